@@ -1,0 +1,1 @@
+"""LMF Lab: train Logistic Matrix Factorization and evaluate recommenders."""

@@ -1,0 +1,1 @@
+"""From a DataFrame to an Altair chart, for the pages and the report alike."""

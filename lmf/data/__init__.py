@@ -1,0 +1,1 @@
+"""From a file to interactions, and from interactions to a split."""

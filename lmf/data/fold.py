@@ -1,0 +1,123 @@
+"""One side of an experiment: the pairs that a model sees, and those it is judged on."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_matrix
+
+from lmf.data.interactions import Interactions
+
+
+@dataclass(frozen=True, eq=False)
+class HeldOut:
+    """Held-out pairs, sorted by user. `row` indexes the fold's audience."""
+
+    row: NDArray[np.int32]
+    item: NDArray[np.int32]
+    r: NDArray[np.float64]
+    rating: NDArray[np.float64] | None
+
+    def __len__(self) -> int:
+        return len(self.row)
+
+
+@dataclass(frozen=True, eq=False)
+class Fold:
+    """Models see only `train`, whose rows and columns are the users and items seen in training.
+
+    Everything else is in the codes of `data`.
+    """
+
+    data: Interactions
+    is_train: NDArray[np.bool_]
+    is_held_out: NDArray[np.bool_]
+    train: csr_matrix
+    users: NDArray[np.int32]
+    """The user of each row of `train`."""
+    catalogue: NDArray[np.int32]
+    """The item of each column of `train`."""
+    audience: NDArray[np.int32]
+    """The users who should get a list, cold ones included, in rising order."""
+
+    @classmethod
+    def of(
+        cls, data: Interactions, is_train: NDArray[np.bool_], is_held_out: NDArray[np.bool_]
+    ) -> "Fold":
+        user, item = data.user[is_train], data.item[is_train]
+        users, catalogue = _present(user, data.n_users), _present(item, data.n_items)
+        starts = np.append(np.searchsorted(user, users), len(user))
+        train = csr_matrix(
+            (data.r[is_train], _inverse(catalogue, data.n_items)[item], starts),
+            shape=(len(users), len(catalogue)),
+        )
+        audience = _present(data.user[is_train | is_held_out], data.n_users)
+        return cls(data, is_train, is_held_out, train, users, catalogue, audience)
+
+    def for_users(self, audience: NDArray[np.integer]) -> "Fold":
+        """The same training data, judged on these users only."""
+        chosen = np.unique(audience).astype(np.int32)
+        is_held_out = self.is_held_out & np.isin(self.data.user, chosen)
+        return replace(self, is_held_out=is_held_out, audience=chosen)
+
+    def sample(self, size: int, seed: int = 0) -> "Fold":
+        """A fixed sample of the users who have something held out, or this fold if it is small."""
+        judged = self.audience[self.held_out_counts > 0]
+        if len(judged) <= size:
+            return self
+        return self.for_users(np.random.default_rng(seed).choice(judged, size, replace=False))
+
+    @cached_property
+    def held_out(self) -> HeldOut:
+        data, chosen = self.data, self.is_held_out
+        return HeldOut(
+            row=_inverse(self.audience, data.n_users)[data.user[chosen]],
+            item=data.item[chosen],
+            r=data.r[chosen],
+            rating=None if data.rating is None else data.rating[chosen],
+        )
+
+    @cached_property
+    def held_out_counts(self) -> NDArray[np.int64]:
+        """How many items each user of the audience has held out."""
+        return np.bincount(self.held_out.row, minlength=len(self.audience))
+
+    @cached_property
+    def train_row(self) -> NDArray[np.int32]:
+        """For each user of the audience, their row of `train`, or -1 if they are cold."""
+        return _inverse(self.users, self.data.n_users)[self.audience]
+
+    @cached_property
+    def train_column(self) -> NDArray[np.int32]:
+        """For each item of the data, its column of `train`, or -1 if it is cold."""
+        return _inverse(self.catalogue, self.data.n_items)
+
+    @cached_property
+    def item_popularity(self) -> NDArray[np.int64]:
+        """For each item of the data, its number of training users."""
+        return np.bincount(self.data.item[self.is_train], minlength=self.data.n_items)
+
+    @cached_property
+    def user_activity(self) -> NDArray[np.int64]:
+        """For each user of the audience, their number of training items."""
+        counts = np.bincount(self.data.user[self.is_train], minlength=self.data.n_users)
+        return counts[self.audience]
+
+    @property
+    def cold_users(self) -> int:
+        return int((self.train_row < 0).sum())
+
+    @property
+    def cold_items(self) -> int:
+        return int((self.train_column[np.unique(self.held_out.item)] < 0).sum())
+
+
+def _present(codes: NDArray[np.int32], count: int) -> NDArray[np.int32]:
+    return np.flatnonzero(np.bincount(codes, minlength=count)).astype(np.int32)
+
+
+def _inverse(codes: NDArray[np.int32], count: int) -> NDArray[np.int32]:
+    places = np.full(count, -1, np.int32)
+    places[codes] = np.arange(len(codes))
+    return places

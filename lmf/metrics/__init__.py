@@ -1,0 +1,1 @@
+"""From Rankings to per-user values, intervals and paired tests."""

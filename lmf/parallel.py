@@ -1,0 +1,73 @@
+"""The process's one thread pool."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from functools import cache
+from typing import TypeVar
+
+import scipy.linalg  # noqa: F401  Loads the BLAS that numba calls, so that the limit reaches it.
+from threadpoolctl import threadpool_limits
+
+from lmf.control import current_control
+from lmf.errors import InputError
+
+Block = TypeVar("Block")
+Result = TypeVar("Result")
+
+
+def thread_count() -> int:
+    """LMF_THREADS if it is set, and otherwise every core that this process may use."""
+    if chosen := os.environ.get("LMF_THREADS"):
+        if not chosen.isdecimal() or int(chosen) < 1:
+            raise InputError(f"LMF_THREADS must be a whole number above 0, not {chosen}.")
+        return int(chosen)
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+@cache
+def limit_blas() -> None:
+    """Blocks are the unit of parallelism: BLAS threads would fight them and reorder sums."""
+    threadpool_limits(1, user_api="blas")
+
+
+@cache
+def _pool(threads: int) -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(threads, thread_name_prefix="lmf-block")
+
+
+def blocks(count: int, size: int) -> list[slice]:
+    return [slice(start, min(start + size, count)) for start in range(0, count, size)]
+
+
+def map_blocks(work: Callable[[Block], Result], todo: Sequence[Block]) -> list[Result]:
+    """`work` on every block, on all cores, with the results in the blocks' order.
+
+    Stop and right of way are honoured between blocks. `work` must not call map_blocks.
+    """
+    limit_blas()
+    control, threads = current_control(), thread_count()
+    pending = deque(enumerate(todo))
+    results: dict[int, Result] = {}
+
+    def drain() -> None:
+        while not (control.stop.is_set() or control.must_give_way()):
+            try:
+                index, block = pending.popleft()
+            except IndexError:
+                return
+            results[index] = work(block)
+
+    try:
+        while pending:
+            control.checkpoint()
+            workers = [_pool(threads).submit(drain) for _ in range(min(threads, len(pending)))]
+            wait(workers)
+            for worker in workers:
+                worker.result()
+    finally:
+        pending.clear()  # After Ctrl-C the workers find nothing left.
+    return [results[index] for index in range(len(todo))]

@@ -1,0 +1,1 @@
+"""From a model's scores, or imported lists, to Rankings."""

@@ -1,0 +1,43 @@
+"""What every metric is computed from."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lmf.data.fold import Fold
+
+DEPTH = 100
+NO_ITEM = -1
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Rankings:
+    """Each user's top list, and where each held-out item stands. Rows follow `fold.audience`."""
+
+    fold: Fold
+    items: NDArray[np.int32]
+    """Audience × depth codes of the data's items, best first, padded with NO_ITEM."""
+    scores: NDArray[np.float32]
+    """Beside `items`. NaN in the padding, and where an imported list gave only ranks."""
+    candidates: NDArray[np.int32]
+    """How many items were ranked for each user. 0 for cold users and for imported lists."""
+    position: NDArray[np.int32]
+    """For each held-out pair, its place from 1 among all candidates. 0 if it was not ranked."""
+    midrank: NDArray[np.float64]
+    """The same, with tied scores sharing their mean place. NaN if unknown."""
+    foreign_ids: tuple[str, ...] = ()
+    """Items of an imported list that the data lacks. Their codes follow the data's."""
+
+    @property
+    def depth(self) -> int:
+        return self.items.shape[1]
+
+    def item_ids(self, codes: NDArray[np.integer]) -> NDArray[np.object_]:
+        return self._with_foreign(self.fold.data.item_ids.to_numpy(dtype=object))[codes]
+
+    def item_labels(self, codes: NDArray[np.integer]) -> NDArray[np.object_]:
+        return self._with_foreign(self.fold.data.item_labels)[codes]
+
+    def _with_foreign(self, texts: NDArray[np.object_]) -> NDArray[np.object_]:
+        return np.concatenate([texts, np.array(self.foreign_ids, dtype=object)])

@@ -1,0 +1,1 @@
+"""The verdict in words, and the file that carries it."""

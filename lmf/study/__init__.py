@@ -1,0 +1,1 @@
+"""Runs, background jobs, searches and the workspace that stores them."""

@@ -1,0 +1,1 @@
+"""The dashboard's widgets: the only layer that imports streamlit."""

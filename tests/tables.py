@@ -1,0 +1,49 @@
+"""Tiny data for tests, built without the file readers."""
+
+import numpy as np
+import pandas as pd
+
+from lmf.data.fold import Fold
+from lmf.data.interactions import Interactions
+
+
+def interactions(rows, kind=None, **extra):
+    """From distinct (user, item[, value[, time]]) rows."""
+    frame = pd.DataFrame(rows).rename(columns=dict(enumerate(["user", "item", "value", "time"])))
+    frame = frame.astype({"user": "str", "item": "str"}).sort_values(["user", "item"])
+    user, user_ids = pd.factorize(frame["user"], sort=True)
+    item, item_ids = pd.factorize(frame["item"], sort=True)
+    value = frame["value"].to_numpy(float) if "value" in frame else None
+    if "given_test" in extra:
+        extra["given_test"] = np.asarray(extra["given_test"])[frame.index]
+    return Interactions(
+        user_ids,
+        item_ids,
+        user.astype(np.int32),
+        item.astype(np.int32),
+        r=np.ones(len(frame)) if value is None else value,
+        rating=value,
+        time=frame["time"].to_numpy(float) if "time" in frame else None,
+        kind=kind or ("none" if value is None else "rating"),
+        **extra,
+    )
+
+
+def fold_of(train, held_out, **extra):
+    """A fold from two lists of rows."""
+    given = [False] * len(train) + [True] * len(held_out)
+    data = interactions([*train, *held_out], given_test=given, **extra)
+    return Fold.of(data, ~data.given_test, data.given_test)
+
+
+def planted_rows(users=120, items=90, tastes=3, each=14, seed=0):
+    """(user, item, rating, time) rows in which each user keeps mostly to one taste."""
+    rng = np.random.default_rng(seed)
+    rows = []
+    for user in range(users):
+        weight = np.where(np.arange(items) % tastes == user % tastes, 30.0, 1.0)
+        weight /= np.arange(1, items + 1) ** 0.5
+        for item in rng.choice(items, each, replace=False, p=weight / weight.sum()):
+            time = 1_700_000_000 + int(rng.integers(10**7))
+            rows.append((f"u{user:03}", f"i{item:03}", int(rng.integers(1, 6)), time))
+    return rows

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +12,13 @@ from scipy.sparse import csr_matrix
 from lmf.errors import InputError
 
 Params = dict[str, Any]
+State = TypeVar("State")
+
+
+def fitted(state: State | None) -> State:
+    if state is None:
+        raise InputError("The model has not been fitted yet. Call fit first.")
+    return state
 
 
 @dataclass(frozen=True)
@@ -38,6 +45,7 @@ class Model(ABC):
 
     name: ClassVar[str]
     label: ClassVar[str]
+    _params: Params
 
     @abstractmethod
     def fit_epochs(self, user_items: csr_matrix) -> Iterator[Epoch]:
@@ -61,9 +69,9 @@ class Model(ABC):
         return type(self).fold_in is not Model.fold_in
 
     @property
-    @abstractmethod
     def params(self) -> Params:
         """Constructor arguments, fit for JSON, that repeat the fit. A fit fills in defaults."""
+        return dict(self._params)
 
     @classmethod
     def search_space(cls, user_items: csr_matrix) -> dict[str, Range | tuple[str, ...]]:

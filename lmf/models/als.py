@@ -1,0 +1,125 @@
+"""Alternating least squares (Hu, Koren and Volinsky, 2008), from `implicit`."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_matrix
+
+from lmf.control import checkpoint
+from lmf.errors import InputError, require_seed
+from lmf.models.base import Epoch, Model, Range, fitted
+from lmf.models.compiled import Floats
+from lmf.models.defaults import confidence_matrix, default_alpha, default_confidence, rounded
+from lmf.models.history import optional_confidence
+from lmf.models.matrix import (
+    checked,
+    optional_alpha,
+    optional_regularization,
+    require_epochs,
+    require_factors,
+    trainable,
+    with_values,
+)
+from lmf.parallel import blocks, limit_blas, map_blocks, thread_count
+
+
+class ALS(Model):
+    """Least squares towards 1 with weight 1 + c where observed, and towards 0 elsewhere."""
+
+    name = "als"
+    label = "ALS"
+
+    def __init__(
+        self,
+        factors: int = 32,
+        alpha: float | None = None,
+        regularization: float | None = None,
+        epochs: int = 15,
+        confidence: str | None = None,
+        seed: int = 0,
+    ) -> None:
+        self._chosen = self._params = {
+            "factors": require_factors(factors),
+            "alpha": optional_alpha(alpha),
+            "regularization": optional_regularization(regularization),
+            "epochs": require_epochs(epochs),
+            "confidence": optional_confidence(confidence),
+            "seed": require_seed(seed),
+        }
+        self._factors: tuple[Floats, Floats] | None = None
+
+    def fit_epochs(self, user_items: csr_matrix) -> Iterator[Epoch]:
+        from implicit.cpu.als import AlternatingLeastSquares
+        from implicit.recommender_base import ModelFitError
+
+        matrix, params = trainable(user_items), dict(self._chosen)
+        params["confidence"] = params["confidence"] or default_confidence(matrix)
+        params["alpha"] = params["alpha"] or _usual_alpha(matrix, params["confidence"])
+        c = confidence_matrix(matrix, params["confidence"], params["alpha"])
+        params["regularization"] = params["regularization"] or _usual_regularization(c)
+        weights = with_values(c, (1 + c.data).astype(np.float32))
+        limit_blas()
+        solver = AlternatingLeastSquares(
+            params["factors"],
+            params["regularization"],
+            iterations=1,  # Each call goes on from the last one's factors.
+            num_threads=thread_count(),
+            random_state=params["seed"],
+        )
+        for number in range(1, params["epochs"] + 1):
+            checkpoint()
+            try:
+                solver.fit(weights, show_progress=False)
+            except ModelFitError:
+                raise InputError("ALS overflowed. Lower alpha or regularization.") from None
+            self._params, self._factors = params, (solver.user_factors, solver.item_factors)
+            yield Epoch(number, None)
+
+    def score(self, users: NDArray[np.integer]) -> Floats:
+        user_factors, item_factors = fitted(self._factors)
+        return user_factors[users] @ item_factors.T
+
+    def fold_in(self, histories: csr_matrix) -> Floats:
+        # Solved in float64: implicit's float32 Cholesky fails on large confidences.
+        items, params = fitted(self._factors)[1].astype(np.float64), self._params
+        c = confidence_matrix(checked(histories, len(items)), params["confidence"], params["alpha"])
+        shared = items.T @ items + params["regularization"] * np.eye(items.shape[1])
+        scores = np.empty(c.shape, np.float32)
+
+        def solve(row: int) -> np.ndarray:
+            pairs = slice(c.indptr[row], c.indptr[row + 1])
+            seen, extra = items[c.indices[pairs]], c.data[pairs]
+            normal = shared + (seen.T * extra) @ seen
+            normal.flat[:: len(normal) + 1] *= 1 + 1e-12  # Never singular, however small λ is.
+            return np.linalg.solve(normal, (1 + extra) @ seen)
+
+        def work(rows: slice) -> None:
+            scores[rows] = np.array([solve(row) for row in range(rows.start, rows.stop)]) @ items.T
+
+        map_blocks(work, blocks(len(scores), 64))
+        return scores
+
+    @classmethod
+    def search_space(cls, user_items: csr_matrix) -> dict[str, Range | tuple[str, ...]]:
+        matrix = trainable(user_items)
+        confidence = default_confidence(matrix)
+        alpha = _usual_alpha(matrix, confidence)
+        regularization = _usual_regularization(confidence_matrix(matrix, confidence, alpha))
+        return {
+            "factors": Range(16, 128, whole=True),
+            "alpha": Range(alpha / 4, alpha * 4),
+            "regularization": Range(regularization / 4, regularization * 3),
+        }
+
+
+def _usual_alpha(matrix: csr_matrix, confidence: str) -> float:
+    sparsity = math.prod(matrix.shape) / matrix.nnz
+    return rounded(min(max(sparsity**0.5 / 3, 1), 12) * default_alpha(matrix, confidence))
+
+
+def _usual_regularization(c: csr_matrix) -> float:
+    sparsity = 1 - c.nnz / math.prod(c.shape)
+    noise = sum(math.sqrt(c.nnz / size) for size in c.shape) * sparsity
+    return rounded(max(0.8 * math.sqrt(1 + c.data.mean()) * noise, 0.01))

@@ -1,0 +1,145 @@
+"""Settings taken from the training data."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.sparse import csr_matrix
+
+from lmf.errors import InputError, require_choice, require_seed
+from lmf.models.base import Params
+from lmf.models.ceiling import top_gradient_singular_value
+from lmf.models.compiled import Doubles
+from lmf.models.matrix import (
+    optional_alpha,
+    optional_regularization,
+    require_epochs,
+    require_factors,
+    trainable,
+    with_values,
+)
+from lmf.models.solvers import SOLVERS
+
+CONFIDENCES = ("linear", "log", "binary")
+DENSE_TERMS = ("exact", "sampled")
+FACTORS, EPOCHS = 32, 10
+LARGEST_CONFIDENCE = 1e15
+HEAVY_TAIL = 100
+MOST_EXACT_CELLS = 10**7
+SMALLEST_REGULARIZATION = 1e-3
+
+
+def rounded(value: float) -> float:
+    """To three significant digits, so that it can be shown and typed back."""
+    return float(f"{value:.3g}")
+
+
+def confidence_values(r: ArrayLike, confidence: str, alpha: float) -> Doubles:
+    """c for each r: α·r, α·log(1 + r) or α, and 0 where r is 0."""
+    with np.errstate(over="ignore"):
+        return alpha * _shaped(r, confidence)
+
+
+def confidence_matrix(matrix: csr_matrix, confidence: str, alpha: float) -> csr_matrix:
+    values = confidence_values(matrix.data, confidence, alpha)
+    if values.max(initial=0) > LARGEST_CONFIDENCE:
+        raise InputError(
+            f"Alpha {alpha:g} gives a confidence of {values.max():.3g}, and the limit is "
+            f"{LARGEST_CONFIDENCE:g}. Lower alpha, or use log confidence."
+        )
+    return with_values(matrix, values)
+
+
+def default_confidence(matrix: csr_matrix) -> str:
+    r = trainable(matrix).data
+    return "log" if r.max() / HEAVY_TAIL > np.quantile(r, 0.5, method="lower") else "linear"
+
+
+def unit_alpha(matrix: csr_matrix, confidence: str) -> float:
+    """The α at which the mean confidence is 1."""
+    shaped = _shaped(matrix.data, confidence)
+    return 1 / max(float(shaped.max() * np.mean(shaped / shaped.max())), 1e-300)
+
+
+def default_alpha(matrix: csr_matrix, confidence: str) -> float:
+    """A mean confidence of 1, rising to 3 as the data gets sparser."""
+    matrix = trainable(matrix)
+    density = matrix.nnz / math.prod(matrix.shape)
+    return rounded(min(max(math.sqrt(0.005 / density), 1), 3) * unit_alpha(matrix, confidence))
+
+
+def default_regularization(matrix: csr_matrix, confidence: str, alpha: float) -> float:
+    """A share of the largest singular value that noise alone would give the gradient."""
+    c = confidence_matrix(trainable(matrix), confidence, alpha).data
+    users, items = matrix.shape
+    mean = c.sum() / (users * items)
+    deviation = math.sqrt(max(np.square(c).sum() / (users * items) - mean**2, 0))
+    noise = deviation / (1 + mean) * (math.sqrt(users) + math.sqrt(items))
+    return rounded(max(0.65 * noise, SMALLEST_REGULARIZATION))
+
+
+def regularization_ceiling(matrix: csr_matrix, confidence: str, alpha: float) -> float:
+    """λ_max: above it the factors are zero, and the model is plain popularity."""
+    c = confidence_matrix(trainable(matrix), confidence, alpha)
+    return max(top_gradient_singular_value(c), SMALLEST_REGULARIZATION)
+
+
+def default_dense(n_users: int, n_items: int) -> str:
+    return "sampled" if n_users * n_items > MOST_EXACT_CELLS else "exact"
+
+
+def paper_settings(matrix: csr_matrix) -> Params:
+    """Johnson's: α balances the confidences against the empty cells."""
+    matrix = trainable(matrix)
+    empty_per_pair = max(math.prod(matrix.shape) - matrix.nnz, 1) / matrix.nnz
+    alpha = rounded(min(empty_per_pair * unit_alpha(matrix, "linear"), 1e300))
+    settings = {"regularization": 0.6, "epochs": 30, "confidence": "linear", "solver": "adagrad"}
+    return {"alpha": alpha, **settings}
+
+
+def lmf_settings(**chosen: Any) -> Params:
+    """Checked constructor arguments, with None for those that the data must supply."""
+    settings: Params = {
+        "factors": FACTORS,
+        "alpha": None,
+        "regularization": None,
+        "epochs": EPOCHS,
+        "confidence": None,
+        "solver": "newton",
+        "seed": 0,
+        "dense": None,
+    }
+    for name, value in chosen.items():
+        require_choice("A setting of Logistic MF", name, settings)
+        if value is not None:
+            settings[name] = value
+    for name, choices in (("confidence", CONFIDENCES), ("solver", SOLVERS), ("dense", DENSE_TERMS)):
+        if settings[name] is not None:
+            require_choice(name.capitalize(), settings[name], tuple(choices))
+    return settings | {
+        "factors": require_factors(settings["factors"]),
+        "alpha": optional_alpha(settings["alpha"]),
+        "regularization": optional_regularization(settings["regularization"], or_zero=True),
+        "epochs": require_epochs(settings["epochs"]),
+        "seed": require_seed(settings["seed"]),
+    }
+
+
+def lmf_defaults(matrix: csr_matrix, **chosen: Any) -> Params:
+    """The complete constructor arguments, with whatever is not chosen taken from the data."""
+    params = lmf_settings(**chosen)
+    confidence = params["confidence"] or default_confidence(matrix)
+    alpha = params["alpha"] or default_alpha(matrix, confidence)
+    if params["regularization"] is None:
+        params["regularization"] = default_regularization(matrix, confidence, alpha)
+    dense = params["dense"] or default_dense(*matrix.shape)
+    return params | {"confidence": confidence, "alpha": alpha, "dense": dense}
+
+
+def _shaped(r: ArrayLike, confidence: str) -> Doubles:
+    require_choice("Confidence", confidence, CONFIDENCES)
+    values = np.asarray(r, np.float64)
+    if confidence == "binary":
+        return (values > 0).astype(np.float64)
+    return np.log1p(values) if confidence == "log" else values

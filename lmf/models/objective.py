@@ -1,0 +1,84 @@
+"""The log posterior of one data set, and the sweeps that the solvers climb it with."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from scipy.sparse import csr_matrix
+
+from lmf.models.compiled import Floats
+from lmf.models.sampling import ColumnSampler
+from lmf.models.side import Axes, Side
+from lmf.models.sweep import Plan, Shard, Sweep, sweep
+
+USERS, ITEMS = 0, 1
+SAMPLED_COLUMNS = 2048
+FIXED_DRAW = 0
+
+Point = tuple[Side, Side]
+Sweeper = Callable[[Side, Plan], Sweep]
+Placement = Callable[[Shard], Sweeper]
+"""Puts one side's rows somewhere, and returns the way to sweep them there."""
+
+
+def on_this_machine(shard: Shard) -> Sweeper:
+    return lambda own, plan: sweep(shard, own, plan, shard.rows)
+
+
+def block_size(rows: int, columns: int, factors: int) -> int:
+    """Large enough for BLAS, small enough to share out and to stop soon. Never set by the cores."""
+    return max(16, min(256, -(-rows // 6), 2**28 // (columns * (factors + 16))))
+
+
+class Objective:
+    def __init__(
+        self,
+        confidence: csr_matrix,
+        factors: int,
+        regularization: float,
+        sampled: bool,
+        seed: int,
+        place: Placement = on_this_machine,
+    ) -> None:
+        self.regularization, self.seed = regularization, seed
+        self.mass = [np.asarray(confidence.sum(axis=axis)).ravel() for axis in (1, 0)]
+        self._samplers = [
+            ColumnSampler.by_mass(mass, SAMPLED_COLUMNS)
+            if sampled and len(mass) > SAMPLED_COLUMNS
+            else None
+            for mass in reversed(self.mass)
+        ]
+        self.estimated = any(self._samplers)
+        by_user = confidence.astype(np.float32)
+        rng = np.random.default_rng([seed, 1])
+        self._sweepers = []
+        for matrix, sampler in zip((by_user, by_user.T.tocsr()), self._samplers, strict=True):
+            rows, columns = matrix.shape
+            size = block_size(rows, SAMPLED_COLUMNS if sampler else columns, factors)
+            # Shuffled, so that blocks are equal work and similar rows do not share a sample.
+            self._sweepers.append(place(Shard.of(matrix, rng.permutation(rows), size)))
+
+    def value(self, point: Sequence[Side], users: Sweep | None = None) -> float:
+        """Exact, or from one fixed sample. An exact sweep of the users there already holds it."""
+        if users is None or self.estimated:
+            sampler, draw = self._samplers[USERS], (self.seed, FIXED_DRAW)
+            plan = Plan(point[ITEMS], self.regularization, True, False, None, sampler, draw)
+            users = self._sweepers[USERS](point[USERS], plan)
+        penalty = self.regularization / 2 * sum(side.squared_norm() for side in point)
+        return -float(users.loss.sum()) - penalty
+
+    def sweep(
+        self, side: int, point: Sequence[Side], epoch: int, curvature: Floats | None = None
+    ) -> Sweep:
+        """One side's gradient, or its Newton step if the other side's curvature is given."""
+        other = point[1 - side]
+        axes = None if curvature is None else Axes.of(other, curvature)
+        plan = Plan(
+            axes.frozen(other) if axes else other,
+            self.regularization,
+            with_loss=side == USERS and not self.estimated,
+            with_step=True,
+            axes=axes,
+            sampler=self._samplers[side],
+            draw=(self.seed, epoch, side),
+        )
+        return self._sweepers[side](point[side], plan)

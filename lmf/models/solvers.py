@@ -1,0 +1,68 @@
+"""Two ways to climb the objective. Each yields the point and its value after every epoch."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from lmf.models.objective import ITEMS, USERS, Objective, Point
+from lmf.models.side import Side
+
+STEP_LENGTHS = (1.0, 0.5, 0.25, 1 / 16, 1 / 256)
+
+
+def newton(objective: Objective, factors: int, epochs: int) -> Iterator[tuple[Point, float]]:
+    """Alternating Newton steps. An epoch that would lower the objective is retried, shorter."""
+    point = _popularity_start(objective, factors)
+    item_curvature = objective.mass[ITEMS].astype(np.float32)
+    users = objective.sweep(USERS, point, 1, item_curvature)
+    value = objective.value(point, users)
+    for epoch in range(1, epochs + 1):
+        # Shrinking steps average out the noise of the samples.
+        pace = min(1.0, 2 / (epoch - 1)) if objective.estimated and epoch > 4 else 1.0
+        for length in STEP_LENGTHS:
+            moved = point[USERS].moved(users.step, pace * length)
+            items = objective.sweep(ITEMS, (moved, point[ITEMS]), epoch, users.curvature)
+            trial = (moved, point[ITEMS].moved(items.step, pace * length))
+            following = objective.sweep(USERS, trial, epoch + 1, items.curvature)
+            reached = objective.value(trial, following)
+            if reached >= value:
+                point, value, users = trial, reached, following
+                break
+        yield point, value
+
+
+def adagrad(objective: Objective, factors: int, epochs: int) -> Iterator[tuple[Point, float]]:
+    """The paper's: N(0, 1) starts, and full gradient steps of g/√Σg²."""
+    rng = np.random.default_rng(objective.seed)
+    starts = [rng.standard_normal((len(m), factors + 1), np.float32) for m in objective.mass]
+    point = [_side(start) for start in starts]
+    norms = [np.full_like(start, 1e-12) for start in starts]
+    users = objective.sweep(USERS, point, 1)
+    for epoch in range(1, epochs + 1):
+        for side in (USERS, ITEMS):
+            slope = (users if side == USERS else objective.sweep(ITEMS, point, epoch)).step
+            gradient = np.column_stack([slope.factors, slope.bias])
+            np.hypot(norms[side], gradient, out=norms[side])
+            point[side] = point[side].moved(_side(gradient / norms[side]))
+        users = objective.sweep(USERS, point, epoch + 1)
+        yield (point[USERS], point[ITEMS]), objective.value(point, users)
+
+
+SOLVERS = {"newton": newton, "adagrad": adagrad}
+
+
+def _side(columns: np.ndarray) -> Side:
+    return Side(columns[:, :-1].copy(), columns[:, -1].copy())
+
+
+def _popularity_start(objective: Objective, factors: int) -> Point:
+    """Small random factors, and biases at the log rates of their rows and columns."""
+    rng = np.random.default_rng(objective.seed)
+    users, items = (
+        Side(
+            0.1 * rng.standard_normal((len(mass), factors), np.float32),
+            np.log((mass + 1e-3 * mass.mean() + 1e-20) / np.sqrt(mass.sum() + 1e-20)).astype("f"),
+        )
+        for mass in objective.mass
+    )
+    return users, items

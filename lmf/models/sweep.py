@@ -1,0 +1,118 @@
+"""One pass over rows against the frozen other side: their loss, and their gradient or step."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_matrix
+
+from lmf.models.compiled import Doubles, Floats
+from lmf.models.dense import dense_pass
+from lmf.models.observed import newton_steps, observed_pass
+from lmf.models.sampling import ColumnSampler
+from lmf.models.side import Axes, Side
+from lmf.parallel import blocks, map_blocks
+
+
+@dataclass(frozen=True)
+class Shard:
+    """Whole blocks of one side's rows, with their confidences. One machine holds a shard."""
+
+    rows: NDArray[np.intp]
+    starts: NDArray[np.int64]
+    columns: NDArray[np.int32]
+    confidence: Floats
+    block_size: int
+    first_block: int = 0
+
+    @classmethod
+    def of(cls, matrix: csr_matrix, rows: NDArray[np.intp], block_size: int) -> "Shard":
+        part = matrix[rows]
+        starts, columns = part.indptr.astype(np.int64), part.indices.astype(np.int32, copy=False)
+        return cls(rows, starts, columns, part.data.astype(np.float32, copy=False), block_size)
+
+    def divided(self, parts: int) -> list["Shard"]:
+        """At most this many shards. Blocks keep their rows and numbers, and so their results."""
+        size = self.block_size
+        shards = []
+        for rows in blocks(len(self.rows), size * -(-len(self.rows) // (size * parts))):
+            starts = self.starts[rows.start : rows.stop + 1]
+            pairs = slice(starts[0], starts[-1])
+            held = (starts - starts[0], self.columns[pairs], self.confidence[pairs])
+            shards.append(Shard(self.rows[rows], *held, size, rows.start // size))
+        return shards
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Everything that a sweep needs besides the rows themselves."""
+
+    other: Side
+    regularization: float
+    with_loss: bool
+    with_step: bool
+    axes: Axes | None = None
+    """The axes that `other` is in. With them the step is Newton's; without, it is the gradient."""
+    sampler: ColumnSampler | None = None
+    draw: tuple[int, ...] = ()
+    """Seeds each block's sample of columns."""
+
+
+@dataclass(frozen=True)
+class Sweep:
+    """For each row."""
+
+    loss: Doubles
+    """The negated log likelihood before the step."""
+    step: Side
+    curvature: Floats
+    """Σ p(1 − p) over all columns."""
+
+    @classmethod
+    def zeros(cls, rows: int, width: int) -> "Sweep":
+        step = Side(np.zeros((rows, width), np.float32), np.zeros(rows, np.float32))
+        return cls(np.zeros(rows), step, np.zeros(rows, np.float32))
+
+    def put(self, rows: slice | NDArray[np.intp], part: "Sweep") -> None:
+        self.loss[rows], self.curvature[rows] = part.loss, part.curvature
+        self.step.factors[rows], self.step.bias[rows] = part.step.factors, part.step.bias
+
+
+def sweep(shard: Shard, own: Side, plan: Plan, places: NDArray[np.intp] | None = None) -> Sweep:
+    """`places` says where the shard's rows are in `own` and in the result; by default, in order."""
+    result = Sweep.zeros(*own.factors.shape)
+
+    def work(block: slice) -> None:
+        rows = block if places is None else places[block]
+        result.put(rows, _sweep_block(shard, block, own[rows], plan))
+
+    map_blocks(work, blocks(len(shard.rows), shard.block_size))
+    return result
+
+
+def _sweep_block(shard: Shard, block: slice, own: Side, plan: Plan) -> Sweep:
+    other, axes = plan.other, plan.axes
+    if axes:
+        own = axes.enter(own)
+    if plan.sampler:
+        number = shard.first_block + block.start // shard.block_size
+        drawn = plan.sampler.draw(np.random.default_rng([*plan.draw, number]))
+        negatives, weights = other[drawn], plan.sampler.weights[drawn]
+    else:
+        negatives, weights = other, np.ones(len(other), np.float32)
+
+    result = Sweep.zeros(*own.factors.shape)
+    step, vectors = result.step, (own.factors, own.bias)
+    sums = (plan.with_loss, plan.with_step, result.loss, step.factors, step.bias)
+    starts = shard.starts[block.start : block.stop + 1]
+    stiffness = np.empty(starts[-1] - starts[0], np.float32)
+    dense_pass(*vectors, negatives.factors, negatives.bias, weights, *sums, result.curvature)
+    pairs = (starts, shard.columns)
+    observed_pass(*pairs, shard.confidence, *vectors, other.factors, other.bias, *sums, stiffness)
+    if plan.with_step:
+        step.factors[:] -= np.float32(plan.regularization) * own.factors
+    if not axes:
+        return result
+    hessian = (stiffness, other.factors, axes.spread, result.curvature, plan.regularization)
+    newton_steps(*pairs, *hessian, step.factors, step.bias)
+    return Sweep(result.loss, axes.leave(step), result.curvature)

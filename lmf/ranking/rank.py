@@ -1,0 +1,155 @@
+"""One blocked pass over the catalogue: from a model's scores to Rankings."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_matrix
+
+from lmf.control import progress
+from lmf.data.fold import Fold
+from lmf.errors import InputError, require_seed, require_whole
+from lmf.models.base import Model
+from lmf.models.compiled import Doubles, Floats
+from lmf.models.logistic import LogisticMF
+from lmf.parallel import blocks, map_blocks
+from lmf.ranking.rankings import DEPTH, NO_ITEM, Rankings
+from lmf.ranking.select import Ints, Longs, select
+
+CELLS_PER_BLOCK = 6_000_000
+
+
+@dataclass(frozen=True)
+class Request:
+    """What to rank, in the model's own rows and columns."""
+
+    users: NDArray[np.integer]
+    masked: csr_matrix
+    wanted_starts: Longs
+    wanted: Ints
+    """Each user's held-out columns; −1 for an item outside the catalogue."""
+    depth: int
+    seed: int
+    positions: bool
+
+    @property
+    def block_size(self) -> int:
+        users, columns = self.masked.shape
+        return max(1, min(-(-users // 6), CELLS_PER_BLOCK // max(columns, 1), 256))
+
+
+@dataclass(frozen=True)
+class Answer:
+    top: Ints
+    scores: Floats
+    position: Ints
+    midrank: Doubles
+
+
+def rank(
+    model: Model,
+    fold: Fold,
+    depth: int = DEPTH,
+    seed: int = 0,
+    *,
+    positions: bool = True,
+    mask_train: bool = True,
+) -> Rankings:
+    """Rank the whole catalogue for the fold's audience. Ties follow an order drawn from `seed`.
+
+    Without `positions`, only held-out items inside the list get a position, and none a midrank.
+    Without `mask_train`, a user's training items stay among their candidates.
+    """
+    request = request_for(fold, depth, seed, positions, mask_train)
+    return rankings_from(fold, request, answer(model.score, request, request.block_size))
+
+
+def top_items(scores: Floats, exclude: csr_matrix, depth: int, seed: int = 0) -> Ints:
+    """Each row's best columns, padded with NO_ITEM, with ties in the same order as `rank`."""
+    if scores.shape != exclude.shape:
+        raise InputError(f"The scores are {scores.shape}, but the exclusions {exclude.shape}.")
+    rows, columns = scores.shape
+    nothing = (np.zeros(rows + 1, np.int64), np.empty(0, np.int32))
+    masked = csr_matrix(exclude != 0)  # A stored 0 is no interaction.
+    request = Request(np.arange(rows), masked, *nothing, _capped(depth, columns), seed, False)
+    return answer(scores.__getitem__, request, request.block_size).top
+
+
+def request_for(fold: Fold, depth: int, seed: int, positions: bool, mask_train: bool) -> Request:
+    warm, columns = fold.train_row >= 0, len(fold.catalogue)
+    users = fold.train_row[warm]
+    masked = fold.train[users] if mask_train else csr_matrix((len(users), columns))
+    starts = np.append(0, np.cumsum(fold.held_out_counts[warm]))
+    wanted = fold.train_column[fold.held_out.item[warm[fold.held_out.row]]]
+    return Request(users, masked, starts, wanted, _capped(depth, columns), seed, positions)
+
+
+def answer(score: Callable[[NDArray[np.integer]], Floats], request: Request, size: int) -> Answer:
+    (users, columns), pairs = request.masked.shape, len(request.wanted)
+    # A stream of its own, unlike any that a split or a model draws from the same seed.
+    rng = np.random.default_rng([require_seed(request.seed), 0x71E5])
+    by_priority = rng.permutation(columns).astype(np.int32)
+    priority = np.empty_like(by_priority)
+    priority[by_priority] = np.arange(columns)
+    masked_starts = request.masked.indptr.astype(np.int64)
+    masked = request.masked.indices.astype(np.int32, copy=False)
+    found = Answer(
+        np.full((users, request.depth), NO_ITEM, np.int32),
+        np.empty((users, request.depth), np.float32),
+        np.zeros(pairs, np.int32),
+        np.full(pairs, np.nan),
+    )
+
+    def work(rows: slice) -> None:
+        scores = np.ascontiguousarray(score(request.users[rows]), np.float32)
+        if scores.shape != (rows.stop - rows.start, columns):
+            raise InputError("The model was fitted to another catalogue than the one to rank.")
+        edges, top = slice(rows.start, rows.stop + 1), found.top[rows]
+        order = (scores.view(np.int32), priority, by_priority, masked_starts[edges], masked)
+        wanted = (request.wanted_starts[edges], request.wanted, bool(request.positions))
+        if not select(*order, *wanted, top, found.position, found.midrank):
+            raise InputError(
+                "The model gave a score that is NaN or infinite, so nothing is ranked."
+            )
+        found.scores[rows] = np.where(top == NO_ITEM, np.nan, np.take_along_axis(scores, top, 1))
+
+    map_blocks(work, blocks(users, size) if columns else [])
+    return found
+
+
+def rankings_from(fold: Fold, request: Request, found: Answer) -> Rankings:
+    warm = fold.train_row >= 0
+    warm_pair = warm[fold.held_out.row]
+
+    def spread(values: np.ndarray, where: NDArray[np.bool_], missing: float) -> np.ndarray:
+        full = np.full((len(where), *values.shape[1:]), missing, values.dtype)
+        full[where] = values
+        return full
+
+    items = np.append(fold.catalogue, np.int32(NO_ITEM))[found.top]
+    candidates = len(fold.catalogue) - np.diff(request.masked.indptr).astype(np.int32)
+    return Rankings(
+        fold,
+        spread(items, warm, NO_ITEM),
+        spread(found.scores, warm, np.nan),
+        spread(candidates, warm, 0),
+        spread(found.position, warm_pair, 0),
+        spread(found.midrank, warm_pair, np.nan),
+    )
+
+
+def warm_up() -> None:
+    """Compile every kernel, or load it from the cache, so that no later step pays for it."""
+    pairs = csr_matrix(np.eye(3))
+    progress("Compiling the solver", 0.0)
+    model = LogisticMF(factors=2, epochs=1).fit(pairs)
+    progress("Compiling the ranking", 0.55)
+    top_items(model.score(np.arange(3)), pairs, 2)
+    progress("Compiling the fold-in", 0.8)
+    model.fold_in(pairs)
+    progress("Compiled", 1.0)
+
+
+def _capped(depth: int, columns: int) -> int:
+    return min(require_whole("The length of a list", depth, 1, 2**31 - 1), columns)

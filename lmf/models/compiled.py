@@ -4,7 +4,9 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from numba import njit
+from llvmlite import ir
+from numba import njit, types
+from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float32]
@@ -25,3 +27,20 @@ def helper(function: Callable[..., Any]) -> Callable[..., Any]:
     """Part of a kernel. Keep it in the kernel's file, the only one that numba's cache watches."""
     options: dict[str, Any] = _OPTIONS | {"no_cpython_wrapper": True}
     return njit(function, forceinline=True, **options)
+
+
+def _prefetch(_: Any, array: Any, index: Any) -> Any:
+    """In a kernel, ask the cache for `array.flat[index]`. A hint, so any index is safe."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        word, pointer = ir.IntType(32), ir.PointerType()
+        kind = ir.FunctionType(ir.VoidType(), [pointer, word, word, word])
+        address = builder.bitcast(builder.gep(data, [arguments[1]]), pointer)
+        hint = builder.module.declare_intrinsic("llvm.prefetch.p0", fnty=kind)
+        builder.call(hint, [address, word(0), word(3), word(1)])  # Read, keep, data.
+
+    return types.void(array, types.intp), generate
+
+
+prefetch: Any = intrinsic(_prefetch)

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from lmf.models.compiled import Doubles, Floats, helper, kernel
+from lmf.models.compiled import Doubles, Floats, helper, kernel, prefetch
 
 # Extra curvature for pairs that are still fitted badly. Without it clustered data oscillates.
 DAMPING = 0.25
@@ -14,7 +14,18 @@ CONJUGATE_STEPS = 3
 TRUST_RADIUS = 1.5
 # Keeps the step of an empty or unregularized row finite.
 RIDGE = 1e-6
+PAIRS_AHEAD = 10
+FLOATS_PER_CACHE_LINE = 16
 f32 = np.float32
+
+
+@helper
+def _fetch_ahead(others: Floats, columns: NDArray[np.int32], pair: int) -> None:
+    """Waiting for memory otherwise takes two thirds of a pass over a large catalogue."""
+    width = others.shape[1]
+    start = columns[min(pair + PAIRS_AHEAD, len(columns) - 1)] * width
+    for k in range(0, width + FLOATS_PER_CACHE_LINE - 1, FLOATS_PER_CACHE_LINE):
+        prefetch(others, start + k)
 
 
 @helper
@@ -51,6 +62,7 @@ def observed_pass(
     for row in range(len(factors)):
         own, slope = factors[row], gradient[row]
         for pair in range(starts[row], starts[row + 1]):
+            _fetch_ahead(others, columns, pair)
             other, c = others[columns[pair]], confidence[pair]
             score = _dot(own, other) + bias[row] + offsets[columns[pair]]
             decay = math.exp(-min(abs(score), f32(40)))
@@ -93,6 +105,7 @@ def newton_steps(
         base[width] = diagonal[width] = curvature[row] + RIDGE
         residual[width] = bias_gradient[row]
         for pair in range(first, last):
+            _fetch_ahead(others, columns, pair)
             other, weight = others[columns[pair]], stiffness[pair - starts[0]]
             for k in range(width):
                 diagonal[k] += weight * other[k] * other[k]

@@ -19,8 +19,8 @@ class Side:
     def __len__(self) -> int:
         return len(self.bias)
 
-    def __getitem__(self, rows: slice | NDArray[np.integer]) -> "Side":
-        return Side(self.factors[rows], self.bias[rows])
+    def __getitem__(self, rows: NDArray[np.integer]) -> "Side":
+        return Side(self.factors.take(rows, axis=0), self.bias.take(rows))
 
     def moved(self, step: "Side", length: float = 1.0) -> "Side":
         factors = np.empty_like(self.factors)

@@ -73,17 +73,17 @@ class Sweep:
         step = Side(np.zeros((rows, width), np.float32), np.zeros(rows, np.float32))
         return cls(np.zeros(rows), step, np.zeros(rows, np.float32))
 
-    def put(self, rows: slice | NDArray[np.intp], part: "Sweep") -> None:
+    def put(self, rows: NDArray[np.intp], part: "Sweep") -> None:
         self.loss[rows], self.curvature[rows] = part.loss, part.curvature
         self.step.factors[rows], self.step.bias[rows] = part.step.factors, part.step.bias
 
 
-def sweep(shard: Shard, own: Side, plan: Plan, places: NDArray[np.intp] | None = None) -> Sweep:
-    """`places` says where the shard's rows are in `own` and in the result; by default, in order."""
+def sweep(shard: Shard, own: Side, plan: Plan, places: NDArray[np.intp]) -> Sweep:
+    """`places` says where the shard's rows are in `own` and in the result."""
     result = Sweep.zeros(*own.factors.shape)
 
     def work(block: slice) -> None:
-        rows = block if places is None else places[block]
+        rows = places[block]
         result.put(rows, _sweep_block(shard, block, own[rows], plan))
 
     map_blocks(work, blocks(len(shard.rows), shard.block_size))

@@ -112,6 +112,12 @@ class Fold:
     def cold_items(self) -> int:
         return int((self.train_column[np.unique(self.held_out.item)] < 0).sum())
 
+    @property
+    def cold_pairs(self) -> int:
+        """Held-out pairs that no model can rank, since their user or their item is cold."""
+        held = self.held_out
+        return int(((self.train_row[held.row] < 0) | (self.train_column[held.item] < 0)).sum())
+
 
 def _present(codes: NDArray[np.int32], count: int) -> NDArray[np.int32]:
     return np.flatnonzero(np.bincount(codes, minlength=count)).astype(np.int32)

@@ -1,0 +1,70 @@
+"""Hits weighed by what the user thought of the item."""
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from lmf.metrics.certainty import interval
+from lmf.metrics.judged import Judged
+from lmf.metrics.tally import Tally, Undefined
+
+# Scales with more steps than these are shown in bands.
+MOST_RATINGS, MOST_AMOUNTS, BANDS = 21, 8, 6
+
+
+def preference_ranks(judged: Judged) -> NDArray[np.float64]:
+    """Each held-out pair's rank among its user's ratings, training ones included.
+
+    Ties share the best rank, and unrated pairs come last.
+    """
+    fold, data = judged.fold, judged.fold.data
+    if data.rating is None:
+        raise Undefined("needs ratings")
+    known = fold.is_train | fold.is_held_out
+    by_user = pd.Series(data.rating[known]).groupby(data.user[known])
+    ranks = by_user.rank(method="min", ascending=False, na_option="bottom")
+    return ranks.to_numpy()[fold.is_held_out[known]]
+
+
+def reciprocal_preference_rank(judged: Judged) -> Tally:
+    return judged.mean(judged.sum_by_user(judged.is_hit / preference_ranks(judged)))
+
+
+def cumulative_hit_rate(judged: Judged) -> Tally:
+    """Pooled over pairs. Undefined when nothing is rated at or above the threshold."""
+    liked = judged.ratings >= judged.scoring.threshold
+    if not liked.any():
+        raise Undefined(f"nothing rated {judged.scoring.threshold:g} or more")
+    counted = ~np.isnan(judged.ratings) if judged.scoring.low_rated_as_misses else liked
+    return judged.pooled(judged.is_hit & liked, counted)
+
+
+def rated_hit_rate(judged: Judged) -> Tally:
+    """Hits / held-out pairs, over all ratings together."""
+    rated = ~np.isnan(judged.ratings)
+    if not rated.any():
+        raise Undefined("needs ratings")
+    return judged.pooled(judged.is_hit & rated, rated)
+
+
+def hit_rate_by_rating(judged: Judged) -> pd.DataFrame:
+    """rHR: a row for each rating, those with no hit too. A band's `rating` is its lowest value."""
+    ratings = judged.ratings
+    edges = _band_edges(ratings[~np.isnan(ratings)], judged.fold.data.kind == "rating")
+    band = np.where(np.isnan(ratings), -1, np.searchsorted(edges, ratings, side="right") - 1)
+    rows = []
+    for number, lowest in enumerate(edges):
+        inside = band == number
+        tally = judged.pooled(judged.is_hit & inside, inside)
+        highest = ratings[inside].max()
+        label = f"{lowest:,g}" if highest == lowest else f"{lowest:,g} to {highest:,g}"
+        hits, count = int(tally.numerator.sum()), int(inside.sum())
+        rows.append((float(lowest), label, hits, count, hits / count, *interval(tally)))
+    return pd.DataFrame(rows, columns=["rating", "label", "hits", "count", "rate", "low", "high"])
+
+
+def _band_edges(values: NDArray[np.float64], are_ratings: bool) -> NDArray[np.float64]:
+    distinct = np.unique(values)
+    if len(distinct) <= (MOST_RATINGS if are_ratings else MOST_AMOUNTS):
+        return distinct
+    return np.unique(np.quantile(values, np.arange(BANDS) / BANDS, method="lower"))

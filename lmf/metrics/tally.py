@@ -1,0 +1,52 @@
+"""What a metric returns."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+class Undefined(Exception):
+    """The metric does not apply. The message says why in a few words: "needs ratings"."""
+
+
+@dataclass(frozen=True, eq=False)
+class Tally:
+    """A numerator and a denominator for each user of the audience.
+
+    The figure is the ratio of their sums. A denominator of 0 leaves the user out.
+    """
+
+    numerator: NDArray[np.float64]
+    denominator: NDArray[np.float64]
+
+    @classmethod
+    def mean(cls, values: NDArray[np.generic], counted: NDArray[np.bool_]) -> "Tally":
+        """The plain mean of `values` over the counted users."""
+        return cls(np.where(counted, values, 0).astype(float), counted.astype(float))
+
+    @property
+    def counted(self) -> NDArray[np.bool_]:
+        return self.denominator > 0
+
+    @property
+    def value(self) -> float | None:
+        total = self.denominator.sum()
+        return float(self.numerator.sum() / total) if total > 0 else None
+
+    @property
+    def per_user(self) -> NDArray[np.float64]:
+        """NaN for the users left out."""
+        return self.numerator / np.where(self.counted, self.denominator, np.nan)
+
+    def among(self, users: NDArray[np.bool_]) -> "Tally":
+        return Tally(self.numerator * users, self.denominator * users)
+
+
+@dataclass(frozen=True, eq=False)
+class Measured:
+    """A figure, or the reason that there is none. Catalogue-wide figures have no tally."""
+
+    value: float | None
+    tally: Tally | None = None
+    reason: str = ""

@@ -12,8 +12,8 @@ from lmf.errors import InputError
 from lmf.models.base import Params
 from lmf.models.defaults import default_dense
 from lmf.models.ease import require_few_items
-from lmf.models.objective import SAMPLED_COLUMNS
 from lmf.models.registry import MODELS, make_model
+from lmf.models.sampling import SAMPLED_COLUMNS
 from lmf.parallel import thread_count
 
 SECONDS_PER_FLOP = 1 / 60e9

@@ -6,12 +6,12 @@ import numpy as np
 from scipy.sparse import csr_matrix
 
 from lmf.models.compiled import Floats
-from lmf.models.sampling import ColumnSampler
+from lmf.models.sampling import SAMPLED_COLUMNS, ColumnSampler, similar_order
 from lmf.models.side import Axes, Side
+from lmf.models.spectral import sketch
 from lmf.models.sweep import Plan, Shard, Sweep, sweep
 
 USERS, ITEMS = 0, 1
-SAMPLED_COLUMNS = 2048
 FIXED_DRAW = 0
 
 Point = tuple[Side, Side]
@@ -41,27 +41,30 @@ class Objective:
     ) -> None:
         self.regularization, self.seed = regularization, seed
         self.mass = [np.asarray(confidence.sum(axis=axis)).ravel() for axis in (1, 0)]
-        self._samplers = [
-            ColumnSampler.by_mass(mass, SAMPLED_COLUMNS)
-            if sampled and len(mass) > SAMPLED_COLUMNS
-            else None
-            for mass in reversed(self.mass)
-        ]
-        self.estimated = any(self._samplers)
+        self.estimated = sampled and max(confidence.shape) > SAMPLED_COLUMNS
         by_user = confidence.astype(np.float32)
+        matrices = (by_user, by_user.T.tocsr())
+        vectors = sketch(matrices, self.mass, factors, seed)
+        self.item_sketch = vectors[ITEMS]
         rng = np.random.default_rng([seed, 1])
+        # Without sampling a shuffle will do: it makes the blocks equal work.
+        orders = [
+            similar_order(side, rng) if self.estimated else rng.permutation(len(side))
+            for side in vectors
+        ]
         self._sweepers = []
-        for matrix, sampler in zip((by_user, by_user.T.tocsr()), self._samplers, strict=True):
-            rows, columns = matrix.shape
-            size = block_size(rows, SAMPLED_COLUMNS if sampler else columns, factors)
-            # Shuffled, so that blocks are equal work and similar rows do not share a sample.
-            self._sweepers.append(place(Shard.of(matrix, rng.permutation(rows), size)))
+        for side, matrix in enumerate(matrices):
+            (rows, columns), sampler = matrix.shape, None
+            if sampled and columns > SAMPLED_COLUMNS:
+                columns = SAMPLED_COLUMNS
+                sampler = ColumnSampler.of(orders[1 - side], self.mass[1 - side], columns)
+            size = block_size(rows, columns, factors)
+            self._sweepers.append(place(Shard.of(matrix, orders[side], size, sampler)))
 
     def value(self, point: Sequence[Side], users: Sweep | None = None) -> float:
         """Exact, or from one fixed sample. An exact sweep of the users there already holds it."""
         if users is None or self.estimated:
-            sampler, draw = self._samplers[USERS], (self.seed, FIXED_DRAW)
-            plan = Plan(point[ITEMS], self.regularization, True, False, None, sampler, draw)
+            plan = Plan(point[ITEMS], self.regularization, True, False, (self.seed, FIXED_DRAW))
             users = self._sweepers[USERS](point[USERS], plan)
         penalty = self.regularization / 2 * sum(side.squared_norm() for side in point)
         return -float(users.loss.sum()) - penalty
@@ -78,7 +81,6 @@ class Objective:
             with_loss=side == USERS and not self.estimated,
             with_step=True,
             axes=axes,
-            sampler=self._samplers[side],
             draw=(self.seed, epoch, side),
         )
         return self._sweepers[side](point[side], plan)

@@ -7,18 +7,20 @@ import numpy as np
 from lmf.models.objective import ITEMS, USERS, Objective, Point
 from lmf.models.side import Side
 
+START_SCALE = 0.25
+FULL_PACE_EPOCHS = 4
 STEP_LENGTHS = (1.0, 0.5, 0.25, 1 / 16, 1 / 256)
 
 
 def newton(objective: Objective, factors: int, epochs: int) -> Iterator[tuple[Point, float]]:
     """Alternating Newton steps. An epoch that would lower the objective is retried, shorter."""
-    point = _popularity_start(objective, factors)
+    point = _start(objective, factors)
     item_curvature = objective.mass[ITEMS].astype(np.float32)
     users = objective.sweep(USERS, point, 1, item_curvature)
     value = objective.value(point, users)
     for epoch in range(1, epochs + 1):
         # Shrinking steps average out the noise of the samples.
-        pace = min(1.0, 2 / (epoch - 1)) if objective.estimated and epoch > 4 else 1.0
+        pace = min(1.0, FULL_PACE_EPOCHS / epoch) if objective.estimated else 1.0
         for length in STEP_LENGTHS:
             moved = point[USERS].moved(users.step, pace * length)
             items = objective.sweep(ITEMS, (moved, point[ITEMS]), epoch, users.curvature)
@@ -55,14 +57,15 @@ def _side(columns: np.ndarray) -> Side:
     return Side(columns[:, :-1].copy(), columns[:, -1].copy())
 
 
-def _popularity_start(objective: Objective, factors: int) -> Point:
-    """Small random factors, and biases at the log rates of their rows and columns."""
-    rng = np.random.default_rng(objective.seed)
-    users, items = (
-        Side(
-            0.1 * rng.standard_normal((len(mass), factors), np.float32),
-            np.log((mass + 1e-3 * mass.mean() + 1e-20) / np.sqrt(mass.sum() + 1e-20)).astype("f"),
-        )
+def _start(objective: Objective, factors: int) -> Point:
+    """Items along the data's main directions, and biases at the log rates of rows and columns."""
+    user_bias, item_bias = (
+        np.log((mass + 1e-3 * mass.mean() + 1e-20) / np.sqrt(mass.sum() + 1e-20)).astype(np.float32)
         for mass in objective.mass
     )
-    return users, items
+    # An axis that began at exactly 0 on both sides would stay there.
+    rng = np.random.default_rng([objective.seed, 2])
+    items = (rng.random((len(item_bias), factors), np.float32) - 0.5) * 0.02
+    items += START_SCALE * objective.item_sketch
+    users = np.zeros((len(user_bias), factors), np.float32)
+    return Side(users, user_bias), Side(items, item_bias)

@@ -23,13 +23,17 @@ class Shard:
     columns: NDArray[np.int32]
     confidence: Floats
     block_size: int
+    sampler: ColumnSampler | None
+    """None where the dense term is exact."""
     first_block: int = 0
 
     @classmethod
-    def of(cls, matrix: csr_matrix, rows: NDArray[np.intp], block_size: int) -> "Shard":
+    def of(
+        cls, matrix: csr_matrix, rows: NDArray[np.intp], size: int, sampler: ColumnSampler | None
+    ) -> "Shard":
         part = matrix[rows]
         starts, columns = part.indptr.astype(np.int64), part.indices.astype(np.int32, copy=False)
-        return cls(rows, starts, columns, part.data.astype(np.float32, copy=False), block_size)
+        return cls(rows, starts, columns, part.data.astype(np.float32, copy=False), size, sampler)
 
     def divided(self, parts: int) -> list["Shard"]:
         """At most this many shards. Blocks keep their rows and numbers, and so their results."""
@@ -39,7 +43,7 @@ class Shard:
             starts = self.starts[rows.start : rows.stop + 1]
             pairs = slice(starts[0], starts[-1])
             held = (starts - starts[0], self.columns[pairs], self.confidence[pairs])
-            shards.append(Shard(self.rows[rows], *held, size, rows.start // size))
+            shards.append(Shard(self.rows[rows], *held, size, self.sampler, rows.start // size))
         return shards
 
 
@@ -51,11 +55,10 @@ class Plan:
     regularization: float
     with_loss: bool
     with_step: bool
+    draw: tuple[int, ...]
+    """Seeds each block's sample of columns."""
     axes: Axes | None = None
     """The axes that `other` is in. With them the step is Newton's; without, it is the gradient."""
-    sampler: ColumnSampler | None = None
-    draw: tuple[int, ...] = ()
-    """Seeds each block's sample of columns."""
 
 
 @dataclass(frozen=True)
@@ -94,17 +97,20 @@ def _sweep_block(shard: Shard, block: slice, own: Side, plan: Plan) -> Sweep:
     other, axes = plan.other, plan.axes
     if axes:
         own = axes.enter(own)
-    if plan.sampler:
-        number = shard.first_block + block.start // shard.block_size
-        drawn = plan.sampler.draw(np.random.default_rng([*plan.draw, number]))
-        negatives, weights = other[drawn], plan.sampler.weights[drawn]
+    starts = shard.starts[block.start : block.stop + 1]
+    if shard.sampler:
+        rng = np.random.default_rng(
+            [*plan.draw, shard.first_block + block.start // shard.block_size]
+        )
+        held = slice(starts[0], starts[-1])
+        drawn, weights = shard.sampler.draw(shard.columns[held], shard.confidence[held], rng)
+        negatives = other[drawn]
     else:
         negatives, weights = other, np.ones(len(other), np.float32)
 
     result = Sweep.zeros(*own.factors.shape)
     step, vectors = result.step, (own.factors, own.bias)
     sums = (plan.with_loss, plan.with_step, result.loss, step.factors, step.bias)
-    starts = shard.starts[block.start : block.stop + 1]
     stiffness = np.empty(starts[-1] - starts[0], np.float32)
     dense_pass(*vectors, negatives.factors, negatives.bias, weights, *sums, result.curvature)
     pairs = (starts, shard.columns)

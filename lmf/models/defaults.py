@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.sparse import csr_matrix
 
-from lmf.errors import InputError, require_choice, require_seed
+from lmf.errors import InputError, require_choice, require_finite, require_seed
 from lmf.models.base import Params
 from lmf.models.ceiling import top_gradient_singular_value
 from lmf.models.compiled import Doubles
@@ -109,6 +109,7 @@ def lmf_settings(**chosen: Any) -> Params:
         "solver": "newton",
         "seed": 0,
         "dense": None,
+        "regularization_exponent": 0.0,
     }
     for name, value in chosen.items():
         require_choice("A setting of Logistic MF", name, settings)
@@ -117,7 +118,11 @@ def lmf_settings(**chosen: Any) -> Params:
     for name, choices in (("confidence", CONFIDENCES), ("solver", SOLVERS), ("dense", DENSE_TERMS)):
         if settings[name] is not None:
             require_choice(name.capitalize(), settings[name], tuple(choices))
+    exponent = require_finite("The regularization exponent", settings["regularization_exponent"])
+    if not 0 <= exponent <= 1:
+        raise InputError(f"The regularization exponent must be from 0 to 1, not {exponent:g}.")
     return settings | {
+        "regularization_exponent": exponent,
         "factors": require_factors(settings["factors"]),
         "alpha": optional_alpha(settings["alpha"]),
         "regularization": optional_regularization(settings["regularization"], or_zero=True),

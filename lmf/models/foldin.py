@@ -8,6 +8,7 @@ from scipy.sparse import csr_matrix
 
 from lmf.models.compiled import Doubles
 from lmf.models.foldin_kernels import evaluate, observed_hessians
+from lmf.models.penalty import Penalty
 from lmf.models.side import Side
 from lmf.parallel import blocks, limit_blas, map_blocks
 
@@ -26,16 +27,16 @@ Inverses = Callable[[NDArray[np.intp]], Doubles]
 class FoldIn:
     """A vector is a user's factors followed by their bias."""
 
-    def __init__(self, items: Side, regularization: float) -> None:
+    def __init__(self, items: Side, penalty: Penalty) -> None:
         limit_blas()
         self.features = np.column_stack([items.factors, np.ones(len(items))])
         self.offsets = items.bias.astype(np.float64)
-        self.penalty = np.append(np.full(items.factors.shape[1], regularization + FAINT), 0.0)
+        self.penalty = penalty
         self.odds = np.exp(np.clip(self.offsets, -40, 40))
         self.moments = (self.features.T * (self.odds / self.odds.sum())) @ self.features
 
     def solve(self, confidence: csr_matrix, start: Doubles | None) -> Doubles:
-        (rows, columns), width = confidence.shape, len(self.penalty)
+        (rows, columns), width = confidence.shape, len(self.moments)
         if start is None:
             start = np.zeros((rows, width))
             mass = np.minimum(np.asarray(confidence.sum(axis=1)).ravel(), columns)
@@ -77,7 +78,9 @@ class FoldIn:
     ) -> tuple[Doubles, Doubles, Inverses]:
         """The loss, its gradient, and a way to get approximate inverse Hessians for some rows."""
         pairs = (confidence.indptr.astype(np.int64), confidence.indices.astype(np.int64))
-        gradient = vectors * self.penalty
+        penalty = np.zeros_like(vectors)
+        penalty[:, :-1] = self.penalty.of_rows(confidence.indptr)[:, None] + FAINT
+        gradient = vectors * penalty
         loss = np.vecdot(gradient, vectors) / 2 - FAINT * vectors[:, -1]
         gradient[:, -1] -= FAINT
         curvature, stiffness = np.zeros(len(vectors)), np.empty(confidence.nnz)
@@ -89,7 +92,7 @@ class FoldIn:
             observed_hessians(*pairs, stiffness, self.features, rows, hessians)
             hessians += curvature[rows, None, None] * self.moments
             diagonal = np.einsum("nii->ni", hessians)
-            diagonal += self.penalty + 1e-12 * diagonal
+            diagonal += penalty[rows] + 1e-12 * diagonal
             return np.linalg.inv(hessians)
 
         return loss, gradient, inverses

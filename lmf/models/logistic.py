@@ -8,11 +8,12 @@ from scipy.sparse import csr_matrix
 
 from lmf.errors import InputError
 from lmf.models import defaults
-from lmf.models.base import Epoch, Model, Range, fitted
+from lmf.models.base import Epoch, Model, Params, Range, fitted
 from lmf.models.compiled import Doubles, Floats
 from lmf.models.foldin import FoldIn
 from lmf.models.matrix import checked, trainable
 from lmf.models.objective import ITEMS, USERS, Objective, Placement, Point, on_this_machine
+from lmf.models.penalty import Penalty
 from lmf.models.solvers import SOLVERS
 
 
@@ -22,6 +23,7 @@ class LogisticMF(Model):
     The fit maximises Σ [c·s − (1 + c)·log(1 + e^s)] − λ/2·(Σ‖x‖² + Σ‖y‖²) over all cells, where
     λ is `regularization` and c is α·r, α·log(1 + r) or α for `confidence` linear, log or binary.
     `solver` is newton or adagrad. `dense` is exact, or sampled for large catalogues.
+    A `regularization_exponent` above 0 departs from the paper: λ grows with a row's pairs.
     """
 
     name = "lmf"
@@ -37,6 +39,7 @@ class LogisticMF(Model):
         solver: str = "newton",
         seed: int = 0,
         dense: str | None = None,
+        regularization_exponent: float = 0.0,
     ) -> None:
         self._chosen = self._params = defaults.lmf_settings(
             factors=factors,
@@ -47,6 +50,7 @@ class LogisticMF(Model):
             solver=solver,
             seed=seed,
             dense=dense,
+            regularization_exponent=regularization_exponent,
         )
         self._point: Point | None = None
         self._item_columns: Floats | None = None
@@ -76,7 +80,7 @@ class LogisticMF(Model):
         objective = Objective(
             defaults.confidence_matrix(matrix, params["confidence"], params["alpha"]),
             params["factors"],
-            params["regularization"],
+            _penalties(params, matrix),
             params["dense"] == "sampled",
             params["seed"],
             place,
@@ -85,6 +89,7 @@ class LogisticMF(Model):
         climb = SOLVERS[params["solver"]](objective, params["factors"], params["epochs"])
         for number, (point, value) in enumerate(climb, 1):
             self._params, self._point, self._item_columns = params, point, None
+            self._user_penalty = objective.penalties[USERS]
             yield Epoch(number, value, objective.estimated)
 
     def score(self, users: NDArray[np.integer]) -> Floats:
@@ -111,7 +116,7 @@ class LogisticMF(Model):
         matrix = checked(histories, len(items))
         confidence = defaults.confidence_matrix(matrix, params["confidence"], params["alpha"])
         guess = None if start is None else _as_vectors(start, matrix.shape[0], params["factors"])
-        vectors = FoldIn(items, params["regularization"]).solve(confidence, guess)
+        vectors = FoldIn(items, self._user_penalty).solve(confidence, guess)
         return vectors[:, :-1], vectors[:, -1]
 
     @classmethod
@@ -130,6 +135,11 @@ class LogisticMF(Model):
             self._item_columns = np.column_stack([self.item_factors, ones, self.item_bias])
         rows = np.column_stack([factors, bias, np.ones_like(bias)]).astype(np.float32)
         return rows @ self._item_columns.T
+
+
+def _penalties(params: Params, matrix: csr_matrix) -> list[Penalty]:
+    strength = (params["regularization"], params["regularization_exponent"])
+    return [Penalty(*strength, matrix.nnz / rows) for rows in matrix.shape]
 
 
 def _as_vectors(start: tuple[ArrayLike, ArrayLike], rows: int, width: int) -> Doubles:

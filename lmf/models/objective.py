@@ -6,6 +6,7 @@ import numpy as np
 from scipy.sparse import csr_matrix
 
 from lmf.models.compiled import Floats
+from lmf.models.penalty import Penalty
 from lmf.models.sampling import SAMPLED_COLUMNS, ColumnSampler, similar_order
 from lmf.models.side import Axes, Side
 from lmf.models.spectral import sketch
@@ -34,16 +35,17 @@ class Objective:
         self,
         confidence: csr_matrix,
         factors: int,
-        regularization: float,
+        penalties: Sequence[Penalty],
         sampled: bool,
         seed: int,
         place: Placement = on_this_machine,
     ) -> None:
-        self.regularization, self.seed = regularization, seed
+        self.penalties, self.seed = penalties, seed
         self.mass = [np.asarray(confidence.sum(axis=axis)).ravel() for axis in (1, 0)]
         self.estimated = sampled and max(confidence.shape) > SAMPLED_COLUMNS
         by_user = confidence.astype(np.float32)
         matrices = (by_user, by_user.T.tocsr())
+        self._lambdas = [p.of_rows(m.indptr) for p, m in zip(penalties, matrices, strict=True)]
         vectors = sketch(matrices, self.mass, factors, seed)
         self.item_sketch = vectors[ITEMS]
         rng = np.random.default_rng([seed, 1])
@@ -64,10 +66,10 @@ class Objective:
     def value(self, point: Sequence[Side], users: Sweep | None = None) -> float:
         """Exact, or from one fixed sample. An exact sweep of the users there already holds it."""
         if users is None or self.estimated:
-            plan = Plan(point[ITEMS], self.regularization, True, False, (self.seed, FIXED_DRAW))
+            plan = Plan(point[ITEMS], self.penalties[USERS], True, False, (self.seed, FIXED_DRAW))
             users = self._sweepers[USERS](point[USERS], plan)
-        penalty = self.regularization / 2 * sum(side.squared_norm() for side in point)
-        return -float(users.loss.sum()) - penalty
+        penalty = sum(self._lambdas[side] @ point[side].squared_norms() for side in (USERS, ITEMS))
+        return -float(users.loss.sum() + penalty / 2)
 
     def sweep(
         self, side: int, point: Sequence[Side], epoch: int, curvature: Floats | None = None
@@ -77,7 +79,7 @@ class Objective:
         axes = None if curvature is None else Axes.of(other, curvature)
         plan = Plan(
             axes.frozen(other) if axes else other,
-            self.regularization,
+            self.penalties[side],
             with_loss=side == USERS and not self.estimated,
             with_step=True,
             axes=axes,

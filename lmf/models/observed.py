@@ -83,7 +83,7 @@ def newton_steps(
     others: Floats,
     spread: Floats,
     curvature: Floats,
-    regularization: float,
+    regularization: Floats,
     gradient: Floats,
     bias_gradient: Floats,
 ) -> None:
@@ -99,7 +99,7 @@ def newton_steps(
     for row in range(len(gradient)):
         first, last = starts[row], starts[row + 1]
         for k in range(width):
-            base[k] = curvature[row] * spread[k] + f32(regularization + RIDGE)
+            base[k] = curvature[row] * spread[k] + regularization[row] + f32(RIDGE)
             diagonal[k] = base[k]
             residual[k] = gradient[row, k]
         base[width] = diagonal[width] = curvature[row] + RIDGE

@@ -35,8 +35,8 @@ class Side:
         map_blocks(move, blocks(len(self), ROWS_PER_BLOCK))
         return Side(factors, self.bias + np.float32(length) * step.bias)
 
-    def squared_norm(self) -> float:
-        return float(np.einsum("ij,ij->i", self.factors, self.factors).sum(dtype=np.float64))
+    def squared_norms(self) -> Floats:
+        return np.einsum("ij,ij->i", self.factors, self.factors)
 
 
 @dataclass(frozen=True)

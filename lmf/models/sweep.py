@@ -9,6 +9,7 @@ from scipy.sparse import csr_matrix
 from lmf.models.compiled import Doubles, Floats
 from lmf.models.dense import dense_pass
 from lmf.models.observed import newton_steps, observed_pass
+from lmf.models.penalty import Penalty
 from lmf.models.sampling import ColumnSampler
 from lmf.models.side import Axes, Side
 from lmf.parallel import blocks, map_blocks
@@ -52,7 +53,7 @@ class Plan:
     """Everything that a sweep needs besides the rows themselves."""
 
     other: Side
-    regularization: float
+    penalty: Penalty
     with_loss: bool
     with_step: bool
     draw: tuple[int, ...]
@@ -115,10 +116,12 @@ def _sweep_block(shard: Shard, block: slice, own: Side, plan: Plan) -> Sweep:
     dense_pass(*vectors, negatives.factors, negatives.bias, weights, *sums, result.curvature)
     pairs = (starts, shard.columns)
     observed_pass(*pairs, shard.confidence, *vectors, other.factors, other.bias, *sums, stiffness)
-    if plan.with_step:
-        step.factors[:] -= np.float32(plan.regularization) * own.factors
+    if not plan.with_step:
+        return result
+    regularization = plan.penalty.of_rows(starts).astype(np.float32)
+    step.factors[:] -= regularization[:, None] * own.factors
     if not axes:
         return result
-    hessian = (stiffness, other.factors, axes.spread, result.curvature, plan.regularization)
+    hessian = (stiffness, other.factors, axes.spread, result.curvature, regularization)
     newton_steps(*pairs, *hessian, step.factors, step.bias)
     return Sweep(result.loss, axes.leave(step), result.curvature)

@@ -11,7 +11,7 @@ from lmf.control import checkpoint
 from lmf.errors import InputError, require_seed
 from lmf.models.base import Epoch, Model, Range, fitted
 from lmf.models.compiled import Floats
-from lmf.models.defaults import confidence_matrix, default_alpha, default_confidence, rounded
+from lmf.models.defaults import confidence_matrix, default_confidence, rounded, unit_alpha
 from lmf.models.history import optional_confidence
 from lmf.models.matrix import (
     checked,
@@ -116,10 +116,10 @@ class ALS(Model):
 
 def _usual_alpha(matrix: csr_matrix, confidence: str) -> float:
     sparsity = math.prod(matrix.shape) / matrix.nnz
-    return rounded(min(max(sparsity**0.5 / 3, 1), 12) * default_alpha(matrix, confidence))
+    return rounded(min(max(sparsity**0.5 / 3, 1), 12) * unit_alpha(matrix, confidence))
 
 
 def _usual_regularization(c: csr_matrix) -> float:
     sparsity = 1 - c.nnz / math.prod(c.shape)
     noise = sum(math.sqrt(c.nnz / size) for size in c.shape) * sparsity
-    return rounded(max(0.8 * math.sqrt(1 + c.data.mean()) * noise, 0.01))
+    return rounded(max(1.1 * math.sqrt(1 + c.data.mean()) * noise, 0.01))

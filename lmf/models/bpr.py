@@ -29,7 +29,7 @@ class BPR(Model):
         self,
         factors: int = 64,
         regularization: float | None = None,
-        learning_rate: float = 0.05,
+        learning_rate: float = 0.02,
         epochs: int = 60,
         seed: int = 0,
     ) -> None:
@@ -76,5 +76,5 @@ class BPR(Model):
         return {
             "factors": Range(16, 128, whole=True),
             "regularization": Range(0.001, 0.05),
-            "learning_rate": Range(0.01, 0.2),
+            "learning_rate": Range(0.005, 0.05),
         }

@@ -26,6 +26,8 @@ DENSE_TERMS = ("exact", "sampled")
 FACTORS, EPOCHS = 32, 10
 LARGEST_CONFIDENCE = 1e15
 HEAVY_TAIL = 100
+MEAN_CONFIDENCE = 3
+SHARE_OF_NOISE = 0.6
 MOST_EXACT_CELLS = 10**7
 SMALLEST_REGULARIZATION = 1e-3
 
@@ -63,10 +65,7 @@ def unit_alpha(matrix: csr_matrix, confidence: str) -> float:
 
 
 def default_alpha(matrix: csr_matrix, confidence: str) -> float:
-    """A mean confidence of 1, rising to 3 as the data gets sparser."""
-    matrix = trainable(matrix)
-    density = matrix.nnz / math.prod(matrix.shape)
-    return rounded(min(max(math.sqrt(0.005 / density), 1), 3) * unit_alpha(matrix, confidence))
+    return rounded(MEAN_CONFIDENCE * unit_alpha(trainable(matrix), confidence))
 
 
 def default_regularization(matrix: csr_matrix, confidence: str, alpha: float) -> float:
@@ -76,7 +75,7 @@ def default_regularization(matrix: csr_matrix, confidence: str, alpha: float) ->
     mean = c.sum() / (users * items)
     deviation = math.sqrt(max(np.square(c).sum() / (users * items) - mean**2, 0))
     noise = deviation / (1 + mean) * (math.sqrt(users) + math.sqrt(items))
-    return rounded(max(0.65 * noise, SMALLEST_REGULARIZATION))
+    return rounded(max(SHARE_OF_NOISE * noise, SMALLEST_REGULARIZATION))
 
 
 def regularization_ceiling(matrix: csr_matrix, confidence: str, alpha: float) -> float:

@@ -44,7 +44,7 @@ class EASE(HistoryModel):
 
     @staticmethod
     def _usual_regularization(histories: csr_matrix) -> float:
-        return rounded(2 * sum(histories.nnz / size for size in histories.shape))
+        return rounded(2.5 * sum(histories.nnz / size for size in histories.shape))
 
     def _learn(self, histories: csr_matrix, params: Params) -> None:
         n_users, n_items = histories.shape

@@ -12,7 +12,7 @@ from lmf.models.penalty import Penalty
 from lmf.models.side import Side
 from lmf.parallel import blocks, limit_blas, map_blocks
 
-TOLERANCE = 3e-6
+TOLERANCE = 2e-5
 MOST_PASSES = 300
 # Steps are measured by how far they move the scores, as a root mean square.
 TRUST_RADIUS = 2.0
@@ -41,7 +41,7 @@ class FoldIn:
             start = np.zeros((rows, width))
             mass = np.minimum(np.asarray(confidence.sum(axis=1)).ravel(), columns)
             start[:, -1] = np.log((mass + FAINT) / self.odds.sum())
-        size = max(4, min(128, 2**25 // (width * max(columns, width**2 // 4))))
+        size = max(4, min(50, 2**25 // (width * max(columns, width**2 // 4))))
         parts = map_blocks(lambda b: self._descend(confidence[b], start[b]), blocks(rows, size))
         return np.vstack([np.empty((0, width)), *parts])
 

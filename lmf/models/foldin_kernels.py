@@ -11,15 +11,33 @@ TILE_COLUMNS = 512
 
 
 @helper
-def _decay(score: float) -> float:
-    """e^−|s| as (e^(−|s|/64))^64, which vectorises."""
-    x = max(-abs(score), -40.0) / 64
-    series = 1.0
-    for term in range(9, 0, -1):
-        series = 1 + series * x * (1 / term)
-    for _ in range(6):
-        series *= series
-    return series
+def _to_decays(products: Doubles, offsets: Doubles, decays: Doubles) -> None:
+    """e^−|s| as (e^(−|s|/64))^64, in two short loops that vectorise."""
+    for j in range(len(products)):
+        x = min(abs(products[j] + offsets[j]), 40.0) * (-1 / 64)
+        square = x * x
+        low = 1 + x + square * (1 / 2 + x * (1 / 6))
+        high = 1 / 24 + x * (1 / 120) + square * (1 / 720 + x * (1 / 5040))
+        decays[j] = low + square * square * high
+    for j in range(len(products)):
+        fourth = (decays[j] ** 2) ** 2
+        sixteenth = (fourth**2) ** 2
+        decays[j] = (sixteenth**2) ** 2
+
+
+@helper
+def _to_probabilities(products: Doubles, offsets: Doubles, decays: Doubles) -> tuple[float, float]:
+    """Replace the products by p, and return Σ softplus(s) and Σ p(1 − p)."""
+    # One logarithm serves the whole row: 512 factors of at most 2 cannot overflow.
+    linear, product, curvature = 0.0, 1.0, 0.0
+    for j in range(len(products)):
+        score, decay = products[j] + offsets[j], decays[j]
+        larger = 1 / (1 + decay)
+        linear += max(score, 0.0)
+        product *= 1 + decay
+        products[j] = larger if score > 0 else decay * larger
+        curvature += decay * larger * larger
+    return linear + math.log(product), curvature
 
 
 @kernel
@@ -38,6 +56,7 @@ def evaluate(
     """Add each row's negated log likelihood, gradient and Σ p(1 − p); note each pair's."""
     rows, width = vectors.shape
     buffer, pull = np.empty(rows * TILE_COLUMNS), np.empty((rows, width))
+    decays = np.empty(TILE_COLUMNS)
     for start in range(0, len(features), TILE_COLUMNS):
         stop = min(start + TILE_COLUMNS, len(features))
         tile, offset = (
@@ -46,17 +65,9 @@ def evaluate(
         )
         np.dot(vectors, features[start:stop].T, tile)
         for row in range(rows):
-            # One logarithm serves the whole row: 512 factors of at most 2 cannot overflow.
-            cells, linear, product, bend = tile[row], 0.0, 1.0, 0.0
-            for j in range(len(cells)):
-                score = cells[j] + offset[j]
-                decay = _decay(score)
-                linear += max(score, 0.0)
-                product *= 1 + decay
-                larger = 1 / (1 + decay)
-                cells[j] = larger if score > 0 else decay * larger
-                bend += decay * larger * larger
-            loss[row] += linear + math.log(product)
+            _to_decays(tile[row], offset, decays)
+            softplus, bend = _to_probabilities(tile[row], offset, decays)
+            loss[row] += softplus
             curvature[row] += bend
         np.dot(tile, features[start:stop], pull)
         for row in range(rows):

@@ -37,7 +37,7 @@ class ItemKNN(HistoryModel):
     def search_space(cls, user_items: csr_matrix) -> dict[str, Range | tuple[str, ...]]:
         return {
             "neighbours": Range(10, 500, whole=True),
-            "regularization": Range(0.5, 200),
+            "regularization": Range(1, 100),
             **confidences_to_try(user_items),
         }
 

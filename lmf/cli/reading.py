@@ -1,0 +1,135 @@
+"""The flags that say how to read a file, and `lmf inspect`."""
+
+import functools
+import json
+from collections.abc import Callable
+from dataclasses import fields
+from typing import Any
+
+import click
+
+from lmf.data.options import CHOICES, ReadOptions, flag_of
+from lmf.data.source import Source
+from lmf.errors import InputError
+
+# The metavar, the type and the help of each field of ReadOptions that takes one value.
+FLAGS: dict[str, tuple[str | None, type, str]] = {
+    "user": ("COLUMN", str, "The user's column: a name, or a position from 0."),
+    "item": ("COLUMN", str, "The item's column."),
+    "value": ("COLUMN", str, "The rating, count or amount; none counts each row once."),
+    "time": ("COLUMN", str, "The time's column, or none."),
+    "event": ("COLUMN", str, "The event type's column, or none."),
+    "title": ("COLUMN", str, "The titles' column (in --items, if given), or none."),
+    "genre": ("COLUMN", str, "The genres' column (in --items, if given), or none."),
+    "layout": (None, str, "A row an interaction, users × items, or a line a user."),
+    "encoding": ("NAME", str, "The text's encoding, such as utf-8 or cp1252."),
+    "member": ("NAME", str, "The file inside a zip, or the sheet of a workbook."),
+    "items_member": ("NAME", str, "The same for --items."),
+    "test_member": ("NAME", str, "The same for --test."),
+    "delimiter": ("MARK", str, "comma, semicolon, tab, pipe, space, :: or one character."),
+    "skip_rows": ("N", int, "How many lines stand above the table."),
+    "decimal": (None, str, "The decimal mark."),
+    "date_order": (None, str, "How to read 01/02/2024."),
+    "value_kind": (None, str, "The latest rating stands; counts and amounts add up."),
+    "low_ratings": (None, str, "What becomes of ratings of 0 or less."),
+    "half_life": ("DAYS", float, "Halve a row's weight for each DAYS of its age."),
+    "min_rating": ("X", float, "Keep pairs whose value is at least X."),
+    "min_per_user": ("N", int, "Keep users with at least N items."),
+    "min_per_item": ("N", int, "Keep items with at least N users."),
+    "since": ("DATE", str, "Keep rows from this day on (2024-01-31)."),
+    "until": ("DATE", str, "Keep rows up to and including this day."),
+    "sample_users": ("N", int, "Keep N random users."),
+    "sample_seed": ("N", int, "The seed of that sample."),
+}
+
+
+def reading_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Add every reading flag. The command receives them as `options` and `items`."""
+
+    @functools.wraps(command)
+    def gathered(*arguments: Any, items: str | None, **given: Any) -> Any:
+        chosen = {field.name: given.pop(field.name) for field in fields(ReadOptions)}
+        chosen["event_weights"] = dict(map(_event_weight, chosen["event_weights"])) or None
+        source = None if items is None else Source.of(items)
+        return command(*arguments, options=ReadOptions(**chosen), items=source, **given)
+
+    flags = [
+        click.option(
+            flag_of(name),
+            name,
+            metavar=metavar,
+            type=click.Choice(list(CHOICES[name])) if name in CHOICES else kind,
+            help=text,
+        )
+        for name, (metavar, kind, text) in FLAGS.items()
+    ]
+    flags += [
+        click.option("--header/--no-header", default=None, help="Whether columns have names."),
+        click.option(
+            flag_of("event_weights"),
+            "event_weights",
+            multiple=True,
+            metavar="EVENT=X",
+            help="An event's weight, such as cart=3. May be repeated.",
+        ),
+        click.option("--items", metavar="FILE", help="A file of titles and genres."),
+    ]
+    return functools.reduce(lambda inner, flag: flag(inner), reversed(flags), gathered)
+
+
+def _event_weight(given: str) -> tuple[str, float]:
+    event, _, weight = given.rpartition("=")
+    try:
+        if event:
+            return event, float(weight)
+    except ValueError:
+        pass
+    raise InputError(f"--event-weight takes an event and a number, such as cart=3, not {given}.")
+
+
+@click.command()
+@click.argument("file")
+@click.option("--test", metavar="FILE", help="A separate test file.")
+@click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+@reading_options
+def inspect(
+    file: str, test: str | None, as_json: bool, options: ReadOptions, items: Source | None
+) -> None:
+    """Show what was read from FILE, what was guessed, and what was dropped."""
+    # Imported here so that --help does not wait for pandas and Arrow.
+    from lmf.data.reading import read_source
+
+    held_out = None if test is None else Source.of(test)
+    summary = read_source(Source.of(file), options, items=items, test=held_out).summary
+    click.echo(json.dumps(summary) if as_json else "\n".join(map(_printable, _lines(summary))))
+    for notice in summary["notices"]:
+        click.echo(_printable(f"Notice: {notice}"), err=True)
+
+
+def _printable(line: str) -> str:
+    """A file's text must not steer the terminal."""
+    return "".join(letter if letter.isprintable() else " " for letter in line)
+
+
+def _lines(summary: dict[str, Any]) -> list[str]:
+    chosen = summary["chosen"]
+    facts = {"file": summary["name"], "layout": summary["layout"]}
+    for name in ("format", "member", "encoding", "delimiter", "decimal", "date_order"):
+        facts[name.replace("_", " ")] = chosen.get(name)
+    facts |= summary["columns"]
+    for role, form in (("value", chosen["value_kind"]), ("time", chosen.get("times"))):
+        facts[role] = facts[role] and f"{facts[role]} ({form})"
+    facts |= {role: (summary["items"] or chosen)[role] for role in ("title", "genre")}
+    facts["weights"] = ", ".join(f"{e['event']} {e['weight']:g}" for e in summary["events"])
+    lines = [f"{name.capitalize():<11}{fact}" for name, fact in facts.items() if fact]
+    for account in filter(None, (summary, summary["test"])):
+        funnel, kept = account["funnel"], account["kept"]
+        lines += ["", f"{funnel['rows']:>12,}  rows in {account['name']}"]
+        for step in funnel["steps"]:
+            place, number = next(iter(step["examples"][0].items()))
+            lines.append(f"{-step['rows']:>12,}  {step['reason']} (first on {place} {number:,})")
+        lines.append(
+            f"{kept['pairs']:>12,}  pairs kept, of {kept['users']:,} users "
+            f"and {kept['items']:,} items"
+        )
+    return lines

@@ -1,0 +1,181 @@
+"""Everything that can be said about how to read a file. None means guess, or off."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from datetime import date
+from typing import Any
+
+from lmf.errors import (
+    InputError,
+    require_choice,
+    require_finite,
+    require_positive,
+    require_seed,
+    require_whole,
+)
+
+Column = str | int
+"""A column's name, its position from 0, or NO_COLUMN."""
+NO_COLUMN = "none"
+ROLES = ("user", "item", "value", "time", "event", "title", "genre")
+DELIMITERS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|", "space": " ", "::": "::"}
+CHOICES = {
+    "layout": {
+        "long": "One row for each interaction",
+        "wide": "A table of users × items",
+        "lists": "A user, then their items",
+    },
+    "decimal": {"point": "A point, as in 1,234.5", "comma": "A comma, as in 1.234,5"},
+    "date_order": {
+        "day-first": "Day first, as in 31/01",
+        "month-first": "Month first, as in 01/31",
+    },
+    "value_kind": {
+        "rating": "A rating: the latest stands",
+        "count": "A count: repeats add up",
+        "amount": "An amount: repeats add up",
+    },
+    "low_ratings": {
+        "drop": "Drop them",
+        "seen": "Keep them as seen, but unrated",
+        "shift": "Shift the scale to start at 1",
+    },
+}
+LARGEST_WEIGHT = 1e9
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    user: Column | None = None
+    item: Column | None = None
+    value: Column | None = None
+    time: Column | None = None
+    event: Column | None = None
+    title: Column | None = None
+    """In the items file if there is one, like `genre`."""
+    genre: Column | None = None
+
+    layout: str | None = None
+    encoding: str | None = None
+    member: str | None = None
+    items_member: str | None = None
+    test_member: str | None = None
+    delimiter: str | None = None
+    header: bool | None = None
+    skip_rows: int | None = None
+    decimal: str | None = None
+    date_order: str | None = None
+
+    value_kind: str | None = None
+    low_ratings: str | None = None
+    """What becomes of ratings of 0 or less."""
+    event_weights: Mapping[str, float] | None = None
+    half_life: float | None = None
+    """In days."""
+
+    min_rating: float | None = None
+    min_per_user: int | None = None
+    min_per_item: int | None = None
+    since: str | None = None
+    until: str | None = None
+    """An ISO date. The day itself is included, as it is for `since`."""
+    sample_users: int | None = None
+    sample_seed: int | None = None
+
+    def __post_init__(self) -> None:
+        for name, choices in CHOICES.items():
+            if getattr(self, name) is not None:
+                require_choice(flag_of(name), getattr(self, name), choices)
+        for name, low in (
+            ("skip_rows", 0),
+            ("min_per_user", 1),
+            ("min_per_item", 1),
+            ("sample_users", 1),
+        ):
+            if getattr(self, name) is not None:
+                require_whole(flag_of(name), getattr(self, name), low, 10**9)
+        if self.sample_seed is not None:
+            require_seed(self.sample_seed)
+        if self.half_life is not None:
+            require_positive("The half-life", self.half_life)
+        if self.min_rating is not None:
+            require_finite("The minimum rating", self.min_rating)
+        for event, weight in (self.event_weights or {}).items():
+            if abs(require_finite(f"The weight of {event}", weight)) > LARGEST_WEIGHT:
+                raise InputError(f"The weight of {event} must be within ±{LARGEST_WEIGHT:,.0f}.")
+        self._check_delimiter()
+        self._check_dates()
+
+    def __hash__(self) -> int:
+        return hash(tuple(self.flags()))
+
+    @property
+    def separator(self) -> str | None:
+        """The delimiter's own characters."""
+        if self.delimiter is None:
+            return None
+        return "\t" if self.delimiter == r"\t" else DELIMITERS.get(self.delimiter, self.delimiter)
+
+    def to_json(self) -> dict[str, Any]:
+        """The options that are set."""
+        given = {field.name: getattr(self, field.name) for field in fields(self)}
+        given["event_weights"] = dict(self.event_weights) if self.event_weights else None
+        return {name: value for name, value in given.items() if value is not None}
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any]) -> "ReadOptions":
+        known = [field.name for field in fields(cls)]
+        for name in stored:
+            require_choice("A reading option", name, known)
+        return cls(**stored)
+
+    def flags(self) -> list[str]:
+        """The command-line arguments that repeat these options."""
+        arguments = []
+        for name, value in self.to_json().items():
+            if name == "header":
+                arguments.append("--header" if value else "--no-header")
+            elif name == "event_weights":
+                for event, weight in sorted(value.items()):
+                    arguments += [flag_of(name), f"{event}={float(weight)}"]
+            else:
+                arguments += [flag_of(name), str(value)]
+        return arguments
+
+    def _check_delimiter(self) -> None:
+        mark = self.separator
+        if mark in (None, "::") or (len(str(mark)) == 1 and ascii_separator(str(mark))):
+            return
+        raise InputError(
+            f"The delimiter must be {', '.join(DELIMITERS)} or one punctuation mark, not {mark}."
+        )
+
+    def _check_dates(self) -> None:
+        for name in ("since", "until"):
+            if (given := getattr(self, name)) is None:
+                continue
+            try:
+                object.__setattr__(self, name, date.fromisoformat(str(given)).isoformat())
+            except ValueError:
+                raise InputError(
+                    f"{flag_of(name)} must be a date such as 2024-01-31, not {given}."
+                ) from None
+        if self.since and self.until and self.since > self.until:
+            raise InputError(f"The date range ends ({self.until}) before it starts ({self.since}).")
+
+
+def ascii_separator(mark: str) -> bool:
+    return mark.isascii() and not mark.isalnum() and mark not in "\"'\\\r\n\0"
+
+
+def flag_of(field: str) -> str:
+    return "--event-weight" if field == "event_weights" else "--" + field.replace("_", "-")
+
+
+class AmbiguousInput(InputError):
+    """A file with several readings. Setting the option `field` to a choice settles it."""
+
+    def __init__(self, question: str, field: str, choices: list[str]) -> None:
+        shown = ", ".join(choices[:12]) + (", …" if len(choices) > 12 else "")
+        super().__init__(f"{question} Say which with {flag_of(field)}: {shown}.")
+        self.question, self.field, self.choices = question, field, choices

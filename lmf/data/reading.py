@@ -1,0 +1,149 @@
+"""A file becomes Interactions, with a summary of what was read, guessed and dropped."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import Any, TypeAlias
+
+import pandas as pd
+import pyarrow as pa
+
+from lmf.control import progress
+from lmf.data import cleaning
+from lmf.data.assembly import Part, assemble, without_training_pairs
+from lmf.data.catalogue import Catalogue, describe, read_catalogue
+from lmf.data.containers import open_table
+from lmf.data.interactions import Interactions
+from lmf.data.notices import data_notices
+from lmf.data.options import NO_COLUMN, AmbiguousInput, ReadOptions
+from lmf.data.parsing import ROW_ROLES, Parsed, parse
+from lmf.data.source import Source
+from lmf.data.summary import summarize, summarize_test
+from lmf.errors import InputError
+
+Readable: TypeAlias = Source | pd.DataFrame
+GUESS_ALL = ReadOptions()
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    data: Interactions
+    summary: dict[str, Any]
+    """Plain JSON, described in docs/data.md."""
+
+
+def read(
+    data: str | os.PathLike[str] | pd.DataFrame,
+    *,
+    items: str | os.PathLike[str] | pd.DataFrame | None = None,
+    test: str | os.PathLike[str] | pd.DataFrame | None = None,
+    **options: Any,
+) -> Interactions:
+    """Read a file or a DataFrame. The options are the fields of ReadOptions."""
+
+    def readable(given: Any) -> Any:
+        return given if given is None or isinstance(given, Readable) else Source.of(given)
+
+    chosen = ReadOptions.from_json(options)
+    return read_source(readable(data), chosen, items=readable(items), test=readable(test)).data
+
+
+def read_source(
+    source: Readable,
+    options: ReadOptions = GUESS_ALL,
+    *,
+    items: Readable | None = None,
+    test: Readable | None = None,
+) -> Reading:
+    opened = open_table(source, options)
+    parsed = parse(opened, options if items is None else replace(options, title=None, genre=None))
+    scale = cleaning.find_scale(parsed, options)
+    cleaning.check_options_apply(parsed, scale, options)
+    progress("Merging repeats", 0.85)
+    pairs, uncut = cleaning.training_pairs(parsed, scale, options)
+    if not len(pairs):
+        raise InputError(parsed.funnel.why_empty())
+    parts = [Part(parsed, pairs)]
+    if test is not None:
+        with _naming("test file", "test_member"):
+            held = _parse_test(test, parsed, options)
+            unfaded = replace(options, half_life=None)
+            part = Part(held, cleaning.positive_pairs(held, held.rows, scale, unfaded), True)
+            parts.append(without_training_pairs(part, parts[0], uncut))
+            if not len(parts[1].pairs):
+                raise InputError(held.funnel.why_empty())
+    data = assemble(parts, scale.kind)
+    catalogue = _catalogue(parsed, items, pa.array(data.item_ids, pa.large_string()), options)
+    data = replace(data, titles=catalogue.titles, genres=catalogue.genres)
+
+    summary = summarize(_name(source), opened, parts[0], scale)
+    summary["items"] = None if items is None else {"name": _name(items), **catalogue.about}
+    summary["test"] = None if test is None else summarize_test(_name(test), parts[1])
+    summary["notices"] += catalogue.notices + data_notices(data)
+    if test is not None:
+        summary["notices"] += summary["test"]["notices"]
+    return Reading(data, summary)
+
+
+def read_test_only(source: Readable, options: ReadOptions = GUESS_ALL) -> Reading:
+    """Held-out pairs with no training rows beside them."""
+    reading = read_source(source, options)
+    data = replace(reading.data, given_test=reading.data.r > 0)
+    about_training = data_notices(reading.data)
+    notices = [notice for notice in reading.summary["notices"] if notice not in about_training]
+    return Reading(data, {**reading.summary, "notices": notices})
+
+
+def _name(source: Readable) -> str:
+    return source.name if isinstance(source, Source) else "DataFrame"
+
+
+@contextmanager
+def _naming(file: str, member_field: str) -> Iterator[None]:
+    """Say which of several files an error is about."""
+    try:
+        yield
+    except AmbiguousInput as doubt:
+        field = member_field if doubt.field == "member" else doubt.field
+        raise AmbiguousInput(f"In the {file}: {doubt.question}", field, doubt.choices) from None
+    except InputError as error:
+        raise InputError(f"In the {file}: {error}") from error
+
+
+def _parse_test(test: Readable, train: Parsed, options: ReadOptions) -> Parsed:
+    """The test file is read as the training file was, as far as it has the same columns."""
+    options = replace(options, member=options.test_member, skip_rows=None, title=None, genre=None)
+    like_training: dict[str, Any] = {"layout": train.table.layout} | train.chosen
+    opened = None
+    while True:
+        try:
+            opened = opened or open_table(test, options)
+            roles: dict[str, Any] = {}
+            for role in ROW_ROLES if opened.layout == train.table.layout == "long" else ():
+                name, optional = train.columns[role], role not in ("user", "item")
+                if name in opened.names and (
+                    opened.has_header or not optional or opened.names == train.table.names
+                ):
+                    roles[role] = name
+                elif optional:
+                    roles[role] = NO_COLUMN if name is None and role != "value" else None
+            if options.value == NO_COLUMN:
+                roles["value"] = NO_COLUMN
+            return parse(opened, replace(options, **roles))
+        except AmbiguousInput as doubt:
+            answer: Any = like_training.get(doubt.field)
+            if doubt.field == "member" or answer is None or getattr(options, doubt.field):
+                raise
+            options = replace(options, **{doubt.field: answer})
+
+
+def _catalogue(
+    parsed: Parsed, items: Readable | None, wanted: pa.Array, options: ReadOptions
+) -> Catalogue:
+    if items is None:
+        title, genre = parsed.columns["title"], parsed.columns["genre"]
+        return Catalogue(*describe(parsed.table, parsed.items, title, genre, wanted))
+    with _naming("items file", "items_member"):
+        table = open_table(items, ReadOptions(layout="long", member=options.items_member))
+        return read_catalogue(table, wanted, options)

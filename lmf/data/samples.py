@@ -1,0 +1,50 @@
+"""The data sets that come with the app."""
+
+from dataclasses import dataclass, field
+
+from lmf.data.options import ReadOptions
+from lmf.data.source import Source
+from lmf.paths import APP_ROOT
+
+
+@dataclass(frozen=True)
+class Sample:
+    description: str
+    credit: str
+    synthetic: bool
+    source: Source
+    items: Source | None = None
+    options: ReadOptions = field(default_factory=ReadOptions)
+
+
+def _file(name: str) -> Source:
+    return Source(name, APP_ROOT / "sample_data" / name)
+
+
+_GENERATED = "Synthetic: generated from planted tastes. It describes no real people or products."
+
+SAMPLES = {
+    "Movies": Sample(
+        "Real ratings of films, in half stars, with times, titles and genres.",
+        "MovieLens, by GroupLens (Harper and Konstan 2015). Their terms cover it, not this "
+        "program's licence: acknowledge them, pass it on under the same terms, and make no "
+        "commercial use without their permission.",
+        synthetic=False,
+        source=_file("movies.csv.gz"),
+        items=_file("movies-items.csv.gz"),
+    ),
+    "Music": Sample(
+        "Synthetic play counts with a heavy tail.",
+        _GENERATED,
+        synthetic=True,
+        source=_file("music.csv.gz"),
+        items=_file("music-items.csv.gz"),
+    ),
+    "Shop": Sample(
+        "Synthetic views, carts and purchases over a year.",
+        _GENERATED,
+        synthetic=True,
+        source=_file("shop.csv.gz"),
+        items=_file("shop-items.csv.gz"),
+    ),
+}

@@ -1,0 +1,68 @@
+"""Excel and OpenDocument workbooks."""
+
+import io
+import re
+import zipfile
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
+
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
+
+from lmf.control import progress
+from lmf.data import limits
+from lmf.data.archives import DAMAGE, choose_member
+from lmf.data.options import ReadOptions
+from lmf.data.records import tabulate
+from lmf.data.shape import HEAD_RECORDS, Record, find_shape
+from lmf.data.table import Table, cell_text
+from lmf.errors import InputError
+
+LAST_CELL = re.compile(rb'<dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d{1,9})"')
+
+
+def read_workbook(content: bytes, asked: str | None, options: ReadOptions) -> Table:
+    progress("Opening the workbook")
+    try:
+        _check_spans(content)
+        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+        sheets = {
+            about.name: book.get_sheet_by_name(about.name)
+            for about in book.sheets_metadata
+            if asked is None and about.visible == SheetVisibleEnum.Visible
+        }
+        likely = [name for name, sheet in sheets.items() if min(sheet.height, sheet.width) > 1]
+        name = choose_member(book.sheet_names, likely, asked, "sheet")
+        sheet = sheets.get(name) or book.get_sheet_by_name(name)
+    except (CalamineError, *DAMAGE) as error:
+        raise InputError(
+            f"The workbook cannot be opened: it is damaged or protected ({error})."
+        ) from error
+    if not sheet.height:
+        raise InputError(f"The sheet {name} is empty.")
+    filled = (record for record in _records(sheet, (options.skip_rows or 0) + 1) if any(record[1]))
+    shape = find_shape(list(islice(filled, HEAD_RECORDS)), options)
+    chosen = {**shape.chosen, "format": "Excel", "member": name, "members": book.sheet_names}
+    return replace(tabulate(_records(sheet, shape.first_line), shape), place="row", chosen=chosen)
+
+
+def _records(sheet: CalamineSheet, first_line: int) -> Iterator[Record]:
+    for line, row in enumerate(sheet.iter_rows(), 1):
+        if line >= first_line:
+            yield line, [cell_text(cell) for cell in row]
+        if line % 20_000 == 0:
+            progress("Reading rows", min(line / sheet.total_height, 1.0))
+
+
+def _check_spans(content: bytes) -> None:
+    """A sheet is loaded as a full grid, so one far-off cell could take all the memory."""
+    if not content.startswith(b"PK"):
+        return
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        for name in archive.namelist():
+            if name.startswith("xl/worksheets/") and name.endswith(".xml"):
+                with archive.open(name) as part:
+                    last = LAST_CELL.search(part.read(4096))
+                if last:
+                    columns = sum((c - 64) * 26**place for place, c in enumerate(last[1][::-1]))
+                    limits.check_sheet(int(last[2]), columns)

@@ -1,0 +1,155 @@
+"""A file's cells, before any of them has a meaning."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from lmf.errors import InputError
+
+Cells: TypeAlias = pa.ChunkedArray
+PREVIEW_ROWS, PREVIEW_COLUMNS, PREVIEW_CHARACTERS = 8, 30, 80
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    names: list[str]
+    columns: list[Cells]
+    layout: str = "long"
+    has_header: bool = True
+    lines: NDArray[np.int64] | int = 1
+    """Where each row stands in the file, or where the first does if they follow one another."""
+    place: str = "line"
+    overfull: NDArray[np.int64] = field(default_factory=lambda: np.empty(0, np.int64))
+    """Rows with more cells than there are columns."""
+    chosen: dict[str, Any] = field(default_factory=dict)
+    """How the file was opened: format, encoding, delimiter and so on."""
+
+    def __len__(self) -> int:
+        return len(self.columns[0]) if self.columns else 0
+
+    def __getitem__(self, name: str) -> Cells:
+        return self.columns[self.names.index(name)]
+
+    def lines_of(self, rows: NDArray[np.integer]) -> NDArray[np.int64]:
+        return (
+            rows.astype(np.int64) + self.lines if isinstance(self.lines, int) else self.lines[rows]
+        )
+
+    def where(self, row: int) -> str:
+        return f"{self.place} {self.lines_of(np.array([row]))[0]:,}"
+
+    def cell(self, name: str, row: int) -> str:
+        return str(as_text(self[name].slice(row, 1))[0])
+
+    def head(self, count: int, columns: int | None = None) -> list[list[str]]:
+        texts = [as_text(column.slice(0, count)).to_pylist() for column in self.columns[:columns]]
+        return [list(row) for row in zip(*texts, strict=True)]
+
+    def preview(self) -> dict[str, Any]:
+        rows = self.head(PREVIEW_ROWS, PREVIEW_COLUMNS)
+        return {
+            "names": self.names[:PREVIEW_COLUMNS],
+            "rows": [[shorten(cell) for cell in row] for row in rows],
+            "width": len(self.names),
+        }
+
+    def find(self, column: str | int, role: str) -> str:
+        """The name of a column given by name or position."""
+        if isinstance(column, str):
+            alike = [name for name in self.names if name.casefold() == column.strip().casefold()]
+            if column in self.names or len(alike) == 1:
+                return column if column in self.names else alike[0]
+        position = str(column)
+        if position.isdecimal() and len(position) < 9 and int(position) < len(self.names):
+            return self.names[int(position)]
+        raise InputError(
+            f"There is no column {column} to take the {role} from. "
+            f"The columns are {listed(self.names)}."
+        )
+
+
+def column_names(header: Sequence[str], width: int) -> list[str]:
+    """A distinct name for each column. One that has none is called by its position."""
+    names: dict[str, None] = {}
+    for position in range(width):
+        name = (header[position].strip() if position < len(header) else "") or f"column {position}"
+        while name in names:
+            name = f"{name} ({position})"
+        names[name] = None
+    return list(names)
+
+
+def text_column(cells: Iterable[str | None]) -> Cells:
+    return pa.chunked_array([pa.array(cells, pa.large_string())])
+
+
+def is_list(cells: Cells | pa.Array) -> bool:
+    kind = cells.type
+    return bool(
+        pa.types.is_list(kind) or pa.types.is_large_list(kind) or pa.types.is_fixed_size_list(kind)
+    )
+
+
+def is_text(cells: Cells | pa.Array) -> bool:
+    return bool(pa.types.is_string(cells.type) or pa.types.is_large_string(cells.type))
+
+
+def as_text(cells: Cells | pa.Array) -> pa.Array:
+    """Cells of any type as trimmed text; empty text where there is nothing."""
+    if pa.types.is_dictionary(cells.type):
+        cells = cells.cast(cells.type.value_type)
+    kind = cells.type
+    opaque = "binary" in str(kind) or isinstance(kind, pa.BaseExtensionType)
+    if opaque or pa.types.is_floating(kind) or pa.types.is_nested(kind):
+        cells = pa.array([cell_text(cell) for cell in cells.to_pylist()], pa.large_string())
+    text = cells.cast(pa.large_string())
+    if isinstance(text, pa.ChunkedArray):
+        text = text.combine_chunks()
+    return pc.utf8_trim(text.fill_null(""), " \t\r\n\0\u00a0\u200b\u3000\ufeff")
+
+
+def cell_text(cell: object) -> str:
+    if isinstance(cell, str):
+        return cell
+    if cell is None or cell != cell:
+        return ""
+    if isinstance(cell, float) and cell.is_integer() and abs(cell) < 2**53:
+        return str(int(cell))
+    if isinstance(cell, bytes):
+        text = cell.decode(errors="replace")
+        return text if text.isprintable() and "\ufffd" not in text else cell.hex()
+    if isinstance(cell, list):
+        return "|".join(map(cell_text, cell))
+    return str(cell)
+
+
+def distinct(cells: Cells) -> tuple[NDArray[np.int32], pa.Array]:
+    """Each row's code, and each code's text. Cleaning then costs one step a distinct value."""
+    if pa.types.is_nested(cells.type) or isinstance(cells.type, pa.BaseExtensionType):
+        cells = pa.chunked_array([as_text(cells)])
+    if pa.types.is_null(cells.type) or pa.types.is_float16(cells.type) or len(cells) == 0:
+        cells = pa.chunked_array([as_text(cells)])
+    encoded = cells.dictionary_encode().combine_chunks()
+    texts, codes = as_text(encoded.dictionary), encoded.indices.cast(pa.int32())
+    if codes.null_count:
+        codes = codes.fill_null(len(texts))
+        texts = pa.concat_arrays([texts, pa.array([""], pa.large_string())])
+    return codes.to_numpy(), texts
+
+
+def matches(texts: pa.Array, pattern: str) -> NDArray[np.bool_]:
+    return pc.match_substring_regex(texts, pattern).to_numpy(zero_copy_only=False)
+
+
+def shorten(text: str) -> str:
+    return text if len(text) <= PREVIEW_CHARACTERS else text[: PREVIEW_CHARACTERS - 1] + "…"
+
+
+def listed(names: Sequence[str], most: int = 12) -> str:
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(shorten(name) for name in names[:most]) + more

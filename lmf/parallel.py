@@ -43,6 +43,11 @@ def blocks(count: int, size: int) -> list[slice]:
     return [slice(start, min(start + size, count)) for start in range(0, count, size)]
 
 
+def shares(count: int, size: int, parts: int) -> list[slice]:
+    """At most `parts` runs of whole blocks."""
+    return blocks(count, size * -(-count // (size * parts)))
+
+
 def map_blocks(work: Callable[[Block], Result], todo: Sequence[Block]) -> list[Result]:
     """`work` on every block, on all cores, with the results in the blocks' order.
 

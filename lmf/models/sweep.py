@@ -12,7 +12,7 @@ from lmf.models.observed import newton_steps, observed_pass
 from lmf.models.penalty import Penalty
 from lmf.models.sampling import ColumnSampler
 from lmf.models.side import Axes, Side
-from lmf.parallel import blocks, map_blocks
+from lmf.parallel import blocks, map_blocks, shares
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class Shard:
         """At most this many shards. Blocks keep their rows and numbers, and so their results."""
         size = self.block_size
         shards = []
-        for rows in blocks(len(self.rows), size * -(-len(self.rows) // (size * parts))):
+        for rows in shares(len(self.rows), size, parts):
             starts = self.starts[rows.start : rows.stop + 1]
             pairs = slice(starts[0], starts[-1])
             held = (starts - starts[0], self.columns[pairs], self.confidence[pairs])

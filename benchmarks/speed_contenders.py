@@ -1,0 +1,124 @@
+"""Our LMF and its peers from `implicit`, each fitted by its own loop under one stopwatch."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, cast
+
+import numpy as np
+from implicit.cpu.als import AlternatingLeastSquares
+from implicit.cpu.lmf import LogisticMatrixFactorization
+from scipy.sparse import csr_matrix
+
+from lmf.data.fold import Fold
+from lmf.metrics.judged import Judged
+from lmf.metrics.registry import measure
+from lmf.metrics.scoring import Scoring
+from lmf.models.als import ALS
+from lmf.models.base import Model, Params, Range
+from lmf.models.defaults import confidence_matrix, default_confidence, lmf_defaults, unit_alpha
+from lmf.models.logistic import LogisticMF
+from lmf.parallel import thread_count
+from lmf.ranking.rank import rank
+
+Space = dict[str, Range | tuple[str, ...]]
+AfterEpoch = Callable[[Model], None]
+
+
+@dataclass(frozen=True)
+class Contender:
+    label: str
+    fit: Callable[[csr_matrix, Params, int, AfterEpoch], Model]
+    space: Callable[[csr_matrix], Space]
+    first_guess: Callable[[csr_matrix], Params]
+
+
+@dataclass(frozen=True)
+class Trace:
+    model: Model
+    seconds: list[float]
+    """Fit time at the end of each epoch, set-up included and evaluation left out."""
+    ndcg: list[float]
+
+    def seconds_to(self, ndcg: float) -> float:
+        reached = (t for t, value in zip(self.seconds, self.ndcg, strict=True) if value >= ndcg)
+        return next(reached, float("inf"))
+
+
+def quality(model: Model, fold: Fold, k: int) -> dict[str, float]:
+    judged = Judged(rank(model, fold, k, positions=False), Scoring(k=k))
+    return {key: measure(judged, key).value or 0.0 for key in ("ndcg", "recall")}
+
+
+def trace(contender: Contender, params: Params, fold: Fold, k: int, seed: int) -> Trace:
+    seconds, ndcg, origin = [], [], time.perf_counter()
+
+    def after_epoch(model: Model) -> None:
+        nonlocal origin
+        seconds.append(time.perf_counter() - origin)
+        ndcg.append(quality(model, fold, k)["ndcg"])
+        origin = time.perf_counter() - seconds[-1]
+
+    return Trace(contender.fit(fold.train, params, seed, after_epoch), seconds, ndcg)
+
+
+@dataclass(frozen=True)
+class _PeerScores:
+    peer: Any
+
+    def score(self, users: np.ndarray) -> np.ndarray:
+        return self.peer.user_factors[users] @ self.peer.item_factors.T
+
+
+def _fit_ours(matrix: csr_matrix, params: Params, seed: int, after_epoch: AfterEpoch) -> Model:
+    model = LogisticMF(**params, seed=seed)
+    for _ in model.fit_epochs(matrix):
+        after_epoch(model)
+    return model
+
+
+def _peer_fit(
+    peer_class: type, base_weight: float
+) -> Callable[[csr_matrix, Params, int, AfterEpoch], Model]:
+    """Peers get the same confidence forms and α as ours, and their library's number of epochs."""
+
+    def fit(matrix: csr_matrix, params: Params, seed: int, after_epoch: AfterEpoch) -> Model:
+        settings = dict(params)
+        weights = confidence_matrix(matrix, default_confidence(matrix), settings.pop("alpha"))
+        weights.data += base_weight
+        peer = peer_class(**settings, num_threads=thread_count(), random_state=seed)
+        model = cast(Model, _PeerScores(peer))
+        peer.fit(weights.astype("f"), show_progress=False, callback=lambda *_: after_epoch(model))
+        return model
+
+    return fit
+
+
+def _unit(matrix: csr_matrix) -> float:
+    return unit_alpha(matrix, default_confidence(matrix))
+
+
+def _peer_lmf_space(matrix: csr_matrix) -> Space:
+    return {
+        "factors": Range(16, 128, whole=True),
+        "alpha": Range(_unit(matrix) / 4, _unit(matrix) * 8),
+        "regularization": Range(0.3, 40),
+        "learning_rate": Range(0.1, 3),
+        "neg_prop": Range(3, 60, whole=True),
+    }
+
+
+def _peer_lmf_guess(matrix: csr_matrix) -> Params:
+    return {"alpha": _unit(matrix), "regularization": 3.0, "learning_rate": 1.0, "neg_prop": 30}
+
+
+OURS = Contender("LMF Lab", _fit_ours, LogisticMF.search_space, lmf_defaults)
+PEER_LMF = Contender(
+    "implicit LMF", _peer_fit(LogisticMatrixFactorization, 0), _peer_lmf_space, _peer_lmf_guess
+)
+PEER_ALS = Contender(
+    "implicit ALS",
+    _peer_fit(AlternatingLeastSquares, 1),
+    ALS.search_space,
+    lambda matrix: ALS(epochs=1).fit(matrix).params,
+)

@@ -1,1 +1,37 @@
-"""LMF Lab: train Logistic Matrix Factorization and evaluate recommenders."""
+"""LMF Lab: train Logistic Matrix Factorization and evaluate recommenders.
+
+The names in __all__ are the public interface. The modules beneath are not.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from lmf.data.reading import read
+    from lmf.data.split import split
+    from lmf.errors import InputError
+    from lmf.models.logistic import LogisticMF
+    from lmf.models.registry import make_model
+    from lmf.study.evaluation import evaluate
+
+__all__ = ["InputError", "LogisticMF", "evaluate", "make_model", "read", "split"]
+
+# Loaded on first use, so that `lmf --help` does not wait for numba and pandas.
+_HOMES = {
+    "InputError": "lmf.errors",
+    "LogisticMF": "lmf.models.logistic",
+    "evaluate": "lmf.study.evaluation",
+    "make_model": "lmf.models.registry",
+    "read": "lmf.data.reading",
+    "split": "lmf.data.split",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'lmf' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

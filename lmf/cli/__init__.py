@@ -1,1 +1,71 @@
 """The lmf command."""
+
+import os
+import sys
+from importlib import import_module
+
+import click
+
+from lmf.errors import InputError
+
+# Each command's module, imported only when the command is named.
+COMMANDS = {
+    "app": "app",
+    "inspect": "reading",
+    "evaluate": "evaluating",
+    "score": "scoring",
+    "recommend": "recommending",
+    "tune": "tuning",
+    "report": "reporting",
+}
+BAD_INPUT, INTERRUPTED = 2, 130
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        return getattr(import_module(f"lmf.cli.{COMMANDS[cmd_name]}"), cmd_name)
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        is_own = args and (args[0] in ("--help", "-h", "--version") or not args[0].startswith("-"))
+        return super().parse_args(ctx, args if is_own else ["app", *args])
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["--help", "-h"]})
+@click.version_option(package_name="lmf-lab")
+def lmf() -> None:
+    """Train Logistic Matrix Factorization, and evaluate recommenders.
+
+    With no command, opens the dashboard. A FILE may be sample:movies, sample:music or sample:shop.
+    """
+
+
+def run(arguments: list[str]) -> int:
+    """The exit code."""
+    from lmf.cli.output import printable, showing_progress
+
+    try:
+        with showing_progress():
+            lmf.main(arguments, "lmf", standalone_mode=False)
+    except (InputError, click.ClickException) as error:
+        sentence = error.format_message() if isinstance(error, click.ClickException) else error
+        click.echo(printable(f"Error: {sentence}"), err=True)
+        return BAD_INPUT
+    except MemoryError:
+        click.echo("Error: The memory ran out. Use fewer factors, users or items.", err=True)
+        return BAD_INPUT
+    except (click.Abort, KeyboardInterrupt):
+        click.echo("Stopped.", err=True)
+        return INTERRUPTED
+    return 0
+
+
+def main() -> None:
+    code = run(sys.argv[1:])
+    if code == INTERRUPTED:
+        os._exit(code)  # Python would wait for the block that each worker thread is in.
+    sys.exit(code)

@@ -1,0 +1,3 @@
+from lmf.cli import main
+
+main()

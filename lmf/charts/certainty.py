@@ -1,0 +1,145 @@
+"""Figures with their intervals, and differences with their verdicts."""
+
+import altair as alt
+import pandas as pd
+
+from lmf.charts.style import (
+    BAD,
+    GOOD,
+    INK,
+    MUTED,
+    RUN_TIP,
+    Figure,
+    Look,
+    Looks,
+    base,
+    by_run,
+    metric_axis,
+    metric_tip,
+    rows_height,
+    run_axis,
+    run_points,
+)
+from lmf.metrics.registry import Metric
+
+MOST_USERS_SHOWN = 2000
+PICKED_USER = "picked_user"
+
+
+def _tips(metric: Metric) -> list[alt.Tooltip]:
+    ends = (("value", None), ("low", "From"), ("high", "To"))
+    return [RUN_TIP, *(metric_tip(field, metric, title) for field, title in ends)]
+
+
+def _dots(chart: alt.Chart, axis: alt.Axis, looks: Looks, legend: bool = False) -> alt.LayerChart:
+    """A mark at `value` on a bar from `low` to `high`."""
+    x = alt.X("value:Q", axis=axis, scale=alt.Scale(padding=12))
+    colour = by_run(looks, legend)["color"]
+    bars = chart.mark_rule(strokeWidth=3, opacity=0.6).encode(x="low:Q", x2="high:Q", color=colour)
+    return run_points(chart.encode(x=x), looks, legend=legend) + bars
+
+
+def estimates(table: pd.DataFrame, metric: Metric, k: int, looks: Looks) -> Figure:
+    """Columns run, value, low and high."""
+    table = table.dropna(subset="value")
+    chart = base(table, rows_height(len(table))).encode(y=run_axis(looks), tooltip=_tips(metric))
+    bars = " Bars are 95% intervals." if table["low"].notna().any() else ""
+    return Figure(
+        f"How does each run score on {metric.label}?",
+        f"{metric.advice}{bars}",
+        _dots(chart, metric_axis(metric, k), looks),
+    )
+
+
+def _change_axis(metric: Metric, title: str) -> alt.Axis:
+    axis = metric_axis(metric)
+    label = "replace(datum.label, '%', ' pts')"
+    return alt.Axis(title=title, format=f"+{axis['format']}", labelExpr=label, tickCount=5)
+
+
+def differences(
+    table: pd.DataFrame, metric: Metric, k: int, reference: str, looks: Looks
+) -> Figure:
+    """Columns run, and those of a Difference."""
+    height = rows_height(len(table)) + 10 * len(table)
+    chart = base(table, height).encode(y=run_axis(looks), tooltip=_tips(metric))
+    zero = base(pd.DataFrame({"value": [0]}), height).mark_rule(color=INK).encode(x="value:Q")
+    words = chart.mark_text(color=INK, dy=-13, fontSize=11).encode(x="value:Q", text="verdict:N")
+    return Figure(
+        f"Is the difference from {reference} real?",
+        "Bars are 95% intervals of the paired difference. Verdicts allow for the number of runs.",
+        _dots(chart, _change_axis(metric, f"Difference in {metric.title(k)}"), looks)
+        + zero
+        + words,
+    )
+
+
+def wins_and_losses(table: pd.DataFrame, metric: Metric, looks: Looks) -> Figure:
+    """Columns run, wins, ties and losses."""
+    outcomes = ["Win", "Tie", "Lose"] if metric.direction else ["Higher", "Tie", "Lower"]
+    counts = table.set_index("run")[["wins", "ties", "losses"]].set_axis(outcomes, axis=1)
+    parts = pd.DataFrame({"users": counts.stack(), "end": counts.cumsum(axis=1).stack()})
+    parts = parts.rename_axis(["run", "outcome"]).reset_index()
+    parts = parts.assign(
+        start=parts["end"] - parts["users"], middle=parts["end"] - parts["users"] / 2
+    )
+    chart = base(parts, rows_height(len(table)) + 40).encode(
+        y=run_axis(looks),
+        tooltip=[
+            RUN_TIP,
+            alt.Tooltip("outcome:N", title="Outcome"),
+            alt.Tooltip("users:Q", title="Users"),
+        ],
+    )
+    colour = alt.Color(
+        "outcome:N",
+        scale=alt.Scale(domain=outcomes, range=[GOOD, MUTED, BAD]),
+        legend=alt.Legend(title=None, orient="bottom"),
+    )
+    x = alt.X("start:Q", axis=alt.Axis(title="Users", tickCount=5), scale=alt.Scale(nice=False))
+    roomy = alt.datum.users > int(parts["end"].max()) / 14
+    numbers = chart.transform_filter(roomy).mark_text(color="white", fontWeight="bold")
+    return Figure(
+        "How many users are better off?",
+        f"Each user against the reference. From the left: {', '.join(outcomes).lower()}.",
+        chart.mark_bar(size=22).encode(x=x, x2="end:Q", color=colour)
+        + numbers.encode(x="middle:Q", text=alt.Text("users:Q", format=",d")),
+    )
+
+
+def by_segment(table: pd.DataFrame, metric: Metric, title: str, note: str, looks: Looks) -> Figure:
+    """Columns segment, run, value, low and high."""
+    chart = base(table, 130 + 17 * len(table)).encode(
+        y=alt.Y("segment:N", sort=None, title=None, axis=alt.Axis(labelLimit=190)),
+        yOffset=alt.YOffset("run:N", sort=list(looks)),
+        tooltip=[alt.Tooltip("segment:N", title="Segment"), *_tips(metric)],
+    )
+    return Figure(title, note, _dots(chart, metric_axis(metric), looks, legend=True))
+
+
+def user_differences(table: pd.DataFrame, metric: Metric, k: int, look: Look) -> Figure:
+    """Columns user, training_items and value, the user's difference. A click picks a user."""
+    shown = table.sample(min(len(table), MOST_USERS_SHOWN), random_state=0)
+    sampled = f" A sample of {len(shown):,} users." if len(shown) < len(table) else ""
+    axis = alt.Axis(
+        title="Items in training", values=[0, 3, *(m * 10**n for n in range(1, 6) for m in (1, 3))]
+    )
+    chart = base(shown, 300).mark_point(filled=True, size=45, opacity=0.55, cursor="pointer")
+    chart = chart.encode(
+        x=alt.X(
+            "training_items:Q", scale=alt.Scale(type="symlog", zero=False, nice=False), axis=axis
+        ),
+        y=alt.Y("value:Q", axis=_change_axis(metric, f"Difference in {metric.title(k)}")),
+        color=alt.value(look.colour),
+        shape=alt.value(look.shape),
+        tooltip=[
+            alt.Tooltip("user:N", title="User"),
+            alt.Tooltip("training_items:Q", title="Items in training"),
+            metric_tip("value", metric, "Difference"),
+        ],
+    )
+    return Figure(
+        "Who gains and who loses?",
+        f"Each mark is a user, against the reference. Click one to inspect them.{sampled}",
+        chart.add_params(alt.selection_point(PICKED_USER, fields=["user"])),
+    )

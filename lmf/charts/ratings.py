@@ -1,0 +1,46 @@
+"""rHR: the hit rate at each actual rating."""
+
+import altair as alt
+import pandas as pd
+
+from lmf.charts.style import INK, RUN_TIP, Figure, Looks, base, by_run, metric_tip, run_points
+from lmf.metrics.registry import METRICS
+
+HEIGHT = 380
+
+
+def hit_rate_by_rating(table: pd.DataFrame, kind: str, looks: Looks) -> Figure:
+    """Columns run, and those of lmf.metrics.ratings.hit_rate_by_rating."""
+    rhr, noun = METRICS["rhr"], "rating" if kind == "rating" else "value"
+    table = table.assign(tick=table["label"] + "|" + table["count"].map("{:,}".format))
+    totals = table.groupby("run", sort=False)[["hits", "count"]].sum()
+    overall = (totals["hits"] / totals["count"]).rename("rate").reset_index()
+    axis = alt.Axis(
+        title=f"Actual {noun}, and how many held-out items have it",
+        labelExpr="split(datum.label, '|')",
+        labelAngle=0,
+    )
+    y = alt.Y("rate:Q", axis=alt.Axis(title="Share listed", format="~%", tickCount=5))
+    colour = by_run(looks)["color"]
+    chart = base(table, HEIGHT).encode(
+        x=alt.X("tick:N", sort=None, axis=axis),
+        xOffset=alt.XOffset("run:N", sort=list(looks)),
+        tooltip=[
+            RUN_TIP,
+            alt.Tooltip("label:N", title=noun.capitalize()),
+            alt.Tooltip("hits:Q", title="Hits", format=",d"),
+            alt.Tooltip("count:Q", title="Held out", format=",d"),
+            metric_tip("rate", rhr),
+        ],
+    )
+    lines = base(overall, HEIGHT).mark_rule(strokeDash=[4, 3])
+    return Figure(
+        f"Are items of a higher {noun} found more often?",
+        f"Bars are rHR, with 95% intervals. Dashed lines are each run's rate over all {noun}s.",
+        alt.layer(
+            chart.mark_bar(opacity=0.8).encode(y=y, color=colour),
+            chart.mark_rule(color=INK, opacity=0.5).encode(y="low:Q", y2="high:Q"),
+            run_points(chart.encode(y=y), looks, size=36),
+            lines.encode(y=y, color=colour, tooltip=[RUN_TIP, metric_tip("rate", rhr)]),
+        ),
+    )

@@ -1,0 +1,67 @@
+"""Churn and responsiveness."""
+
+import altair as alt
+import pandas as pd
+
+from lmf.charts.style import (
+    INK,
+    RUN_TIP,
+    Figure,
+    Looks,
+    base,
+    by_run,
+    metric_tip,
+    rows_height,
+    run_axis,
+    run_lines,
+)
+from lmf.metrics.reactions import RESPONSE_WINDOW
+from lmf.metrics.registry import METRICS
+
+CAUSES = {"churn": "one new event", "churn_reseeded": "another seed"}
+
+
+def churn(table: pd.DataFrame, looks: Looks) -> Figure:
+    """Columns run, churn and churn_reseeded."""
+    metric = METRICS["churn"]
+    bars = table.melt("run", list(CAUSES), "cause").dropna()
+    bars["cause"] = bars["cause"].map(CAUSES)
+    bars["words"] = bars["value"].map(metric.format).astype(str) + " " + bars["cause"]
+    axis = alt.Axis(title="Share of the list replaced", format="~%", tickCount=5)
+    room = alt.Scale(domain=[0, max([0.05, *bars["value"]]) * 1.6], nice=False)
+    chart = base(bars, max(300, rows_height(len(bars)) - 10 * len(bars))).encode(
+        x=alt.X("value:Q", axis=axis, scale=room),
+        y=run_axis(looks),
+        yOffset=alt.YOffset("cause:N", sort=list(CAUSES.values())),
+        tooltip=[RUN_TIP, alt.Tooltip("cause:N", title="After"), metric_tip("value", metric)],
+    )
+    strength = alt.Opacity(
+        "cause:N", scale=alt.Scale(domain=list(CAUSES.values()), range=[1, 0.35]), legend=None
+    )
+    return Figure(
+        "How much of a list does one event replace?",
+        "Beside it, what retraining on the same data with another seed replaces.",
+        chart.mark_bar().encode(color=by_run(looks, legend=False)["color"], opacity=strength)
+        + chart.mark_text(color=INK, align="left", dx=4, fontSize=11).encode(text="words:N"),
+    )
+
+
+def response(table: pd.DataFrame, looks: Looks) -> Figure:
+    """Columns run, events and share."""
+    x = alt.X("events:Q", axis=alt.Axis(title="Events fed", format="d", tickMinStep=1))
+    axis = alt.Axis(title="Users who have reacted", format="%", tickCount=5)
+    chart = base(table, 300).encode(
+        x=x,
+        y=alt.Y("share:Q", axis=axis, scale=alt.Scale(domain=[0, 1])),
+        tooltip=[
+            RUN_TIP,
+            alt.Tooltip("events:Q", title="Events fed"),
+            metric_tip("share", METRICS["responsiveness"], "Reacted"),
+        ],
+    )
+    window = base(pd.DataFrame({"events": [RESPONSE_WINDOW]}), 300)
+    return Figure(
+        "How soon does a new interest show?",
+        f"Responsiveness is the height at {RESPONSE_WINDOW} events.",
+        window.mark_rule(color="gray", opacity=0.4).encode(x=x) + run_lines(chart, looks),
+    )

@@ -1,0 +1,131 @@
+"""What every chart shares: a run's look, the way data goes in, and the words around it."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import altair as alt
+import pandas as pd
+
+from lmf.metrics.registry import Metric
+from lmf.study.runs import Run
+
+# Okabe and Ito's colour-blind-safe hues, at shades that read on white and on near-black.
+PALETTE = ("#1F83C9", "#E69F00", "#009E73", "#CC79A7", "#D55E00", "#56B4E9", "#8E6FD8", "#A6A016")
+ACCENT, GOOD, BAD, MUTED = PALETTE[0], "#009E73", "#D55E00", "#8A929C"
+# Text and rules take the colour of the page around them, so one chart serves light and dark.
+INK = "currentColor"
+HEIGHT = 260
+
+_SHAPES = ("circle", "square", "diamond", "triangle-up", "triangle-right", "triangle-left")
+_MUTED_BASELINES = {
+    "popularity": ("#7C848E", "cross", (6, 3)),
+    "random": ("#AEB4BC", "M-1,-1L1,1M-1,1L1,-1", (2, 3)),
+    "itemknn": ("#A98F6B", "triangle-down", (8, 2, 2, 2)),
+    "ease": ("#6F9E94", "M0,-1L.95,-.3L.6,.8L-.6,.8L-.95,-.3Z", (10, 3)),
+    "als": ("#9889B8", "M-1,-.5H1V.5H-1Z", (4, 2)),
+    "bpr": ("#B9848C", "M-.5,-1H.5V1H-.5Z", (2, 2, 6, 2)),
+}
+
+
+@dataclass(frozen=True)
+class Look:
+    """No chart relies on colour alone: each run has a shape too, and each baseline a dash."""
+
+    colour: str
+    shape: str = "circle"
+    dash: tuple[int, ...] = (1, 0)
+
+
+Looks = dict[str, Look]
+
+
+@dataclass(frozen=True)
+class Figure:
+    title: str
+    """The question that the chart answers."""
+    note: str
+    """How to read it."""
+    chart: Any
+
+
+def look_of(run: Run) -> Look:
+    if run.spec.model in _MUTED_BASELINES:
+        return Look(*_MUTED_BASELINES[run.spec.model])
+    slot = run.slot or 0
+    return Look(PALETTE[slot % len(PALETTE)], _SHAPES[slot % len(_SHAPES)])
+
+
+def looks_of(runs: Sequence[Run]) -> Looks:
+    return {run.name: look_of(run) for run in runs}
+
+
+def inline(table: pd.DataFrame) -> alt.InlineData:
+    """Free of Altair's row limit and its process-wide transformer.
+
+    Users' text goes in cells, never in column names or expressions.
+    """
+    return alt.InlineData(values=json.loads(table.to_json(orient="records", double_precision=15)))
+
+
+def base(table: pd.DataFrame, height: int = HEIGHT) -> alt.Chart:
+    return alt.Chart(inline(table), height=height)
+
+
+def by_run(looks: Looks, legend: bool = True) -> dict[str, Any]:
+    """The colour and shape channels for a column `run`."""
+    shown = (
+        alt.Legend(title=None, orient="bottom", columns=3, labelLimit=150, symbolStrokeWidth=1.5)
+        if legend
+        else None
+    )
+    colours = alt.Scale(domain=list(looks), range=[look.colour for look in looks.values()])
+    shapes = alt.Scale(domain=list(looks), range=[look.shape for look in looks.values()])
+    return {
+        "color": alt.Color("run:N", scale=colours, legend=shown),
+        "shape": alt.Shape("run:N", scale=shapes, legend=shown),
+    }
+
+
+def run_points(chart: alt.Chart, looks: Looks, size: int = 70, legend: bool = True) -> alt.Chart:
+    channels = by_run(looks, legend)
+    # A stroke as well as a fill, since random's cross has no inside.
+    outline = alt.Stroke(
+        "run:N", scale=channels["color"]["scale"], legend=channels["color"]["legend"]
+    )
+    marks = chart.mark_point(filled=True, size=size, opacity=1, strokeWidth=1.3)
+    return marks.encode(stroke=outline, **channels)
+
+
+def run_lines(chart: alt.Chart, looks: Looks, marked: str | None = None) -> alt.LayerChart:
+    """A line for each run, with its shape at every row, or at those that pass `marked`."""
+    dashes = alt.Scale(domain=list(looks), range=[list(look.dash) for look in looks.values()])
+    lines = chart.mark_line(strokeWidth=2).encode(
+        color=by_run(looks)["color"], strokeDash=alt.StrokeDash("run:N", scale=dashes, legend=None)
+    )
+    points = run_points(chart, looks, size=28)
+    return lines + (points.transform_filter(marked) if marked else points)
+
+
+def run_axis(looks: Looks) -> alt.Y:
+    """Runs down the side, in the order of the table."""
+    return alt.Y("run:N", sort=list(looks), title=None, axis=alt.Axis(labelLimit=190, ticks=False))
+
+
+def rows_height(rows: int) -> int:
+    return 60 + 32 * rows
+
+
+def metric_axis(metric: Metric, k: int | None = None) -> alt.Axis:
+    """Percentages stay percentages; other ticks drop the decimals that they do not need."""
+    title = metric.label if k is None else metric.title(k)
+    percent = metric.number_format.endswith("%")
+    return alt.Axis(title=title, format="~%" if percent else "~g", tickCount=5)
+
+
+def metric_tip(field: str, metric: Metric, title: str | None = None) -> alt.Tooltip:
+    return alt.Tooltip(f"{field}:Q", title=title or metric.label, format=metric.number_format)
+
+
+RUN_TIP = alt.Tooltip("run:N", title="Run")

@@ -1,0 +1,63 @@
+"""A fit, epoch by epoch."""
+
+import altair as alt
+import pandas as pd
+
+from lmf.charts.style import MUTED, Figure, Look, base, metric_axis, metric_tip
+from lmf.metrics.registry import METRICS
+from lmf.study.training import CURVE_K
+
+Curve = list[dict[str, float | None]]
+HEIGHT = 215
+
+
+def _epochs(curve: Curve, key: str) -> pd.DataFrame:
+    return pd.DataFrame({"epoch": range(1, len(curve) + 1), "value": [at[key] for at in curve]})
+
+
+def _epoch_axis(epochs: int) -> alt.X:
+    scale = alt.Scale(domain=[1, max(epochs, 2)], nice=False)
+    axis = alt.Axis(title="Epoch", format="d", tickCount=min(max(epochs - 1, 1), 9), tickMinStep=1)
+    return alt.X("epoch:Q", scale=scale, axis=axis)
+
+
+def _line(table: pd.DataFrame, look: Look) -> alt.Chart:
+    point = alt.OverlayMarkDef(color=look.colour, shape=look.shape, size=40)
+    return base(table, HEIGHT).mark_line(color=look.colour, strokeWidth=2.5, point=point)
+
+
+def objective_curve(curve: Curve, epochs: int, look: Look, estimated: bool = False) -> Figure:
+    title = "Log posterior (estimate)" if estimated else "Log posterior"
+    chart = _line(_epochs(curve, "objective"), look).encode(
+        x=_epoch_axis(epochs),
+        y=alt.Y("value:Q", scale=alt.Scale(zero=False), axis=alt.Axis(title=title, format="~s")),
+        tooltip=[
+            alt.Tooltip("epoch:Q", title="Epoch"),
+            alt.Tooltip("value:Q", title=title, format=",.0f"),
+        ],
+    )
+    return Figure("Has the fit converged?", "The objective rises, and is flat when done.", chart)
+
+
+def validation_curve(
+    curve: Curve, epochs: int, look: Look, last: Curve, popularity: float | None
+) -> Figure:
+    """`last` is the run before, and `popularity` that baseline's NDCG."""
+    ndcg = METRICS["ndcg"]
+    channels = {
+        "x": _epoch_axis(max(epochs, len(last))),
+        "y": alt.Y("value:Q", axis=metric_axis(ndcg, CURVE_K)),
+        "tooltip": [alt.Tooltip("epoch:Q", title="Epoch"), metric_tip("value", ndcg)],
+    }
+    before = base(_epochs(last, "ndcg"), HEIGHT).mark_line(
+        color=MUTED, strokeWidth=1.5, opacity=0.7
+    )
+    floor = base(pd.DataFrame({"value": [popularity]}), HEIGHT).encode(y=channels["y"])
+    chart = alt.layer(
+        floor.mark_rule(color=MUTED, strokeDash=[6, 3]),
+        floor.mark_text(text="Popularity", color=MUTED, align="right", x="width", dy=9),
+        before.encode(**channels),
+        _line(_epochs(curve, "ndcg"), look).encode(**channels),
+    )
+    note = "Validation NDCG. A fall means overfitting." + (" Grey is the last run." if last else "")
+    return Figure("Do the lists get better?", note, chart)

@@ -1,0 +1,61 @@
+"""`lmf app`: the dashboard."""
+
+import os
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import click
+
+from lmf.errors import InputError
+from lmf.paths import APP_ROOT
+
+LOOPBACK = ("127.0.0.1", "localhost")
+VISITOR_UPLOAD_MEGABYTES = 200
+
+
+@click.command()
+@click.option("--port", type=click.IntRange(1, 65535), help="By default, 8501 or the next free.")
+@click.option("--workspace", metavar="DIR", help="Where data and runs are kept.")
+@click.option("--shared", is_flag=True, help="Give each visitor a private workspace.")
+@click.option("--host", default=LOOPBACK[0], help="The address to listen on. Needs --shared.")
+@click.option("--allow-host", multiple=True, metavar="NAME", help="A name that visitors may use.")
+@click.option("--scheduler", metavar="ADDRESS", help="A Dask scheduler for searches and grids.")
+def app(
+    port: int | None,
+    workspace: str | None,
+    shared: bool,
+    host: str,
+    allow_host: tuple[str, ...],
+    scheduler: str | None,
+) -> None:
+    """Open the dashboard."""
+    from lmf.study.workspace import Workspace, default_root
+
+    if host not in LOOPBACK and not shared:
+        raise InputError("--host would open your workspace to others. Add --shared.")
+    _require_free(host, port or 0)
+    root = Workspace(Path(workspace) if workspace else default_root()).root.resolve()
+    if scheduler:
+        from lmf.models.cluster import connect
+
+        connect(scheduler).close()
+    os.environ.update(LMF_WORKSPACE=str(root), LMF_SHARED=str(int(shared)))
+    os.environ["LMF_SCHEDULER"] = scheduler or ""
+    flags = ["--server.address", host, *(["--server.port", str(port)] if port else [])]
+    for name in (*LOOPBACK, host, *allow_host):
+        flags += ["--server.allowedHosts", name]
+    if shared:
+        flags += ["--server.maxUploadSize", str(VISITOR_UPLOAD_MEGABYTES)]
+    command = [sys.executable, "-m", "streamlit", "run", str(APP_ROOT / "app.py"), *flags]
+    if os.name == "nt":  # There, exec would hand the prompt back while the server runs.
+        sys.exit(subprocess.call(command))
+    os.execv(sys.executable, command)
+
+
+def _require_free(host: str, port: int) -> None:
+    try:
+        socket.create_server((host, port)).close()
+    except OSError as error:
+        raise InputError(f"The server cannot listen on {host}:{port}: {error.strerror}.") from error

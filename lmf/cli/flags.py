@@ -1,0 +1,119 @@
+"""Flags that several commands share."""
+
+import functools
+import json
+from collections.abc import Callable
+from dataclasses import fields
+from typing import Any
+
+import click
+
+from lmf.data.split import METHODS
+from lmf.errors import InputError
+from lmf.metrics.scoring import GAINS, NOVELTY_SCALES, SIMILARITIES, Scoring
+from lmf.models.defaults import CONFIDENCES
+from lmf.models.registry import MODELS, make_model
+from lmf.models.solvers import SOLVERS
+from lmf.study.evaluation import metric_keys
+from lmf.study.reproduce import NAMED_SETTINGS
+
+Command = Callable[..., Any]
+
+
+def _all_of(*flags: Callable[[Command], Command]) -> Callable[[Command], Command]:
+    return lambda command: functools.reduce(
+        lambda inner, flag: flag(inner), reversed(flags), command
+    )
+
+
+json_flag = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+k_flag = click.option("-k", type=int, default=10, show_default=True, help="The length of a list.")
+seed_flag = click.option("--seed", type=int, default=0, show_default=True, help="The model's seed.")
+model_flag = click.option(
+    "--model", type=click.Choice(list(MODELS)), default="lmf", show_default=True
+)
+workspace_flag = click.option("--workspace", metavar="DIR", help="Where finished runs are kept.")
+scheduler_flag = click.option("--scheduler", metavar="ADDRESS", help="A Dask scheduler to work on.")
+metrics_flag = click.option(
+    "--metrics",
+    "keys",
+    metavar="A,B",
+    callback=lambda _, __, given: metric_keys(
+        None if given is None else [key.strip() for key in given.split(",")]
+    ),
+    help="Only these metrics, such as ndcg,recall.",
+)
+split_flags = _all_of(
+    click.option("--test", metavar="FILE", help="A separate test file. All of FILE is trained on."),
+    click.option(
+        "--split", "method", type=click.Choice(list(METHODS)), default="holdout", show_default=True
+    ),
+    click.option("--split-seed", type=int, default=0, show_default=True, help="The split's seed."),
+)
+
+
+def scoring_flags(command: Command) -> Command:
+    """The command receives them as `scoring`."""
+
+    @functools.wraps(command)
+    def gathered(*arguments: Any, **given: Any) -> Any:
+        scoring = Scoring(**{field.name: given.pop(field.name) for field in fields(Scoring)})
+        return command(*arguments, scoring=scoring, **given)
+
+    def choice(flag: str, choices: tuple[str, ...], text: str) -> Callable[[Command], Command]:
+        return click.option(flag, type=click.Choice(choices), default=choices[0], help=text)
+
+    return _all_of(
+        k_flag,
+        click.option(
+            "--threshold", type=float, default=3.0, help="The lowest rating that cHR counts (3)."
+        ),
+        click.option("--low-rated-as-misses", is_flag=True, help="Keep them in cHR's denominator."),
+        click.option("--min-score", type=float, help="User coverage counts only items above this."),
+        choice("--gain", GAINS, "What a hit is worth to DCG."),
+        choice("--similarity", SIMILARITIES, "The space for diversity and serendipity."),
+        choice("--novelty", NOVELTY_SCALES, "Novelty as −log2 of popularity, or as its rank."),
+    )(gathered)
+
+
+def model_flags(command: Command) -> Command:
+    """The command receives an unfitted `model`."""
+
+    @functools.wraps(command)
+    def gathered(*arguments: Any, model: str, others: tuple[str, ...], **given: Any) -> Any:
+        named = {name: given.pop(name) for name in NAMED_SETTINGS}
+        params = {name: value for name, value in named.items() if value is not None}
+        return command(
+            *arguments, model=make_model(model, params | dict(map(_setting, others))), **given
+        )
+
+    return _all_of(
+        model_flag,
+        click.option(
+            "--alpha", type=float, help="The weight of an interaction. Default: from the data."
+        ),
+        click.option("--regularization", type=float, help="Lambda. Default: from the data."),
+        click.option("--factors", type=int),
+        click.option("--epochs", type=int),
+        click.option("--confidence", type=click.Choice(CONFIDENCES)),
+        click.option("--solver", type=click.Choice(list(SOLVERS))),
+        seed_flag,
+        click.option(
+            "--set",
+            "others",
+            multiple=True,
+            metavar="NAME=VALUE",
+            help="Any other setting of the model.",
+        ),
+    )(gathered)
+
+
+def _setting(given: str) -> tuple[str, Any]:
+    name, equals, value = given.partition("=")
+    if not equals:
+        raise InputError(f"--set takes a name and a value, such as neighbours=50, not {given}.")
+    try:
+        number = json.loads(value)
+    except ValueError:
+        return name, value
+    return name, number if isinstance(number, int | float) else value

@@ -1,0 +1,68 @@
+"""From a command's FILE to data, or to a study in a workspace."""
+
+import os
+from pathlib import Path
+
+from lmf.cli.output import print_notices
+from lmf.data.notices import split_notices
+from lmf.data.options import ReadOptions
+from lmf.data.reading import Reading, read_source
+from lmf.data.samples import SAMPLES
+from lmf.data.source import Source
+from lmf.data.split import split
+from lmf.errors import InputError
+from lmf.study.study import Study
+from lmf.study.workspace import Workspace, default_root
+
+
+def sources_of(file: str, items: Source | None, test: str | None) -> dict[str, Source | None]:
+    held_out = None if test is None else Source.of(test)
+    if (
+        sample := SAMPLES.get(file.removeprefix("sample:").title())
+        if file.startswith("sample:")
+        else None
+    ):
+        return {"data": sample.source, "items": items or sample.items, "test": held_out}
+    return {"data": Source.of(file), "items": items, "test": held_out}
+
+
+def read_sources(sources: dict[str, Source | None], options: ReadOptions) -> Reading:
+    assert sources["data"]
+    reading = read_source(sources["data"], options, items=sources["items"], test=sources["test"])
+    print_notices(reading.summary["notices"])
+    return reading
+
+
+def open_study(
+    file: str,
+    options: ReadOptions,
+    items: Source | None,
+    test: str | None,
+    method: str,
+    split_seed: int,
+    workspace: str | None,
+) -> Study:
+    """Read FILE into the workspace that the dashboard uses too."""
+    place = Workspace(Path(workspace) if workspace else default_root())
+    sources = sources_of(file, items, test)
+    reading = read_sources(sources, options)
+    divided = split(reading.data, method, split_seed)
+    divided.fold("test"), divided.fold("validation")  # Data that cannot be split is not stored.
+    print_notices(split_notices(divided))
+    sample = next(
+        (name for name, known in SAMPLES.items() if known.source is sources["data"]), None
+    )
+    dataset = place.datasets.add(sample or Path(file).name, reading, options, sources, sample)
+    return Study(place, dataset.id, method, split_seed)
+
+
+def writable(out: str, *inputs: str | None) -> Path:
+    """Check --out before the work, and not after it."""
+    path = Path(out)
+    if os.path.isdir(path):  # noqa: PTH112  (Path.is_dir raises on a name that is too long)
+        raise InputError(f"--out must name a file, and {out} is a folder.")
+    if not os.access(path.parent, os.W_OK):
+        raise InputError(f"{out} cannot be written: its folder is missing or read-only.")
+    if any(given and Path(given).resolve() == path.resolve() for given in inputs):
+        raise InputError(f"--out would overwrite the input file {out}.")
+    return path

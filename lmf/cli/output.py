@@ -1,0 +1,62 @@
+"""Results go to standard output; progress and notices go to standard error."""
+
+import json
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import click
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+
+from lmf.control import Control
+
+_bars: list[Progress] = []
+
+
+def printable(line: str) -> str:
+    """A file's text must not steer the terminal."""
+    return "".join(letter if letter.isprintable() else " " for letter in line)
+
+
+@contextmanager
+def showing_progress() -> Iterator[None]:
+    """A bar on a terminal, and elsewhere a line for each new step."""
+    console, last = Console(stderr=True), ""
+    columns = (TextColumn("{task.description}", markup=False), BarColumn(), TimeElapsedColumn())
+    bar = Progress(*columns, console=console, transient=True, redirect_stdout=False)
+    task = bar.add_task("")
+
+    def show(label: str, fraction: float | None) -> None:
+        nonlocal last
+        if console.is_terminal:
+            bar.start()
+            bar.update(task, description=printable(label), total=1, completed=fraction or 0)
+        elif label != last:
+            click.echo(printable(label), err=True)
+        last = label
+
+    _bars.append(bar)
+    try:
+        with Control(on_progress=show).active():
+            yield
+    finally:
+        end_progress()
+        _bars.pop()
+
+
+def end_progress() -> None:
+    """Clear the bar, so that nothing is printed across it."""
+    if _bars and _bars[-1].live.is_started:
+        _bars[-1].stop()
+
+
+def print_notices(notices: Iterable[str]) -> None:
+    end_progress()
+    for notice in notices:
+        click.echo(printable(f"Notice: {notice}"), err=True)
+
+
+def print_result(result: dict[str, Any], lines: Iterable[str], as_json: bool) -> None:
+    end_progress()
+    click.echo(json.dumps(result, allow_nan=False) if as_json else "\n".join(map(printable, lines)))

@@ -1,0 +1,99 @@
+"""`lmf tune`."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import click
+
+from lmf.cli import flags
+from lmf.cli.figures import figure_lines
+from lmf.cli.inputs import open_study
+from lmf.cli.output import print_result
+from lmf.cli.reading import reading_options
+from lmf.control import progress
+from lmf.data.options import ReadOptions
+from lmf.data.source import Source
+from lmf.metrics.judged import Judged
+from lmf.metrics.registry import FOLD_IN, METRICS
+from lmf.metrics.scoring import Scoring
+from lmf.ranking.rank import warm_up
+from lmf.study.baselines import keep_winner
+from lmf.study.evaluation import summary
+from lmf.study.runner import runner_for
+from lmf.study.search import Plan, Search, require_budget
+
+TRIALS = 25
+
+
+@click.command()
+@click.argument("file")
+@click.option("--trials", type=int, help=f"The budget of trials. Default: {TRIALS}.")
+@click.option("--seconds", type=float, help="A budget of time, instead or as well.")
+@click.option("--goal", default="ndcg", show_default=True, metavar="METRIC")
+@flags.model_flag
+@flags.seed_flag
+@flags.split_flags
+@flags.scoring_flags
+@flags.metrics_flag
+@flags.workspace_flag
+@flags.scheduler_flag
+@flags.json_flag
+@reading_options
+def tune(
+    file: str,
+    trials: int | None,
+    seconds: float | None,
+    goal: str,
+    model: str,
+    seed: int,
+    test: str | None,
+    method: str,
+    split_seed: int,
+    scoring: Scoring,
+    keys: list[str],
+    workspace: str | None,
+    scheduler: str | None,
+    as_json: bool,
+    options: ReadOptions,
+    items: Source | None,
+) -> None:
+    """Search for settings on validation, then give the winner's test figures.
+
+    Finished trials are kept, so the same command goes on from where it was stopped.
+    """
+    trials = TRIALS if trials is None and seconds is None else trials
+    plan = Plan(model, goal, scoring, seed)
+    require_budget(trials, seconds)
+    study = open_study(file, options, items, test, method, split_seed, workspace)
+    search = Search(study, plan)
+    with runner_for(study, scheduler) as runner:
+        warm_up()
+        done = search.run(runner, trials, seconds)
+    winner = keep_winner(search, done).spec
+    progress("Refitting the winner for test")
+    result = study.compute(winner, "test")
+    if any(METRICS[key].needs == FOLD_IN for key in keys):
+        study.compute_reactions(winner, "test")
+    judged = Judged(result.rankings, scoring, study.reactions(winner, "test"))
+    figures = {
+        "model": model,
+        "params": winner.params,
+        "fit_seconds": result.fit_seconds,
+        **summary(judged, keys),
+        "goal": goal,
+        "trials": [{"params": t.params, "state": t.state, "value": t.value} for t in done],
+        "importance": search.importance(done),
+    }
+    print_result(figures, [*_search_lines(figures), *figure_lines(figures)], as_json)
+
+
+def _search_lines(figures: dict[str, Any]) -> Iterator[str]:
+    metric, trials = METRICS[figures["goal"]], figures["trials"]
+    best = next(t for t in trials if t["params"] == figures["params"] and t["value"] is not None)
+    yield (
+        f"Validation {metric.title(figures['k'])}: {metric.format(best['value'])} at best in "
+        f"{len(trials)} trials, and {metric.format(trials[0]['value'])} at the defaults."
+    )
+    if shares := figures["importance"]:
+        yield "What mattered: " + ", ".join(f"{name} {share:.0%}" for name, share in shares.items())
+    yield ""

@@ -1,0 +1,46 @@
+"""Opponents worth beating, each tuned with the same effort as LMF."""
+
+from collections.abc import Sequence
+
+from lmf.errors import InputError
+from lmf.metrics.scoring import Scoring
+from lmf.models.registry import MODELS
+from lmf.study.runner import Runner
+from lmf.study.runs import Run
+from lmf.study.search import Plan, Search, Trial, require_budget
+from lmf.study.storage import StorageError
+
+OPPONENTS = ("itemknn", "ease", "als", "bpr")
+TRIALS = 12
+
+
+def keep_winner(search: Search, trials: list[Trial]) -> Run:
+    """One that is kept already keeps its name."""
+    best, shelf = search.best(trials), search.study.shelf
+    if best is None:
+        raise InputError("The search has no finished trial yet.")
+    label = "LMF" if search.plan.model == "lmf" else MODELS[search.plan.model].label
+    name = shelf.run_for(search.spec(best), f"{label}, tuned").name
+    return shelf.keep(search.spec(best), name, trials=len(trials))
+
+
+def tune_all(
+    runner: Runner,
+    scoring: Scoring,
+    goal: str = "ndcg",
+    models: Sequence[str] = ("lmf", *OPPONENTS),
+    trials: int = TRIALS,
+    seed: int = 0,
+) -> tuple[list[Run], list[str]]:
+    """The kept winners, and a sentence for each model that could not run on this data."""
+    require_budget(trials, None)
+    winners, refusals = [], []
+    for model in models:
+        search = Search(runner.study, Plan(model, goal, scoring, seed))
+        try:
+            winners.append(keep_winner(search, search.run(runner, trials)))
+        except StorageError:
+            raise
+        except InputError as refusal:
+            refusals.append(f"{MODELS[model].label} was left out. {refusal}")
+    return winners, refusals

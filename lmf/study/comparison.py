@@ -1,0 +1,162 @@
+"""Several runs on one stage of one split. Compare and the report both read their figures here."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from lmf.control import progress
+from lmf.metrics import segments
+from lmf.metrics.ceilings import ceiling
+from lmf.metrics.certainty import Difference, interval, paired_tests
+from lmf.metrics.judged import Judged
+from lmf.metrics.registry import FOLD_IN, METRICS
+from lmf.metrics.scoring import Scoring
+from lmf.metrics.tally import Measured, Tally
+from lmf.study import memory
+from lmf.study.runs import Run
+from lmf.study.study import Stage, Study
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A figure with its 95% interval, or the reason that there is none. Missing ends are NaN."""
+
+    value: float | None
+    low: float = np.nan
+    high: float = np.nan
+    reason: str = ""
+
+
+@dataclass(frozen=True)
+class Comparison:
+    study: Study
+    runs: Sequence[Run]
+    stage: Stage
+    scoring: Scoring
+
+    def __post_init__(self) -> None:
+        for run in self.runs:
+            self.study.require_own(run.spec)
+
+    def unfinished(self) -> list[Run]:
+        return [run for run in self.runs if not self.study.has(run.spec, self.stage)]
+
+    def without_reactions(self) -> list[Run]:
+        study = self.study
+        able = [run for run in self.runs if study.can_react(run.spec)]
+        return [run for run in able if not study.reactions(run.spec, self.stage)]
+
+    def finish(self) -> None:
+        """Fit whatever is missing. On test, that is one look for all the runs together."""
+        if self.stage == "test":
+            self.study.fold("test")
+            self.study.shelf.look_at_test(run.spec for run in self.runs)
+        todo = self.unfinished()
+        for done, run in enumerate(todo):
+            progress(f"Fitting {run.name}", done / len(todo))
+            self.study.compute(run.spec, self.stage)
+
+    def finish_reactions(self) -> None:
+        todo = self.without_reactions()
+        for done, run in enumerate(todo):
+            progress(f"Feeding new events to {run.name}", done / len(todo))
+            self.study.compute_reactions(run.spec, self.stage)
+
+    def judged(self, run: Run) -> Judged:
+        return self.study.judged(run.spec, self.stage, self.scoring)
+
+    def measured(self, run: Run, key: str) -> Measured:
+        return self.study.measure(run.spec, self.stage, self.scoring, key)
+
+    def estimate(self, run: Run, key: str) -> Estimate:
+        found = self.measured(run, key)
+        if found.tally is None:
+            return Estimate(found.value, reason=found.reason)
+        tally = found.tally
+        name = (self.study.folder, run.spec.id, self.stage, self.scoring, key, "interval")
+        ends = memory.FIGURES.get_or_make(name, lambda: interval(tally), lambda _: 500)
+        return Estimate(found.value, *ends)
+
+    def ceiling(self, key: str) -> float | None:
+        return None if METRICS[key].needs == FOLD_IN else ceiling(self.judged(self.runs[0]), key)
+
+    def differences(
+        self, key: str, reference: Run, users: np.ndarray | None = None
+    ) -> dict[str, Difference]:
+        """By run name: each run minus the reference, corrected for their number.
+
+        Random is a floor and no rival, so it is neither tested nor counted.
+        """
+        rivals = [r for r in self.runs if r.spec != reference.spec and r.spec.model != "random"]
+        tallies = {run.name: self._tally(run, key, users) for run in rivals}
+        tested = {name: tally for name, tally in tallies.items() if tally}
+        base = self._tally(reference, key, users)
+        found = paired_tests(list(tested.values()), base, METRICS[key].direction) if base else []
+        return {name: test for name, test in zip(tested, found, strict=False) if test}
+
+    def best(self, key: str, among: Sequence[Run] | None = None) -> Run | None:
+        values = [(self.measured(run, key).value, run) for run in (among or self.runs)]
+        signed = [(v * METRICS[key].direction, run) for v, run in values if v is not None]
+        return max(signed, key=lambda pair: pair[0])[1] if signed else None
+
+    def estimates(self, keys: Sequence[str]) -> pd.DataFrame:
+        """Columns metric, run, value, low, high and reason."""
+        rows = [
+            {"metric": key, "run": run.name, **vars(self.estimate(run, key))}
+            for key in keys
+            for run in self.runs
+        ]
+        return pd.DataFrame(rows).astype({"value": float})
+
+    def difference_table(self, key: str, reference: Run) -> pd.DataFrame:
+        """Columns run, and those of a Difference."""
+        found = self.differences(key, reference)
+        return pd.DataFrame([{"run": name, **vars(test)} for name, test in found.items()])
+
+    def profile(self, table: Callable[[Judged], pd.DataFrame]) -> pd.DataFrame:
+        """One of lmf.metrics.profiles for every run, under a column `run`."""
+        tables = [table(self.judged(run)).assign(run=run.name) for run in self.runs]
+        return pd.concat(tables, ignore_index=True)
+
+    def points(self, x: str, y: str) -> pd.DataFrame:
+        """Columns run, x and y, for the runs that have both figures."""
+        rows = [(r.name, self.measured(r, x).value, self.measured(r, y).value) for r in self.runs]
+        return pd.DataFrame(rows, columns=["run", "x", "y"]).dropna()
+
+    def by_user_segment(self, key: str) -> pd.DataFrame:
+        """Columns segment, run, value, low and high."""
+        parts = segments.user_segments(self.study.fold(self.stage))
+        return self._by_segment(parts, lambda run, users: self._tally(run, key, users))
+
+    def by_item_segment(self, tally: Callable[[Judged, np.ndarray], Tally]) -> pd.DataFrame:
+        parts = segments.item_segments(self.study.fold(self.stage))
+        return self._by_segment(parts, lambda run, items: tally(self.judged(run), items))
+
+    def per_user(self, keys: Sequence[str], runs: Sequence[Run] | None = None) -> pd.DataFrame:
+        """Columns user, run, training_items, and one for each metric that has per-user values."""
+        fold = self.study.fold(self.stage)
+        about = {"user": fold.data.user_ids[fold.audience], "training_items": fold.user_activity}
+        tables = []
+        for run in runs or self.runs:
+            tallies = {key: self.measured(run, key).tally for key in keys}
+            values = {key: tally.per_user for key, tally in tallies.items() if tally}
+            table = pd.DataFrame({"run": run.name, **about, **values})
+            tables.append(table[fold.held_out_counts > 0])
+        return pd.concat(tables, ignore_index=True)
+
+    def _tally(self, run: Run, key: str, users: np.ndarray | None) -> Tally | None:
+        tally = self.measured(run, key).tally
+        return tally if tally is None or users is None else tally.among(users)
+
+    def _by_segment(
+        self, parts: dict[str, np.ndarray], tally_of: Callable[[Run, np.ndarray], Tally | None]
+    ) -> pd.DataFrame:
+        rows = [
+            (name, run.name, tally.value, *interval(tally))
+            for name, part in parts.items()
+            for run in self.runs
+            if (tally := tally_of(run, part)) and tally.value is not None
+        ]
+        return pd.DataFrame(rows, columns=["segment", "run", "value", "low", "high"])

@@ -1,0 +1,39 @@
+"""Another system's lists, stored beside a data set and judged like any run."""
+
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+
+from lmf.data.fold import Fold
+from lmf.errors import require_choice
+from lmf.ranking.imported import import_lists
+from lmf.study.formats import load_table, save_table
+from lmf.study.runs import IMPORTED, Spec, digest
+from lmf.study.training import Result
+
+SAW_VALIDATION = "train and validation"
+TRAINED_ON = (SAW_VALIDATION, "train alone")
+
+
+def store_lists(folder: Path, split_id: str, lists: pd.DataFrame, trained_on: str) -> Spec:
+    require_choice("What the lists were made from", trained_on, TRAINED_ON)
+    content = digest(list(lists.columns), int(pd.util.hash_pandas_object(lists).sum()))
+    spec = Spec(split_id, IMPORTED, {"lists": content, "trained_on": trained_on})
+    save_table(_path(folder, spec), pa.Table.from_pandas(lists, preserve_index=False))
+    return spec
+
+
+def rank_stored_lists(folder: Path, spec: Spec, fold: Fold) -> Result:
+    lists = load_table(_path(folder, spec), "the imported lists").to_pandas()
+    rankings, notices = import_lists(lists, fold)
+    return Result(rankings, notices=notices)
+
+
+def can_be_judged_on(spec: Spec, stage: str) -> bool:
+    """Lists made with the validation rows in hand cannot be judged on them."""
+    return stage == "test" or spec.params.get("trained_on") != SAW_VALIDATION
+
+
+def _path(folder: Path, spec: Spec) -> Path:
+    return folder / "lists" / f"{spec.id}-lists.parquet"

@@ -1,0 +1,110 @@
+"""Where a batch of runs is computed: here, one after another, or on a cluster's workers."""
+
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from lmf.control import checkpoint
+from lmf.data.fold import Fold
+from lmf.errors import InputError
+from lmf.models.base import Params
+from lmf.models.registry import make_model
+from lmf.study import formats
+from lmf.study.runs import Spec
+from lmf.study.storage import StorageError
+from lmf.study.study import Study
+from lmf.study.training import Pruned, Result, train
+
+POLL_SECONDS = 0.05
+
+Outcome = Result | Pruned | InputError
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    spec: Spec
+    bar: Sequence[float] = ()
+
+
+class Runner:
+    """Computes here. It takes a task only when it has room, so a search can learn as it goes."""
+
+    def __init__(self, study: Study) -> None:
+        self.study, self.stage = study, study.live_stage
+
+    def run(self, tasks: Iterator[Task]) -> Iterator[tuple[Task, Outcome]]:
+        """Each finished run is stored before it is yielded."""
+        for task in tasks:
+            checkpoint()
+            yield task, self._here(task)
+
+    def _here(self, task: Task) -> Outcome:
+        try:
+            return self.study.compute(task.spec, self.stage, bar=task.bar)
+        except StorageError:
+            raise
+        except (Pruned, InputError) as ending:
+            return ending
+
+
+class ClusterRunner(Runner):
+    """One run on each worker thread at a time. The data is sent once."""
+
+    def __init__(self, study: Study, client: Any) -> None:
+        super().__init__(study)
+        self._client = client
+
+    def run(self, tasks: Iterator[Task]) -> Iterator[tuple[Task, Outcome]]:
+        room = max(1, sum(self._client.nthreads().values()))
+        fold = self._client.scatter(self.study.fold(self.stage), broadcast=True, hash=False)
+        running: dict[Any, Task] = {}
+        for task in tasks:
+            if stored := self.study.result(task.spec, self.stage):
+                yield task, stored
+                continue
+            arguments = (task.spec.model, task.spec.params, fold, list(task.bar))
+            running[self._client.submit(_on_worker, *arguments, pure=False)] = task
+            if len(running) >= room:
+                yield self._next_finished(running)
+        while running:
+            yield self._next_finished(running)
+
+    def _next_finished(self, running: dict[Any, Task]) -> tuple[Task, Outcome]:
+        while not (done := next((future for future in running if future.done()), None)):
+            checkpoint()
+            if self._client.status != "running":
+                break
+            time.sleep(POLL_SECONDS)
+        if done is None or done.status != "finished":
+            raise InputError(
+                "The cluster lost its data or failed a run. Finished runs are kept: start again "
+                "to go on from them."
+            )
+        task, answer = running.pop(done), done.result()
+        if isinstance(answer, dict):
+            self.study.save(task.spec, self.stage, answer)
+            return task, formats.result_from(answer, self.study.fold(self.stage))
+        return task, answer
+
+
+def _on_worker(
+    model: str, params: Params, fold: Fold, bar: list[float]
+) -> dict[str, Any] | Pruned | InputError:
+    try:
+        result = train(make_model(model, params), fold, validating=True, bar=bar)
+    except (Pruned, InputError) as ending:
+        return ending
+    return formats.result_arrays(result)
+
+
+@contextmanager
+def runner_for(study: Study, scheduler: str | None) -> Iterator[Runner]:
+    if scheduler is None:
+        yield Runner(study)
+        return
+    from lmf.models.cluster import connect
+
+    with connect(scheduler) as client:
+        yield ClusterRunner(study, client)

@@ -1,0 +1,187 @@
+"""A search for good settings, on validation alone. Every trial is stored, so it can resume."""
+
+import json
+import warnings
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, field
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+import optuna
+
+from lmf.control import progress, working_clock
+from lmf.errors import InputError, require_choice, require_positive, require_seed, require_whole
+from lmf.metrics.registry import ACCURATE, GOALS, METRICS, NEAR_THE_TOP
+from lmf.metrics.scoring import Scoring
+from lmf.models.base import Params
+from lmf.models.registry import MODELS
+from lmf.ranking.rankings import DEPTH
+from lmf.study.runner import Outcome, Runner, Task
+from lmf.study.runs import Spec, digest
+from lmf.study.spaces import Draw, LmfSpace, Space
+from lmf.study.storage import transaction
+from lmf.study.study import Study
+from lmf.study.training import Pruned
+
+MOST_TRIALS, MOST_FACTORS = 1000, 512
+RANDOM_TRIALS = 6
+# From the third epoch, a fit is given up if its NDCG is under this share of the median so far.
+PRUNE_BELOW, GRACE_EPOCHS = 0.95, 2
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What is searched for. The budget is no part of it: a larger one goes on from the last."""
+
+    model: str = "lmf"
+    goal: str = "ndcg"
+    scoring: Scoring = field(default_factory=Scoring)
+    seed: int = 0
+    factors: tuple[int, int] = (16, 128)
+
+    def __post_init__(self) -> None:
+        require_choice("The model", self.model, MODELS)
+        require_choice("The goal", self.goal, GOALS)
+        require_seed(self.seed)
+        require_whole("K in a search", self.scoring.k, 1, DEPTH)
+        low, high = (require_whole("Factors", end, 1, MOST_FACTORS) for end in self.factors)
+        if low > high:
+            raise InputError(f"The range of factors is empty: it runs from {low} down to {high}.")
+
+
+@dataclass(frozen=True)
+class Trial:
+    draw: Draw
+    params: Params
+    state: Literal["finished", "pruned", "failed"]
+    value: float | None
+    seconds: float
+    curve: list[float]
+    problem: str = ""
+
+
+class Search:
+    def __init__(self, study: Study, plan: Plan) -> None:
+        self.study, self.plan = study, plan
+        self.id = digest(study.id, asdict(plan))
+        self._direction = METRICS[plan.goal].direction
+
+    def trials(self) -> list[Trial]:
+        query = "SELECT record FROM trials WHERE split = ? AND search = ? ORDER BY number"
+        with transaction(self.study.workspace.database) as connection:
+            rows = connection.execute(query, (self.study.id, self.id)).fetchall()
+        return [Trial(**json.loads(row["record"])) for row in rows]
+
+    def best(self, trials: list[Trial]) -> Trial | None:
+        """Of equals, the earliest: the defaults give way only to something better."""
+        scored = [(t.value * self._direction, t) for t in trials if t.value is not None]
+        return max(scored, key=lambda pair: pair[0])[1] if scored else None
+
+    def spec(self, trial: Trial) -> Spec:
+        return Spec(self.study.id, self.plan.model, trial.params)
+
+    def run(
+        self, runner: Runner, trials: int | None = None, seconds: float | None = None
+    ) -> list[Trial]:
+        """Go on until the search has `trials` trials, or `seconds` more have passed.
+
+        Returns the trials within the budget, of which at least one has finished.
+        """
+        limit = require_budget(trials, seconds)
+        done, started = self.trials(), working_clock()
+        asked: dict[Task, tuple[Draw, float]] = {}
+
+        def tasks() -> Iterator[Task]:
+            for number in range(len(done), limit):
+                spent = (working_clock() - started) / (seconds or np.inf)
+                if spent >= 1 and number:
+                    return
+                label = f"{MODELS[self.plan.model].label}: trial {number + 1}"
+                progress(label + (f" of {trials}" if trials else ""), max(spent, number / limit))
+                draw, params = self._suggest(number, done)
+                task = Task(self.study.spec(self.plan.model, params), self._bar(done))
+                asked[task] = (draw, working_clock())
+                yield task
+
+        for task, outcome in runner.run(tasks()):
+            draw, began = asked.pop(task)
+            done.append(self._trial(task.spec, draw, outcome, working_clock() - began))
+            with transaction(self.study.workspace.database) as connection:
+                row = (self.study.id, self.id, len(done), json.dumps(asdict(done[-1])))
+                connection.execute("INSERT OR IGNORE INTO trials VALUES (?, ?, ?, ?)", row)
+        if self.best(done[:limit]) is None:
+            raise InputError(done[0].problem)
+        return done[:limit]
+
+    def importance(self, trials: list[Trial]) -> dict[str, float]:
+        """Each setting's share in telling good trials from bad. Empty until there are enough."""
+        if len({trial.value for trial in trials}) <= RANDOM_TRIALS:
+            return {}
+        with warnings.catch_warnings(action="ignore"):
+            return optuna.importance.get_param_importances(self._history(trials, 0))
+
+    @cached_property
+    def _space(self) -> Space:
+        if self.plan.model == "lmf":
+            return LmfSpace(self.study, self.plan.seed, self.plan.factors)
+        space = Space(self.study, self.plan.model, self.plan.seed)
+        if not space.ranges:
+            raise InputError(f"{MODELS[self.plan.model].label} has no settings to tune.")
+        return space
+
+    def _suggest(self, number: int, done: list[Trial]) -> tuple[Draw, Params]:
+        if number == 0:
+            return self._space.first()
+        draw = self._history(done, number).ask(self._space.distributions).params
+        return draw, self._space.params(draw)
+
+    def _history(self, trials: list[Trial], number: int) -> optuna.Study:
+        """Built anew and seeded for each trial, so stopping and resuming changes no choice."""
+        optuna.logging.set_verbosity(optuna.logging.ERROR)
+        seed = int(np.random.SeedSequence([self.plan.seed, number]).generate_state(1)[0])
+        sampler = optuna.samplers.TPESampler(n_startup_trials=RANDOM_TRIALS, seed=seed)
+        history = optuna.create_study(direction="maximize", sampler=sampler)
+        values = [trial.value * self._direction for trial in trials if trial.value is not None]
+        spread = self._space.distributions
+        for trial in trials if values else []:
+            value = min(values) if trial.value is None else trial.value * self._direction
+            history.add_trial(
+                optuna.create_trial(params=trial.draw, distributions=spread, value=value)
+            )
+        return history
+
+    def _bar(self, done: list[Trial]) -> list[float]:
+        """Plain numbers and not Optuna's pruner, so that a worker elsewhere can apply it too."""
+        curves = [trial.curve for trial in done if trial.state == "finished" and trial.curve]
+        follows_ndcg = METRICS[self.plan.goal].question in (ACCURATE, NEAR_THE_TOP)
+        if len(curves) < RANDOM_TRIALS or not (follows_ndcg and METRICS[self.plan.goal].cut_at_k):
+            return []
+        bar = PRUNE_BELOW * np.median(curves, axis=0)
+        bar[:GRACE_EPOCHS] = 0
+        return bar[:-1].tolist()
+
+    def _trial(self, spec: Spec, draw: Draw, outcome: Outcome, seconds: float) -> Trial:
+        if isinstance(outcome, InputError):
+            return Trial(draw, spec.params, "failed", None, seconds, [], str(outcome))
+        curve = [epoch["ndcg"] for epoch in outcome.curve if epoch["ndcg"] is not None]
+        if isinstance(outcome, Pruned):
+            return Trial(draw, spec.params, "pruned", None, seconds, curve)
+        found = self.study.measure(spec, self.study.live_stage, self.plan.scoring, self.plan.goal)
+        if found.value is None:
+            label = METRICS[self.plan.goal].label
+            raise InputError(f"{label} cannot be the goal on this data: {found.reason}.")
+        return Trial(draw, spec.params, "finished", found.value, seconds, curve)
+
+
+def require_budget(trials: int | None, seconds: float | None) -> int:
+    """The most trials that the budget allows."""
+    if seconds is not None:
+        require_positive("The budget of seconds", seconds)
+    elif trials is None:
+        raise InputError("A search needs a budget of trials or of seconds.")
+    return (
+        MOST_TRIALS
+        if trials is None
+        else require_whole("The budget of trials", trials, 1, MOST_TRIALS)
+    )

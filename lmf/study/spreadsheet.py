@@ -1,0 +1,19 @@
+"""A table as a CSV that is safe to open in a spreadsheet."""
+
+import pandas as pd
+
+_FORMULA_START = r"^(?=\s*[=+\-@]|[\t\r])"
+
+
+def for_spreadsheet(table: pd.DataFrame) -> bytes:
+    """Text that would become a formula gets a leading apostrophe. Numbers stay numbers."""
+
+    def defused(texts: pd.Series) -> pd.Series:
+        return texts.astype(object).replace(_FORMULA_START, "'", regex=True)
+
+    safe = table.apply(
+        lambda column: column if pd.api.types.is_numeric_dtype(column) else defused(column)
+    )
+    header = defused(pd.Series(table.columns.astype(str))).tolist()
+    # Excel takes UTF-8 for UTF-8 only after a byte-order mark.
+    return safe.to_csv(index=False, header=header).encode("utf-8-sig")

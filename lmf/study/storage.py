@@ -1,0 +1,58 @@
+"""Writes that are whole or absent, and a plain sentence when the disk refuses one."""
+
+import errno
+import os
+import secrets
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from lmf.errors import InputError
+
+PARTIAL = ".partial"
+DISK_FULL = "The disk is full, so this was not saved. Nothing saved earlier was lost."
+
+
+class StorageError(InputError):
+    """A failure of the workspace, and not of the run that met it."""
+
+
+@contextmanager
+def explained(path: Path) -> Iterator[None]:
+    """Turn a failure of the disk or the database into a sentence."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            raise StorageError(DISK_FULL) from error
+        raise StorageError(f"{path.name} could not be written: {error.strerror}.") from error
+    except sqlite3.DatabaseError as error:
+        if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_FULL:
+            raise StorageError(DISK_FULL) from error
+        raise StorageError(f"The workspace's {path.name} cannot be used: {error}.") from error
+
+
+@contextmanager
+def atomic_write(path: Path) -> Iterator[BinaryIO]:
+    """The file at `path` stays as it was unless the block finishes."""
+    partial = path.parent / f".{secrets.token_hex(8)}{PARTIAL}"
+    with explained(path):
+        try:
+            with partial.open("xb") as file:
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def transaction(path: Path) -> Iterator[sqlite3.Connection]:
+    """A connection of its own each time, so threads and processes can share a workspace."""
+    with explained(path), closing(sqlite3.connect(path, timeout=30)) as connection, connection:
+        connection.row_factory = sqlite3.Row
+        connection.execute("PRAGMA foreign_keys = ON")
+        yield connection

@@ -1,0 +1,32 @@
+"""Picking one user to look at, by a stated rule. Users are rows of a fold's audience."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lmf.data.fold import Fold
+from lmf.errors import InputError
+
+
+def row_of(fold: Fold, user_id: str) -> int:
+    ids = fold.data.user_ids[fold.audience]
+    for spelling in (user_id, user_id.strip()):
+        if spelling in ids:
+            return int(ids.get_indexer([spelling])[0])
+    raise InputError(f"No user here has the id {user_id}. Ids look like {ids[0]}.")
+
+
+def id_of(fold: Fold, row: int) -> str:
+    return str(fold.data.user_ids[fold.audience[row]])
+
+
+def typical(per_user: NDArray[np.float64]) -> int:
+    """The user whose figure is nearest the mean. NaN marks users who have none."""
+    return int(np.nanargmin(np.abs(per_user - np.nanmean(per_user))))
+
+
+def highest(per_user: NDArray[np.float64]) -> int:
+    return int(np.nanargmax(per_user))
+
+
+def lowest(per_user: NDArray[np.float64]) -> int:
+    return int(np.nanargmin(per_user))

@@ -1,0 +1,64 @@
+"""A chart with its question above it, and how to read it below."""
+
+import re
+from typing import Any
+
+import streamlit as st
+
+from lmf.charts.style import Figure
+from lmf.ui.text import literal
+
+
+def show(
+    figure: Figure, *, key: str = "", downloads: bool = True, on_select: Any = "ignore"
+) -> Any:
+    """`key` tells apart two charts of one title. Returns the selection, given `on_select`."""
+    name = f"{figure.title} {key}"
+    with st.container(border=True, gap="xsmall"):
+        with st.container(
+            horizontal=True, vertical_alignment="center", wrap=False, height=32, border=False
+        ):
+            st.markdown(f"**{literal(figure.title)}**", width="stretch")
+            if downloads:
+                _downloads(figure, name)
+        # The tests validate every chart; doing it again on each redraw would only cost time.
+        spec = figure.chart.to_dict(validate=False)
+        spec.pop("config", None)
+        selection = st.vega_lite_chart(
+            spec=spec,
+            width="stretch",
+            alt=f"{figure.title} {figure.note}",
+            on_select=on_select,
+            key=None if on_select == "ignore" else f"chart {name}",
+        )
+        st.caption(literal(figure.note))
+    return selection
+
+
+def show_pairs(figures: list[Figure]) -> None:
+    """Two to a row."""
+    for start in range(0, len(figures), 2):
+        for column, figure in zip(st.columns(2), figures[start : start + 2], strict=False):
+            with column:
+                show(figure)
+
+
+def _downloads(figure: Figure, name: str) -> None:
+    def image(kind: str) -> str | bytes:
+        from lmf.charts import images  # Its renderer is large, and most visits never need it.
+
+        return images.to_png(figure) if kind == "png" else images.to_svg(figure)
+
+    stem = re.sub(r"\W+", "-", figure.title.lower()).strip("-")
+    with st.popover("Save", type="tertiary", size="small", key=f"save {name}"):
+        for kind, mime in (("png", "image/png"), ("svg", "image/svg+xml")):
+            st.download_button(
+                kind.upper(),
+                lambda kind=kind: image(kind),  # type: ignore[misc]
+                f"{stem}.{kind}",
+                mime,
+                key=f"{kind} {name}",
+                icon=":material/download:",
+                on_click="ignore",
+                type="tertiary",
+            )

@@ -1,0 +1,33 @@
+"""A diagnosis, each finding with a next step that one click applies."""
+
+from collections.abc import Callable
+
+import streamlit as st
+
+from lmf.study.diagnosis import Finding
+from lmf.study.study import Study
+from lmf.ui import session, shell
+from lmf.ui.text import literal
+from lmf.ui.widgets import guarded
+
+START_SEARCH = "start search"
+
+
+def show_finding(
+    title: str, evidence: str, step: str, key: str, apply: Callable[[], None] | None
+) -> bool:
+    with st.container(border=True, gap="xsmall"):
+        st.markdown(f":orange[:material/warning:] **{title}**")
+        st.caption(literal(evidence))
+        return st.button(
+            step, key=f"finding {key}", size="small", on_click=apply and guarded(apply)
+        )
+
+
+def show_findings(study: Study, findings: list[Finding]) -> None:
+    for found in findings:
+        params = found.params
+        apply = (lambda params=params: session.set_sliders(study, params)) if params else None
+        if show_finding(found.title, found.evidence, found.step, found.key, apply) and not params:
+            st.session_state[START_SEARCH] = True
+            st.switch_page(shell.page_file("tune"))

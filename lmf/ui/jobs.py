@@ -1,0 +1,124 @@
+"""Progress and Stop for background jobs."""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+import streamlit as st
+
+from lmf.ranking.rank import warm_up
+from lmf.study.jobs import Job
+from lmf.ui import session
+from lmf.ui.text import literal, show_error
+
+# Work that ends within this time shows no progress bar at all.
+PATIENCE_SECONDS = 0.25
+REDRAW_SECONDS = 0.2
+POLL_SECONDS = 0.5
+
+
+def _progress_row(job: Job, key: str) -> Any:
+    """Draws Stop, and returns the slot for the bar."""
+    row = st.container(horizontal=True, vertical_alignment="center", wrap=False)
+    bar = row.empty()
+    row.button("Stop", key=f"stop {key}", icon=":material/stop:", on_click=job.stop, size="small")
+    return bar
+
+
+def _draw(bar: Any, job: Job) -> None:
+    label = "Stopping" if job.control.stop.is_set() else job.label
+    bar.progress(min(max(job.fraction or 0.0, 0.0), 1.0), text=literal(label))
+
+
+def _offer_restart(job: Job, key: str) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if job.error:
+            show_error(job.error)
+        else:
+            st.caption(f"{literal(job.title)}: stopped.")
+        st.button(
+            "Try again" if job.error else "Resume",
+            key=f"resume {key}",
+            icon=":material/play_arrow:",
+            on_click=session.workspace().jobs.forget,
+            args=(key,),
+            size="small",
+        )
+
+
+def wait_for(
+    key: str, title: str, work: Callable[[Job], Any], on_tick: Callable[[Job], None] | None = None
+) -> Job | None:
+    """Run work that the page needs in order to go on. Returns the job if it finished.
+
+    The page stays live meanwhile: any widget ends this wait, and the next run rejoins the job.
+    """
+    jobs = session.workspace().jobs
+    job = jobs.get(key)
+    if job is None or job.status == "finished":
+        job = jobs.start(key, title, work, urgent=True)
+    slot = st.empty()
+    if not job.wait(0 if on_tick else PATIENCE_SECONDS):
+        with slot.container():
+            bar = _progress_row(job, key)
+        _draw(bar, job)
+        while not job.wait(REDRAW_SECONDS):
+            _draw(bar, job)
+            if on_tick:
+                on_tick(job)
+        slot.empty()
+    if job.status == "finished":
+        return job
+    with slot.container():
+        _offer_restart(job, key)
+    return None
+
+
+def keep_going(key: str, title: str, work: Callable[[Job], Any]) -> None:
+    """Run work that the page can do without, unless it was stopped or failed."""
+    jobs = session.workspace().jobs
+    job = jobs.get(key)
+    if job is None or job.status == "finished":
+        job = jobs.start(key, title, work)
+    if job.status in ("stopped", "failed"):
+        _offer_restart(job, key)
+    else:
+        _follow(job, key, None)
+
+
+def watch(key: str, draw: Callable[[], None] | None = None) -> None:
+    """Follow the job with this key if it is running, calling `draw` as it goes and afterwards."""
+    job = session.workspace().jobs.get(key)
+    if job and job.running:
+        _follow(job, key, draw)
+        return
+    if job and job.error:
+        show_error(job.error)
+    if draw:
+        draw()
+
+
+def is_running(key: str) -> bool:
+    return key in session.workspace().jobs.running()
+
+
+@st.fragment(run_every=POLL_SECONDS)
+def _follow(job: Job, key: str, draw: Callable[[], None] | None) -> None:
+    if not job.running:
+        st.rerun()
+    _draw(_progress_row(job, key), job)
+    if draw:
+        draw()
+
+
+@cache
+def _compile_once() -> None:
+    warm_up()
+
+
+def require_kernels() -> None:
+    """Show the first compile as progress. The page ends here if it is stopped."""
+    if not _compile_once.cache_info().currsize:
+        job = wait_for("compile", "Compiling", lambda _: _compile_once())
+        if job is None:
+            st.stop()

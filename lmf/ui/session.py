@@ -1,0 +1,95 @@
+"""Whose workspace this is, and what it has on show. All of it survives a refresh."""
+
+import os
+import re
+import secrets
+from dataclasses import asdict
+from pathlib import Path
+
+import streamlit as st
+
+from lmf.metrics.scoring import Scoring
+from lmf.models.base import Params
+from lmf.study.runs import Run, Spec
+from lmf.study.study import Study
+from lmf.study.workspace import Workspace, default_root, visitor_root
+
+COOKIE = "lmf_visitor"
+COOKIE_SECONDS = 365 * 24 * 3600
+DEFAULT_SAMPLE = "Movies"
+
+
+def is_shared() -> bool:
+    return os.environ.get("LMF_SHARED") == "1"
+
+
+def scheduler() -> str | None:
+    return os.environ.get("LMF_SCHEDULER") or None
+
+
+@st.cache_resource(show_spinner=False)
+def _open(root: Path, visitor: bool) -> Workspace:
+    """One object for each folder, so that every tab sees the same jobs."""
+    return Workspace(root, visitor=visitor)
+
+
+def workspace() -> Workspace:
+    root = visitor_root(default_root(), _token()) if is_shared() else default_root()
+    return _open(root, is_shared())
+
+
+def _token() -> str:
+    if COOKIE not in st.session_state:
+        sent = str(st.context.cookies.get(COOKIE))
+        st.session_state[COOKIE] = (
+            sent if re.fullmatch("[0-9a-f]{32}", sent) else secrets.token_hex(16)
+        )
+    return st.session_state[COOKIE]
+
+
+def mark_visitor() -> None:
+    """The token is in a cookie, so an address that is passed on gives nothing away."""
+    cookie = f"{COOKIE}={_token()}; path=/; max-age={COOKIE_SECONDS}; samesite=lax"
+    with st.container(key="unseen"):
+        st.html(f"<script>document.cookie = '{cookie}'</script>", unsafe_allow_javascript=True)
+
+
+def current() -> dict[str, str | int]:
+    """The data set's id, and the split's method and seed. A new workspace starts on Movies."""
+    place = workspace()
+    chosen, known = place.recall("current"), place.datasets.names()
+    if not chosen or chosen["dataset_id"] not in known:
+        use(list(known)[-1] if known else place.add_sample(DEFAULT_SAMPLE).id)
+    return place.recall("current")
+
+
+def study() -> Study:
+    chosen = current()
+    return Study(workspace(), str(chosen["dataset_id"]), str(chosen["method"]), int(chosen["seed"]))
+
+
+def use(dataset_id: str, method: str = "holdout", seed: int = 0) -> None:
+    """Put this data set and split on every page."""
+    workspace().remember("current", {"dataset_id": dataset_id, "method": method, "seed": seed})
+
+
+def scoring() -> Scoring:
+    return Scoring(**workspace().recall("scoring", {}))
+
+
+def set_scoring(choices: Scoring) -> None:
+    workspace().remember("scoring", asdict(choices))
+
+
+def slider_spec(on: Study) -> Spec:
+    return on.spec("lmf", on.workspace.recall(f"sliders {on.id}"))
+
+
+def set_sliders(on: Study, params: Params) -> None:
+    on.workspace.remember(f"sliders {on.id}", on.spec("lmf", params).params)
+
+
+def runs(on: Study) -> list[Run]:
+    """What a page can offer: the sliders' run, the kept runs, then popularity and random."""
+    sliders = on.shelf.run_for(slider_spec(on))
+    return [*([] if sliders.kept else [sliders]), *on.shelf.kept(), *on.floors()]

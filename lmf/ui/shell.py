@@ -1,0 +1,102 @@
+"""Navigation, and the frame that every page stands in."""
+
+import logging
+from contextvars import ContextVar
+from pathlib import Path
+from typing import Any
+
+import streamlit as st
+from altair.utils.schemapi import disable_debug_mode
+
+from lmf.errors import InputError
+from lmf.paths import APP_ROOT
+from lmf.study.study import Study
+from lmf.ui import session
+from lmf.ui.text import literal, show_error
+
+# Each page's address, title and icon. The first is the front page.
+PAGES = {
+    "train": ("Train", "tune"),
+    "data": ("Data", "table"),
+    "tune": ("Tune", "landscape"),
+    "compare": ("Compare", "compare_arrows"),
+    "inspect": ("Inspect", "person_search"),
+    "learn": ("Learn", "school"),
+    "report": ("Report", "description"),
+}
+_HERE = Path(__file__).parent
+_navigating = ContextVar("navigating", default=False)
+
+
+def page_file(address: str) -> Path:
+    """What st.switch_page and st.page_link take."""
+    return APP_ROOT / "pages" / f"{address}.py"
+
+
+def main() -> None:
+    disable_debug_mode()  # Altair would check each part of a chart against its schema.
+    st.set_page_config("LMF Lab", str(_HERE / "icon.svg"), layout="wide")
+    st.logo(str(_HERE / "logo.svg"), size="large")
+    st.html(_HERE / "style.css")
+    pages = [
+        st.Page(
+            page_file(address), title=title, icon=f":material/{icon}:", default=address == "train"
+        )
+        for address, (title, icon) in PAGES.items()
+    ]
+    page = st.navigation(pages, position="top")
+    if session.is_shared():
+        session.mark_visitor()
+    token = _navigating.set(True)
+    try:
+        page.run()
+    except InputError as error:
+        show_error(error)
+        st.page_link(page_file("data"), label="Go to Data", icon=":material/table:")
+    except MemoryError:
+        logging.getLogger("lmf").exception("Out of memory")
+        show_error("The memory ran out. Keep fewer users and items on the Data page.")
+    finally:
+        _navigating.reset(token)
+
+
+def guard() -> None:
+    """Every page calls this first: a deep link to a cold server runs a page without app.py."""
+    if not _navigating.get():
+        main()
+        st.stop()
+
+
+def heading(question: str, context: str) -> None:
+    """The page's question, and what it is about."""
+    with st.container(
+        horizontal=True, vertical_alignment="bottom", horizontal_alignment="distribute"
+    ):
+        st.title(question, anchor=False, width="content")
+        st.caption(literal(context), width="content")
+
+
+def describe(study: Study) -> str:
+    data = study.data
+    synthetic = " (synthetic)" if study.dataset.is_synthetic else ""
+    given = ", own test file" if data.given_test is not None else ""
+    return (
+        f"{study.dataset.name}{synthetic} · {data.n_users:,} users · {data.n_items:,} items · "
+        f"{study.method} split{given}"
+    )
+
+
+def open_study(question: str) -> Study:
+    """Head the page with the data and split on show, and return them."""
+    guard()
+    with st.spinner("Opening the data"):
+        study = session.study()
+        context = describe(study)
+    heading(question, context)
+    return study
+
+
+def controls_and_results() -> tuple[Any, Any]:
+    """Controls stand left and results right."""
+    left, right = st.columns([1, 3.3], gap="medium")
+    return left, right

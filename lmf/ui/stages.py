@@ -1,0 +1,43 @@
+"""Getting a comparison's figures made. Those on test take a deliberate click, which is counted."""
+
+import streamlit as st
+
+from lmf.study.comparison import Comparison
+from lmf.study.runs import Run
+from lmf.study.study import Study
+from lmf.ui import jobs, session
+from lmf.ui.metric_table import show_metric_table
+from lmf.ui.widgets import guarded, looks_words
+
+KEYS = ("ndcg", "precision", "recall", "hr", "mpr", "item_coverage", "diversity", "novelty")
+
+
+def may_see_test(comparison: Comparison) -> bool:
+    """Whether every run's test figures were asked for. If not, offers the click."""
+    study = comparison.study
+    seen = study.shelf.test_looks()
+    if all(run.spec.id in seen for run in comparison.runs):
+        return True
+    st.caption(
+        "Test is for the final choice. Settings picked after a look at it will seem better than "
+        f"they are. {looks_words(study)}"
+    )
+    specs = [run.spec for run in comparison.runs]
+    look = guarded(lambda: study.shelf.look_at_test(specs))
+    st.button("Show test figures", icon=":material/visibility:", on_click=look)
+    return False
+
+
+def finished(comparison: Comparison) -> bool:
+    """Fit whatever the comparison lacks, with progress and Stop."""
+    if not comparison.unfinished():
+        return True
+    key = f"finish {comparison.stage} {[run.spec.id for run in comparison.runs]}"
+    return jobs.wait_for(key, "Fitting", lambda _: comparison.finish()) is not None
+
+
+def show_test_figures(study: Study, run: Run) -> None:
+    comparison = Comparison(study, [run, *study.floors()], "test", session.scoring())
+    if may_see_test(comparison) and finished(comparison):
+        st.caption(f"From a refit on train and validation. {looks_words(study)}")
+        show_metric_table(comparison, KEYS)

@@ -1,0 +1,86 @@
+"""Presets, sliders and the name under which a run is kept."""
+
+from typing import Any
+
+import streamlit as st
+
+from lmf.models.defaults import CONFIDENCES
+from lmf.models.solvers import SOLVERS
+from lmf.study import scales
+from lmf.study.diagnosis import MOST_EPOCHS
+from lmf.study.runs import LONGEST_NAME, Run, Spec
+from lmf.study.study import Study
+from lmf.ui import session, shell
+from lmf.ui.text import literal
+from lmf.ui.widgets import bound, guarded
+
+SLIDERS = {
+    "alpha": (
+        "Alpha (α)",
+        "How much one interaction outweighs one empty cell. The scale is logarithmic.",
+    ),
+    "regularization": (
+        "Lambda (λ)",
+        "How hard the factors are pulled to zero. Too little overfits; too much leaves plain "
+        "popularity. The scale is logarithmic.",
+    ),
+    "factors": ("Factors", "How many hidden tastes describe each user and each item."),
+}
+
+
+def show_controls(study: Study, spec: Spec) -> None:
+    params = spec.params
+
+    def setting(name: str) -> dict[str, Any]:
+        def save(value: Any) -> None:
+            latest = session.slider_spec(study).params
+            if name == "confidence":
+                session.set_sliders(study, scales.with_confidence(study, latest, value))
+            else:
+                session.set_sliders(study, latest | {name: value})
+
+        return bound(name, params[name], save)
+
+    presets = scales.presets(study)
+    matching = next((name for name, preset in presets.items() if preset == params), None)
+    choice = bound(
+        "preset", matching, lambda name: session.set_sliders(study, presets[name]) if name else None
+    )
+    st.pills("Presets", list(presets), wrap=True, size="small", **choice)
+    reach = scales.scales(study, params["confidence"])
+    for name, (label, meaning) in SLIDERS.items():
+        steps = sorted({*reach.steps(name), params[name]})
+        st.select_slider(label, steps, format_func="{:,g}".format, help=meaning, **setting(name))
+    with st.expander("Advanced"):
+        st.slider("Epochs", 1, max(MOST_EPOCHS, params["epochs"]), **setting("epochs"))
+        forms = "c = α·r, α·log(1 + r), or just α. A change resets alpha and lambda."
+        st.selectbox("Confidence", CONFIDENCES, help=forms, **setting("confidence"))
+        solvers = "Both climb the same objective. Adagrad is the paper's; newton is faster."
+        st.selectbox("Solver", list(SOLVERS), help=solvers, **setting("solver"))
+        st.number_input("Seed", 0, 2**32 - 1, **setting("seed"))
+
+
+def show_keep(study: Study, run: Run) -> None:
+    if run.kept:
+        st.caption(f":material/bookmark_added: Kept as {literal(run.name)}")
+        st.page_link(
+            shell.page_file("compare"), label="Compare it", icon=":material/compare_arrows:"
+        )
+        return
+
+    def keep() -> None:
+        spec = session.slider_spec(study)
+        study.shelf.keep(spec, st.session_state["run name"].strip() or spec.short_name)
+
+    with (
+        st.form("keep", clear_on_submit=True, border=False),
+        st.container(horizontal=True, wrap=False, gap="xsmall"),
+    ):
+        st.text_input(
+            "Name this run",
+            key="run name",
+            placeholder="Name this run",
+            max_chars=LONGEST_NAME,
+            label_visibility="collapsed",
+        )
+        st.form_submit_button("Keep", icon=":material/bookmark_add:", on_click=guarded(keep))

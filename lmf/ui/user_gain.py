@@ -1,0 +1,42 @@
+"""One user's list, by title, with its DCG against the ideal."""
+
+import streamlit as st
+
+from lmf.charts import gains
+from lmf.charts.style import look_of
+from lmf.errors import InputError
+from lmf.metrics import profiles
+from lmf.study import users
+from lmf.study.comparison import Comparison
+from lmf.study.runs import Run
+from lmf.ui import figures, shell
+from lmf.ui.text import show_hint
+
+
+def show_user_gain(comparison: Comparison, run: Run, typical_of: Run) -> None:
+    """Until an id is typed, shows the user nearest to the mean NDCG of `typical_of`."""
+    judged, tally = comparison.judged(run), comparison.measured(typical_of, "ndcg").tally
+    if tally is None:
+        return
+    usual = users.id_of(judged.fold, users.typical(tally.per_user))
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        key = f"user {comparison.study.id}"
+        typed = st.text_input(
+            "User", key=key, placeholder=f"{usual} (typical)", persist_state="session", width=220
+        )
+        address = {"user": typed or usual, "run": run.spec.id}
+        address |= {"stage": "test"} if comparison.stage == "test" else {}
+        st.page_link(
+            shell.page_file("inspect"),
+            label="Inspect this user",
+            icon=":material/person_search:",
+            query_params=address,
+        )
+    try:
+        row = users.row_of(judged.fold, typed or usual)
+    except InputError as unknown:
+        show_hint(str(unknown))
+        return
+    if not judged.evaluated[row]:
+        show_hint("This user has nothing held out, so their list can gain nothing.")
+    figures.show(gains.user_gain(profiles.user_list(judged, row), look_of(run)))

@@ -1,0 +1,89 @@
+"""Small controls that several pages share."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any
+
+import streamlit as st
+
+from lmf.errors import InputError
+from lmf.metrics.registry import METRICS
+from lmf.study import reproduce
+from lmf.study.runs import IMPORTED, Spec
+from lmf.study.study import Stage, Study
+from lmf.ui import session
+from lmf.ui.text import literal
+
+
+def bound(key: str, value: Any, save: Callable[[Any], None]) -> dict[str, Any]:
+    """Arguments for a widget that shows a stored value and saves each change."""
+    st.session_state[key] = value
+    return {"key": key, "on_change": guarded(lambda: save(st.session_state[key]))}
+
+
+def guarded(action: Callable[..., object]) -> Callable[..., None]:
+    """A callback runs before the page, so it must show its own error."""
+
+    def run(*arguments: Any) -> None:
+        try:
+            action(*arguments)
+        except InputError as error:
+            st.toast(literal(str(error)), icon=":material/error:", duration="long")
+
+    return run
+
+
+def remembered(
+    study: Study, name: str, default: Any, choices: Sequence[Any] | None = None
+) -> dict[str, Any]:
+    """Arguments for a widget whose choice outlasts a refresh."""
+    key = f"{name} {study.id}"
+    value = study.workspace.recall(key, default)
+    value = value if choices is None or value in choices else default
+    return bound(key, value, lambda chosen: study.workspace.remember(key, chosen))
+
+
+def scoring_choice(name: str) -> dict[str, Any]:
+    """Arguments for a widget that sets one field of Scoring on every page."""
+
+    def save(value: Any) -> None:
+        session.set_scoring(replace(session.scoring(), **{name: value}))
+
+    return bound(f"scoring {name}", getattr(session.scoring(), name), save)
+
+
+def k_slider() -> None:
+    st.slider(
+        "K", 1, 100, help="How many items a list holds. No refit is needed.", **scoring_choice("k")
+    )
+
+
+def metric_box(study: Study, label: str, name: str, default: str, keys: Sequence[str]) -> str:
+    choice = remembered(study, name, default, keys)
+    tooltip = METRICS[st.session_state[choice["key"]]].tooltip
+    return str(
+        st.selectbox(
+            label, keys, format_func=lambda key: METRICS[key].label, help=tooltip, **choice
+        )
+    )
+
+
+def stage_words(study: Study, stage: Stage) -> str:
+    if stage == "sample":
+        return (
+            f"Validation figures from a fixed sample of {len(study.fold(stage).audience):,} users"
+        )
+    return f"{stage.capitalize()} figures"
+
+
+def looks_words(study: Study) -> str:
+    times = study.shelf.times_test_was_seen()
+    often = {1: "once", 2: "twice"}.get(times, f"{times} times")
+    return f"Test has been looked at {often}." if times else "Test has not been looked at."
+
+
+def show_reproduction(study: Study, spec: Spec, stage: Stage) -> None:
+    scoring = session.scoring()
+    st.code(reproduce.command(study, spec, stage, scoring), "bash", wrap_lines=True)
+    if spec.model != IMPORTED:
+        st.code(reproduce.python(study, spec, stage, scoring), "python", wrap_lines=True)

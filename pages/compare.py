@@ -1,0 +1,5 @@
+"""compare"""
+
+from lmf.ui import shell
+
+shell.open_study("compare")

@@ -1,0 +1,5 @@
+"""inspect"""
+
+from lmf.ui import shell
+
+shell.open_study("inspect")

@@ -1,0 +1,5 @@
+"""learn"""
+
+from lmf.ui import shell
+
+shell.open_study("learn")

@@ -1,0 +1,5 @@
+"""report"""
+
+from lmf.ui import shell
+
+shell.open_study("report")

@@ -1,0 +1,35 @@
+"""What do alpha, lambda and factors do to this data?"""
+
+import streamlit as st
+
+from lmf.study.comparison import Comparison
+from lmf.study.diagnosis import diagnose
+from lmf.ui import jobs, session, shell
+from lmf.ui.findings import show_findings
+from lmf.ui.stages import show_test_figures
+from lmf.ui.train.controls import show_controls, show_keep
+from lmf.ui.train.live import show_fit
+from lmf.ui.user_gain import show_user_gain
+from lmf.ui.widgets import show_reproduction
+
+study = shell.open_study("What do alpha, lambda and factors do?")
+jobs.require_kernels()
+run = study.shelf.run_for(session.slider_spec(study))
+
+controls, results = shell.controls_and_results()
+with controls.container(border=True):
+    show_controls(study, run.spec)
+    show_keep(study, run)
+
+with results:
+    if show_fit(study, run):
+        with controls:
+            show_findings(study, diagnose(study, run.spec))
+        popularity = study.floors()[0]
+        live = Comparison(study, [run, popularity], study.live_stage, session.scoring())
+        # Typical under popularity, so the same user stays on show while the sliders move.
+        show_user_gain(live, run, typical_of=popularity)
+        with st.expander("Test figures", icon=":material/visibility:"):
+            show_test_figures(study, run)
+        with st.expander("Reproduce this run", icon=":material/terminal:"):
+            show_reproduction(study, run.spec, "validation")

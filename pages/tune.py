@@ -1,0 +1,5 @@
+"""tune"""
+
+from lmf.ui import shell
+
+shell.open_study("tune")

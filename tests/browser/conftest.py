@@ -1,0 +1,24 @@
+import pytest
+
+from tests.browser.driver import Server, chromium, new_page
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as running:
+        yield running
+
+
+@pytest.fixture
+def page(browser):
+    opened = new_page(browser)
+    yield opened
+    opened.context.close()
+
+
+@pytest.fixture
+def server(workspace_root):
+    """On the same workspace as the `workspace` and `study` fixtures."""
+    with Server(workspace_root) as running:
+        yield running
+    assert "Traceback" not in running.log.read_text()

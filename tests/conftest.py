@@ -1,0 +1,48 @@
+import pandas as pd
+import pytest
+
+from lmf.data.options import ReadOptions
+from lmf.data.reading import read_source
+from lmf.data.source import Source
+from lmf.study.study import Study
+from lmf.study.workspace import Workspace
+from tests.tables import planted_rows
+
+
+def csv_of(rows, columns=("user", "item", "rating", "timestamp")):
+    return pd.DataFrame(rows, columns=columns[: len(rows[0])]).to_csv(index=False).encode()
+
+
+def study_of(workspace, content, name="planted.csv", test=None, **options):
+    """Load a file's bytes, and put it on show."""
+    source, held_out = Source(name, content), test and Source("test.csv", test)
+    reading = read_source(source, ReadOptions(**options), test=held_out)
+    sources = {"data": source, "test": held_out}
+    dataset = workspace.datasets.add(name, reading, ReadOptions(**options), sources)
+    workspace.remember("current", {"dataset_id": dataset.id, "method": "holdout", "seed": 0})
+    return Study(workspace, dataset.id)
+
+
+@pytest.fixture(autouse=True)
+def workspace_root(tmp_path, monkeypatch):
+    """No test touches the real workspace."""
+    monkeypatch.setenv("LMF_WORKSPACE", str(tmp_path / "workspace"))
+    return tmp_path / "workspace"
+
+
+@pytest.fixture
+def workspace(workspace_root):
+    return Workspace(workspace_root)
+
+
+@pytest.fixture
+def study(workspace):
+    """120 users of three planted tastes, on show in the workspace."""
+    return study_of(workspace, csv_of(planted_rows()))
+
+
+@pytest.fixture
+def planted_file(tmp_path):
+    path = tmp_path / "planted.csv"
+    path.write_bytes(csv_of(planted_rows()))
+    return path

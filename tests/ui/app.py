@@ -1,0 +1,32 @@
+"""The real app under AppTest."""
+
+from streamlit.testing.v1 import AppTest
+
+from lmf.paths import APP_ROOT
+
+
+def open_page(address, **query):
+    app = AppTest.from_file(str(APP_ROOT / "app.py"), default_timeout=180)
+    app.switch_page(f"pages/{address}.py")
+    app.query_params.update(query)
+    return run(app)
+
+
+def run(app_or_widget):
+    app = app_or_widget.run()
+    assert not app.exception, app.exception[0].stack_trace
+    return app
+
+
+def click(app, label):
+    return run(next(button for button in app.button if button.label == label).click())
+
+
+def labelled(widgets, label):
+    return next(widget for widget in widgets if widget.label == label)
+
+
+def words(app):
+    """All the prose on the page."""
+    kinds = (app.markdown, app.caption, app.error, app.warning, app.info, app.success)
+    return "\n".join(element.value for kind in kinds for element in kind)

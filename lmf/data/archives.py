@@ -20,7 +20,7 @@ from lmf.errors import InputError
 
 COMPRESSIONS: dict[bytes, Callable[..., Any]] = {
     b"\x1f\x8b": gzip.open,
-    b"BZh91AY": bz2.open,
+    rb"BZh\d1AY": bz2.open,
     b"\xfd7zXZ": lzma.open,
 }
 DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, NotImplementedError)
@@ -72,10 +72,10 @@ def _spellings(name: str) -> tuple[str, str]:
 
 def _open_layer(found: Unpacked) -> Unpacked:
     for signature, opener in COMPRESSIONS.items():
-        if found.content.startswith(signature):
+        if re.match(signature, found.content):
             with opener(io.BytesIO(found.content)) as stream:
                 return replace(found, content=_read_within_limit(stream))
-    if found.content.startswith(b"PK\x03\x04") or found.content.startswith(b"PK\x05\x06"):
+    if found.content.startswith((b"PK\x03\x04", b"PK\x05\x06")):
         with zipfile.ZipFile(io.BytesIO(found.content)) as archive:
             return _open_zip(archive, found)
     if found.content.startswith(b"\xd0\xcf\x11\xe0"):

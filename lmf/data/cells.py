@@ -6,7 +6,9 @@ MISSING = frozenset(
     {"", "-", "?", "na", "n/a", "nan", "null", "none", "#n/a", "\\n", "<na>", "nat"}
 )
 MARKS = {"true": 1.0, "yes": 1.0, "y": 1.0, "x": 1.0, "false": 0.0, "no": 0.0, "n": 0.0}
-_NUMBER = re.compile(r"[-+−]?[$€£₩¥]?(\d[\d.,'\u00a0\u202f ]*|[.,]\d+)([eE][-+]?\d+)?\s?[$€£₩¥%]?")
+_SIGN, _UNIT = r"[-+−(]?", "[$€£₩¥%]?"
+_DIGITS = r"(\d[\d.,'\u00a0\u202f ]*|[.,]\d+)([eE][-+]?\d+)?"
+_NUMBER = re.compile(rf"{_SIGN}{_UNIT}{_DIGITS}\s?{_UNIT}[-)]?")
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DATE = re.compile(
     r"(\d{4}([-/.]|년) ?\d\d?([-/.]|월) ?\d\d?|\d\d?[-/.]\d\d?[-/.](\d{4}|\d\d)"

@@ -15,7 +15,7 @@ from lmf.data.options import AmbiguousInput
 from lmf.data.table import Table, cell_text, column_names
 from lmf.errors import InputError
 
-JSON_START = re.compile(rb'\s*(\{\s*["\'}]|\[\s*[\[{\]"\d])')
+JSON_START = re.compile(rb'\s*((//|```).*\n\s*)*(\{\s*["\'}]|\[\s*[\[{\]"\d])')
 _BLANKS = re.compile(r"\s*")
 _DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=str, strict=False)
 BATCH_RECORDS = 50_000

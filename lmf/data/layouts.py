@@ -3,13 +3,13 @@
 import re
 
 from lmf.data.cells import MARKS, is_date, is_missing, is_number
-from lmf.data.names import meaning, words
+from lmf.data.names import meaning
 from lmf.data.options import AmbiguousInput
 
 Rows = list[list[str]]
 SMALL_NUMBER = re.compile(r"-?(10|\d)([.,]\d+)?")
 EPOCH = re.compile(r"[6-9]\d{8}|1\d{9}(\d{3})?")
-PLURALS = {"items", "ids", "list", "history", "sequence", "products", "movies", "songs", "basket"}
+PLURAL = re.compile(r"(?i)(items|ids|list|history|sequence|products|movies|songs|books|basket)$")
 WIDEST_SURVEY = 300
 
 
@@ -22,7 +22,7 @@ def item_separator(header: list[str], body: Rows, *, asked: bool) -> str | None:
     if max(map(len, body)) != 2 or not (asked or _one_row_each(body)):
         return None
     cells = [row[1] for row in body if len(row) == 2]
-    plural = len(header) == 2 and bool(PLURALS & set(words(header[1])))
+    plural = len(header) == 2 and bool(PLURAL.search(header[1]))
     if header and not plural and not asked:
         return None
     for separator in "|;, ":

@@ -46,6 +46,8 @@ def _read(table: Table) -> pd.DataFrame:
     if not filled.all():
         filled |= matches(as_text(table[orders[0][0]]), ".")
     rows = np.flatnonzero(filled)
+    if not len(rows):
+        raise InputError("The file has no rows.")
     frame = pd.DataFrame()
     for role, found in ids.items():
         codes = found.codes[rows]

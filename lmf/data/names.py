@@ -120,12 +120,10 @@ def meaning(name: str) -> Meaning:
     is_id = any(word in ID_WORDS for word in found)
     nouns = [word for word in found if word not in ID_WORDS and word not in FILLERS]
     if not nouns or nouns[-1] not in NOUNS:
-        return Meaning("other" if nouns[:1] == ["unnamed"] else None, is_id=is_id)
+        return Meaning(is_id=True) if is_id else _by_earlier_noun(nouns)
     role, tier = NOUNS[nouns[-1]]
     before = NOUNS.get(nouns[-2], (None, 0))[0] if len(nouns) > 1 else None
-    if ASIDES & set(nouns[:-1]) or (
-        role in ("time", "amount") and nouns[-1] in ("at", "on") and len(nouns) == 1
-    ):
+    if ASIDES & set(nouns[:-1]):
         return Meaning("other")
     if role == "time" and nouns[-2:-1] in (["watch"], ["play"], ["dwell"], ["listening"]):
         return Meaning("amount")
@@ -140,3 +138,15 @@ def meaning(name: str) -> Meaning:
     unsure = role in ("user", "item") and not plain_id
     doubt = 10 * tier + 2 * unsure + (len(nouns) > 1) + (role == "genre" and is_id)
     return Meaning(role, doubt, is_id, before if role == "title" else None)
+
+
+def _by_earlier_noun(nouns: list[str]) -> Meaning:
+    """`price_usd` is a price, and `quantity_ordered` a quantity."""
+    if nouns[:1] == ["unnamed"] or ASIDES & set(nouns):
+        return Meaning("other")
+    is_numbered = len(nouns) == 2 and (nouns[1].isdigit() or len(nouns[1]) == 1)
+    for noun in [] if is_numbered else reversed(nouns):
+        role, tier = NOUNS.get(noun, (None, 0))
+        if role in ("other", "rating", "count", "amount", "time", "event") and tier < 2:
+            return Meaning(role, 10 * tier + 5)
+    return Meaning()

@@ -40,7 +40,9 @@ def parse_numbers(texts: pa.Array) -> NDArray[np.float64]:
     """A quick reading for guesses, which never asks."""
     texts = _plain(texts)
     commas, points = (_only_fits(texts, mark).sum() for mark in ("comma", "point"))
-    return _parse(texts, "comma" if commas > points else "point")
+    likelier = "comma" if commas > points else "point"
+    values = _parse(texts, likelier)
+    return np.where(np.isnan(values), _parse(texts, OTHER[likelier]), values)
 
 
 def _plain(texts: pa.Array) -> pa.Array:

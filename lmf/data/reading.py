@@ -20,6 +20,7 @@ from lmf.data.options import NO_COLUMN, AmbiguousInput, ReadOptions
 from lmf.data.parsing import ROW_ROLES, Parsed, parse
 from lmf.data.source import Source
 from lmf.data.summary import summarize, summarize_test
+from lmf.data.table import Table
 from lmf.errors import InputError
 
 Readable: TypeAlias = Source | pd.DataFrame
@@ -112,30 +113,38 @@ def _naming(file: str, member_field: str) -> Iterator[None]:
 
 
 def _parse_test(test: Readable, train: Parsed, options: ReadOptions) -> Parsed:
-    """The test file is read as the training file was, as far as it has the same columns."""
+    """What the test file leaves open is answered as it was for the training file."""
     options = replace(options, member=options.test_member, skip_rows=None, title=None, genre=None)
-    like_training: dict[str, Any] = {"layout": train.table.layout} | train.chosen
-    opened = None
+    answers = {"layout": train.table.layout} | train.chosen
     while True:
         try:
-            opened = opened or open_table(test, options)
-            roles: dict[str, Any] = {}
-            for role in ROW_ROLES if opened.layout == train.table.layout == "long" else ():
-                name, optional = train.columns[role], role not in ("user", "item")
-                if name in opened.names and (
-                    opened.has_header or not optional or opened.names == train.table.names
-                ):
-                    roles[role] = name
-                elif optional:
-                    roles[role] = NO_COLUMN if name is None and role != "value" else None
-            if options.value == NO_COLUMN:
-                roles["value"] = NO_COLUMN
-            return parse(opened, replace(options, **roles))
+            opened = open_table(test, options)
+            return parse(opened, replace(options, **_roles_like(train, opened, options)))
         except AmbiguousInput as doubt:
-            answer: Any = like_training.get(doubt.field)
+            answer: Any = answers.get(doubt.field)
             if doubt.field == "member" or answer is None or getattr(options, doubt.field):
                 raise
             options = replace(options, **{doubt.field: answer})
+
+
+def _roles_like(train: Parsed, test: Table, options: ReadOptions) -> dict[str, Any]:
+    """The training file's roles, as far as the test file has the same columns."""
+    if not test.layout == train.table.layout == "long":
+        return {}
+    names = train.table.names
+    if test.has_header and train.table.has_header:
+        twins = {name: name for name in names if name in test.names}
+    else:
+        twins = dict(zip(names, test.names, strict=True)) if len(names) == len(test.names) else {}
+    if test.has_header and not train.table.has_header:
+        twins = {}
+    roles: dict[str, Any] = {}
+    for role in ROW_ROLES:
+        name = train.columns[role]
+        # A test file may judge pairs by a value even where training has none.
+        unused = name is None and (role != "value" or options.value == NO_COLUMN)
+        roles[role] = NO_COLUMN if unused else twins.get(str(name))
+    return roles
 
 
 def _catalogue(

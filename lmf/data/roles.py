@@ -200,7 +200,8 @@ def _find_value(roles: Roles) -> Profile | None:
     ]
     if len(found) > 1 and not roles.table.has_header:
         raise _ask("value", found, NO_COLUMN)
-    if len(found) == 1 and (len(roles.free) == 1 or not roles.table.has_header):
+    alone = all(column in found or column.is_row_number for column in roles.unnamed())
+    if len(found) == 1 and (alone or not roles.table.has_header):
         if roles.table.has_header:
             roles.notices.append(f"The column {found[0].name} is taken as the value.")
         return found[0]

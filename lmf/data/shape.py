@@ -19,7 +19,7 @@ Record = tuple[int, list[str]]
 HEAD_RECORDS = 200
 MOST_TITLE_ROWS = 30
 UNIT = re.compile(r"[(\[].*[)\]]|-*")
-TITLE_START = ("#", "%", "//", "```")
+COMMENT = ("#", "%", "//", "```")
 
 
 @dataclass(frozen=True)
@@ -52,6 +52,8 @@ def find_shape(head: list[Record], options: ReadOptions) -> Shape:
     if has_header and first + 1 < len(rows) and all(UNIT.fullmatch(cell) for cell in rows[first]):
         first += 1
     header, body = rows[top] if has_header else [], rows[first:]
+    if body and header[:1] == ["#"] and len(header) == len(body[0]) + 1:
+        header = header[1:]
     if not body:
         raise InputError("The file has a header but no rows below it.")
 
@@ -104,33 +106,39 @@ def _role_names(row: list[str]) -> int:
 def _top_row(rows: list[list[str]]) -> int:
     """The header, or else the first row of data. What stands above it is a title."""
     usual = median(map(len, rows[len(rows) // 3 :]))
-    best, most = None, 1.0
-    for position, row in enumerate(rows[:MOST_TITLE_ROWS]):
-        if len(row) >= usual - 1 and not any(map(is_figure, row)):
-            named = _role_names(row) + (len(row) >= usual and all(row)) / 2
-            if named >= 2 and named > most and not _recurs(row, rows[position + 1 :]):
-                best, most = position, named
-    if best is not None:
-        return best
+    scores = [_header_score(rows, at, usual) for at in range(min(MOST_TITLE_ROWS, len(rows)))]
+    if max(scores) >= 2:
+        return scores.index(max(scores))
     for position, row in enumerate(rows[: min(MOST_TITLE_ROWS, len(rows) - 1)]):
         if not _is_title(row, rows[position + 1 :], usual):
             return position
     return 0
 
 
+def _header_score(rows: list[list[str]], at: int, usual: float) -> float:
+    """How many roles a row names. 2 or more makes it a header."""
+    row, below = rows[at], rows[at + 1 :]
+    if len(row) < usual - 1:
+        return 0
+    if meaning(row[0]).role == "user" and len(set(row)) == len(row) >= max(usual, 8):
+        return max(_role_names(row), 2)
+    if any(map(is_figure, row)) or _recurs(row, below):
+        return 0
+    return _role_names(row) + (len(row) >= usual and all(row)) / 2
+
+
 def _is_title(row: list[str], below: list[list[str]], usual: float) -> bool:
+    last = below[-1][0]
+    if row[0].startswith(COMMENT) and not last.startswith(COMMENT):
+        return len(row) != usual or len(row[0]) == 1 or below[0][0].startswith(COMMENT)
     filled = [cell for cell in row if cell]
-    if row[0].startswith(TITLE_START) and not below[-1][0].startswith(row[0][0]):
-        return len(row) != usual or len(row[0]) == 1 or below[0][0].startswith(row[0][0])
-    if _pattern(filled[0]) == _pattern(below[-1][0]) != "a" or meaning(row[0]).role == "user":
+    if _pattern(filled[0]) == _pattern(last) != "a" or meaning(row[0]).role == "user":
         return False
-    lengths = {len(other) for other in below[len(below) // 2 :]}
-    too_short = len(row) < usual and (len(lengths) == 1 or any(map(is_number, below[-1][:1])))
-    too_long = len(row) > usual and len(lengths) == 1 and not any(map(is_figure, row[:2]))
-    return (len(filled) == 1 and usual > 1) or (too_short and len(row) <= 2) or (
-        too_long and is_number(below[-1][0]) and bool(row[0]) and _role_names(row) == 0
-        and len(below[0]) == usual and " " not in "".join(row) and len(row) > usual + 1
-    )  # fmt: skip
+    even = len({len(other) for other in below[len(below) // 2 :]}) == 1
+    if len(row) < usual:
+        return len(filled) == 1 or (len(row) == 2 and (even or is_number(last)))
+    # Where spaces part the cells, a sentence has more of them than a row.
+    return (len(filled) == 1 and usual > 1) or (even and len(row) > usual + 1 and all(row))
 
 
 def _pattern(cell: str) -> str:

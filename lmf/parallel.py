@@ -64,7 +64,11 @@ def map_blocks(work: Callable[[Block], Result], todo: Sequence[Block]) -> list[R
                 index, block = pending.popleft()
             except IndexError:
                 return
-            results[index] = work(block)
+            try:
+                results[index] = work(block)
+            except BaseException:
+                pending.clear()  # The other threads need not finish what is already lost.
+                raise
 
     try:
         while pending:

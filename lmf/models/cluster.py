@@ -28,8 +28,10 @@ def connect(address: str) -> "Client":
         from distributed import Client
     except ImportError:
         raise InputError(
-            'A scheduler needs the cluster extra. Install it with pip install "lmf-lab[cluster]".'
+            'A scheduler needs the cluster extra: run pip install ".[cluster]" in the checkout.'
         ) from None
+    if not address.strip():  # Dask would start a cluster of its own.
+        raise _malformed(address)
     try:
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except OSError:
@@ -37,9 +39,7 @@ def connect(address: str) -> "Client":
             f"No Dask scheduler answered at {address} within {CONNECT_SECONDS} seconds."
         ) from None
     except (ValueError, OverflowError):
-        raise InputError(
-            f"{address!r} is not a scheduler's address. One looks like tcp://HOST:8786."
-        ) from None
+        raise _malformed(address) from None
     try:
         client.wait_for_workers(1, timeout=CONNECT_SECONDS)
     except TimeoutError:
@@ -67,14 +67,14 @@ def run_on(client: "Client", worker: str, work: Callable[..., Any], *arguments: 
 
 def collect(futures: Sequence["Future"]) -> Iterator[Any]:
     """The results in order, honouring Stop while they are awaited."""
-    from distributed import KilledWorker, wait
+    from distributed import KilledWorker
 
     try:
         for future in futures:
             checkpoint()
             while not future.done():
                 try:
-                    wait([future], timeout=POLL_SECONDS)
+                    future.result(timeout=POLL_SECONDS)
                 except TimeoutError:
                     checkpoint()
             yield future.result()
@@ -93,6 +93,10 @@ def fit_sharded(model: Model, user_items: csr_matrix, client: "Client") -> Model
     for _ in fit_epochs_sharded(model, user_items, client):
         pass
     return model
+
+
+def _malformed(address: str) -> InputError:
+    return InputError(f"{address!r} is not a scheduler's address. One looks like tcp://HOST:8786.")
 
 
 def _on_workers(whole: Shard, client: "Client") -> Sweeper:

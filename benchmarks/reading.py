@@ -91,10 +91,11 @@ def main(sizes: tuple[int, ...], repeats: int) -> None:
                 ]
                 peer, ours = (min(costs) for costs in zip(*runs, strict=True))
                 ratio = ours.seconds / peer.seconds
+                cpu_ratio = ours.cpu_seconds / peer.cpu_seconds
                 print(
                     f"{shape:<8}{rows:>11,}{peer.seconds:>10.2f}{ours.seconds:>7.2f}{ratio:>7.2f}"
-                    f"{ours.cpu_seconds / peer.cpu_seconds:>11.2f}"
-                    f"{ours.seconds / rows * 1e6:>11.2f}{ours.peak_gb:>9.2f}{ours.progress_reports:>10}"
+                    f"{cpu_ratio:>11.2f}{ours.seconds / rows * 1e6:>11.2f}"
+                    f"{ours.peak_gb:>9.2f}{ours.progress_reports:>10}"
                 )
                 missed |= rows == max(sizes) and (ratio > TARGET_RATIO or ours.peak_gb > TARGET_GB)
     print(

@@ -78,7 +78,7 @@ def read_catalogue(table: Table, wanted: pa.Array, options: ReadOptions) -> Cata
     if matched < 0.9 * len(wanted):
         notices.append(f"The items file covers only {matched:,} of the {len(wanted):,} items.")
     about = {"item": key.name, "title": title, "genre": genre, "matched": matched}
-    about |= {"names": table.preview()["names"], "members": table.chosen.get("members", [])}
+    about |= {"names": table.preview()["choices"], "members": table.chosen.get("members", [])}
     return Catalogue(*describe(table, ids, title, genre, wanted), about, notices)
 
 

@@ -96,6 +96,20 @@ def read_test_only(source: Readable, options: ReadOptions = GUESS_ALL) -> Readin
     return Reading(data, {**reading.summary, "notices": notices})
 
 
+def glance(source: Source, options: ReadOptions) -> dict[str, Any] | None:
+    """The part of a summary that needs no column roles, to show beside a question or an error.
+
+    None if the file is no table. Empty if it may be one, under other options.
+    """
+    try:
+        table = open_table(source, options)
+    except AmbiguousInput as doubt:
+        return glance(source, replace(options, layout="long")) if doubt.field == "layout" else None
+    except InputError:
+        return None if options == GUESS_ALL else {}
+    return {"layout": table.layout, "chosen": table.chosen, "preview": table.preview()}
+
+
 def _name(source: Readable) -> str:
     return source.name if isinstance(source, Source) else "DataFrame"
 

@@ -13,6 +13,7 @@ from lmf.errors import InputError
 
 Cells: TypeAlias = pa.ChunkedArray
 PREVIEW_ROWS, PREVIEW_COLUMNS, PREVIEW_CHARACTERS = 8, 30, 80
+MOST_CHOICES = 300
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +56,7 @@ class Table:
         return {
             "names": self.names[:PREVIEW_COLUMNS],
             "rows": [[shorten(cell) for cell in row] for row in rows],
-            "width": len(self.names),
+            "choices": self.names[:MOST_CHOICES],
         }
 
     def find(self, column: str | int, role: str) -> str:

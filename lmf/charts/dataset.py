@@ -1,0 +1,94 @@
+"""What a data set looks like, and where its rows went."""
+
+from typing import Any
+
+import altair as alt
+import pandas as pd
+
+from lmf.charts.style import ACCENT, BAD, INK, MUTED, Figure, base
+
+HEIGHT = 240
+
+
+def funnel(table: pd.DataFrame) -> Figure:
+    """The columns of lmf.data.overview.waterfall."""
+    table = table.assign(label=table["rows"].map("{:,}".format).str.replace("-", "−"))
+    # Room on the right for the longest bar's label.
+    scale = alt.Scale(domain=[0, 1.16 * table["end"].max()], nice=False)
+    axis = alt.Axis(title="Rows", format="~s", tickCount=4, tickMinStep=1)
+    colours = alt.Scale(domain=["read", "removed", "split"], range=[MUTED, BAD, ACCENT])
+    chart = base(table, max(HEIGHT, 60 + 26 * len(table))).encode(
+        y=alt.Y("step:N", sort=None, title=None, axis=alt.Axis(labelLimit=230, ticks=False)),
+        tooltip=[alt.Tooltip("step:N", title="Step"), alt.Tooltip("label:N", title="Rows")],
+    )
+    bars = chart.mark_bar(height=16, cornerRadius=2).encode(
+        x=alt.X("start:Q", scale=scale, axis=axis),
+        x2="end:Q",
+        color=alt.Color("kind:N", scale=colours, legend=None),
+    )
+    labels = chart.mark_text(align="left", dx=5, color=INK).encode(x="end:Q", text="label:N")
+    return Figure(
+        "Where did every row go?",
+        "From the file down to the split. A step with a minus sign takes rows out.",
+        bars + labels,
+    )
+
+
+def long_tail(table: pd.DataFrame, head_share: float) -> Figure:
+    """The columns of lmf.data.overview.long_tail."""
+    chart = base(table, HEIGHT).encode(
+        x=alt.X("rank:Q", **_logarithmic(table["rank"], "Item's rank by popularity (log)")),
+        y=alt.Y("users:Q", **_logarithmic(table["users"], "Users (log)")),
+        tooltip=[
+            alt.Tooltip("item:N", title="Item"),
+            alt.Tooltip("rank:Q", title="Rank", format=",d"),
+            alt.Tooltip("users:Q", title="Users", format=",d"),
+            alt.Tooltip("share:Q", title="Pairs down to here", format=".1%"),
+        ],
+    )
+    return Figure(
+        "How long is the tail?",
+        f"The most popular fifth of the items holds {head_share:.0%} of the pairs.",
+        chart.mark_line(color=ACCENT, strokeWidth=2) + chart.mark_point(size=120, opacity=0),
+    )
+
+
+def _logarithmic(column: pd.Series, title: str) -> dict[str, Any]:
+    ticks = [10**power for power in range(len(str(column.max())))]
+    scale = alt.Scale(type="log", domain=[1, max(int(column.max()), 2)], nice=False)
+    return {"scale": scale, "axis": alt.Axis(title=title, values=ticks)}
+
+
+def activity(table: pd.DataFrame, median: float) -> Figure:
+    """Columns band and count."""
+    return Figure(
+        "How much has each user done?",
+        f"Each band is twice as wide as the last. The median user's count is {median:,g}.",
+        _bars(table, "Items of a user", "Users"),
+    )
+
+
+def values(table: pd.DataFrame, kind: str) -> Figure:
+    """Columns band and count."""
+    if kind == "rating":
+        note = "The ratings that were kept, as the file gave them."
+        return Figure("How are the ratings spread?", note, _bars(table, "Rating", "Pairs"))
+    note = "r is a pair's total over its rows. The model's confidence grows with it."
+    return Figure("How strong are the pairs?", note, _bars(table, "r", "Pairs"))
+
+
+def _bars(table: pd.DataFrame, measure: str, unit: str) -> alt.Chart:
+    crowded = len(table) * table["band"].str.len().max() > 36
+    axis = alt.Axis(title=measure, labelAngle=-40 if crowded else 0, labelOverlap=len(table) > 21)
+    return (
+        base(table, HEIGHT)
+        .mark_bar(color=ACCENT, cornerRadiusEnd=2)
+        .encode(
+            x=alt.X("band:N", sort=None, axis=axis, scale=alt.Scale(paddingOuter=2 / len(table))),
+            y=alt.Y("count:Q", axis=alt.Axis(title=unit, format="~s", tickCount=4, tickMinStep=1)),
+            tooltip=[
+                alt.Tooltip("band:N", title=measure),
+                alt.Tooltip("count:Q", title=unit, format=",d"),
+            ],
+        )
+    )

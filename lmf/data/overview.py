@@ -1,0 +1,97 @@
+"""Small tables that describe a data set, ready to be drawn."""
+
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from lmf.data.interactions import Interactions
+
+CURVE_POINTS, MOST_BARS = 200, 21
+HEAD_SHARE = 0.2
+
+
+def sparsity(data: Interactions) -> float:
+    """The share of the users × items table that is empty."""
+    return 1 - len(data) / data.n_users / data.n_items
+
+
+def long_tail(data: Interactions) -> pd.DataFrame:
+    """Items from the most popular down: rank, item, users, and the running share of all pairs."""
+    users = np.bincount(data.item, minlength=data.n_items)
+    order = np.argsort(-users, kind="stable")
+    ranks = np.unique(np.geomspace(1, data.n_items, CURVE_POINTS).round().astype(int))
+    shown = order[ranks - 1]
+    share = np.cumsum(users[order])[ranks - 1] / len(data)
+    return pd.DataFrame(
+        {"rank": ranks, "item": data.item_labels[shown], "users": users[shown], "share": share}
+    )
+
+
+def head_share(data: Interactions) -> float:
+    """The share of all pairs that the most popular fifth of the items holds."""
+    users = np.sort(np.bincount(data.item))[::-1]
+    return float(users[: int(np.ceil(HEAD_SHARE * len(users)))].sum() / len(data))
+
+
+def activity(data: Interactions) -> pd.DataFrame:
+    """Users by their number of items, in bands that double: band, count."""
+    return _doubling_bands(np.bincount(data.user))
+
+
+def median_activity(data: Interactions) -> float:
+    return float(np.median(np.bincount(data.user)))
+
+
+def value_counts(data: Interactions) -> pd.DataFrame:
+    """Pairs by their rating, or by r where the values are no ratings: band, count."""
+    values = data.rating if data.kind == "rating" and data.rating is not None else data.r
+    values = values[np.isfinite(values)]
+    levels, counts = np.unique(values, return_counts=True)
+    if len(levels) <= MOST_BARS:
+        return pd.DataFrame({"band": [f"{level:,.6g}" for level in levels], "count": counts})
+    if data.kind != "rating":
+        return _doubling_bands(values)
+    counts, edges = np.histogram(values, 10)
+    bands = [f"{low:.3g} to {high:.3g}" for low, high in pairwise(edges)]
+    return pd.DataFrame({"band": bands, "count": counts})
+
+
+def _doubling_bands(values: np.ndarray) -> pd.DataFrame:
+    powers = np.floor(np.log2(values)).astype(int)
+    gap = int((values % 1 == 0).all())
+    bands = []
+    for power in range(powers.min(), powers.max() + 1):
+        low, high = 2.0**power, 2.0 ** (power + 1) - gap
+        ends = [f"{end:,.0f}" if 1 <= end < 1e9 else f"{end:.2g}" for end in (low, high)]
+        bands.append(ends[0] if low == high else "–".join(ends))
+    return pd.DataFrame({"band": bands, "count": np.bincount(powers - powers.min())})
+
+
+def waterfall(summary: dict[str, Any], sizes: dict[str, int]) -> pd.DataFrame:
+    """Every row from the files to the split: step, kind, rows, and the span start to end."""
+    steps, left = [], 0
+    for account, label in ((summary, ""), (summary["test"], "Test file: ")):
+        if account:
+            rows = account["funnel"]["rows"]
+            unit = "rows in the file" if summary["layout"] == "long" else "entries in the file"
+            steps.append((f"{label}{unit}".capitalize(), "read", rows, left, left + rows))
+            left += rows
+            for step in account["funnel"]["steps"]:
+                name = f"{label}{step['reason']}".capitalize()
+                steps.append((name, "removed", -step["rows"], left - step["rows"], left))
+                left -= step["rows"]
+    if len(steps) > 1:
+        steps.append(("Pairs kept", "read", left, 0, left))
+    start = 0
+    for part, rows in sizes.items():
+        steps.append((part.capitalize(), "split", rows, start, start + rows))
+        start += rows
+    return pd.DataFrame(steps, columns=["step", "kind", "rows", "start", "end"])
+
+
+def dropped_examples(account: dict[str, Any]) -> pd.DataFrame:
+    """The first rows that each step of a file's funnel took out."""
+    steps = account["funnel"]["steps"]
+    return pd.DataFrame([{"why": s["reason"], **row} for s in steps for row in s["examples"]])

@@ -1,0 +1,118 @@
+"""Files on their way into the workspace. The data on show changes only once they are read."""
+
+from dataclasses import dataclass, field, replace
+from itertools import count
+from typing import Any
+
+from lmf.control import progress
+from lmf.data.options import ROLES, ReadOptions
+from lmf.data.reading import glance, read_source
+from lmf.data.source import Source
+from lmf.data.split import TIMED_METHODS, split
+from lmf.errors import InputError
+from lmf.study.datasets import Dataset
+from lmf.study.jobs import Job
+from lmf.study.study import Study
+from lmf.study.workspace import Workspace
+
+JOB = "reading"
+_VALUE = ("value_kind", "low_ratings", "min_rating", "decimal")
+_TIME = ("half_life", "since", "until", "date_order")
+_COLUMNS = (*ROLES, *_VALUE, *_TIME, "event_weights")
+# The choices that lose their meaning when an option changes.
+DEPENDENTS = {
+    "value": _VALUE,
+    "value_kind": ("low_ratings", "min_rating"),
+    "time": _TIME,
+    "event": ("event_weights",),
+    "items_member": ("title", "genre"),
+    "member": (*_COLUMNS, "layout", "header", "skip_rows", "delimiter", "encoding"),
+    **dict.fromkeys(("layout", "header", "skip_rows", "delimiter", "encoding"), _COLUMNS),
+}
+
+
+@dataclass(frozen=True)
+class Draft:
+    sources: dict[str, Source]
+    """By role: data, and perhaps items and test."""
+    options: ReadOptions = field(default_factory=ReadOptions)
+    replaces: Dataset | None = None
+    summary: dict[str, Any] | None = None
+    """What is known of the data file: a reading's summary, or a glance at it."""
+    problem: InputError | None = None
+
+    @classmethod
+    def of(cls, workspace: Workspace, dataset: Dataset) -> "Draft":
+        return cls(workspace.datasets.sources(dataset), dataset.options, dataset, dataset.summary)
+
+    def with_option(self, name: str, value: Any) -> "Draft":
+        changes: dict[str, Any] = dict.fromkeys(DEPENDENTS.get(name, ()))
+        columns = (self.summary or {}).get("columns", {})
+        for role in ROLES[:5] if name in ROLES[:5] and value != "none" else ():
+            if role != name and value in (columns.get(role), getattr(self.options, role)):
+                # Taking the other id's column swaps the two; any other role is guessed anew.
+                changes |= dict.fromkeys(DEPENDENTS.get(role, ()))
+                changes[role] = columns.get(name) if {role, name} == {"user", "item"} else None
+        return self.answered(name, value, **changes)
+
+    def answered(self, name: str, value: Any, **changes: Any) -> "Draft":
+        return replace(self, options=replace(self.options, **{**changes, name: value}))
+
+    def with_file(self, role: str, source: Source | None) -> "Draft":
+        sources = {other: kept for other, kept in self.sources.items() if other != role}
+        draft = replace(self, sources=sources | ({role: source} if source else {}))
+        return draft.with_option(f"{role}_member", None)
+
+
+def start(workspace: Workspace, draft: Draft) -> None:
+    """Read in the background, in place of any reading under way. The job's value is the draft."""
+    draft = replace(draft, problem=None)
+
+    def work(job: Job) -> Draft | None:
+        job.value = draft
+        try:
+            _adopt(workspace, draft)
+        except InputError as problem:
+            seen = draft.summary if draft.replaces else glance(draft.sources["data"], draft.options)
+            return replace(draft, summary=seen, problem=problem.with_traceback(None))
+        return None
+
+    workspace.jobs.forget(JOB)
+    workspace.jobs.start(JOB, "Reading", work, urgent=True)
+
+
+def _adopt(workspace: Workspace, draft: Draft) -> None:
+    sources, old = draft.sources, draft.replaces
+    reading = read_source(
+        sources["data"], draft.options, items=sources.get("items"), test=sources.get("test")
+    )
+    progress("Splitting", 0.9)
+    before = workspace.recall("current") if old else None
+    method, seed = (before["method"], before["seed"]) if before else ("holdout", 0)
+    if method in TIMED_METHODS and reading.data.time is None:
+        method = "holdout"
+    divided = split(reading.data, method, seed)
+    for stage in ("test", "validation"):
+        if not divided.sizes[stage]:
+            divided.fold(stage)  # Raises the reason.
+
+    progress("Saving", 0.95)
+    spare = old is not None and not _is_sample(old) and not workspace.datasets.holds_work(old.id)
+    name = old.name if old and spare else _free_name(workspace, draft)
+    sample = old.sample if old else None
+    dataset = workspace.datasets.add(name, reading, draft.options, dict(sources), sample)
+    Study(workspace, dataset.id, method, seed).split  # noqa: B018  (stores the split)
+    workspace.remember("current", {"dataset_id": dataset.id, "method": method, "seed": seed})
+    if old and spare and old.id != dataset.id:
+        workspace.datasets.delete(old.id)
+
+
+def _is_sample(dataset: Dataset) -> bool:
+    return dataset.name == dataset.sample
+
+
+def _free_name(workspace: Workspace, draft: Draft) -> str:
+    old, taken = draft.replaces, set(workspace.datasets.names().values())
+    stem = (f"{old.sample}, changed" if old and old.sample else draft.sources["data"].name)[:50]
+    names = (stem if number == 1 else f"{stem} ({number})" for number in count(1))
+    return next(name for name in names if name not in taken)

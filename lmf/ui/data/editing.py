@@ -1,0 +1,60 @@
+"""Widgets that change a reading option, and so read the files again."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+import streamlit as st
+
+from lmf.data.options import CHOICES
+from lmf.ui import session
+from lmf.ui.data import drafts
+from lmf.ui.data.drafts import Draft
+from lmf.ui.widgets import bound
+
+
+def without_flags(sentence: str) -> str:
+    """On the page a widget stands where the command line has a flag."""
+    return re.sub(r" \(--[\w -]+\)", "", sentence)
+
+
+def option(
+    draft: Draft, name: str, shown: Any, convert: Callable[[Any], Any] = lambda value: value
+) -> dict[str, Any]:
+    """Arguments for a widget that shows `shown` and sets the option `name`."""
+
+    def save(value: Any) -> None:
+        drafts.start(session.workspace(), draft.with_option(name, convert(value)))
+
+    return bound(f"option {name}", shown, save)
+
+
+def choice_box(
+    draft: Draft,
+    label: str,
+    name: str,
+    guess: Any,
+    choices: dict[Any, str] | None = None,
+    **extra: Any,
+) -> None:
+    """What was given, or else the guess. `choices` maps each value to its label."""
+    labels = dict(choices or CHOICES[name])
+    given = getattr(draft.options, name)
+    shown = given if given in labels else guess
+    if shown is not None:
+        labels.setdefault(shown, str(shown))
+    st.selectbox(
+        label,
+        list(labels),
+        index=None,
+        format_func=labels.__getitem__,
+        placeholder="Guess",
+        **option(draft, name, shown),
+        **extra,
+    )
+
+
+def number_box(draft: Draft, label: str, name: str, **extra: Any) -> None:
+    """Empty means off."""
+    shown = getattr(draft.options, name)
+    st.number_input(label, value=None, placeholder="Off", **option(draft, name, shown), **extra)

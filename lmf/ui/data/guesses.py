@@ -1,0 +1,112 @@
+"""What was guessed about the file, over its first rows. Each guess can be changed."""
+
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from lmf.data.options import DELIMITERS, NO_COLUMN
+from lmf.ui.data.drafts import Draft
+from lmf.ui.data.editing import choice_box, option
+from lmf.ui.text import literal
+
+ENCODINGS = {
+    "utf_8": "UTF-8",
+    "utf_16": "UTF-16",
+    "cp1252": "Western (cp1252)",
+    "cp949": "Korean (cp949)",
+    "cp1250": "Central European (cp1250)",
+    "cp1251": "Cyrillic (cp1251)",
+    "cp932": "Japanese (cp932)",
+    "gb18030": "Chinese (GB 18030)",
+}
+LAYOUTS = {"long": "a row an interaction", "wide": "users × items", "lists": "a line a user"}
+ROLE_HELP = {
+    "value": "A rating, a count or an amount. With none, each row counts once.",
+    "event": "A type such as view, cart or purchase, each with its own weight.",
+}
+SHOWN_ROWS, ROW_HEIGHT = 5, 28
+
+
+def show_guesses(draft: Draft) -> None:
+    summary = draft.summary or {}
+    if summary.get("preview"):
+        st.markdown(f"**{literal(draft.sources['data'].name)}** :gray[· {_format_words(summary)}]")
+        _roles(draft, summary)
+        preview = summary["preview"]
+        st.dataframe(
+            pd.DataFrame(preview["rows"][:SHOWN_ROWS], columns=preview["names"]),
+            hide_index=True,
+            row_height=ROW_HEIGHT,
+            height="content",
+        )
+    with st.expander("Advanced: how the file is opened", key="opening", type="compact"):
+        _opening(draft, summary)
+
+
+def _format_words(summary: dict[str, Any]) -> str:
+    chosen = summary["chosen"]
+    words = [
+        chosen.get("member"),
+        f"{chosen['delimiter']}-separated" if "delimiter" in chosen else chosen["format"],
+        ENCODINGS.get(chosen.get("encoding"), chosen.get("encoding")),
+        "no header" if chosen.get("header") is False else None,
+        LAYOUTS[summary["layout"]],
+        f"times as {chosen['date_order'] + ' ' if chosen['date_order'] else ''}{chosen['times']}"
+        if "times" in chosen
+        else None,
+    ]
+    return " · ".join(literal(word) for word in words if word)
+
+
+def _column_choices(names: list[str], optional: bool) -> dict[str, str]:
+    return ({NO_COLUMN: "(none)"} if optional else {}) | {name: name for name in names}
+
+
+def _roles(draft: Draft, summary: dict[str, Any]) -> None:
+    names, columns = summary["preview"]["choices"], summary.get("columns")
+    if summary["layout"] == "wide" or (summary["layout"] == "lists" and len(names) == 2):
+        return
+    for slot, role in zip(st.columns(5), ("user", "item", "value", "time", "event"), strict=True):
+        guess = columns and (columns[role] or NO_COLUMN)
+        with slot:
+            choices = _column_choices(names, role not in ("user", "item"))
+            choice_box(draft, role.capitalize(), role, guess, choices, help=ROLE_HELP.get(role))
+
+
+def _opening(draft: Draft, summary: dict[str, Any]) -> None:
+    chosen, items = summary.get("chosen", {}), summary.get("items")
+    boxes: list[tuple[str, str, Any, dict[Any, str] | None]] = [
+        ("Layout", "layout", summary.get("layout"), None)
+    ]
+    if len(members := chosen.get("members", [])) > 1:
+        boxes.append(("File or sheet", "member", chosen["member"], {m: m for m in members}))
+    if chosen.get("format", "text") in ("text", "JSON"):
+        boxes.append(("Encoding", "encoding", chosen.get("encoding"), ENCODINGS))
+    if chosen.get("format", "text") == "text":
+        delimiters = {name: name.capitalize() for name in DELIMITERS}
+        boxes.append(("Delimiter", "delimiter", chosen.get("delimiter"), delimiters))
+    has_lines = chosen.get("format", "text") in ("text", "Excel")
+    if has_lines:
+        headers = {True: "Column names", False: "Data"}
+        boxes.append(("First row", "header", chosen.get("header"), headers))
+    for label, name in (("Decimal mark", "decimal"), ("Dates", "date_order")):
+        if chosen.get(name):
+            boxes.append((label, name, chosen[name], None))
+    if summary.get("layout") == "wide":
+        names = _column_choices(summary["preview"]["choices"], False)
+        boxes.append(("User", "user", summary.get("columns", {}).get("user"), names))
+    if items or (summary.get("columns") and summary["layout"] == "long"):
+        names = _column_choices(items["names"] if items else summary["preview"]["choices"], True)
+        for role in ("title", "genre"):
+            boxes.append((role.capitalize(), role, (items or chosen)[role] or NO_COLUMN, names))
+
+    slots = [slot for _ in range(len(boxes) // 3 + 1) for slot in st.columns(3)]
+    for slot, box in zip(slots, boxes, strict=False):
+        with slot:
+            choice_box(draft, *box)
+    if has_lines:
+        skipped = chosen.get("skip_rows", draft.options.skip_rows) or 0
+        slots[len(boxes)].number_input(
+            "Lines above the table", min_value=0, **option(draft, "skip_rows", skipped)
+        )

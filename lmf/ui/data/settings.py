@@ -1,0 +1,70 @@
+"""How rows become r, and the filters."""
+
+from datetime import date
+from typing import Any
+
+import streamlit as st
+
+from lmf.ui import session
+from lmf.ui.data import drafts
+from lmf.ui.data.drafts import Draft
+from lmf.ui.data.editing import choice_box, number_box, option
+from lmf.ui.text import literal
+from lmf.ui.widgets import bound
+
+FILTERS = ("min_rating", "min_per_user", "min_per_item", "since", "until", "sample_users")
+FIRST_DAY, LAST_DAY = date(1900, 1, 1), date(2200, 1, 1)
+
+
+def show_strength(draft: Draft, summary: dict[str, Any]) -> None:
+    kind = summary["chosen"]["value_kind"]
+    low = kind == "rating" and summary["values"]["lowest"] <= 0
+    if kind == "none" and not summary["events"] and not summary["times"]:
+        return
+    with st.expander("From rows to r", expanded=low or bool(summary["events"])):
+        if kind != "none":
+            kinds = {"rating": "A rating", "count": "A count", "amount": "An amount"}
+            tip = "Of a pair's rows, the latest rating stands. Counts and amounts add up."
+            choice_box(draft, "The value is", "value_kind", kind, kinds, help=tip)
+        if low:
+            choices = {"drop": "Drop", "seen": "Keep as seen", "shift": "Shift the scale"}
+            tip = "Seen keeps them, unrated, at the lowest r. Shift moves the scale to start at 1."
+            choice_box(draft, "Ratings of 0 or less", "low_ratings", "drop", choices, help=tip)
+        for position, entry in enumerate(summary["events"]):
+            _weight_box(draft, position, entry)
+        if summary["times"]:
+            tip = "A row this much older than the latest weighs half."
+            number_box(draft, "Half-life in days", "half_life", step=30.0, format="%g", help=tip)
+
+
+def _weight_box(draft: Draft, position: int, entry: dict[str, Any]) -> None:
+    event, given = entry["event"], dict(draft.options.event_weights or {})
+
+    def save(weight: float) -> None:
+        changed = draft.with_option("event_weights", given | {event: weight})
+        drafts.start(session.workspace(), changed)
+
+    st.number_input(
+        f"Weight of {literal(event)}",
+        step=1.0,
+        format="%g",
+        help=f"Rows: {entry['rows']:,}. 0 leaves them out, and below 0 cancels other rows.",
+        **bound(f"weight {position}", float(given.get(event, entry["weight"])), save),
+    )
+
+
+def show_filters(draft: Draft, summary: dict[str, Any]) -> None:
+    active = sum(getattr(draft.options, name) is not None for name in FILTERS)
+    with st.expander("Filters", key="filters", icon=":material/filter_alt:" if active else None):
+        if summary["chosen"]["value_kind"] == "rating":
+            number_box(draft, "Minimum rating", "min_rating", step=0.5, format="%g")
+        number_box(draft, "Minimum items per user", "min_per_user", min_value=1)
+        number_box(draft, "Minimum users per item", "min_per_item", min_value=1)
+        for label, name in (("From", "since"), ("To", "until")) if summary["times"] else ():
+            day = getattr(draft.options, name)
+            shown = option(draft, name, day and date.fromisoformat(day))
+            st.date_input(label, None, FIRST_DAY, LAST_DAY, format="YYYY-MM-DD", **shown)
+        number_box(draft, "Sample of users", "sample_users", min_value=1, step=100)
+        if draft.options.sample_users:
+            seed = option(draft, "sample_seed", draft.options.sample_seed or 0)
+            st.number_input("Seed of the sample", min_value=0, **seed)

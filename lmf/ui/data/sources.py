@@ -1,0 +1,142 @@
+"""Choosing, uploading, renaming and deleting data sets, and choosing their split."""
+
+from collections.abc import Callable
+from functools import partial
+
+import streamlit as st
+
+from lmf.data import limits
+from lmf.data.samples import SAMPLES
+from lmf.data.source import Source
+from lmf.data.split import METHODS, TIMED_METHODS
+from lmf.errors import require_seed
+from lmf.study.study import Study
+from lmf.ui import session
+from lmf.ui.data import drafts
+from lmf.ui.data.drafts import Draft
+from lmf.ui.text import literal
+from lmf.ui.widgets import bound, guarded
+
+SPLITS = {
+    "holdout": "Holdout",
+    "leave-one-out": "Leave one out",
+    "leave-last-out": "Leave last out",
+    "time": "Cut in time",
+}
+SECOND_FILES = {
+    "items": ("Titles and genres", "One row for each item: its id, and a title or genres."),
+    "test": ("Separate test file", "Its pairs become the test part, in place of a share of yours."),
+}
+
+
+def show_picker() -> None:
+    workspace = session.workspace()
+    chosen, stored = str(session.current()["dataset_id"]), workspace.datasets.names()
+    by_name = {name: dataset_id for dataset_id, name in stored.items()}
+    labels = {
+        by_name.get(name, name): f"{name} ({'synthetic' if sample.synthetic else 'sample'})"
+        for name, sample in SAMPLES.items()
+    }
+    labels |= {dataset_id: name for dataset_id, name in stored.items() if dataset_id not in labels}
+
+    def pick(choice: str) -> None:
+        workspace.jobs.forget(drafts.JOB)
+        dataset_id = workspace.add_sample(choice).id if choice in SAMPLES else choice
+        session.use(dataset_id, *workspace.recall(f"split {dataset_id}", ()))
+
+    st.selectbox(
+        "Data set", list(labels), format_func=labels.__getitem__, **bound("data set", chosen, pick)
+    )
+    _uploader(
+        "data",
+        "Upload your own",
+        f"CSV or other delimited text, Excel, Parquet, JSON, gzip or zip. {limits.STATEMENT}",
+        lambda source: Draft({"data": source}),
+    )
+
+
+def _uploader(role: str, label: str, tip: str, drafted: Callable[[Source], Draft]) -> None:
+    """A new key after each upload empties the widget, which frees the file's memory."""
+    turn = st.session_state.get(f"uploads of {role}", 0)
+    key = f"upload {role} {turn}"
+
+    def take() -> None:
+        if file := st.session_state[key]:
+            st.session_state[f"uploads of {role}"] = turn + 1
+            drafts.start(session.workspace(), drafted(Source(file.name, file.getvalue())))
+
+    st.file_uploader(label, key=key, help=tip, on_change=guarded(take))
+
+
+def show_second_files(draft: Draft) -> None:
+    def remove(role: str) -> None:
+        drafts.start(session.workspace(), draft.with_file(role, None))
+
+    with st.expander("Titles or a test file", key="second files"):
+        for role, (label, tip) in SECOND_FILES.items():
+            if role not in draft.sources:
+                _uploader(role, label, tip, partial(draft.with_file, role))
+                continue
+            with st.container(gap=None):
+                st.caption(label)
+                st.text(draft.sources[role].name)
+                st.button(
+                    "Remove",
+                    key=f"remove {role}",
+                    icon=":material/close:",
+                    type="tertiary",
+                    on_click=guarded(remove),
+                    args=(role,),
+                )
+
+
+def show_split(study: Study) -> None:
+    def use(method: str, seed: int) -> None:
+        other = Study(study.workspace, study.dataset.id, method, require_seed(seed))
+        other.fold("test")
+        other.fold("validation")
+        study.workspace.remember(f"split {study.dataset.id}", [method, seed])
+        session.use(study.dataset.id, method, seed)
+
+    timed = study.data.time is not None
+    st.selectbox(
+        "Split",
+        [method for method in METHODS if timed or method not in TIMED_METHODS],
+        format_func=SPLITS.__getitem__,
+        help="Runs belong to their split."
+        + ("" if timed else " Splits in time need a time column."),
+        **bound("split", study.method, lambda method: use(method, study.seed)),
+    )
+    own_test = study.data.given_test is not None
+    st.caption(
+        "Your file is the test part; this carves out validation."
+        if own_test
+        else METHODS[study.method]
+    )
+    if study.method != "time":
+        seed = bound("split seed", study.seed, lambda seed: use(study.method, seed))
+        st.number_input("Seed of the split", min_value=0, **seed)
+
+
+def show_housekeeping() -> None:
+    workspace, dataset_id = session.workspace(), str(session.current()["dataset_id"])
+    name = workspace.datasets.names()[dataset_id]
+
+    def delete() -> None:
+        workspace.jobs.forget(drafts.JOB)
+        workspace.datasets.delete(dataset_id)
+
+    with st.expander("Rename or delete", key="housekeeping"):
+        rename = partial(workspace.datasets.rename, dataset_id)
+        st.text_input("Name", **bound("data set name", name, rename))
+        st.caption(
+            f"With its runs it takes {_size(workspace.bytes_used(dataset_id))} "
+            f"of the workspace's {_size(workspace.bytes_used())}."
+        )
+        with st.popover("Delete", icon=":material/delete:", key=f"delete {dataset_id}"):
+            st.markdown(f"Delete {literal(name)} with all its runs and searches?")
+            st.button("Delete for good", type="primary", on_click=guarded(delete))
+
+
+def _size(size: int) -> str:
+    return f"{size / 1e6:,.1f} MB"

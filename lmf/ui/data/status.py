@@ -1,0 +1,96 @@
+"""A reading under way, and one that ended in a question or an error."""
+
+from dataclasses import dataclass
+
+import streamlit as st
+
+from lmf.data.options import CHOICES, NO_COLUMN, AmbiguousInput
+from lmf.errors import InputError
+from lmf.ui import jobs, session
+from lmf.ui.data import drafts
+from lmf.ui.data.drafts import Draft
+from lmf.ui.data.editing import without_flags
+from lmf.ui.data.guesses import show_guesses
+from lmf.ui.text import literal, show_error
+from lmf.ui.widgets import bound
+
+# Most files are read within this time, and the page is then drawn once, with no progress bar.
+PATIENCE_SECONDS = 1.0
+
+
+@dataclass(frozen=True)
+class Status:
+    """The reading as it stood when the page began to draw."""
+
+    running: bool = False
+    draft: Draft | None = None
+    failure: InputError | None = None
+
+    @property
+    def is_of_new_file(self) -> bool:
+        return self.draft is not None and self.draft.replaces is None
+
+    @property
+    def change(self) -> Draft | None:
+        """A change still being read, which a further change builds on."""
+        return self.draft if self.running else None
+
+
+def follow() -> Status:
+    job = session.workspace().jobs.get(drafts.JOB)
+    if job is None:
+        return Status()
+    running = not job.wait(PATIENCE_SECONDS)
+    return Status(running, job.value if running or job.status == "finished" else None, job.error)
+
+
+def show_status(status: Status) -> None:
+    draft = status.draft
+    if status.running:
+        if not jobs.is_running(drafts.JOB):
+            st.rerun()
+        jobs.watch(drafts.JOB)
+    elif status.failure:
+        show_error(status.failure)
+    elif draft:
+        _show_problem(draft)
+
+
+def _show_problem(draft: Draft) -> None:
+    with st.container(border=True):
+        if isinstance(draft.problem, AmbiguousInput):
+            _ask(draft, draft.problem)
+        else:
+            cause = without_flags(str(draft.problem))
+            name = draft.sources["data"].name
+            show_error(
+                f"Nothing was changed. {cause}"
+                if draft.replaces
+                else f"{name} was not loaded. {cause}"
+            )
+        if draft.replaces is None and draft.summary is not None:
+            show_guesses(draft)
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.caption("The data below is still in use, with all its runs.", width="stretch")
+            st.button(
+                "Cancel" if isinstance(draft.problem, AmbiguousInput) else "Dismiss",
+                on_click=session.workspace().jobs.forget,
+                args=(drafts.JOB,),
+                size="small",
+            )
+
+
+def _ask(draft: Draft, doubt: AmbiguousInput) -> None:
+    def answer(choice: str) -> None:
+        drafts.start(session.workspace(), draft.answered(doubt.field, choice))
+
+    labels = CHOICES.get(doubt.field, {NO_COLUMN: "None: each row counts once"})
+    st.info(literal(doubt.question), icon=":material/help:")
+    st.selectbox(
+        "Which is right?",
+        doubt.choices,
+        index=None,
+        format_func=lambda choice: labels.get(choice, choice),
+        width=380,
+        **bound("answer", None, answer),
+    )

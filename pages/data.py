@@ -1,0 +1,51 @@
+"""Was my file read rightly, and how is it split?"""
+
+import streamlit as st
+
+from lmf.errors import InputError
+from lmf.ui import session, shell
+from lmf.ui.data import guesses, overview, settings, sources, status
+from lmf.ui.data.drafts import Draft
+from lmf.ui.text import show_error
+
+QUESTION = "Was my file read rightly, and how is it split?"
+
+shell.guard()
+reading = status.follow()
+try:
+    study = shell.open_study(QUESTION)
+except InputError as error:
+    # Other pages send people here when their data is damaged, so the way out must still show.
+    shell.heading(QUESTION, "")
+    controls, results = shell.controls_and_results()
+    with controls.container(border=True):
+        sources.show_picker()
+        sources.show_housekeeping()
+    with results:
+        status.show_status(reading)
+        show_error(error)
+    st.stop()
+
+draft = reading.change or Draft.of(session.workspace(), study.dataset)
+controls, results = shell.controls_and_results()
+with controls:
+    with st.container(border=True):
+        sources.show_picker()
+    if not reading.is_of_new_file:
+        with st.container(border=True):
+            sources.show_split(study)
+        settings.show_strength(draft, study.dataset.summary)
+        settings.show_filters(draft, study.dataset.summary)
+        sources.show_second_files(draft)
+        sources.show_housekeeping()
+
+with results:
+    with st.container():
+        status.show_status(reading)
+    overview.show_size(study)
+    with st.container():
+        overview.show_notices(study)
+    if not reading.is_of_new_file:
+        with st.container(border=True):
+            guesses.show_guesses(draft)
+    overview.show_charts(study)

@@ -1,0 +1,39 @@
+from playwright.sync_api import expect
+
+from tests.browser.driver import go_to, settle, visit
+from tests.conftest import csv_of
+from tests.tables import planted_rows
+
+MARKUP = "![x](x.png) **bold** <b>tag</b>"
+
+
+def upload(page, name, content):
+    file = {"name": name, "mimeType": "application/octet-stream", "buffer": content}
+    page.locator("input[type=file]").first.set_input_files(file)
+
+
+def test_a_file_is_uploaded_asked_about_and_kept(study, server, page):
+    users = page.get_by_test_id("stMetricValue").first
+    visit(page, f"{server.url}/data")
+    expect(users).to_have_text("120")
+
+    upload(page, "photo.png", b"\x89PNG\r\n\x1a\n")
+    expect(page.get_by_text("The file is a picture")).to_be_visible()
+    expect(users).to_have_text("120")
+    settle(page)
+
+    rows = [(user, item, MARKUP, "01/02/2024") for user, item, *_ in planted_rows(users=40)]
+    upload(page, "**log**.csv", csv_of(rows, ("user", "item", "event", "date")))
+    expect(page.get_by_text("may have the day or the month first")).to_be_visible()
+    settle(page)
+    page.get_by_role("combobox", name="Which is right?").click()
+    page.get_by_role("option", name="Day first").click()
+    expect(users).to_have_text("40")
+    settle(page)
+    expect(page.get_by_text(f"Weight of {MARKUP}")).to_be_visible()
+    expect(page.get_by_test_id("stMain").locator("img")).to_have_count(0)
+
+    go_to(page, "Train")
+    expect(page.get_by_text("**log**.csv · 40 users")).to_be_visible()
+    visit(page, f"{server.url}/data")
+    expect(users).to_have_text("40")

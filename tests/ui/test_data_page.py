@@ -1,0 +1,141 @@
+import numpy as np
+import pytest
+
+from lmf.ui import session
+from lmf.ui.data.drafts import JOB
+from tests.conftest import csv_of, study_of
+from tests.tables import planted_rows
+from tests.ui.app import click, labelled, open_page, run, words
+
+SMALLER = planted_rows(users=40)
+EVENTS = [(user, item, ("view", "cart")[rating > 3]) for user, item, rating, _ in SMALLER]
+
+
+def after(widget):
+    """Run the page, and again once the reading that it started has ended."""
+    app = run(widget)
+    if job := session.workspace().jobs.get(JOB):
+        assert job.wait(60)
+    return run(app)
+
+
+def upload(app, content, name="new.csv", label="Upload your own"):
+    return after(labelled(app.file_uploader, label).upload(name, content))
+
+
+def size(app):
+    return {metric.label: metric.value for metric in app.metric}
+
+
+def on_show():
+    return session.study()
+
+
+@pytest.fixture
+def app(study):
+    return open_page("data")
+
+
+def test_the_page_shows_the_size_and_the_guesses(app):
+    # 120 users with 14 of 90 items each: 1 - 14/90 of the table is empty.
+    assert size(app) == {"Users": "120", "Items": "90", "Pairs": "1,680", "Sparsity": "84.44%"}
+    roles = [labelled(app.selectbox, role).value for role in ("User", "Value", "Time", "Event")]
+    assert roles == ["user", "rating", "timestamp", "none"]
+    assert len(app.get("vega_lite_chart")) == 4
+
+
+def test_an_upload_goes_on_show_and_outlasts_a_refresh(app, workspace):
+    assert size(upload(app, csv_of(SMALLER)))["Users"] == "40"
+    assert size(open_page("data"))["Users"] == "40"
+    assert list(workspace.datasets.names().values()) == ["planted.csv", "new.csv"]
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"", "The file is empty"),
+        (b"\x89PNG\r\n\x1a\n", "a picture"),
+        (b"user\na\nb\n", "only one column"),
+        (b"user,rating\na,1\nb,2\n", "No column holds the item"),
+        (b"user,item\na,x\nb,y\n", "Every user has only one item"),
+    ],
+)
+def test_a_failed_upload_changes_nothing(app, workspace, study, content, cause):
+    app = upload(app, content)
+    assert cause in app.error[0].value
+    assert size(app)["Users"] == "120"
+    assert list(workspace.datasets.names()) == [study.dataset.id]
+    assert not click(app, "Dismiss").error
+
+
+def test_an_ambiguous_file_is_asked_about(app):
+    dated = [(user, item, rating, f"0{rating}/06/2024") for user, item, rating, _ in SMALLER]
+    app = upload(app, csv_of(dated))
+    assert "may have the day or the month first" in words(app)
+    assert size(app)["Users"] == "120"
+    app = after(labelled(app.selectbox, "Which is right?").select("day-first"))
+    assert size(app)["Users"] == "40"
+    assert set(on_show().data.to_frame()["time"].dt.month) == {6}
+
+
+def test_a_missing_role_can_be_chosen(app):
+    app = upload(app, csv_of(SMALLER, ("user", "brand", "rating", "timestamp")))
+    app = after(labelled(app.selectbox, "Item").select("brand"))
+    assert (size(app)["Users"], len(app.error)) == ("40", 0)
+
+
+def test_taking_the_item_column_as_the_user_swaps_them(app, workspace):
+    app = after(labelled(app.selectbox, "User").select("item"))
+    assert (size(app)["Users"], size(app)["Items"]) == ("90", "120")
+    assert list(workspace.datasets.names().values()) == ["planted.csv"]
+
+
+def test_a_change_leaves_kept_runs_with_their_own_data(app, workspace, study):
+    study.shelf.keep(study.spec("popularity"), "Mine")
+    app = after(labelled(app.number_input, "Minimum rating").set_value(4.0))
+    assert size(app)["Pairs"] == str(sum(row[2] >= 4 for row in planted_rows()))
+    assert list(workspace.datasets.names().values()) == ["planted.csv", "planted.csv (2)"]
+    assert [kept.name for kept in study.shelf.kept()] == ["Mine"]
+
+
+def test_a_filter_that_leaves_nothing_is_undone(app):
+    app = after(labelled(app.number_input, "Minimum items per user").set_value(15))
+    assert "No interactions are left" in app.error[0].value
+    assert labelled(app.number_input, "Minimum items per user").value is None
+    assert size(app)["Pairs"] == "1,680"
+
+
+def test_event_weights_change_r(workspace):
+    study_of(workspace, csv_of(EVENTS, ("user", "item", "event")))
+    after(labelled(open_page("data").number_input, "Weight of cart").set_value(7.0))
+    assert np.unique(on_show().data.r).tolist() == [1, 7]
+
+
+def test_second_files_come_and_go(app):
+    app = upload(app, b"id,title\ni000,First\n", "titles.csv", "Titles and genres")
+    app = upload(app, b"user,item\nu000,new\n", "held.csv", "Separate test file")
+    assert (on_show().data.titles[0], on_show().split.sizes["test"]) == ("First", 1)
+    after(app.button(key="remove test").click())
+    assert (on_show().data.titles[0], on_show().data.given_test) == ("First", None)
+
+
+def test_the_split_can_be_changed(app):
+    run(labelled(app.selectbox, "Split").select("leave-last-out"))
+    assert on_show().split.sizes == {"train": 120 * 12, "validation": 120, "test": 120}
+
+
+def test_a_sample_can_be_chosen_renamed_and_deleted(app, workspace):
+    app = run(labelled(app.selectbox, "Data set").select("Music"))
+    assert "Synthetic" in words(app)
+    app = run(labelled(app.text_input, "Name").set_value("Plays"))
+    assert on_show().dataset.name == "Plays"
+    assert size(click(app, "Delete for good"))["Users"] == "120"
+    assert list(workspace.datasets.names().values()) == ["planted.csv"]
+
+
+def test_damaged_data_can_still_be_replaced(study):
+    for path in study.folder.glob("*.*"):
+        path.write_bytes(b"damaged")
+    app = open_page("data")
+    assert "damaged" in app.error[0].value
+    assert size(upload(app, csv_of(SMALLER)))["Users"] == "40"

@@ -101,10 +101,10 @@ def _unit(matrix: csr_matrix) -> float:
 def _peer_lmf_space(matrix: csr_matrix) -> Space:
     return {
         "factors": Range(16, 128, whole=True),
-        "alpha": Range(_unit(matrix) / 4, _unit(matrix) * 8),
-        "regularization": Range(0.3, 40),
-        "learning_rate": Range(0.1, 3),
-        "neg_prop": Range(3, 60, whole=True),
+        "alpha": Range(_unit(matrix) / 2, _unit(matrix) * 5),
+        "regularization": Range(1, 10),
+        "learning_rate": Range(0.5, 2),
+        "neg_prop": Range(6, 40, whole=True),
     }
 
 

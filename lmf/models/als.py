@@ -116,7 +116,7 @@ class ALS(Model):
 
 def _usual_alpha(matrix: csr_matrix, confidence: str) -> float:
     sparsity = math.prod(matrix.shape) / matrix.nnz
-    return rounded(min(max(sparsity**0.5 / 3, 1), 12) * unit_alpha(matrix, confidence))
+    return rounded(min(max(sparsity**0.5 / 2, 1), 25) * unit_alpha(matrix, confidence))
 
 
 def _usual_regularization(c: csr_matrix) -> float:

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 CONNECT_SECONDS = 3
 POLL_SECONDS = 0.1
+LOST = "A worker or the scheduler was lost with its share of the data. Run this again."
 
 
 def connect(address: str) -> "Client":
@@ -57,7 +58,10 @@ def workers_of(client: "Client") -> list[str]:
 
 def send(client: "Client", value: object, workers: list[str]) -> "Future":
     """Put a copy of the value on each of the workers."""
-    return client.scatter([value], workers=workers, broadcast=True, hash=False)[0]
+    try:
+        return client.scatter([value], workers=workers, broadcast=True, hash=False)[0]
+    except (KeyError, OSError):  # The scheduler raises KeyError for a worker that has left.
+        raise InputError(LOST) from None
 
 
 def run_on(client: "Client", worker: str, work: Callable[..., Any], *arguments: Any) -> "Future":
@@ -78,8 +82,8 @@ def collect(futures: Sequence["Future"]) -> Iterator[Any]:
                 except TimeoutError:
                     checkpoint()
             yield future.result()
-    except (CancelledError, KilledWorker):
-        raise InputError("A worker or the scheduler was lost with its share of the data.") from None
+    except (CancelledError, KilledWorker, OSError):
+        raise InputError(LOST) from None
 
 
 def fit_epochs_sharded(model: Model, user_items: csr_matrix, client: "Client") -> Iterator[Epoch]:

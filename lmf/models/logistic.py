@@ -132,9 +132,10 @@ class LogisticMF(Model):
         # With the biases as two more columns, one matrix product writes the scores once.
         if self._item_columns is None:
             ones = np.ones_like(self.item_bias)
-            self._item_columns = np.column_stack([self.item_factors, ones, self.item_bias])
+            # Stored transposed, which BLAS reads faster.
+            self._item_columns = np.column_stack([self.item_factors, ones, self.item_bias]).T.copy()
         rows = np.column_stack([factors, bias, np.ones_like(bias)]).astype(np.float32)
-        return rows @ self._item_columns.T
+        return rows @ self._item_columns
 
 
 def _penalties(params: Params, matrix: csr_matrix) -> list[Penalty]:

@@ -6,30 +6,45 @@ import numpy as np
 
 from lmf.models.objective import ITEMS, USERS, Objective, Point
 from lmf.models.side import Side
+from lmf.models.sweep import Sweep
 
 START_SCALE = 0.25
 FULL_PACE_EPOCHS = 4
 STEP_LENGTHS = (1.0, 0.5, 0.25, 1 / 16, 1 / 256)
+# A fall of this share of the objective is no overshoot, so shorter steps would not mend it.
+ROUNDING_NOISE, SAMPLING_NOISE = 1e-7, 1e-4
 
 
 def newton(objective: Objective, factors: int, epochs: int) -> Iterator[tuple[Point, float]]:
     """Alternating Newton steps. An epoch that would lower the objective is retried, shorter."""
     point = _start(objective, factors)
     item_curvature = objective.mass[ITEMS].astype(np.float32)
-    users = objective.sweep(USERS, point, 1, item_curvature)
-    value = objective.value(point, users)
+    users: Sweep | None = objective.sweep(USERS, point, 1, item_curvature)
+    value, settled = objective.value(point, users), False
+    noise = SAMPLING_NOISE if objective.estimated else ROUNDING_NOISE
     for epoch in range(1, epochs + 1):
+        if settled:
+            yield point, value
+            continue
+        users = users or objective.sweep(USERS, point, epoch, item_curvature)
         # Shrinking steps average out the noise of the samples.
         pace = min(1.0, FULL_PACE_EPOCHS / epoch) if objective.estimated else 1.0
+        # The next epoch's exact sweep of the users gives this one's objective for nothing.
+        look_ahead = not objective.estimated and epoch < epochs
         for length in STEP_LENGTHS:
             moved = point[USERS].moved(users.step, pace * length)
             items = objective.sweep(ITEMS, (moved, point[ITEMS]), epoch, users.curvature)
             trial = (moved, point[ITEMS].moved(items.step, pace * length))
-            following = objective.sweep(USERS, trial, epoch + 1, items.curvature)
-            reached = objective.value(trial, following)
-            if reached >= value:
-                point, value, users = trial, reached, following
+            ahead = (
+                objective.sweep(USERS, trial, epoch + 1, items.curvature) if look_ahead else None
+            )
+            reached = objective.value(trial, ahead)
+            if reached >= value - noise * abs(value):
                 break
+        if reached >= value:
+            point, value, users, item_curvature = trial, reached, ahead, items.curvature
+        else:  # Only a new sample could bring another result.
+            users, settled = None, not objective.estimated
         yield point, value
 
 

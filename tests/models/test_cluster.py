@@ -90,6 +90,14 @@ def test_a_lost_worker_is_an_error_and_not_a_hang(fold):
             list(epochs)
 
 
+def test_a_worker_that_dies_inside_a_task_is_an_error_too():
+    with local_cluster(1) as running, connect(running.scheduler_address) as client:
+        workers = cluster.workers_of(client)
+        task = cluster.run_on(client, workers[0], os._exit, cluster.send(client, 1, workers))
+        with pytest.raises(InputError, match="lost"):
+            list(cluster.collect([task]))
+
+
 def test_an_unreachable_scheduler(monkeypatch):
     monkeypatch.setattr(cluster, "CONNECT_SECONDS", 0.3)
     with socket.socket() as closed:

@@ -1,5 +1,53 @@
-"""compare"""
+"""Which run is better, on what, and is the difference real?"""
 
-from lmf.ui import shell
+import streamlit as st
 
-shell.open_study("compare")
+from lmf.ui import jobs, shell, stages
+from lmf.ui.compare import certainty, controls, opponents, runs, views
+from lmf.ui.widgets import looks_words
+
+VIEWS = {
+    "Table": views.show_table,
+    "Differences": certainty.show_differences,
+    "Segments": certainty.show_segments,
+    "Ratings": views.show_ratings,
+    "As K grows": views.show_ranking,
+    "DCG": views.show_gains,
+    "Catalogue": views.show_catalogue,
+    "Reactions": views.show_reactions,
+    "Libraries": views.show_conventions,
+}
+
+study = shell.open_study("Which run is better, and are we sure?")
+jobs.require_kernels()
+controls.follow_link(study)
+
+left, right = shell.controls_and_results()
+with left:
+    with st.container(border=True):
+        choices = controls.show_controls(study)
+    opponents.show_opponent_buttons(study)
+    background = st.container()
+
+comparison = choices.comparison
+with right:
+    with st.container(key="standing"):
+        opponents.show_opponent_progress(study)
+        allowed = comparison.stage != "test" or stages.may_see_test(comparison)
+        ready = allowed and stages.finished(comparison)
+        if ready:
+            certainty.show_standing(choices)
+            runs.show_problems(choices)
+    *tabs, runs_tab = st.tabs([*VIEWS, "Runs"], key=controls.VIEW, on_change="rerun")
+    for tab, show in zip(tabs, VIEWS.values(), strict=True):
+        if ready and tab.open:
+            with tab:
+                show(choices)
+    if runs_tab.open:
+        with runs_tab:
+            runs.show_runs(study, comparison.stage)
+
+if ready:
+    with background:
+        stages.measure_reactions(comparison)
+        st.caption(f"{stages.audience_words(comparison)} {looks_words(study)}")

@@ -53,7 +53,7 @@ def estimates(table: pd.DataFrame, metric: Metric, k: int, looks: Looks) -> Figu
 
 def _change_axis(metric: Metric, title: str) -> alt.Axis:
     axis = metric_axis(metric)
-    label = "replace(datum.label, '%', ' pts')"
+    label = "datum.value == 0 ? '0' : replace(datum.label, '%', ' pts')"
     return alt.Axis(title=title, format=f"+{axis['format']}", labelExpr=label, tickCount=5)
 
 
@@ -83,7 +83,7 @@ def wins_and_losses(table: pd.DataFrame, metric: Metric, looks: Looks) -> Figure
     parts = parts.assign(
         start=parts["end"] - parts["users"], middle=parts["end"] - parts["users"] / 2
     )
-    chart = base(parts, rows_height(len(table)) + 40).encode(
+    chart = base(parts, rows_height(len(table))).encode(
         y=run_axis(looks),
         tooltip=[
             RUN_TIP,
@@ -109,8 +109,15 @@ def wins_and_losses(table: pd.DataFrame, metric: Metric, looks: Looks) -> Figure
 
 def by_segment(table: pd.DataFrame, metric: Metric, title: str, note: str, looks: Looks) -> Figure:
     """Columns segment, run, value, low and high."""
-    chart = base(table, 130 + 17 * len(table)).encode(
-        y=alt.Y("segment:N", sort=None, title=None, axis=alt.Axis(labelLimit=190)),
+    dividers = alt.Axis(labelLimit=190, grid=True, tickBand="extent")
+    chart = base(table, 18 * len(table) + 24 * table["segment"].nunique()).encode(
+        y=alt.Y(
+            "segment:N",
+            sort=None,
+            title=None,
+            axis=dividers,
+            scale=alt.Scale(paddingInner=0.3, paddingOuter=0.15),
+        ),
         yOffset=alt.YOffset("run:N", sort=list(looks)),
         tooltip=[alt.Tooltip("segment:N", title="Segment"), *_tips(metric)],
     )
@@ -124,7 +131,7 @@ def user_differences(table: pd.DataFrame, metric: Metric, k: int, look: Look) ->
     axis = alt.Axis(
         title="Items in training", values=[0, 3, *(m * 10**n for n in range(1, 6) for m in (1, 3))]
     )
-    chart = base(shown, 300).mark_point(filled=True, size=45, opacity=0.55, cursor="pointer")
+    chart = base(shown, 260).mark_point(filled=True, size=45, opacity=0.55, cursor="pointer")
     chart = chart.encode(
         x=alt.X(
             "training_items:Q", scale=alt.Scale(type="symlog", zero=False, nice=False), axis=axis

@@ -13,7 +13,7 @@ def mean_gain(table: pd.DataFrame, looks: Looks) -> Figure:
     """Columns run, position, dcg and idcg."""
     ideal = table.drop_duplicates("position").assign(run=IDEAL, dcg=lambda rows: rows["idcg"])
     axis = alt.Axis(title="Position in the list", format="d", tickMinStep=1)
-    chart = base(pd.concat([ideal, table])[["run", "position", "dcg"]], 330).encode(
+    chart = base(pd.concat([ideal, table])[["run", "position", "dcg"]], 260).encode(
         x=alt.X("position:Q", axis=axis, scale=alt.Scale(zero=False, nice=False)),
         y=alt.Y("dcg:Q", axis=alt.Axis(title="DCG so far, mean of users", tickCount=5)),
         tooltip=[
@@ -33,8 +33,8 @@ def user_gain(table: pd.DataFrame, look: Look) -> Figure:
     """One user's list, from lmf.metrics.profiles.user_list."""
     marks = table["hit"].map({True: "✓ ", False: ""})
     table = table.assign(label=table["position"].astype(str) + ". " + marks + table["title"])
-    side = alt.Axis(title=None, labelLimit=230, labelAlign="left", labelPadding=230, ticks=False)
-    chart = base(table, 50 + 28 * len(table)).encode(
+    side = alt.Axis(title=None, labelLimit=220, labelAlign="left", labelPadding=230, ticks=False)
+    chart = base(table, 26 * len(table)).encode(
         y=alt.Y("label:N", sort=None, axis=side),
         tooltip=[
             alt.Tooltip("title:N", title="Item"),

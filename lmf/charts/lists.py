@@ -32,12 +32,12 @@ def as_k_grows(table: pd.DataFrame, key: str, k: int, looks: Looks) -> Figure:
     metric = METRICS[key]
     axis = alt.Axis(title="K (items in a list)", values=[1, 2, 5, 10, 20, 50, 100])
     x = alt.X("k:Q", scale=alt.Scale(type="log", nice=False), axis=axis)
-    chart = base(table, 300).encode(
+    chart = base(table).encode(
         x=x,
         y=alt.Y("value:Q", axis=metric_axis(metric)),
         tooltip=[RUN_TIP, alt.Tooltip("k:Q", title="K"), metric_tip("value", metric)],
     )
-    now = base(pd.DataFrame({"k": [k]}), 300).mark_rule(color="gray", opacity=0.4).encode(x=x)
+    now = base(pd.DataFrame({"k": [k]})).mark_rule(color="gray", opacity=0.4).encode(x=x)
     return Figure(*_AS_K_GROWS[key], now + run_lines(chart, looks))
 
 
@@ -46,7 +46,7 @@ def exposure(table: pd.DataFrame, looks: Looks) -> Figure:
     axis = alt.Axis(
         title="Items, most popular first", values=[10**n for n in range(8)], format=",d"
     )
-    chart = base(table.assign(step=table.groupby("run").cumcount()), 300).encode(
+    chart = base(table.assign(step=table.groupby("run").cumcount())).encode(
         x=alt.X("items:Q", scale=alt.Scale(type="log", nice=False), axis=axis),
         y=alt.Y("share:Q", axis=alt.Axis(title="Share of all places", format="%", tickCount=5)),
         tooltip=[
@@ -65,7 +65,7 @@ def exposure(table: pd.DataFrame, looks: Looks) -> Figure:
 def novelty_distribution(table: pd.DataFrame, scale: str, looks: Looks) -> Figure:
     """Columns run, novelty and share."""
     title = "Novelty (bits)" if scale == "bits" else "Novelty (rank by popularity)"
-    chart = base(table, 300).encode(
+    chart = base(table).encode(
         x=alt.X("novelty:Q", axis=alt.Axis(title=title, tickCount=6), scale=alt.Scale(zero=False)),
         y=alt.Y("share:Q", axis=alt.Axis(title="Share of listed items", format="%", tickCount=5)),
         tooltip=[
@@ -84,7 +84,7 @@ def novelty_distribution(table: pd.DataFrame, scale: str, looks: Looks) -> Figur
 def trade_off(table: pd.DataFrame, x: str, y: str, k: int, looks: Looks) -> Figure:
     """Columns run, x and y, for the metrics of those keys."""
     across, up = METRICS[x], METRICS[y]
-    chart = base(table, 300).encode(
+    chart = base(table).encode(
         x=alt.X("x:Q", axis=metric_axis(across, k), scale=alt.Scale(zero=False, padding=16)),
         y=alt.Y("y:Q", axis=metric_axis(up, k), scale=alt.Scale(padding=12)),
         tooltip=[RUN_TIP, metric_tip("y", up), metric_tip("x", across)],

@@ -6,7 +6,7 @@ import pandas as pd
 from lmf.charts.style import INK, RUN_TIP, Figure, Looks, base, by_run, metric_tip, run_points
 from lmf.metrics.registry import METRICS
 
-HEIGHT = 380
+HEIGHT = 290
 
 
 def hit_rate_by_rating(table: pd.DataFrame, kind: str, looks: Looks) -> Figure:

@@ -4,6 +4,7 @@ import altair as alt
 import pandas as pd
 
 from lmf.charts.style import (
+    HEIGHT,
     INK,
     RUN_TIP,
     Figure,
@@ -29,7 +30,7 @@ def churn(table: pd.DataFrame, looks: Looks) -> Figure:
     bars["words"] = bars["value"].map(metric.format).astype(str) + " " + bars["cause"]
     axis = alt.Axis(title="Share of the list replaced", format="~%", tickCount=5)
     room = alt.Scale(domain=[0, max([0.05, *bars["value"]]) * 1.6], nice=False)
-    chart = base(bars, max(300, rows_height(len(bars)) - 10 * len(bars))).encode(
+    chart = base(bars, max(HEIGHT, rows_height(len(bars)) * 2 // 3)).encode(
         x=alt.X("value:Q", axis=axis, scale=room),
         y=run_axis(looks),
         yOffset=alt.YOffset("cause:N", sort=list(CAUSES.values())),
@@ -50,7 +51,7 @@ def response(table: pd.DataFrame, looks: Looks) -> Figure:
     """Columns run, events and share."""
     x = alt.X("events:Q", axis=alt.Axis(title="Events fed", format="d", tickMinStep=1))
     axis = alt.Axis(title="Users who have reacted", format="%", tickCount=5)
-    chart = base(table, 300).encode(
+    chart = base(table).encode(
         x=x,
         y=alt.Y("share:Q", axis=axis, scale=alt.Scale(domain=[0, 1])),
         tooltip=[
@@ -59,7 +60,7 @@ def response(table: pd.DataFrame, looks: Looks) -> Figure:
             metric_tip("share", METRICS["responsiveness"], "Reacted"),
         ],
     )
-    window = base(pd.DataFrame({"events": [RESPONSE_WINDOW]}), 300)
+    window = base(pd.DataFrame({"events": [RESPONSE_WINDOW]}))
     return Figure(
         "How soon does a new interest show?",
         f"Responsiveness is the height at {RESPONSE_WINDOW} events.",

@@ -16,7 +16,7 @@ PALETTE = ("#1F83C9", "#E69F00", "#009E73", "#CC79A7", "#D55E00", "#56B4E9", "#8
 ACCENT, GOOD, BAD, MUTED = PALETTE[0], "#009E73", "#D55E00", "#8A929C"
 # Text and rules take the colour of the page around them, so one chart serves light and dark.
 INK = "currentColor"
-HEIGHT = 260
+HEIGHT = 220
 
 _SHAPES = ("circle", "square", "diamond", "triangle-up", "triangle-right", "triangle-left")
 _MUTED_BASELINES = {
@@ -76,7 +76,14 @@ def base(table: pd.DataFrame, height: int = HEIGHT) -> alt.Chart:
 def by_run(looks: Looks, legend: bool = True) -> dict[str, Any]:
     """The colour and shape channels for a column `run`."""
     shown = (
-        alt.Legend(title=None, orient="bottom", columns=3, labelLimit=150, symbolStrokeWidth=1.5)
+        alt.Legend(
+            title=None,
+            orient="bottom",
+            columns=4 if len(looks) == 4 else 3,
+            labelLimit=150,
+            symbolStrokeWidth=1.5,
+            symbolDash=[1, 0],
+        )
         if legend
         else None
     )
@@ -114,7 +121,7 @@ def run_axis(looks: Looks) -> alt.Y:
 
 
 def rows_height(rows: int) -> int:
-    return 60 + 32 * rows
+    return 34 * rows
 
 
 def metric_axis(metric: Metric, k: int | None = None) -> alt.Axis:

@@ -8,7 +8,7 @@ from lmf.metrics.registry import METRICS
 from lmf.study.training import CURVE_K
 
 Curve = list[dict[str, float | None]]
-HEIGHT = 215
+HEIGHT = 175
 
 
 def _epochs(curve: Curve, key: str) -> pd.DataFrame:

@@ -1,6 +1,7 @@
 """Results go to standard output; progress and notices go to standard error."""
 
 import json
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -10,6 +11,8 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
 from lmf.control import Control
+
+LOG_EVERY_SECONDS = 2
 
 _bars: list[Progress] = []
 
@@ -21,8 +24,8 @@ def printable(line: str) -> str:
 
 @contextmanager
 def showing_progress() -> Iterator[None]:
-    """A bar on a terminal, and elsewhere a line for each new step."""
-    console, last = Console(stderr=True), ""
+    """A bar on a terminal, and elsewhere a line now and then."""
+    console, last = Console(stderr=True), time.monotonic()
     columns = (TextColumn("{task.description}", markup=False), BarColumn(), TimeElapsedColumn())
     bar = Progress(*columns, console=console, transient=True, redirect_stdout=False)
     task = bar.add_task("")
@@ -32,9 +35,9 @@ def showing_progress() -> Iterator[None]:
         if console.is_terminal:
             bar.start()
             bar.update(task, description=printable(label), total=1, completed=fraction or 0)
-        elif label != last:
+        elif time.monotonic() - last > LOG_EVERY_SECONDS:
             click.echo(printable(label), err=True)
-        last = label
+            last = time.monotonic()
 
     _bars.append(bar)
     try:

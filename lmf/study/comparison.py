@@ -11,6 +11,7 @@ from lmf.metrics import segments
 from lmf.metrics.ceilings import ceiling
 from lmf.metrics.certainty import Difference, interval, paired_tests
 from lmf.metrics.judged import Judged
+from lmf.metrics.reactions import reaction_details, response_curve
 from lmf.metrics.registry import FOLD_IN, METRICS
 from lmf.metrics.scoring import Scoring
 from lmf.metrics.tally import Measured, Tally
@@ -124,6 +125,25 @@ class Comparison:
         """Columns run, x and y, for the runs that have both figures."""
         rows = [(r.name, self.measured(r, x).value, self.measured(r, y).value) for r in self.runs]
         return pd.DataFrame(rows, columns=["run", "x", "y"]).dropna()
+
+    def user_differences(self, key: str, run: Run, reference: Run) -> pd.DataFrame:
+        """Columns user, training_items and value: the run's figure minus the reference's."""
+        own, other = (self.per_user([key], [one]) for one in (run, reference))
+        if key not in own or key not in other:
+            return pd.DataFrame()
+        return own[["user", "training_items"]].assign(value=own[key] - other[key]).dropna()
+
+    def reactions(self) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """For the runs that have them: a row of figures each, and their response curves."""
+        rows, curves = [], []
+        for run in self.runs:
+            if (judged := self.judged(run)).reactions:
+                figures = {
+                    key: self.measured(run, key).value for key in ("churn", "responsiveness")
+                }
+                rows.append({"run": run.name, **figures, **reaction_details(judged)})
+                curves += [(run.name, *at) for at in enumerate(response_curve(judged), 1)]
+        return pd.DataFrame(rows), pd.DataFrame(curves, columns=["run", "events", "share"])
 
     def by_user_segment(self, key: str) -> pd.DataFrame:
         """Columns segment, run, value, low and high."""

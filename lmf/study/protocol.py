@@ -8,7 +8,7 @@ from scipy.sparse import csr_matrix
 
 from lmf.control import checkpoint
 from lmf.data.fold import Fold
-from lmf.metrics.reactions import Reactions
+from lmf.metrics.reactions import RESPONSE_WINDOW, Reactions
 from lmf.metrics.similarity import item_vectors
 from lmf.models.base import Model
 from lmf.models.logistic import LogisticMF
@@ -19,6 +19,16 @@ CHURN_USERS, RESPONSE_USERS, TIMED_USERS = 200, 100, 9
 EVENTS, NEIGHBOURS, POPULAR_ITEMS = 20, 100, 100
 # In a small catalogue an interest, and the items that count as popular, are at most this share.
 LARGEST_SHARE = 0.25
+
+DESCRIPTION = (
+    "No standard formula exists, so this is the protocol. The items are frozen, and each sampled "
+    f"user is refitted alone (fold-in). Churn gives each of up to {CHURN_USERS} users one of their "
+    "held-out events, and compares the lists before and after, with that item left out of both. "
+    f"Responsiveness gives each of up to {RESPONSE_USERS} users a new interest: a popular item far "
+    f"from their history, with its {NEIGHBOURS} nearest neighbours. Up to {EVENTS} of those are "
+    "fed one at a time. A user has reacted when their top K gains one that is never fed, and "
+    f"counts if that takes at most {RESPONSE_WINDOW} events."
+)
 
 
 def measure_reactions(model: Model, reseeded: Model, fold: Fold, depth: int = DEPTH) -> Reactions:

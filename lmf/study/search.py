@@ -9,6 +9,7 @@ from typing import Literal
 
 import numpy as np
 import optuna
+import pandas as pd
 
 from lmf.control import progress, working_clock
 from lmf.errors import InputError, require_choice, require_positive, require_seed, require_whole
@@ -120,6 +121,28 @@ class Search:
             return {}
         with warnings.catch_warnings(action="ignore"):
             return optuna.importance.get_param_importances(self._history(trials, 0))
+
+    def history(self, trials: list[Trial]) -> pd.DataFrame:
+        """Columns trial, settings, value and the best so far."""
+        values = pd.Series([trial.value for trial in trials], dtype=float)
+        return pd.DataFrame(
+            {
+                "trial": values.index + 1,
+                "settings": [self.spec(trial).settings for trial in trials],
+                "value": values,
+                "best": (values * self._direction).cummax().ffill() * self._direction,
+            }
+        )
+
+    def wider_factors(self, trials: list[Trial]) -> tuple[int, int] | None:
+        """A range that reaches further, if the best trial lies at an end of this one."""
+        best, (low, high) = self.best(trials), self.plan.factors
+        found = best.draw["factors"] if best and len(trials) > RANDOM_TRIALS else None
+        wider = (
+            max(1, low // 2) if found == low else low,
+            min(2 * high, MOST_FACTORS) if found == high else high,
+        )
+        return None if wider == (low, high) else wider
 
     @cached_property
     def _space(self) -> Space:

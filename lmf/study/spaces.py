@@ -64,7 +64,7 @@ class LmfSpace(Space):
         return draw, self.params(draw)
 
     def params(self, draw: Draw) -> Params:
-        confidence = draw.get("confidence", self._usual["confidence"])
+        confidence = (self._usual | draw)["confidence"]
         alpha = defaults.rounded(draw["alpha"] * defaults.default_alpha(self._train, confidence))
         usual_lambda = defaults.default_regularization(self._train, confidence, alpha)
         regularization = defaults.rounded(draw["regularization"] * usual_lambda)

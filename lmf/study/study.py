@@ -230,4 +230,5 @@ class Study:
 
 
 def _model_bytes(model: Model, fold: Fold) -> int:
-    return estimate_cost(model.name, model.params, *fold.train.shape, fold.train.nnz).bytes
+    users, items = fold.train.shape
+    return estimate_cost(model.name, model.params, users, items, fold.train.nnz).bytes

@@ -21,13 +21,14 @@ class TradeOff:
     table: pd.DataFrame
     """Beside `specs`: name, y (the goal), x (the other), and whether it is on the `front`."""
 
-    def best_within(self, bound: float) -> int:
+    def best_within(self, bound: float | None) -> int:
         """The row with the best goal, among those whose other metric is at least this good."""
         goal, other = METRICS[self.goal], METRICS[self.other]
-        good_enough = require_finite("The bound", bound) * other.direction
-        allowed = self.table[
-            (self.table["x"] * other.direction >= good_enough) & self.table["front"]
-        ]
+        allowed = self.table[self.table["front"]]
+        if bound is not None:
+            allowed = allowed[
+                (allowed["x"] - require_finite("The bound", bound)) * other.direction >= 0
+            ]
         if allowed.empty:
             reach = (self.table["x"] * other.direction).max() * other.direction
             raise InputError(

@@ -8,6 +8,17 @@ import streamlit as st
 from lmf.charts.style import Figure
 from lmf.ui.text import literal
 
+# A chart's height is that of its plot, as in the saved images: a long legend squeezes nothing.
+_LAYOUT = {
+    "autosize": {"type": "fit-x", "contains": "padding"},
+    "padding": {"top": 6, "right": 8, "bottom": 2, "left": 2},
+    "config": {
+        "axis": {"labelPadding": 8, "titlePadding": 8, "titleFontSize": 13, "labelFontSize": 12},
+        "axisBand": {"labelFlush": False},
+        "legend": {"offset": 4, "labelFontSize": 13, "padding": 4},
+    },
+}
+
 
 def show(
     figure: Figure, *, key: str = "", downloads: bool = True, on_select: Any = "ignore"
@@ -22,8 +33,7 @@ def show(
             if downloads:
                 _downloads(figure, name)
         # The tests validate every chart; doing it again on each redraw would only cost time.
-        spec = figure.chart.to_dict(validate=False)
-        spec.pop("config", None)
+        spec = figure.chart.to_dict(validate=False) | _LAYOUT
         selection = st.vega_lite_chart(
             spec=spec,
             width="stretch",

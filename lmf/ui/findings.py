@@ -1,6 +1,7 @@
 """A diagnosis, each finding with a next step that one click applies."""
 
 from collections.abc import Callable
+from functools import partial
 
 import streamlit as st
 
@@ -24,10 +25,12 @@ def show_finding(
         )
 
 
-def show_findings(study: Study, findings: list[Finding]) -> None:
+def show_findings(study: Study, findings: list[Finding], load_into_train: bool = False) -> None:
     for found in findings:
-        params = found.params
-        apply = (lambda params=params: session.set_sliders(study, params)) if params else None
-        if show_finding(found.title, found.evidence, found.step, found.key, apply) and not params:
-            st.session_state[START_SEARCH] = True
-            st.switch_page(shell.page_file("tune"))
+        apply = partial(session.set_sliders, study, found.params) if found.params else None
+        if show_finding(found.title, found.evidence, found.step, found.key, apply):
+            if apply is None:
+                st.session_state[START_SEARCH] = True
+                st.switch_page(shell.page_file("tune"))
+            if load_into_train:
+                st.switch_page(shell.page_file("train"))

@@ -41,3 +41,19 @@ def show_test_figures(study: Study, run: Run) -> None:
     if may_see_test(comparison) and finished(comparison):
         st.caption(f"From a refit on train and validation. {looks_words(study)}")
         show_metric_table(comparison, KEYS)
+
+
+def measure_reactions(comparison: Comparison) -> None:
+    """In the background: the page is drawn again when they are in."""
+    if comparison.without_reactions():
+        key = f"reactions {comparison.stage} {[run.spec.id for run in comparison.runs]}"
+        jobs.keep_going(key, "Churn and responsiveness", lambda _: comparison.finish_reactions())
+
+
+def audience_words(comparison: Comparison) -> str:
+    counts = comparison.study.fold(comparison.stage).held_out_counts
+    judged = int((counts > 0).sum())
+    skipped = (
+        f", and {len(counts) - judged:,} have nothing held out" if judged < len(counts) else ""
+    )
+    return f"{judged:,} users are judged{skipped}."

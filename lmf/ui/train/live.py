@@ -71,7 +71,7 @@ def show_fit(study: Study, run: Run) -> bool:
 def _fit(job: Job, study: Study, specs: list[Spec]) -> None:
     *floors, spec = specs
     train, epochs = study.fold("validation").train, spec.params["epochs"]
-    cost = estimate_cost("lmf", spec.params, *train.shape, train.nnz)
+    cost = estimate_cost("lmf", spec.params, train.shape[0], train.shape[1], train.nnz)
     long = cost.seconds > LONG_SECONDS
     estimate = f", about {cost.seconds:,.0f} s and {cost.bytes / 1e9:.1f} GB in all" if long else ""
 

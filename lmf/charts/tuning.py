@@ -1,0 +1,223 @@
+"""Landscapes, sweeps, searches and the Pareto front."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import altair as alt
+import pandas as pd
+
+from lmf.charts.style import ACCENT, INK, MUTED, PALETTE, Figure, base, metric_axis, metric_tip
+from lmf.metrics.registry import Metric
+from lmf.study.grids import Axis
+from lmf.study.runs import SETTING_LABELS
+
+PICKED_CELL = "picked_cell"
+SMALL = 140
+_SIGNS = {"best": "★ ", "tied": "≈ ", "": ""}
+
+
+def _steps(axis: Axis) -> list[str]:
+    return [f"{value:g}" for value in axis.values]
+
+
+def landscape(
+    table: pd.DataFrame,
+    axes: Sequence[Axis],
+    metric: Metric,
+    k: int,
+    sliders: Sequence[float | None],
+) -> Figure:
+    """From Grid.figures. `sliders` is the cell nearest to them, if they lie inside."""
+    across, up = axes
+    cells = pd.MultiIndex.from_product(
+        [across.values, up.values], names=[across.setting, up.setting]
+    )
+    table = cells.to_frame(index=False).merge(
+        table.astype(dict.fromkeys(cells.names, float)), how="left"
+    )
+    merit = table["value"] * (metric.direction or 1)
+    table = table.assign(
+        x=table[across.setting].map("{:g}".format),
+        y=table[up.setting].map("{:g}".format),
+        words=table["standing"].map(_SIGNS).fillna("")
+        + table["value"].map(metric.format).mask(merit.isna(), ""),
+        # Cubed, so that the shades tell the good cells apart and not the hopeless ones.
+        shade=((merit - merit.min()) / (merit.max() - merit.min() or 1)) ** 3,
+        here=(table[across.setting] == sliders[0]) & (table[up.setting] == sliders[1]),
+    )
+    chart = base(table[["x", "y", "value", "words", "shade", "here"]], 440).encode(
+        x=alt.X(
+            "x:O",
+            scale=alt.Scale(domain=_steps(across)),
+            axis=alt.Axis(title="Alpha (α)", labelAngle=0),
+        ),
+        y=alt.Y("y:O", scale=alt.Scale(domain=_steps(up)[::-1]), axis=alt.Axis(title="Lambda (λ)")),
+        tooltip=[
+            alt.Tooltip("x:O", title="Alpha"),
+            alt.Tooltip("y:O", title="Lambda"),
+            metric_tip("value", metric),
+        ],
+    )
+    shades = alt.Scale(domain=[0, 1], range=["#E3EEF7", "#0B4F86"], interpolate="lab")
+    filled = chart.transform_filter("isValid(datum.value)")
+    text_colour = (
+        alt.when(alt.datum.shade > 0.55).then(alt.value("white")).otherwise(alt.value("#10202F"))
+    )
+    # The last layer takes the clicks, so it covers the others.
+    clickable = filled.mark_rect(opacity=0.001, cursor="pointer")
+    return Figure(
+        f"Where is {metric.title(k)} best?"
+        if metric.direction
+        else f"How does {metric.title(k)} vary?",
+        "Darker is better. ★ is the best cell, ≈ is statistically tied with it, and the frame is "
+        "nearest to the sliders. Click a cell to load it into Train.",
+        alt.layer(
+            chart.mark_rect(
+                color=MUTED,
+                opacity=0.12,
+                cornerRadius=3,
+                width={"band": 0.98},
+                height={"band": 0.95},
+            ),
+            filled.mark_rect(cornerRadius=3, width={"band": 0.98}, height={"band": 0.95}).encode(
+                color=alt.Color("shade:Q", scale=shades, legend=None)
+            ),
+            chart.transform_filter("datum.here").mark_rect(
+                fillOpacity=0, stroke=PALETTE[1], strokeWidth=3.5, cornerRadius=3
+            ),
+            filled.mark_text(fontSize=13).encode(text="words:N", color=text_colour),
+            clickable.add_params(alt.selection_point(PICKED_CELL, fields=["x", "y"])),
+        ),
+    )
+
+
+def _along(table: pd.DataFrame, axis: Axis, now: float) -> tuple[alt.Chart, alt.Chart]:
+    """A chart along the swept setting, and the rule that marks the sliders."""
+    values = axis.values
+    scale = alt.Scale(type="log", domain=[values[0], values[-1]], nice=False, padding=8)
+    ticks = alt.Axis(
+        title=axis.label.capitalize(), values=values[:: 1 + len(values) // 6], format="~g"
+    )
+    x = alt.X("at:Q", scale=scale, axis=ticks)
+    inside = pd.DataFrame({"at": [now] if values[0] <= now <= values[-1] else []})
+    rule = base(inside, SMALL).mark_rule(color=PALETTE[1], strokeWidth=2).encode(x=x)
+    return base(table.rename(columns={axis.setting: "at"}), SMALL).encode(x=x), rule
+
+
+def _sweep_tips(axis: Axis, figure: alt.Tooltip) -> list[alt.Tooltip]:
+    return [alt.Tooltip("at:Q", title=axis.label.capitalize()), figure]
+
+
+def _marked_line(chart: alt.Chart, **channels: Any) -> alt.Chart:
+    return chart.mark_line(color=ACCENT, point=alt.OverlayMarkDef(color=ACCENT)).encode(**channels)
+
+
+def sweep(table: pd.DataFrame, axis: Axis, now: float, metric: Metric, k: int) -> Figure:
+    """From Grid.estimates."""
+    chart, rule = _along(table, axis, now)
+    y = alt.Y("value:Q", axis=metric_axis(metric, k), scale=alt.Scale(zero=False))
+    band = chart.mark_area(color=ACCENT, opacity=0.18).encode(y="low:Q", y2="high:Q")
+    line = _marked_line(chart, y=y, tooltip=_sweep_tips(axis, metric_tip("value", metric)))
+    interval = " The band is the 95% interval." if table["low"].notna().any() else ""
+    return Figure(f"What happens to {metric.label}?", metric.advice + interval, rule + line + band)
+
+
+def fit_time(table: pd.DataFrame, axis: Axis, now: float) -> Figure:
+    """From Grid.fits."""
+    chart, rule = _along(table, axis, now)
+    tip = alt.Tooltip("seconds:Q", title="Seconds", format=".2f")
+    y = alt.Y("seconds:Q", axis=alt.Axis(title="Seconds", tickCount=4))
+    line = _marked_line(chart, y=y, tooltip=_sweep_tips(axis, tip))
+    return Figure("How long is a fit?", "As measured when each run was fitted.", rule + line)
+
+
+def overfitting(table: pd.DataFrame, axis: Axis, now: float, ndcg: Metric, k: int) -> Figure:
+    """From Grid.fits."""
+    parts = ["training", "validation"]
+    chart, rule = _along(table.melt(axis.setting, parts, "part"), axis, now)
+    lines = chart.mark_line(point=True).encode(
+        y=alt.Y("value:Q", axis=metric_axis(ndcg, k)),
+        color=alt.Color(
+            "part:N", scale=alt.Scale(domain=parts, range=[MUTED, ACCENT]), legend=None
+        ),
+        strokeDash=alt.StrokeDash(
+            "part:N", scale=alt.Scale(domain=parts, range=[[5, 3], [1, 0]]), legend=None
+        ),
+        tooltip=[alt.Tooltip("part:N", title="On"), *_sweep_tips(axis, metric_tip("value", ndcg))],
+    )
+    note = "Dashed is training, solid is validation. They part as the model memorises."
+    return Figure("Does it overfit?", note, rule + lines)
+
+
+def search_history(table: pd.DataFrame, metric: Metric, k: int) -> Figure:
+    """Columns trial, settings, value (missing if the trial did not finish) and best."""
+    x = alt.X(
+        "trial:Q",
+        axis=alt.Axis(title="Trial", format="d", tickMinStep=1),
+        scale=alt.Scale(zero=False, nice=False, padding=10),
+    )
+    tips = [alt.Tooltip("trial:Q", title="Trial"), alt.Tooltip("settings:N", title="Settings")]
+    chart = base(table, 250).encode(x=x, tooltip=tips)
+    y = alt.Y("value:Q", axis=metric_axis(metric, k), scale=alt.Scale(zero=False, padding=14))
+    finished = chart.mark_point(color=ACCENT, filled=True, size=55)
+    given_up = chart.transform_filter("!isValid(datum.value)").mark_text(
+        text="×", color=MUTED, fontSize=16, dy=-6
+    )
+    return Figure(
+        "Is the search still finding better?",
+        "Trial 1 is the defaults, and the line is the best so far. × was given up early.",
+        finished.encode(y=y, tooltip=[*tips, metric_tip("value", metric)])
+        + chart.mark_line(color=ACCENT, interpolate="step-after").encode(y="best:Q")
+        + given_up.encode(y=alt.value("height")),
+    )
+
+
+def importance(shares: dict[str, float]) -> Figure:
+    names = [SETTING_LABELS.get(name, name).capitalize() for name in shares]
+    chart = base(pd.DataFrame({"setting": names, "share": shares.values()}), 250).encode(
+        x=alt.X(
+            "share:Q",
+            axis=alt.Axis(title="Share of importance", format="%", tickCount=4),
+            scale=alt.Scale(domain=[0, 1]),
+        ),
+        y=alt.Y("setting:N", sort=None, title=None),
+    )
+    words = chart.mark_text(color=INK, align="left", dx=4).encode(
+        text=alt.Text("share:Q", format=".0%")
+    )
+    return Figure(
+        "Which settings mattered?",
+        "How much each tells good trials from bad. Rough with few trials.",
+        chart.mark_bar(color=ACCENT, size=24) + words,
+    )
+
+
+def pareto(
+    table: pd.DataFrame,
+    goal: Metric,
+    other: Metric,
+    k: int,
+    bound: float | None,
+    chosen: int | None,
+) -> Figure:
+    """From TradeOff.table, with the row that is `chosen` under the bound."""
+    x = alt.X("x:Q", axis=metric_axis(other, k), scale=alt.Scale(zero=False, padding=14))
+    chart = base(table.assign(chosen=table.index == chosen), 340).encode(
+        x=x,
+        y=alt.Y("y:Q", axis=metric_axis(goal, k), scale=alt.Scale(zero=False, padding=14)),
+        tooltip=[alt.Tooltip("name:N", title="Run"), metric_tip("y", goal), metric_tip("x", other)],
+    )
+    limit = base(pd.DataFrame({"x": [] if bound is None else [bound]}), 340)
+    return Figure(
+        f"What does {other.label} cost in {goal.label}?",
+        "The line joins the runs that no other beats on both. The dashed rule is the bound, and "
+        "the ring is the choice.",
+        alt.layer(
+            limit.mark_rule(color=INK, strokeDash=[5, 4], opacity=0.6).encode(x=x),
+            chart.transform_filter("!datum.front").mark_point(color=MUTED, size=36),
+            _marked_line(chart.transform_filter("datum.front")),
+            chart.transform_filter("datum.chosen").mark_point(
+                color=PALETTE[1], size=320, strokeWidth=3, opacity=1
+            ),
+        ),
+    )

@@ -1,0 +1,106 @@
+"""The views that ask whether a difference is real, and for whom."""
+
+from dataclasses import replace
+
+import streamlit as st
+
+from lmf.charts import certainty
+from lmf.charts.style import look_of, looks_of
+from lmf.metrics import segments
+from lmf.metrics.registry import METRICS, NO_INTERVAL
+from lmf.study.comparison import Comparison
+from lmf.study.runs import Run
+from lmf.study.standing import lmf_standing
+from lmf.ui import figures, shell
+from lmf.ui.compare.controls import Choices
+from lmf.ui.text import literal, show_hint
+
+_TONES = {"better": (st.success, "check_circle"), "worse": (st.warning, "trending_down")}
+
+
+def show_standing(choices: Choices) -> None:
+    if standing := lmf_standing(choices.comparison, choices.key):
+        say, icon = _TONES.get(standing.verdict, (st.info, "balance"))
+        say(literal(standing.sentence), icon=f":material/{icon}:")
+
+
+def pick_run(comparison: Comparison, key: str, without: Run | None = None) -> Run:
+    by_id = {run.spec.id: run for run in comparison.runs if run != without}
+    chosen = st.selectbox(
+        "Run", list(by_id), format_func=lambda run_id: by_id[run_id].name, key=key, width=320
+    )
+    return by_id[chosen]
+
+
+def _applies(choices: Choices) -> bool:
+    found = [choices.comparison.measured(run, choices.key) for run in choices.comparison.runs]
+    if all(one.value is None for one in found):
+        show_hint(f"{METRICS[choices.key].label} does not apply here: {found[0].reason}.")
+        return False
+    return True
+
+
+def show_differences(choices: Choices) -> None:
+    comparison, key, reference = choices.comparison, choices.key, choices.reference
+    metric, k, looks = METRICS[key], comparison.scoring.k, looks_of(comparison.runs)
+    if not _applies(choices):
+        return
+    figures.show(certainty.estimates(comparison.estimates([key]), metric, k, looks))
+    table, base = comparison.difference_table(key, reference), comparison.measured(reference, key)
+    if table.empty:
+        no_figure = f"{reference.name} has no {metric.label}: {base.reason}."
+        lonely = "Keep a run on Train, or add the baselines, to test it against the reference."
+        show_hint(no_figure if base.value is None else lonely if base.tally else NO_INTERVAL)
+        return
+    figures.show_pairs(
+        [
+            certainty.differences(table, metric, k, reference.name, looks),
+            certainty.wins_and_losses(table, metric, looks),
+        ]
+    )
+    run = pick_run(comparison, "differences run", without=reference)
+    per_user = comparison.user_differences(key, run, reference)
+    if not per_user.empty:
+        event = figures.show(
+            certainty.user_differences(per_user, metric, k, look_of(run)), on_select="rerun"
+        )
+        for picked in event.selection.get(certainty.PICKED_USER, []):
+            address = {"user": picked["user"], "run": run.spec.id, "versus": reference.spec.id}
+            address |= {"stage": "test"} if comparison.stage == "test" else {}
+            st.switch_page(shell.page_file("inspect"), query_params=address)
+
+
+def show_segments(choices: Choices) -> None:
+    comparison, metric = choices.comparison, METRICS[choices.key]
+    looks = looks_of(comparison.runs)
+    by_user = comparison.by_user_segment(choices.key)
+    if not by_user.empty:
+        note = "Thirds of the users, by their items in training. Bars are 95% intervals."
+        figures.show(
+            certainty.by_segment(
+                by_user,
+                replace(metric, label=metric.title(comparison.scoring.k)),
+                f"For whom is {metric.label} best?",
+                note,
+                looks,
+            )
+        )
+    elif _applies(choices):
+        show_hint(f"{metric.label} describes all lists together, so it has no segments of users.")
+    questions = (
+        (segments.hit_rate_among, "Share of held-out items listed", "Which items are found?"),
+        (segments.exposure_among, "Share of all places", "Which items get the room?"),
+    )
+    note = "Head, middle and tail each hold a third of the training pairs."
+    figures.show_pairs(
+        [
+            certainty.by_segment(
+                comparison.by_item_segment(tally),
+                replace(METRICS["hr"], label=label),
+                title,
+                note,
+                looks,
+            )
+            for tally, label, title in questions
+        ]
+    )

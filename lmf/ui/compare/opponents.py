@@ -1,0 +1,112 @@
+"""Adding opponents: tuned baselines, and lists from another system."""
+
+from functools import partial
+
+import streamlit as st
+
+from lmf.data.lists import read_lists
+from lmf.data.source import Source
+from lmf.data.split import PARTS
+from lmf.errors import InputError
+from lmf.ranking.imported import import_lists
+from lmf.study import baselines, imports
+from lmf.study.datasets import checked_name
+from lmf.study.jobs import Job
+from lmf.study.runner import runner_for
+from lmf.study.runs import LONGEST_NAME
+from lmf.study.spreadsheet import for_spreadsheet
+from lmf.study.study import Study
+from lmf.ui import jobs, session
+from lmf.ui.compare.controls import STAGE
+from lmf.ui.text import show_error, show_notice
+
+
+def _key(study: Study) -> str:
+    return f"baselines {study.id}"
+
+
+def show_opponent_buttons(study: Study) -> None:
+    def start() -> None:
+        scoring, scheduler = session.scoring(), session.scheduler()
+
+        def work(_: Job) -> list[str]:
+            with runner_for(study, scheduler) as runner:
+                return baselines.tune_all(runner, scoring)[1]
+
+        study.workspace.jobs.start(_key(study), "Tuning the baselines", work)
+
+    st.button(
+        "Add tuned baselines",
+        icon=":material/swords:",
+        type="primary",
+        width="stretch",
+        on_click=start,
+        disabled=jobs.is_running(_key(study)),
+        help="Item-KNN, EASE, ALS and BPR, and LMF too for a fair match: "
+        f"{baselines.TRIALS} trials each for NDCG on validation. It resumes after a Stop.",
+    )
+    if st.button("Import lists", icon=":material/upload:", width="stretch"):
+        _import_dialog(study)
+
+
+def show_opponent_progress(study: Study) -> None:
+    kept = len(study.shelf.kept())
+
+    def redraw_for_a_newcomer() -> None:
+        if len(study.shelf.kept()) != kept:
+            st.rerun()
+
+    jobs.watch(_key(study), redraw_for_a_newcomer)
+    job = study.workspace.jobs.get(_key(study))
+    for refusal in job.value if job and job.status == "finished" else ():
+        show_notice(refusal)
+
+
+@st.dialog("Import another system's lists", width="medium")
+def _import_dialog(study: Study) -> None:
+    st.markdown("**1. Train it on the same rows**, so that the match is fair.")
+    exact = st.toggle(
+        "Keep ids exact",
+        help="For a program. Otherwise an id that begins with =, +, - or @ gets a leading "
+        "apostrophe, so that a spreadsheet does not run it.",
+    )
+    with st.container(horizontal=True):
+        for part in PARTS:
+            content = partial(_part_csv, study, part, exact)
+            st.download_button(
+                f"{part}.csv",
+                content,
+                f"{part}.csv",
+                "text/csv",
+                icon=":material/download:",
+                on_click="ignore",
+            )
+    st.markdown("**2. Upload its lists:** user, item, and a rank or a score.")
+    upload = st.file_uploader("Lists", label_visibility="collapsed")
+    name = st.text_input("Name", "Production", max_chars=LONGEST_NAME)
+    trained_on = st.radio(
+        "It was trained on",
+        imports.TRAINED_ON,
+        horizontal=True,
+        help="Lists that saw the validation rows are judged on test alone.",
+    )
+    if st.button("Import", type="primary", disabled=upload is None) and upload:
+        try:
+            with st.spinner("Reading the lists"):
+                lists = read_lists(Source(upload.name, upload.getvalue()))
+                import_lists(lists, study.fold("test"))  # Refuses lists for other users.
+                name = checked_name(name)
+                study.shelf.keep(
+                    imports.store_lists(study.folder, study.id, lists, trained_on), name
+                )
+        except InputError as error:
+            show_error(error)
+        else:
+            if trained_on == imports.SAW_VALIDATION:
+                st.session_state[STAGE] = "Test"
+            st.rerun()
+
+
+def _part_csv(study: Study, part: str, exact: bool) -> bytes:
+    table = study.split.to_frame(part)
+    return table.to_csv(index=False).encode() if exact else for_spreadsheet(table)

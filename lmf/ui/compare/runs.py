@@ -1,0 +1,73 @@
+"""The kept runs: names, notes, settings, and how to repeat each."""
+
+import streamlit as st
+
+from lmf.study.runs import LONGEST_NAME, Run
+from lmf.study.study import Stage, Study
+from lmf.ui import session, shell
+from lmf.ui.compare.controls import Choices
+from lmf.ui.text import literal, show_hint, show_notice
+from lmf.ui.widgets import guarded, show_reproduction
+
+LONGEST_NOTE = 2000
+
+
+def show_problems(choices: Choices) -> None:
+    """Damage, and what had to be done to imported lists."""
+    comparison, study = choices.comparison, choices.comparison.study
+    for run_id, name in study.shelf.damaged().items():
+        show_notice(f"The record of the run {name} is damaged, so it is left out.")
+        st.button(
+            "Delete it", key=f"delete {run_id}", on_click=guarded(study.delete), args=(run_id,)
+        )
+    for run in comparison.runs:
+        if run.spec.id in study.damage:
+            show_notice(
+                f"The stored result of {run.name} was damaged, and has been computed again."
+            )
+        if notices := study.compute(run.spec, comparison.stage).notices:
+            show_notice(f"{run.name}: {' '.join(notices)}")
+    for run in choices.test_only:
+        show_hint(f"{run.name} was made with the validation rows, so it appears under Test only.")
+
+
+def show_runs(study: Study, stage: Stage) -> None:
+    kept = study.shelf.kept()
+    if not kept:
+        show_hint("No run is kept yet. Name one on Train, or add the tuned baselines.")
+    for run in kept:
+        with st.expander(literal(run.name)):
+            _show_run(study, run, stage)
+    workspace = study.workspace
+    st.caption(
+        f"The workspace takes {workspace.bytes_used() / 1e6:,.1f} MB. Runs that nobody kept are "
+        f"cached up to {workspace.cache_bytes / 1e6:,.0f} MB, and the oldest go first."
+    )
+
+
+def _show_run(study: Study, run: Run, stage: Stage) -> None:
+    spec = run.spec
+    name_key, note_key = f"name {spec.id} {run.name}", f"note {spec.id}"
+
+    def save() -> None:
+        study.shelf.keep(spec, st.session_state[name_key], st.session_state[note_key])
+
+    effort = f" The best of {run.trials} trials on validation." if run.trials else ""
+    st.caption(literal(f"{spec.model_label}: {spec.settings}.{effort}"))
+    with st.container(horizontal=True):
+        st.text_input("Name", run.name, LONGEST_NAME, name_key, on_change=guarded(save))
+        st.text_input("Note", run.note, LONGEST_NOTE, note_key, on_change=guarded(save))
+    show_reproduction(study, spec, stage)
+    with st.container(horizontal=True):
+        if spec.model == "lmf" and st.button(
+            "Load into Train", key=f"load {spec.id}", icon=":material/tune:"
+        ):
+            session.set_sliders(study, spec.params)
+            st.switch_page(shell.page_file("train"))
+        with st.popover("Delete", icon=":material/delete:", key=f"ask {spec.id}"):
+            st.button(
+                "Delete this run",
+                key=f"delete {spec.id}",
+                on_click=guarded(study.delete),
+                args=(spec.id,),
+            )

@@ -1,0 +1,197 @@
+"""The landscape of alpha and lambda, and sweeps of one setting."""
+
+from collections.abc import Callable
+from dataclasses import astuple
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from lmf.charts import tuning
+from lmf.errors import InputError
+from lmf.metrics.registry import FOLD_IN, METRICS
+from lmf.study.grids import MOST_STEPS, Axis, Grid
+from lmf.study.jobs import Job
+from lmf.study.runner import runner_for
+from lmf.study.runs import SETTING_LABELS
+from lmf.study.study import Study
+from lmf.study.training import CURVE_K
+from lmf.ui import figures, jobs, session, shell
+from lmf.ui.findings import show_finding
+from lmf.ui.text import show_error, show_hint
+from lmf.ui.widgets import bound, metric_box, remembered
+
+MAPPED = [key for key, metric in METRICS.items() if metric.needs != FOLD_IN and key != "idcg"]
+REACH = {"alpha": 8, "regularization": 8, "factors": 4}
+
+
+def _ranges(study: Study, name: str, settings: tuple[str, ...]) -> tuple[Axis, ...] | None:
+    """Inputs for each setting's range, which start around the defaults. None if one is empty."""
+    usual = session.slider_spec(study).params | {
+        "alpha": None,
+        "regularization": None,
+        "factors": None,
+    }
+    middle = study.spec("lmf", usual).params
+    key = _ranges_key(study, name)
+    stored = study.workspace.recall(key) or [
+        astuple(Axis.around(s, middle[s], REACH[s])) for s in settings
+    ]
+    ranges = [list(axis) for axis in stored]
+
+    def field(places: range, part: int) -> dict[str, Any]:
+        def save(value: float) -> None:
+            for place in places:
+                ranges[place][part] = value
+            study.workspace.remember(key, ranges)
+
+        return bound(f"{name} {places} {part}", ranges[places[0]][part], save)
+
+    for place, setting in enumerate(settings):
+        label = SETTING_LABELS.get(setting, setting).capitalize()
+        kind = {"step": 1} if setting == "factors" else {"step": 0.1, "format": "%.3g"}
+        for column, words, part in zip(
+            st.columns(2), (f"{label} from", f"{label} to"), (1, 2), strict=True
+        ):
+            column.number_input(words, **kind, **field(range(place, place + 1), part))
+    st.slider("Steps", 2, MOST_STEPS, **field(range(len(settings)), 3))
+    try:
+        return tuple(Axis(*axis) for axis in ranges)
+    except InputError as error:
+        show_error(error)
+        return None
+
+
+def _ranges_key(study: Study, name: str) -> str:
+    return f"{name} {study.id} {session.slider_spec(study).params['confidence']}"
+
+
+def _start(grid: Grid, name: str) -> None:
+    scheduler, study = session.scheduler(), grid.study
+
+    def work(_: Job) -> None:
+        with runner_for(study, scheduler) as runner:
+            grid.fill(runner)
+
+    # A grid with other ranges is no longer on show, so it gives up its place.
+    for key in study.workspace.jobs.running():
+        if key.startswith(f"{name} {study.id}") and key != _job_key(grid, name):
+            study.workspace.jobs.forget(key)
+    study.workspace.jobs.start(_job_key(grid, name), "Mapping", work)
+
+
+def _job_key(grid: Grid, name: str) -> str:
+    return f"{name} {grid.study.id} {grid.id}"
+
+
+def _grid_controls(study: Study, name: str, settings: tuple[str, ...], action: str) -> Grid | None:
+    axes = _ranges(study, name, settings)
+    if axes is None:
+        return None
+    params = session.slider_spec(study).params
+    grid = Grid(study, params, axes)
+    done, running = len(grid.finished()), jobs.is_running(_job_key(grid, name))
+    st.button(
+        "Resume" if 1 < done < len(grid.specs) and not running else action,
+        type="primary",
+        icon=":material/play_arrow:",
+        width="stretch",
+        disabled=running or done == len(grid.specs),
+        on_click=_start,
+        args=(grid, name),
+    )
+    held = [
+        s
+        for s in ("alpha", "regularization", "factors", "epochs", "confidence")
+        if s not in settings
+    ]
+    rest = ", ".join(f"{SETTING_LABELS.get(s, s)} {params[s]}" for s in held)
+    st.caption(f"{len(grid.specs)} fits. The rest is as on Train: {rest}.")
+    return grid
+
+
+def _show_edge(grid: Grid, name: str, table: pd.DataFrame) -> None:
+    if edge := grid.edge(table):
+
+        def move() -> None:
+            grid.study.workspace.remember(
+                _ranges_key(grid.study, name), list(map(astuple, edge.axes))
+            )
+            _start(Grid(grid.study, grid.params, edge.axes), name)
+
+        show_finding(
+            "The best lies at the edge", edge.evidence, "Centre the range there", "edge", move
+        )
+
+
+def _load(grid: Grid, settings: dict[str, float]) -> None:
+    session.set_sliders(grid.study, grid.params | settings)
+    st.switch_page(shell.page_file("train"))
+
+
+def _follow(
+    grid: Grid, name: str, key: str, controls: Any, draw: Callable[[pd.DataFrame], None]
+) -> None:
+    """Draw the grid as it fills, and once it rests, say where its best cell lies."""
+    scoring = session.scoring()
+    jobs.watch(_job_key(grid, name), lambda: draw(grid.figures(key, scoring)))
+    table = grid.figures(key, scoring)
+    if jobs.is_running(_job_key(grid, name)):
+        return
+    if table.empty and (finished := grid.finished()):
+        reason = grid.study.measure(finished[0], grid.study.live_stage, scoring, key).reason
+        show_hint(f"{METRICS[key].label} does not apply here: {reason}.")
+    with controls:
+        for best in table[table["standing"] == "best"][grid.settings].to_dict("records"):
+            if len(table) > 1 and st.button(
+                "Load the best into Train", icon=":material/tune:", width="stretch"
+            ):
+                _load(grid, best)
+        _show_edge(grid, name, table)
+
+
+def show_landscape(study: Study, controls: Any) -> None:
+    with controls.container(border=True):
+        key = metric_box(study, "Metric", "mapped metric", "ndcg", MAPPED)
+        grid = _grid_controls(study, "landscape", ("alpha", "regularization"), "Map the landscape")
+    if grid is None:
+        return
+
+    def draw(table: pd.DataFrame) -> None:
+        sliders = [axis.nearest(grid.params[axis.setting]) for axis in grid.axes]
+        figure = tuning.landscape(table, grid.axes, METRICS[key], session.scoring().k, sliders)
+        for cell in figures.show(figure, on_select="rerun").selection.get(tuning.PICKED_CELL, []):
+            _load(grid, {"alpha": float(cell["x"]), "regularization": float(cell["y"])})
+
+    _follow(grid, "landscape", key, controls, draw)
+
+
+def show_sweep(study: Study, controls: Any) -> None:
+    with controls.container(border=True):
+        key = metric_box(study, "Metric", "mapped metric", "ndcg", MAPPED)
+        setting = st.selectbox(
+            "Setting",
+            list(REACH),
+            format_func=lambda name: str(SETTING_LABELS.get(name, name)).capitalize(),
+            **remembered(study, "swept", "regularization"),
+        )
+        grid = _grid_controls(study, f"sweep {setting}", (setting,), "Run the sweep")
+    if grid is None:
+        return
+
+    def draw(_: pd.DataFrame) -> None:
+        (axis,), now, scoring = grid.axes, grid.params[setting], session.scoring()
+        fits = grid.fits()
+        if len(fits) < 2:
+            show_hint(f"Run the sweep to see what {axis.label} does to accuracy, variety and time.")
+            return
+        keys = dict.fromkeys((key, "item_coverage", "diversity", "novelty"))
+        first, *rest = (
+            tuning.sweep(grid.estimates(one, scoring), axis, now, METRICS[one], scoring.k)
+            for one in keys
+        )
+        overfitting = tuning.overfitting(fits, axis, now, METRICS["ndcg"], CURVE_K)
+        figures.show_pairs([first, overfitting, *rest, tuning.fit_time(fits, axis, now)])
+        st.caption("The orange rule marks the sliders.")
+
+    _follow(grid, f"sweep {setting}", key, controls, draw)

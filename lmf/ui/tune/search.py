@@ -1,0 +1,128 @@
+"""A search within a budget, and its winner."""
+
+from typing import Any
+
+import streamlit as st
+
+from lmf.charts import tuning
+from lmf.errors import InputError
+from lmf.metrics.registry import GOALS, METRICS
+from lmf.study.baselines import keep_winner
+from lmf.study.jobs import Job
+from lmf.study.runner import runner_for
+from lmf.study.search import Plan, Search, require_budget
+from lmf.study.study import Study
+from lmf.ui import figures, jobs, session
+from lmf.ui.findings import START_SEARCH, show_finding
+from lmf.ui.text import show_error, show_hint
+from lmf.ui.tune.choice import show_choice
+from lmf.ui.widgets import guarded, metric_box, remembered
+
+BUDGETS = {"Trials": 25, "Seconds": 60}
+
+
+def _start(search: Search, trials: int | None, seconds: float | None) -> None:
+    scheduler = session.scheduler()
+
+    def work(_: Job) -> None:
+        with runner_for(search.study, scheduler) as runner:
+            search.run(runner, trials, seconds)
+
+    search.study.workspace.jobs.start(f"search {search.id}", "Searching", work)
+
+
+def _controls(study: Study) -> Search | None:
+    goal = metric_box(study, "Goal", "goal", "ndcg", GOALS)
+    unit = st.segmented_control(
+        "Budget",
+        list(BUDGETS),
+        required=True,
+        width="stretch",
+        **remembered(study, "budget", "Trials"),
+    )
+    amount = st.number_input(
+        str(unit), step=5, **remembered(study, f"budget of {unit}", BUDGETS[str(unit)])
+    )
+    with st.expander("Advanced"):
+        low = st.number_input(
+            "Factors from", step=1, **remembered(study, "fewest factors", Plan.factors[0])
+        )
+        high = st.number_input(
+            "Factors to", step=1, **remembered(study, "most factors", Plan.factors[1])
+        )
+    trials, seconds = (int(amount), None) if unit == "Trials" else (None, float(amount))
+    try:
+        limit = require_budget(trials, seconds)
+        search = Search(study, Plan("lmf", goal, session.scoring(), factors=(int(low), int(high))))
+    except InputError as error:
+        show_error(error)
+        return None
+    done = len(search.trials())
+    if st.session_state.pop(START_SEARCH, False):
+        _start(search, trials, seconds)
+    running = jobs.is_running(f"search {search.id}")
+    st.button(
+        "Resume" if 0 < done < limit and not running else "Search",
+        type="primary",
+        icon=":material/play_arrow:",
+        width="stretch",
+        disabled=running or done >= limit,
+        on_click=guarded(_start),
+        args=(search, trials, seconds),
+    )
+    if done >= limit:
+        st.caption("The budget is spent. Raise it to go on.")
+    return search
+
+
+def show_search(study: Study, controls: Any) -> None:
+    with controls.container(border=True):
+        search = _controls(study)
+    if search is None:
+        return
+    jobs.watch(f"search {search.id}", lambda: _show_trials(search))
+    trials = search.trials()
+    best = search.best(trials)
+    if best and not jobs.is_running(f"search {search.id}"):
+        if wider := search.wider_factors(trials):
+
+            def widen() -> None:
+                for name, end in zip(("fewest factors", "most factors"), wider, strict=True):
+                    study.workspace.remember(f"{name} {study.id}", end)
+                st.session_state[START_SEARCH] = True
+
+            evidence = f"The best trial has {best.params['factors']} factors, the end of the range."
+            with controls:
+                show_finding(
+                    "The best lies at the edge",
+                    evidence,
+                    f"Search {wider[0]} to {wider[1]} factors",
+                    "edge",
+                    widen,
+                )
+        show_choice(study, search.spec(best), controls, lambda: keep_winner(search, trials))
+
+
+def _show_trials(search: Search) -> None:
+    trials, metric, k = search.trials(), METRICS[search.plan.goal], search.plan.scoring.k
+    best = search.best(trials)
+    if best is None:
+        show_hint(
+            "A search starts from the defaults, and tries alpha, lambda, factors and confidence. "
+            "It gives up weak fits early."
+        )
+        return
+    st.success(
+        f"Best so far: **{metric.title(k)} {metric.format(best.value)}**, against "
+        f"{metric.format(trials[0].value)} at the defaults. {search.spec(best).short_name}, "
+        f"{best.params['confidence']} confidence.",
+        icon=":material/trophy:",
+    )
+    history, shares = st.columns([3, 2])
+    with history:
+        figures.show(tuning.search_history(search.history(trials), metric, k))
+    with shares:
+        if importance := search.importance(trials):
+            figures.show(tuning.importance(importance))
+        else:
+            st.caption("Which settings mattered will show after a few more trials.")

@@ -1,5 +1,22 @@
-"""report"""
+"""What do I tell the people who decide?"""
 
-from lmf.ui import shell
+import streamlit as st
 
-shell.open_study("report")
+from lmf.ui import jobs, shell
+from lmf.ui.report import choices, controls, views
+
+study = shell.open_study("What do I tell the people who decide?")
+jobs.require_kernels()
+st.html(views.STYLE)
+runs = choices.offered_runs(study)
+brief = choices.brief_of(study, runs)
+
+if views.is_presenting():
+    views.show_slides(brief)
+else:
+    left, right = shell.controls_and_results()
+    with left:
+        controls.show_controls(brief, runs)
+    with right:
+        if report := views.report_of(brief):
+            views.show_report(report)

@@ -18,6 +18,7 @@ from lmf.ui import figures
 from lmf.ui.compare.certainty import pick_run
 from lmf.ui.compare.controls import Choices
 from lmf.ui.metric_table import show_metric_table
+from lmf.ui.report.downloads import show_downloads
 from lmf.ui.text import show_hint
 from lmf.ui.user_gain import show_user_gain
 
@@ -30,6 +31,7 @@ def show_table(choices: Choices) -> None:
         f"{NO_INTERVAL} {fold.cold_pairs:,} of {len(fold.held_out):,} held-out pairs have a user "
         "or an item that training lacks: they are misses, and MPR and AUC leave them out."
     )
+    show_downloads(choices.comparison)
 
 
 def _as_k_grows(comparison: Comparison, key: str) -> Figure:

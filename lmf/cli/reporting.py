@@ -1,0 +1,138 @@
+"""`lmf report`."""
+
+import shlex
+
+import click
+import pandas as pd
+
+from lmf.cli import flags
+from lmf.cli.inputs import open_study, writable
+from lmf.cli.output import print_notices, print_result
+from lmf.cli.reading import reading_options
+from lmf.data.lists import read_lists
+from lmf.data.options import ReadOptions
+from lmf.data.source import Source
+from lmf.errors import require_choice
+from lmf.metrics.scoring import Scoring
+from lmf.ranking.imported import import_lists
+from lmf.ranking.rank import warm_up
+from lmf.report import deciding, document
+from lmf.report.brief import Brief
+from lmf.study import baselines, imports, reproduce
+from lmf.study.comparison import Comparison
+from lmf.study.runner import runner_for
+from lmf.study.runs import Run
+from lmf.study.search import Plan, Search, require_budget
+from lmf.study.study import Study
+
+
+@click.command()
+@click.argument("file")
+@click.option("--out", required=True, metavar="FILE", help="The HTML file to write.")
+@click.option(
+    "--goal",
+    default=deciding.USUAL,
+    show_default=True,
+    metavar="METRIC",
+    help="What every model is tuned for, and what decides the verdict.",
+)
+@click.option("--trials", default=baselines.TRIALS, show_default=True, help="For each model.")
+@click.option(
+    "--recommendations",
+    metavar="FILE",
+    help="Another system's lists, to beat instead of popularity. It must not have seen test.",
+)
+@click.option("--heading", default="", metavar="TEXT", help="The report's title.")
+@click.option("--notes", default="", metavar="TEXT", help="Shown under the verdict.")
+@flags.split_flags
+@flags.scoring_flags
+@flags.workspace_flag
+@flags.scheduler_flag
+@flags.json_flag
+@reading_options
+def report(
+    file: str,
+    out: str,
+    goal: str,
+    trials: int,
+    recommendations: str | None,
+    heading: str,
+    notes: str,
+    test: str | None,
+    method: str,
+    split_seed: int,
+    scoring: Scoring,
+    workspace: str | None,
+    scheduler: str | None,
+    as_json: bool,
+    options: ReadOptions,
+    items: Source | None,
+) -> None:
+    """Tune LMF and the baselines on FILE, and write the verdict as one HTML file.
+
+    Finished trials are kept, so the same command goes on from where it was stopped.
+    """
+    items_file = click.get_current_context().params["items"]
+    path = writable(out, file, test, recommendations, items_file)
+    require_choice("The goal", goal, deciding.DECIDERS)
+    plan = Plan("lmf", goal, scoring)
+    require_budget(trials, None)
+    source = None if recommendations is None else Source.of(recommendations)
+    lists = source and read_lists(source)
+    study = open_study(file, options, items, test, method, split_seed, workspace)
+    popularity = study.floors()[0]
+    reference = popularity if lists is None else _imported(study, lists)
+    candidate, opponents = _tuned(study, plan, trials, scheduler)
+    runs = [candidate, *opponents, *([] if lists is None else [reference]), popularity]
+
+    deciding.name_metric(study, candidate.spec, goal, scoring)
+    comparison = Comparison(study, runs, "test", scoring)
+    command = _command(study, plan, trials, source)
+    brief = Brief(comparison, candidate, reference, goal, heading, notes, command=command)
+    made = document.compose(brief)
+    document.save(made, path)
+    _print(made, out, as_json)
+
+
+def _imported(study: Study, lists: pd.DataFrame) -> Run:
+    print_notices(import_lists(lists, study.fold("test"))[1])  # Refuses lists for other users.
+    spec = imports.store_lists(study.folder, study.id, lists, imports.SAW_VALIDATION)
+    return study.shelf.keep(spec, study.shelf.run_for(spec, "Production").name)
+
+
+def _tuned(study: Study, plan: Plan, trials: int, scheduler: str | None) -> tuple[Run, list[Run]]:
+    """A baseline that cannot run is left out. If LMF cannot, there is nothing to report."""
+    with runner_for(study, scheduler) as runner:
+        warm_up()
+        search = Search(study, plan)
+        candidate = baselines.keep_winner(search, search.run(runner, trials))
+        opponents, refusals = baselines.tune_all(
+            runner, plan.scoring, plan.goal, baselines.OPPONENTS, trials
+        )
+    print_notices(refusals)
+    return candidate, opponents
+
+
+def _command(study: Study, plan: Plan, trials: int, lists: Source | None) -> str:
+    """With files' names alone, since the report travels and their folders do not."""
+    words = ["lmf", "report", *reproduce.data_arguments(study), "--out", "report.html"]
+    words += ["--goal", plan.goal, "--trials", str(trials)]
+    words += ["--recommendations", lists.name] if lists else []
+    return shlex.join([*words, *reproduce.scoring_arguments(plan.scoring)])
+
+
+def _print(made: document.Report, out: str, as_json: bool) -> None:
+    brief, verdict = made.brief, made.verdict
+    if not verdict.naming.in_time:
+        print_notices([verdict.naming.sentence])
+    runs = brief.comparison.runs
+    result = {
+        "verdict": verdict.outcome,
+        "goal": brief.key,
+        "k": brief.k,
+        "candidate": brief.candidate.name,
+        "reference": brief.reference.name,
+        "runs": {run.name: brief.comparison.measured(run, brief.key).value for run in runs},
+    }
+    sentences = [f"{verdict.headline}.", verdict.plain, verdict.decision, verdict.rival]
+    print_result(result, [*filter(None, sentences), f"Wrote {out}."], as_json)

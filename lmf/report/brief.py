@@ -1,0 +1,79 @@
+"""What a report is asked to say: which run against which, and on what."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+
+from lmf.errors import InputError, require_choice
+from lmf.metrics.certainty import Difference
+from lmf.metrics.registry import METRICS, Metric
+from lmf.report.deciding import DECIDERS
+from lmf.study.comparison import Comparison
+from lmf.study.runs import Run
+
+SECTIONS = {
+    "scorecard": "Scorecard",
+    "charts": "Charts",
+    "people": "Who gains and who loses",
+    "method": "Limits and method",
+}
+
+
+@dataclass(frozen=True)
+class Brief:
+    comparison: Comparison
+    candidate: Run
+    reference: Run
+    """The run to beat."""
+    key: str = "ndcg"
+    """The deciding metric."""
+    title: str = ""
+    notes: str = ""
+    sections: Collection[str] = tuple(SECTIONS)
+    user_ids: bool = False
+    command: str = ""
+    """The command that made the whole report, if one did."""
+
+    def __post_init__(self) -> None:
+        require_choice("The deciding metric", self.key, DECIDERS)
+        for run in (self.candidate, self.reference):
+            self.comparison.study.require_own(run.spec)
+            if run not in self.comparison.runs:
+                raise InputError(f"{run.name} is not among the runs compared.")
+        if self.candidate.spec == self.reference.spec:
+            raise InputError("The candidate and the run to beat must be two different runs.")
+        if self.comparison.stage != "test":
+            raise InputError("A report is made from test figures.")
+
+    @property
+    def metric(self) -> Metric:
+        return METRICS[self.key]
+
+    @property
+    def k(self) -> int:
+        return self.comparison.scoring.k
+
+    @property
+    def pair(self) -> Comparison:
+        """The two runs alone, for charts. Tests come from `comparison`, which counts all runs."""
+        return replace(self.comparison, runs=[self.candidate, self.reference])
+
+    def difference(self, key: str) -> Difference | None:
+        return self.comparison.differences(key, self.reference).get(self.candidate.name)
+
+    def figure(self, run: Run, key: str) -> str:
+        return METRICS[key].format(self.comparison.measured(run, key).value)
+
+    def why_undefined(self, key: str) -> str:
+        """Empty where both runs have the figure."""
+        found = (self.comparison.measured(run, key) for run in self.pair.runs)
+        return next((one.reason for one in found if one.value is None), "")
+
+    def is_ready(self) -> bool:
+        waiting = "scorecard" in self.sections and self.comparison.without_reactions()
+        return not (waiting or self.comparison.unfinished())
+
+    def finish(self) -> None:
+        """Compute what the report needs. That is one look at test."""
+        self.comparison.finish()
+        if "scorecard" in self.sections:
+            self.comparison.finish_reactions()

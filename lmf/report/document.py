@@ -1,0 +1,108 @@
+"""A report's content, and that content as one HTML file or as slides."""
+
+import base64
+import hashlib
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+
+import jinja2
+
+from lmf.charts.style import Figure, look_of
+from lmf.control import progress
+from lmf.report.brief import SECTIONS, Brief
+from lmf.report.findings import findings_of
+from lmf.report.method import OFFLINE, Method, credit_of, method_of
+from lmf.report.people import People, people_of
+from lmf.report.scorecard import Question, scorecard_of
+from lmf.report.verdict import Verdict, verdict_of
+from lmf.report.words import counted
+from lmf.study.storage import atomic_write
+from lmf.study.study import Study
+
+_FOLDER = Path(__file__).with_name("templates")
+_TEMPLATES = jinja2.Environment(
+    loader=jinja2.FileSystemLoader(_FOLDER),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+
+
+@dataclass(frozen=True)
+class Report:
+    """A section that is switched off is empty."""
+
+    brief: Brief
+    verdict: Verdict
+    scorecard: list[Question]
+    findings: dict[str, Figure]
+    people: People | None
+    method: Method | None
+
+    @property
+    def figures(self) -> list[Figure]:
+        by_user = [self.people.outcomes, self.people.by_segment] if self.people else []
+        return [*self.findings.values(), *by_user]
+
+
+def usual_title(study: Study) -> str:
+    return f"Recommendations on {study.dataset.name}"
+
+
+def compose(brief: Brief) -> Report:
+    brief.finish()
+    progress("Writing the report")
+    return Report(
+        brief,
+        verdict_of(brief),
+        scorecard_of(brief) if "scorecard" in brief.sections else [],
+        findings_of(brief) if "charts" in brief.sections else {},
+        people_of(brief) if "people" in brief.sections else None,
+        method_of(brief) if "method" in brief.sections else None,
+    )
+
+
+def to_html(report: Report) -> str:
+    """Whole in itself: it has no script, and asks for nothing."""
+    return _render("report.html", report)
+
+
+def to_slides(report: Report) -> str:
+    """One finding a screen. Its one script turns the pages, and no other may run."""
+    script = (_FOLDER / "slides.js").read_text("utf-8")
+    digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+    return _render("slides.html", report, script=script, digest=digest)
+
+
+def save(report: Report, path: Path) -> None:
+    """If this fails, a file already at `path` stays as it was."""
+    # A command line can hold bytes that are no text.
+    content = to_html(report).encode(errors="replace")
+    with atomic_write(path) as file:
+        file.write(content)
+
+
+def _render(template: str, report: Report, **more: str) -> str:
+    from lmf.charts.images import to_bare_svg  # Its renderer is large; see lmf.ui.figures.
+
+    brief, study, today = report.brief, report.brief.comparison.study, date.today()
+    context = [
+        study.dataset.name + " (synthetic)" * study.dataset.is_synthetic,
+        counted(study.data.n_users, "user"),
+        counted(study.data.n_items, "item"),
+        f"{study.method} split",
+        f"{today.day} {today:%B %Y}",
+    ]
+    return _TEMPLATES.get_template(template).render(
+        **vars(report),
+        **more,
+        title=brief.title.strip() or usual_title(study),
+        context=" · ".join(context),
+        pair=[(run.name, look_of(run).colour) for run in brief.pair.runs],
+        sections=SECTIONS,
+        offline=OFFLINE,
+        credit=credit_of(study),
+        svg=to_bare_svg,
+    )

@@ -1,0 +1,97 @@
+"""Compare's charts, each under a title that states what it found."""
+
+from dataclasses import replace
+
+from lmf.charts import certainty, gains, lists, ratings
+from lmf.charts.style import Figure, looks_of
+from lmf.metrics import profiles
+from lmf.metrics.ratings import hit_rate_by_rating
+from lmf.metrics.registry import ACCURATE, METRICS, NEAR_THE_TOP
+from lmf.report.brief import Brief
+from lmf.report.words import named
+
+_STANDINGS = {
+    "better": "is better than",
+    "worse": "is worse than",
+    "too close to call": "cannot be told from",
+    "too few users": "has too few users to be tested against",
+}
+
+
+def findings_of(brief: Brief) -> dict[str, Figure]:
+    """Those that the data allows, by name."""
+    found = {
+        "differences": _differences(brief),
+        "ratings": _ratings(brief),
+        "gain": _gain(brief),
+        "coverage": _coverage(brief),
+        "novelty": _novelty(brief),
+    }
+    return {name: figure for name, figure in found.items() if figure}
+
+
+def _differences(brief: Brief) -> Figure | None:
+    comparison, reference = brief.comparison, brief.reference
+    table = comparison.difference_table(brief.key, reference)
+    if table.empty:
+        return None
+    verdicts, on = list(table["verdict"]), f"{named(reference)} on {brief.metric.title(brief.k)}"
+    ahead = verdicts.count("better")
+    if len(verdicts) == 1:
+        only = next(run for run in comparison.runs if run.name == table["run"][0])
+        title = f"{named(only)} {_STANDINGS[verdicts[0]]} {on}"
+    elif ahead:
+        title = f"{ahead} of {len(verdicts)} runs {'beats' if ahead == 1 else 'beat'} {on}"
+    else:
+        title = f"No run is shown to beat {on}"
+    looks = looks_of(comparison.runs)
+    figure = certainty.differences(table, brief.metric, brief.k, reference.name, looks)
+    return replace(figure, title=title, note=f"{figure.note} {brief.metric.advice}")
+
+
+def _ratings(brief: Brief) -> Figure | None:
+    if brief.why_undefined("rhr"):
+        return None
+    table, kind = brief.pair.profile(hit_rate_by_rating), brief.comparison.study.data.kind
+    top = table[table["rating"] == table["rating"].max()]
+    own, other = (METRICS["rhr"].format(rate) for rate in top["rate"])
+    which = f"{'rated' if kind == 'rating' else 'with a value of'} {top['label'].iloc[0]}"
+    figure = ratings.hit_rate_by_rating(table, kind, looks_of(brief.pair.runs))
+    return _titled(brief, figure, f"finds {own} of the items {which}", other)
+
+
+def _gain(brief: Brief) -> Figure | None:
+    if brief.why_undefined("dcg"):
+        return None
+    table = brief.pair.profile(profiles.gain_by_position)
+    own, ideal = (brief.figure(brief.candidate, key) for key in ("dcg", "idcg"))
+    figure = gains.mean_gain(table, looks_of(brief.pair.runs))
+    finding = f"collects a DCG of {own} out of an ideal {ideal}"
+    return _titled(brief, figure, finding, brief.figure(brief.reference, "dcg"))
+
+
+def _coverage(brief: Brief) -> Figure | None:
+    share = brief.figure(brief.candidate, "item_coverage")
+    return _trade_off(brief, "item_coverage", f"shows {share} of the catalogue")
+
+
+def _novelty(brief: Brief) -> Figure | None:
+    test = brief.difference("novelty")
+    how = {"better": "less", "worse": "more"}.get(test.verdict if test else "")
+    opening = f"lists {how} familiar items: novelty" if how else "has a novelty of"
+    return _trade_off(brief, "novelty", f"{opening} {brief.figure(brief.candidate, 'novelty')}")
+
+
+def _trade_off(brief: Brief, key: str, finding: str) -> Figure | None:
+    if brief.why_undefined(key):
+        return None
+    is_accuracy = brief.metric.question in (ACCURATE, NEAR_THE_TOP) and brief.metric.direction > 0
+    accuracy = brief.key if is_accuracy and not brief.why_undefined(brief.key) else "hr"
+    points, looks = brief.comparison.points(key, accuracy), looks_of(brief.comparison.runs)
+    figure = lists.trade_off(points, key, accuracy, brief.k, looks)
+    return _titled(brief, figure, finding, brief.figure(brief.reference, key))
+
+
+def _titled(brief: Brief, figure: Figure, finding: str, other: str) -> Figure:
+    against = f"against {other} for {named(brief.reference)}"
+    return replace(figure, title=f"{named(brief.candidate)} {finding}, {against}")

@@ -1,0 +1,147 @@
+"""What the figures cannot say, and how they were made."""
+
+import platform
+from dataclasses import dataclass
+from functools import cache
+from importlib.metadata import version
+
+from lmf.charts.style import look_of
+from lmf.data.notices import data_notices, split_notices
+from lmf.data.samples import SAMPLES
+from lmf.data.split import METHODS
+from lmf.metrics.certainty import RESAMPLES
+from lmf.report.brief import Brief
+from lmf.report.scorecard import Cell, cell_of
+from lmf.report.words import counted, joined, named
+from lmf.study import reproduce
+from lmf.study.runs import IMPORTED, Run
+from lmf.study.shelf import FLOORS
+from lmf.study.study import Study
+
+OFFLINE = (
+    "These are offline figures: they show how well past choices are predicted. They promise no "
+    "revenue, clicks or satisfaction. Only a live test can show those."
+)
+_UNSEEN = (
+    "An item that a user never chose counts as a miss, though they may never have seen it. "
+    "That favours popular items, and whatever system was live when the data was logged."
+)
+_LIBRARIES = ("numpy", "scipy", "numba", "implicit", "optuna")
+
+
+@dataclass(frozen=True)
+class Entrant:
+    name: str
+    colour: str
+    figure: Cell
+    effort: str
+    settings: str
+    command: str
+
+
+@dataclass(frozen=True)
+class Method:
+    limits: list[str]
+    facts: dict[str, str]
+    entrants: list[Entrant]
+
+
+def method_of(brief: Brief) -> Method:
+    study = brief.comparison.study
+    tested = len(brief.comparison.differences(brief.key, brief.reference))
+    corrected = f" Holm's correction allows for the {tested} runs tested." * (tested > 1)
+    facts = {
+        "Data": _data(study),
+        "Rows dropped": _dropped(study),
+        "Split": _split(study),
+        "Scoring": f"Lists hold {counted(brief.k, 'item')}, ranked among all that a user has not "
+        f"had. {_options(brief)}",
+        "Certainty": f"Intervals are 95%, from {RESAMPLES:,} resamples of the users. Each run is "
+        f"tested against {named(brief.reference)} on the same users.{corrected}",
+        "Versions": _versions(),
+    }
+    return Method(_limits(brief), facts, [_entrant(brief, run) for run in brief.comparison.runs])
+
+
+def credit_of(study: Study) -> str:
+    sample = SAMPLES.get(study.dataset.sample or "")
+    return sample.credit if sample else ""
+
+
+def _limits(brief: Brief) -> list[str]:
+    study, candidate = brief.comparison.study, brief.candidate
+    looks = study.shelf.times_test_was_seen()
+    often = {1: "once", 2: "twice"}.get(looks, f"{looks} times")
+    warning = " Choices made after a look will seem better than they are." * (looks > 1)
+    limits = [OFFLINE, _UNSEEN, f"Test has been looked at {often} on this split.{warning}"]
+    if study.method != "time" and study.data.given_test is None:
+        limits.append("The split is not a cut in time, so models may learn from later events.")
+    tunable = [run for run in brief.comparison.runs if run.spec.model not in (*FLOORS, IMPORTED)]
+    if neglected := [named(run) for run in tunable if run.trials < candidate.trials]:
+        limits.append(f"{named(candidate)} was tuned harder than {joined(neglected)}.")
+    if all(run.spec.model in FLOORS for run in brief.comparison.runs if run != candidate):
+        limits.append("No tuned baseline is in this report, and a simpler model may do as well.")
+    for run in brief.comparison.runs:
+        limits += [f"{run.name}: {text}" for text in study.compute(run.spec, "test").notices]
+    return [*limits, *data_notices(study.data), *split_notices(study.split)]
+
+
+def _data(study: Study) -> str:
+    data = study.data
+    return (
+        f"{study.dataset.name}: {counted(len(data), 'pair')} of {counted(data.n_users, 'user')} "
+        f"and {counted(data.n_items, 'item')}."
+    )
+
+
+def _dropped(study: Study) -> str:
+    """Reasons and counts alone: the examples would give users' ids away."""
+    sentences = []
+    for account in filter(None, (study.dataset.summary, study.dataset.summary.get("test"))):
+        steps = account["funnel"]["steps"]
+        reasons = "; ".join(f"{step['reason']}: {step['rows']:,}" for step in steps)
+        rows = f"{counted(account['funnel']['rows'], 'row')} in {account['name']}"
+        sentences.append(f"Of {rows}, {reasons}." if steps else f"None of the {rows}.")
+    return " ".join(sentences)
+
+
+def _split(study: Study) -> str:
+    fold = study.fold("test")
+    given = "A separate file is the test part, and validation is carved from the other."
+    how = METHODS[study.method] if study.data.given_test is None else given
+    sizes = joined([f"{size:,} for {part}" for part, size in study.split.sizes.items()])
+    judged = int((fold.held_out_counts > 0).sum())
+    return (
+        f"{how} Seed {study.seed}. Pairs: {sizes}. Models are tuned on validation, then fitted "
+        f"again on train and validation. Users judged: {judged:,} of {len(fold.audience):,}. Test "
+        f"pairs whose user or item training lacks, which count as misses: {fold.cold_pairs:,}."
+    )
+
+
+def _options(brief: Brief) -> str:
+    scoring = brief.comparison.scoring
+    rated = brief.comparison.study.data.rating is not None
+    return (
+        f"Gain is {scoring.gain}, similarity is by {scoring.similarity} and novelty is in "
+        f"{scoring.novelty}." + f" cHR counts values of {scoring.threshold:g} or more." * rated
+    )
+
+
+def _entrant(brief: Brief, run: Run) -> Entrant:
+    comparison, spec = brief.comparison, run.spec
+    effort = f"Best of {counted(run.trials, 'trial')}" if run.trials else "No search"
+    effort = "Nothing to tune" if spec.model in FLOORS else effort
+    return Entrant(
+        run.name,
+        look_of(run).colour,
+        cell_of(brief.metric, comparison.estimate(run, brief.key)),
+        "Not known" if spec.model == IMPORTED else effort,
+        f"{spec.model_label}: {spec.settings}. {run.note}".strip(),
+        reproduce.command(comparison.study, spec, "test", comparison.scoring),
+    )
+
+
+@cache
+def _versions() -> str:
+    libraries = ", ".join(f"{name} {version(name)}" for name in _LIBRARIES)
+    return f"LMF Lab {version('lmf-lab')}, Python {platform.python_version()}, {libraries}."

@@ -1,0 +1,124 @@
+"""Who gains and who loses: by segment, and three users chosen by rule."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lmf.charts import certainty
+from lmf.charts.style import Figure, look_of, looks_of
+from lmf.metrics import profiles, segments
+from lmf.metrics.certainty import ROUNDING
+from lmf.report.brief import Brief
+from lmf.report.words import counted, joined, named
+from lmf.study import users
+from lmf.study.runs import Run
+
+LONGEST_LIST, HISTORY_SHOWN, LONGEST_TITLE = 10, 3, 200
+
+
+@dataclass(frozen=True)
+class Listing:
+    name: str
+    colour: str
+    figure: str
+    places: list[tuple[str, bool]]
+    """Each item's title, and whether it is a hit."""
+
+
+@dataclass(frozen=True)
+class Example:
+    heading: str
+    rule: str
+    history: str
+    listings: list[Listing]
+
+
+@dataclass(frozen=True)
+class People:
+    outcomes: Figure
+    by_segment: Figure
+    examples: list[Example]
+    key: str
+    """How to read the lists."""
+
+
+def people_of(brief: Brief) -> People | None:
+    """None where the deciding metric has no values for single users."""
+    comparison, metric, test = brief.comparison, brief.metric, brief.difference(brief.key)
+    own, other = (comparison.measured(run, brief.key).tally for run in brief.pair.runs)
+    if not (test and own and other):
+        return None
+    table = comparison.difference_table(brief.key, brief.reference)
+    outcomes = replace(
+        certainty.wins_and_losses(
+            table[table["run"] == brief.candidate.name], metric, looks_of([brief.candidate])
+        ),
+        title=f"Of {counted(test.users, 'user')}, {test.wins:,} gain, {test.losses:,} lose and "
+        f"{test.ties:,} see no change",
+        note=f"Each user's {metric.title(brief.k)} against the same with {named(brief.reference)}.",
+    )
+    gains = (own.per_user - other.per_user) * metric.direction
+    examples = [_example(brief, *chosen) for chosen in choose_users(gains)]
+    cut = f" The first {LONGEST_LIST} of {brief.k} places are shown." * (brief.k > LONGEST_LIST)
+    key = f"✓ marks an item that the user went on to choose.{cut}"
+    return People(outcomes, _by_segment(brief), examples, key)
+
+
+def choose_users(gains: NDArray[np.float64]) -> list[tuple[str, str, int]]:
+    """A heading, a rule and a row each. Middles and not extremes, which would flatter or alarm."""
+    chosen = [("A typical user", "The change nearest the mean.", users.typical(gains))]
+    for heading, verb, side in (("An improved user", "gain", 1), ("A worsened user", "lose", -1)):
+        rows = np.flatnonzero(gains * side > ROUNDING)
+        if len(rows):
+            rising = rows[np.argsort(gains[rows] * side, kind="stable")]
+            rule = f"The median of those who {verb}."
+            chosen.append((heading, rule, int(rising[(len(rows) - 1) // 2])))
+    return chosen
+
+
+def _by_segment(brief: Brief) -> Figure:
+    comparison, metric = brief.comparison, brief.metric
+    by_outcome: dict[str, list[str]] = {}
+    for name, part in segments.user_segments(comparison.study.fold("test")).items():
+        tests = comparison.differences(brief.key, brief.reference, part)
+        if test := tests.get(brief.candidate.name):
+            outcome = "untested" if test.verdict == "too few users" else test.verdict
+            by_outcome.setdefault(outcome, []).append(name.split()[0].lower())
+    parts = [f"{outcome} for {joined(names)} users" for outcome, names in by_outcome.items()]
+    return certainty.by_segment(
+        brief.pair.by_user_segment(brief.key),
+        replace(metric, label=metric.title(brief.k)),
+        f"{named(brief.candidate)} is {'; '.join(parts) or 'untested by segment'}",
+        "Thirds of the users, by their items in training. Bars are 95% intervals.",
+        looks_of(brief.pair.runs),
+    )
+
+
+def _example(brief: Brief, heading: str, rule: str, row: int) -> Example:
+    fold = brief.comparison.study.fold("test")
+    pairs = np.flatnonzero(fold.is_train & (fold.data.user == fold.audience[row]))
+    strongest = pairs[np.argsort(-fold.data.r[pairs], kind="stable")[:HISTORY_SHOWN]]
+    titles = "; ".join(map(_shortened, fold.data.item_labels[fold.data.item[strongest]]))
+    history = f"Their history has {counted(len(pairs), 'item')}, such as {titles}."
+    return Example(
+        f"{heading}: {users.id_of(fold, row)}" if brief.user_ids else heading,
+        rule,
+        history if len(pairs) else "They have no history to learn from.",
+        [_listing(brief, run, row) for run in brief.pair.runs],
+    )
+
+
+def _listing(brief: Brief, run: Run, row: int) -> Listing:
+    judged, tally = brief.comparison.judged(run), brief.comparison.measured(run, brief.key).tally
+    assert tally
+    # Only titles and hits are shown, and binary gain applies to any data.
+    plain = replace(judged, scoring=replace(judged.scoring, gain="binary"))
+    table = profiles.user_list(plain, row).head(min(LONGEST_LIST, judged.list_lengths[row]))
+    figure = f"{brief.metric.title(brief.k)} {brief.metric.format(tally.per_user[row])}"
+    places = list(zip(map(_shortened, table["title"]), table["hit"], strict=True))
+    return Listing(run.name, look_of(run).colour, figure, places)
+
+
+def _shortened(title: str) -> str:
+    return title if len(title) <= LONGEST_TITLE else f"{title[:LONGEST_TITLE]}…"

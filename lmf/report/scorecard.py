@@ -1,0 +1,85 @@
+"""The candidate beside the run to beat, question by question."""
+
+from dataclasses import dataclass
+from math import isnan
+
+from lmf.metrics.registry import METRICS, QUESTIONS, Metric
+from lmf.report.brief import Brief
+from lmf.report.verdict import UNTESTED
+from lmf.report.words import change_interval
+from lmf.study.comparison import Estimate
+
+KEYS = (
+    *("hr", "precision", "recall", "chr"),
+    *("ndcg", "mrr", "mpr"),
+    *("item_coverage", "gini"),
+    *("diversity", "novelty"),
+    *("responsiveness", "churn"),
+)
+
+
+@dataclass(frozen=True)
+class Cell:
+    """A figure over its interval, or the reason that there is none."""
+
+    text: str = ""
+    interval: str = ""
+    reason: str = ""
+
+
+@dataclass(frozen=True)
+class Row:
+    metric: Metric
+    title: str
+    decides: bool
+    cells: list[Cell]
+    """The candidate, the run to beat, and their difference."""
+    outcome: str
+
+
+@dataclass(frozen=True)
+class Question:
+    text: str
+    outcome: str
+    rows: list[Row]
+
+
+def cell_of(metric: Metric, found: Estimate) -> Cell:
+    if found.value is None:
+        return Cell(reason=found.reason)
+    ends = "" if isnan(found.low) else f"{metric.format(found.low)} – {metric.format(found.high)}"
+    return Cell(metric.format(found.value), ends)
+
+
+def scorecard_of(brief: Brief) -> list[Question]:
+    rows = [_row(brief, METRICS[key]) for key in dict.fromkeys((*KEYS, brief.key))]
+    asked = {text: [row for row in rows if row.metric.question == text] for text in QUESTIONS}
+    return [Question(text, _answer(found), found) for text, found in asked.items()]
+
+
+def _row(brief: Brief, metric: Metric) -> Row:
+    own, other = (brief.comparison.estimate(run, metric.key) for run in brief.pair.runs)
+    outcome: str
+    if test := brief.difference(metric.key):
+        change = Cell(metric.format_change(test.value), change_interval(metric, test))
+        outcome = test.verdict
+    elif own.value is not None and other.value is not None:
+        gap = own.value - other.value
+        change = Cell(metric.format_change(gap))
+        leaning = "ahead" if gap * metric.direction > 0 else "behind" if gap else "level"
+        outcome = f"{leaning}, {UNTESTED}" if metric.direction else UNTESTED
+    else:
+        change, outcome = Cell(), ""
+    cells = [cell_of(metric, own), cell_of(metric, other), change]
+    return Row(metric, metric.title(brief.k), metric.key == brief.key, cells, outcome)
+
+
+def _answer(rows: list[Row]) -> str:
+    """One word only where all of a question's rows agree."""
+    outcomes = {row.outcome for row in rows if row.outcome and row.metric.direction}
+    if len(outcomes) <= 1:
+        return next(iter(outcomes), "not compared")
+    clear = outcomes - {"too close to call", "too few users"}
+    if not clear:
+        return "too close to call"
+    return f"partly {clear.pop()}" if clear in ({"better"}, {"worse"}) else "mixed"

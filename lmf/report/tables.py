@@ -1,0 +1,50 @@
+"""A comparison's figures as files: CSV for a spreadsheet, and Markdown for a document."""
+
+import re
+
+import pandas as pd
+
+from lmf.metrics.registry import METRICS
+from lmf.ranking.export import recommendations
+from lmf.report.scorecard import cell_of
+from lmf.study.comparison import Comparison
+from lmf.study.spreadsheet import for_spreadsheet
+
+_MARKUP = re.compile(r"[\\`*_\[\]<>|~&$:]")
+
+
+def metrics_csv(comparison: Comparison) -> bytes:
+    """A row for each metric and run, unrounded."""
+    table = comparison.estimates(list(METRICS))
+    table.insert(1, "k", comparison.scoring.k)
+    return for_spreadsheet(table.assign(stage=comparison.stage))
+
+
+def per_user_csv(comparison: Comparison) -> bytes:
+    return for_spreadsheet(comparison.per_user(list(METRICS)))
+
+
+def recommendations_csv(comparison: Comparison) -> bytes:
+    """The top K lists that were judged, with titles where the data has them."""
+    data, k = comparison.study.data, comparison.scoring.k
+    table = comparison.profile(lambda judged: recommendations(judged.rankings, k))
+    table.insert(0, "run", table.pop("run"))
+    if data.titles is not None:
+        table["title"] = table["item"].map(pd.Series(data.titles, data.item_ids))
+    return for_spreadsheet(table)
+
+
+def metrics_markdown(comparison: Comparison) -> str:
+    runs = comparison.runs
+    rows = [["Metric", *(_literal(run.name) for run in runs)], [":--", *["--:"] * len(runs)]]
+    for key, metric in METRICS.items():
+        cells = [cell_of(metric, comparison.estimate(run, key)) for run in runs]
+        texts = [f"{c.text} ({c.interval})" if c.interval else c.text or c.reason for c in cells]
+        rows.append([f"{metric.title(comparison.scoring.k)} {metric.arrow}".strip(), *texts])
+    table = "".join(f"| {' | '.join(row)} |\n" for row in rows)
+    about = f"{comparison.stage.capitalize()} figures on {_literal(comparison.study.dataset.name)}"
+    return f"{table}\n{about}, with 95% intervals.\n"
+
+
+def _literal(text: str) -> str:
+    return _MARKUP.sub(r"\\\g<0>", " ".join(text.split()))

@@ -1,0 +1,77 @@
+"""What the report should say. It is stored, so a refresh and the presenting view find it."""
+
+from dataclasses import replace
+from typing import Any
+
+from lmf.metrics.registry import FULL_RANKING, METRICS, RATINGS
+from lmf.report import deciding
+from lmf.report.brief import SECTIONS, Brief
+from lmf.study.comparison import Comparison
+from lmf.study.runs import IMPORTED, Run
+from lmf.study.shelf import CURRENT, FLOORS
+from lmf.study.study import Study
+from lmf.ui import session
+
+
+def stored(study: Study, name: str, default: Any = None) -> Any:
+    return study.workspace.recall(f"report {name} {study.id}", default)
+
+
+def store(study: Study, name: str, value: Any) -> None:
+    study.workspace.remember(f"report {name} {study.id}", value)
+
+
+def offered_runs(study: Study) -> list[Run]:
+    """The report's readers have no sliders, so that run goes by its settings."""
+    runs = session.runs(study)
+    taken = {run.name for run in runs}
+    return [
+        replace(run, name=run.spec.short_name)
+        if run.name == CURRENT and run.spec.short_name not in taken
+        else run
+        for run in runs
+    ]
+
+
+def candidates(runs: list[Run]) -> list[Run]:
+    return [run for run in runs if run.spec.model not in FLOORS]
+
+
+def metric_keys(study: Study, pair: list[Run]) -> list[str]:
+    """Those that can decide between these runs, as far as is known without a look at test."""
+    lacking = {RATINGS} if study.data.rating is None else set()
+    lacking |= {FULL_RANKING for run in pair if run.spec.model == IMPORTED}
+    return [key for key in deciding.DECIDERS if METRICS[key].needs not in lacking]
+
+
+def brief_of(study: Study, runs: list[Run]) -> Brief:
+    """A choice that no longer holds, such as a deleted run, gives way to the default."""
+    newest_lmf = [run for run in runs if run.spec.model == "lmf"][-1]
+    candidate = _chosen(candidates(runs), stored(study, "candidate"), newest_lmf)
+    rest = [run for run in runs if run != candidate]
+    popularity = study.floors()[0]
+    reference = _chosen(rest, stored(study, "reference"), popularity)
+    wanted, hidden = stored(study, "others", {}), study.workspace.recall(f"hidden {study.id}", [])
+
+    def is_wanted(run: Run) -> bool:
+        usually = run == popularity or (run.kept and run.spec.id not in hidden)
+        return run == reference or wanted.get(run.spec.id, usually)
+
+    key = stored(study, "metric")
+    return Brief(
+        Comparison(study, [candidate, *filter(is_wanted, rest)], "test", session.scoring()),
+        candidate,
+        reference,
+        key if key in metric_keys(study, [candidate, reference]) else deciding.USUAL,
+        sections=[name for name in SECTIONS if stored(study, name, True)],
+        user_ids=stored(study, "user ids", False),
+        **wording(study),
+    )
+
+
+def wording(study: Study) -> dict[str, Any]:
+    return {name: stored(study, name, "") for name in ("title", "notes")}
+
+
+def _chosen(runs: list[Run], run_id: str | None, default: Run) -> Run:
+    return next((run for run in runs if run.spec.id == run_id), default)

@@ -1,0 +1,75 @@
+"""The Report page's controls."""
+
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from lmf.metrics.registry import METRICS
+from lmf.report.brief import SECTIONS, Brief
+from lmf.report.document import usual_title
+from lmf.study.runs import Run
+from lmf.ui.report import choices
+from lmf.ui.widgets import bound, k_slider
+
+LONGEST_TITLE, LONGEST_NOTES = 120, 4000
+
+
+def show_controls(brief: Brief, runs: list[Run]) -> None:
+    study = brief.comparison.study
+
+    def choice(name: str, value: Any) -> dict[str, Any]:
+        return bound(f"report {name}", value, partial(choices.store, study, name))
+
+    with st.container(border=True):
+        for label, name, offered, chosen in (
+            ("Candidate", "candidate", choices.candidates(runs), brief.candidate),
+            (
+                "Run to beat",
+                "reference",
+                [r for r in runs if r != brief.candidate],
+                brief.reference,
+            ),
+        ):
+            st.selectbox(label, **_options(offered), **choice(name, chosen.spec.id))
+        _show_others(brief, [run for run in runs if run not in brief.pair.runs])
+        st.selectbox(
+            "Deciding metric",
+            choices.metric_keys(study, list(brief.pair.runs)),
+            format_func=lambda key: METRICS[key].title(brief.k),
+            help=f"{brief.metric.tooltip} The report says so if this changes after a look at test.",
+            **choice("metric", brief.key),
+        )
+    with st.container(border=True):
+        st.text_input(
+            "Title",
+            max_chars=LONGEST_TITLE,
+            placeholder=usual_title(study),
+            **choice("title", brief.title),
+        )
+        st.text_area("Notes", max_chars=LONGEST_NOTES, height=68, **choice("notes", brief.notes))
+        with st.container(gap=None):
+            for name, label in SECTIONS.items():
+                st.checkbox(label, **choice(name, name in brief.sections))
+        with st.expander("Advanced"):
+            k_slider()
+            st.toggle("Show user ids", **choice("user ids", brief.user_ids))
+
+
+def _options(runs: list[Run]) -> dict[str, Any]:
+    names = {run.spec.id: run.name for run in runs}
+    return {"options": list(names), "format_func": names.__getitem__}
+
+
+def _show_others(brief: Brief, others: list[Run]) -> None:
+    study = brief.comparison.study
+
+    def save(ids: list[str]) -> None:
+        """Each run's own yes or no, so that one kept later starts in the report."""
+        answers = {run.spec.id: run.spec.id in ids for run in others}
+        choices.store(study, "others", choices.stored(study, "others", {}) | answers)
+
+    shown = [run.spec.id for run in others if run in brief.comparison.runs]
+    st.multiselect(
+        "Other runs", placeholder="None", **_options(others), **bound("report others", shown, save)
+    )

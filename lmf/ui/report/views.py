@@ -1,0 +1,96 @@
+"""The report as it will be sent, its parts to save, and the presenting view."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import streamlit as st
+
+from lmf.report import deciding
+from lmf.report.brief import Brief
+from lmf.report.document import Report, compose, to_html, to_slides
+from lmf.report.words import named
+from lmf.ui import figures, jobs, stages
+from lmf.ui.metric_table import show_metric_table
+from lmf.ui.report import choices
+from lmf.ui.report.downloads import show_downloads
+from lmf.ui.text import literal, show_hint
+
+STYLE = Path(__file__).with_name("style.css")
+
+
+def is_presenting() -> bool:
+    return st.query_params.get("view") == "present"
+
+
+def report_of(brief: Brief) -> Report | None:
+    """None until the look at test has been asked for, and the runs are fitted."""
+    comparison, study = brief.comparison, brief.comparison.study
+    deciding.name_metric(study, brief.candidate.spec, brief.key, comparison.scoring)
+    if not {run.spec.id for run in comparison.runs} <= set(study.shelf.test_looks()):
+        st.subheader("Name the deciding metric, then look", anchor=False)
+        st.markdown(
+            f"The report will judge {literal(named(brief.candidate))} against "
+            f"{literal(named(brief.reference))} on **{brief.metric.title(brief.k)}**, from test "
+            "figures. If another metric matters more, choose it now."
+        )
+    if not stages.may_see_test(comparison):
+        return None
+    key = f"report {[run.spec.id for run in comparison.runs]} {'scorecard' in brief.sections}"
+    if brief.is_ready() or jobs.wait_for(key, "Fitting", lambda _: brief.finish()):
+        return compose(brief)
+    return None
+
+
+def show_report(report: Report) -> None:
+    with st.container(horizontal=True, horizontal_alignment="right", key="report-actions"):
+        _show_ways_out(report)
+    preview, charts, table = st.tabs(
+        ["Preview", "Save charts", "Save tables"], key="report view", on_change="rerun"
+    )
+    if preview.open:
+        with preview, st.container(key="report-preview"):
+            with st.spinner("Drawing the charts"):
+                html = to_html(report)
+            st.iframe(html, height=720, alt="The report")
+    if charts.open:
+        with charts:
+            for figure in report.figures:
+                figures.show(figure)
+            if not report.figures:
+                show_hint("Switch on Charts to see them here.")
+    if table.open:
+        with table:
+            show_downloads(report.brief.comparison)
+            show_metric_table(report.brief.comparison)
+
+
+def _show_ways_out(report: Report) -> None:
+    def latest() -> str:
+        # The click that ends the typing of a note can come before the page is drawn again.
+        words = choices.wording(report.brief.comparison.study)
+        return to_html(replace(report, brief=replace(report.brief, **words)))
+
+    st.button(
+        "Present",
+        icon=":material/slideshow:",
+        on_click=st.query_params.update,
+        kwargs={"view": "present"},
+    )
+    st.download_button(
+        "Download the report",
+        latest,
+        "report.html",
+        "text/html",
+        icon=":material/download:",
+        type="primary",
+        on_click="ignore",
+    )
+
+
+def show_slides(brief: Brief) -> None:
+    st.button("Leave", key="leave", icon=":material/close:", on_click=st.query_params.clear)
+    if report := report_of(brief):
+        with st.spinner("Drawing the charts"):
+            html = to_slides(report)
+        with st.container(key="report-slides"):
+            st.iframe(html, height=720, alt="The slides")

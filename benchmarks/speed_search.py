@@ -12,7 +12,6 @@ from lmf.data.reading import read
 from lmf.data.split import Split, split
 from lmf.models.base import Params, Range
 from lmf.models.defaults import rounded
-from lmf.paths import APP_ROOT
 
 SAMPLED_USERS = 5000
 DATA_SETS = ("Movies", "Last.fm", "Gowalla")
@@ -30,7 +29,7 @@ class Task:
 
 def load(name: str, folder: Path) -> Task:
     if name == "Movies":
-        return Task(name, split(read(APP_ROOT / "sample_data" / "movies.csv.gz")))
+        return Task(name, split(read("sample:movies")))
     if name == "Last.fm":
         return Task(name, split(read(folder / "lastfm" / "user_artists.dat")))
     data = read(folder / "gowalla" / "train.txt", test=folder / "gowalla" / "test.txt")

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 __all__ = ["InputError", "LogisticMF", "evaluate", "make_model", "read", "split"]
 
-# Loaded on first use, so that `lmf --help` does not wait for numba and pandas.
+# Loaded on first use, so that starting the dashboard does not import numba twice.
 _HOMES = {
     "InputError": "lmf.errors",
     "LogisticMF": "lmf.models.logistic",

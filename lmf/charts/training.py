@@ -1,5 +1,7 @@
 """A fit, epoch by epoch."""
 
+from typing import Any
+
 import altair as alt
 import pandas as pd
 
@@ -44,7 +46,7 @@ def validation_curve(
 ) -> Figure:
     """`last` is the run before, and `popularity` that baseline's NDCG."""
     ndcg = METRICS["ndcg"]
-    channels = {
+    channels: dict[str, Any] = {
         "x": _epoch_axis(max(epochs, len(last))),
         "y": alt.Y("value:Q", axis=metric_axis(ndcg, CURVE_K)),
         "tooltip": [alt.Tooltip("epoch:Q", title="Epoch"), metric_tip("value", ndcg)],

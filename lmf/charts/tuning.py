@@ -58,30 +58,23 @@ def landscape(
             metric_tip("value", metric),
         ],
     )
-    shades = alt.Scale(domain=[0, 1], range=["#E3EEF7", "#0B4F86"], interpolate="lab")
+    # One blue at several strengths, so that poor cells fade into a light page or a dark one.
+    shades = alt.Opacity("shade:Q", scale=alt.Scale(domain=[0, 1], range=[0.07, 1]), legend=None)
     filled = chart.transform_filter("isValid(datum.value)")
-    text_colour = (
-        alt.when(alt.datum.shade > 0.55).then(alt.value("white")).otherwise(alt.value("#10202F"))
-    )
+    text_colour = alt.when(alt.datum.shade > 0.7).then(alt.value("white")).otherwise(alt.value(INK))
+    tile: dict[str, Any] = {"cornerRadius": 3, "width": {"band": 0.98}, "height": {"band": 0.95}}
     # The last layer takes the clicks, so it covers the others.
     clickable = filled.mark_rect(opacity=0.001, cursor="pointer")
     return Figure(
         f"Where is {metric.title(k)} best?"
         if metric.direction
         else f"How does {metric.title(k)} vary?",
-        "Darker is better. ★ is the best cell, ≈ is statistically tied with it, and the frame is "
-        "nearest to the sliders. Click a cell to load it into Train.",
+        f"Bluer is {'better' if metric.direction else 'higher'}. ★ is the best cell, ≈ is "
+        "statistically tied with it, and the frame is nearest to the sliders. Click a cell to "
+        "load it into Train.",
         alt.layer(
-            chart.mark_rect(
-                color=MUTED,
-                opacity=0.12,
-                cornerRadius=3,
-                width={"band": 0.98},
-                height={"band": 0.95},
-            ),
-            filled.mark_rect(cornerRadius=3, width={"band": 0.98}, height={"band": 0.95}).encode(
-                color=alt.Color("shade:Q", scale=shades, legend=None)
-            ),
+            chart.mark_rect(color=MUTED, opacity=0.08, **tile),
+            filled.mark_rect(color="#0F62A5", **tile).encode(opacity=shades),
             chart.transform_filter("datum.here").mark_rect(
                 fillOpacity=0, stroke=PALETTE[1], strokeWidth=3.5, cornerRadius=3
             ),

@@ -11,7 +11,7 @@ from lmf.errors import InputError
 # Each command's module, imported only when the command is named.
 COMMANDS = {
     "app": "app",
-    "inspect": "reading",
+    "inspect": "inspecting",
     "evaluate": "evaluating",
     "score": "scoring",
     "recommend": "recommending",

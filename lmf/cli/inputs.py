@@ -7,7 +7,7 @@ from lmf.cli.output import print_notices
 from lmf.data.notices import split_notices
 from lmf.data.options import ReadOptions
 from lmf.data.reading import Reading, read_source
-from lmf.data.samples import SAMPLES
+from lmf.data.samples import SAMPLES, sample_name
 from lmf.data.source import Source
 from lmf.data.split import split
 from lmf.errors import InputError
@@ -17,11 +17,8 @@ from lmf.study.workspace import Workspace, default_root
 
 def sources_of(file: str, items: Source | None, test: str | None) -> dict[str, Source | None]:
     held_out = None if test is None else Source.of(test)
-    if (
-        sample := SAMPLES.get(file.removeprefix("sample:").title())
-        if file.startswith("sample:")
-        else None
-    ):
+    if name := sample_name(file):
+        sample = SAMPLES[name]
         return {"data": sample.source, "items": items or sample.items, "test": held_out}
     return {"data": Source.of(file), "items": items, "test": held_out}
 
@@ -49,9 +46,7 @@ def open_study(
     divided = split(reading.data, method, split_seed)
     divided.fold("test"), divided.fold("validation")  # Data that cannot be split is not stored.
     print_notices(split_notices(divided))
-    sample = next(
-        (name for name, known in SAMPLES.items() if known.source is sources["data"]), None
-    )
+    sample = sample_name(file)
     dataset = place.datasets.add(sample or Path(file).name, reading, options, sources, sample)
     return Study(place, dataset.id, method, split_seed)
 

@@ -1,7 +1,6 @@
-"""The flags that say how to read a file, and `lmf inspect`."""
+"""The flags that say how to read a file."""
 
 import functools
-import json
 from collections.abc import Callable
 from dataclasses import fields
 from typing import Any
@@ -85,51 +84,3 @@ def _event_weight(given: str) -> tuple[str, float]:
     except ValueError:
         pass
     raise InputError(f"--event-weight takes an event and a number, such as cart=3, not {given}.")
-
-
-@click.command()
-@click.argument("file")
-@click.option("--test", metavar="FILE", help="A separate test file.")
-@click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
-@reading_options
-def inspect(
-    file: str, test: str | None, as_json: bool, options: ReadOptions, items: Source | None
-) -> None:
-    """Show what was read from FILE, what was guessed, and what was dropped."""
-    # Imported here so that --help does not wait for pandas and Arrow.
-    from lmf.data.reading import read_source
-
-    held_out = None if test is None else Source.of(test)
-    summary = read_source(Source.of(file), options, items=items, test=held_out).summary
-    click.echo(json.dumps(summary) if as_json else "\n".join(map(_printable, _lines(summary))))
-    for notice in summary["notices"]:
-        click.echo(_printable(f"Notice: {notice}"), err=True)
-
-
-def _printable(line: str) -> str:
-    """A file's text must not steer the terminal."""
-    return "".join(letter if letter.isprintable() else " " for letter in line)
-
-
-def _lines(summary: dict[str, Any]) -> list[str]:
-    chosen = summary["chosen"]
-    facts = {"file": summary["name"], "layout": summary["layout"]}
-    for name in ("format", "member", "encoding", "delimiter", "decimal", "date_order"):
-        facts[name.replace("_", " ")] = chosen.get(name)
-    facts |= summary["columns"]
-    for role, form in (("value", chosen["value_kind"]), ("time", chosen.get("times"))):
-        facts[role] = facts[role] and f"{facts[role]} ({form})"
-    facts |= {role: (summary["items"] or chosen)[role] for role in ("title", "genre")}
-    facts["weights"] = ", ".join(f"{e['event']} {e['weight']:g}" for e in summary["events"])
-    lines = [f"{name.capitalize():<11}{fact}" for name, fact in facts.items() if fact]
-    for account in filter(None, (summary, summary["test"])):
-        funnel, kept = account["funnel"], account["kept"]
-        lines += ["", f"{funnel['rows']:>12,}  rows in {account['name']}"]
-        for step in funnel["steps"]:
-            place, number = next(iter(step["examples"][0].items()))
-            lines.append(f"{-step['rows']:>12,}  {step['reason']} (first on {place} {number:,})")
-        lines.append(
-            f"{kept['pairs']:>12,}  pairs kept, of {kept['users']:,} users "
-            f"and {kept['items']:,} items"
-        )
-    return lines

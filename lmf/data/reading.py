@@ -18,6 +18,7 @@ from lmf.data.interactions import Interactions
 from lmf.data.notices import data_notices
 from lmf.data.options import NO_COLUMN, AmbiguousInput, ReadOptions
 from lmf.data.parsing import ROW_ROLES, Parsed, parse
+from lmf.data.samples import SAMPLES, sample_name
 from lmf.data.source import Source
 from lmf.data.summary import summarize, summarize_test
 from lmf.data.table import Table
@@ -41,13 +42,17 @@ def read(
     test: str | os.PathLike[str] | pd.DataFrame | None = None,
     **options: Any,
 ) -> Interactions:
-    """Read a file or a DataFrame. The options are the fields of ReadOptions."""
+    """Read a file, a DataFrame or a sample such as "sample:movies". Options: docs/data.md."""
 
     def readable(given: Any) -> Any:
         return given if given is None or isinstance(given, Readable) else Source.of(given)
 
-    chosen = ReadOptions.from_json(options)
-    return read_source(readable(data), chosen, items=readable(items), test=readable(test)).data
+    chosen, titles = ReadOptions.from_json(options), readable(items)
+    if name := sample_name(data):
+        source, titles = SAMPLES[name].source, SAMPLES[name].items if titles is None else titles
+    else:
+        source = readable(data)
+    return read_source(source, chosen, items=titles, test=readable(test)).data
 
 
 def read_source(

@@ -1,9 +1,9 @@
 """The data sets that come with the app."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
-from lmf.data.options import ReadOptions
 from lmf.data.source import Source
+from lmf.errors import require_choice
 from lmf.paths import APP_ROOT
 
 
@@ -13,8 +13,7 @@ class Sample:
     credit: str
     synthetic: bool
     source: Source
-    items: Source | None = None
-    options: ReadOptions = field(default_factory=ReadOptions)
+    items: Source
 
 
 def _file(name: str) -> Source:
@@ -48,3 +47,12 @@ SAMPLES = {
         items=_file("shop-items.csv.gz"),
     ),
 }
+
+
+def sample_name(file: object) -> str | None:
+    """The key in SAMPLES that a FILE such as sample:movies stands for."""
+    if not (isinstance(file, str) and file.startswith("sample:")):
+        return None
+    names = {f"sample:{name.lower()}": name for name in SAMPLES}
+    require_choice("A sample", file.lower(), names)
+    return names[file.lower()]

@@ -3,8 +3,8 @@
 import logging
 import threading
 import time
-from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -12,6 +12,7 @@ from lmf.control import Control, Stopped, checkpoint
 from lmf.errors import InputError
 
 REMEMBERED_JOBS = 20
+QUEUE_POLL_SECONDS = 0.05
 
 Status = Literal["running", "finished", "stopped", "failed"]
 
@@ -45,9 +46,24 @@ class Job:
     def _note(self, label: str, fraction: float | None) -> None:
         self.label, self.fraction = label, fraction
 
-    def _run(self, work: Callable[["Job"], Any], lane: AbstractContextManager[Any]) -> None:
+    @contextmanager
+    def _turn(self, lane: "threading.Lock | None") -> Iterator[None]:
+        if lane is None:
+            yield
+            return
+        while not lane.acquire(timeout=QUEUE_POLL_SECONDS):
+            self.label = "Waiting for your other job"
+            if self.control.stop.is_set():
+                raise Stopped
         try:
-            with lane, self.control.active():
+            self.label = "Starting"
+            yield
+        finally:
+            lane.release()
+
+    def _run(self, work: Callable[["Job"], Any], lane: "threading.Lock | None") -> None:
+        try:
+            with self._turn(lane), self.control.active():
                 checkpoint()
                 self.value = work(self)
             self.status = "finished"
@@ -75,8 +91,8 @@ class Jobs:
         self._jobs: dict[str, Job] = {}
         self._lock = threading.Lock()
         # An urgent job pauses the others, so a queue for each kind leaves one job running.
-        self._lanes: dict[bool, AbstractContextManager[Any]] = {
-            urgent: threading.Lock() if one_at_a_time else nullcontext() for urgent in (True, False)
+        self._lanes = {
+            urgent: threading.Lock() if one_at_a_time else None for urgent in (True, False)
         }
 
     def start(

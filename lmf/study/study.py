@@ -78,8 +78,9 @@ class Study:
     def spec(self, model: str = "lmf", params: Params | None = None) -> Spec:
         """Checked settings. LMF's defaults are filled in from the training part."""
         checked = make_model(model, params or {}).params
+        divided = self.split  # Stored by now, so that the run can be recorded against it.
         if model == "lmf" and None in checked.values():
-            checked = lmf_defaults(self.fold("validation").train, **checked)
+            checked = lmf_defaults(divided.fold("validation").train, **checked)
         return Spec(self.id, model, checked)
 
     def floors(self) -> list[Run]:

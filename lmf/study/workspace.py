@@ -11,7 +11,7 @@ from typing import Any
 
 import platformdirs
 
-from lmf.data.reading import Reading, read_source
+from lmf.data.reading import GUESS_ALL, Reading, read_source
 from lmf.data.samples import SAMPLES
 from lmf.study import schema
 from lmf.study.datasets import Dataset, Datasets
@@ -34,7 +34,7 @@ def visitor_root(root: Path, token: str) -> Path:
 @cache
 def _sample_reading(name: str) -> Reading:
     sample = SAMPLES[name]
-    return read_source(sample.source, sample.options, items=sample.items)
+    return read_source(sample.source, items=sample.items)
 
 
 class Workspace:
@@ -50,7 +50,7 @@ class Workspace:
     def add_sample(self, name: str) -> Dataset:
         sample = SAMPLES[name]
         sources = {"data": sample.source, "items": sample.items}
-        return self.datasets.add(name, _sample_reading(name), sample.options, sources, name)
+        return self.datasets.add(name, _sample_reading(name), GUESS_ALL, sources, name)
 
     def recall(self, key: str, default: Any = None) -> Any:
         """A choice stored by `remember`."""

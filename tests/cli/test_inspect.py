@@ -5,7 +5,8 @@ import click
 import pytest
 from click.testing import CliRunner
 
-from lmf.cli.reading import inspect, reading_options
+from lmf.cli.inspecting import inspect
+from lmf.cli.reading import reading_options
 from lmf.data.options import ReadOptions
 from lmf.errors import InputError
 

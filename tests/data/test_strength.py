@@ -178,7 +178,7 @@ def test_most_users_having_one_item_is_noticed():
 )
 def test_the_samples_read_cleanly(name, kind):
     sample = SAMPLES[name]
-    found = read_source(sample.source, sample.options, items=sample.items)
+    found = read_source(sample.source, items=sample.items)
     assert (found.data.kind, found.summary["dropped"], found.summary["notices"]) == (kind, {}, [])
     assert (found.data.titles != "").mean() > 0.99
     assert sample.synthetic or len(found.data) == 100_004

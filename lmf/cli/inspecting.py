@@ -1,0 +1,49 @@
+"""`lmf inspect`."""
+
+from typing import Any
+
+import click
+
+from lmf.cli import flags
+from lmf.cli.inputs import read_sources, sources_of
+from lmf.cli.output import print_result
+from lmf.cli.reading import reading_options
+from lmf.data.options import ReadOptions
+from lmf.data.source import Source
+
+
+@click.command()
+@click.argument("file")
+@click.option("--test", metavar="FILE", help="A separate test file.")
+@flags.json_flag
+@reading_options
+def inspect(
+    file: str, test: str | None, as_json: bool, options: ReadOptions, items: Source | None
+) -> None:
+    """Show what was read from FILE, what was guessed, and what was dropped."""
+    summary = read_sources(sources_of(file, items, test), options).summary
+    print_result(summary, _lines(summary), as_json)
+
+
+def _lines(summary: dict[str, Any]) -> list[str]:
+    chosen = summary["chosen"]
+    facts = {"file": summary["name"], "layout": summary["layout"]}
+    for name in ("format", "member", "encoding", "delimiter", "decimal", "date_order"):
+        facts[name.replace("_", " ")] = chosen.get(name)
+    facts |= summary["columns"]
+    for role, form in (("value", chosen["value_kind"]), ("time", chosen.get("times"))):
+        facts[role] = facts[role] and f"{facts[role]} ({form})"
+    facts |= {role: (summary["items"] or chosen)[role] for role in ("title", "genre")}
+    facts["weights"] = ", ".join(f"{e['event']} {e['weight']:g}" for e in summary["events"])
+    lines = [f"{name.capitalize():<11}{fact}" for name, fact in facts.items() if fact]
+    for account in filter(None, (summary, summary["test"])):
+        funnel, kept = account["funnel"], account["kept"]
+        lines += ["", f"{funnel['rows']:>12,}  rows in {account['name']}"]
+        for step in funnel["steps"]:
+            place, number = next(iter(step["examples"][0].items()))
+            lines.append(f"{-step['rows']:>12,}  {step['reason']} (first on {place} {number:,})")
+        lines.append(
+            f"{kept['pairs']:>12,}  pairs kept, of {kept['users']:,} users "
+            f"and {kept['items']:,} items"
+        )
+    return lines

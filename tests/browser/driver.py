@@ -103,3 +103,13 @@ def open_tab(page, name):
 def headline(page):
     """The first figure on Train."""
     return page.get_by_test_id("stMetricValue").first
+
+
+def upload(page, name, content):
+    file = {"name": name, "mimeType": "application/octet-stream", "buffer": content}
+    page.locator("input[type=file]").first.set_input_files(file)
+
+
+def nudge(page, slider, *keys):
+    for key in keys:
+        page.get_by_role("slider", name=slider).press(key)

@@ -1,15 +1,10 @@
 from playwright.sync_api import expect
 
-from tests.browser.driver import go_to, settle, visit
+from tests.browser.driver import go_to, settle, upload, visit
 from tests.conftest import csv_of
 from tests.tables import planted_rows
 
 MARKUP = "![x](x.png) **bold** <b>tag</b>"
-
-
-def upload(page, name, content):
-    file = {"name": name, "mimeType": "application/octet-stream", "buffer": content}
-    page.locator("input[type=file]").first.set_input_files(file)
 
 
 def test_a_file_is_uploaded_asked_about_and_kept(study, server, page):

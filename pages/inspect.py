@@ -1,5 +1,55 @@
-"""inspect"""
+"""What does one user get, and why? What sits near this item?"""
 
-from lmf.ui import shell
+import streamlit as st
 
-shell.open_study("inspect")
+from lmf.errors import InputError
+from lmf.metrics.registry import FOLD_IN, METRICS
+from lmf.study import users
+from lmf.ui import jobs, shell, stages
+from lmf.ui.inspect import controls
+from lmf.ui.inspect.item import show_item
+from lmf.ui.inspect.user import show_user
+from lmf.ui.inspect.what_if import show_what_if
+from lmf.ui.inspect.why import show_why
+from lmf.ui.text import literal, show_hint, show_notice
+
+USER_VIEWS = {"One user": show_user, "Why this item": show_why, "What if": show_what_if}
+
+study = shell.open_study("What does one user get, and why?")
+jobs.require_kernels()
+
+left, right = shell.controls_and_results()
+with left.container(border=True):
+    picker = st.container(gap="xsmall")
+    choices = controls.show_controls(study)
+
+comparison = choices.comparison
+with right:
+    with st.container():
+        for name in choices.unknown:
+            show_notice(f"The link's {name} cannot be shown here, so the default takes its place.")
+        allowed = comparison.stage != "test" or stages.may_see_test(comparison)
+        if not (allowed and stages.finished(comparison)):
+            st.stop()
+    with picker:
+        user_id = controls.pick_user(choices)
+    first = "What if" if METRICS[choices.key].needs == FOLD_IN else None
+    *tabs, item_tab = st.tabs(
+        [*USER_VIEWS, "One item"], default=first, key="inspect view", on_change="rerun"
+    )
+    for tab, show in zip(tabs, USER_VIEWS.values(), strict=True):
+        if tab.open:
+            with tab:
+                try:
+                    row = users.row_of(study.fold(comparison.stage), user_id)
+                except InputError as unknown:
+                    show_hint(str(unknown))
+                else:
+                    st.markdown(f"**User {literal(user_id)}**")
+                    show(choices, row)
+    if item_tab.open:
+        with item_tab:
+            show_item(choices)
+
+if study.data.titles is None:
+    left.caption("Items appear by id. For titles, add a file of items on the Data page.")

@@ -30,3 +30,22 @@ def highest(per_user: NDArray[np.float64]) -> int:
 
 def lowest(per_user: NDArray[np.float64]) -> int:
     return int(np.nanargmin(per_user))
+
+
+def best(per_user: NDArray[np.float64], direction: int) -> int:
+    """`direction` is the metric's. Where neither end is better, the highest counts as best."""
+    return lowest(per_user) if direction < 0 else highest(per_user)
+
+
+def worst(per_user: NDArray[np.float64], direction: int) -> int:
+    return best(-per_user, direction)
+
+
+def most_changed(per_user: NDArray[np.float64], other: NDArray[np.float64]) -> int:
+    return highest(np.nan_to_num(np.abs(per_user - other), nan=-1))
+
+
+def instructive(per_user: NDArray[np.float64], hits: NDArray[np.float64]) -> int:
+    """Typical of the users with a hit, since the others' arithmetic is all zeros."""
+    with_hit = np.where(hits > 0, per_user, np.nan)
+    return typical(per_user if np.isnan(with_hit).all() else with_hit)

@@ -1,0 +1,172 @@
+"""The charts of the lessons on one list."""
+
+import altair as alt
+import pandas as pd
+
+from lmf.charts.style import (
+    ACCENT,
+    INK,
+    MUTED,
+    PALETTE,
+    Figure,
+    Look,
+    base,
+    inline,
+    metric_tip,
+    run_lines,
+)
+from lmf.metrics.registry import METRICS
+
+PAIR = (Look(PALETTE[0]), Look(PALETTE[1], "square", (6, 3)))
+_ITEM_TIP = alt.Tooltip("item:N", title="Item")
+
+
+def named_rule(at: float, words: str) -> alt.LayerChart:
+    """An upright dashed line, with its name on top."""
+    chart = alt.Chart(inline(pd.DataFrame({"at": [at], "words": [words]}))).encode(x="at:Q")
+    label = chart.mark_text(color=INK, fontSize=12, dy=-8).encode(text="words:N", y=alt.value(0))
+    return chart.mark_rule(color=INK, strokeDash=[4, 3], opacity=0.6) + label
+
+
+def precision_and_recall(by_k: pd.DataFrame, k: int) -> Figure:
+    """Columns k, precision and recall."""
+    names = {key: METRICS[key].label for key in ("precision", "recall")}
+    chart = base(by_k.rename(columns=names).melt("k", var_name="run")).encode(
+        x=alt.X("k:Q", axis=alt.Axis(title="K", tickMinStep=1), scale=alt.Scale(zero=False)),
+        y=alt.Y(
+            "value:Q", axis=alt.Axis(title="Share", tickCount=5), scale=alt.Scale(domain=[0, 1])
+        ),
+        tooltip=[alt.Tooltip("k:Q", title="K"), metric_tip("value", METRICS["recall"], "Value")],
+    )
+    return Figure(
+        "What happens as the list grows?",
+        "A hit lifts recall. A miss leaves recall alone and lowers precision.",
+        named_rule(k, f"K = {k}") + run_lines(chart, dict(zip(names.values(), PAIR, strict=True))),
+    )
+
+
+def gain_by_place(places: pd.DataFrame, key: str) -> Figure:
+    """Columns metric, position, item, gain, discount and worth. `key` is dcg or idcg."""
+    own = places[places["metric"] == key]
+    own = own.assign(
+        tick=own["position"].astype(str)
+        + ". "
+        + own["item"]
+        + own["discount"].map("|× {:.3f}".format),
+        words=own["worth"].map(METRICS[key].format),
+    )
+    axis = alt.Axis(title="Item and discount", labelExpr="split(datum.label, '|')", labelAngle=0)
+    scale = alt.Scale(domain=[0, max(1, places["gain"].max()) * 1.15], nice=False)
+    chart = base(own, 170).encode(
+        x=alt.X(
+            "tick:N", sort=None, axis=axis, scale=alt.Scale(paddingInner=0.35, paddingOuter=0.2)
+        ),
+        y=alt.Y("worth:Q", axis=alt.Axis(title="Gain", tickCount=4), scale=scale),
+        tooltip=[
+            _ITEM_TIP,
+            alt.Tooltip("gain:Q", title="Gain"),
+            alt.Tooltip("words:N", title="Worth"),
+        ],
+    )
+    whole = chart.mark_bar(filled=False, stroke=MUTED, strokeDash=[3, 2]).encode(y="gain:Q")
+    bars = chart.mark_bar(color=ACCENT if key == "dcg" else MUTED)
+    return Figure(
+        "What does this list collect?" if key == "dcg" else "What would the ideal list collect?",
+        f"Outlines are gains. Bars are what the discount leaves. They sum to {key.upper()}.",
+        whole + bars + chart.mark_text(color=INK, dy=-8).encode(text="words:N"),
+    )
+
+
+def left_out(users: pd.DataFrame, k: int, places: range) -> Figure:
+    """Columns user, item, position and hit."""
+    users = users.assign(words=users["item"] + users["hit"].map({True: " ✓", False: " ✗"}))
+    scale = alt.Scale(domain=[0.5, len(places) + 0.9], nice=False)
+    axis = alt.Axis(title="Position in the list", values=list(places), format="d")
+    chart = base(users, 150).encode(
+        x=alt.X("position:Q", axis=axis, scale=scale), y=alt.Y("user:N", title=None)
+    )
+    colour = alt.when(alt.datum.hit).then(alt.value(ACCENT)).otherwise(alt.value(MUTED))
+    return Figure(
+        "Where does each left-out item rank?",
+        "✓ is a hit: an item left of the line.",
+        chart.mark_point(filled=True, size=160, opacity=1).encode(color=colour)
+        + chart.mark_text(color=INK, align="left", dx=11, fontSize=13).encode(text="words:N")
+        + named_rule(k + 0.5, f"K = {k}"),
+    )
+
+
+def _rating_axis(stars: tuple[int, ...]) -> alt.X:
+    scale = alt.Scale(domain=[stars[0] - 0.5, stars[-1] + 0.5], nice=False)
+    axis = alt.Axis(title="Rating", values=list(stars), format="d", grid=False)
+    return alt.X("rating:Q", axis=axis, scale=scale)
+
+
+def counted_hits(items: pd.DataFrame, threshold: int, stars: tuple[int, ...]) -> Figure:
+    """Columns item, rating, hit and counts."""
+    items = items.assign(
+        words=items["item"] + items["hit"].map({True: " ✓", False: " ✗"}).astype("str"),
+        level=items.groupby("rating").cumcount() + 0.5,
+    )
+    scale = alt.Scale(domain=[0, max([3, *items["level"] + 0.5])])
+    chart = base(items).encode(x=_rating_axis(stars), y=alt.Y("level:Q", axis=None, scale=scale))
+    chart = chart.encode(
+        opacity=alt.when(alt.datum.counts).then(alt.value(1)).otherwise(alt.value(0.35))
+    )
+    colour = alt.when(alt.datum.hit).then(alt.value(ACCENT)).otherwise(alt.value(MUTED))
+    return Figure(
+        "Which hits count?",
+        "✓ is in the top K, ✗ is not. Left of the line, no hit counts for cHR.",
+        chart.mark_square(size=150, xOffset=-16).encode(color=colour)
+        + chart.mark_text(color=INK, align="left", dx=-5, fontSize=14).encode(text="words:N")
+        + named_rule(threshold - 0.5, f"Threshold {threshold}"),
+    )
+
+
+def rates_by_rating(rates: pd.DataFrame, stars: tuple[int, ...]) -> Figure:
+    """From lmf.metrics.ratings.hit_rate_by_rating."""
+    rates = rates.assign(words=rates["hits"].astype(str) + " of " + rates["count"].astype(str))
+    axis = alt.Axis(title=METRICS["rhr"].label, format="%", tickCount=5)
+    chart = base(rates[["rating", "rate", "words"]]).encode(
+        x=_rating_axis(stars), y=alt.Y("rate:Q", axis=axis, scale=alt.Scale(domain=[0, 1]))
+    )
+    return Figure(
+        "How often is each rating found?",
+        "Hits among the held-out items of each rating. The threshold plays no part.",
+        chart.mark_bar(color=ACCENT, size=30)
+        + chart.mark_text(color=INK, dy=-8).encode(text="words:N"),
+    )
+
+
+def percentiles(places: pd.DataFrame, k: int, mpr: float | None) -> Figure:
+    """Columns item, percentile and r."""
+    places = places.assign(
+        label=places["item"] + places["r"].map(lambda r: f", r = {r}" if r else ""),
+        weight=places["r"] / max(places["r"].sum(), 1),
+    )
+    axis = alt.Axis(
+        title="Percentile (0 is the top)",
+        values=places["percentile"].tolist(),
+        format="~g",
+        grid=False,
+    )
+    share = alt.Axis(title="Share of all r", format="%", values=[0, 0.5, 1])
+    chart = base(places).encode(
+        x=alt.X("percentile:Q", axis=axis, scale=alt.Scale(domain=[-6, 106], nice=False)),
+        y=alt.Y("weight:Q", axis=share, scale=alt.Scale(domain=[0, 1.2], nice=False)),
+    )
+    top = pd.DataFrame({"from": [-6], "to": [min(106, places["percentile"].iloc[k - 1] + 6)]})
+    layers = [
+        base(top).mark_rect(color=MUTED, opacity=0.15).encode(x="from:Q", x2="to:Q"),
+        named_rule(50, "Chance"),
+        chart.mark_bar(color=ACCENT, size=26),
+        chart.mark_text(color=INK, dy=-8).encode(text="label:N"),
+    ]
+    if mpr is not None:
+        mean = pd.DataFrame({"percentile": [mpr], "words": [f"▼ MPR {METRICS['mpr'].format(mpr)}"]})
+        marker = base(mean).mark_text(color=INK, fontWeight="bold", align="left", dx=-5, y=10)
+        layers.append(marker.encode(x="percentile:Q", text="words:N"))
+    return Figure(
+        "Where do the held-out items lie?",
+        "MPR is the point at which the bars would balance. The shaded places are the top K.",
+        alt.layer(*layers),
+    )

@@ -1,0 +1,84 @@
+"""One item among the others."""
+
+import altair as alt
+import pandas as pd
+
+from lmf.charts.style import INK, MUTED, PALETTE, Figure, Look, base
+from lmf.study.one_item import OTHER_GENRE
+
+BRUSH = "brushed"
+_SHAPES = ("circle", "square", "diamond", "triangle-up", "triangle-down")
+_TIPS = [alt.Tooltip("title:N", title="Item"), alt.Tooltip("users:Q", title="Users", format=",d")]
+_ROUND_COUNTS = [0, *(m * 10**n for n in range(7) for m in (1, 3))]
+
+
+def _sample_words(shown: int, items: int, which: str) -> str:
+    return f" A sample: {shown:,} of {items:,} items, {which}." if shown < items else ""
+
+
+def _ring(chart: alt.Chart) -> alt.Chart:
+    chosen = chart.transform_filter(alt.datum.chosen)
+    return chosen.mark_point(size=260, color=INK, strokeWidth=2.5, opacity=1)
+
+
+def exposure(table: pd.DataFrame, k: int, items: int, look: Look) -> Figure:
+    """From lmf.study.one_item.popularity_and_exposure."""
+    users, lists = table.loc[table["chosen"], ["users", "lists"]].iloc[0]
+    scale = alt.Scale(type="symlog", nice=False, padding=10)
+    across, up = (
+        alt.Axis(title=title, values=_ROUND_COUNTS, format="~s")
+        for title in ("Users in training", f"Top-{k} lists that hold it")
+    )
+    chart = base(table, 290).encode(
+        x=alt.X("users:Q", axis=across, scale=scale),
+        y=alt.Y("lists:Q", axis=up, scale=scale),
+        tooltip=[*_TIPS, alt.Tooltip("lists:Q", title="Lists", format=",d")],
+    )
+    return Figure(
+        "Is it shown as often as it is chosen?",
+        f"The ring is this item. Users: {users:,}. Lists: {lists:,}."
+        + _sample_words(len(table), items, "from head to tail"),
+        chart.mark_circle(color=look.colour, size=28, opacity=0.45) + _ring(chart),
+    )
+
+
+def item_map(points: pd.DataFrame, by_genre: bool, items: int) -> Figure:
+    """From lmf.study.one_item.map_points. A drag selects a range of x and of y."""
+    scale = alt.Scale(zero=False, nice=False, padding=14)
+    chart = base(points.round(3), 420).encode(
+        x=alt.X("x:Q", axis=None, scale=scale),
+        y=alt.Y("y:Q", axis=None, scale=scale),
+        tooltip=_TIPS,
+    )
+    marks = chart.mark_point(filled=True, size=42).encode(
+        opacity=alt.when(alt.datum.found).then(alt.value(0.85)).otherwise(alt.value(0.12))
+    )
+    if by_genre:
+        genres = sorted(set(points["genre"]) - {OTHER_GENRE})
+        domain, legend = [*genres, OTHER_GENRE], alt.Legend(title="First genre", symbolOpacity=1)
+        colours, shapes = [*PALETTE[: len(genres)], MUTED], [*_SHAPES[: len(genres)], "cross"]
+        marks = marks.encode(
+            color=alt.Color(
+                "genre:N", scale=alt.Scale(domain=domain, range=colours), legend=legend
+            ),
+            shape=alt.Shape("genre:N", scale=alt.Scale(domain=domain, range=shapes), legend=legend),
+        )
+    else:
+        legend = alt.Legend(title="Users", type="symbol", symbolOpacity=1, format=",d")
+        shades = alt.Scale(type="sqrt", zero=False, range=[PALETTE[5], PALETTE[4]])
+        sizes = alt.Scale(type="sqrt", zero=False, range=[15, 220])
+        marks = marks.encode(
+            color=alt.Color("users:Q", scale=shades, legend=legend),
+            size=alt.Size("users:Q", scale=sizes, legend=legend),
+        )
+    name = chart.transform_filter(alt.datum.chosen).mark_text(
+        color=INK, dy=-18, fontWeight="bold", fontSize=13, limit=260
+    )
+    return Figure(
+        "What sits near this item?",
+        "Items with like factors lie together (t-SNE); long distances mean little. Drag to list "
+        "an area. A search fades the rest." + _sample_words(len(points), items, "the most popular"),
+        marks.add_params(alt.selection_interval(BRUSH))
+        + _ring(chart)
+        + name.encode(text="title:N"),
+    )

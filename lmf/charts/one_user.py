@@ -1,0 +1,74 @@
+"""Where one user's held-out items ranked, and what makes up one score."""
+
+import altair as alt
+import pandas as pd
+
+from lmf.charts.lessons import named_rule
+from lmf.charts.style import BAD, GOOD, INK, MUTED, RUN_TIP, Figure, Looks, base, run_points
+
+MOST_HELD_OUT = 25
+# Rows are keyed by number, since two items may share a title.
+_AFTER_THE_NUMBER = "slice(datum.label, indexof(datum.label, '|') + 1)"
+_ROWS = alt.Y(
+    "row:N",
+    sort=None,
+    axis=alt.Axis(title=None, labelExpr=_AFTER_THE_NUMBER, labelLimit=230, ticks=False, grid=True),
+)
+
+
+def held_out_places(table: pd.DataFrame, k: int, items: int, looks: Looks) -> Figure:
+    """Columns run, item, title and position, in the first run's order."""
+    ranked = table.dropna(subset="position")
+    shown = ranked[ranked["item"].isin(ranked["item"].unique()[:MOST_HELD_OUT])]
+    counts = [rows["item"].nunique() for rows in (table, ranked, shown)]
+    notes = ["Left of the line is a hit."]
+    if counts[2] < counts[1]:
+        notes.append(f"These are the first {counts[2]} of {counts[1]:,}.")
+    if counts[1] < counts[0]:
+        notes.append(f"Misses that were not ranked at all: {counts[0] - counts[1]:,}.")
+    shown = shown.assign(row=shown["item"].astype(str) + "|" + shown["title"].astype(str))
+    axis = alt.Axis(
+        title="Position among all candidates", values=[10**n for n in range(8)], format=",d"
+    )
+    scale = alt.Scale(type="log", domain=[0.9, max(items, k + 1)], nice=False)
+    chart = base(shown, 24 * counts[2]).encode(
+        x=alt.X("position:Q", axis=axis, scale=scale),
+        y=_ROWS,
+        tooltip=[
+            RUN_TIP,
+            alt.Tooltip("title:N", title="Item"),
+            alt.Tooltip("position:Q", title="Position", format=",d"),
+        ],
+    )
+    return Figure(
+        "Where did the held-out items rank?",
+        " ".join(notes),
+        run_points(chart, looks) + named_rule(k + 0.5, f"K = {k}"),
+    )
+
+
+def waterfall(causes: pd.DataFrame, score: float) -> Figure:
+    """From lmf.study.one_user.causes."""
+    total = pd.DataFrame([{"cause": "Score", "value": score, "start": 0, "end": score}])
+    table = pd.concat([causes, total], ignore_index=True)
+    table = table.assign(
+        row=table.index.astype(str) + "|" + table["cause"],
+        right=table[["start", "end"]].max(axis=1),
+        words=table["value"].map("{:+z.3f}".format),
+        colour=[*(GOOD if value > 0 else BAD for value in causes["value"]), MUTED],
+    )
+    axis = alt.Axis(title="Score so far (log odds)", tickCount=6)
+    chart = base(table, 28 * len(table)).encode(
+        y=_ROWS,
+        tooltip=[alt.Tooltip("cause:N", title="Part"), alt.Tooltip("words:N", title="Adds")],
+    )
+    bars = chart.mark_bar(size=16).encode(
+        x=alt.X("start:Q", axis=axis, scale=alt.Scale(padding=50, nice=False)),
+        x2="end:Q",
+        color=alt.Color("colour:N", scale=None),
+    )
+    return Figure(
+        "What makes up this score?",
+        "Each bar starts where the last one ended. The first are the history's strongest items.",
+        bars + chart.mark_text(color=INK, align="left", dx=4).encode(x="right:Q", text="words:N"),
+    )

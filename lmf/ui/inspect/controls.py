@@ -1,0 +1,120 @@
+"""Which runs, user and metric are on show. The address holds them all."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from lmf.metrics.registry import METRICS
+from lmf.study import users
+from lmf.study.comparison import Comparison
+from lmf.study.imports import can_be_judged_on
+from lmf.study.runs import Run
+from lmf.study.study import Stage, Study
+from lmf.ui import session
+from lmf.ui.widgets import bound, k_slider
+
+NO_RUN, USER_ON_SHOW = "none", "user on show"
+
+
+@dataclass(frozen=True)
+class Choices:
+    comparison: Comparison
+    """The run, and after it the one that it stands against, if any."""
+    key: str
+    unknown: list[str]
+    """The parameters of the address that named nothing here, and were passed over."""
+
+    @property
+    def run(self) -> Run:
+        return self.comparison.runs[0]
+
+
+def _put(name: str, value: str) -> None:
+    if value in ("", NO_RUN):
+        st.query_params.pop(name, None)
+    else:
+        st.query_params[name] = value
+
+
+def show_controls(study: Study) -> Choices:
+    unknown: list[str] = []
+    st.session_state[USER_ON_SHOW] = st.query_params.get("user", "")
+
+    def save(name: str, value: str) -> None:
+        for mangled in unknown:
+            _put(mangled, "")
+        _put("user", st.session_state.get(USER_ON_SHOW, ""))  # Another run keeps the same user.
+        _put(name, value)
+
+    def addressed(name: str, default: str, known: Collection[str]) -> dict[str, Any]:
+        value = st.query_params.get(name, default)
+        if value not in known:
+            unknown.append(name)
+        return bound(f"inspect {name}", value if value in known else default, partial(save, name))
+
+    stages = ("validation", "test")
+    named = st.segmented_control(
+        "Figures",
+        stages,
+        format_func=str.capitalize,
+        required=True,
+        width="stretch",
+        **addressed("stage", "validation", stages),
+    )
+    stage: Stage = "test" if named == "test" else "validation"
+    runs = {run.spec.id: run for run in session.runs(study) if can_be_judged_on(run.spec, stage)}
+    names = {NO_RUN: "None"} | {run_id: run.name for run_id, run in runs.items()}
+    sliders = session.slider_spec(study).id
+    first = st.selectbox(
+        "Run", runs, format_func=names.__getitem__, **addressed("run", sliders, runs)
+    )
+    if st.query_params.get("versus") == first:
+        _put("versus", "")
+    others = [run_id for run_id in names if run_id != first]
+    second = st.selectbox(
+        "Versus", others, format_func=names.__getitem__, **addressed("versus", NO_RUN, others)
+    )
+    metric = addressed("metric", "ndcg", METRICS)
+    key = st.selectbox(
+        "Metric",
+        METRICS,
+        format_func=lambda key: METRICS[key].label,
+        help=METRICS[st.session_state[metric["key"]]].tooltip,
+        **metric,
+    )
+    k_slider()
+    shown = [runs[run_id] for run_id in (first, second) if run_id in runs]
+    return Choices(Comparison(study, shown, stage, session.scoring()), key, unknown)
+
+
+def pick_user(choices: Choices) -> str:
+    """The id that was typed or picked. The rules follow the metric, where it has users."""
+    comparison, run = choices.comparison, choices.run
+    key = choices.key if comparison.measured(run, choices.key).tally else "recall"
+    tallies = [comparison.measured(one, key).tally for one in comparison.runs]
+    own, *others = (tally.per_user for tally in tallies if tally)
+    judged, metric = comparison.judged(run), METRICS[key]
+    usual = users.id_of(judged.fold, users.instructive(own, judged.hits))
+    typed = st.text_input(
+        "User",
+        placeholder=usual,
+        help="Until you type an id or pick one, this is a typical user among those with a hit.",
+        **bound("inspect user", st.query_params.get("user", ""), partial(_put, "user")),
+    )
+    rules = {
+        "Typical": users.typical(own),
+        "Best": users.best(own, metric.direction),
+        "Worst": users.worst(own, metric.direction),
+    }
+    if others:
+        rules["Most changed"] = users.most_changed(own, others[0])
+    with st.container(horizontal=True, gap="xxsmall"):
+        for rule, row in rules.items():
+            user_id = users.id_of(judged.fold, row)
+            st.button(rule, size="small", on_click=_put, args=("user", user_id))
+    st.caption(f"Picked by {metric.title(judged.k)}.")
+    st.session_state[USER_ON_SHOW] = typed or usual
+    return typed or usual

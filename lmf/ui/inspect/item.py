@@ -1,0 +1,81 @@
+"""One item: its neighbours, its exposure, and its place on the map."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+from numpy.typing import NDArray
+
+from lmf.charts import one_item as charts
+from lmf.charts.style import look_of
+from lmf.models.logistic import LogisticMF
+from lmf.study import one_item
+from lmf.ui import figures
+from lmf.ui.inspect.controls import Choices
+from lmf.ui.inspect.models import fitted_model, map_layout
+from lmf.ui.text import show_hint
+
+_COLUMNS: dict[str, Any] = {
+    "title": "Item",
+    "users": st.column_config.NumberColumn("Users", format="localized"),
+    "cosine": st.column_config.NumberColumn("Cosine", format="%.3f"),
+}
+
+
+def show_item(choices: Choices) -> None:
+    judged = choices.comparison.judged(choices.run)
+    fold = judged.fold
+    finding, picking, colouring = st.columns([2, 3, 2], gap="xsmall")
+    text = finding.text_input("Find an item", placeholder="Title or id")
+    matches = one_item.search(fold, text)
+    if not len(matches):
+        show_hint(f"No training item matches {text}. Ids look like {fold.data.item_ids[0]}.")
+        return
+    labels = one_item.distinct_labels(fold, matches[: one_item.MOST_MATCHES])
+    item = picking.selectbox("Item", labels, format_func=labels.__getitem__)
+    ways = ("Genre", "Popularity") if fold.data.genres is not None else ("Popularity",)
+    way = colouring.selectbox("Colour by", ways)
+    is_lmf = choices.run.spec.model == LogisticMF.name
+    unit = one_item.directions(fitted_model(choices) if is_lmf else None)
+
+    map_slot = st.container()
+    left, right = st.columns(2)
+    with left.container(border=True, gap="xsmall", height="stretch"):
+        st.markdown("**Which items are nearest?**")
+        _show_items(one_item.neighbours(fold, item, unit), "No item resembles this one.")
+        st.caption("By shared training users." if unit is None else "By the run's item factors.")
+    with right:
+        table = one_item.popularity_and_exposure(judged, item)
+        figures.show(charts.exposure(table, judged.k, len(fold.catalogue), look_of(choices.run)))
+    with map_slot:
+        _show_map(choices, unit, item, matches, way == "Genre")
+
+
+def _show_map(
+    choices: Choices,
+    unit: NDArray[np.float64] | None,
+    item: int,
+    matches: NDArray[np.int32],
+    by_genre: bool,
+) -> None:
+    fold = choices.comparison.study.fold(choices.comparison.stage)
+    if unit is None:
+        show_hint("The map needs Logistic MF's item factors, and this run has none.")
+    elif len(unit) < one_item.FEWEST_ON_MAP:
+        show_hint(f"A map needs at least {one_item.FEWEST_ON_MAP} items in training.")
+    elif (layout := map_layout(choices, unit)) is not None:
+        points = one_item.map_points(fold, unit, layout, item, matches)
+        figure = charts.item_map(points, by_genre, len(unit))
+        event = figures.show(figure, key=choices.run.spec.id, on_select="rerun")
+        if brush := event.selection.get(charts.BRUSH):
+            inside = one_item.inside(points, brush)
+            st.caption(f"Items in the area: {len(inside):,}.")
+            _show_items(inside[["title", "users"]], "Drag over some marks to list them.")
+
+
+def _show_items(table: pd.DataFrame, if_empty: str) -> None:
+    if table.empty:
+        st.caption(if_empty)
+    else:
+        st.dataframe(table, hide_index=True, column_config=_COLUMNS, row_height=29)

@@ -1,0 +1,35 @@
+"""Slow work that the views wait for: a run's fitted model, and its map."""
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from lmf.models.base import Model
+from lmf.study import memory, one_item
+from lmf.ui import jobs
+from lmf.ui.inspect.controls import Choices
+
+
+def fitted_model(choices: Choices) -> Model | None:
+    """None if the fit was stopped. Models are not stored, so after a restart it runs again."""
+    study, spec, stage = choices.comparison.study, choices.run.spec, choices.comparison.stage
+
+    def fit(_: object) -> None:
+        study.model(spec, stage)  # Not returned: a job would keep it past the memory's bound.
+
+    if study.model_in_memory(spec, stage) is None:
+        jobs.wait_for(f"model {spec.id} {stage}", "Fitting", fit)
+    return study.model_in_memory(spec, stage)
+
+
+def map_layout(choices: Choices, unit: NDArray[np.float64]) -> pd.DataFrame | None:
+    study, spec, stage = choices.comparison.study, choices.run.spec, choices.comparison.stage
+    name = (study.folder, spec.id, stage, "map")
+
+    def lay_out(_: object) -> None:
+        layout = one_item.lay_out(study.fold(stage), unit)
+        memory.FIGURES.put(name, layout, int(layout.memory_usage().sum()))
+
+    if memory.FIGURES.get(name) is None:
+        jobs.wait_for(f"map {spec.id} {stage}", "Drawing the map", lay_out)
+    return memory.FIGURES.get(name)

@@ -1,0 +1,91 @@
+"""One user: a metric worked out, their lists, their held-out items and their history."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import pandas as pd
+import streamlit as st
+
+from lmf.charts.gains import user_gain
+from lmf.charts.one_user import held_out_places
+from lmf.charts.style import look_of, looks_of
+from lmf.metrics import profiles
+from lmf.metrics.registry import FOLD_IN, METRICS
+from lmf.study import one_user
+from lmf.study.comparison import Comparison
+from lmf.study.runs import Run
+from lmf.study.working import working
+from lmf.ui import figures
+from lmf.ui.formulas import show_formulas
+from lmf.ui.inspect.controls import Choices
+from lmf.ui.text import literal, show_hint
+
+KEYS = ("ndcg", "precision", "recall", "map", "mrr", "arhr", "mpr", "novelty")
+MOST_HISTORY = 1000
+
+
+def show_user(choices: Choices, row: int) -> None:
+    comparison, metric = choices.comparison, METRICS[choices.key]
+    judged = comparison.judged(choices.run)
+    if not judged.evaluated[row]:
+        show_hint("This user has nothing held out, so their list cannot be scored. Pick another.")
+    elif metric.needs == FOLD_IN:
+        show_hint(f"{metric.label} is about a change of history. Make one under What if.")
+    if judged.fold.train_row[row] < 0:
+        show_hint("This user has no training items, so a model has no list for them.")
+    if judged.evaluated[row] and metric.needs != FOLD_IN:
+        _side_by_side(comparison, lambda run: _show_working(comparison, run, row, choices.key))
+    _side_by_side(comparison, lambda run: _show_list(comparison, run, row))
+    if judged.evaluated[row]:
+        _show_held_out(comparison, row)
+        keys = list(dict.fromkeys([choices.key, *KEYS] if metric.needs != FOLD_IN else KEYS))
+        st.dataframe(
+            one_user.figure_table(comparison, row, keys), hide_index=True, height="content"
+        )
+    _show_history(one_user.history(judged.fold, row))
+
+
+def _side_by_side(comparison: Comparison, show: Callable[[Run], None]) -> None:
+    for column, run in zip(st.columns(len(comparison.runs)), comparison.runs, strict=True):
+        with column:
+            show(run)
+
+
+def _show_working(comparison: Comparison, run: Run, row: int, key: str) -> None:
+    judged, found, label = comparison.judged(run), comparison.measured(run, key), METRICS[key].label
+    if found.value is None:
+        show_hint(f"{label} does not apply to {run.name}: {found.reason}.")
+        return
+    keys = ("dcg", "idcg", "ndcg") if key == "ndcg" else (key,)
+    lines = [working(judged, row, one, comparison.measured(run, one)) for one in keys]
+    show_formulas([line for line in lines if line], "stretch")
+    if not all(lines):
+        show_hint(f"This user has nothing that counts for {label}, so it leaves them out.")
+    elif found.tally is None:
+        st.caption(f"{label} describes all users' lists together. This list is one of them.")
+
+
+def _show_list(comparison: Comparison, run: Run, row: int) -> None:
+    judged = comparison.judged(run)
+    if comparison.measured(run, "ndcg").value is None:
+        judged = replace(judged, scoring=replace(judged.scoring, gain="binary"))
+    figure = user_gain(profiles.user_list(judged, row), look_of(run))
+    figures.show(replace(figure, title=f"{run.name}: what is listed?"), key=run.spec.id)
+
+
+def _show_held_out(comparison: Comparison, row: int) -> None:
+    table = comparison.profile(lambda judged: one_user.held_out(judged, row))
+    if table["position"].isna().all():
+        titles = ", ".join(table["title"].unique()[:10])
+        st.caption(literal(f"None of the held-out items was ranked. Among them: {titles}"))
+        return
+    items = len(comparison.study.fold(comparison.stage).catalogue)
+    figures.show(held_out_places(table, comparison.scoring.k, items, looks_of(comparison.runs)))
+
+
+def _show_history(past: pd.DataFrame) -> None:
+    if len(past):
+        cut = f" The strongest {MOST_HISTORY:,} are shown." if len(past) > MOST_HISTORY else ""
+        st.markdown(f"**What was the model told?** Items in training: {len(past):,}.{cut}")
+        names = {"title": "Item", "genres": "Genres"}
+        st.dataframe(past.head(MOST_HISTORY).rename(columns=names), hide_index=True)

@@ -1,0 +1,59 @@
+"""What if: another history, and what it does to the list."""
+
+import numpy as np
+import streamlit as st
+
+from lmf.charts.moves import list_moves
+from lmf.study import one_item, one_user
+from lmf.study.moves import churn_working
+from lmf.ui import figures
+from lmf.ui.formulas import show_formulas
+from lmf.ui.inspect.controls import Choices
+from lmf.ui.inspect.models import fitted_model
+from lmf.ui.inspect.user import MOST_HISTORY
+from lmf.ui.text import show_hint
+
+
+def show_what_if(choices: Choices, row: int) -> None:
+    comparison, run = choices.comparison, choices.run
+    study, fold, k = comparison.study, comparison.study.fold(comparison.stage), comparison.scoring.k
+    if not study.can_react(run.spec):
+        show_hint(f"{run.name} cannot take in a new history. Choose a run of Logistic MF.")
+        return
+    is_new = st.toggle("Start as a new user", key="new user", persist_state="session")
+    past = one_user.history(fold, row).head(0 if is_new else None)
+    whose = f"{study.id} {comparison.stage} {'new' if is_new else row}"
+    finding, adding, removing = st.columns([2, 3, 3], gap="xsmall")
+    text = finding.text_input("Find items to add", placeholder="Title or id")
+    matches = one_item.search(fold, text)
+    offered = matches[~np.isin(matches, past.index)][: one_item.MOST_MATCHES]
+    added = _pick(adding, "Add", whose, choices, offered)
+    removed = _pick(removing, "Remove", whose, choices, past.index[:MOST_HISTORY].to_numpy())
+    if text and not len(offered):
+        show_hint(f"No training item outside this history matches {text}.")
+    if (model := fitted_model(choices)) is None:
+        return
+    table = one_user.what_if(model, fold, past, added, removed, k)
+    figures.show(list_moves(table, "What enters, leaves and moves?"))
+    show_formulas([churn_working(table, k)])
+    st.caption(
+        "Both lists come from fold-in, and leave out the items that you added or removed. An added "
+        f"item counts r = {one_user.usual_r(fold, past):g}, the median. Responsiveness is how few "
+        "additions it takes for a new interest to show."
+    )
+
+
+def _pick(
+    place: st.delta_generator.DeltaGenerator,
+    label: str,
+    whose: str,
+    choices: Choices,
+    offered: np.ndarray,
+) -> list[int]:
+    """What is already picked stays on offer while the search changes."""
+    key, fold = f"{label} {whose}", choices.comparison.study.fold(choices.comparison.stage)
+    items = np.array(list(dict.fromkeys([*offered, *st.session_state.get(key, [])])), int)
+    labels = one_item.distinct_labels(fold, items)
+    return place.multiselect(
+        label, labels, format_func=labels.__getitem__, key=key, placeholder="None", wrap=True
+    )

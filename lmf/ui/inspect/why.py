@@ -1,0 +1,47 @@
+"""Why this item: one score, taken apart."""
+
+import streamlit as st
+
+from lmf.charts.one_user import waterfall
+from lmf.errors import InputError
+from lmf.models.explain import explain
+from lmf.models.logistic import LogisticMF
+from lmf.study import one_user
+from lmf.ui import figures
+from lmf.ui.formulas import show_formulas
+from lmf.ui.inspect.controls import Choices
+from lmf.ui.inspect.models import fitted_model
+from lmf.ui.text import show_hint
+
+FORMULA = (
+    r"s_{ui} = \sum_{j \in \text{history}} \frac{c_{uj} (1 - p_{uj})\, y_j \cdot y_i}{\lambda}"
+    r" - \sum_{\text{all } j} \frac{p_{uj}\, y_j \cdot y_i}{\lambda} + \beta_i + \beta_u"
+)
+
+
+def show_why(choices: Choices, row: int) -> None:
+    judged = choices.comparison.judged(choices.run)
+    fold = judged.fold
+    if choices.run.spec.model != LogisticMF.name:
+        show_hint("Scores are taken apart by Logistic MF's factors. Choose one of its runs.")
+        return
+    if not (labels := one_user.explainable(judged, row)):
+        show_hint("This user has no list, so there is no score to explain. Pick another.")
+        return
+    item = st.selectbox("Item", labels, format_func=labels.__getitem__, width=480)
+    model = fitted_model(choices)
+    if not isinstance(model, LogisticMF):
+        return
+    try:
+        found = explain(model, fold.train, fold.train_row[row], fold.train_column[item])
+    except InputError as reason:
+        show_hint(str(reason))
+        return
+    figures.show(waterfall(one_user.causes(found, fold, row), found.score))
+    parts = (found.all_items, found.item_bias, found.user_bias)
+    terms = " ".join([f"{found.history.sum():z.3f}", *(f"{part:+z.3f}" for part in parts)])
+    show_formulas([rf"{FORMULA} = {terms} = \mathbf{{{found.score:z.3f}}}"])
+    st.caption(
+        "The user is first refitted alone, with the items frozen (fold-in), which makes the sum "
+        "exact. The score behind their list, from the fit's last epoch, may differ a little."
+    )

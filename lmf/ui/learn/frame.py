@@ -1,0 +1,80 @@
+"""What surrounds every lesson: the way between them, the challenge and the links onward."""
+
+from pathlib import Path
+
+import streamlit as st
+
+from lmf.metrics.registry import METRICS
+from lmf.study.lessons import LESSONS
+from lmf.study.lessons.lesson import Lesson, Worked
+from lmf.study.lessons.pitfalls import challenge_of
+from lmf.ui import shell
+from lmf.ui.learn import address
+from lmf.ui.learn.address import GLOSSARY, OnShow
+from lmf.ui.widgets import bound
+
+_TITLES = {
+    **{name: f"{n} · {lesson.title}" for n, (name, lesson) in enumerate(LESSONS.items(), 1)},
+    GLOSSARY: "Glossary",
+}
+
+
+def show_heading(shown: OnShow | None) -> None:
+    st.html(Path(__file__).with_name("learn.css"))
+    if shown:
+        shell.heading(shown.lesson.question, "A made-up example · its link reopens it as it is")
+    else:
+        shell.heading("What does each metric mean?", f"{len(METRICS)} metrics")
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+        st.pills(
+            "Lesson",
+            list(_TITLES),
+            format_func=_TITLES.__getitem__,
+            required=True,
+            wrap=True,
+            width="stretch",
+            label_visibility="collapsed",
+            **bound("lesson", shown.lesson.address if shown else GLOSSARY, address.open_lesson),
+        )
+        # The style sheet enlarges the page while a container has the first of these keys.
+        key = "presenting" if address.is_presenting() else "present"
+        with st.container(key=f"{key}-switch", width="content"):
+            st.toggle("Present", **bound("present", address.is_presenting(), address.present))
+
+
+def show_challenge(shown: OnShow, worked: Worked) -> None:
+    challenge, moral = challenge_of(shown.lesson, shown.example)
+    with st.container(key="challenge"):
+        if worked.solved:
+            st.success(f"**Solved.** {moral}", icon=":material/check_circle:")
+        else:
+            st.info(f"**Challenge.** {challenge}", icon=":material/flag:")
+
+
+def show_reset(shown: OnShow) -> None:
+    st.button(
+        "Start again",
+        icon=":material/restart_alt:",
+        type="tertiary",
+        disabled=shown.example == shown.lesson.opening,
+        on_click=address.open_lesson,
+        args=(shown.lesson.address,),
+    )
+
+
+def show_ending(lesson: Lesson) -> None:
+    st.markdown(f":orange[:material/warning:] **How it misleads.** {lesson.misleads}")
+    with st.container(horizontal=True):
+        if not lesson.metrics:
+            st.page_link(
+                shell.page_file("train"), label="LMF on the loaded data", icon=":material/tune:"
+            )
+            return
+        key = lesson.metrics[0]
+        for page, words in (("inspect", "for one real user"), ("compare", "on the loaded data")):
+            st.page_link(
+                shell.page_file(page),
+                label=f"{METRICS[key].label} {words}",
+                icon=f":material/{shell.PAGES[page][1]}:",
+                query_params={"metric": key},
+            )

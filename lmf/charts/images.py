@@ -1,21 +1,16 @@
 """A chart as SVG or PNG: on white for slides, or bare to stand inside a page."""
 
 import json
-import re
-import textwrap
-from collections.abc import Iterator
 from typing import Any
 
 import vl_convert
 
+from lmf.charts.lettering import TWO_UNITS, UNWRITABLE, lines_of, without, wrap_run_names
 from lmf.charts.style import INK, Figure
 from lmf.study import memory
 
 WIDTH = 640
 NARROW_BELOW = 500
-_LETTER_PIXELS, _SYMBOL_PIXELS = 6.5, 34
-# XML cannot hold these, even escaped.
-_UNWRITABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
 def to_svg(figure: Figure, width: int = WIDTH) -> str:
@@ -28,33 +23,47 @@ def to_png(figure: Figure, width: int = WIDTH) -> bytes:
 
 def to_bare_svg(figure: Figure, width: int) -> str:
     """No title and no background. Its text takes the colour of the page."""
-    return _svg(_spec(figure, width, INK) | {"background": None, "padding": 4})
+    return _svg(_spec(figure, width, INK) | {"background": None, "padding": _padding(4)})
 
 
 def _svg(spec: dict[str, Any]) -> str:
-    text = json.dumps(spec)
-    return memory.FIGURES.get_or_make(
-        text,
-        lambda: _UNWRITABLE.sub("\ufffd", vl_convert.vegalite_to_svg(text, allowed_base_urls=[])),
-        lambda svg: len(text) + len(svg),
-    )
+    text = json.dumps(without(UNWRITABLE, spec))
+
+    def draw() -> str:
+        try:
+            return vl_convert.vegalite_to_svg(text, allowed_base_urls=[])
+        except ValueError:
+            plainer = without(TWO_UNITS, json.loads(text))
+            return vl_convert.vegalite_to_svg(plainer, allowed_base_urls=[])
+
+    return memory.FIGURES.get_or_make(text, draw, lambda svg: len(text) + len(svg))
 
 
 def _titled(figure: Figure, width: int) -> dict[str, Any]:
     title = {
-        "text": textwrap.wrap(figure.title, width // 10),
-        "subtitle": textwrap.wrap(figure.note, width // 7),
+        "text": lines_of(figure.title, width // 10),
+        "subtitle": lines_of(figure.note, width // 7),
     }
-    return _spec(figure, width, "#374151") | {"background": "white", "padding": 12, "title": title}
+    return _spec(figure, width, "#374151") | {
+        "background": "white",
+        "padding": _padding(14),
+        "title": title,
+    }
+
+
+def _padding(pixels: int) -> dict[str, int]:
+    """More on the left, where labels grow if the reader's font is wider than the one measured."""
+    return {"left": pixels + 10, "right": pixels, "top": pixels, "bottom": pixels}
 
 
 def _spec(figure: Figure, width: int, ink: str) -> dict[str, Any]:
-    spec = figure.chart.to_dict(validate=False)
-    for channel in _channels(spec):
-        _make_room_for_names(channel, width)
+    # A copy that shares no part with the chart, nor one layer with another.
+    spec = json.loads(json.dumps(figure.chart.to_dict(validate=False)))
+    wrap_run_names(spec, width)
     config = {
         "font": "Liberation Sans, Arial, Helvetica, sans-serif",
         "aria": False,
+        "lineBreak": "\n",
         "view": {"stroke": None},
         "axis": {
             "labelFontSize": 12 if width >= NARROW_BELOW else 11,
@@ -67,27 +76,11 @@ def _spec(figure: Figure, width: int, ink: str) -> dict[str, Any]:
             "domain": False,
             "ticks": False,
             "labelPadding": 6,
+            "maxExtent": width,
         },
         "axisXDiscrete": {"labelFontSize": 12 if width >= NARROW_BELOW else 9.5},
-        "legend": {"labelFontSize": 12, "labelColor": ink, "offset": 10},
+        "legend": {"labelFontSize": 12, "labelColor": ink, "offset": 10, "columnPadding": 22},
         "title": {"anchor": "start", "fontSize": 17, "subtitleColor": ink, "offset": 14},
     }
     fitted = {"type": "fit-x", "contains": "padding"}
     return spec | {"width": width, "config": config, "autosize": fitted}
-
-
-def _channels(spec: dict[str, Any]) -> Iterator[dict[str, Any]]:
-    yield from (found for found in spec.get("encoding", {}).values() if isinstance(found, dict))
-    for layer in spec.get("layer", []):
-        yield from _channels(layer)
-
-
-def _make_room_for_names(channel: dict[str, Any], width: int) -> None:
-    """A picture has no tooltip to finish a name that was cut short."""
-    if channel.get("field") != "run":
-        return
-    if axis := channel.get("axis"):
-        axis["labelLimit"] = width * (0.55 if width >= NARROW_BELOW else 0.4)
-    if (legend := channel.get("legend")) and (names := channel.get("scale", {}).get("domain")):
-        entry = _SYMBOL_PIXELS + _LETTER_PIXELS * max(map(len, names))
-        legend |= {"labelLimit": width - 90, "columns": max(1, int((width - 50) // entry))}

@@ -1,0 +1,67 @@
+"""Users' text in a chart that is to become a picture. These work on a Vega-Lite spec."""
+
+import re
+import textwrap
+from collections.abc import Iterator
+from math import ceil
+from typing import Any
+
+from rich.cells import cell_len
+
+# XML cannot hold these, and the renderer aborts the whole process if it meets one.
+UNWRITABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+# Emoji and the like. The renderer fails if it cuts a label short in the middle of one.
+TWO_UNITS = re.compile("[\U00010000-\U0010ffff]")
+_LETTER_PIXELS, _SYMBOL_PIXELS, _LINE_PIXELS = 6, 40, 13
+_CENTRED = {"expr": f"(1 - length(split(datum.value, '\\n'))) * {_LINE_PIXELS / 2}"}
+
+
+def without(letters: re.Pattern[str], part: Any) -> Any:
+    if isinstance(part, dict):
+        return {key: without(letters, value) for key, value in part.items()}
+    if isinstance(part, list):
+        return [without(letters, value) for value in part]
+    return letters.sub("\ufffd", part) if isinstance(part, str) else part
+
+
+def lines_of(text: str, letters: int) -> list[str]:
+    """Lines as wide as this many Latin letters. Korean and emoji take twice the room."""
+    return textwrap.wrap(text, max(1, letters * len(text) // max(cell_len(text), 1)))
+
+
+def wrap_run_names(spec: dict[str, Any], width: int) -> None:
+    """A picture has no tooltip to finish a name that was cut short, so none is."""
+    channels = [part for part in _parts(spec) if part.get("field") == "run"]
+    on_axis = any(channel.get("axis") for channel in channels)
+    letters = int((width - 130) * 0.6 if on_axis else width - 110) // _LETTER_PIXELS
+
+    def wrapped(name: str) -> str:
+        # The space is not drawn. Without it, Vega fails on a name such as "constructor".
+        return "\n".join(lines_of(name, letters)) + " "
+
+    for part in _parts(spec):
+        if isinstance(part.get("run"), str):
+            part["run"] = wrapped(part["run"])
+    for channel in channels:
+        scale = channel.get("scale") or {}
+        for holder, key in ((channel, "sort"), (scale, "domain")):
+            if isinstance(holder.get(key), list):
+                holder[key] = list(map(wrapped, holder[key]))
+        if axis := channel.get("axis"):
+            axis |= {"labelLimit": 0, "labelLineHeight": _LINE_PIXELS, "labelOffset": _CENTRED}
+        if (legend := channel.get("legend")) and (names := scale.get("domain")):
+            legend |= {"labelLimit": 0, "columns": _columns(names, width)}
+
+
+def _columns(names: list[str], width: int) -> int:
+    longest = max(cell_len(line) for name in names for line in name.strip(" ").split("\n"))
+    fitting = max(1, (width - 50) // (_SYMBOL_PIXELS + _LETTER_PIXELS * longest))
+    return ceil(len(names) / ceil(len(names) / fitting))
+
+
+def _parts(part: Any) -> Iterator[dict[str, Any]]:
+    if isinstance(part, dict):
+        yield part
+    for inner in part.values() if isinstance(part, dict) else part:
+        if isinstance(inner, dict | list):
+            yield from _parts(inner)

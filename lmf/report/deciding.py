@@ -37,24 +37,31 @@ def full_name(key: str, scoring: Scoring) -> str:
     return METRICS[key].title(scoring.k) + (f" ({', '.join(unusual)})" if unusual else "")
 
 
-def name_metric(study: Study, candidate: Spec, key: str, scoring: Scoring) -> None:
-    """Put the choice on record. Once the candidate's test figures are seen, the record stands."""
-    if candidate.id not in study.shelf.test_looks():
-        study.workspace.remember(_record(candidate), full_name(key, scoring))
+def name_metric(study: Study, key: str, scoring: Scoring) -> None:
+    """Put the choice on record, under the number of looks at test so far."""
+    looks = str(study.shelf.times_test_was_seen())
+    record = study.workspace.recall(_record(study), {}) | {looks: full_name(key, scoring)}
+    study.workspace.remember(_record(study), record)
 
 
 def naming(study: Study, candidate: Spec, key: str, scoring: Scoring) -> Naming:
-    now, named = full_name(key, scoring), study.workspace.recall(_record(candidate))
-    first = named or full_name(USUAL, Scoring())
-    if now != first:
+    """Holds the choice against the one that stood at the candidate's first look."""
+    look, record = (
+        study.shelf.test_looks()[candidate.id],
+        study.workspace.recall(_record(study), {}),
+    )
+    earlier = [record[looks] for looks in sorted(record, key=int) if int(looks) < look]
+    now, then = full_name(key, scoring), earlier[-1] if earlier else full_name(USUAL, Scoring())
+    if now != then:
         return Naming(
             False,
-            f"{now} was made the deciding metric after test figures had been seen, so it may "
-            f"flatter the result. Before that it was {first}.",
+            f"When test figures were first seen, the deciding metric was {then}. It has been "
+            f"changed to {now}, which may flatter the result.",
         )
-    how = "was named before the candidate's test figures were seen" if named else "is the default"
-    return Naming(True, f"The deciding metric, {now}, {how}.")
+    if earlier:
+        return Naming(True, f"{now} was named before the candidate's test figures were seen.")
+    return Naming(True, f"{now} decides by default, and was not picked for this result.")
 
 
-def _record(candidate: Spec) -> str:
-    return f"deciding metric {candidate.id}"
+def _record(study: Study) -> str:
+    return f"deciding metrics {study.id}"

@@ -73,7 +73,7 @@ def _limits(brief: Brief) -> list[str]:
     looks = study.shelf.times_test_was_seen()
     often = {1: "once", 2: "twice"}.get(looks, f"{looks} times")
     warning = " Choices made after a look will seem better than they are." * (looks > 1)
-    limits = [OFFLINE, _UNSEEN, f"Test has been looked at {often} on this split.{warning}"]
+    limits = [OFFLINE, _UNSEEN, f"Test has been looked at {often} in this workspace.{warning}"]
     if study.method != "time" and study.data.given_test is None:
         limits.append("The split is not a cut in time, so models may learn from later events.")
     tunable = [run for run in brief.comparison.runs if run.spec.model not in (*FLOORS, IMPORTED)]

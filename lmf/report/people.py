@@ -54,9 +54,10 @@ def people_of(brief: Brief) -> People | None:
         certainty.wins_and_losses(
             table[table["run"] == brief.candidate.name], metric, looks_of([brief.candidate])
         ),
-        title=f"Of {counted(test.users, 'user')}, {test.wins:,} gain, {test.losses:,} lose and "
-        f"{test.ties:,} see no change",
-        note=f"Each user's {metric.title(brief.k)} against the same with {named(brief.reference)}.",
+        title=f"Of {counted(test.users, 'user')}, {test.wins:,} gain, {test.ties:,} see no "
+        f"change and {test.losses:,} lose",
+        note=f"Each user's {metric.title(brief.k)}, against theirs with {named(brief.reference)}. "
+        "From the left: win, tie, lose.",
     )
     gains = (own.per_user - other.per_user) * metric.direction
     examples = [_example(brief, *chosen) for chosen in choose_users(gains)]

@@ -65,9 +65,9 @@ def _row(brief: Brief, metric: Metric) -> Row:
         outcome = test.verdict
     elif own.value is not None and other.value is not None:
         gap = own.value - other.value
-        change = Cell(metric.format_change(gap))
+        change = Cell(metric.format_change(gap), UNTESTED)
         leaning = "ahead" if gap * metric.direction > 0 else "behind" if gap else "level"
-        outcome = f"{leaning}, {UNTESTED}" if metric.direction else UNTESTED
+        outcome = leaning if metric.direction else ""
     else:
         change, outcome = Cell(), ""
     cells = [cell_of(metric, own), cell_of(metric, other), change]

@@ -24,4 +24,5 @@ def joined(parts: Sequence[str]) -> str:
 def change_interval(metric: Metric, test: Difference) -> str:
     if isnan(test.low):
         return ""
-    return f"{metric.format_change(test.low)} to {metric.format_change(test.high)}"
+    low, high = metric.format_change(test.low), metric.format_change(test.high)
+    return f"{low.removesuffix(' pts')} to {high}"

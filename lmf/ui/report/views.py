@@ -25,7 +25,7 @@ def is_presenting() -> bool:
 def report_of(brief: Brief) -> Report | None:
     """None until the look at test has been asked for, and the runs are fitted."""
     comparison, study = brief.comparison, brief.comparison.study
-    deciding.name_metric(study, brief.candidate.spec, brief.key, comparison.scoring)
+    deciding.name_metric(study, brief.key, comparison.scoring)
     if not {run.spec.id for run in comparison.runs} <= set(study.shelf.test_looks()):
         st.subheader("Name the deciding metric, then look", anchor=False)
         st.markdown(

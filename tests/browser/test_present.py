@@ -1,0 +1,105 @@
+"""From another system's lists to a file that opens offline."""
+
+import pandas as pd
+from playwright.sync_api import expect
+
+from lmf.metrics.scoring import Scoring
+from tests.browser.driver import go_to, new_page, press, settle, upload, visit
+
+NAME = "Live </script><b>추천</b>"
+NOTES = "**Ship** it {{ now }} <img src=x>"
+
+
+def downloaded(page, button, folder):
+    with page.expect_download() as download:
+        page.get_by_role("button", name=button).click()
+    path = folder / download.value.suggested_filename
+    download.value.save_as(path)
+    return path
+
+
+def choose(page, label, option):
+    page.get_by_role("combobox", name=label).click()
+    page.get_by_role("option", name=option, exact=True).click()
+    settle(page)
+
+
+def candidates(study):
+    """Three finished runs, as a search leaves them. Returns each one's NDCG and coverage."""
+    figures = []
+    for regularization in (0.05, 8, 1000):
+        spec = study.spec("lmf", {"regularization": regularization})
+        keys = ("ndcg", "item_coverage")
+        figures.append([study.measure(spec, "validation", Scoring(), key).value for key in keys])
+    return figures
+
+
+def test_import_constrain_and_open_the_report_offline(study, server, browser, page, tmp_path):
+    # The bound rules out the most accurate run.
+    figures = candidates(study)
+    bound = int(100 * max(figures)[1]) + 1
+    ndcg, coverage = max(pair for pair in figures if 100 * pair[1] >= bound)
+
+    visit(page, f"{server.url}/compare")
+    press(page, "Import lists")
+    train = pd.read_csv(downloaded(page, "train.csv", tmp_path))
+    bestsellers = train["item"].value_counts().index[:10]
+    lists = pd.MultiIndex.from_product(
+        [train["user"].unique(), bestsellers], names=["user", "item"]
+    )
+    lists = lists.to_frame(index=False).assign(rank=lambda rows: rows.index % 10 + 1)
+    upload(page, "lists.csv", lists.to_csv(index=False).encode())
+    settle(page)
+    dialog = page.get_by_role("dialog")
+    dialog.get_by_label("Name", exact=True).fill(NAME)
+    dialog.get_by_text("train alone").click()
+    settle(page)
+    dialog.get_by_role("button", name="Import", exact=True).click()
+    expect(page.get_by_role("columnheader", name=NAME)).to_be_visible()
+    settle(page)
+    assert NAME in set(pd.read_csv(downloaded(page, "Metrics (CSV)", tmp_path))["run"])
+
+    go_to(page, "Tune")
+    page.get_by_text("Trade-offs").click()
+    page.get_by_label("At least (%)").fill(str(bound))
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("within the bound")).to_contain_text(
+        f"NDCG@10 {ndcg:.3f} with Item coverage {coverage:.1%}"
+    )
+    press(page, "Keep this run")
+
+    go_to(page, "Report")
+    choose(page, "Run to beat", NAME)
+    assert study.shelf.times_test_was_seen() == 0
+    press(page, "Show test figures")
+    headline = f"“LMF, Item coverage at least {bound}.0%” beats {NAME}"
+    frame = page.frame_locator("iframe")
+    expect(frame.get_by_role("heading", name=headline)).to_be_visible()
+    page.get_by_label("Notes").fill(NOTES)
+    page.keyboard.press("Control+Enter")
+    expect(frame.get_by_text(NOTES)).to_be_visible()
+    settle(page)
+    sent = downloaded(page, "Download the report", tmp_path)
+    assert sent.read_text("utf-8") == page.locator("iframe").get_attribute("srcdoc")
+
+    press(page, "Present")
+    expect(frame.get_by_text("Arrow keys turn the page")).to_be_in_viewport()
+    expect(frame.locator("section").first).to_have_attribute("data-page", "1 / 18")
+    page.keyboard.press("ArrowRight")
+    expect(frame.get_by_role("heading", name=headline)).to_be_in_viewport()
+    page.keyboard.press("Escape")
+    expect(page.get_by_label("Notes")).to_have_value(NOTES)
+
+    phone, requests = new_page(browser, width=390), []
+    phone.context.set_offline(True)
+    phone.on("request", lambda request: requests.append(request.url))
+    phone.goto(sent.as_uri())
+    expect(phone.get_by_role("heading", name=headline)).to_be_in_viewport()
+    expect(phone.get_by_text(NOTES)).to_be_visible()
+    expect(phone.get_by_text("Test has been looked at once")).to_be_visible()
+    expect(phone.locator("figure svg:visible")).to_have_count(7)
+    expect(phone.locator("script, img, link, a")).to_have_count(0)
+    assert phone.evaluate("document.documentElement.scrollWidth") == 390
+    assert requests == [sent.as_uri()]
+    assert sent.stat().st_size < 2e6
+    phone.context.close()

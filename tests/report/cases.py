@@ -1,0 +1,94 @@
+"""Reports whose figures can be worked out on paper, and a reader for their HTML."""
+
+from html.parser import HTMLParser
+
+import pandas as pd
+
+from lmf.metrics.scoring import Scoring
+from lmf.report.brief import Brief
+from lmf.study.comparison import Comparison
+from lmf.study.imports import SAW_VALIDATION, store_lists
+from tests.conftest import csv_of, study_of
+
+ITEMS = 30
+AWKWARD = (
+    "<b>x</b> & </script><img src=x>",
+    "**bold** [a](b) `c` | d_e_ $x$ \\",
+    "{{ 7*7 }} {% raw %} \"q\" 'r'",
+    "추천 모델",
+)
+
+
+def user_id(user):
+    return f"person{user:04}"
+
+
+def item_id(item):
+    return f"i{item % ITEMS:02}"
+
+
+def one_item_each(workspace, users=100, rated=True, user_id=user_id, title=None):
+    """User u trains on items u+1 … u+4, and holds out item u: rated 5 if u is even, else 2."""
+    columns = ("user", "item", *["rating"] * rated, *["title"] * bool(title))
+
+    def row(user, item, rating):
+        return (
+            user_id(user),
+            item_id(item),
+            *[rating] * rated,
+            *([title(item % ITEMS)] if title else []),
+        )
+
+    train = [row(user, user + step, 1 + step) for user in range(users) for step in range(1, 5)]
+    test = [row(user, user, 2 if user % 2 else 5) for user in range(users)]
+    return study_of(workspace, csv_of(train, columns), "shop.csv", csv_of(test, columns))
+
+
+def hitting(study, name, winners, place=1, user_id=user_id):
+    """Kept lists of three items, with the held-out one at `place` for these users alone."""
+    rows = [
+        (
+            user_id(user),
+            item_id(user if user in winners and rank == place else user + 10 + rank),
+            rank,
+        )
+        for user in range(study.data.n_users)
+        for rank in (1, 2, 3)
+    ]
+    lists = pd.DataFrame(rows, columns=["user", "item", "rank"])
+    return study.shelf.keep(store_lists(study.folder, study.id, lists, SAW_VALIDATION), name)
+
+
+def brief_for(study, *runs, scoring=None, **choices):
+    """The first run against the second."""
+    return Brief(Comparison(study, runs, "test", scoring or Scoring()), *runs[:2], **choices)
+
+
+class Page(HTMLParser):
+    """A document's tags, its texts, those inside its charts, and its tables' rows."""
+
+    def __init__(self, html):
+        super().__init__()
+        self.tags, self.attributes, self.texts, self.drawn, self.rows = [], set(), [], [], []
+        self._inside = set()
+        self.feed(html)
+        self.text = " ".join(self.texts)
+
+    def handle_starttag(self, tag, attrs):
+        self.tags.append(tag)
+        self.attributes |= {name for name, _ in attrs}
+        self._inside.add(tag)
+        if tag == "tr":
+            self.rows.append([])
+
+    def handle_endtag(self, tag):
+        self._inside.discard(tag)
+
+    def handle_data(self, data):
+        if text := data.strip():
+            if "svg" in self._inside:
+                self.drawn.append(text)
+            elif "style" not in self._inside:
+                self.texts.append(text)
+            if "tr" in self._inside:
+                self.rows[-1].append(text)

@@ -1,0 +1,102 @@
+import re
+
+import pytest
+
+from lmf.metrics.scoring import Scoring
+from lmf.study.comparison import Comparison
+from tests.report.cases import AWKWARD, Page, hitting, one_item_each
+from tests.ui.app import click, labelled, open_page, run, words
+
+
+def preview(app):
+    (frame,) = app.get("iframe")
+    return Page(frame.proto.srcdoc)
+
+
+@pytest.fixture
+def shop(workspace):
+    """With "Old" to beat, and "New" as the candidate."""
+    shop = one_item_each(workspace)
+    for role, name, size in (("candidate", "New", 50), ("reference", "Old", 20)):
+        workspace.remember(f"report {role} {shop.id}", hitting(shop, name, range(size)).spec.id)
+    return shop
+
+
+def test_nothing_is_shown_until_the_counted_click(study):
+    for query in ({"view": "present"}, {}):
+        app = open_page("report", **query)
+        assert not app.get("iframe") and not app.get("download_button")
+    run(labelled(app.selectbox, "Deciding metric").set_value("recall"))
+    assert "on **Recall@10**" in words(app)
+    assert study.shelf.times_test_was_seen() == 0
+
+    text = preview(click(app, "Show test figures")).text
+    assert re.search(r"“LMF α .* factors” beats Popularity", text)
+    assert "Recall@10 was named before" in text
+    run(labelled(app.selectbox, "Deciding metric").set_value("mrr"))
+    assert "was Recall@10. It has been changed to MRR@10" in preview(app).text
+    assert study.shelf.times_test_was_seen() == 1
+
+
+def test_every_figure_is_the_one_on_compare(study):
+    runs = [study.shelf.keep(study.spec("lmf"), "Mine"), *study.floors()]
+    for stage in ("validation", "test"):  # Or Compare would leave this work running.
+        Comparison(study, runs, stage, Scoring()).finish_reactions()
+    report = preview(click(open_page("report"), "Show test figures"))
+    compare = open_page("compare")
+    run(labelled(compare.segmented_control, "Figures").set_value("Test"))
+    click(compare, "Show test figures")
+    table = next(Page(h.proto.body) for h in compare.get("html") if "<table" in h.proto.body)
+    # Compare's row is a title and an arrow, then Mine's figure and interval, and Popularity's.
+    figures = {row[0]: [cell for cell in row[1:] if cell[0].isdigit()] for row in table.rows}
+    scores = [row for row in report.rows if figures.get(row[0].rstrip(" ↑↓"))]
+    assert len(scores) == 13
+    for title, *cells in scores:
+        shown = [cell for cell in cells if cell[0].isdigit()]
+        assert len(shown) in (2, 4)
+        assert shown == figures[title.rstrip(" ↑↓")][: len(shown)]
+    own, _, other, *_ = figures["NDCG@10"]
+    assert f"NDCG@10: {own} against {other}." in report.text
+    own, _, other = (float(cell.split("%")[0]) for cell in figures["HR@10"][:3])
+    counts = re.search(r"(\d+) of 100 users find .*? against (\d+)", report.text).groups()
+    assert list(map(int, counts)) == pytest.approx([own, other], abs=0.5)
+    assert (
+        f"collects a DCG of {figures['DCG@10'][0]} out of an ideal {figures['IDCG@10'][0]}"
+        in report.text
+    )
+    assert len(compare.get("download_button")) == 4
+
+
+def test_choices_reach_the_preview_and_outlast_a_refresh(shop):
+    app = click(open_page("report"), "Show test figures")
+    assert "MPR" not in labelled(app.selectbox, "Deciding metric").options
+    run(labelled(app.text_input, "Title").set_value(AWKWARD[0]))
+    run(labelled(app.text_area, "Notes").set_value(AWKWARD[1]))
+    run(labelled(app.checkbox, "Scorecard").uncheck())
+    run(labelled(app.multiselect, "Other runs").set_value([]))
+    run(labelled(app.toggle, "Show user ids").set_value(True))
+    for page in (preview(open_page("report")), preview(open_page("report", view="present"))):
+        assert {"New beats Old", *AWKWARD[:2], "An improved user: person0034"} <= set(page.texts)
+        assert "Is it accurate?" not in page.texts
+        assert "Popularity" not in page.drawn
+
+
+def test_a_run_added_later_takes_another_click_and_a_deleted_one_gives_way(shop):
+    app = click(open_page("report"), "Show test figures")
+    hitting(shop, "Late", range(70))
+    assert not run(app).get("iframe")
+    assert "it beats New" in preview(click(app, "Show test figures")).text
+    shop.delete(shop.shelf.kept()[1].spec.id)
+    assert "New beats Popularity" in preview(run(app)).texts
+
+
+def test_the_candidate_is_never_its_own_opponent(shop):
+    app = open_page("report")
+    run(labelled(app.selectbox, "Candidate").set_value(shop.shelf.kept()[1].spec.id))
+    assert "will judge Old against Popularity" in words(app)
+
+
+def test_presenting_has_no_controls(shop):
+    app = click(click(open_page("report"), "Show test figures"), "Present")
+    assert not app.selectbox and [button.label for button in app.button] == ["Leave"]
+    assert click(app, "Leave").selectbox

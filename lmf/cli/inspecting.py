@@ -11,6 +11,8 @@ from lmf.cli.reading import reading_options
 from lmf.data.options import ReadOptions
 from lmf.data.source import Source
 
+COUNTS = ("read", "kept", "dropped")
+
 
 @click.command()
 @click.argument("file")
@@ -22,7 +24,17 @@ def inspect(
 ) -> None:
     """Show what was read from FILE, what was guessed, and what was dropped."""
     summary = read_sources(sources_of(file, items, test), options).summary
-    print_result(summary, _lines(summary), as_json)
+    print_result(_public(summary), _lines(summary), as_json)
+
+
+def _public(summary: dict[str, Any]) -> dict[str, Any]:
+    """The keys that programs may rely on. The rest of a summary serves the Data page."""
+    chosen, test = summary["chosen"], summary["test"]
+    return {
+        **{key: summary[key] for key in ("layout", "encoding", "columns", *COUNTS, "notices")},
+        **{key: chosen.get(key) for key in ("delimiter", "value_kind")},
+        "test": test and {key: test[key] for key in COUNTS},
+    }
 
 
 def _lines(summary: dict[str, Any]) -> list[str]:

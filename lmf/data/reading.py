@@ -32,7 +32,7 @@ GUESS_ALL = ReadOptions()
 class Reading:
     data: Interactions
     summary: dict[str, Any]
-    """Plain JSON, described in docs/data.md."""
+    """Plain JSON, made in summary.py. A workspace stores it, so its keys belong to the format."""
 
 
 def read(

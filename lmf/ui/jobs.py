@@ -118,7 +118,7 @@ def _compile_once() -> None:
 
 def require_kernels() -> None:
     """Show the first compile as progress. The page ends here if it is stopped."""
-    if not _compile_once.cache_info().currsize:
-        job = wait_for("compile", "Compiling", lambda _: _compile_once())
-        if job is None:
-            st.stop()
+    if _compile_once.cache_info().currsize:
+        st.empty()  # Holds the bar's place: a shifted page is built anew, and loses the focus.
+    elif not wait_for("compile", "Compiling", lambda _: _compile_once()):
+        st.stop()

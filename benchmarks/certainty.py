@@ -1,0 +1,94 @@
+"""Whether the intervals and the paired tests keep their promises, and what they cost.
+
+python -m benchmarks.certainty
+"""
+
+import tempfile
+from functools import partial
+from pathlib import Path
+from statistics import median
+
+import numpy as np
+from scipy import stats
+
+from benchmarks.speed_machine import seconds_of
+from lmf.metrics.certainty import interval, paired_tests
+from lmf.metrics.registry import FOLD_IN, METRICS
+from lmf.metrics.scoring import Scoring
+from lmf.metrics.tally import Tally
+from lmf.ranking.rank import warm_up
+from lmf.study import memory
+from lmf.study.comparison import Comparison
+from lmf.study.runs import Run
+from lmf.study.study import Study
+from lmf.study.workspace import Workspace
+
+USERS, TRIALS, POPULATION, K, RIVALS = 500, 2000, 400_000, 10, 4
+DISCOUNT = 1 / np.log2(np.arange(2, K + 2))
+
+
+def equal_systems(rng: np.random.Generator, users: int, count: int) -> dict[str, np.ndarray]:
+    """Systems × users figures. Users differ in ease and in held-out items; the systems do not."""
+    ease, held_out = rng.beta(0.6, 6, users), 1 + rng.geometric(0.15, users)
+    hits = rng.random((count, users, K)) < ease[:, None] * DISCOUNT
+    hits &= hits.cumsum(axis=2) <= held_out[:, None]
+    ideal = DISCOUNT.cumsum()[np.minimum(held_out, K) - 1]
+    return {"NDCG": hits @ DISCOUNT / ideal, "HR": hits.any(axis=2).astype(float)}
+
+
+def simulate() -> None:
+    rng, ones = np.random.default_rng(0), np.ones(USERS)
+    truth = {key: values.mean() for key, values in equal_systems(rng, POPULATION, 5).items()}
+    outcomes: dict[str, list[list[bool]]] = {key: [] for key in truth}
+    for _ in range(TRIALS):
+        for key, values in equal_systems(rng, USERS, 1 + RIVALS).items():
+            reference, *rivals = (Tally(row, ones) for row in values)
+            low, high = interval(reference)
+            student = stats.ttest_1samp(values[0], truth[key]).pvalue > 0.05
+            alarms = [
+                any(test and test.verdict in ("better", "worse") for test in tests)
+                for tests in (paired_tests(rivals[:1], reference), paired_tests(rivals, reference))
+            ]
+            paired = stats.ttest_rel(values[1], values[0]).pvalue <= 0.05
+            outcomes[key].append([low <= truth[key] <= high, student, *alarms, paired])
+    print(f"| Metric | Covered | t interval | False alarms | Among {RIVALS} | Paired t test |")
+    print("|---|---|---|---|---|---|")
+    for key, rows in outcomes.items():
+        print(f"| {key} |", " | ".join(f"{share:.1%}" for share in np.mean(rows, axis=0)), "|")
+
+
+def time_on_movies(folder: Path) -> None:
+    warm_up()
+    workspace = Workspace(folder)
+    study = Study(workspace, workspace.add_sample("Movies").id)
+    runs = [Run(study.spec("lmf", {"seed": seed}), f"{seed}") for seed in range(5)]
+    comparison = Comparison(study, runs, "validation", Scoring())
+    keys = [key for key, metric in METRICS.items() if metric.needs != FOLD_IN]
+    fits, reactions = (
+        [seconds_of(partial(work, run.spec, "validation")) for run in runs]
+        for work in (study.compute, study.compute_reactions)
+    )
+    memory.FIGURES.clear()
+    tallies = [tally for r in runs for key in keys if (tally := comparison.measured(r, key).tally)]
+    ours = seconds_of(lambda: comparison.estimates(keys))
+    tests = seconds_of(lambda: [comparison.differences(key, runs[0]) for key in keys])
+    peer = seconds_of(
+        lambda: [
+            stats.bootstrap(
+                (tally.per_user[tally.counted],), np.mean, n_resamples=2000, method="percentile"
+            )
+            for tally in tallies
+        ]
+    )
+    print(
+        f"\nMovies, five runs, {len(keys)} metrics: intervals {ours:.2f} s "
+        f"({ours / peer:.2f}× scipy's bootstrap) and tests {tests:.2f} s.\n"
+        f"Churn and responsiveness of one run: {median(reactions):.2f} s "
+        f"({median(reactions) / median(fits):.1f}× the run itself)."
+    )
+
+
+if __name__ == "__main__":
+    simulate()
+    with tempfile.TemporaryDirectory() as scratch:
+        time_on_movies(Path(scratch))

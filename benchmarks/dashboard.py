@@ -1,0 +1,112 @@
+"""The dashboard's response times, taken in Chromium on a warm server.
+
+    python -m benchmarks.dashboard [DATA]
+
+With DATA, which holds gowalla/train.txt, a slider is timed on Gowalla too. The peer is the same
+run made by the library alone, with no server, storage or browser.
+"""
+
+import sys
+import tempfile
+import time
+from pathlib import Path
+from statistics import median
+
+import psutil
+from playwright.sync_api import Page
+
+from benchmarks.speed_machine import seconds_of
+from benchmarks.speed_table import spread
+from lmf.cli.inputs import open_study
+from lmf.data.reading import GUESS_ALL
+from lmf.models.logistic import LogisticMF
+from lmf.ranking.rank import warm_up
+from lmf.study.study import Study
+from lmf.study.training import train
+from tests.browser.driver import Server, chromium, go_to, new_page, nudge, settle, visit
+
+MOVES = 7
+CARDS = "document.querySelector('.st-key-headlines')?.textContent"
+NEW_CARDS = f"old => /Novelty.*Random/.test({CARDS}) && {CARDS} != old"
+# The last chart on Train that has a line is the one of validation NDCG.
+CURVE = "document.querySelectorAll('.vega-embed')[1]?.querySelector('.mark-symbol')?.innerHTML"
+NEW_CURVE = f"old => {CURVE} && {CURVE} != old"
+CELLS = "count => document.querySelectorAll('.mark-text.role-mark text').length >= count"
+
+
+def move_seconds(page: Page, slider: str, probe: str = CARDS, done: str = NEW_CARDS) -> float:
+    """From a key press to the first frame that shows its result."""
+    old, started = page.evaluate(probe), time.perf_counter()
+    nudge(page, slider, "ArrowLeft")
+    page.wait_for_function(done, arg=old, polling=20)
+    seconds = time.perf_counter() - started
+    settle(page)
+    return seconds
+
+
+def bare_seconds(study: Study) -> float:
+    fold = study.fold(study.live_stage)
+    return median(seconds_of(lambda: train(LogisticMF(), fold, validating=True)) for _ in "123")
+
+
+def on_show(file: str, workspace: Path) -> Study:
+    study = open_study(file, GUESS_ALL, None, None, "holdout", 0, str(workspace))
+    chosen = {"dataset_id": study.dataset.id, "method": "holdout", "seed": 0}
+    study.workspace.remember("current", chosen)
+    return study
+
+
+def movies(page: Page, server: Server) -> None:
+    bare = bare_seconds(on_show("sample:movies", server.workspace))
+    visit(page, server.url)
+    move_seconds(page, "Alpha (α)")
+    moves = [move_seconds(page, ("Lambda (λ)", "Alpha (α)")[n % 2]) for n in range(MOVES)]
+    usual, gigabytes = median(moves), psutil.Process(server.process.pid).memory_info().rss / 1e9
+    print(f"Movies, slider to final figures: {spread(moves, unit=' s')}, {usual / bare:.2f}× bare")
+    print(f"The server's memory then: {gigabytes:.2f} GB")
+
+    def start_landscape(seed: int) -> float:
+        """A seed of its own, so that no cell is known already."""
+        study = on_show("sample:movies", server.workspace)
+        study.workspace.remember(f"sliders {study.id}", {"seed": seed})
+        visit(page, f"{server.url}/tune")
+        started = time.perf_counter()
+        page.get_by_role("button", name="Map the landscape").click()
+        return started
+
+    firsts, wholes = [], []
+    for seed in (1, 2, 3):
+        started = start_landscape(seed)
+        for count, times in ((2, firsts), (49, wholes)):
+            page.wait_for_function(CELLS, arg=count, polling=100, timeout=300_000)
+            times.append(time.perf_counter() - started)
+    ratio = median(wholes) / (49 * bare)
+    print(f"7 × 7 landscape: {spread(wholes, '.1f', ' s')}, {ratio:.2f}× 49 bare runs")
+    print(f"Its first two cells: {spread(firsts, unit=' s')}")
+
+    start_landscape(4)
+    go_to(page, "Train")
+    busy = [move_seconds(page, ("Lambda (λ)", "Alpha (α)")[n % 2]) for n in range(MOVES)]
+    print(f"A slider during it: {spread(busy, unit=' s')}, {median(busy) / usual:.2f}× usual")
+    go_to(page, "Tune")
+    page.get_by_role("button", name="Stop").click(timeout=2000)  # Fails if it had already ended.
+
+
+def gowalla(page: Page, server: Server, folder: Path) -> None:
+    bare = bare_seconds(on_show(str(folder / "gowalla" / "train.txt"), server.workspace))
+    visit(page, server.url)
+    moves = [move_seconds(page, "Lambda (λ)", CURVE, NEW_CURVE) for _ in range(5)]
+    share = median(moves) / bare
+    print(f"Gowalla, slider to first live figure: {spread(moves, unit=' s')}, {share:.2f}× bare")
+
+
+if __name__ == "__main__":
+    warm_up()
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        Server(Path(scratch) / "workspace") as running,
+        chromium() as browser,
+    ):
+        movies(new_page(browser), running)
+        for data in sys.argv[1:]:
+            gowalla(new_page(browser), running, Path(data))

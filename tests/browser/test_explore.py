@@ -1,0 +1,112 @@
+import gzip
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser.driver import (
+    Server,
+    go_to,
+    headline,
+    new_page,
+    nudge,
+    open_tab,
+    press,
+    settle,
+    upload,
+    visit,
+)
+from tests.conftest import csv_of
+from tests.tables import planted_rows
+
+SHOP = ("InvoiceNo", "StockCode", "Description", "Quantity", "UnitPrice", "CustomerID")
+
+
+def shop_export():
+    """With an order number and a price to mistake, returns, and rows that have no customer."""
+    rows = [
+        (
+            536000 + n // 5,
+            item,
+            f"Mug {item}",
+            -1 if n % 50 == 0 else count,
+            2.55,
+            user * (n % 9 > 0),
+        )
+        for n, (user, item, count, _) in enumerate(planted_rows(each=18))
+    ]
+    return gzip.compress(csv_of(rows, SHOP))
+
+
+def test_upload_slide_tune_compare_and_restart(study, server, page):
+    visit(page, f"{server.url}/data")
+    upload(page, "shop.csv.gz", shop_export())
+    expect(page.get_by_text("shop.csv.gz · 120 users")).to_be_visible()
+    settle(page)
+
+    go_to(page, "Train")
+    expect(page.get_by_text("Validation figures · fitted in")).to_be_visible()
+    before = headline(page).inner_text()
+    nudge(page, "Lambda (λ)", "End")
+    expect(headline(page)).not_to_have_text(before)
+    press(page, "Set lambda to")
+    expect(headline(page)).to_have_text(before)
+
+    go_to(page, "Tune")
+    press(page, "Map the landscape")
+    expect(page.get_by_role("button", name="Load the best into Train")).to_be_visible()
+    settle(page)
+    chart = page.get_by_test_id("stVegaLiteChart")
+    chart.click(position={"x": 110, "y": 30})  # The lowest alpha and the highest lambda.
+    expect(page.get_by_text("This is plain popularity")).to_be_visible()
+    settle(page)
+
+    go_to(page, "Compare")
+    press(page, "Add tuned baselines")
+    names = [f"{model}, tuned" for model in ("LMF", "Item-KNN", "EASE", "ALS", "BPR")]
+    expect(page.get_by_role("columnheader", name=names[-1])).to_be_visible()
+    expect(page.get_by_text("the best of the rest")).to_be_visible()
+    settle(page)
+    row = page.get_by_role("row").filter(has_text="NDCG@10")
+    figures = row.inner_text()
+
+    server.restart()
+    visit(page, f"{server.url}/compare")
+    expect(row).to_have_text(figures, use_inner_text=True)
+    open_tab(page, "Runs")
+    for name in names:
+        expect(page.get_by_role("tabpanel").get_by_text(name)).to_be_visible()
+    go_to(page, "Tune")
+    expect(page.get_by_role("button", name="Map the landscape")).to_be_disabled()
+
+
+@pytest.fixture
+def shared(workspace_root):
+    with Server(workspace_root, "--shared") as running:
+        yield running
+    assert "Traceback" not in running.log.read_text()
+
+
+def test_two_visitors_see_nothing_of_each_other(shared, browser, page):
+    visit(page, f"{shared.url}/data")
+    upload(page, "private.csv", csv_of(planted_rows(users=40)))
+    expect(page.get_by_text("private.csv · 40 users")).to_be_visible()
+    settle(page)
+    go_to(page, "Train")
+    page.get_by_label("Name this run").fill("my secret run")
+    press(page, "Keep")
+    expect(page.get_by_text("Kept as my secret run")).to_be_visible()
+
+    other = new_page(browser)
+    visit(other, page.url)
+    expect(other.get_by_text("Movies · 671 users")).to_be_visible()
+    go_to(other, "Compare")
+    expect(other.get_by_role("columnheader", name="Current sliders")).to_be_visible()
+    assert "secret" not in other.content()
+    go_to(other, "Data")
+    other.get_by_role("combobox", name="Data set").click()
+    expect(other.get_by_role("option")).to_have_count(3)
+    assert "private.csv" not in other.content()
+    other.context.close()
+
+    visit(page, shared.url)
+    expect(page.get_by_text("Kept as my secret run")).to_be_visible()

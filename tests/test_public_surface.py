@@ -1,0 +1,111 @@
+"""What programs may rely on. A name may be added here, and never removed or changed."""
+
+import inspect
+import subprocess
+import sys
+
+import click
+import pytest
+
+import lmf
+from lmf import cli
+from lmf.metrics.registry import METRICS
+from lmf.models.registry import MODELS
+from lmf.ui.shell import PAGES
+from tests.cli.commands import lmf_json
+
+READING = """--user --item --value --time --event --title --genre --layout --encoding --member
+    --items --items-member --test-member --delimiter --header --no-header --skip-rows --decimal
+    --date-order --value-kind --low-ratings --event-weight --half-life --min-rating --min-per-user
+    --min-per-item --since --until --sample-users --sample-seed --json """
+SPLITTING = "--test --split --split-seed "
+SCORING = "-k --threshold --low-rated-as-misses --min-score --gain --similarity --novelty "
+MODEL = "--model --alpha --regularization --factors --epochs --confidence --solver --seed --set "
+SEARCHING = READING + SPLITTING + SCORING + "--trials --goal --workspace --scheduler "
+FLAGS = {
+    "app": "--port --workspace --shared --host --allow-host --scheduler",
+    "inspect": READING + "--test",
+    "evaluate": READING + SPLITTING + SCORING + MODEL + "--validation --metrics --scheduler",
+    "score": READING + SCORING + "--recommendations --test --train --metrics",
+    "recommend": READING + MODEL + "--out -k --scheduler",
+    "tune": SEARCHING + "--seconds --model --seed --metrics",
+    "report": SEARCHING + "--out --recommendations --heading --notes",
+}
+FIGURES = "k users cold metrics intervals undefined rhr reactions "
+FITTED = FIGURES + "model params fit_seconds "
+SETTINGS = {
+    "lmf": "factors alpha regularization epochs confidence solver seed dense "
+    "regularization_exponent",
+    "popularity": "seed",
+    "random": "seed",
+    "itemknn": "neighbours regularization confidence seed",
+    "ease": "regularization confidence seed",
+    "als": "factors alpha regularization epochs confidence seed",
+    "bpr": "factors regularization learning_rate epochs seed",
+}
+
+
+def same(found, names):
+    assert sorted(found) == sorted(names.split())
+
+
+def arguments(function):
+    return " ".join(inspect.signature(function).parameters)
+
+
+def test_python_names_and_arguments():
+    same(lmf.__all__, "InputError LogisticMF evaluate make_model read split")
+    assert arguments(lmf.read) == "data items test options"
+    assert arguments(lmf.split) == "data method seed"
+    assert arguments(lmf.evaluate) == "model split stage metrics scoring"
+    assert arguments(lmf.make_model) == "name params"
+    assert {name: arguments(model) for name, model in MODELS.items()} == SETTINGS
+    assert lmf.LogisticMF is MODELS["lmf"] and issubclass(lmf.InputError, ValueError)
+
+
+def test_the_library_does_not_import_streamlit():
+    program = "from lmf import *; import sys; sys.exit('streamlit' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", program]).returncode == 0
+
+
+@pytest.mark.parametrize("name", cli.COMMANDS)
+def test_flags(name):
+    command = cli.lmf.get_command(click.Context(cli.lmf), name)
+    options = [option for option in command.params if isinstance(option, click.Option)]
+    same([flag for one in options for flag in one.opts + one.secondary_opts], FLAGS[name])
+
+
+def test_commands_pages_and_metrics():
+    same(cli.COMMANDS, " ".join(FLAGS))
+    same(PAGES, "train data tune compare inspect learn report")
+    same(
+        METRICS,
+        """precision recall hr chr rhr ndcg dcg idcg map mrr arhr arhr_preference mpr auc
+        item_coverage user_coverage gini diversity novelty popularity serendipity churn
+        responsiveness""",
+    )
+
+
+def test_json_keys(planted_file, tmp_path):
+    found = lmf_json("inspect", planted_file)
+    same(found, "layout encoding delimiter columns value_kind read kept dropped notices test")
+    same(found["columns"], "user item value time event")
+    same(found["read"], "rows users items pairs")
+    same(found["kept"], "users items pairs")
+
+    found = lmf_json("evaluate", planted_file)
+    same(found, FITTED)
+    same(found["users"], "evaluated skipped")
+    same(found["cold"], "users items pairs")
+    same(found["rhr"][0], "rating label hits count rate low high")
+    same(found["reactions"], "churn_changed churn_reseeded response_events response_ms curve")
+
+    found = lmf_json("tune", planted_file, "--trials", 1)
+    same(found, FITTED + "goal trials importance")
+    same(found["trials"][0], "params state value")
+
+    out = tmp_path / "out"
+    same(lmf_json("recommend", planted_file, "--out", out), "model params k users rows")
+    same(lmf_json("score", "--recommendations", out, "--test", planted_file), FIGURES)
+    found = lmf_json("report", planted_file, "--out", out, "--trials", 1)
+    same(found, "verdict goal k candidate reference runs")

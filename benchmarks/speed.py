@@ -16,7 +16,7 @@ from statistics import median
 import click
 
 from benchmarks import speed_machine as machine
-from benchmarks.speed_contenders import OURS, PEER_ALS, PEER_LMF, quality, trace
+from benchmarks.speed_contenders import GROWING, OURS, PEER_ALS, PEER_LMF, quality, trace
 from benchmarks.speed_search import DATA_SETS, SAMPLED_USERS, Searches, Task, load
 from benchmarks.speed_table import Findings, spread
 from lmf.models.logistic import LogisticMF
@@ -24,7 +24,7 @@ from lmf.parallel import thread_count
 from lmf.ranking.rank import rank, warm_up
 
 PARTS = ("compile", "dense", *DATA_SETS, "large", "scale")
-DEFAULT, TUNED = "LMF Lab, defaults", "LMF Lab, tuned"
+DEFAULT, TUNED, GROWN = "LMF Lab, defaults", "LMF Lab, tuned", "LMF Lab, tuned, growing λ"
 LMF, ALS = "implicit LMF, tuned", "implicit ALS, tuned"
 
 
@@ -32,6 +32,7 @@ def race(task: Task, searches: Searches, runs: int, found: Findings) -> None:
     entries = {
         DEFAULT: (OURS, task.fixed),
         TUNED: (OURS, searches.best(OURS, task)),
+        GROWN: (GROWING, searches.best(GROWING, task)),
         LMF: (PEER_LMF, searches.best(PEER_LMF, task)),
         ALS: (PEER_ALS, searches.best(PEER_ALS, task)),
     }
@@ -66,6 +67,7 @@ def race(task: Task, searches: Searches, runs: int, found: Findings) -> None:
     found.at_least("Tuned implicit LMF's fit ÷ our time to its NDCG", name, sooner, wanted, ".1f")
     found.at_least("NDCG at our defaults ÷ tuned implicit LMF's", name, ratios(DEFAULT, LMF), 1.15)
     found.at_least("NDCG after a search ÷ tuned ALS's", name, ratios(TUNED, ALS), 0.98, ".3f")
+    found.at_least("The same with growing λ", name, ratios(GROWN, ALS), 0.98, ".3f")
     found.at_most("Time to 98% of our final NDCG ÷ tuned ALS's fit", name, settled, 1)
     if name == "Gowalla":
         found.at_least("Recall@20, 64 factors, defaults", name, recall[DEFAULT], 0.158, ".4f")

@@ -20,6 +20,7 @@ from lmf.models.defaults import confidence_matrix, default_confidence, lmf_defau
 from lmf.models.logistic import LogisticMF
 from lmf.parallel import thread_count
 from lmf.ranking.rank import rank
+from lmf.study.spaces import EXPONENT, EXPONENTS
 
 Space = dict[str, Range | tuple[str, ...]]
 AfterEpoch = Callable[[Model], None]
@@ -113,6 +114,12 @@ def _peer_lmf_guess(matrix: csr_matrix) -> Params:
 
 
 OURS = Contender("LMF Lab", _fit_ours, LogisticMF.search_space, lmf_defaults)
+GROWING = Contender(
+    "LMF Lab, growing lambda",
+    _fit_ours,
+    lambda matrix: OURS.space(matrix) | {EXPONENT: EXPONENTS},
+    lambda matrix: OURS.first_guess(matrix) | {EXPONENT: 0.4},
+)
 PEER_LMF = Contender(
     "implicit LMF", _peer_fit(LogisticMatrixFactorization, 0), _peer_lmf_space, _peer_lmf_guess
 )

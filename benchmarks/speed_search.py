@@ -7,7 +7,7 @@ from pathlib import Path
 
 import optuna
 
-from benchmarks.speed_contenders import OURS, Contender, Space, quality
+from benchmarks.speed_contenders import GROWING, Contender, Space, quality
 from lmf.data.reading import read
 from lmf.data.split import Split, split
 from lmf.models.base import Params, Range
@@ -51,14 +51,8 @@ class Searches:
 
     def best_large(self, task: Task) -> Params:
         """Many factors, and λ growing with a row's pairs. The search runs at a smaller size."""
-        exponent = "regularization_exponent"
-        growing = replace(
-            OURS,
-            label="LMF Lab, growing lambda",
-            space=lambda matrix: OURS.space(matrix) | {exponent: Range(0.15, 0.8)},
-            first_guess=lambda matrix: OURS.first_guess(matrix) | {exponent: 0.4},
-        )
-        found = self.best(growing, replace(task, trials=10, fixed={"factors": 256, "epochs": 8}))
+        smaller = replace(task, name="Large", trials=10, fixed={"factors": 256, "epochs": 8})
+        found = self.best(GROWING, smaller)
         return found | {"factors": 512, "epochs": 12}
 
     def _kept(self) -> Params:

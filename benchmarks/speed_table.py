@@ -10,7 +10,7 @@ import altair as alt
 
 from benchmarks.speed_contenders import Trace
 
-COLOURS = ("#0072B2", "#56B4E9", "#D55E00", "#009E73")
+COLOURS = ("#0072B2", "#56B4E9", "#8E6FD8", "#D55E00", "#009E73")
 
 
 def spread(values: Sequence[float], form: str = ".2f", unit: str = "") -> str:
@@ -55,14 +55,11 @@ class Findings:
 
     def plot(self, path: Path) -> None:
         seconds = alt.X("seconds:Q", title="Fit time (s, log scale)", scale=alt.Scale(type="log"))
-        colour = alt.Color(
-            "model:N",
-            sort=None,
-            scale=alt.Scale(range=COLOURS),
-            legend=alt.Legend(title=None, orient="bottom"),
-        )
+        legend = alt.Legend(title=None, orient="bottom")
+        colour = alt.Color("model:N", sort=None, scale=alt.Scale(range=COLOURS), legend=legend)
+        shape = alt.Shape("model:N", sort=None, legend=legend)
         alt.Chart(alt.InlineData(self.points), width=280, height=240).mark_line(point=True).encode(
-            seconds.axis(tickCount=4), alt.Y("ndcg:Q", title="Test NDCG"), colour
+            seconds.axis(tickCount=4), alt.Y("ndcg:Q", title="Test NDCG"), colour, shape
         ).facet(
             column=alt.Column("data:N", title=None, sort=None, header=alt.Header(labelFontSize=13)),
             title="How good is each model after a given time? One point for each epoch",

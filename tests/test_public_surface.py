@@ -28,7 +28,7 @@ FLAGS = {
     "evaluate": READING + SPLITTING + SCORING + MODEL + "--validation --metrics --scheduler",
     "score": READING + SCORING + "--recommendations --test --train --metrics",
     "recommend": READING + MODEL + "--out -k --scheduler",
-    "tune": SEARCHING + "--seconds --model --seed --metrics",
+    "tune": SEARCHING + "--seconds --growing-lambda --model --seed --metrics",
     "report": SEARCHING + "--out --recommendations --heading --notes",
 }
 FIGURES = "k users cold metrics intervals undefined rhr reactions "

@@ -30,6 +30,7 @@ TRIALS = 25
 @click.option("--trials", type=int, help=f"The budget of trials. Default: {TRIALS}.")
 @click.option("--seconds", type=float, help="A budget of time, instead or as well.")
 @click.option("--goal", default="ndcg", show_default=True, metavar="METRIC")
+@click.option("--growing-lambda", is_flag=True, help="Search the regularization exponent too.")
 @flags.model_flag
 @flags.seed_flag
 @flags.split_flags
@@ -44,6 +45,7 @@ def tune(
     trials: int | None,
     seconds: float | None,
     goal: str,
+    growing_lambda: bool,
     model: str,
     seed: int,
     test: str | None,
@@ -62,7 +64,7 @@ def tune(
     Finished trials are kept, so the same command goes on from where it was stopped.
     """
     trials = TRIALS if trials is None and seconds is None else trials
-    plan = Plan(model, goal, scoring, seed)
+    plan = Plan(model, goal, scoring, seed, growing_lambda=growing_lambda)
     require_budget(trials, seconds)
     study = open_study(file, options, items, test, method, split_seed, workspace)
     search = Search(study, plan)

@@ -10,7 +10,7 @@ from scipy.sparse import csr_matrix
 
 from lmf.errors import InputError
 from lmf.models.base import Params
-from lmf.models.defaults import default_dense
+from lmf.models.defaults import default_dense, default_epochs
 from lmf.models.ease import require_few_items
 from lmf.models.registry import MODELS, make_model
 from lmf.models.sampling import SAMPLED_COLUMNS
@@ -68,7 +68,9 @@ def _fit_cost(
     visit = pairs * (10 + 0.15 * factors) * 1e-9
     if name == "lmf":
         swept = 2 * cells
-        if (settings["dense"] or default_dense(n_users, n_items)) == "sampled":
+        term = settings["dense"] or default_dense(n_users, n_items)
+        epochs = epochs or default_epochs(settings["solver"], term)
+        if term == "sampled":
             swept = min(swept, rows * SAMPLED_COLUMNS)
         dense = swept * (4 * factors * SECONDS_PER_FLOP + SECONDS_PER_SIGMOID)
         turning = 8 * rows * factors**2 * SECONDS_PER_FLOP

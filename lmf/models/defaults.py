@@ -23,7 +23,9 @@ from lmf.models.solvers import SOLVERS
 
 CONFIDENCES = ("linear", "log", "binary")
 DENSE_TERMS = ("exact", "sampled")
-FACTORS, EPOCHS = 32, 10
+FACTORS = 32
+# Validation NDCG has stopped rising by then. Noisy or first-order steps take longer.
+EXACT_EPOCHS, SAMPLED_EPOCHS, ADAGRAD_EPOCHS = 6, 10, 30
 LARGEST_CONFIDENCE = 1e15
 HEAVY_TAIL = 100
 MEAN_CONFIDENCE = 3
@@ -88,13 +90,19 @@ def default_dense(n_users: int, n_items: int) -> str:
     return "sampled" if n_users * n_items > MOST_EXACT_CELLS else "exact"
 
 
+def default_epochs(solver: str, dense: str) -> int:
+    if solver == "adagrad":
+        return ADAGRAD_EPOCHS
+    return EXACT_EPOCHS if dense == "exact" else SAMPLED_EPOCHS
+
+
 def paper_settings(matrix: csr_matrix) -> Params:
     """Johnson's: α balances the confidences against the empty cells."""
     matrix = trainable(matrix)
     empty_per_pair = max(math.prod(matrix.shape) - matrix.nnz, 1) / matrix.nnz
     alpha = rounded(min(empty_per_pair * unit_alpha(matrix, "linear"), 1e300))
-    settings = {"regularization": 0.6, "epochs": 30, "confidence": "linear", "solver": "adagrad"}
-    return {"alpha": alpha, **settings}
+    solver = {"solver": "adagrad", "epochs": ADAGRAD_EPOCHS}
+    return {"alpha": alpha, "regularization": 0.6, "confidence": "linear", **solver}
 
 
 def lmf_settings(**chosen: Any) -> Params:
@@ -103,7 +111,7 @@ def lmf_settings(**chosen: Any) -> Params:
         "factors": FACTORS,
         "alpha": None,
         "regularization": None,
-        "epochs": EPOCHS,
+        "epochs": None,
         "confidence": None,
         "solver": "newton",
         "seed": 0,
@@ -125,7 +133,7 @@ def lmf_settings(**chosen: Any) -> Params:
         "factors": require_factors(settings["factors"]),
         "alpha": optional_alpha(settings["alpha"]),
         "regularization": optional_regularization(settings["regularization"], or_zero=True),
-        "epochs": require_epochs(settings["epochs"]),
+        "epochs": None if settings["epochs"] is None else require_epochs(settings["epochs"]),
         "seed": require_seed(settings["seed"]),
     }
 
@@ -138,7 +146,8 @@ def lmf_defaults(matrix: csr_matrix, **chosen: Any) -> Params:
     if params["regularization"] is None:
         params["regularization"] = default_regularization(matrix, confidence, alpha)
     dense = params["dense"] or default_dense(*matrix.shape)
-    return params | {"confidence": confidence, "alpha": alpha, "dense": dense}
+    epochs = params["epochs"] or default_epochs(params["solver"], dense)
+    return params | {"confidence": confidence, "alpha": alpha, "dense": dense, "epochs": epochs}
 
 
 def _shaped(r: ArrayLike, confidence: str) -> Doubles:

@@ -8,7 +8,7 @@ import numpy as np
 
 from lmf.models.compiled import Doubles, Floats, helper, kernel
 
-TILE_COLUMNS = 512
+TILE_COLUMNS = 256
 f32 = np.float32
 # Past this score p is 0 or 1 to float32, and products of the odds would become denormal and slow.
 SATURATED = f32(40)

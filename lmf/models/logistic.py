@@ -34,7 +34,7 @@ class LogisticMF(Model):
         factors: int = defaults.FACTORS,
         alpha: float | None = None,
         regularization: float | None = None,
-        epochs: int = defaults.EPOCHS,
+        epochs: int | None = None,
         confidence: str | None = None,
         solver: str = "newton",
         seed: int = 0,

@@ -25,9 +25,10 @@ def on_this_machine(shard: Shard) -> Sweeper:
     return lambda own, plan: sweep(shard, own, plan, shard.rows)
 
 
-def block_size(rows: int, columns: int, factors: int) -> int:
+def block_size(rows: int, columns: int, factors: int, sampled: bool) -> int:
     """Large enough for BLAS, small enough to share out and to stop soon. Never set by the cores."""
-    return max(16, min(256, -(-rows // 6), 2**28 // (columns * (factors + 16))))
+    most = 256 if sampled else 512  # Fewer rows are more alike, and so share a sample better.
+    return max(16, min(most, -(-rows // 6), 2**28 // (columns * (factors + 16))))
 
 
 class Objective:
@@ -60,7 +61,7 @@ class Objective:
             if sampled and columns > SAMPLED_COLUMNS:
                 columns = SAMPLED_COLUMNS
                 sampler = ColumnSampler.of(orders[1 - side], self.mass[1 - side], columns)
-            size = block_size(rows, columns, factors)
+            size = block_size(rows, columns, factors, sampler is not None)
             self._sweepers.append(place(Shard.of(matrix, orders[side], size, sampler)))
 
     def value(self, point: Sequence[Side], users: Sweep | None = None) -> float:

@@ -87,7 +87,8 @@ def _not_converged(result: Result, params: Params) -> Finding | None:
         if gain < CONVERGED_GAIN:
             return None
         evidence = f"The last epoch still raised the objective by {gain:.1%}."
-    epochs = min(max(defaults.EPOCHS, 2 * params["epochs"]), MOST_EPOCHS)
+    usual = defaults.default_epochs(params["solver"], params["dense"])
+    epochs = min(max(usual, 2 * params["epochs"]), MOST_EPOCHS)
     step, fix = f"Train for {epochs} epochs", {"epochs": epochs}
     if epochs <= params["epochs"]:
         step, fix = "Search for better settings", {}

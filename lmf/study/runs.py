@@ -11,7 +11,7 @@ from lmf.models.registry import MODELS
 
 IMPORTED = "imported"
 LONGEST_NAME = 60
-SETTING_LABELS = {"regularization": "lambda"}
+SETTING_LABELS = {"regularization": "lambda", "regularization_exponent": "lambda growth"}
 _SIGNS = {"alpha": "α", "regularization": "λ"}
 
 
@@ -54,6 +54,8 @@ class Spec:
         if self.model != "lmf":
             return self.model_label
         sizes = ", ".join(f"{sign} {self.params[name]:g}" for name, sign in _SIGNS.items())
+        growth = self.params["regularization_exponent"]
+        sizes += f" growing by {growth:g}" if growth else ""
         return f"LMF {sizes}, {self.params['factors']} factors"
 
 

@@ -40,11 +40,15 @@ class Plan:
     scoring: Scoring = field(default_factory=Scoring)
     seed: int = 0
     factors: tuple[int, int] = (16, 128)
+    growing_lambda: bool = False
+    """Whether LMF's regularization exponent is searched too."""
 
     def __post_init__(self) -> None:
         require_choice("The model", self.model, MODELS)
         require_choice("The goal", self.goal, GOALS)
         require_seed(self.seed)
+        if self.growing_lambda and self.model != "lmf":
+            raise InputError(f"Only lmf has a growing lambda, and not {self.model}.")
         require_whole("K in a search", self.scoring.k, 1, DEPTH)
         low, high = (require_whole("Factors", end, 1, MOST_FACTORS) for end in self.factors)
         if low > high:
@@ -147,7 +151,7 @@ class Search:
     @cached_property
     def _space(self) -> Space:
         if self.plan.model == "lmf":
-            return LmfSpace(self.study, self.plan.seed, self.plan.factors)
+            return LmfSpace(self.study, self.plan.seed, self.plan.factors, self.plan.growing_lambda)
         space = Space(self.study, self.plan.model, self.plan.seed)
         if not space.ranges:
             raise InputError(f"{MODELS[self.plan.model].label} has no settings to tune.")

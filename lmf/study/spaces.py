@@ -15,6 +15,7 @@ from lmf.models.registry import MODELS, make_model
 from lmf.study.study import Study
 
 Draw = dict[str, Any]
+EXPONENT, EXPONENTS = "regularization_exponent", Range(0.15, 0.8)
 
 
 class Space:
@@ -55,20 +56,20 @@ class LmfSpace(Space):
     The good values of each move with the confidence and with one another, and the defaults follow.
     """
 
-    def __init__(self, study: Study, seed: int, factors: tuple[int, int]) -> None:
-        self._factors = factors
+    def __init__(self, study: Study, seed: int, factors: tuple[int, int], growing: bool) -> None:
+        self._factors, self._growing = factors, growing
         super().__init__(study, "lmf", seed)
 
     def first(self) -> tuple[Draw, Params]:
         draw = super().first()[0] | {"alpha": 1.0, "regularization": 1.0}
-        return draw, self.params(draw)
+        return draw, self.params(draw) | {EXPONENT: 0.0}
 
     def params(self, draw: Draw) -> Params:
         confidence = (self._usual | draw)["confidence"]
         alpha = defaults.rounded(draw["alpha"] * defaults.default_alpha(self._train, confidence))
         usual_lambda = defaults.default_regularization(self._train, confidence, alpha)
         regularization = defaults.rounded(draw["regularization"] * usual_lambda)
-        return self._usual | draw | {"alpha": alpha, "regularization": regularization}
+        return super().params(draw) | {"alpha": alpha, "regularization": regularization}
 
     def _defaults(self, study: Study, model: str, seed: int) -> Params:
         return study.spec("lmf", {"seed": seed}).params
@@ -81,6 +82,8 @@ class LmfSpace(Space):
         }
         if self._train.data.min() < self._train.data.max():  # Or the three forms are one.
             ranges["confidence"] = defaults.CONFIDENCES
+        if self._growing:
+            ranges[EXPONENT] = EXPONENTS
         return ranges
 
 

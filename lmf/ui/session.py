@@ -17,6 +17,7 @@ from lmf.study.workspace import Workspace, default_root, visitor_root
 COOKIE = "lmf_visitor"
 COOKIE_SECONDS = 365 * 24 * 3600
 DEFAULT_SAMPLE = "Movies"
+OPEN_WORKSPACES = 500
 
 
 def is_shared() -> bool:
@@ -27,7 +28,7 @@ def scheduler() -> str | None:
     return os.environ.get("LMF_SCHEDULER") or None
 
 
-@st.cache_resource(show_spinner=False)
+@st.cache_resource(show_spinner=False, max_entries=OPEN_WORKSPACES)
 def _open(root: Path, visitor: bool) -> Workspace:
     """One object for each folder, so that every tab sees the same jobs."""
     return Workspace(root, visitor=visitor)

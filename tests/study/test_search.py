@@ -59,6 +59,15 @@ def test_a_stopped_search_resumes_to_the_same_end(study, tmp_path):
     assert choices(Search(other, SMALL).run(Runner(other), 9)) == whole
 
 
+def test_lambda_grows_only_when_asked_and_never_in_the_first_trial(study):
+    def exponents(plan):
+        trials = Search(study, plan).run(Runner(study), 3)
+        return [trial.params["regularization_exponent"] > 0 for trial in trials]
+
+    assert exponents(Plan()) == [False, False, False]
+    assert exponents(Plan(growing_lambda=True)) == [False, True, True]
+
+
 def test_a_goal_where_lower_is_better(study):
     search = Search(study, Plan(goal="mpr", factors=(2, 8)))
     trials = search.run(Runner(study), 4)

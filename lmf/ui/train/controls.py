@@ -37,7 +37,8 @@ def show_controls(study: Study, spec: Spec) -> None:
             if name == "confidence":
                 session.set_sliders(study, scales.with_confidence(study, latest, value))
             else:
-                session.set_sliders(study, latest | {name: value})
+                fresh = {"epochs": None} if name == "solver" else {}
+                session.set_sliders(study, latest | {name: value} | fresh)
 
         return bound(name, params[name], save)
 
@@ -55,8 +56,13 @@ def show_controls(study: Study, spec: Spec) -> None:
         st.slider("Epochs", 1, max(MOST_EPOCHS, params["epochs"]), **setting("epochs"))
         forms = "c = α·r, α·log(1 + r), or just α. A change resets alpha and lambda."
         st.selectbox("Confidence", CONFIDENCES, help=forms, **setting("confidence"))
-        solvers = "Both climb the same objective. Adagrad is the paper's; newton is faster."
+        solvers = "Both climb the same objective. Adagrad is the paper's, and needs more epochs."
         st.selectbox("Solver", list(SOLVERS), help=solvers, **setting("solver"))
+        growth = (
+            "Above 0, users and items with more pairs get a larger lambda. The paper has 0; about "
+            "0.4 with a lower lambda often does better."
+        )
+        st.slider("Lambda growth", 0.0, 1.0, help=growth, **setting("regularization_exponent"))
         st.number_input("Seed", 0, 2**32 - 1, **setting("seed"))
 
 

@@ -50,10 +50,18 @@ def _controls(study: Study) -> Search | None:
         high = st.number_input(
             "Factors to", step=1, **remembered(study, "most factors", Plan.factors[1])
         )
+        growing = st.toggle(
+            "Search lambda growth too",
+            help="Lets users and items with more pairs have a larger lambda, which the paper's "
+            "objective does not.",
+            **remembered(study, "growing lambda", False),
+        )
     trials, seconds = (int(amount), None) if unit == "Trials" else (None, float(amount))
     try:
         limit = require_budget(trials, seconds)
-        search = Search(study, Plan("lmf", goal, session.scoring(), factors=(int(low), int(high))))
+        factors = (int(low), int(high))
+        plan = Plan("lmf", goal, session.scoring(), factors=factors, growing_lambda=growing)
+        search = Search(study, plan)
     except InputError as error:
         show_error(error)
         return None

@@ -104,7 +104,8 @@ def _rating_axis(stars: tuple[int, ...]) -> alt.X:
 def counted_hits(items: pd.DataFrame, threshold: int, stars: tuple[int, ...]) -> Figure:
     """Columns item, rating, hit and counts."""
     items = items.assign(
-        words=items["item"] + items["hit"].map({True: " ✓", False: " ✗"}).astype("str"),
+        words=items["item"].astype("str")
+        + items["hit"].map({True: " ✓", False: " ✗"}).astype("str"),
         level=items.groupby("rating").cumcount() + 0.5,
     )
     scale = alt.Scale(domain=[0, max([3, *items["level"] + 0.5])])

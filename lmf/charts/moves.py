@@ -1,6 +1,6 @@
 """One list before and after a change."""
 
-from typing import Final
+from typing import Literal
 
 import altair as alt
 import pandas as pd
@@ -8,7 +8,10 @@ import pandas as pd
 from lmf.charts.style import BAD, GOOD, INK, MUTED, Figure, base
 from lmf.study.moves import ENTERS, LEAVES, STAYS
 
-_LABELS: Final = (("before", "right", -10), ("after", "left", 10))
+_LABELS: list[tuple[str, Literal["left", "right"], int]] = [
+    ("before", "right", -10),
+    ("after", "left", 10),
+]
 _SIGNS = {ENTERS: "+ ", LEAVES: "− ", STAYS: ""}
 
 

@@ -71,14 +71,10 @@ def item_map(points: pd.DataFrame, by_genre: bool, items: int) -> Figure:
             color=alt.Color("users:Q", scale=shades, legend=legend),
             size=alt.Size("users:Q", scale=sizes, legend=legend),
         )
-    name = chart.transform_filter(alt.datum.chosen).mark_text(
-        color=INK, dy=-18, fontWeight="bold", fontSize=13, limit=260
-    )
     return Figure(
         "What sits near this item?",
-        "Items with like factors lie together (t-SNE); long distances mean little. Drag to list "
-        "an area. A search fades the rest." + _sample_words(len(points), items, "the most popular"),
-        marks.add_params(alt.selection_interval(BRUSH))
-        + _ring(chart)
-        + name.encode(text="title:N"),
+        "The ring is this item. Like factors lie together (t-SNE); long distances mean little. "
+        "Drag to list an area. A search fades the rest."
+        + _sample_words(len(points), items, "the most popular"),
+        marks.add_params(alt.selection_interval(BRUSH)) + _ring(chart),
     )

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
 
 from lmf.data.fold import Fold
 from lmf.metrics.judged import Judged
@@ -74,7 +75,9 @@ def lay_out(fold: Fold, unit: NDArray[np.float64]) -> pd.DataFrame:
     items = by_popularity(fold)[:MOST_ON_MAP]
     perplexity = min(25, (len(items) - 1) / 3)
     tsne = TSNE(perplexity=perplexity, max_iter=400, angle=0.7, init="random", random_state=0)
-    return pd.DataFrame(tsne.fit_transform(unit[fold.train_column[items]]), items, ["x", "y"])
+    # Its threads spin while they wait, which is far slower than one on a busy machine.
+    with threadpool_limits(1, "openmp"):
+        return pd.DataFrame(tsne.fit_transform(unit[fold.train_column[items]]), items, ["x", "y"])
 
 
 def map_points(

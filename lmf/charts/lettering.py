@@ -33,7 +33,7 @@ def wrap_run_names(spec: dict[str, Any], width: int) -> None:
     """A picture has no tooltip to finish a name that was cut short, so none is."""
     channels = [part for part in _parts(spec) if part.get("field") == "run"]
     on_axis = any(channel.get("axis") for channel in channels)
-    letters = int((width - 130) * 0.6 if on_axis else width - 110) // _LETTER_PIXELS
+    letters = (min(width * 2 // 5, 220) if on_axis else width - 110) // _LETTER_PIXELS
 
     def wrapped(name: str) -> str:
         # The space is not drawn. Without it, Vega fails on a name such as "constructor".

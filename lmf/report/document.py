@@ -7,6 +7,7 @@ from datetime import date
 from pathlib import Path
 
 import jinja2
+from altair.utils.schemapi import debug_mode
 
 from lmf.charts.style import Figure, look_of
 from lmf.control import progress
@@ -54,14 +55,15 @@ def usual_title(study: Study) -> str:
 def compose(brief: Brief) -> Report:
     brief.finish()
     progress("Writing the report")
-    return Report(
-        brief,
-        verdict_of(brief),
-        scorecard_of(brief) if "scorecard" in brief.sections else [],
-        findings_of(brief) if "charts" in brief.sections else {},
-        people_of(brief) if "people" in brief.sections else None,
-        method_of(brief) if "method" in brief.sections else None,
-    )
+    with debug_mode(False):  # Altair would check each part of a chart against its schema.
+        return Report(
+            brief,
+            verdict_of(brief),
+            scorecard_of(brief) if "scorecard" in brief.sections else [],
+            findings_of(brief) if "charts" in brief.sections else {},
+            people_of(brief) if "people" in brief.sections else None,
+            method_of(brief) if "method" in brief.sections else None,
+        )
 
 
 def to_html(report: Report) -> str:
@@ -92,7 +94,7 @@ def _render(template: str, report: Report, **more: str) -> str:
         study.dataset.name + " (synthetic)" * study.dataset.is_synthetic,
         counted(study.data.n_users, "user"),
         counted(study.data.n_items, "item"),
-        f"{study.method} split",
+        f"{study.method} split" if study.data.given_test is None else "own test file",
         f"{today.day} {today:%B %Y}",
     ]
     return _TEMPLATES.get_template(template).render(

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from math import isnan
 
+from lmf.metrics.certainty import ROUNDING
 from lmf.metrics.registry import METRICS, QUESTIONS, Metric
 from lmf.report.brief import Brief
 from lmf.report.verdict import UNTESTED
@@ -66,7 +67,8 @@ def _row(brief: Brief, metric: Metric) -> Row:
     elif own.value is not None and other.value is not None:
         gap = own.value - other.value
         change = Cell(metric.format_change(gap), UNTESTED)
-        leaning = "ahead" if gap * metric.direction > 0 else "behind" if gap else "level"
+        leaning = "ahead" if gap * metric.direction > 0 else "behind"
+        leaning = "level" if abs(gap) <= ROUNDING else leaning
         outcome = leaning if metric.direction else ""
     else:
         change, outcome = Cell(), ""

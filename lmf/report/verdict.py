@@ -12,7 +12,7 @@ UNTESTED = "not tested"
 _HEADLINES = {
     "better": "{0} beats {1}",
     "worse": "{0} does not beat {1}: it is worse",
-    "too close to call": "{0} against {1} is too close to call",
+    "too close to call": "Too close to call: {0} against {1}",
     "too few users": "Too few users to judge {0} against {1}",
     UNTESTED: "{0} cannot be judged against {1}",
 }

@@ -134,7 +134,11 @@ def test_any_chart_is_saved_as_svg_and_png(brief):
     report = compose(brief_for(brief.comparison.study, odd, brief.reference))
     for figure in report.figures:
         figure.chart.to_dict()  # Validates it.
-        drawn = list(ElementTree.fromstring(images.to_svg(figure)).itertext())
+        bare = ElementTree.fromstring(images.to_bare_svg(figure, 780))
+        drawn = " ".join(bare.itertext())  # A long name takes two lines.
+        assert figure.title[:12] in "".join(
+            ElementTree.fromstring(images.to_svg(figure)).itertext()
+        )
         assert f"{AWKWARD[0]} \ufffd 추천" in drawn
     assert Image.open(io.BytesIO(images.to_png(report.figures[0]))).width == 3 * images.WIDTH
 

@@ -51,7 +51,7 @@ def test_worse(shop):
 
 def test_tied(shop):
     found = verdict(shop, range(31), range(10, 40))
-    assert found.headline == "New against Old is too close to call"
+    assert found.headline == "Too close to call: New against Old"
     assert re.search(
         r"against 30 with Old; that is too close to call, between -\d+ and \+", found.plain
     )

@@ -36,7 +36,7 @@ SLIDERS = {
     "precision&k=8": "K",
     "ndcg&k=6": "K",
     "hr&k=8": "K",
-    "chr&k=8": "K",
+    "chr&k=8&ratings=A5B2C1D4E3F4G3H1": "K",
     "mpr&k=9": "K",
     "coverage&blend=100": "Luck (%)",
     "lmf&alpha=20": "Alpha (α)",

@@ -51,7 +51,11 @@ def lists_by_item(items: pd.DataFrame) -> Figure:
 def story(table: pd.DataFrame, genres: list[str]) -> Figure:
     """Columns event, position, genre and title."""
     chart = base(table.assign(letter=table["genre"].str[0]), 170).encode(
-        x=alt.X("event:N", sort=None, axis=alt.Axis(title="After each event", labelAngle=-45)),
+        x=alt.X(
+            "event:N",
+            sort=None,
+            axis=alt.Axis(title="After each event", labelAngle=-45, labelOverlap=False),
+        ),
         y=alt.Y("position:O", title="Position"),
         tooltip=[alt.Tooltip("title:N", title="Song")],
     )

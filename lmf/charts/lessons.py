@@ -18,13 +18,16 @@ from lmf.charts.style import (
 from lmf.metrics.registry import METRICS
 
 PAIR = (Look(PALETTE[0]), Look(PALETTE[1], "square", (6, 3)))
+_HIT_COLOUR = alt.Color(
+    "hit:N", scale=alt.Scale(domain=[True, False], range=[ACCENT, MUTED]), legend=None
+)
 _ITEM_TIP = alt.Tooltip("item:N", title="Item")
 
 
 def named_rule(at: float, words: str) -> alt.LayerChart:
     """An upright dashed line, with its name on top."""
     chart = alt.Chart(inline(pd.DataFrame({"at": [at], "words": [words]}))).encode(x="at:Q")
-    label = chart.mark_text(color=INK, fontSize=12, dy=-8).encode(text="words:N", y=alt.value(0))
+    label = chart.mark_text(color=INK, fontSize=12, dy=-8).encode(text="words:N", y=alt.YValue(0))
     return chart.mark_rule(color=INK, strokeDash=[4, 3], opacity=0.6) + label
 
 
@@ -71,7 +74,7 @@ def gain_by_place(places: pd.DataFrame, key: str) -> Figure:
     whole = chart.mark_bar(filled=False, stroke=MUTED, strokeDash=[3, 2]).encode(y="gain:Q")
     bars = chart.mark_bar(color=ACCENT if key == "dcg" else MUTED)
     return Figure(
-        "What does this list collect?" if key == "dcg" else "What would the ideal list collect?",
+        "What is collected?" if key == "dcg" else "What is the ideal?",
         f"Outlines are gains. Bars are what the discount leaves. They sum to {key.upper()}.",
         whole + bars + chart.mark_text(color=INK, dy=-8).encode(text="words:N"),
     )
@@ -85,11 +88,10 @@ def left_out(users: pd.DataFrame, k: int, places: range) -> Figure:
     chart = base(users, 150).encode(
         x=alt.X("position:Q", axis=axis, scale=scale), y=alt.Y("user:N", title=None)
     )
-    colour = alt.when(alt.datum.hit).then(alt.value(ACCENT)).otherwise(alt.value(MUTED))
     return Figure(
         "Where does each left-out item rank?",
         "✓ is a hit: an item left of the line.",
-        chart.mark_point(filled=True, size=160, opacity=1).encode(color=colour)
+        chart.mark_point(filled=True, size=160, opacity=1).encode(color=_HIT_COLOUR)
         + chart.mark_text(color=INK, align="left", dx=11, fontSize=13).encode(text="words:N")
         + named_rule(k + 0.5, f"K = {k}"),
     )
@@ -111,13 +113,14 @@ def counted_hits(items: pd.DataFrame, threshold: int, stars: tuple[int, ...]) ->
     scale = alt.Scale(domain=[0, max([3, *items["level"] + 0.5])])
     chart = base(items).encode(x=_rating_axis(stars), y=alt.Y("level:Q", axis=None, scale=scale))
     chart = chart.encode(
-        opacity=alt.when(alt.datum.counts).then(alt.value(1)).otherwise(alt.value(0.35))
+        opacity=alt.Opacity(
+            "counts:N", scale=alt.Scale(domain=[True, False], range=[1, 0.35]), legend=None
+        )
     )
-    colour = alt.when(alt.datum.hit).then(alt.value(ACCENT)).otherwise(alt.value(MUTED))
     return Figure(
         "Which hits count?",
         "✓ is in the top K, ✗ is not. Left of the line, no hit counts for cHR.",
-        chart.mark_square(size=150, xOffset=-16).encode(color=colour)
+        chart.mark_square(size=150, xOffset=-16).encode(color=_HIT_COLOUR)
         + chart.mark_text(color=INK, align="left", dx=-5, fontSize=14).encode(text="words:N")
         + named_rule(threshold - 0.5, f"Threshold {threshold}"),
     )
@@ -147,7 +150,7 @@ def percentiles(places: pd.DataFrame, k: int, mpr: float | None) -> Figure:
     axis = alt.Axis(
         title="Percentile (0 is the top)",
         values=places["percentile"].tolist(),
-        format="~g",
+        format=".1~f",
         grid=False,
     )
     share = alt.Axis(title="Share of all r", format="%", values=[0, 0.5, 1])

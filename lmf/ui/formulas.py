@@ -12,7 +12,7 @@ def show_formulas(
     """Side by side where they fit. Inline maths can break at a sign where they do not."""
     if formulas:
         with st.container(
-            border=True, horizontal=True, vertical_alignment="center", gap="medium", height=height
+            border=True, horizontal=True, vertical_alignment="center", gap="small", height=height
         ):
             for formula in formulas:
-                st.markdown(rf"$\displaystyle {formula}$", width="content")
+                st.markdown(rf"$\displaystyle {formula} \quad$", width="content")

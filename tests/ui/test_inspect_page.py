@@ -41,7 +41,9 @@ def test_every_metric_is_worked_out_for_a_real_user(study):
 
 def test_the_rules_pick_users_and_another_run_keeps_the_user(study):
     app = click(open_page("inspect"), "Worst")
-    assert r"= \mathbf{0.000}$" in words(app) and "Most changed" not in str(app.button)
+    assert r"\frac{0.000}{1.000} = \mathbf{0.000}" in words(app) and "Most changed" not in str(
+        app.button
+    )
     best = labelled(click(app, "Best").text_input, "User").value
     assert r"\frac{1.000}{1.000} = \mathbf{1.000}" in words(app)
     run(labelled(app.selectbox, "Run").set_value(study.floors()[1].spec.id))

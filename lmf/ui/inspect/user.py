@@ -53,6 +53,8 @@ def _side_by_side(comparison: Comparison, show: Callable[[Run], None]) -> None:
 
 def _show_working(comparison: Comparison, run: Run, row: int, key: str) -> None:
     judged, found, label = comparison.judged(run), comparison.measured(run, key), METRICS[key].label
+    if len(comparison.runs) > 1:
+        st.caption(literal(run.name))
     if found.value is None:
         show_hint(f"{label} does not apply to {run.name}: {found.reason}.")
         return

@@ -19,6 +19,7 @@ from lmf.charts.style import (
     rows_height,
     run_axis,
     run_points,
+    with_lanes,
 )
 from lmf.metrics.registry import Metric
 
@@ -42,7 +43,7 @@ def _dots(chart: alt.Chart, axis: alt.Axis, looks: Looks, legend: bool = False) 
 def estimates(table: pd.DataFrame, metric: Metric, k: int, looks: Looks) -> Figure:
     """Columns run, value, low and high."""
     table = table.dropna(subset="value")
-    chart = base(table, rows_height(len(table))).encode(y=run_axis(looks), tooltip=_tips(metric))
+    chart = base(table, rows_height(len(table))).encode(y=run_axis(), tooltip=_tips(metric))
     bars = " Bars are 95% intervals." if table["low"].notna().any() else ""
     return Figure(
         f"How does each run score on {metric.label}?",
@@ -62,7 +63,7 @@ def differences(
 ) -> Figure:
     """Columns run, and those of a Difference."""
     height = rows_height(len(table)) + 10 * len(table)
-    chart = base(table, height).encode(y=run_axis(looks), tooltip=_tips(metric))
+    chart = base(table, height).encode(y=run_axis(), tooltip=_tips(metric))
     zero = base(pd.DataFrame({"value": [0]}), height).mark_rule(color=INK).encode(x="value:Q")
     words = chart.mark_text(color=INK, dy=-13, fontSize=11).encode(x="value:Q", text="verdict:N")
     return Figure(
@@ -74,7 +75,7 @@ def differences(
     )
 
 
-def wins_and_losses(table: pd.DataFrame, metric: Metric, looks: Looks) -> Figure:
+def wins_and_losses(table: pd.DataFrame, metric: Metric) -> Figure:
     """Columns run, wins, ties and losses."""
     outcomes = ["Win", "Tie", "Lose"] if metric.direction else ["Higher", "Tie", "Lower"]
     counts = table.set_index("run")[["wins", "ties", "losses"]].set_axis(outcomes, axis=1)
@@ -84,7 +85,7 @@ def wins_and_losses(table: pd.DataFrame, metric: Metric, looks: Looks) -> Figure
         start=parts["end"] - parts["users"], middle=parts["end"] - parts["users"] / 2
     )
     chart = base(parts, rows_height(len(table))).encode(
-        y=run_axis(looks),
+        y=run_axis(),
         tooltip=[
             RUN_TIP,
             alt.Tooltip("outcome:N", title="Outcome"),
@@ -110,7 +111,8 @@ def wins_and_losses(table: pd.DataFrame, metric: Metric, looks: Looks) -> Figure
 def by_segment(table: pd.DataFrame, metric: Metric, title: str, note: str, looks: Looks) -> Figure:
     """Columns segment, run, value, low and high."""
     dividers = alt.Axis(labelLimit=190, grid=True, tickBand="extent")
-    chart = base(table, 18 * len(table) + 24 * table["segment"].nunique()).encode(
+    height = 18 * len(table) + 24 * table["segment"].nunique()
+    chart = base(with_lanes(table, looks), height).encode(
         y=alt.Y(
             "segment:N",
             sort=None,
@@ -118,7 +120,7 @@ def by_segment(table: pd.DataFrame, metric: Metric, title: str, note: str, looks
             axis=dividers,
             scale=alt.Scale(paddingInner=0.3, paddingOuter=0.15),
         ),
-        yOffset=alt.YOffset("run:N", sort=list(looks)),
+        yOffset=alt.YOffset("lane:O", sort="ascending"),
         tooltip=[alt.Tooltip("segment:N", title="Segment"), *_tips(metric)],
     )
     return Figure(title, note, _dots(chart, metric_axis(metric), looks, legend=True))

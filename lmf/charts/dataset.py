@@ -15,7 +15,7 @@ def funnel(table: pd.DataFrame) -> Figure:
     table = table.assign(label=table["rows"].map("{:,}".format).str.replace("-", "−"))
     # Room on the right for the longest bar's label.
     scale = alt.Scale(domain=[0, 1.16 * table["end"].max()], nice=False)
-    axis = alt.Axis(title="Rows", format="~s", tickCount=4, tickMinStep=1)
+    axis = alt.Axis(title="Rows", format=",d", tickCount=4, tickMinStep=1)
     colours = alt.Scale(domain=["read", "removed", "split"], range=[MUTED, BAD, ACCENT])
     chart = base(table, max(HEIGHT, 60 + 26 * len(table))).encode(
         y=alt.Y("step:N", sort=None, title=None, axis=alt.Axis(labelLimit=230, ticks=False)),
@@ -85,7 +85,7 @@ def _bars(table: pd.DataFrame, measure: str, unit: str) -> alt.Chart:
         .mark_bar(color=ACCENT, cornerRadiusEnd=2)
         .encode(
             x=alt.X("band:N", sort=None, axis=axis, scale=alt.Scale(paddingOuter=2 / len(table))),
-            y=alt.Y("count:Q", axis=alt.Axis(title=unit, format="~s", tickCount=4, tickMinStep=1)),
+            y=alt.Y("count:Q", axis=alt.Axis(title=unit, format=",d", tickCount=4, tickMinStep=1)),
             tooltip=[
                 alt.Tooltip("band:N", title=measure),
                 alt.Tooltip("count:Q", title=unit, format=",d"),

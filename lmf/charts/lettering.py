@@ -36,25 +36,23 @@ def wrap_run_names(spec: dict[str, Any], width: int) -> None:
     letters = (min(width * 2 // 5, 220) if on_axis else width - 110) // _LETTER_PIXELS
 
     def wrapped(name: str) -> str:
-        # The space is not drawn. Without it, Vega fails on a name such as "constructor".
-        return "\n".join(lines_of(name, letters)) + " "
+        return "\n".join(lines_of(name, letters))
 
     for part in _parts(spec):
         if isinstance(part.get("run"), str):
             part["run"] = wrapped(part["run"])
     for channel in channels:
         scale = channel.get("scale") or {}
-        for holder, key in ((channel, "sort"), (scale, "domain")):
-            if isinstance(holder.get(key), list):
-                holder[key] = list(map(wrapped, holder[key]))
+        if names := scale.get("domain"):
+            names = scale["domain"] = list(map(wrapped, names))
         if axis := channel.get("axis"):
             axis |= {"labelLimit": 0, "labelLineHeight": _LINE_PIXELS, "labelOffset": _CENTRED}
-        if (legend := channel.get("legend")) and (names := scale.get("domain")):
+        if (legend := channel.get("legend")) and names:
             legend |= {"labelLimit": 0, "columns": _columns(names, width)}
 
 
 def _columns(names: list[str], width: int) -> int:
-    longest = max(cell_len(line) for name in names for line in name.strip(" ").split("\n"))
+    longest = max(cell_len(line) for name in names for line in name.split("\n"))
     fitting = max(1, (width - 50) // (_SYMBOL_PIXELS + _LETTER_PIXELS * longest))
     return ceil(len(names) / ceil(len(names) / fitting))
 

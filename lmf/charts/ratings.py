@@ -3,7 +3,17 @@
 import altair as alt
 import pandas as pd
 
-from lmf.charts.style import INK, RUN_TIP, Figure, Looks, base, by_run, metric_tip, run_points
+from lmf.charts.style import (
+    INK,
+    RUN_TIP,
+    Figure,
+    Looks,
+    base,
+    by_run,
+    metric_tip,
+    run_points,
+    with_lanes,
+)
 from lmf.metrics.registry import METRICS
 
 HEIGHT = 290
@@ -13,6 +23,7 @@ def hit_rate_by_rating(table: pd.DataFrame, kind: str, looks: Looks) -> Figure:
     """Columns run, and those of lmf.metrics.ratings.hit_rate_by_rating."""
     rhr, noun = METRICS["rhr"], "rating" if kind == "rating" else "value"
     table = table.assign(tick=table["label"] + "|" + table["count"].map("{:,}".format))
+    table = with_lanes(table, looks)
     totals = table.groupby("run", sort=False)[["hits", "count"]].sum()
     overall = (totals["hits"] / totals["count"]).rename("rate").reset_index()
     axis = alt.Axis(
@@ -24,7 +35,7 @@ def hit_rate_by_rating(table: pd.DataFrame, kind: str, looks: Looks) -> Figure:
     colour = by_run(looks)["color"]
     chart = base(table, HEIGHT).encode(
         x=alt.X("tick:N", sort=None, axis=axis),
-        xOffset=alt.XOffset("run:N", sort=list(looks)),
+        xOffset=alt.XOffset("lane:O", sort="ascending"),
         tooltip=[
             RUN_TIP,
             alt.Tooltip("label:N", title=noun.capitalize()),

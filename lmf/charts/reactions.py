@@ -32,7 +32,7 @@ def churn(table: pd.DataFrame, looks: Looks) -> Figure:
     room = alt.Scale(domain=[0, max([0.05, *bars["value"]]) * 1.6], nice=False)
     chart = base(bars, max(HEIGHT, rows_height(len(bars)) * 2 // 3)).encode(
         x=alt.X("value:Q", axis=axis, scale=room),
-        y=run_axis(looks),
+        y=run_axis(),
         yOffset=alt.YOffset("cause:N", sort=list(CAUSES.values())),
         tooltip=[RUN_TIP, alt.Tooltip("cause:N", title="After"), metric_tip("value", metric)],
     )

@@ -115,9 +115,17 @@ def run_lines(chart: alt.Chart, looks: Looks, marked: str | None = None) -> alt.
     return lines + (points.transform_filter(marked) if marked else points)
 
 
-def run_axis(looks: Looks) -> alt.Y:
-    """Runs down the side, in the order of the table."""
-    return alt.Y("run:N", sort=list(looks), title=None, axis=alt.Axis(labelLimit=190, ticks=False))
+def run_axis() -> alt.Y:
+    """Runs down the side, in the order of the table.
+
+    A list to sort by would put the names in an expression, where "constructor" breaks Vega.
+    """
+    return alt.Y("run:N", sort=None, title=None, axis=alt.Axis(labelLimit=190, ticks=False))
+
+
+def with_lanes(table: pd.DataFrame, looks: Looks) -> pd.DataFrame:
+    """A column `lane` that sets runs side by side, for the same reason by number and not name."""
+    return table.assign(lane=table["run"].map(list(looks).index))
 
 
 def rows_height(rows: int) -> int:
@@ -128,7 +136,7 @@ def metric_axis(metric: Metric, k: int | None = None) -> alt.Axis:
     """Percentages stay percentages; other ticks drop the decimals that they do not need."""
     title = metric.label if k is None else metric.title(k)
     percent = metric.number_format.endswith("%")
-    return alt.Axis(title=title, format="~%" if percent else "~g", tickCount=5)
+    return alt.Axis(title=title, format="~%" if percent else ",~r", tickCount=5)
 
 
 def metric_tip(field: str, metric: Metric, title: str | None = None) -> alt.Tooltip:

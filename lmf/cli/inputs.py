@@ -56,7 +56,7 @@ def writable(out: str, *inputs: str | None) -> Path:
     path = Path(out)
     if os.path.isdir(path):  # noqa: PTH112  (Path.is_dir raises on a name that is too long)
         raise InputError(f"--out must name a file, and {out} is a folder.")
-    if not os.access(path.parent, os.W_OK):
+    if not os.access(f"{path.parent}/.", os.W_OK):  # The dot rules out a file.
         raise InputError(f"{out} cannot be written: its folder is missing or read-only.")
     if any(given and Path(given).resolve() == path.resolve() for given in inputs):
         raise InputError(f"--out would overwrite the input file {out}.")

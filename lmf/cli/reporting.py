@@ -12,7 +12,7 @@ from lmf.cli.reading import reading_options
 from lmf.data.lists import read_lists
 from lmf.data.options import ReadOptions
 from lmf.data.source import Source
-from lmf.errors import InputError, require_choice
+from lmf.errors import require_choice
 from lmf.metrics.scoring import Scoring
 from lmf.ranking.imported import import_lists
 from lmf.ranking.rank import warm_up
@@ -74,8 +74,6 @@ def report(
     """
     items_file = click.get_current_context().params["items"]
     path = writable(out, file, test, recommendations, items_file)
-    if not path.parent.is_dir():
-        raise InputError(f"{out} cannot be written: {path.parent} is not a folder.")
     require_choice("The goal", goal, deciding.DECIDERS)
     plan = Plan("lmf", goal, scoring)
     require_budget(trials, None)

@@ -51,9 +51,7 @@ def people_of(brief: Brief) -> People | None:
         return None
     table = comparison.difference_table(brief.key, brief.reference)
     outcomes = replace(
-        certainty.wins_and_losses(
-            table[table["run"] == brief.candidate.name], metric, looks_of([brief.candidate])
-        ),
+        certainty.wins_and_losses(table[table["run"] == brief.candidate.name], metric),
         title=f"Of {counted(test.users, 'user')}, {test.wins:,} gain, {test.ties:,} see no "
         f"change and {test.losses:,} lose",
         note=f"Each user's {metric.title(brief.k)}, against theirs with {named(brief.reference)}. "

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -93,9 +94,16 @@ class Comparison:
         rivals = [r for r in self.runs if r.spec != reference.spec and r.spec.model != "random"]
         tallies = {run.name: self._tally(run, key, users) for run in rivals}
         tested = {name: tally for name, tally in tallies.items() if tally}
-        base = self._tally(reference, key, users)
-        found = paired_tests(list(tested.values()), base, METRICS[key].direction) if base else []
-        return {name: test for name, test in zip(tested, found, strict=False) if test}
+        if (base := self._tally(reference, key, users)) is None:
+            return {}
+        tests = partial(paired_tests, list(tested.values()), base, METRICS[key].direction)
+        if users is None:
+            specs = (reference.spec, *(run.spec for run in rivals if run.name in tested))
+            name = (self.study.folder, specs, self.stage, self.scoring, key)
+            found = memory.FIGURES.get_or_make(name, tests, lambda _: 500 * len(specs))
+        else:
+            found = tests()
+        return {name: test for name, test in zip(tested, found, strict=True) if test}
 
     def best(self, key: str, among: Sequence[Run] | None = None) -> Run | None:
         values = [(self.measured(run, key).value, run) for run in (among or self.runs)]

@@ -15,10 +15,23 @@ from lmf.ui import session
 from lmf.ui.text import literal
 
 
-def bound(key: str, value: Any, save: Callable[[Any], None]) -> dict[str, Any]:
-    """Arguments for a widget that shows a stored value and saves each change."""
-    st.session_state[key] = value
-    return {"key": key, "on_change": guarded(lambda: save(st.session_state[key]))}
+def bound(name: str, value: Any, save: Callable[[Any], None]) -> dict[str, Any]:
+    """Arguments for a widget that shows a stored value and saves each change.
+
+    A value changed from elsewhere gets a new widget. The browser may yet send the old one's value,
+    which would pass for a change back.
+    """
+    record = f"{name}, as last shown"
+    edition, shown = st.session_state.get(record, (0, value))
+    edition += shown != value
+    key = f"{name} {edition}"
+    st.session_state[record], st.session_state[key] = (edition, value), value
+
+    def changed() -> None:
+        st.session_state[record] = (edition, st.session_state[key])
+        save(st.session_state[key])
+
+    return {"key": key, "on_change": guarded(changed)}
 
 
 def guarded(action: Callable[..., object]) -> Callable[..., None]:

@@ -128,6 +128,7 @@ BAD = [
     ("score --test planted.csv", "--recommendations"),
     ("recommend planted.csv --out planted.csv", "overwrite the input"),
     ("recommend planted.csv --out missing/out.csv", "folder is missing"),
+    ("recommend planted.csv --out planted.csv/out.csv", "folder is missing"),
     ("recommend planted.csv --out out.csv -k 0", "K must be"),
     ("tune planted.csv --trials 0", "budget of trials"),
     ("tune planted.csv --goal fun", "goal must be one of"),

@@ -90,6 +90,20 @@ def test_taking_the_item_column_as_the_user_swaps_them(app, workspace):
     assert list(workspace.datasets.names().values()) == ["planted.csv"]
 
 
+@pytest.mark.parametrize(
+    ("label", "choice", "option"),
+    [("Encoding", "cp1252", "encoding"), ("Value", "none", "value"), ("Time", "none", "time")],
+)
+def test_a_guess_can_be_changed(app, label, choice, option):
+    after(labelled(app.selectbox, label).set_value(choice))
+    assert on_show().dataset.options.to_json() == {option: choice}
+
+
+def test_taking_the_value_column_for_another_role_frees_it(app):
+    after(labelled(app.selectbox, "Event").set_value("rating"))
+    assert on_show().dataset.summary["columns"]["value"] is None
+
+
 def test_a_change_leaves_kept_runs_with_their_own_data(app, workspace, study):
     study.shelf.keep(study.spec("popularity"), "Mine")
     app = after(labelled(app.number_input, "Minimum rating").set_value(4.0))

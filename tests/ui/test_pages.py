@@ -62,6 +62,16 @@ def test_train_shows_validation_figures_with_no_click_and_their_change(study):
     assert "Test has been looked at once" in words(click(app, "Show test figures"))
 
 
+def test_a_late_message_from_the_browser_does_not_undo_a_preset(study):
+    app = open_page("train")
+    app.pills[0].set_value("Overfit")
+    stale = app._tree.get_widget_states()  # With the sliders where they were.
+    run(app)
+    chosen = session.slider_spec(study)
+    app._run(stale)
+    assert session.slider_spec(study) == chosen != study.spec()
+
+
 def test_a_diagnosis_is_mended_in_one_click(study):
     app = run(open_page("train").pills[0].set_value("Underfit"))
     assert "This is plain popularity" in words(app)

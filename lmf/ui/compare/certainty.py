@@ -55,7 +55,7 @@ def show_differences(choices: Choices) -> None:
     figures.show_pairs(
         [
             certainty.differences(table, metric, k, reference.name, looks),
-            certainty.wins_and_losses(table, metric, looks),
+            certainty.wins_and_losses(table, metric),
         ]
     )
     run = pick_run(comparison, "differences run", without=reference)

@@ -55,7 +55,7 @@ class Draft:
                 changes[role] = columns.get(name) if {role, name} == {"user", "item"} else None
         return self.answered(name, value, **changes)
 
-    def answered(self, name: str, value: Any, **changes: Any) -> "Draft":
+    def answered(self, name: str, value: Any, /, **changes: Any) -> "Draft":
         return replace(self, options=replace(self.options, **{**changes, name: value}))
 
     def with_file(self, role: str, source: Source | None) -> "Draft":

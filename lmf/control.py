@@ -26,6 +26,8 @@ class Control:
     urgent: bool = False
     on_progress: Callable[[str, float | None], None] | None = None
     stop: threading.Event = field(default_factory=threading.Event)
+    one_core: bool = False
+    """Whether it keeps to its own thread, because others beside it fill the cores."""
     paused_seconds: float = 0.0
     _turn_ends: float = 0.0
 

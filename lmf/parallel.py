@@ -73,6 +73,9 @@ def map_blocks(work: Callable[[Block], Result], todo: Sequence[Block]) -> list[R
     try:
         while pending:
             control.checkpoint()
+            if control.one_core:
+                drain()
+                continue
             workers = [_pool(threads).submit(drain) for _ in range(min(threads, len(pending)))]
             wait(workers)
             for worker in workers:

@@ -36,7 +36,9 @@ def _dots(chart: alt.Chart, axis: alt.Axis, looks: Looks, legend: bool = False) 
     """A mark at `value` on a bar from `low` to `high`."""
     x = alt.X("value:Q", axis=axis, scale=alt.Scale(padding=12))
     colour = by_run(looks, legend)["color"]
-    bars = chart.mark_rule(strokeWidth=3, opacity=0.6).encode(x="low:Q", x2="high:Q", color=colour)
+    bars = chart.mark_rule(strokeWidth=3, opacity=0.6).encode(
+        x=alt.X("low:Q"), x2=alt.X2("high:Q"), color=colour
+    )
     return run_points(chart.encode(x=x), looks, legend=legend) + bars
 
 
@@ -64,8 +66,12 @@ def differences(
     """Columns run, and those of a Difference."""
     height = rows_height(len(table)) + 10 * len(table)
     chart = base(table, height).encode(y=run_axis(), tooltip=_tips(metric))
-    zero = base(pd.DataFrame({"value": [0]}), height).mark_rule(color=INK).encode(x="value:Q")
-    words = chart.mark_text(color=INK, dy=-13, fontSize=11).encode(x="value:Q", text="verdict:N")
+    zero = (
+        base(pd.DataFrame({"value": [0]}), height).mark_rule(color=INK).encode(x=alt.X("value:Q"))
+    )
+    words = chart.mark_text(color=INK, dy=-13, fontSize=11).encode(
+        x=alt.X("value:Q"), text=alt.Text("verdict:N")
+    )
     return Figure(
         f"Is the difference from {reference} real?",
         "Bars are 95% intervals of the paired difference. Verdicts allow for the number of runs.",
@@ -103,8 +109,8 @@ def wins_and_losses(table: pd.DataFrame, metric: Metric) -> Figure:
     return Figure(
         "How many users are better off?",
         f"Each user against the reference. From the left: {', '.join(outcomes).lower()}.",
-        chart.mark_bar(size=22).encode(x=x, x2="end:Q", color=colour)
-        + numbers.encode(x="middle:Q", text=alt.Text("users:Q", format=",d")),
+        chart.mark_bar(size=22).encode(x=x, x2=alt.X2("end:Q"), color=colour)
+        + numbers.encode(x=alt.X("middle:Q"), text=alt.Text("users:Q", format=",d")),
     )
 
 
@@ -139,8 +145,8 @@ def user_differences(table: pd.DataFrame, metric: Metric, k: int, look: Look) ->
             "training_items:Q", scale=alt.Scale(type="symlog", zero=False, nice=False), axis=axis
         ),
         y=alt.Y("value:Q", axis=_change_axis(metric, f"Difference in {metric.title(k)}")),
-        color=alt.value(look.colour),
-        shape=alt.value(look.shape),
+        color=alt.ColorValue(look.colour),
+        shape=alt.ShapeValue(look.shape),
         tooltip=[
             alt.Tooltip("user:N", title="User"),
             alt.Tooltip("training_items:Q", title="Items in training"),

@@ -23,10 +23,12 @@ def funnel(table: pd.DataFrame) -> Figure:
     )
     bars = chart.mark_bar(height=16, cornerRadius=2).encode(
         x=alt.X("start:Q", scale=scale, axis=axis),
-        x2="end:Q",
+        x2=alt.X2("end:Q"),
         color=alt.Color("kind:N", scale=colours, legend=None),
     )
-    labels = chart.mark_text(align="left", dx=5, color=INK).encode(x="end:Q", text="label:N")
+    labels = chart.mark_text(align="left", dx=5, color=INK).encode(
+        x=alt.X("end:Q"), text=alt.Text("label:N")
+    )
     return Figure(
         "Where did every row go?",
         "From the file down to the split. A step with a minus sign takes rows out.",

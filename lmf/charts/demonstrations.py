@@ -12,7 +12,7 @@ from lmf.study.lessons.pitfalls import Experiment
 
 _MATRICES = {
     "r": ("What was seen?", "R: how much each user did.", "d"),
-    "confidence": ("How much does it weigh?", "The confidence, α·r.", "~g"),
+    "confidence": ("How much does it weigh?", "The confidence, α·r.", "~r"),
     "p": ("What does LMF make of it?", "p. Outlined cells were 0.", ".2f"),
 }
 
@@ -44,7 +44,8 @@ def lists_by_item(items: pd.DataFrame) -> Figure:
     return Figure(
         "Which items are shown?",
         "An item is covered if it is in any user's list.",
-        chart.mark_bar(color=ACCENT) + chart.mark_text(color=INK, dy=-7).encode(text="lists:Q"),
+        chart.mark_bar(color=ACCENT)
+        + chart.mark_text(color=INK, dy=-7).encode(text=alt.Text("lists:Q")),
     )
 
 
@@ -67,7 +68,7 @@ def story(table: pd.DataFrame, genres: list[str]) -> Figure:
         chart.mark_rect(
             opacity=0.55, cornerRadius=3, width={"band": 0.9}, height={"band": 0.9}
         ).encode(color=colour)
-        + chart.mark_text(color=INK).encode(text="letter:N"),
+        + chart.mark_text(color=INK).encode(text=alt.Text("letter:N")),
     )
 
 
@@ -112,14 +113,14 @@ def factor_paths(paths: pd.DataFrame, extent: pd.DataFrame) -> Figure:
         "Where do the factors go?",
         f"Paths up to epoch {epoch}. A user scores an item high when both lie the same way from 0.",
         chart.mark_line(opacity=0.35, strokeWidth=1.2).encode(
-            color=colour, detail="name:N", order="epoch:Q"
+            color=colour, detail=alt.Detail("name:N"), order=alt.Order("epoch:Q")
         )
         + now.mark_point(filled=True, size=110, opacity=1).encode(
             color=colour, shape=alt.Shape("kind:N", scale=shapes, legend=legend)
         )
         + now.mark_text(
             color=INK, dy=alt.expr("datum.kind == 'User' ? -13 : 14"), fontSize=13
-        ).encode(text="name:N"),
+        ).encode(text=alt.Text("name:N")),
     )
 
 

@@ -44,7 +44,7 @@ def user_gain(table: pd.DataFrame, look: Look) -> Figure:
     )
     axis = alt.Axis(title="DCG so far", tickCount=5)
     ideal = chart.mark_bar(color=MUTED, opacity=0.25, size=18).encode(x=alt.X("idcg:Q", axis=axis))
-    actual = chart.mark_bar(color=look.colour, size=9).encode(x="dcg:Q")
+    actual = chart.mark_bar(color=look.colour, size=9).encode(x=alt.X("dcg:Q"))
     return Figure(
         "Where does one user's list gain?",
         "✓ marks a hit. The thin bar is DCG so far; the wide one is IDCG.",

@@ -26,8 +26,10 @@ _ITEM_TIP = alt.Tooltip("item:N", title="Item")
 
 def named_rule(at: float, words: str) -> alt.LayerChart:
     """An upright dashed line, with its name on top."""
-    chart = alt.Chart(inline(pd.DataFrame({"at": [at], "words": [words]}))).encode(x="at:Q")
-    label = chart.mark_text(color=INK, fontSize=12, dy=-8).encode(text="words:N", y=alt.YValue(0))
+    chart = alt.Chart(inline(pd.DataFrame({"at": [at], "words": [words]}))).encode(x=alt.X("at:Q"))
+    label = chart.mark_text(color=INK, fontSize=12, dy=-8).encode(
+        text=alt.Text("words:N"), y=alt.YValue(0)
+    )
     return chart.mark_rule(color=INK, strokeDash=[4, 3], opacity=0.6) + label
 
 
@@ -71,12 +73,12 @@ def gain_by_place(places: pd.DataFrame, key: str) -> Figure:
             alt.Tooltip("words:N", title="Worth"),
         ],
     )
-    whole = chart.mark_bar(filled=False, stroke=MUTED, strokeDash=[3, 2]).encode(y="gain:Q")
+    whole = chart.mark_bar(filled=False, stroke=MUTED, strokeDash=[3, 2]).encode(y=alt.Y("gain:Q"))
     bars = chart.mark_bar(color=ACCENT if key == "dcg" else MUTED)
     return Figure(
         "What is collected?" if key == "dcg" else "What is the ideal?",
         f"Outlines are gains. Bars are what the discount leaves. They sum to {key.upper()}.",
-        whole + bars + chart.mark_text(color=INK, dy=-8).encode(text="words:N"),
+        whole + bars + chart.mark_text(color=INK, dy=-8).encode(text=alt.Text("words:N")),
     )
 
 
@@ -92,7 +94,9 @@ def left_out(users: pd.DataFrame, k: int, places: range) -> Figure:
         "Where does each left-out item rank?",
         "✓ is a hit: an item left of the line.",
         chart.mark_point(filled=True, size=160, opacity=1).encode(color=_HIT_COLOUR)
-        + chart.mark_text(color=INK, align="left", dx=11, fontSize=13).encode(text="words:N")
+        + chart.mark_text(color=INK, align="left", dx=11, fontSize=13).encode(
+            text=alt.Text("words:N")
+        )
         + named_rule(k + 0.5, f"K = {k}"),
     )
 
@@ -121,7 +125,9 @@ def counted_hits(items: pd.DataFrame, threshold: int, stars: tuple[int, ...]) ->
         "Which hits count?",
         "✓ is in the top K, ✗ is not. Left of the line, no hit counts for cHR.",
         chart.mark_square(size=150, xOffset=-16).encode(color=_HIT_COLOUR)
-        + chart.mark_text(color=INK, align="left", dx=-5, fontSize=14).encode(text="words:N")
+        + chart.mark_text(color=INK, align="left", dx=-5, fontSize=14).encode(
+            text=alt.Text("words:N")
+        )
         + named_rule(threshold - 0.5, f"Threshold {threshold}"),
     )
 
@@ -137,7 +143,7 @@ def rates_by_rating(rates: pd.DataFrame, stars: tuple[int, ...]) -> Figure:
         "How often is each rating found?",
         "Hits among the held-out items of each rating. The threshold plays no part.",
         chart.mark_bar(color=ACCENT, size=30)
-        + chart.mark_text(color=INK, dy=-8).encode(text="words:N"),
+        + chart.mark_text(color=INK, dy=-8).encode(text=alt.Text("words:N")),
     )
 
 
@@ -160,15 +166,15 @@ def percentiles(places: pd.DataFrame, k: int, mpr: float | None) -> Figure:
     )
     top = pd.DataFrame({"from": [-6], "to": [min(106, places["percentile"].iloc[k - 1] + 6)]})
     layers = [
-        base(top).mark_rect(color=MUTED, opacity=0.15).encode(x="from:Q", x2="to:Q"),
+        base(top).mark_rect(color=MUTED, opacity=0.15).encode(x=alt.X("from:Q"), x2=alt.X2("to:Q")),
         named_rule(50, "Chance"),
         chart.mark_bar(color=ACCENT, size=26),
-        chart.mark_text(color=INK, dy=-8).encode(text="label:N"),
+        chart.mark_text(color=INK, dy=-8).encode(text=alt.Text("label:N")),
     ]
     if mpr is not None:
         mean = pd.DataFrame({"percentile": [mpr], "words": [f"▼ MPR {METRICS['mpr'].format(mpr)}"]})
         marker = base(mean).mark_text(color=INK, fontWeight="bold", align="left", dx=-5, y=10)
-        layers.append(marker.encode(x="percentile:Q", text="words:N"))
+        layers.append(marker.encode(x=alt.X("percentile:Q"), text=alt.Text("words:N")))
     return Figure(
         "Where do the held-out items lie?",
         "MPR is the point at which the bars would balance. The shaded places are the top K.",

@@ -39,14 +39,14 @@ def list_moves(table: pd.DataFrame, title: str, row_height: int = 26) -> Figure:
     labels = [
         chart.transform_filter(alt.datum.side == side)
         .mark_text(color=INK, align=align, dx=shift, fontSize=13, limit=room)
-        .encode(text="words:N")
+        .encode(text=alt.Text("words:N"))
         for side, align, shift in _LABELS
     ]
     return Figure(
         title,
         "A plus enters the list, a minus leaves it, and a line joins an item's two places.",
         alt.layer(
-            chart.mark_line(color=MUTED, strokeWidth=1.5).encode(detail="line:N"),
+            chart.mark_line(color=MUTED, strokeWidth=1.5).encode(detail=alt.Detail("line:N")),
             chart.mark_circle(size=80, opacity=1).encode(
                 color=alt.Color("change:N", scale=colours, legend=None)
             ),

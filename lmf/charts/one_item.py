@@ -51,7 +51,7 @@ def item_map(points: pd.DataFrame, by_genre: bool, items: int) -> Figure:
         tooltip=_TIPS,
     )
     marks = chart.mark_point(filled=True, size=42).encode(
-        opacity=alt.when(alt.datum.found).then(alt.value(0.85)).otherwise(alt.value(0.12))
+        opacity=alt.OpacityValue(0.12, condition={"test": "datum.found", "value": 0.85})
     )
     if by_genre:
         genres = sorted(set(points["genre"]) - {OTHER_GENRE})

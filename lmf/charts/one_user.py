@@ -64,11 +64,14 @@ def waterfall(causes: pd.DataFrame, score: float) -> Figure:
     )
     bars = chart.mark_bar(size=16).encode(
         x=alt.X("start:Q", axis=axis, scale=alt.Scale(padding=50, nice=False)),
-        x2="end:Q",
+        x2=alt.X2("end:Q"),
         color=alt.Color("colour:N", scale=None),
     )
     return Figure(
         "What makes up this score?",
         "Each bar starts where the last one ended. The first are the history's strongest items.",
-        bars + chart.mark_text(color=INK, align="left", dx=4).encode(x="right:Q", text="words:N"),
+        bars
+        + chart.mark_text(color=INK, align="left", dx=4).encode(
+            x=alt.X("right:Q"), text=alt.Text("words:N")
+        ),
     )

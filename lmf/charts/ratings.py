@@ -50,7 +50,7 @@ def hit_rate_by_rating(table: pd.DataFrame, kind: str, looks: Looks) -> Figure:
         f"Bars are rHR, with 95% intervals. Dashed lines are each run's rate over all {noun}s.",
         alt.layer(
             chart.mark_bar(opacity=0.8).encode(y=y, color=colour),
-            chart.mark_rule(color=INK, opacity=0.5).encode(y="low:Q", y2="high:Q"),
+            chart.mark_rule(color=INK, opacity=0.5).encode(y=alt.Y("low:Q"), y2=alt.Y2("high:Q")),
             run_points(chart.encode(y=y), looks, size=36),
             lines.encode(y=y, color=colour, tooltip=[RUN_TIP, metric_tip("rate", rhr)]),
         ),

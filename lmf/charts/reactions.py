@@ -43,7 +43,9 @@ def churn(table: pd.DataFrame, looks: Looks) -> Figure:
         "How much of a list does one event replace?",
         "Beside it, what retraining on the same data with another seed replaces.",
         chart.mark_bar().encode(color=by_run(looks, legend=False)["color"], opacity=strength)
-        + chart.mark_text(color=INK, align="left", dx=4, fontSize=11).encode(text="words:N"),
+        + chart.mark_text(color=INK, align="left", dx=4, fontSize=11).encode(
+            text=alt.Text("words:N")
+        ),
     )
 
 

@@ -1,4 +1,7 @@
-"""What every chart shares: a run's look, the way data goes in, and the words around it."""
+"""What every chart shares: a run's look, the way data goes in, and the words around it.
+
+Write channels as objects, x=alt.X("a:Q"). For a bare "a:Q", Altair hashes its whole schema.
+"""
 
 import json
 from collections.abc import Sequence
@@ -66,7 +69,8 @@ def inline(table: pd.DataFrame) -> alt.InlineData:
 
     Users' text goes in cells, never in column names or expressions.
     """
-    return alt.InlineData(values=json.loads(table.to_json(orient="records", double_precision=15)))
+    rows = json.loads(table.to_json(orient="records", double_precision=15))
+    return alt.InlineData(values=tuple(rows))  # Altair would copy a list for each layer.
 
 
 def base(table: pd.DataFrame, height: int = HEIGHT) -> alt.Chart:

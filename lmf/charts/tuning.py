@@ -61,7 +61,7 @@ def landscape(
     # One blue at several strengths, so that poor cells fade into a light page or a dark one.
     shades = alt.Opacity("shade:Q", scale=alt.Scale(domain=[0, 1], range=[0.07, 1]), legend=None)
     filled = chart.transform_filter("isValid(datum.value)")
-    text_colour = alt.when(alt.datum.shade > 0.7).then(alt.value("white")).otherwise(alt.value(INK))
+    text_colour = alt.ColorValue(INK, condition={"test": "datum.shade > 0.7", "value": "white"})
     tile: dict[str, Any] = {"cornerRadius": 3, "width": {"band": 0.98}, "height": {"band": 0.95}}
     # The last layer takes the clicks, so it covers the others.
     clickable = filled.mark_rect(opacity=0.001, cursor="pointer")
@@ -78,7 +78,7 @@ def landscape(
             chart.transform_filter("datum.here").mark_rect(
                 fillOpacity=0, stroke=PALETTE[1], strokeWidth=3.5, cornerRadius=3
             ),
-            filled.mark_text(fontSize=13).encode(text="words:N", color=text_colour),
+            filled.mark_text(fontSize=13).encode(text=alt.Text("words:N"), color=text_colour),
             clickable.add_params(alt.selection_point(PICKED_CELL, fields=["x", "y"])),
         ),
     )
@@ -89,7 +89,7 @@ def _along(table: pd.DataFrame, axis: Axis, now: float) -> tuple[alt.Chart, alt.
     values = axis.values
     scale = alt.Scale(type="log", domain=[values[0], values[-1]], nice=False, padding=8)
     ticks = alt.Axis(
-        title=axis.label.capitalize(), values=values[:: 1 + len(values) // 6], format="~g"
+        title=axis.label.capitalize(), values=values[:: 1 + len(values) // 6], format=",~r"
     )
     x = alt.X("at:Q", scale=scale, axis=ticks)
     inside = pd.DataFrame({"at": [now] if values[0] <= now <= values[-1] else []})
@@ -109,7 +109,7 @@ def sweep(table: pd.DataFrame, axis: Axis, now: float, metric: Metric, k: int) -
     """From Grid.estimates."""
     chart, rule = _along(table, axis, now)
     y = alt.Y("value:Q", axis=metric_axis(metric, k), scale=alt.Scale(zero=False))
-    band = chart.mark_area(color=ACCENT, opacity=0.18).encode(y="low:Q", y2="high:Q")
+    band = chart.mark_area(color=ACCENT, opacity=0.18).encode(y=alt.Y("low:Q"), y2=alt.Y2("high:Q"))
     line = _marked_line(chart, y=y, tooltip=_sweep_tips(axis, metric_tip("value", metric)))
     interval = " The band is the 95% interval." if table["low"].notna().any() else ""
     return Figure(f"What happens to {metric.label}?", metric.advice + interval, rule + line + band)
@@ -160,8 +160,8 @@ def search_history(table: pd.DataFrame, metric: Metric, k: int) -> Figure:
         "Is the search still finding better?",
         "Trial 1 is the defaults, and the line is the best so far. × was given up early.",
         finished.encode(y=y, tooltip=[*tips, metric_tip("value", metric)])
-        + chart.mark_line(color=ACCENT, interpolate="step-after").encode(y="best:Q")
-        + given_up.encode(y=alt.value("height")),
+        + chart.mark_line(color=ACCENT, interpolate="step-after").encode(y=alt.Y("best:Q"))
+        + given_up.encode(y=alt.YValue("height")),
     )
 
 

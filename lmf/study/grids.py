@@ -97,7 +97,7 @@ class Grid:
                 progress(f"Fit {number + 1} of {len(self.specs)}", number / len(self.specs))
                 yield Task(spec)
 
-        refusals = [end for _, end in runner.run(tasks()) if isinstance(end, InputError)]
+        refusals = [end for _, end in runner.run_any_order(tasks()) if isinstance(end, InputError)]
         if refusals:
             raise InputError(
                 f"{len(refusals)} of {len(self.specs)} fits were refused. {refusals[0]}"
@@ -106,7 +106,7 @@ class Grid:
     def finished(self) -> list[Spec]:
         return [spec for spec in self.specs if self.study.has(spec, self.study.live_stage)]
 
-    def figures(self, key: str, scoring: Scoring) -> pd.DataFrame:
+    def figures(self, key: str, scoring: Scoring, ties: bool = True) -> pd.DataFrame:
         """The settings, `value` and `standing` (best, tied or empty) of each finished cell."""
         study, direction = self.study, METRICS[key].direction
         cells = {
@@ -119,7 +119,7 @@ class Grid:
         if cells and direction:
             best = int((table["value"] * direction).idxmax())
             tallies = [found.tally for found in cells.values() if found.tally]
-            if tallies:
+            if tallies and ties:
                 tests = paired_tests(tallies[:best] + tallies[best + 1 :], tallies[best], direction)
                 tied = [test is not None and test.verdict != "worse" for test in tests]
                 table.loc[np.insert(tied, best, False).astype(bool), "standing"] = "tied"

@@ -1,16 +1,18 @@
-"""Where a batch of runs is computed: here, one after another, or on a cluster's workers."""
+"""Where a batch of runs is computed: here, or on a cluster's workers."""
 
 import time
 from collections.abc import Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from lmf.control import checkpoint
+from lmf.control import Control, checkpoint, current_control
 from lmf.data.fold import Fold
 from lmf.errors import InputError
 from lmf.models.base import Params
 from lmf.models.registry import make_model
+from lmf.parallel import thread_count
 from lmf.study import formats
 from lmf.study.runs import Spec
 from lmf.study.storage import StorageError
@@ -18,6 +20,7 @@ from lmf.study.study import Study
 from lmf.study.training import Pruned, Result, train
 
 POLL_SECONDS = 0.05
+MOST_AT_ONCE = 4
 
 Outcome = Result | Pruned | InputError
 
@@ -39,6 +42,29 @@ class Runner:
         for task in tasks:
             checkpoint()
             yield task, self._here(task)
+
+    def run_any_order(self, tasks: Iterator[Task]) -> Iterator[tuple[Task, Outcome]]:
+        """For tasks that learn nothing from one another.
+
+        Small fits use the cores better side by side than one after another.
+        """
+        own, room = current_control(), thread_count()
+        if self.stage == "sample" or room == 1:
+            yield from self.run(tasks)
+            return
+
+        def beside(task: Task) -> tuple[Task, Outcome]:
+            with Control(own.urgent, stop=own.stop, one_core=room <= MOST_AT_ONCE).active():
+                return task, self._here(task)
+
+        with ThreadPoolExecutor(MOST_AT_ONCE) as pool:
+            running: set[Future[tuple[Task, Outcome]]] = set()
+            for task in tasks:
+                running.add(pool.submit(beside, task))
+                if len(running) == min(room, MOST_AT_ONCE):
+                    done, running = wait(running, return_when=FIRST_COMPLETED)
+                    yield from (future.result() for future in done)
+            yield from (future.result() for future in running)
 
     def _here(self, task: Task) -> Outcome:
         try:
@@ -70,6 +96,8 @@ class ClusterRunner(Runner):
                 yield self._next_finished(running)
         while running:
             yield self._next_finished(running)
+
+    run_any_order = run
 
     def _next_finished(self, running: dict[Any, Task]) -> tuple[Task, Outcome]:
         while not (done := next((future for future in running if future.done()), None)):

@@ -14,7 +14,8 @@ from lmf.ui.text import literal, show_error
 # Work that ends within this time shows no progress bar at all.
 PATIENCE_SECONDS = 0.25
 REDRAW_SECONDS = 0.2
-POLL_SECONDS = 0.5
+# Any oftener, and drawing a job would take a real share of the cores from it.
+POLL_SECONDS = 1.0
 
 
 def _progress_row(job: Job, key: str) -> Any:

@@ -1,6 +1,7 @@
 """Navigation, and the frame that every page stands in."""
 
 import logging
+import sys
 from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
@@ -24,6 +25,8 @@ PAGES = {
     "learn": ("Learn", "school"),
     "report": ("Report", "description"),
 }
+# A fit needs the GIL between kernels, and would wait Python's usual 5 ms while a page is drawn.
+SWITCH_SECONDS = 0.0005
 _HERE = Path(__file__).parent
 _navigating = ContextVar("navigating", default=False)
 
@@ -35,6 +38,7 @@ def page_file(address: str) -> Path:
 
 def main() -> None:
     disable_debug_mode()  # Altair would check each part of a chart against its schema.
+    sys.setswitchinterval(SWITCH_SECONDS)
     st.set_page_config("LMF Lab", str(_HERE / "icon.svg"), layout="wide")
     st.logo(str(_HERE / "logo.svg"), size="large")
     st.html(_HERE / "style.css")

@@ -134,10 +134,13 @@ def _follow(
 ) -> None:
     """Draw the grid as it fills, and once it rests, say where its best cell lies."""
     scoring = session.scoring()
-    jobs.watch(_job_key(grid, name), lambda: draw(grid.figures(key, scoring)))
-    table = grid.figures(key, scoring)
+    running = jobs.is_running(_job_key(grid, name))
+    jobs.watch(_job_key(grid, name), lambda: draw(grid.figures(key, scoring, ties=not running)))
     if jobs.is_running(_job_key(grid, name)):
         return
+    if running:  # It ended just now.
+        st.rerun()
+    table = grid.figures(key, scoring)
     if table.empty and (finished := grid.finished()):
         reason = grid.study.measure(finished[0], grid.study.live_stage, scoring, key).reason
         show_hint(f"{METRICS[key].label} does not apply here: {reason}.")

@@ -74,7 +74,8 @@ def movies(page: Page, server: Server) -> None:
         page.get_by_role("button", name="Map the landscape").click()
         return started
 
-    firsts, wholes = [], []
+    firsts: list[float] = []
+    wholes: list[float] = []
     for seed in (1, 2, 3):
         started = start_landscape(seed)
         for count, times in ((2, firsts), (49, wholes)):

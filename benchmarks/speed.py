@@ -9,6 +9,8 @@ final figures use everyone.
 """
 
 import sys
+import tempfile
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from statistics import median
@@ -16,27 +18,34 @@ from statistics import median
 import click
 
 from benchmarks import speed_machine as machine
-from benchmarks.speed_contenders import GROWING, OURS, PEER_ALS, PEER_LMF, quality, trace
+from benchmarks.speed_contenders import PEER_ALS, PEER_LMF, Fit, fit_ours, quality, trace
 from benchmarks.speed_search import DATA_SETS, SAMPLED_USERS, Searches, Task, load
 from benchmarks.speed_table import Findings, spread
-from lmf.models.logistic import LogisticMF
+from lmf.models.base import Params
+from lmf.models.registry import make_model
 from lmf.parallel import thread_count
 from lmf.ranking.rank import rank, warm_up
 
 PARTS = ("compile", "dense", *DATA_SETS, "large", "scale")
+LARGE_FACTORS = 512
 DEFAULT, TUNED, GROWN = "LMF Lab, defaults", "LMF Lab, tuned", "LMF Lab, tuned, growing λ"
 LMF, ALS = "implicit LMF, tuned", "implicit ALS, tuned"
 
 
+def _settings(params: Params) -> str:
+    unsaid = ("epochs", "solver", "seed", "dense")
+    return ", ".join(f"{n} {v}" for n, v in params.items() if v and n not in unsaid)
+
+
 def race(task: Task, searches: Searches, runs: int, found: Findings) -> None:
-    entries = {
-        DEFAULT: (OURS, task.fixed),
-        TUNED: (OURS, searches.best(OURS, task)),
-        GROWN: (GROWING, searches.best(GROWING, task)),
-        LMF: (PEER_LMF, searches.best(PEER_LMF, task)),
-        ALS: (PEER_ALS, searches.best(PEER_ALS, task)),
+    entries: dict[str, tuple[Fit, Params]] = {
+        DEFAULT: (fit_ours, task.fixed),
+        TUNED: (fit_ours, searches.of_ours(task, growing=False)),
+        GROWN: (fit_ours, searches.of_ours(task, growing=True)),
+        LMF: (PEER_LMF.fit, searches.of_peer(PEER_LMF, task)),
+        ALS: (PEER_ALS.fit, searches.of_peer(PEER_ALS, task)),
     }
-    name, k, fold = task.name, task.k, task.split.fold("test")
+    name, k, fold = task.name, task.k, task.study.fold("test")
     sample = fold.sample(SAMPLED_USERS // 2)
     # Contenders take turns, so that a slow spell of the machine falls on all of them.
     rounds = [
@@ -52,8 +61,7 @@ def race(task: Task, searches: Searches, runs: int, found: Findings) -> None:
         )
         figures = (spread(ndcg[label], ".4f"), spread(recall[label], ".4f"))
         seconds = spread([run.seconds[-1] for run in traces], unit=" s")
-        settings = ", ".join(f"{setting} {value}" for setting, value in params.items())
-        found.fits.append((f"{name}, K = {k}", label, *figures, seconds, settings))
+        found.fits.append((name, label, *figures, seconds, _settings(params)))
         found.curve(f"{name}, NDCG@{k}", label, traces)
 
     def ratios(ours: str, peer: str) -> list[float]:
@@ -77,14 +85,17 @@ def race(task: Task, searches: Searches, runs: int, found: Findings) -> None:
 
 
 def large_fit(task: Task, searches: Searches, found: Findings) -> None:
-    params, fold = searches.best_large(task), task.split.fold("test")
-    model = LogisticMF(**params)
+    """Many factors, and λ growing with a row's pairs. The search runs at half the size."""
+    smaller = replace(task, trials=8, fixed={"factors": LARGE_FACTORS // 2})
+    params = searches.of_ours(smaller, growing=True) | {"factors": LARGE_FACTORS}
+    fold = task.study.fold("test")
+    model = make_model("lmf", params)
     seconds = machine.seconds_of(lambda: model.fit(fold.train))
     final = quality(model, fold, task.k)
     measure = f"Recall@20, {params['factors']} factors, λ growing with a row's pairs"
     found.at_least(measure, task.name, [final["recall"]], 0.183, ".4f")
     found.at_most("Seconds for that fit", task.name, [seconds], 120)
-    found.notes.append(f"That fit has NDCG@20 {final['ndcg']:.4f}, with {params}.")
+    found.notes.append(f"That fit has NDCG@20 {final['ndcg']:.4f}, with {_settings(params)}.")
 
 
 def dense_rate(runs: int, found: Findings) -> None:
@@ -121,6 +132,7 @@ def main(data: Path, cache: Path | None, plot: Path | None, parts: list[str], ru
     found, searches = Findings(), Searches(cache)
     found.notes.append(f"{thread_count()} threads. No other time includes compiling.")
     warm_up()
+    scratch = click.get_current_context().with_resource(tempfile.TemporaryDirectory())
     for part in parts:
         print(f"Measuring: {part}", file=sys.stderr)
         if part == "compile":
@@ -129,11 +141,11 @@ def main(data: Path, cache: Path | None, plot: Path | None, parts: list[str], ru
         elif part == "dense":
             dense_rate(runs, found)
         elif part == "large":
-            large_fit(load("Gowalla", data), searches, found)
+            large_fit(load("Gowalla", data, scratch), searches, found)
         elif part == "scale":
             growth(runs, found)
         else:
-            race(load(part, data), searches, runs, found)
+            race(load(part, data, scratch), searches, runs, found)
     print(found.markdown())
     if plot and found.points:
         found.plot(plot)

@@ -16,20 +16,20 @@ from lmf.metrics.registry import measure
 from lmf.metrics.scoring import Scoring
 from lmf.models.als import ALS
 from lmf.models.base import Model, Params, Range
-from lmf.models.defaults import confidence_matrix, default_confidence, lmf_defaults, unit_alpha
-from lmf.models.logistic import LogisticMF
+from lmf.models.defaults import confidence_matrix, default_confidence, unit_alpha
+from lmf.models.registry import make_model
 from lmf.parallel import thread_count
 from lmf.ranking.rank import rank
-from lmf.study.spaces import EXPONENT, EXPONENTS
 
 Space = dict[str, Range | tuple[str, ...]]
 AfterEpoch = Callable[[Model], None]
+Fit = Callable[[csr_matrix, Params, int, AfterEpoch], Model]
 
 
 @dataclass(frozen=True)
-class Contender:
+class Peer:
     label: str
-    fit: Callable[[csr_matrix, Params, int, AfterEpoch], Model]
+    fit: Fit
     space: Callable[[csr_matrix], Space]
     first_guess: Callable[[csr_matrix], Params]
 
@@ -51,7 +51,7 @@ def quality(model: Model, fold: Fold, k: int) -> dict[str, float]:
     return {key: measure(judged, key).value or 0.0 for key in ("ndcg", "recall")}
 
 
-def trace(contender: Contender, params: Params, fold: Fold, k: int, seed: int) -> Trace:
+def trace(fit: Fit, params: Params, fold: Fold, k: int, seed: int) -> Trace:
     seconds, ndcg, origin = [], [], time.perf_counter()
 
     def after_epoch(model: Model) -> None:
@@ -60,7 +60,7 @@ def trace(contender: Contender, params: Params, fold: Fold, k: int, seed: int) -
         ndcg.append(quality(model, fold, k)["ndcg"])
         origin = time.perf_counter() - seconds[-1]
 
-    return Trace(contender.fit(fold.train, params, seed, after_epoch), seconds, ndcg)
+    return Trace(fit(fold.train, params, seed, after_epoch), seconds, ndcg)
 
 
 @dataclass(frozen=True)
@@ -71,16 +71,14 @@ class _PeerScores:
         return self.peer.user_factors[users] @ self.peer.item_factors.T
 
 
-def _fit_ours(matrix: csr_matrix, params: Params, seed: int, after_epoch: AfterEpoch) -> Model:
-    model = LogisticMF(**params, seed=seed)
+def fit_ours(matrix: csr_matrix, params: Params, seed: int, after_epoch: AfterEpoch) -> Model:
+    model = make_model("lmf", params | {"seed": seed})
     for _ in model.fit_epochs(matrix):
         after_epoch(model)
     return model
 
 
-def _peer_fit(
-    peer_class: type, base_weight: float
-) -> Callable[[csr_matrix, Params, int, AfterEpoch], Model]:
+def _peer_fit(peer_class: type, base_weight: float) -> Fit:
     """Peers get the same confidence forms and α as ours, and their library's number of epochs."""
 
     def fit(matrix: csr_matrix, params: Params, seed: int, after_epoch: AfterEpoch) -> Model:
@@ -113,17 +111,10 @@ def _peer_lmf_guess(matrix: csr_matrix) -> Params:
     return {"alpha": _unit(matrix), "regularization": 3.0, "learning_rate": 1.0, "neg_prop": 30}
 
 
-OURS = Contender("LMF Lab", _fit_ours, LogisticMF.search_space, lmf_defaults)
-GROWING = Contender(
-    "LMF Lab, growing lambda",
-    _fit_ours,
-    lambda matrix: OURS.space(matrix) | {EXPONENT: EXPONENTS},
-    lambda matrix: OURS.first_guess(matrix) | {EXPONENT: 0.4},
-)
-PEER_LMF = Contender(
+PEER_LMF = Peer(
     "implicit LMF", _peer_fit(LogisticMatrixFactorization, 0), _peer_lmf_space, _peer_lmf_guess
 )
-PEER_ALS = Contender(
+PEER_ALS = Peer(
     "implicit ALS",
     _peer_fit(AlternatingLeastSquares, 1),
     ALS.search_space,

@@ -2,16 +2,21 @@
 
 import json
 import sys
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import optuna
 
-from benchmarks.speed_contenders import GROWING, Contender, Space, quality
-from lmf.data.reading import read
-from lmf.data.split import Split, split
+from benchmarks.speed_contenders import Peer, Space, quality
+from lmf.cli.inputs import open_study
+from lmf.data.reading import GUESS_ALL
+from lmf.metrics.scoring import Scoring
 from lmf.models.base import Params, Range
 from lmf.models.defaults import rounded
+from lmf.study.runner import Runner
+from lmf.study.search import Plan, Search
+from lmf.study.study import Study
 
 SAMPLED_USERS = 5000
 DATA_SETS = ("Movies", "Last.fm", "Gowalla")
@@ -20,67 +25,73 @@ DATA_SETS = ("Movies", "Last.fm", "Gowalla")
 @dataclass(frozen=True)
 class Task:
     name: str
-    split: Split
+    study: Study
     k: int = 10
     trials: int = 30
     fixed: Params = field(default_factory=dict)
     """Settings that every contender shares."""
 
 
-def load(name: str, folder: Path) -> Task:
-    if name == "Movies":
-        return Task(name, split(read("sample:movies")))
-    if name == "Last.fm":
-        return Task(name, split(read(folder / "lastfm" / "user_artists.dat")))
-    data = read(folder / "gowalla" / "train.txt", test=folder / "gowalla" / "test.txt")
-    return Task(name, split(data), k=20, trials=14, fixed={"factors": 64})
+def load(name: str, folder: Path, workspace: str) -> Task:
+    file, test = {
+        "Movies": ("sample:movies", None),
+        "Last.fm": (f"{folder}/lastfm/user_artists.dat", None),
+        "Gowalla": (f"{folder}/gowalla/train.txt", f"{folder}/gowalla/test.txt"),
+    }[name]
+    study = open_study(file, GUESS_ALL, None, test, "holdout", 0, workspace)
+    return Task(name, study, 20, 14, {"factors": 64}) if test else Task(name, study)
 
 
 @dataclass(frozen=True)
 class Searches:
     cache: Path | None
 
-    def best(self, contender: Contender, task: Task) -> Params:
-        key = f"{task.name}: {contender.label}"
-        if key in self._kept():
-            return self._kept()[key]["params"]
-        found = _search(contender, task)
-        if self.cache:
-            self.cache.write_text(json.dumps(self._kept() | {key: found}, indent=1))
-        return found["params"]
+    def of_peer(self, peer: Peer, task: Task) -> Params:
+        return self._once(f"{task.name}: {peer.label}", lambda: _search_peer(peer, task))
 
-    def best_large(self, task: Task) -> Params:
-        """Many factors, and λ growing with a row's pairs. The search runs at a smaller size."""
-        smaller = replace(task, name="Large", trials=10, fixed={"factors": 256, "epochs": 8})
-        found = self.best(GROWING, smaller)
-        return found | {"factors": 512, "epochs": 12}
+    def of_ours(self, task: Task, growing: bool) -> Params:
+        """By the search that `lmf tune` runs."""
+        factors = (task.fixed["factors"],) * 2 if task.fixed else Plan.factors
+        plan = Plan(scoring=Scoring(k=task.k), factors=factors, growing_lambda=growing)
+        search = Search(task.study, plan)
 
-    def _kept(self) -> Params:
-        return json.loads(self.cache.read_text()) if self.cache and self.cache.exists() else {}
+        def find() -> Params:
+            best = search.best(search.run(Runner(task.study), task.trials))
+            assert best
+            return best.params
+
+        return self._once(f"{task.name}: lmf, factors {factors}, growing {growing}", find)
+
+    def _once(self, key: str, find: Callable[[], Params]) -> Params:
+        kept = json.loads(self.cache.read_text()) if self.cache and self.cache.exists() else {}
+        if key not in kept:
+            kept[key] = find()
+            if self.cache:
+                self.cache.write_text(json.dumps(kept, indent=1))
+        return kept[key]
 
 
-def _search(contender: Contender, task: Task) -> Params:
-    fold = task.split.fold("validation").sample(SAMPLED_USERS)
-    space = {k: v for k, v in contender.space(fold.train).items() if k not in task.fixed}
+def _search_peer(peer: Peer, task: Task) -> Params:
+    fold = task.study.fold("validation").sample(SAMPLED_USERS)
+    space = {k: v for k, v in peer.space(fold.train).items() if k not in task.fixed}
 
     def settings(chosen: Params) -> Params:
-        return {
-            k: rounded(v) if isinstance(v, float) else v for k, v in chosen.items()
-        } | task.fixed
+        short = {k: rounded(v) if isinstance(v, float) else v for k, v in chosen.items()}
+        return short | task.fixed
 
     def objective(trial: optuna.Trial) -> float:
         params = settings({name: _suggest(trial, name, space) for name in space})
-        ndcg = quality(contender.fit(fold.train, params, 0, lambda _: None), fold, task.k)["ndcg"]
-        print(f"{task.name}, {contender.label}: {ndcg:.4f} at {params}", file=sys.stderr)
+        ndcg = quality(peer.fit(fold.train, params, 0, lambda _: None), fold, task.k)["ndcg"]
+        print(f"{task.name}, {peer.label}: {ndcg:.4f} at {params}", file=sys.stderr)
         return ndcg
 
     optuna.logging.set_verbosity(optuna.logging.WARNING)
     sampler = optuna.samplers.TPESampler(seed=0, n_startup_trials=task.trials // 3)
     study = optuna.create_study(direction="maximize", sampler=sampler)
-    guess = {"factors": 32} | contender.first_guess(fold.train)
+    guess = {"factors": 32} | peer.first_guess(fold.train)
     study.enqueue_trial({name: guess[name] for name in space})
     study.optimize(objective, task.trials)
-    return {"params": settings(study.best_params), "ndcg": study.best_value, "trials": task.trials}
+    return settings(study.best_params)
 
 
 def _suggest(trial: optuna.Trial, name: str, space: Space) -> float | str:

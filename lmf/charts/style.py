@@ -79,11 +79,12 @@ def base(table: pd.DataFrame, height: int = HEIGHT) -> alt.Chart:
 
 def by_run(looks: Looks, legend: bool = True) -> dict[str, Any]:
     """The colour and shape channels for a column `run`."""
+    entry_pixels = 34 + min(150, 6 * max(map(len, looks), default=0))
     shown = (
         alt.Legend(
             title=None,
             orient="bottom",
-            columns=4 if len(looks) == 4 else 3,
+            columns={"expr": f"max(1, floor((width + 30) / {entry_pixels}))"},
             labelLimit=150,
             symbolStrokeWidth=1.5,
             symbolDash=[1, 0],

@@ -75,5 +75,5 @@ class Model(ABC):
 
     @classmethod
     def search_space(cls, user_items: csr_matrix) -> dict[str, Range | tuple[str, ...]]:
-        """The settings worth tuning on this data."""
+        """The settings worth tuning on this data. LMF's are in lmf.study.spaces."""
         return {}

@@ -8,7 +8,7 @@ from scipy.sparse import csr_matrix
 
 from lmf.errors import InputError
 from lmf.models import defaults
-from lmf.models.base import Epoch, Model, Params, Range, fitted
+from lmf.models.base import Epoch, Model, Params, fitted
 from lmf.models.compiled import Doubles, Floats
 from lmf.models.foldin import FoldIn
 from lmf.models.matrix import checked, trainable
@@ -118,15 +118,6 @@ class LogisticMF(Model):
         guess = None if start is None else _as_vectors(start, matrix.shape[0], params["factors"])
         vectors = FoldIn(items, self._user_penalty).solve(confidence, guess)
         return vectors[:, :-1], vectors[:, -1]
-
-    @classmethod
-    def search_space(cls, user_items: csr_matrix) -> dict[str, Range | tuple[str, ...]]:
-        usual = defaults.lmf_defaults(user_items)
-        return {
-            "factors": Range(16, 128, whole=True),
-            "alpha": Range(usual["alpha"] / 4, usual["alpha"] * 4),
-            "regularization": Range(usual["regularization"] / 4, usual["regularization"] * 4),
-        }
 
     def _scores(self, factors: np.ndarray, bias: np.ndarray) -> Floats:
         # With the biases as two more columns, one matrix product writes the scores once.

@@ -20,7 +20,7 @@ def keep_winner(search: Search, trials: list[Trial]) -> Run:
     if best is None:
         raise InputError("The search has no finished trial yet.")
     label = "LMF" if search.plan.model == "lmf" else MODELS[search.plan.model].label
-    name = shelf.run_for(search.spec(best), f"{label}, tuned").name
+    name = shelf.run_for(search.spec(best), f"Tuned {label}").name
     return shelf.keep(search.spec(best), name, trials=len(trials))
 
 

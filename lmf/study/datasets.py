@@ -3,6 +3,7 @@
 import hashlib
 import json
 import shutil
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -52,7 +53,7 @@ class Datasets:
         name: str,
         reading: Reading,
         options: ReadOptions,
-        sources: dict[str, Source | None],
+        sources: Mapping[str, Source | None],
         sample: str | None = None,
     ) -> Dataset:
         """`sources` has the roles data, items and test. The same data again keeps its name."""

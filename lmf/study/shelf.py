@@ -13,6 +13,7 @@ from lmf.study.storage import StorageError, transaction
 
 FLOORS = ("popularity", "random")
 CURRENT = "Current sliders"
+FIRST_BASELINE_SLOT = 1000
 _RESERVED = {CURRENT, *(MODELS[name].label for name in FLOORS)}
 
 
@@ -44,7 +45,7 @@ class Shelf:
     def run_for(self, spec: Spec, name: str = CURRENT) -> Run:
         """The kept run, or a passing one in the colour that it would keep."""
         kept = self.kept()
-        passing = Run(spec, name, _free_slot(run.slot for run in kept))
+        passing = Run(spec, name, _free_slot(spec, (run.slot for run in kept)))
         return next((run for run in kept if run.spec == spec), passing)
 
     def keep(self, spec: Spec, name: str, note: str | None = None, trials: int = 0) -> Run:
@@ -61,7 +62,7 @@ class Shelf:
             connection.execute(
                 "UPDATE runs SET name = ?, note = coalesce(?, note), slot = coalesce(slot, ?), "
                 "trials = max(trials, ?) WHERE id = ?",
-                (free, note, _free_slot(others.values()), trials, spec.id),
+                (free, note, _free_slot(spec, others.values()), trials, spec.id),
             )
         return self.run_for(spec)
 
@@ -109,6 +110,7 @@ class Shelf:
         return spec if spec.id == row["id"] and spec.model in (*MODELS, IMPORTED) else None
 
 
-def _free_slot(taken: Iterable[int | None]) -> int:
-    used = set(taken)
-    return next(slot for slot in itertools.count() if slot not in used)
+def _free_slot(spec: Spec, taken: Iterable[int | None]) -> int:
+    """Baselines have looks of their own, so they leave the palette to the others."""
+    used, first = set(taken), 0 if spec.model in ("lmf", IMPORTED) else FIRST_BASELINE_SLOT
+    return next(slot for slot in itertools.count(first) if slot not in used)

@@ -62,13 +62,15 @@ class LmfSpace(Space):
 
     def first(self) -> tuple[Draw, Params]:
         draw = super().first()[0] | {"alpha": 1.0, "regularization": 1.0}
-        return draw, self.params(draw) | {EXPONENT: 0.0}
+        return draw, self.params(draw | {EXPONENT: 0.0})
 
     def params(self, draw: Draw) -> Params:
         confidence = (self._usual | draw)["confidence"]
         alpha = defaults.rounded(draw["alpha"] * defaults.default_alpha(self._train, confidence))
         usual_lambda = defaults.default_regularization(self._train, confidence, alpha)
-        regularization = defaults.rounded(draw["regularization"] * usual_lambda)
+        # A growing lambda bears harder on the rows that matter most, so it starts lower.
+        eased = draw["regularization"] * (1 - draw.get(EXPONENT, 0) / 2)
+        regularization = defaults.rounded(eased * usual_lambda)
         return super().params(draw) | {"alpha": alpha, "regularization": regularization}
 
     def _defaults(self, study: Study, model: str, seed: int) -> Params:
@@ -76,8 +78,8 @@ class LmfSpace(Space):
 
     def _ranges(self, model: str) -> dict[str, Range | tuple[str, ...]]:
         ranges: dict[str, Range | tuple[str, ...]] = {
-            "alpha": Range(1 / 4, 5),
-            "regularization": Range(1 / 3, 2),
+            "alpha": Range(1 / 6, 3),
+            "regularization": Range(1 / 2.5, 1.6),
             "factors": Range(*self._factors, whole=True),
         }
         if self._train.data.min() < self._train.data.max():  # Or the three forms are one.

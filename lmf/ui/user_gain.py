@@ -14,11 +14,13 @@ from lmf.ui.text import show_hint
 
 
 def show_user_gain(comparison: Comparison, run: Run, typical_of: Run) -> None:
-    """Until an id is typed, shows the user nearest to the mean NDCG of `typical_of`."""
+    """Until an id is typed, shows a typical user among those with a hit under `typical_of`."""
     judged, tally = comparison.judged(run), comparison.measured(typical_of, "ndcg").tally
     if tally is None:
         return
-    usual = users.id_of(judged.fold, users.typical(tally.per_user))
+    usual = users.id_of(
+        judged.fold, users.instructive(tally.per_user, comparison.judged(typical_of).hits)
+    )
     with st.container(horizontal=True, vertical_alignment="bottom"):
         key = f"user {comparison.study.id}"
         typed = st.text_input(

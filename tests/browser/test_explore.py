@@ -62,7 +62,7 @@ def test_upload_slide_tune_compare_and_restart(study, server, page):
 
     go_to(page, "Compare")
     press(page, "Add tuned baselines")
-    names = [f"{model}, tuned" for model in ("LMF", "Item-KNN", "EASE", "ALS", "BPR")]
+    names = [f"Tuned {model}" for model in ("LMF", "Item-KNN", "EASE", "ALS", "BPR")]
     expect(page.get_by_role("columnheader", name=names[-1])).to_be_visible()
     expect(page.get_by_text("the best of the rest")).to_be_visible()
     settle(page)

@@ -89,7 +89,7 @@ def test_tune_keeps_its_winner_where_the_dashboard_finds_it(study):
     best = max(found["trials"], key=lambda trial: trial["value"])
     (kept,) = study.shelf.kept()
     assert found["params"] == best["params"] == kept.spec.params
-    assert (kept.name, kept.trials, study.shelf.times_test_was_seen()) == ("LMF, tuned", 4, 1)
+    assert (kept.name, kept.trials, study.shelf.times_test_was_seen()) == ("Tuned LMF", 4, 1)
 
 
 @pytest.mark.parametrize(("model", "stage"), [("lmf", "validation"), ("als", "test")])

@@ -13,14 +13,20 @@ SMALL = csr_matrix([[1.0, 0, 0, 0], [0, 2, 0, 3]])
 
 
 def test_worked_defaults():
-    # Mean r is 2, so α = 1.5. Over the 8 cells c has mean 1.125 and variance 3.9375 − 1.125².
-    # λ = 0.6 · √2.671875 / 2.125 · (√2 + √4) = 1.5758.
+    # Mean r is 2, so α = 3. Over the 8 cells c has mean 2.25 and variance 15.75 − 2.25².
+    # λ = 0.58 · √10.6875 / 3.25 · (√2 + √4) = 1.9919.
     params = defaults.lmf_defaults(SMALL)
-    assert (params["confidence"], params["alpha"], params["regularization"]) == (
-        "linear",
-        1.5,
-        1.58,
-    )
+    assert (params["confidence"], params["alpha"], params["regularization"]) == ("linear", 3, 1.99)
+
+
+def test_epochs_follow_the_solver_and_the_dense_term():
+    choices = [{}, {"dense": "sampled"}, {"solver": "adagrad"}, {"epochs": 2}]
+    assert [defaults.lmf_defaults(SMALL, **chosen)["epochs"] for chosen in choices] == [
+        6,
+        10,
+        30,
+        2,
+    ]
 
 
 def test_the_papers_alpha_is_the_empty_cells_over_the_total():

@@ -97,7 +97,7 @@ def test_a_search_that_cannot_run_says_why(study, plan, budget, cause):
 def test_an_opponent_past_its_limit_is_left_out_and_the_rest_are_kept(study, monkeypatch):
     monkeypatch.setattr(ease, "MOST_ITEMS", 10)
     winners, refusals = tune_all(Runner(study), Scoring(), models=("ease", "itemknn"))
-    assert [(run.name, run.trials) for run in winners] == [("Item-KNN, tuned", 12)]
+    assert [(run.name, run.trials) for run in winners] == [("Tuned Item-KNN", 12)]
     assert len(refusals) == 1 and refusals[0].startswith("EASE was left out")
     assert study.shelf.kept() == winners
 

@@ -144,7 +144,7 @@ def test_a_search_is_run_and_its_winner_kept(study):
     app = settled(click(run(labelled(app.number_input, "Trials").set_value(8)), "Search"))
     assert "Best so far" in words(app) and len(app.get("vega_lite_chart")) == 2
     click(app, "Keep this run")
-    assert [(kept.name, kept.trials) for kept in study.shelf.kept()] == [("LMF, tuned", 8)]
+    assert [(kept.name, kept.trials) for kept in study.shelf.kept()] == [("Tuned LMF", 8)]
     assert study.shelf.times_test_was_seen() == 0
 
 

@@ -100,7 +100,7 @@ def _adopt(workspace: Workspace, draft: Draft) -> None:
     spare = old is not None and not _is_sample(old) and not workspace.datasets.holds_work(old.id)
     name = old.name if old and spare else _free_name(workspace, draft)
     sample = old.sample if old else None
-    dataset = workspace.datasets.add(name, reading, draft.options, dict(sources), sample)
+    dataset = workspace.datasets.add(name, reading, draft.options, sources, sample)
     Study(workspace, dataset.id, method, seed).split  # noqa: B018  (stores the split)
     workspace.remember("current", {"dataset_id": dataset.id, "method": method, "seed": seed})
     if old and spare and old.id != dataset.id:

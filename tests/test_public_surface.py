@@ -3,6 +3,7 @@
 import inspect
 import subprocess
 import sys
+from urllib.parse import urlencode
 
 import click
 import pytest
@@ -11,6 +12,7 @@ import lmf
 from lmf import cli
 from lmf.metrics.registry import METRICS
 from lmf.models.registry import MODELS
+from lmf.study.lessons import LESSONS
 from lmf.ui.shell import PAGES
 from tests.cli.commands import lmf_json
 
@@ -84,6 +86,21 @@ def test_commands_pages_and_metrics():
         item_coverage user_coverage gini diversity novelty popularity serendipity churn
         responsiveness""",
     )
+
+
+def test_a_lesson_s_link_opens_the_same_example():
+    """A link leaves out what was not edited, so the defaults are promised too."""
+    assert {name: urlencode(lesson.opening) for name, lesson in LESSONS.items()} == {
+        "precision": "list=ABCDEFGH&liked=ABCF&k=5",
+        "ndcg": "list=ABCDEF&ratings=B2C1D3&k=3&gain=binary",
+        "hr": "left=ABCA&positions=1117&k=5",
+        "chr": "list=ABCDEFGH&ratings=A5B2D4E3G3H1&k=5&threshold=3&low=ignored",
+        "mpr": "list=ABCDEFGHI&r=A100&k=3",
+        "coverage": "blend=20&k=3",
+        "churn": "events=JJJ&model=lmf",
+        "lmf": "r=430000-343000-254010-000453-100340&alpha=1&lambda=1&epoch=40&score=all",
+        "pitfalls": "experiment=tuning&tries=1&negatives=20&drift=0&users=10",
+    }
 
 
 def test_json_keys(planted_file, tmp_path):

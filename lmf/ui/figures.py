@@ -1,6 +1,5 @@
 """A chart with its question above it, and how to read it below."""
 
-import json
 import re
 from typing import Any
 
@@ -9,7 +8,6 @@ import streamlit as st
 from lmf.charts.style import Figure
 from lmf.ui.text import literal
 
-_HASHED_NAME = re.compile(r"\b(data-[0-9a-f]{32}|view_[0-9a-f]{16})")
 # A chart's height is that of its plot, as in the saved images: a long legend squeezes nothing.
 _LAYOUT = {
     "autosize": {"type": "fit-x", "contains": "padding"},
@@ -35,7 +33,7 @@ def show(
             if downloads:
                 _downloads(figure, name)
         # The tests validate every chart; doing it again on each redraw would only cost time.
-        spec = _with_steady_names(figure.chart.to_dict(validate=False)) | _LAYOUT
+        spec = figure.chart.to_dict(validate=False) | _LAYOUT
         selection = st.vega_lite_chart(
             spec=spec,
             width="stretch",
@@ -45,19 +43,6 @@ def show(
         )
         st.caption(literal(figure.note))
     return selection
-
-
-def _with_steady_names(spec: dict[str, Any]) -> dict[str, Any]:
-    """Altair names data and layers by their contents. Under steady names, the browser puts new
-    rows into the chart that it has, and does not build another."""
-    tables = spec.pop("datasets")
-    names: dict[str, str] = {}
-
-    def steady(name: str) -> str:
-        return names.setdefault(name, f"part{len(names)}")
-
-    text = _HASHED_NAME.sub(lambda found: steady(found[0]), json.dumps(spec))
-    return json.loads(text) | {"datasets": {steady(n): list(rows) for n, rows in tables.items()}}
 
 
 def show_pairs(figures: list[Figure]) -> None:

@@ -31,7 +31,7 @@ def test_nothing_is_shown_until_the_counted_click(study):
     assert study.shelf.times_test_was_seen() == 0
 
     text = preview(click(app, "Show test figures")).text
-    assert re.search(r"“LMF α .* factors” beats Popularity", text)
+    assert "Logistic MF beats Popularity" in text
     assert "Recall@10 was named before" in text
     run(labelled(app.selectbox, "Deciding metric").set_value("mrr"))
     assert "was Recall@10. It has been changed to MRR@10" in preview(app).text

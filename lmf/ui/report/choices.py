@@ -22,12 +22,12 @@ def store(study: Study, name: str, value: Any) -> None:
 
 
 def offered_runs(study: Study) -> list[Run]:
-    """The report's readers have no sliders, so that run goes by its settings."""
+    """The report's readers have no sliders, so that run goes by its model's name."""
     runs = session.runs(study)
     taken = {run.name for run in runs}
     return [
-        replace(run, name=run.spec.short_name)
-        if run.name == CURRENT and run.spec.short_name not in taken
+        replace(run, name=run.spec.model_label)
+        if run.name == CURRENT and run.spec.model_label not in taken
         else run
         for run in runs
     ]

@@ -1,6 +1,6 @@
 """Reading a large CSV into interactions, beside pandas.read_csv with text ids on the same file.
 
-    python benchmarks/reading.py [--rows 1000000 --rows 10000000] [--repeats 3]
+    python -m benchmarks.reading [--rows 1000000 --rows 10000000] [--repeats 3]
 
 Each reading runs in a process of its own, so that its peak memory is its own.
 """

@@ -1,6 +1,6 @@
 """A report of five finished runs on Movies, beside vl-convert drawing as many bare charts.
 
-    python benchmarks/report.py [--repeats 3]
+    python -m benchmarks.report [--repeats 3]
 
 Each repeat is a new process: it reads the stored runs, and starts the renderer.
 """

@@ -54,10 +54,16 @@ class Findings:
         return "\n\n".join(filter(None, tables))
 
     def plot(self, path: Path) -> None:
-        seconds = alt.X("seconds:Q", title="Fit time (s, log scale)", scale=alt.Scale(type="log"))
+        seconds = alt.X(
+            "seconds:Q",
+            title="Fit time (s, log scale)",
+            scale=alt.Scale(type="log", nice=False, padding=10),
+        )
+        # With one domain, Vega-Lite draws colours and shapes in one legend.
+        names = list(dict.fromkeys(str(point["model"]) for point in self.points))
         legend = alt.Legend(title=None, orient="bottom")
-        colour = alt.Color("model:N", sort=None, scale=alt.Scale(range=COLOURS), legend=legend)
-        shape = alt.Shape("model:N", sort=None, legend=legend)
+        colour = alt.Color("model:N", scale=alt.Scale(domain=names, range=COLOURS), legend=legend)
+        shape = alt.Shape("model:N", scale=alt.Scale(domain=names), legend=legend)
         alt.Chart(alt.InlineData(self.points), width=280, height=240).mark_line(point=True).encode(
             seconds.axis(tickCount=4), alt.Y("ndcg:Q", title="Test NDCG"), colour, shape
         ).facet(

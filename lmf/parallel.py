@@ -73,7 +73,7 @@ def map_blocks(work: Callable[[Block], Result], todo: Sequence[Block]) -> list[R
     try:
         while pending:
             control.checkpoint()
-            if control.one_core:
+            if control.one_core or len(todo) == 1:
                 drain()
                 continue
             workers = [_pool(threads).submit(drain) for _ in range(min(threads, len(pending)))]

@@ -95,7 +95,7 @@ class Grid:
         def tasks() -> Iterator[Task]:
             for number, spec in enumerate(self.specs):
                 progress(f"Fit {number + 1} of {len(self.specs)}", number / len(self.specs))
-                yield Task(spec)
+                yield Task(spec, traced=False)
 
         refusals = [end for _, end in runner.run_any_order(tasks()) if isinstance(end, InputError)]
         if refusals:

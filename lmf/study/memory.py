@@ -36,6 +36,10 @@ class Memory:
             self.put(key, value, size(value))
         return value
 
+    def forget(self, key: Hashable) -> None:
+        with self._lock:
+            self._cache.pop(key, None)
+
     def clear(self) -> None:
         with self._lock:
             self._cache.clear()

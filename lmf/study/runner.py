@@ -29,6 +29,7 @@ Outcome = Result | Pruned | InputError
 class Task:
     spec: Spec
     bar: Sequence[float] = ()
+    traced: bool = True
 
 
 class Runner:
@@ -68,7 +69,7 @@ class Runner:
 
     def _here(self, task: Task) -> Outcome:
         try:
-            return self.study.compute(task.spec, self.stage, bar=task.bar)
+            return self.study.compute(task.spec, self.stage, bar=task.bar, traced=task.traced)
         except StorageError:
             raise
         except (Pruned, InputError) as ending:
@@ -90,7 +91,7 @@ class ClusterRunner(Runner):
             if stored := self.study.result(task.spec, self.stage):
                 yield task, stored
                 continue
-            arguments = (task.spec.model, task.spec.params, fold, list(task.bar))
+            arguments = (task.spec.model, task.spec.params, fold, list(task.bar), task.traced)
             running[self._client.submit(_on_worker, *arguments, pure=False)] = task
             if len(running) >= room:
                 yield self._next_finished(running)
@@ -118,10 +119,10 @@ class ClusterRunner(Runner):
 
 
 def _on_worker(
-    model: str, params: Params, fold: Fold, bar: list[float]
+    model: str, params: Params, fold: Fold, bar: list[float], traced: bool
 ) -> dict[str, Any] | Pruned | InputError:
     try:
-        result = train(make_model(model, params), fold, validating=True, bar=bar)
+        result = train(make_model(model, params), fold, validating=True, traced=traced, bar=bar)
     except (Pruned, InputError) as ending:
         return ending
     return formats.result_arrays(result)

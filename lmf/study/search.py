@@ -198,7 +198,8 @@ class Search:
         if found.value is None:
             label = METRICS[self.plan.goal].label
             raise InputError(f"{label} cannot be the goal on this data: {found.reason}.")
-        return Trial(draw, spec.params, "finished", found.value, seconds, curve)
+        whole_curve = curve if outcome.is_traced else []
+        return Trial(draw, spec.params, "finished", found.value, seconds, whole_curve)
 
 
 def require_budget(trials: int | None, seconds: float | None) -> int:

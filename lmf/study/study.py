@@ -112,20 +112,27 @@ class Study:
         stage: Stage,
         on_epoch: Callable[[list[dict[str, float | None]]], None] | None = None,
         bar: Sequence[float] = (),
+        traced: bool = True,
     ) -> Result:
-        """The stored result, or a new one. Test figures are always counted as a look."""
+        """The stored result, or a new one. Test figures are always counted as a look.
+
+        A grid's fits are not `traced`, to save time. `on_epoch` has such a one fitted again.
+        """
         self.require_own(spec)
         if stage == "test" and spec.id not in self.shelf.test_looks():
             self.fold(stage)
             self.shelf.look_at_test([spec])
-        if stored := self.result(spec, stage):
+        stored = self.result(spec, stage)
+        if stored and (stored.is_traced or on_epoch is None):
             return stored
         fold = self.fold(stage)
         if spec.model == IMPORTED:
             result = rank_stored_lists(self.folder, spec, fold)
         else:
             model = make_model(spec.model, spec.params)
-            result = train(model, fold, validating=stage != "test", bar=bar, on_epoch=on_epoch)
+            result = train(
+                model, fold, validating=stage != "test", traced=traced, bar=bar, on_epoch=on_epoch
+            )
             memory.MODELS.put(self._model_key(spec, stage), model, _model_bytes(model, fold))
         self.save(spec, stage, formats.result_arrays(result))
         return result
@@ -169,6 +176,7 @@ class Study:
     def save(self, spec: Spec, part: str, arrays: dict[str, Any]) -> None:
         self.shelf.record(spec)
         formats.save_arrays(self._path(spec.id, part), arrays)
+        memory.RESULTS.forget(self._path(spec.id, part))
         self.workspace.trim()
 
     def delete(self, run_id: str) -> None:

@@ -33,6 +33,11 @@ class Result:
     """How much of a user's scores' spread comes from the factors, and not the item biases."""
     notices: list[str] = field(default_factory=list)
 
+    @property
+    def is_traced(self) -> bool:
+        """Whether every epoch has its NDCG, and not just the last."""
+        return all(epoch["ndcg"] is not None for epoch in self.curve)
+
 
 class Pruned(Exception):
     """A fit given up because its curve fell below the bar."""
@@ -53,10 +58,11 @@ def train(
     *,
     depth: int = DEPTH,
     validating: bool = False,
+    traced: bool = True,
     bar: Sequence[float] = (),
     on_epoch: Callable[[list[dict[str, float | None]]], None] | None = None,
 ) -> Result:
-    """Fit and rank. When `validating`, an LMF fit is also scored after every epoch.
+    """Fit and rank. When `validating`, an LMF fit is scored too: if `traced`, every epoch.
 
     `bar` holds the lowest NDCG worth going on from, epoch by epoch.
     """
@@ -67,7 +73,7 @@ def train(
     for epoch in model.fit_epochs(fold.train):
         fit_seconds += working_clock() - resumed
         estimated = epoch.estimated
-        figure = _quick_ndcg(model, watched) if watched else None
+        figure = _quick_ndcg(model, watched) if watched and traced else None
         if epoch.objective is not None:
             curve = [*curve, {"objective": float(epoch.objective), "ndcg": figure}]
         if on_epoch:
@@ -77,6 +83,10 @@ def train(
         resumed = working_clock()
     result = Result(rank(model, fold, depth), fit_seconds, curve, estimated)
     if watched and isinstance(model, LogisticMF):
+        if not traced:
+            whole = watched is fold
+            last = ndcg(Judged(result.rankings)).value if whole else _quick_ndcg(model, watched)
+            curve[-1]["ndcg"] = last
         seen = _quick_ndcg(model, _training_probe(watched))
         return replace(result, training_ndcg=seen, personal_share=_personal_share(model))
     return result

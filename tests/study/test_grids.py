@@ -48,6 +48,16 @@ def test_another_metric_or_an_overlapping_grid_needs_no_refit(study, monkeypatch
     assert set(grid.figures("mpr", Scoring(k=5))["regularization"]) == {1, 10, 100, 1000, 10_000}
 
 
+def test_a_cell_gains_its_whole_curve_when_someone_watches_it(study):
+    spec = filled(study, Axis("alpha", 1, 4, 2)).specs[0]
+    quick = study.compute(spec, "validation")
+    assert [epoch["ndcg"] is None for epoch in quick.curve] == [True] * 5 + [False]
+    study.compute(spec, "validation", on_epoch=lambda _: None)
+    watched = study.result(spec, "validation")
+    assert watched.is_traced and watched.curve[-1] == quick.curve[-1]
+    np.testing.assert_array_equal(watched.rankings.items, quick.rankings.items)
+
+
 def test_a_best_value_at_the_edge_is_noticed_and_one_inside_is_not(study):
     def edge(low, high):
         grid = filled(study, Axis("regularization", low, high, 3))

@@ -46,7 +46,7 @@ def show_fit(study: Study, run: Run) -> bool:
             _show_curves(slots, study, run, job.value, last, final=False)
 
     needed = [*(floor.spec for floor in study.floors()), spec]
-    if not all(study.has(one, stage) for one in needed):
+    if not all((stored := study.result(one, stage)) and stored.is_traced for one in needed):
         with status:
             if not jobs.wait_for(key, "Training", lambda job: _fit(job, study, needed), draw):
                 if stopped := study.workspace.jobs.get(key):

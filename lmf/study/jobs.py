@@ -36,6 +36,10 @@ class Job:
     def running(self) -> bool:
         return self.status == "running"
 
+    @property
+    def seconds(self) -> float:
+        return time.monotonic() - self.started
+
     def stop(self) -> None:
         self.control.stop.set()
 

@@ -14,8 +14,9 @@ from lmf.ui.text import literal, show_error
 # Work that ends within this time shows no progress bar at all.
 PATIENCE_SECONDS = 0.25
 REDRAW_SECONDS = 0.2
-# Any oftener, and drawing a job would take a real share of the cores from it.
 POLL_SECONDS = 1.0
+# Drawing takes cores from a job, so once it has shown that it is alive, it is drawn less often.
+YOUNG_SECONDS, SLOW_POLL_SECONDS = 2.5, 2.5
 
 
 def _progress_row(job: Job, key: str) -> Any:
@@ -84,14 +85,17 @@ def keep_going(key: str, title: str, work: Callable[[Job], Any]) -> None:
     if job.status in ("stopped", "failed"):
         _offer_restart(job, key)
     else:
-        _follow(job, key, None)
+        _follow(job, key)
 
 
 def watch(key: str, draw: Callable[[], None] | None = None) -> None:
     """Follow the job with this key if it is running, calling `draw` as it goes and afterwards."""
     job = session.workspace().jobs.get(key)
     if job and job.running:
-        _follow(job, key, draw)
+        young = draw is not None and job.seconds < YOUNG_SECONDS
+        _follow(job, key, young)
+        if draw:
+            st.fragment(draw, run_every=POLL_SECONDS if young else SLOW_POLL_SECONDS)()
         return
     if job and job.error:
         show_error(job.error)
@@ -104,12 +108,10 @@ def is_running(key: str) -> bool:
 
 
 @st.fragment(run_every=POLL_SECONDS)
-def _follow(job: Job, key: str, draw: Callable[[], None] | None) -> None:
-    if not job.running:
+def _follow(job: Job, key: str, young: bool = False) -> None:
+    if not job.running or (young and job.seconds > YOUNG_SECONDS):
         st.rerun()
     _draw(_progress_row(job, key), job)
-    if draw:
-        draw()
 
 
 @cache

@@ -79,7 +79,7 @@ def matrix(cells: pd.DataFrame, column: str) -> Figure:
     shade = {"r": cells["r"] / 9, "confidence": cells["confidence"] / 20, "p": cells["p"] ** 2}
     table = cells.assign(value=cells[column], shade=0.7 * shade[column].clip(upper=1) ** 0.5)
     plain: dict[str, Any] = {"ticks": False, "domain": False, "labelPadding": 4, "titlePadding": 2}
-    chart = base(table, 115).encode(
+    chart = base(table[["user", "item", "r", "value", "shade"]], 115).encode(
         x=alt.X("item:N", axis=alt.Axis(title=None, orient="top", labelAngle=0, **plain)),
         y=alt.Y("user:N", axis=alt.Axis(title="User", **plain)),
     )
@@ -98,29 +98,34 @@ def matrix(cells: pd.DataFrame, column: str) -> Figure:
 def factor_paths(paths: pd.DataFrame, extent: pd.DataFrame) -> Figure:
     """Columns epoch, name, kind, x and y. `extent` holds the axes still from epoch to epoch."""
     epoch = int(paths["epoch"].max())
-    across, up = (alt.Scale(domain=extent[axis].tolist(), nice=False, padding=14) for axis in "xy")
+    scale = alt.Scale(zero=False, nice=False, padding=14)
     kinds = ["User", "Item"]
     legend = alt.Legend(title=None, orient="right", symbolOpacity=1)
     colours = alt.Scale(domain=kinds, range=[look.colour for look in PAIR])
     shapes = alt.Scale(domain=kinds, range=[look.shape for look in PAIR])
-    chart = base(paths.round(3), 180).encode(
-        x=alt.X("x:Q", axis=alt.Axis(title="Factor 1", tickCount=5), scale=across),
-        y=alt.Y("y:Q", axis=alt.Axis(title="Factor 2", tickCount=5), scale=up),
+    x = alt.X("x:Q", axis=alt.Axis(title="Factor 1", tickCount=5), scale=scale)
+    y = alt.Y("y:Q", axis=alt.Axis(title="Factor 2", tickCount=5), scale=scale)
+    # Only data changes with an edit, so the browser need not build the chart again.
+    chart, now, corners = (
+        base(table.round(3), 180).encode(x=x, y=y)
+        for table in (paths, paths[paths["epoch"] == epoch], extent)
     )
-    now = chart.transform_filter(alt.datum.epoch == epoch)
     colour = alt.Color("kind:N", scale=colours, legend=legend)
     return Figure(
         "Where do the factors go?",
         f"Paths up to epoch {epoch}. A user scores an item high when both lie the same way from 0.",
-        chart.mark_line(opacity=0.35, strokeWidth=1.2).encode(
-            color=colour, detail=alt.Detail("name:N"), order=alt.Order("epoch:Q")
-        )
-        + now.mark_point(filled=True, size=110, opacity=1).encode(
-            color=colour, shape=alt.Shape("kind:N", scale=shapes, legend=legend)
-        )
-        + now.mark_text(
-            color=INK, dy=alt.expr("datum.kind == 'User' ? -13 : 14"), fontSize=13
-        ).encode(text=alt.Text("name:N")),
+        alt.layer(
+            corners.mark_point(opacity=0, aria=False),
+            chart.mark_line(opacity=0.35, strokeWidth=1.2).encode(
+                color=colour, detail=alt.Detail("name:N"), order=alt.Order("epoch:Q")
+            ),
+            now.mark_point(filled=True, size=110, opacity=1).encode(
+                color=colour, shape=alt.Shape("kind:N", scale=shapes, legend=legend)
+            ),
+            now.mark_text(
+                color=INK, dy=alt.expr("datum.kind == 'User' ? -13 : 14"), fontSize=13
+            ).encode(text=alt.Text("name:N")),
+        ),
     )
 
 

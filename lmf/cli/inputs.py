@@ -7,7 +7,7 @@ from lmf.cli.output import print_notices
 from lmf.data.notices import split_notices
 from lmf.data.options import ReadOptions
 from lmf.data.reading import Reading, read_source
-from lmf.data.samples import SAMPLES, sample_name
+from lmf.data.samples import file_and_items, sample_name
 from lmf.data.source import Source
 from lmf.data.split import split
 from lmf.errors import InputError
@@ -17,10 +17,8 @@ from lmf.study.workspace import Workspace, default_root
 
 def sources_of(file: str, items: Source | None, test: str | None) -> dict[str, Source | None]:
     held_out = None if test is None else Source.of(test)
-    if name := sample_name(file):
-        sample = SAMPLES[name]
-        return {"data": sample.source, "items": items or sample.items, "test": held_out}
-    return {"data": Source.of(file), "items": items, "test": held_out}
+    source, own_items = file_and_items(file)
+    return {"data": source, "items": items or own_items, "test": held_out}
 
 
 def read_sources(sources: dict[str, Source | None], options: ReadOptions) -> Reading:

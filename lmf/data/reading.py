@@ -18,7 +18,7 @@ from lmf.data.interactions import Interactions
 from lmf.data.notices import data_notices
 from lmf.data.options import NO_COLUMN, AmbiguousInput, ReadOptions
 from lmf.data.parsing import ROW_ROLES, Parsed, parse
-from lmf.data.samples import SAMPLES, sample_name
+from lmf.data.samples import file_and_items
 from lmf.data.source import Source
 from lmf.data.summary import summarize, summarize_test
 from lmf.data.table import Table
@@ -48,10 +48,8 @@ def read(
         return given if given is None or isinstance(given, Readable) else Source.of(given)
 
     chosen, titles = ReadOptions.from_json(options), readable(items)
-    if name := sample_name(data):
-        source, titles = SAMPLES[name].source, SAMPLES[name].items if titles is None else titles
-    else:
-        source = readable(data)
+    source, own_items = (data, None) if isinstance(data, Readable) else file_and_items(data)
+    titles = own_items if titles is None else titles
     return read_source(source, chosen, items=titles, test=readable(test)).data
 
 

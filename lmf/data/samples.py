@@ -1,5 +1,6 @@
 """The data sets that come with the app."""
 
+import os
 from dataclasses import dataclass
 
 from lmf.data.source import Source
@@ -56,3 +57,10 @@ def sample_name(file: object) -> str | None:
     names = {f"sample:{name.lower()}": name for name in SAMPLES}
     require_choice("A sample", file.lower(), names)
     return names[file.lower()]
+
+
+def file_and_items(file: str | os.PathLike[str]) -> tuple[Source, Source | None]:
+    """What a FILE names. Only a sample comes with a file of items."""
+    if name := sample_name(file):
+        return SAMPLES[name].source, SAMPLES[name].items
+    return Source.of(file), None

@@ -27,10 +27,14 @@ from lmf.paths import APP_ROOT
 from tests.browser.driver import Server, chromium, new_page, nudge, open_tab, settle, visit
 
 EDITS, USERS, ITEMS, PAIRS = 5, 100_000, 40_000, 1_500_000
+REST_MS = 500
 BARE_PAGE = "import streamlit as st\nst.title(str(st.slider('K', 0, 9, 9)))"
-TITLE = "document.querySelector('h1')?.textContent"
-LAST_CHART = "[...document.querySelectorAll('.vega-embed svg')].at(-1)?.innerHTML"
-FIRST_CHART = "document.querySelector('.vega-embed svg')?.textContent"
+TITLE, CHARTS = "h1", ".vega-embed svg"
+# Notes the frame that follows each change to the chosen elements, on the clock of time.time.
+WATCH = """chosen => new MutationObserver(changes => {
+    const inside = ({target}) => (target.closest ? target : target.parentElement)?.closest(chosen)
+    if (changes.some(inside)) requestAnimationFrame(() => { window.drawn = Date.now() / 1000 })
+}).observe(document, {subtree: true, childList: true, attributes: true, characterData: true})"""
 # Each lesson's address, and a slider with room for every edit.
 SLIDERS = {
     "precision&k=8": "K",
@@ -44,17 +48,18 @@ SLIDERS = {
 }
 
 
-def redraws(page: Page, edit: Callable[[], object], probe: str) -> list[float]:
-    """From each edit to the first frame in which `probe` has changed."""
+def redraws(page: Page, edit: Callable[[], object], chosen: str = CHARTS) -> list[float]:
+    """From each edit to the frame in which the last of the chosen elements has changed."""
+    page.wait_for_selector(chosen)
+    page.evaluate(WATCH, chosen)
     times = []
     for _ in range(EDITS):
-        page.wait_for_function(probe)
-        page.evaluate(f"window.before = {probe}")
-        started = time.perf_counter()
+        page.wait_for_timeout(REST_MS)
+        started = time.time()
         edit()
-        page.wait_for_function(f"{probe} && {probe} != window.before", polling=10)
-        times.append(time.perf_counter() - started)
+        page.wait_for_function("started => window.drawn > started", arg=started, polling=100)
         settle(page)
+        times.append(page.evaluate("window.drawn") - started)
     return times
 
 
@@ -82,12 +87,11 @@ def lessons(page: Page, server: Server, bare: float) -> None:
     for address, slider in SLIDERS.items():
         visit(page, f"{server.url}/learn?lesson={address}")
         edit = partial(nudge, page, slider, "ArrowLeft")
-        probe = "[...document.querySelectorAll('.vega-embed svg')].map(c => c.innerHTML).join()"
-        report(f"Lesson {address.split('&')[0]}", redraws(page, edit, probe), bare)
+        report(f"Lesson {address.split('&')[0]}", redraws(page, edit), bare)
     for name, button in (("churn", "Play Folk"), ("mpr", "Move A down")):
         visit(page, f"{server.url}/learn?lesson={name}")
         edit = partial(page.get_by_role("button", name=button).press, "Enter")
-        report(f"Lesson {name}, {button}", redraws(page, edit, LAST_CHART), bare)
+        report(f"Lesson {name}, {button}", redraws(page, edit), bare)
 
 
 def inspect(page: Page, server: Server, name: str, bare: float) -> None:
@@ -95,16 +99,14 @@ def inspect(page: Page, server: Server, name: str, bare: float) -> None:
     expect(page.get_by_role("tab", name="What if")).to_be_visible(timeout=900_000)
     settle(page)
     rules = iter(["Best", "Typical"] * EDITS)
-    picks = redraws(
-        page, lambda: page.get_by_role("button", name=next(rules)).press("Enter"), FIRST_CHART
-    )
+    picks = redraws(page, lambda: page.get_by_role("button", name=next(rules)).press("Enter"))
     report(f"{name}, another user", picks, bare)
     open_tab(page, "What if")
     page.get_by_role("switch", name="Start as a new user").press("Space")
     settle(page)
     page.get_by_role("combobox", name="Add").click()
     unpicked = page.get_by_role("option", selected=False).nth(2)
-    report(f"{name}, what if", redraws(page, unpicked.click, LAST_CHART), bare)
+    report(f"{name}, what if", redraws(page, unpicked.click), bare)
     page.keyboard.press("Escape")
     print(f"{name}, first map: {seconds_of(partial(open_tab, page, 'One item')):.1f} s")
 

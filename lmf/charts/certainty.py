@@ -14,6 +14,7 @@ from lmf.charts.style import (
     Looks,
     base,
     by_run,
+    layered,
     metric_axis,
     metric_tip,
     rows_height,
@@ -39,7 +40,7 @@ def _dots(chart: alt.Chart, axis: alt.Axis, looks: Looks, legend: bool = False) 
     bars = chart.mark_rule(strokeWidth=3, opacity=0.6).encode(
         x=alt.X("low:Q"), x2=alt.X2("high:Q"), color=colour
     )
-    return run_points(chart.encode(x=x), looks, legend=legend) + bars
+    return layered(run_points(chart.encode(x=x), looks, legend=legend), bars)
 
 
 def estimates(table: pd.DataFrame, metric: Metric, k: int, looks: Looks) -> Figure:
@@ -75,9 +76,11 @@ def differences(
     return Figure(
         f"Is the difference from {reference} real?",
         "Bars are 95% intervals of the paired difference. Verdicts allow for the number of runs.",
-        _dots(chart, _change_axis(metric, f"Difference in {metric.title(k)}"), looks)
-        + zero
-        + words,
+        layered(
+            _dots(chart, _change_axis(metric, f"Difference in {metric.title(k)}"), looks),
+            zero,
+            words,
+        ),
     )
 
 
@@ -109,8 +112,10 @@ def wins_and_losses(table: pd.DataFrame, metric: Metric) -> Figure:
     return Figure(
         "How many users are better off?",
         f"Each user against the reference. From the left: {', '.join(outcomes).lower()}.",
-        chart.mark_bar(size=22).encode(x=x, x2=alt.X2("end:Q"), color=colour)
-        + numbers.encode(x=alt.X("middle:Q"), text=alt.Text("users:Q", format=",d")),
+        layered(
+            chart.mark_bar(size=22).encode(x=x, x2=alt.X2("end:Q"), color=colour),
+            numbers.encode(x=alt.X("middle:Q"), text=alt.Text("users:Q", format=",d")),
+        ),
     )
 
 

@@ -5,7 +5,7 @@ from typing import Any
 import altair as alt
 import pandas as pd
 
-from lmf.charts.style import ACCENT, BAD, INK, MUTED, Figure, base
+from lmf.charts.style import ACCENT, BAD, INK, MUTED, Figure, base, layered
 
 HEIGHT = 240
 
@@ -32,7 +32,7 @@ def funnel(table: pd.DataFrame) -> Figure:
     return Figure(
         "Where did every row go?",
         "From the file down to the split. A step with a minus sign takes rows out.",
-        bars + labels,
+        layered(bars, labels),
     )
 
 
@@ -51,7 +51,9 @@ def long_tail(table: pd.DataFrame, head_share: float) -> Figure:
     return Figure(
         "How long is the tail?",
         f"The most popular fifth of the items holds {head_share:.0%} of the pairs.",
-        chart.mark_line(color=ACCENT, strokeWidth=2) + chart.mark_point(size=120, opacity=0),
+        layered(
+            chart.mark_line(color=ACCENT, strokeWidth=2), chart.mark_point(size=120, opacity=0)
+        ),
     )
 
 

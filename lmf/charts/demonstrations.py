@@ -6,7 +6,18 @@ import altair as alt
 import pandas as pd
 
 from lmf.charts.lessons import PAIR
-from lmf.charts.style import ACCENT, INK, PALETTE, Figure, base, metric_axis, metric_tip, run_lines
+from lmf.charts.style import (
+    ACCENT,
+    DECORATION,
+    INK,
+    PALETTE,
+    Figure,
+    base,
+    layered,
+    metric_axis,
+    metric_tip,
+    run_lines,
+)
 from lmf.metrics.registry import METRICS
 from lmf.study.lessons.pitfalls import Experiment
 
@@ -22,16 +33,17 @@ def along_blend(curves: pd.DataFrame, key: str, blend: int, k: int) -> Figure:
     metric, now = METRICS[key], curves.set_index("blend")[key][blend]
     axis = metric_axis(metric)
     axis.title, axis.tickCount = None, 3
-    chart = base(curves[["blend", key]].rename(columns={key: "value"}), 110).encode(
+    table = curves[["blend"]].assign(value=curves[key], here=curves["blend"] == blend)
+    chart = base(table, 110).encode(
         x=alt.X("blend:Q", axis=alt.Axis(title="Luck (%)", values=[0, 50, 100])),
         y=alt.Y("value:Q", axis=axis, scale=alt.Scale(zero=False)),
         tooltip=[alt.Tooltip("blend:Q", title="Luck (%)"), metric_tip("value", metric)],
     )
-    here = chart.transform_filter(alt.datum.blend == blend)
+    here = chart.transform_filter(alt.datum.here)
     return Figure(
         metric.title(k),
         f"At the dot: {metric.format(now)}",
-        chart.mark_line(color=ACCENT) + here.mark_circle(color=ACCENT, size=130, opacity=1),
+        layered(chart.mark_line(color=ACCENT), here.mark_circle(color=ACCENT, size=130, opacity=1)),
     )
 
 
@@ -44,8 +56,10 @@ def lists_by_item(items: pd.DataFrame) -> Figure:
     return Figure(
         "Which items are shown?",
         "An item is covered if it is in any user's list.",
-        chart.mark_bar(color=ACCENT)
-        + chart.mark_text(color=INK, dy=-7).encode(text=alt.Text("lists:Q")),
+        layered(
+            chart.mark_bar(color=ACCENT),
+            chart.mark_text(color=INK, dy=-7).encode(text=alt.Text("lists:Q")),
+        ),
     )
 
 
@@ -65,10 +79,12 @@ def story(table: pd.DataFrame, genres: list[str]) -> Figure:
     return Figure(
         "How soon does Jazz show?",
         f"Each column is the list. {', '.join(f'{name[0]} is {name}' for name in genres)}.",
-        chart.mark_rect(
-            opacity=0.55, cornerRadius=3, width={"band": 0.9}, height={"band": 0.9}
-        ).encode(color=colour)
-        + chart.mark_text(color=INK).encode(text=alt.Text("letter:N")),
+        layered(
+            chart.mark_rect(
+                opacity=0.55, cornerRadius=3, width={"band": 0.9}, height={"band": 0.9}
+            ).encode(color=colour),
+            chart.mark_text(color=INK).encode(text=alt.Text("letter:N")),
+        ),
     )
 
 
@@ -84,15 +100,17 @@ def matrix(cells: pd.DataFrame, column: str) -> Figure:
         y=alt.Y("user:N", axis=alt.Axis(title="User", **plain)),
     )
     layers = [
-        chart.mark_rect(color=ACCENT).encode(opacity=alt.Opacity("shade:Q", scale=None)),
+        chart.mark_rect(color=ACCENT, **DECORATION).encode(
+            opacity=alt.Opacity("shade:Q", scale=None)
+        ),
         chart.mark_text(color=INK, fontSize=11).encode(
             text=alt.Text("value:Q", format=number_format)
         ),
     ]
     if column == "p":
         unknown = chart.transform_filter(alt.datum.r == 0)
-        layers.append(unknown.mark_rect(filled=False, stroke=INK, strokeWidth=0.6))
-    return Figure(title, note, alt.layer(*layers))
+        layers.append(unknown.mark_rect(filled=False, stroke=INK, strokeWidth=0.6, **DECORATION))
+    return Figure(title, note, layered(*layers))
 
 
 def factor_paths(paths: pd.DataFrame, extent: pd.DataFrame) -> Figure:
@@ -105,18 +123,18 @@ def factor_paths(paths: pd.DataFrame, extent: pd.DataFrame) -> Figure:
     shapes = alt.Scale(domain=kinds, range=[look.shape for look in PAIR])
     x = alt.X("x:Q", axis=alt.Axis(title="Factor 1", tickCount=5), scale=scale)
     y = alt.Y("y:Q", axis=alt.Axis(title="Factor 2", tickCount=5), scale=scale)
-    # Only data changes with an edit, so the browser need not build the chart again.
-    chart, now, corners = (
+    chart, corners = (
         base(table.round(3), 180).encode(x=x, y=y)
-        for table in (paths, paths[paths["epoch"] == epoch], extent)
+        for table in (paths.assign(now=paths["epoch"] == epoch), extent)
     )
+    now = chart.transform_filter(alt.datum.now)
     colour = alt.Color("kind:N", scale=colours, legend=legend)
     return Figure(
         "Where do the factors go?",
         f"Paths up to epoch {epoch}. A user scores an item high when both lie the same way from 0.",
-        alt.layer(
-            corners.mark_point(opacity=0, aria=False),
-            chart.mark_line(opacity=0.35, strokeWidth=1.2).encode(
+        layered(
+            corners.mark_point(opacity=0, **DECORATION),
+            chart.mark_line(opacity=0.35, strokeWidth=1.2, **DECORATION).encode(
                 color=colour, detail=alt.Detail("name:N"), order=alt.Order("epoch:Q")
             ),
             now.mark_point(filled=True, size=110, opacity=1).encode(
@@ -145,4 +163,6 @@ def two_curves(curves: pd.DataFrame, experiment: Experiment, step: int) -> Figur
     )
     now = base(pd.DataFrame({"step": [step]})).mark_rule(color=INK, strokeDash=[4, 3], opacity=0.6)
     looks = dict(zip(experiment.series, PAIR, strict=True))
-    return Figure(experiment.question, experiment.setup, now.encode(x=x) + run_lines(chart, looks))
+    return Figure(
+        experiment.question, experiment.setup, layered(now.encode(x=x), run_lines(chart, looks))
+    )

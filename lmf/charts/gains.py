@@ -3,7 +3,18 @@
 import altair as alt
 import pandas as pd
 
-from lmf.charts.style import INK, MUTED, RUN_TIP, Figure, Look, Looks, base, metric_tip, run_lines
+from lmf.charts.style import (
+    INK,
+    MUTED,
+    RUN_TIP,
+    Figure,
+    Look,
+    Looks,
+    base,
+    layered,
+    metric_tip,
+    run_lines,
+)
 from lmf.metrics.registry import METRICS
 
 IDEAL = "Ideal (IDCG)"
@@ -48,5 +59,5 @@ def user_gain(table: pd.DataFrame, look: Look) -> Figure:
     return Figure(
         "Where does one user's list gain?",
         "✓ marks a hit. The thin bar is DCG so far; the wide one is IDCG.",
-        ideal + actual,
+        layered(ideal, actual),
     )

@@ -12,6 +12,7 @@ from lmf.charts.style import (
     Look,
     base,
     inline,
+    layered,
     metric_tip,
     run_lines,
 )
@@ -30,7 +31,7 @@ def named_rule(at: float, words: str) -> alt.LayerChart:
     label = chart.mark_text(color=INK, fontSize=12, dy=-8).encode(
         text=alt.Text("words:N"), y=alt.YValue(0)
     )
-    return chart.mark_rule(color=INK, strokeDash=[4, 3], opacity=0.6) + label
+    return layered(chart.mark_rule(color=INK, strokeDash=[4, 3], opacity=0.6), label)
 
 
 def precision_and_recall(by_k: pd.DataFrame, k: int) -> Figure:
@@ -46,7 +47,10 @@ def precision_and_recall(by_k: pd.DataFrame, k: int) -> Figure:
     return Figure(
         "What happens as the list grows?",
         "A hit lifts recall. A miss leaves recall alone and lowers precision.",
-        named_rule(k, f"K = {k}") + run_lines(chart, dict(zip(names.values(), PAIR, strict=True))),
+        layered(
+            named_rule(k, f"K = {k}"),
+            run_lines(chart, dict(zip(names.values(), PAIR, strict=True))),
+        ),
     )
 
 
@@ -78,7 +82,7 @@ def gain_by_place(places: pd.DataFrame, key: str) -> Figure:
     return Figure(
         "What is collected?" if key == "dcg" else "What is the ideal?",
         f"Outlines are gains. Bars are what the discount leaves. They sum to {key.upper()}.",
-        whole + bars + chart.mark_text(color=INK, dy=-8).encode(text=alt.Text("words:N")),
+        layered(whole, bars, chart.mark_text(color=INK, dy=-8).encode(text=alt.Text("words:N"))),
     )
 
 
@@ -93,11 +97,13 @@ def left_out(users: pd.DataFrame, k: int, places: range) -> Figure:
     return Figure(
         "Where does each left-out item rank?",
         "✓ is a hit: an item left of the line.",
-        chart.mark_point(filled=True, size=160, opacity=1).encode(color=_HIT_COLOUR)
-        + chart.mark_text(color=INK, align="left", dx=11, fontSize=13).encode(
-            text=alt.Text("words:N")
-        )
-        + named_rule(k + 0.5, f"K = {k}"),
+        layered(
+            chart.mark_point(filled=True, size=160, opacity=1).encode(color=_HIT_COLOUR),
+            chart.mark_text(color=INK, align="left", dx=11, fontSize=13).encode(
+                text=alt.Text("words:N")
+            ),
+            named_rule(k + 0.5, f"K = {k}"),
+        ),
     )
 
 
@@ -124,11 +130,13 @@ def counted_hits(items: pd.DataFrame, threshold: int, stars: tuple[int, ...]) ->
     return Figure(
         "Which hits count?",
         "✓ is in the top K, ✗ is not. Left of the line, no hit counts for cHR.",
-        chart.mark_square(size=150, xOffset=-16).encode(color=_HIT_COLOUR)
-        + chart.mark_text(color=INK, align="left", dx=-5, fontSize=14).encode(
-            text=alt.Text("words:N")
-        )
-        + named_rule(threshold - 0.5, f"Threshold {threshold}"),
+        layered(
+            chart.mark_square(size=150, xOffset=-16).encode(color=_HIT_COLOUR),
+            chart.mark_text(color=INK, align="left", dx=-5, fontSize=14).encode(
+                text=alt.Text("words:N")
+            ),
+            named_rule(threshold - 0.5, f"Threshold {threshold}"),
+        ),
     )
 
 
@@ -142,8 +150,10 @@ def rates_by_rating(rates: pd.DataFrame, stars: tuple[int, ...]) -> Figure:
     return Figure(
         "How often is each rating found?",
         "Hits among the held-out items of each rating. The threshold plays no part.",
-        chart.mark_bar(color=ACCENT, size=30)
-        + chart.mark_text(color=INK, dy=-8).encode(text=alt.Text("words:N")),
+        layered(
+            chart.mark_bar(color=ACCENT, size=30),
+            chart.mark_text(color=INK, dy=-8).encode(text=alt.Text("words:N")),
+        ),
     )
 
 
@@ -178,5 +188,5 @@ def percentiles(places: pd.DataFrame, k: int, mpr: float | None) -> Figure:
     return Figure(
         "Where do the held-out items lie?",
         "MPR is the point at which the bars would balance. The shaded places are the top K.",
-        alt.layer(*layers),
+        layered(*layers),
     )

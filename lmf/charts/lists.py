@@ -8,6 +8,7 @@ from lmf.charts.style import (
     Figure,
     Looks,
     base,
+    layered,
     metric_axis,
     metric_tip,
     run_lines,
@@ -38,7 +39,7 @@ def as_k_grows(table: pd.DataFrame, key: str, k: int, looks: Looks) -> Figure:
         tooltip=[RUN_TIP, alt.Tooltip("k:Q", title="K"), metric_tip("value", metric)],
     )
     now = base(pd.DataFrame({"k": [k]})).mark_rule(color="gray", opacity=0.4).encode(x=x)
-    return Figure(*_AS_K_GROWS[key], now + run_lines(chart, looks))
+    return Figure(*_AS_K_GROWS[key], layered(now, run_lines(chart, looks)))
 
 
 def exposure(table: pd.DataFrame, looks: Looks) -> Figure:

@@ -5,7 +5,7 @@ from typing import Literal
 import altair as alt
 import pandas as pd
 
-from lmf.charts.style import BAD, GOOD, INK, MUTED, Figure, base
+from lmf.charts.style import BAD, GOOD, INK, MUTED, Figure, base, layered
 from lmf.study.moves import ENTERS, LEAVES, STAYS
 
 _LABELS: list[tuple[str, Literal["left", "right"], int]] = [
@@ -45,7 +45,7 @@ def list_moves(table: pd.DataFrame, title: str, row_height: int = 26) -> Figure:
     return Figure(
         title,
         "A plus enters the list, a minus leaves it, and a line joins an item's two places.",
-        alt.layer(
+        layered(
             chart.mark_line(color=MUTED, strokeWidth=1.5).encode(detail=alt.Detail("line:N")),
             chart.mark_circle(size=80, opacity=1).encode(
                 color=alt.Color("change:N", scale=colours, legend=None)

@@ -3,7 +3,7 @@
 import altair as alt
 import pandas as pd
 
-from lmf.charts.style import INK, MUTED, PALETTE, Figure, Look, base
+from lmf.charts.style import INK, MUTED, PALETTE, Figure, Look, base, layered
 from lmf.study.one_item import OTHER_GENRE
 
 BRUSH = "brushed"
@@ -38,7 +38,7 @@ def exposure(table: pd.DataFrame, k: int, items: int, look: Look) -> Figure:
         "Is it shown as often as it is chosen?",
         f"The ring is this item. Users: {users:,}. Lists: {lists:,}."
         + _sample_words(len(table), items, "from head to tail"),
-        chart.mark_circle(color=look.colour, size=28, opacity=0.45) + _ring(chart),
+        layered(chart.mark_circle(color=look.colour, size=28, opacity=0.45), _ring(chart)),
     )
 
 

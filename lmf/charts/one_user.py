@@ -4,7 +4,18 @@ import altair as alt
 import pandas as pd
 
 from lmf.charts.lessons import named_rule
-from lmf.charts.style import BAD, GOOD, INK, MUTED, RUN_TIP, Figure, Looks, base, run_points
+from lmf.charts.style import (
+    BAD,
+    GOOD,
+    INK,
+    MUTED,
+    RUN_TIP,
+    Figure,
+    Looks,
+    base,
+    layered,
+    run_points,
+)
 
 MOST_HELD_OUT = 25
 # Rows are keyed by number, since two items may share a title.
@@ -43,7 +54,7 @@ def held_out_places(table: pd.DataFrame, k: int, items: int, looks: Looks) -> Fi
     return Figure(
         "Where did the held-out items rank?",
         " ".join(notes),
-        run_points(chart, looks) + named_rule(k + 0.5, f"K = {k}"),
+        layered(run_points(chart, looks), named_rule(k + 0.5, f"K = {k}")),
     )
 
 
@@ -70,8 +81,10 @@ def waterfall(causes: pd.DataFrame, score: float) -> Figure:
     return Figure(
         "What makes up this score?",
         "Each bar starts where the last one ended. The first are the history's strongest items.",
-        bars
-        + chart.mark_text(color=INK, align="left", dx=4).encode(
-            x=alt.X("right:Q"), text=alt.Text("words:N")
+        layered(
+            bars,
+            chart.mark_text(color=INK, align="left", dx=4).encode(
+                x=alt.X("right:Q"), text=alt.Text("words:N")
+            ),
         ),
     )

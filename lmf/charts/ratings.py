@@ -10,6 +10,7 @@ from lmf.charts.style import (
     Looks,
     base,
     by_run,
+    layered,
     metric_tip,
     run_points,
     with_lanes,
@@ -48,7 +49,7 @@ def hit_rate_by_rating(table: pd.DataFrame, kind: str, looks: Looks) -> Figure:
     return Figure(
         f"Are items of a higher {noun} found more often?",
         f"Bars are rHR, with 95% intervals. Dashed lines are each run's rate over all {noun}s.",
-        alt.layer(
+        layered(
             chart.mark_bar(opacity=0.8).encode(y=y, color=colour),
             chart.mark_rule(color=INK, opacity=0.5).encode(y=alt.Y("low:Q"), y2=alt.Y2("high:Q")),
             run_points(chart.encode(y=y), looks, size=36),

@@ -11,6 +11,7 @@ from lmf.charts.style import (
     Looks,
     base,
     by_run,
+    layered,
     metric_tip,
     rows_height,
     run_axis,
@@ -42,9 +43,11 @@ def churn(table: pd.DataFrame, looks: Looks) -> Figure:
     return Figure(
         "How much of a list does one event replace?",
         "Beside it, what retraining on the same data with another seed replaces.",
-        chart.mark_bar().encode(color=by_run(looks, legend=False)["color"], opacity=strength)
-        + chart.mark_text(color=INK, align="left", dx=4, fontSize=11).encode(
-            text=alt.Text("words:N")
+        layered(
+            chart.mark_bar().encode(color=by_run(looks, legend=False)["color"], opacity=strength),
+            chart.mark_text(color=INK, align="left", dx=4, fontSize=11).encode(
+                text=alt.Text("words:N")
+            ),
         ),
     )
 
@@ -66,5 +69,5 @@ def response(table: pd.DataFrame, looks: Looks) -> Figure:
     return Figure(
         "How soon does a new interest show?",
         f"Responsiveness is the height at {RESPONSE_WINDOW} events.",
-        window.mark_rule(color="gray", opacity=0.4).encode(x=x) + run_lines(chart, looks),
+        layered(window.mark_rule(color="gray", opacity=0.4).encode(x=x), run_lines(chart, looks)),
     )

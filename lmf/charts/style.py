@@ -1,6 +1,8 @@
 """What every chart shares: a run's look, the way data goes in, and the words around it.
 
-Write channels as objects, x=alt.X("a:Q"). For a bare "a:Q", Altair hashes its whole schema.
+For a quick redraw:
+- Write channels as objects, x=alt.X("a:Q"). For a bare "a:Q", Altair hashes its whole schema.
+- Put what an edit changes in the data. Any other change has the browser build the chart anew.
 """
 
 import json
@@ -20,6 +22,8 @@ ACCENT, GOOD, BAD, MUTED = PALETTE[0], "#009E73", "#D55E00", "#8A929C"
 # Text and rules take the colour of the page around them, so one chart serves light and dark.
 INK = "currentColor"
 HEIGHT = 220
+# For marks that another layer already describes, to a screen reader and in a tooltip.
+DECORATION: dict[str, Any] = {"aria": False, "tooltip": False}
 
 _SHAPES = ("circle", "square", "diamond", "triangle-up", "triangle-right", "triangle-left")
 _MUTED_BASELINES = {
@@ -77,6 +81,25 @@ def base(table: pd.DataFrame, height: int = HEIGHT) -> alt.Chart:
     return alt.Chart(inline(table), height=height)
 
 
+class _Layers(alt.LayerChart):
+    """LayerChart copies each layer deeply, five times, whenever it is made or turned into JSON."""
+
+    def __init__(self, **properties: Any) -> None:
+        alt.TopLevelLayerSpec.__init__(self, **properties)
+
+
+def layered(*charts: alt.Chart | alt.LayerChart) -> alt.LayerChart:
+    """alt.layer at a fraction of its cost. A chart with a selection needs the real one."""
+    layers = [chart.copy(deep=False) for chart in charts]
+    shares_data = all(chart.data is charts[0].data for chart in charts)
+    shared = {}
+    for layer in layers:
+        for name in ("height", "data") if shares_data else ("height",):
+            if layer[name] is not alt.Undefined:
+                shared[name], layer[name] = layer[name], alt.Undefined
+    return _Layers(layer=layers, **shared)
+
+
 def by_run(looks: Looks, legend: bool = True) -> dict[str, Any]:
     """The colour and shape channels for a column `run`."""
     entry_pixels = 34 + min(150, 6 * max(map(len, looks), default=0))
@@ -117,7 +140,7 @@ def run_lines(chart: alt.Chart, looks: Looks, marked: str | None = None) -> alt.
         color=by_run(looks)["color"], strokeDash=alt.StrokeDash("run:N", scale=dashes, legend=None)
     )
     points = run_points(chart, looks, size=28)
-    return lines + (points.transform_filter(marked) if marked else points)
+    return layered(lines, points.transform_filter(marked) if marked else points)
 
 
 def run_axis() -> alt.Y:

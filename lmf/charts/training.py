@@ -5,7 +5,7 @@ from typing import Any
 import altair as alt
 import pandas as pd
 
-from lmf.charts.style import MUTED, Figure, Look, base, metric_axis, metric_tip
+from lmf.charts.style import MUTED, Figure, Look, base, layered, metric_axis, metric_tip
 from lmf.metrics.registry import METRICS
 from lmf.study.training import CURVE_K
 
@@ -55,7 +55,7 @@ def validation_curve(
         color=MUTED, strokeWidth=1.5, opacity=0.7
     )
     floor = base(pd.DataFrame({"value": [popularity]}), HEIGHT).encode(y=channels["y"])
-    chart = alt.layer(
+    chart = layered(
         floor.mark_rule(color=MUTED, strokeDash=[6, 3]),
         floor.mark_text(text="Popularity", color=MUTED, align="right", x="width", dy=9),
         before.encode(**channels),

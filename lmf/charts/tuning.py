@@ -6,7 +6,17 @@ from typing import Any
 import altair as alt
 import pandas as pd
 
-from lmf.charts.style import ACCENT, INK, MUTED, PALETTE, Figure, base, metric_axis, metric_tip
+from lmf.charts.style import (
+    ACCENT,
+    INK,
+    MUTED,
+    PALETTE,
+    Figure,
+    base,
+    layered,
+    metric_axis,
+    metric_tip,
+)
 from lmf.metrics.registry import Metric
 from lmf.study.grids import Axis
 from lmf.study.runs import SETTING_LABELS
@@ -112,7 +122,9 @@ def sweep(table: pd.DataFrame, axis: Axis, now: float, metric: Metric, k: int) -
     band = chart.mark_area(color=ACCENT, opacity=0.18).encode(y=alt.Y("low:Q"), y2=alt.Y2("high:Q"))
     line = _marked_line(chart, y=y, tooltip=_sweep_tips(axis, metric_tip("value", metric)))
     interval = " The band is the 95% interval." if table["low"].notna().any() else ""
-    return Figure(f"What happens to {metric.label}?", metric.advice + interval, rule + line + band)
+    return Figure(
+        f"What happens to {metric.label}?", metric.advice + interval, layered(rule, line, band)
+    )
 
 
 def fit_time(table: pd.DataFrame, axis: Axis, now: float) -> Figure:
@@ -121,7 +133,9 @@ def fit_time(table: pd.DataFrame, axis: Axis, now: float) -> Figure:
     tip = alt.Tooltip("seconds:Q", title="Seconds", format=".2f")
     y = alt.Y("seconds:Q", axis=alt.Axis(title="Seconds", tickCount=4))
     line = _marked_line(chart, y=y, tooltip=_sweep_tips(axis, tip))
-    return Figure("How long is a fit?", "As measured when each run was fitted.", rule + line)
+    return Figure(
+        "How long is a fit?", "As measured when each run was fitted.", layered(rule, line)
+    )
 
 
 def overfitting(table: pd.DataFrame, axis: Axis, now: float, ndcg: Metric, k: int) -> Figure:
@@ -139,7 +153,7 @@ def overfitting(table: pd.DataFrame, axis: Axis, now: float, ndcg: Metric, k: in
         tooltip=[alt.Tooltip("part:N", title="On"), *_sweep_tips(axis, metric_tip("value", ndcg))],
     )
     note = "Dashed is training, solid is validation. They part as the model memorises."
-    return Figure("Does it overfit?", note, rule + lines)
+    return Figure("Does it overfit?", note, layered(rule, lines))
 
 
 def search_history(table: pd.DataFrame, metric: Metric, k: int) -> Figure:
@@ -159,9 +173,11 @@ def search_history(table: pd.DataFrame, metric: Metric, k: int) -> Figure:
     return Figure(
         "Is the search still finding better?",
         "Trial 1 is the defaults, and the line is the best so far. × was given up early.",
-        finished.encode(y=y, tooltip=[*tips, metric_tip("value", metric)])
-        + chart.mark_line(color=ACCENT, interpolate="step-after").encode(y=alt.Y("best:Q"))
-        + given_up.encode(y=alt.YValue("height")),
+        layered(
+            finished.encode(y=y, tooltip=[*tips, metric_tip("value", metric)]),
+            chart.mark_line(color=ACCENT, interpolate="step-after").encode(y=alt.Y("best:Q")),
+            given_up.encode(y=alt.YValue("height")),
+        ),
     )
 
 
@@ -181,7 +197,7 @@ def importance(shares: dict[str, float]) -> Figure:
     return Figure(
         "Which settings mattered?",
         "How much each tells good trials from bad. Rough with few trials.",
-        chart.mark_bar(color=ACCENT, size=24) + words,
+        layered(chart.mark_bar(color=ACCENT, size=24), words),
     )
 
 
@@ -205,7 +221,7 @@ def pareto(
         f"What does {other.label} cost in {goal.label}?",
         "The line joins the runs that no other beats on both. The dashed rule is the bound, and "
         "the ring is the choice.",
-        alt.layer(
+        layered(
             limit.mark_rule(color=INK, strokeDash=[5, 4], opacity=0.6).encode(x=x),
             chart.transform_filter("!datum.front").mark_point(color=MUTED, size=36),
             _marked_line(chart.transform_filter("datum.front")),

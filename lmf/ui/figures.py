@@ -37,7 +37,7 @@ def show(
         selection = st.vega_lite_chart(
             spec=spec,
             width="stretch",
-            alt=f"{figure.title} {figure.note}",
+            alt=figure.title,  # Part of the spec, so the changing note would have it built anew.
             on_select=on_select,
             key=None if on_select == "ignore" else f"chart {name}",
         )

@@ -3,7 +3,7 @@ import re
 from playwright.sync_api import expect
 
 from lmf.study.workspace import Workspace
-from tests.browser.driver import Server, new_page, open_tab, settle, upload, visit
+from tests.browser.driver import Server, new_page, nudge, open_tab, settle, upload, visit
 from tests.conftest import csv_of, study_of
 from tests.tables import planted_rows
 
@@ -94,3 +94,17 @@ def test_the_editors_and_a_click_from_compare_to_inspect(workspace_root, server,
     page.mouse.up()
     expect(page.get_by_text(re.compile(r"Items in the area: [1-9]"))).to_be_visible()
     expect(page.get_by_test_id("stMain").locator("img")).to_have_count(0)
+
+
+def test_an_edit_redraws_the_charts_in_place(server, page):
+    """A chart that is built anew blinks, and takes twice as long."""
+    charts = page.locator(".vega-embed svg")
+    for lesson, slider, count in (("lmf", "Epoch", 4), ("coverage", "Luck (%)", 5)):
+        visit(page, f"{server.url}/learn?lesson={lesson}")
+        expect(charts).to_have_count(count)
+        charts.evaluate_all("all => all.forEach(chart => chart.dataset.first = 1)")
+        before = charts.last.inner_html()
+        nudge(page, slider, "Home")
+        settle(page)
+        assert charts.last.inner_html() != before
+        expect(page.locator("svg[data-first]")).to_have_count(count, timeout=1)

@@ -68,7 +68,7 @@ def _work(example: Example) -> Worked:
         ["x", "y"],
     ).reset_index()
     paths["kind"] = np.where(paths["name"].isin(list(USERS)), "User", "Item")
-    every_point = pd.DataFrame(fit.vectors[..., :2].reshape(-1, 2), columns=["x", "y"])
+    every_point = fit.vectors[..., :2].reshape(-1, 2)
     terms = f"{taste[_CELL]:z.2f} {user_bias[_CELL[0]]:+z.2f} {item_bias[_CELL[1]]:+z.2f}"
     formulas = [
         rf"s_{{1C}} = x_1 \cdot y_C + \beta_1 + \beta_C = {terms} = {score[_CELL]:z.2f}",
@@ -80,7 +80,7 @@ def _work(example: Example) -> Worked:
     tables = {
         "cells": cells.reset_index(),
         "paths": paths,
-        "extent": every_point.agg(["min", "max"]),
+        "extent": pd.DataFrame([every_point.min(0), every_point.max(0)], columns=["x", "y"]),
     }
     return Worked(formulas, {"p": float(p[_CELL])}, solved, tables)
 

@@ -59,17 +59,20 @@ def _factors(example: Example, worked: Worked) -> None:
     if not worked.tables:
         return
     charts = st.container()
-    replay = st.button("Replay the epochs", icon=":material/replay:")
-    with charts:
-        slot = st.empty()
-    for epoch in range(1 if replay else example["epoch"], example["epoch"] + 1):
-        tables = factors.LESSON.work(example | {"epoch": epoch}).tables
-        with slot.container(gap="xsmall"):
-            names = ("r", "confidence", "p")
-            _row([demonstrations.matrix(tables["cells"], name) for name in names])
-            paths = demonstrations.factor_paths(tables["paths"], tables["extent"])
-            figures.show(paths, downloads=False)
-        time.sleep(FRAME_SECONDS * replay)
+    if not st.button("Replay the epochs", icon=":material/replay:"):
+        _show_epoch(charts, worked)  # In no placeholder, which would blank them on every edit.
+        return
+    slot = charts.empty()
+    for epoch in range(1, example["epoch"] + 1):
+        _show_epoch(slot, factors.LESSON.work(example | {"epoch": epoch}))
+        time.sleep(FRAME_SECONDS)
+
+
+def _show_epoch(place: st.delta_generator.DeltaGenerator, worked: Worked) -> None:
+    cells, paths, extent = (worked.tables[name] for name in ("cells", "paths", "extent"))
+    with place.container(gap="xsmall"):
+        _row([demonstrations.matrix(cells, name) for name in ("r", "confidence", "p")])
+        figures.show(demonstrations.factor_paths(paths, extent), downloads=False)
 
 
 def _pitfalls(example: Example, worked: Worked) -> None:

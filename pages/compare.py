@@ -2,9 +2,9 @@
 
 import streamlit as st
 
+from lmf.report.words import looks_words
 from lmf.ui import jobs, shell, stages
 from lmf.ui.compare import certainty, controls, opponents, runs, views
-from lmf.ui.widgets import looks_words
 
 VIEWS = {
     "Table": views.show_table,

@@ -2,12 +2,13 @@
 
 import streamlit as st
 
+from lmf.report.words import looks_words
 from lmf.ui import jobs, shell
 from lmf.ui.findings import START_SEARCH
 from lmf.ui.tune.grids import show_landscape, show_sweep
 from lmf.ui.tune.search import show_search
 from lmf.ui.tune.tradeoffs import show_trade_offs
-from lmf.ui.widgets import looks_words, remembered, stage_words
+from lmf.ui.widgets import remembered, stage_words
 
 VIEWS = {
     "Landscape": show_landscape,

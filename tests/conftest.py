@@ -4,6 +4,7 @@ import pytest
 from lmf.data.options import ReadOptions
 from lmf.data.reading import read_source
 from lmf.data.source import Source
+from lmf.study import memory
 from lmf.study.study import Study
 from lmf.study.workspace import Workspace
 from tests.tables import planted_rows
@@ -46,3 +47,9 @@ def planted_file(tmp_path):
     path = tmp_path / "planted.csv"
     path.write_bytes(csv_of(planted_rows()))
     return path
+
+
+def forget_everything():
+    """As a restart would."""
+    for cache in (memory.SPLITS, memory.RESULTS, memory.MODELS, memory.FIGURES):
+        cache.clear()

@@ -111,7 +111,7 @@ def wins_and_losses(table: pd.DataFrame, metric: Metric) -> Figure:
     numbers = chart.transform_filter(roomy).mark_text(color="white", fontWeight="bold")
     return Figure(
         "How many users are better off?",
-        f"Each user against the reference. From the left: {', '.join(outcomes).lower()}.",
+        f"Each user against the run to beat. From the left: {', '.join(outcomes).lower()}.",
         layered(
             chart.mark_bar(size=22).encode(x=x, x2=alt.X2("end:Q"), color=colour),
             numbers.encode(x=alt.X("middle:Q"), text=alt.Text("users:Q", format=",d")),
@@ -160,6 +160,6 @@ def user_differences(table: pd.DataFrame, metric: Metric, k: int, look: Look) ->
     )
     return Figure(
         "Who gains and who loses?",
-        f"Each mark is a user, against the reference. Click one to inspect them.{sampled}",
+        f"Each mark is a user, against the run to beat. Click one to inspect them.{sampled}",
         chart.add_params(alt.selection_point(PICKED_USER, fields=["user"])),
     )

@@ -135,12 +135,18 @@ def run_points(chart: alt.Chart, looks: Looks, size: int = 70, legend: bool = Tr
 
 def run_lines(chart: alt.Chart, looks: Looks, marked: str | None = None) -> alt.LayerChart:
     """A line for each run, with its shape at every row, or at those that pass `marked`."""
-    dashes = alt.Scale(domain=list(looks), range=[list(look.dash) for look in looks.values()])
+    # One entry more than the colours. Vega-Lite merges the legends of equal domains, even a hidden
+    # one, and would dash the outlines of the shapes.
+    dashes = alt.Scale(domain=[*looks, ""], range=[list(look.dash) for look in looks.values()])
     lines = chart.mark_line(strokeWidth=2).encode(
         color=by_run(looks)["color"], strokeDash=alt.StrokeDash("run:N", scale=dashes, legend=None)
     )
     points = run_points(chart, looks, size=28)
     return layered(lines, points.transform_filter(marked) if marked else points)
+
+
+def marked_line(chart: alt.Chart, **channels: Any) -> alt.Chart:
+    return chart.mark_line(color=ACCENT, point=alt.OverlayMarkDef(color=ACCENT)).encode(**channels)
 
 
 def run_axis() -> alt.Y:

@@ -42,11 +42,11 @@ def open_study(
     sources = sources_of(file, items, test)
     reading = read_sources(sources, options)
     divided = split(reading.data, method, split_seed)
-    divided.fold("test"), divided.fold("validation")  # Data that cannot be split is not stored.
+    divided.require_held_out()  # Data that cannot be split is not stored.
     print_notices(split_notices(divided))
     sample = sample_name(file)
     dataset = place.datasets.add(sample or Path(file).name, reading, options, sources, sample)
-    return Study(place, dataset.id, method, split_seed)
+    return Study.of(place, dataset.id, divided)
 
 
 def writable(out: str, *inputs: str | None) -> Path:

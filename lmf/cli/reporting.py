@@ -14,7 +14,6 @@ from lmf.data.options import ReadOptions
 from lmf.data.source import Source
 from lmf.errors import require_choice
 from lmf.metrics.scoring import Scoring
-from lmf.ranking.imported import import_lists
 from lmf.ranking.rank import warm_up
 from lmf.report import deciding, document
 from lmf.report.brief import Brief
@@ -95,8 +94,8 @@ def report(
 
 
 def _imported(study: Study, lists: pd.DataFrame) -> Run:
-    print_notices(import_lists(lists, study.fold("test"))[1])  # Refuses lists for other users.
-    spec = imports.store_lists(study.folder, study.id, lists, imports.SAW_VALIDATION)
+    spec, notices = study.import_lists(lists, imports.SAW_VALIDATION)
+    print_notices(notices)
     return study.shelf.keep(spec, study.shelf.run_for(spec, "Production").name)
 
 

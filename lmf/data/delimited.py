@@ -5,7 +5,6 @@ import io
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import islice
 
 import pyarrow as pa
 import pyarrow.csv
@@ -15,7 +14,7 @@ from lmf.data import limits
 from lmf.data.dialects import DOUBLE_COLON, Dialect, find_dialect
 from lmf.data.options import ReadOptions
 from lmf.data.records import tabulate
-from lmf.data.shape import HEAD_RECORDS, Record, Shape, find_shape
+from lmf.data.shape import Record, Shape, find_shape
 from lmf.data.table import Table
 from lmf.errors import InputError
 
@@ -37,14 +36,10 @@ def read_delimited(text: bytes, options: ReadOptions) -> Table:
     elif dialect.delimiter == " ":
         text = text.replace(b"\t", b" ")
 
-    def records(first_line: int) -> Iterator[Record]:
-        return (record for record in _records(text, dialect, line_count) if record[0] >= first_line)
-
-    filled = (record for record in records((options.skip_rows or 0) + 1) if any(record[1]))
-    shape = find_shape(list(islice(filled, HEAD_RECORDS)), options)
+    shape = find_shape(_records(text, dialect, line_count), options)
     table = _read_even_rows(text, dialect, shape, line_count)
     if table is None:
-        table = tabulate(records(shape.first_line), shape)
+        table = tabulate(_records(text, dialect, line_count), shape)
     return replace(table, chosen={**shape.chosen, "format": "text", "delimiter": dialect.name})
 
 

@@ -63,7 +63,7 @@ class Fold:
 
     def sample(self, size: int, seed: int = 0) -> "Fold":
         """A fixed sample of the users who have something held out, or this fold if it is small."""
-        judged = self.audience[self.held_out_counts > 0]
+        judged = self.audience[self.evaluated]
         if len(judged) <= size:
             return self
         return self.for_users(np.random.default_rng(seed).choice(judged, size, replace=False))
@@ -82,6 +82,11 @@ class Fold:
     def held_out_counts(self) -> NDArray[np.int64]:
         """How many items each user of the audience has held out."""
         return np.bincount(self.held_out.row, minlength=len(self.audience))
+
+    @cached_property
+    def evaluated(self) -> NDArray[np.bool_]:
+        """Which users of the audience have something held out."""
+        return self.held_out_counts > 0
 
     @cached_property
     def train_row(self) -> NDArray[np.int32]:

@@ -38,8 +38,7 @@ def read_lists(source: Source | pd.DataFrame) -> pd.DataFrame:
 
 
 def _read(table: Table) -> pd.DataFrame:
-    if len(table.overfull):
-        raise InputError(f"There are more cells than columns on {table.where(table.overfull[0])}.")
+    table.require_no_overfull_row()
     user, item, orders = _columns(table)
     ids = {"user": read_ids(table[user]), "item": read_ids(table[item])}
     filled = (ids["user"].codes >= 0) | (ids["item"].codes >= 0)

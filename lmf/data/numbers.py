@@ -82,8 +82,7 @@ def _parse(texts: pa.Array, decimal: str) -> NDArray[np.float64]:
 
 def _decimal_mark(texts: pa.Array, codes: NDArray[np.int32], table: Table, name: str) -> str | None:
     def example(among: NDArray[np.bool_]) -> str:
-        row = int(among[codes].argmax())
-        return f"{table.cell(name, row)} on {table.where(row)}"
+        return table.example(name, among[codes])
 
     sure = {mark: _only_fits(texts, mark) for mark in MARK}
     if sure["point"].any() and sure["comma"].any():

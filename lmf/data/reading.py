@@ -14,14 +14,14 @@ from lmf.data import cleaning
 from lmf.data.assembly import Part, assemble, without_training_pairs
 from lmf.data.catalogue import Catalogue, describe, read_catalogue
 from lmf.data.containers import open_table
+from lmf.data.held_out_file import parse_like
 from lmf.data.interactions import Interactions
 from lmf.data.notices import data_notices
-from lmf.data.options import NO_COLUMN, AmbiguousInput, ReadOptions
-from lmf.data.parsing import ROW_ROLES, Parsed, parse
+from lmf.data.options import AmbiguousInput, ReadOptions
+from lmf.data.parsing import Parsed, parse
 from lmf.data.samples import file_and_items
 from lmf.data.source import Source
 from lmf.data.summary import summarize, summarize_test
-from lmf.data.table import Table
 from lmf.errors import InputError
 
 Readable: TypeAlias = Source | pd.DataFrame
@@ -71,7 +71,7 @@ def read_source(
     parts = [Part(parsed, pairs)]
     if test is not None:
         with _naming("test file", "test_member"):
-            held = _parse_test(test, parsed, options)
+            held = parse_like(test, parsed, options)
             unfaded = replace(options, half_life=None)
             part = Part(held, cleaning.positive_pairs(held, held.rows, scale, unfaded), True)
             parts.append(without_training_pairs(part, parts[0], uncut))
@@ -127,41 +127,6 @@ def _naming(file: str, member_field: str) -> Iterator[None]:
         raise AmbiguousInput(f"In the {file}: {doubt.question}", field, doubt.choices) from None
     except InputError as error:
         raise InputError(f"In the {file}: {error}") from error
-
-
-def _parse_test(test: Readable, train: Parsed, options: ReadOptions) -> Parsed:
-    """What the test file leaves open is answered as it was for the training file."""
-    options = replace(options, member=options.test_member, skip_rows=None, title=None, genre=None)
-    answers = {"layout": train.table.layout} | train.chosen
-    while True:
-        try:
-            opened = open_table(test, options)
-            return parse(opened, replace(options, **_roles_like(train, opened, options)))
-        except AmbiguousInput as doubt:
-            answer: Any = answers.get(doubt.field)
-            if doubt.field == "member" or answer is None or getattr(options, doubt.field):
-                raise
-            options = replace(options, **{doubt.field: answer})
-
-
-def _roles_like(train: Parsed, test: Table, options: ReadOptions) -> dict[str, Any]:
-    """The training file's roles, as far as the test file has the same columns."""
-    if not test.layout == train.table.layout == "long":
-        return {}
-    names = train.table.names
-    if test.has_header and train.table.has_header:
-        twins = {name: name for name in names if name in test.names}
-    else:
-        twins = dict(zip(names, test.names, strict=True)) if len(names) == len(test.names) else {}
-    if test.has_header and not train.table.has_header:
-        twins = {}
-    roles: dict[str, Any] = {}
-    for role in ROW_ROLES:
-        name = train.columns[role]
-        # A test file may judge pairs by a value even where training has none.
-        unused = name is None and (role != "value" or options.value == NO_COLUMN)
-        roles[role] = NO_COLUMN if unused else twins.get(str(name))
-    return roles
 
 
 def _catalogue(

@@ -1,7 +1,7 @@
 """Rows of uneven length, from text or a sheet, gathered into a Table."""
 
 from collections.abc import Iterator
-from itertools import islice
+from itertools import dropwhile, islice
 
 import numpy as np
 import pyarrow as pa
@@ -14,6 +14,7 @@ BATCH_CELLS = 500_000
 
 
 def tabulate(records: Iterator[Record], shape: Shape) -> Table:
+    records = dropwhile(lambda record: record[0] < shape.first_line, records)
     if shape.layout == "lists":
         return _tabulate_lists(records, shape)
     width = len(shape.names)

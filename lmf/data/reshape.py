@@ -64,8 +64,7 @@ def _explode(table: Table) -> tuple[Table, list[str]]:
 
 
 def _melt(table: Table, options: ReadOptions) -> tuple[Table, list[str]]:
-    if len(table.overfull):
-        raise InputError(f"There are more cells than columns on {table.where(table.overfull[0])}.")
+    table.require_no_overfull_row()
     key = _key_column(table, options)
     keys = table[key] if key else text_column(str(row) for row in range(len(table)))
     names, filled, values, others = [], [], [], []

@@ -2,7 +2,9 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 from statistics import median
 from typing import Any
 
@@ -39,8 +41,10 @@ class Shape:
         return {"header": self.has_header, "skip_rows": self.skipped}
 
 
-def find_shape(head: list[Record], options: ReadOptions) -> Shape:
-    head = [record for record in head if any(cell.strip() for cell in record[1])]
+def find_shape(records: Iterator[Record], options: ReadOptions) -> Shape:
+    skipped = options.skip_rows or 0
+    filled = (row for row in records if row[0] > skipped and any(map(str.strip, row[1])))
+    head = list(islice(filled, HEAD_RECORDS))
     if not head:
         raise InputError("The file has no rows.")
     rows = [_trimmed(cells) for _, cells in head]

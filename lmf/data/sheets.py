@@ -5,7 +5,6 @@ import re
 import zipfile
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import islice
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
@@ -14,7 +13,7 @@ from lmf.data import limits
 from lmf.data.archives import DAMAGE, choose_member
 from lmf.data.options import ReadOptions
 from lmf.data.records import tabulate
-from lmf.data.shape import HEAD_RECORDS, Record, find_shape
+from lmf.data.shape import Record, find_shape
 from lmf.data.table import Table, cell_text
 from lmf.errors import InputError
 
@@ -40,16 +39,14 @@ def read_workbook(content: bytes, asked: str | None, options: ReadOptions) -> Ta
         ) from error
     if not sheet.height:
         raise InputError(f"The sheet {name} is empty.")
-    filled = (record for record in _records(sheet, (options.skip_rows or 0) + 1) if any(record[1]))
-    shape = find_shape(list(islice(filled, HEAD_RECORDS)), options)
+    shape = find_shape(_records(sheet), options)
     chosen = {**shape.chosen, "format": "Excel", "member": name, "members": book.sheet_names}
-    return replace(tabulate(_records(sheet, shape.first_line), shape), place="row", chosen=chosen)
+    return replace(tabulate(_records(sheet), shape), place="row", chosen=chosen)
 
 
-def _records(sheet: CalamineSheet, first_line: int) -> Iterator[Record]:
+def _records(sheet: CalamineSheet) -> Iterator[Record]:
     for line, row in enumerate(sheet.iter_rows(), 1):
-        if line >= first_line:
-            yield line, [cell_text(cell) for cell in row]
+        yield line, [cell_text(cell) for cell in row]
         if line % 20_000 == 0:
             progress("Reading rows", min(line / sheet.total_height, 1.0))
 

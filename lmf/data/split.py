@@ -45,17 +45,23 @@ class Split:
         """Validation fits on train. Test fits on train + validation. All holds nothing out."""
         if stage not in self._folds:
             judged = {"validation": VALIDATION, "test": TEST, "all": TEST + 1}[stage]
-            if stage != "all" and not (self.part == judged).any():
-                raise InputError(self._why_empty(stage))
+            if stage != "all":
+                self.require_held_out(stage)
             self._folds[stage] = Fold.of(self.data, self.part < judged, self.part == judged)
         return self._folds[stage]
+
+    def require_held_out(self, *stages: Stage) -> None:
+        """By default, for both test and validation."""
+        for stage in stages or ("test", "validation"):
+            if not self.sizes[stage]:
+                raise InputError(self._why_empty(stage))
 
     def to_frame(self, part: str) -> pd.DataFrame:
         """One part's pairs with their original ids."""
         require_choice("The part", part, PARTS)
         return self.data.to_frame()[self.part == PARTS.index(part)].reset_index(drop=True)
 
-    def _why_empty(self, stage: Stage) -> str:
+    def _why_empty(self, stage: str) -> str:
         if self.method == "time":
             return f"A cut in time leaves nothing for {stage}: too many pairs share one time."
         if np.bincount(self.data.user).max() == 1:

@@ -47,6 +47,17 @@ class Table:
     def cell(self, name: str, row: int) -> str:
         return str(as_text(self[name].slice(row, 1))[0])
 
+    def example(self, name: str, rows: NDArray[np.bool_]) -> str:
+        """The first of these cells, and where it stands."""
+        row = int(rows.argmax())
+        return f"{self.cell(name, row)} on {self.where(row)}"
+
+    def require_no_overfull_row(self) -> None:
+        if len(self.overfull):
+            raise InputError(
+                f"There are more cells than columns on {self.where(self.overfull[0])}."
+            )
+
     def head(self, count: int, columns: int | None = None) -> list[list[str]]:
         texts = [as_text(column.slice(0, count)).to_pylist() for column in self.columns[:columns]]
         return [list(row) for row in zip(*texts, strict=True)]

@@ -119,8 +119,7 @@ def _date_order(
         return "day-first"
 
     def example(among: NDArray[np.bool_]) -> str:
-        row = int(among[codes].argmax())
-        return f"{table.cell(name, row)} on {table.where(row)}"
+        return table.example(name, among[codes])
 
     question = (
         f"The column {name} has dates in both orders: {example(day_first)}, "

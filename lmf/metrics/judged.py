@@ -51,7 +51,7 @@ class Judged:
     @cached_property
     def evaluated(self) -> NDArray[np.bool_]:
         """The users who have something held out."""
-        return self.fold.held_out_counts > 0
+        return self.fold.evaluated
 
     @cached_property
     def is_hit(self) -> NDArray[np.bool_]:

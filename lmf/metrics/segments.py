@@ -16,7 +16,7 @@ def _span(name: str, counts: NDArray[np.int64], unit: str) -> str:
 
 def user_segments(fold: Fold) -> dict[str, NDArray[np.bool_]]:
     """Thirds of the evaluated users by training items. Users of equal activity stay together."""
-    evaluated, activity = fold.held_out_counts > 0, fold.user_activity
+    evaluated, activity = fold.evaluated, fold.user_activity
     cuts = np.quantile(activity[evaluated], [1 / 3, 2 / 3], method="inverted_cdf")
     third = np.where(evaluated, np.searchsorted(cuts, activity), -1)
     return {

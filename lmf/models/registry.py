@@ -15,8 +15,9 @@ _ALL: tuple[type[Model], ...] = (LogisticMF, Popularity, Random, ItemKNN, EASE, 
 MODELS: dict[str, type[Model]] = {model.name: model for model in _ALL}
 
 
-def make_model(name: str, params: Params) -> Model:
+def make_model(name: str, params: Params | None = None) -> Model:
     """A setting of None takes its default."""
+    params = params or {}
     require_choice("The model", name, MODELS)
     model = MODELS[name]
     known = inspect.signature(model).parameters

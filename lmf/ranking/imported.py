@@ -52,7 +52,7 @@ def import_lists(lists: pd.DataFrame, fold: Fold, depth: int = DEPTH) -> tuple[R
     items[row[shown], place[shown]] = item[shown]
     with np.errstate(over="ignore"):
         scores[row[shown], place[shown]] = score[shown]
-    if unserved := int(((items[:, 0] == NO_ITEM) & (fold.held_out_counts > 0)).sum()):
+    if unserved := int(((items[:, 0] == NO_ITEM) & fold.evaluated).sum()):
         notices.append(f"Users with held-out items and no list score 0: {unserved:,}.")
 
     found = pd.Index(pair).get_indexer(pd.Index(data_pairs[fold.is_held_out]))

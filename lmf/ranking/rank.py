@@ -54,14 +54,12 @@ def rank(
     seed: int = 0,
     *,
     positions: bool = True,
-    mask_train: bool = True,
 ) -> Rankings:
     """Rank the whole catalogue for the fold's audience. Ties follow an order drawn from `seed`.
 
     Without `positions`, only held-out items inside the list get a position, and none a midrank.
-    Without `mask_train`, a user's training items stay among their candidates.
     """
-    request = request_for(fold, depth, seed, positions, mask_train)
+    request = request_for(fold, depth, seed, positions)
     return rankings_from(fold, request, answer(model.score, request, request.block_size))
 
 
@@ -76,10 +74,10 @@ def top_items(scores: Floats, exclude: csr_matrix, depth: int, seed: int = 0) ->
     return answer(scores.__getitem__, request, request.block_size).top
 
 
-def request_for(fold: Fold, depth: int, seed: int, positions: bool, mask_train: bool) -> Request:
+def request_for(fold: Fold, depth: int, seed: int, positions: bool) -> Request:
     warm, columns = fold.train_row >= 0, len(fold.catalogue)
     users = fold.train_row[warm]
-    masked = fold.train[users] if mask_train else csr_matrix((len(users), columns))
+    masked = fold.train[users]
     starts = np.append(0, np.cumsum(fold.held_out_counts[warm]))
     wanted = fold.train_column[fold.held_out.item[warm[fold.held_out.row]]]
     return Request(users, masked, starts, wanted, _capped(depth, columns), seed, positions)

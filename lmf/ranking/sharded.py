@@ -20,7 +20,7 @@ def rank_sharded(
     model: Model, fold: Fold, client: "Client", depth: int = DEPTH, seed: int = 0
 ) -> Rankings:
     """The same result as `rank`, for any fitted model. Every worker gets a copy of the model."""
-    request = request_for(fold, depth, seed, positions=True, mask_train=True)
+    request = request_for(fold, depth, seed, positions=True)
     if not len(request.users):
         return rank(model, fold, depth, seed)
     workers, size = workers_of(client), request.block_size

@@ -17,7 +17,7 @@ from lmf.report.method import OFFLINE, Method, credit_of, method_of
 from lmf.report.people import People, people_of
 from lmf.report.scorecard import Question, scorecard_of
 from lmf.report.verdict import Verdict, verdict_of
-from lmf.report.words import counted
+from lmf.report.words import described
 from lmf.study.storage import atomic_write
 from lmf.study.study import Study
 
@@ -90,18 +90,11 @@ def _render(template: str, report: Report, **more: str) -> str:
     from lmf.charts.images import to_bare_svg  # Its renderer is large; see lmf.ui.figures.
 
     brief, study, today = report.brief, report.brief.comparison.study, date.today()
-    context = [
-        study.dataset.name + " (synthetic)" * study.dataset.is_synthetic,
-        counted(study.data.n_users, "user"),
-        counted(study.data.n_items, "item"),
-        f"{study.method} split" if study.data.given_test is None else "own test file",
-        f"{today.day} {today:%B %Y}",
-    ]
     return _TEMPLATES.get_template(template).render(
         **vars(report),
         **more,
         title=brief.title.strip() or usual_title(study),
-        context=" · ".join(context),
+        context=f"{described(study)} · {today.day} {today:%B %Y}",
         pair=[(run.name, look_of(run).colour) for run in brief.pair.runs],
         sections=SECTIONS,
         offline=OFFLINE,

@@ -12,7 +12,7 @@ from lmf.data.split import METHODS
 from lmf.metrics.certainty import RESAMPLES
 from lmf.report.brief import Brief
 from lmf.report.scorecard import Cell, cell_of
-from lmf.report.words import counted, joined, named
+from lmf.report.words import counted, joined, looks_words, named
 from lmf.study import reproduce
 from lmf.study.runs import IMPORTED, Run
 from lmf.study.shelf import FLOORS
@@ -71,9 +71,8 @@ def credit_of(study: Study) -> str:
 def _limits(brief: Brief) -> list[str]:
     study, candidate = brief.comparison.study, brief.candidate
     looks = study.shelf.times_test_was_seen()
-    often = {1: "once", 2: "twice"}.get(looks, f"{looks} times")
     warning = " Choices made after a look will seem better than they are." * (looks > 1)
-    limits = [OFFLINE, _UNSEEN, f"Test has been looked at {often} in this workspace.{warning}"]
+    limits = [OFFLINE, _UNSEEN, looks_words(study) + warning]
     if study.method != "time" and study.data.given_test is None:
         limits.append("The split is not a cut in time, so models may learn from later events.")
     tunable = [run for run in brief.comparison.runs if run.spec.model not in (*FLOORS, IMPORTED)]
@@ -110,7 +109,7 @@ def _split(study: Study) -> str:
     given = "A separate file is the test part, and validation is carved from the other."
     how = METHODS[study.method] if study.data.given_test is None else given
     sizes = joined([f"{size:,} for {part}" for part, size in study.split.sizes.items()])
-    judged = int((fold.held_out_counts > 0).sum())
+    judged = int(fold.evaluated.sum())
     return (
         f"{how} Seed {study.seed}. Pairs: {sizes}. Models are tuned on validation, then fitted "
         f"again on train and validation. Users judged: {judged:,} of {len(fold.audience):,}. Test "

@@ -6,6 +6,7 @@ from math import isnan
 from lmf.metrics.certainty import Difference
 from lmf.metrics.registry import Metric
 from lmf.study.runs import Run
+from lmf.study.study import Study
 
 
 def named(run: Run) -> str:
@@ -15,6 +16,24 @@ def named(run: Run) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def looks_words(study: Study) -> str:
+    times = study.shelf.times_test_was_seen()
+    often = {1: "once", 2: "twice"}.get(times, f"{times} times")
+    return f"Test has been looked at {often}." if times else "Test has not been looked at."
+
+
+def described(study: Study) -> str:
+    """The data and its split, as every page and the report name them."""
+    data = study.data
+    parts = [
+        study.dataset.name + " (synthetic)" * study.dataset.is_synthetic,
+        counted(data.n_users, "user"),
+        counted(data.n_items, "item"),
+        f"{study.method} split" + ", own test file" * (data.given_test is not None),
+    ]
+    return " · ".join(parts)
 
 
 def joined(parts: Sequence[str]) -> str:

@@ -171,7 +171,7 @@ class Comparison:
             tallies = {key: self.measured(run, key).tally for key in keys}
             values = {key: tally.per_user for key, tally in tallies.items() if tally}
             table = pd.DataFrame({"run": run.name, **about, **values})
-            tables.append(table[fold.held_out_counts > 0])
+            tables.append(table[fold.evaluated])
         return pd.concat(tables, ignore_index=True)
 
     def _tally(self, run: Run, key: str, users: np.ndarray | None) -> Tally | None:

@@ -45,7 +45,7 @@ def evaluate(
 
 
 def metric_keys(wanted: Iterable[str] | None) -> list[str]:
-    keys = list(METRICS if wanted is None else wanted)
+    keys = [wanted] if isinstance(wanted, str) else list(METRICS if wanted is None else wanted)
     for key in keys:
         require_choice("A metric", key, METRICS)
     return keys

@@ -46,8 +46,3 @@ class Memory:
 
 
 SPLITS, RESULTS, MODELS, FIGURES = Memory(512), Memory(128), Memory(256), Memory(64)
-
-
-def forget_everything() -> None:
-    for memory in (SPLITS, RESULTS, MODELS, FIGURES):
-        memory.clear()

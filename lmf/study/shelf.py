@@ -9,7 +9,7 @@ from pathlib import Path
 from lmf.models.registry import MODELS
 from lmf.study.datasets import checked_name
 from lmf.study.runs import IMPORTED, Run, Spec
-from lmf.study.storage import StorageError, transaction
+from lmf.study.storage import transaction
 
 FLOORS = ("popularity", "random")
 CURRENT = "Current sliders"
@@ -89,13 +89,10 @@ class Shelf:
         return max(self.test_looks().values(), default=0)
 
     def _record(self, connection: sqlite3.Connection, spec: Spec) -> None:
-        try:
-            connection.execute(
-                "INSERT OR IGNORE INTO runs (id, split, model, params) VALUES (?, ?, ?, ?)",
-                (spec.id, self._split, spec.model, json.dumps(spec.params)),
-            )
-        except sqlite3.IntegrityError as error:
-            raise StorageError("This data set was deleted.") from error
+        connection.execute(
+            "INSERT OR IGNORE INTO runs (id, split, model, params) VALUES (?, ?, ?, ?)",
+            (spec.id, self._split, spec.model, json.dumps(spec.params)),
+        )
 
     def _rows(self, condition: str = "") -> list[sqlite3.Row]:
         with transaction(self._database) as connection:

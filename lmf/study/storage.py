@@ -13,6 +13,11 @@ from lmf.errors import InputError
 
 PARTIAL = ".partial"
 DISK_FULL = "The disk is full, so this was not saved. Nothing saved earlier was lost."
+_DATABASE_CAUSES = {
+    sqlite3.SQLITE_FULL: DISK_FULL,
+    # Every record that refers to another belongs to a data set.
+    sqlite3.SQLITE_CONSTRAINT_FOREIGNKEY: "This data set was deleted.",
+}
 
 
 class StorageError(InputError):
@@ -29,9 +34,10 @@ def explained(path: Path) -> Iterator[None]:
             raise StorageError(DISK_FULL) from error
         raise StorageError(f"{path.name} could not be written: {error.strerror}.") from error
     except sqlite3.DatabaseError as error:
-        if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_FULL:
-            raise StorageError(DISK_FULL) from error
-        raise StorageError(f"The workspace's {path.name} cannot be used: {error}.") from error
+        cause = _DATABASE_CAUSES.get(getattr(error, "sqlite_errorcode", 0))
+        raise StorageError(
+            cause or f"The workspace's {path.name} cannot be used: {error}."
+        ) from error
 
 
 @contextmanager

@@ -3,14 +3,14 @@
 import os
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
+import pandas as pd
+
 from lmf.data.fold import Fold
 from lmf.data.interactions import Interactions
-from lmf.data.split import Split, split
+from lmf.data.split import Split
 from lmf.errors import InputError
 from lmf.metrics.judged import Judged
 from lmf.metrics.reactions import Reactions
@@ -21,28 +21,18 @@ from lmf.models.base import Model, Params
 from lmf.models.cost import estimate_cost
 from lmf.models.defaults import lmf_defaults
 from lmf.models.registry import MODELS, make_model
+from lmf.ranking.imported import import_lists
 from lmf.study import formats, memory
 from lmf.study.evaluation import reactions_of
-from lmf.study.imports import rank_stored_lists
-from lmf.study.runs import IMPORTED, Run, Spec, digest
+from lmf.study.imports import rank_stored_lists, store_lists
+from lmf.study.runs import IMPORTED, Run, Spec
 from lmf.study.shelf import FLOORS, Shelf
-from lmf.study.storage import transaction
-from lmf.study.training import Result, live_fold, train
+from lmf.study.splits import StoredSplit
+from lmf.study.training import Result, train
 from lmf.study.workspace import Workspace
 
 # "sample" is validation on a fixed sample of the users of a large data set.
 Stage = Literal["sample", "validation", "test"]
-# The pairs, their three folds and the item vectors.
-BYTES_PER_PAIR = 110
-
-
-@dataclass(frozen=True, eq=False)
-class _Loaded:
-    split: Split
-
-    @cached_property
-    def live(self) -> Fold:
-        return live_fold(self.split.fold("validation"))
 
 
 class Study:
@@ -53,15 +43,23 @@ class Study:
     ) -> None:
         self.workspace, self.dataset = workspace, workspace.datasets.get(dataset_id)
         self.method, self.seed = method, seed
-        self.id = digest(dataset_id, method, seed)
+        self._stored_split = StoredSplit(workspace, dataset_id, method, seed)
+        self.id = self._stored_split.id
         self.folder = workspace.datasets.folder(dataset_id)
         self.shelf = Shelf(workspace.database, self.id)
         self.damage: set[str] = set()
         """The ids of runs whose stored results were found damaged, and will be computed again."""
 
+    @classmethod
+    def of(cls, workspace: Workspace, dataset_id: str, divided: Split) -> "Study":
+        """With a split that was just made, which is stored and need not be made again."""
+        study = cls(workspace, dataset_id, divided.method, divided.seed)
+        study._stored_split.store(divided)
+        return study
+
     @property
     def split(self) -> Split:
-        return self._loaded.split
+        return self._stored_split.loaded.split
 
     @property
     def data(self) -> Interactions:
@@ -70,17 +68,17 @@ class Study:
     @property
     def live_stage(self) -> Stage:
         """What sliders and searches are judged on."""
-        return "validation" if self._loaded.live is self.fold("validation") else "sample"
+        return "validation" if self.fold("sample") is self.fold("validation") else "sample"
 
     def fold(self, stage: Stage) -> Fold:
-        return self._loaded.live if stage == "sample" else self.split.fold(stage)
+        return self._stored_split.loaded.live if stage == "sample" else self.split.fold(stage)
 
     def spec(self, model: str = "lmf", params: Params | None = None) -> Spec:
         """Checked settings. LMF's defaults are filled in from the training part."""
-        checked = make_model(model, params or {}).params
-        divided = self.split  # Stored by now, so that the run can be recorded against it.
+        checked = make_model(model, params).params
+        self._stored_split.store()  # A run's record refers to its split's.
         if model == "lmf" and None in checked.values():
-            checked = lmf_defaults(divided.fold("validation").train, **checked)
+            checked = lmf_defaults(self.fold("validation").train, **checked)
         return Spec(self.id, model, checked)
 
     def floors(self) -> list[Run]:
@@ -136,6 +134,12 @@ class Study:
             memory.MODELS.put(self._model_key(spec, stage), model, _model_bytes(model, fold))
         self.save(spec, stage, formats.result_arrays(result))
         return result
+
+    def import_lists(self, lists: pd.DataFrame, trained_on: str) -> tuple[Spec, list[str]]:
+        """Store another system's lists, unless they are for other users. Also gives notices."""
+        _, notices = import_lists(lists, self.fold("test"))
+        self._stored_split.store()
+        return store_lists(self.folder, self.id, lists, trained_on), notices
 
     def compute_reactions(self, spec: Spec, stage: Stage) -> None:
         if self.can_react(spec) and not self.reactions(spec, stage):
@@ -207,35 +211,6 @@ class Study:
 
     def _model_key(self, spec: Spec, stage: Stage) -> tuple[Path, str, bool]:
         return self.folder, spec.id, stage == "test"
-
-    @cached_property
-    def _loaded(self) -> _Loaded:
-        loaded = memory.SPLITS.get_or_make(
-            (self.folder, self.id),
-            lambda: _Loaded(self._load_split()),
-            lambda found: BYTES_PER_PAIR * len(found.split.data),
-        )
-        self._store_split(loaded.split)
-        return loaded
-
-    @property
-    def _split_path(self) -> Path:
-        return self.folder / "splits" / f"{self.id}.npz"
-
-    def _load_split(self) -> Split:
-        data = formats.load_interactions(self.folder)
-        if not self._split_path.exists():
-            return split(data, self.method, self.seed)
-        part = formats.load_arrays(self._split_path, "this split")["part"]
-        return Split(data, self.method, self.seed, part)
-
-    def _store_split(self, divided: Split) -> None:
-        """Stored, so that kept runs stay true even if a later numpy draws other numbers."""
-        if not self._split_path.exists():
-            with transaction(self.workspace.database) as connection:
-                row = (self.id, self.dataset.id, self.method, self.seed)
-                connection.execute("INSERT OR IGNORE INTO splits VALUES (?, ?, ?, ?)", row)
-            formats.save_arrays(self._split_path, {"part": divided.part})
 
 
 def _model_bytes(model: Model, fold: Fold) -> int:

@@ -12,6 +12,7 @@ from lmf.metrics.judged import Judged
 from lmf.models.base import Model
 from lmf.models.cost import require_affordable
 from lmf.models.logistic import LogisticMF
+from lmf.models.matrix import row_of_each_pair
 from lmf.ranking.rank import rank
 from lmf.ranking.rankings import DEPTH, Rankings
 
@@ -102,7 +103,7 @@ def _training_probe(fold: Fold) -> Fold:
     That puts the figure on validation's scale, so the gap between the two is overfitting.
     """
     data, train = fold.data, fold.train.copy()
-    row = np.repeat(np.arange(train.shape[0]), np.diff(train.indptr))
+    row = row_of_each_pair(train)
     wanted = np.bincount(data.user[fold.is_held_out], minlength=data.n_users)[fold.users]
     asked = np.flatnonzero(wanted[row] > 0)
     shuffled = asked[np.argsort(row[asked] + np.random.default_rng(0).random(len(asked)))]

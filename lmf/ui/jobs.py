@@ -1,6 +1,7 @@
 """Progress and Stop for background jobs."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
@@ -17,6 +18,23 @@ REDRAW_SECONDS = 0.2
 POLL_SECONDS = 1.0
 # Drawing takes cores from a job, so once it has shown that it is alive, it is drawn less often.
 YOUNG_SECONDS, SLOW_POLL_SECONDS = 2.5, 2.5
+_SHOWN, _HELD = "jobs on show", "redraws held"
+
+
+def hold_redraws() -> None:
+    """Until the page next runs. A redraw would close a dialog, with whatever was typed in it."""
+    st.session_state[_HELD] = True
+
+
+def redraw() -> None:
+    """For news from a job."""
+    if not st.session_state.get(_HELD):
+        st.rerun()
+
+
+def _on_show(key: str) -> Job | None:
+    st.session_state.setdefault(_SHOWN, set()).add(key)
+    return session.workspace().jobs.get(key)
 
 
 def _progress_row(job: Job, key: str) -> Any:
@@ -27,9 +45,9 @@ def _progress_row(job: Job, key: str) -> Any:
     return bar
 
 
-def _draw(bar: Any, job: Job) -> None:
+def _draw(bar: Any, job: Job, opening: str = "") -> None:
     label = "Stopping" if job.control.stop.is_set() else job.label
-    bar.progress(min(max(job.fraction or 0.0, 0.0), 1.0), text=literal(label))
+    bar.progress(min(max(job.fraction or 0.0, 0.0), 1.0), text=literal(opening + label))
 
 
 def _offer_restart(job: Job, key: str) -> None:
@@ -55,8 +73,7 @@ def wait_for(
 
     The page stays live meanwhile: any widget ends this wait, and the next run rejoins the job.
     """
-    jobs = session.workspace().jobs
-    job = jobs.get(key)
+    jobs, job = session.workspace().jobs, _on_show(key)
     if job is None or job.status == "finished":
         job = jobs.start(key, title, work, urgent=True)
     slot = st.empty()
@@ -78,8 +95,7 @@ def wait_for(
 
 def keep_going(key: str, title: str, work: Callable[[Job], Any]) -> None:
     """Run work that the page can do without, unless it was stopped or failed."""
-    jobs = session.workspace().jobs
-    job = jobs.get(key)
+    jobs, job = session.workspace().jobs, _on_show(key)
     if job is None or job.status == "finished":
         job = jobs.start(key, title, work)
     if job.status in ("stopped", "failed"):
@@ -90,7 +106,7 @@ def keep_going(key: str, title: str, work: Callable[[Job], Any]) -> None:
 
 def watch(key: str, draw: Callable[[], None] | None = None) -> None:
     """Follow the job with this key if it is running, calling `draw` as it goes and afterwards."""
-    job = session.workspace().jobs.get(key)
+    job = _on_show(key)
     if job and job.running:
         young = draw is not None and job.seconds < YOUNG_SECONDS
         _follow(job, key, young)
@@ -110,8 +126,28 @@ def is_running(key: str) -> bool:
 @st.fragment(run_every=POLL_SECONDS)
 def _follow(job: Job, key: str, young: bool = False) -> None:
     if not job.running or (young and job.seconds > YOUNG_SECONDS):
-        st.rerun()
+        redraw()
     _draw(_progress_row(job, key), job)
+
+
+@contextmanager
+def showing_the_rest() -> Iterator[None]:
+    """Around a page: jobs that it does not show, such as those on other data, get a Stop too."""
+    st.session_state[_SHOWN], st.session_state[_HELD] = set(), False
+    yield
+    running = session.workspace().jobs.running()
+    if rest := {key: job for key, job in running.items() if key not in st.session_state[_SHOWN]}:
+        with st.container(key="other-jobs"):
+            _follow_the_rest(rest)
+
+
+@st.fragment(run_every=SLOW_POLL_SECONDS)
+def _follow_the_rest(rest: dict[str, Job]) -> None:
+    if not any(job.running for job in rest.values()):
+        redraw()
+    for key, job in rest.items():
+        if job.running:
+            _draw(_progress_row(job, key), job, f"{job.title}. ")
 
 
 @cache

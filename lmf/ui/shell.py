@@ -11,8 +11,9 @@ from altair.utils.schemapi import disable_debug_mode
 
 from lmf.errors import InputError
 from lmf.paths import APP_ROOT
+from lmf.report.words import described
 from lmf.study.study import Study
-from lmf.ui import session
+from lmf.ui import jobs, session
 from lmf.ui.text import literal, show_error
 
 # Each page's address, title and icon. The first is the front page.
@@ -53,7 +54,8 @@ def main() -> None:
         session.mark_visitor()
     token = _navigating.set(True)
     try:
-        page.run()
+        with jobs.showing_the_rest():
+            page.run()
     except InputError as error:
         show_error(error)
         st.page_link(page_file("data"), label="Go to Data", icon=":material/table:")
@@ -80,22 +82,12 @@ def heading(question: str, context: str) -> None:
         st.caption(literal(context), width="content")
 
 
-def describe(study: Study) -> str:
-    data = study.data
-    synthetic = " (synthetic)" if study.dataset.is_synthetic else ""
-    given = ", own test file" if data.given_test is not None else ""
-    return (
-        f"{study.dataset.name}{synthetic} · {data.n_users:,} users · {data.n_items:,} items · "
-        f"{study.method} split{given}"
-    )
-
-
 def open_study(question: str) -> Study:
     """Head the page with the data and split on show, and return them."""
     guard()
     with st.spinner("Opening the data"):
         study = session.study()
-        context = describe(study)
+        context = described(study)
     heading(question, context)
     return study
 

@@ -2,12 +2,13 @@
 
 import streamlit as st
 
+from lmf.report.words import looks_words
 from lmf.study.comparison import Comparison
 from lmf.study.runs import Run
 from lmf.study.study import Study
 from lmf.ui import jobs, session
 from lmf.ui.metric_table import show_metric_table
-from lmf.ui.widgets import guarded, looks_words
+from lmf.ui.widgets import guarded
 
 KEYS = ("ndcg", "precision", "recall", "hr", "mpr", "item_coverage", "diversity", "novelty")
 
@@ -51,9 +52,7 @@ def measure_reactions(comparison: Comparison) -> None:
 
 
 def audience_words(comparison: Comparison) -> str:
-    counts = comparison.study.fold(comparison.stage).held_out_counts
-    judged = int((counts > 0).sum())
-    skipped = (
-        f", and {len(counts) - judged:,} have nothing held out" if judged < len(counts) else ""
-    )
-    return f"{judged:,} users are judged{skipped}."
+    evaluated = comparison.study.fold(comparison.stage).evaluated
+    judged, skipped = evaluated.sum(), (~evaluated).sum()
+    rest = f", and {skipped:,} have nothing held out" if skipped else ""
+    return f"{judged:,} users are judged{rest}."

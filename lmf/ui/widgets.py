@@ -89,12 +89,6 @@ def stage_words(study: Study, stage: Stage) -> str:
     return f"{stage.capitalize()} figures"
 
 
-def looks_words(study: Study) -> str:
-    times = study.shelf.times_test_was_seen()
-    often = {1: "once", 2: "twice"}.get(times, f"{times} times")
-    return f"Test has been looked at {often}." if times else "Test has not been looked at."
-
-
 def show_reproduction(study: Study, spec: Spec, stage: Stage) -> None:
     scoring = session.scoring()
     st.code(reproduce.command(study, spec, stage, scoring), "bash", wrap_lines=True)

@@ -18,12 +18,6 @@ def downloaded(page, button, folder):
     return path
 
 
-def choose(page, label, option):
-    page.get_by_role("combobox", name=label).click()
-    page.get_by_role("option", name=option, exact=True).click()
-    settle(page)
-
-
 def candidates(study):
     """Three finished runs, as a search leaves them. Returns each one's NDCG and coverage."""
     figures = []
@@ -69,7 +63,6 @@ def test_import_constrain_and_open_the_report_offline(study, server, browser, pa
     press(page, "Keep this run")
 
     go_to(page, "Report")
-    choose(page, "Run to beat", NAME)
     assert study.shelf.times_test_was_seen() == 0
     press(page, "Show test figures")
     headline = f"“LMF, Item coverage at least {bound}.0%” beats {NAME}"

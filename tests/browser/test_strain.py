@@ -5,7 +5,16 @@ from playwright.sync_api import expect
 
 from lmf.metrics.scoring import Scoring
 from lmf.ui import session
-from tests.browser.driver import go_to, headline, new_page, nudge, press, settle, upload, visit
+from tests.browser.driver import (
+    go_to,
+    headline,
+    new_page,
+    nudge,
+    press,
+    settle,
+    upload,
+    visit,
+)
 from tests.conftest import csv_of, study_of
 from tests.tables import planted_rows
 
@@ -38,45 +47,66 @@ def test_a_slider_dragged_wildly_in_two_tabs_ends_on_its_last_value(study, serve
     expect(headline(page)).to_have_text(f"{expected:.3f}")
 
 
-def test_every_job_outlasts_a_refresh_and_a_page_change_and_can_be_stopped(study, server, page):
-    def interrupt(title):
+def leave_for(page, title):
+    """Without waiting for the page to rest, which it may not while a job runs."""
+    page.get_by_test_id("stTopNavLink").filter(has_text=title).last.click()
+
+
+def test_every_job_outlasts_a_refresh_and_an_upload_and_can_be_stopped(study, server, page):
+    elsewhere = page.locator(".st-key-other-jobs")
+
+    def interrupt(title, job, users):
         expect(stop_button(page)).to_be_visible()
         page.reload()
         expect(stop_button(page)).to_be_visible()
-        page.get_by_test_id("stTopNavLink").filter(has_text="Data").last.click()
-        expect(page.get_by_role("heading", name="Was my file read rightly")).to_be_visible()
-        page.get_by_test_id("stTopNavLink").filter(has_text=title).last.click()
-        stop_button(page).click()
+        expect(elsewhere).to_have_count(0)
+        leave_for(page, "Data")
+        expect(elsewhere).to_contain_text(job)
+        upload(page, f"{users}.csv", csv_of(planted_rows(users=users)))
+        expect(page.get_by_text(f"{users}.csv · {users} users")).to_be_visible()
+        expect(elsewhere).to_contain_text(job)
+        row = elsewhere.get_by_test_id("stHorizontalBlock").filter(has_text=job)
+        row.get_by_role("button", name="Stop").click()
+        expect(elsewhere).to_have_count(0)
+        session.use(study.dataset.id)
+        leave_for(page, title)
 
     visit(page, f"{server.url}/tune")
     page.get_by_role("slider", name="Steps").press("End")
     expect(page.get_by_text("225 fits")).to_be_visible()
     press(page, "Map the landscape")
-    interrupt("Tune")
+    interrupt("Tune", "Mapping", 40)
     expect(page.get_by_role("button", name="Resume")).to_be_enabled()
 
     page.get_by_role("radio", name="Search").click()
     page.get_by_role("radio", name="Seconds").click()
     expect(page.get_by_role("spinbutton", name="Seconds")).to_be_visible()
     press(page, "Search")
-    interrupt("Tune")
+    interrupt("Tune", "Searching", 41)
     expect(page.get_by_role("button", name="Resume")).to_be_enabled()
 
     go_to(page, "Compare")
     expect(stop_button(page)).to_have_count(0)
     press(page, "Add tuned baselines")
-    interrupt("Compare")
+    interrupt("Compare", "Tuning the baselines", 42)
     expect(page.get_by_role("button", name="Add tuned baselines")).to_be_enabled()
 
     session.set_sliders(study, {"solver": "adagrad", "epochs": 5000})
     page.goto(server.url)
-    interrupt("Train")
+    interrupt("Train", "Training", 43)
     page.get_by_role("button", name="Resume").click()
-    expect(stop_button(page)).to_be_visible()
+    stop_button(page).click()
+    expect(page.get_by_text("Training: stopped.")).to_be_visible()
 
-    page.get_by_test_id("stTopNavLink").filter(has_text="Data").last.click()
-    upload(page, "next.csv", csv_of(planted_rows(users=40)))
-    expect(page.get_by_text("next.csv · 40 users")).to_be_visible()
-    settle(page)
-    go_to(page, "Train")
-    expect(page.get_by_text("Validation figures · fitted in")).to_be_visible()
+
+def test_the_import_dialog_stays_open_when_a_job_ends(study, server, page):
+    visit(page, f"{server.url}/compare")
+    press(page, "Add tuned baselines")
+    page.get_by_role("button", name="Import lists").click()
+    name = page.get_by_role("dialog").get_by_label("Name", exact=True)
+    name.fill("Half typed")
+    expect(page.get_by_text("EASE: trial")).to_be_visible()  # Two winners have been kept by now.
+    expect(name).to_have_value("Half typed", timeout=1000)
+    page.keyboard.press("Escape")
+    expect(page.get_by_role("dialog")).to_have_count(0)
+    expect(page.get_by_role("columnheader", name="Tuned LMF")).to_be_visible()

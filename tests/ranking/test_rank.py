@@ -80,12 +80,6 @@ def test_the_list_is_only_what_is_left_of_the_catalogue():
     assert (rankings.position.tolist(), rankings.candidates.tolist()) == ([1], [1, 2])
 
 
-def test_training_items_can_stay_as_candidates():
-    rankings = rank(scoring([[9, 8, 1], [1, 2, 3]]), ABC, mask_train=False)
-    assert rankings.items.tolist() == [[0, 1, 2], [2, 1, 0]]
-    assert (rankings.position.tolist(), rankings.candidates.tolist()) == ([3], [3, 3])
-
-
 @pytest.mark.parametrize("seed", range(5))
 def test_ties_know_nothing_of_the_labels(seed):
     train = [("u", "own"), *(("v", item) for item in "abcd")]

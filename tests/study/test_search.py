@@ -7,13 +7,12 @@ from lmf.control import Control, Stopped
 from lmf.errors import InputError
 from lmf.metrics.scoring import Scoring
 from lmf.models import ease
-from lmf.study import memory
 from lmf.study.baselines import tune_all
 from lmf.study.grids import Axis, Grid
 from lmf.study.runner import Runner, runner_for
 from lmf.study.search import Plan, Search
 from lmf.study.workspace import Workspace
-from tests.conftest import csv_of, study_of
+from tests.conftest import csv_of, forget_everything, study_of
 from tests.models.test_cluster import local_cluster
 from tests.tables import planted_rows
 
@@ -49,7 +48,7 @@ def test_a_search_starts_from_the_defaults_and_prunes_weak_fits(study):
 
 def test_a_stopped_search_resumes_to_the_same_end(study, tmp_path):
     whole = choices(Search(study, SMALL).run(Runner(study), 9))
-    memory.forget_everything()
+    forget_everything()
     other = study_of(Workspace(tmp_path / "other"), csv_of(planted_rows()))
     control = Control()
     control.on_progress = lambda label, _: control.stop.set() if "trial 5" in label else None

@@ -17,7 +17,7 @@ from lmf.study.comparison import Comparison
 from lmf.study.runs import Run
 from lmf.study.study import Study
 from lmf.study.workspace import Workspace, visitor_root
-from tests.conftest import csv_of, study_of
+from tests.conftest import csv_of, forget_everything, study_of
 from tests.tables import planted_rows
 
 QUICK = {"factors": 4, "epochs": 2}
@@ -25,7 +25,7 @@ QUICK = {"factors": 4, "epochs": 2}
 
 def reopened(study):
     """As a new process would find it."""
-    memory.forget_everything()
+    forget_everything()
     return Study(Workspace(study.workspace.root), study.dataset.id)
 
 

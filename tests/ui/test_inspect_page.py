@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from lmf.metrics.registry import METRICS
-from lmf.study import imports, one_item
+from lmf.study import one_item
 from tests.conftest import csv_of, study_of
 from tests.tables import planted_rows
 from tests.ui.app import click, labelled, open_page, run, words
@@ -78,7 +78,7 @@ def test_what_cannot_be_shown_gets_a_helpful_line(workspace):
 @pytest.mark.parametrize("user", ["u000", "u001"])
 def test_imported_lists_can_be_inspected_with_or_without_a_list(study, user):
     lists = pd.DataFrame({"user": "u000", "item": ["i003", "elsewhere"], "rank": [1, 2]})
-    spec = imports.store_lists(study.folder, study.id, lists, "train alone")
+    spec, _ = study.import_lists(lists, "train alone")
     study.compute(spec, "validation")
     study.shelf.keep(spec, "Theirs")
     app = open_page("inspect", run=spec.id, user=user, metric="mpr")

@@ -87,13 +87,15 @@ def test_a_run_added_later_takes_another_click_and_a_deleted_one_gives_way(shop)
     assert not run(app).get("iframe")
     assert "it beats New" in preview(click(app, "Show test figures")).text
     shop.delete(shop.shelf.kept()[1].spec.id)
+    assert "New does not beat Late: it is worse" in preview(run(app)).texts
+    shop.delete(shop.shelf.kept()[1].spec.id)
     assert "New beats Popularity" in preview(run(app)).texts
 
 
 def test_the_candidate_is_never_its_own_opponent(shop):
     app = open_page("report")
     run(labelled(app.selectbox, "Candidate").set_value(shop.shelf.kept()[1].spec.id))
-    assert "will judge Old against Popularity" in words(app)
+    assert "will judge Old against New" in words(app)
 
 
 def test_presenting_has_no_controls(shop):

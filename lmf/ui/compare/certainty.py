@@ -49,7 +49,7 @@ def show_differences(choices: Choices) -> None:
     table, base = comparison.difference_table(key, reference), comparison.measured(reference, key)
     if table.empty:
         no_figure = f"{reference.name} has no {metric.label}: {base.reason}."
-        lonely = "Keep a run on Train, or add the baselines, to test it against the reference."
+        lonely = "Keep a run on Train, or add the baselines, to test it against the run to beat."
         show_hint(no_figure if base.value is None else lonely if base.tally else NO_INTERVAL)
         return
     figures.show_pairs(

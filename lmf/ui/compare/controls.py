@@ -60,7 +60,7 @@ def show_controls(study: Study) -> Choices:
     by_id = {run.spec.id: run for run in runs}
     popularity = study.floors()[0].spec.id
     reference = st.selectbox(
-        "Reference",
+        "Run to beat",
         list(by_id),
         format_func=lambda run_id: by_id[run_id].name,
         help="The run that the others are tested against.",

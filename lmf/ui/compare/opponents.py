@@ -8,7 +8,6 @@ from lmf.data.lists import read_lists
 from lmf.data.source import Source
 from lmf.data.split import PARTS
 from lmf.errors import InputError
-from lmf.ranking.imported import import_lists
 from lmf.study import baselines, imports
 from lmf.study.datasets import checked_name
 from lmf.study.jobs import Job
@@ -46,6 +45,7 @@ def show_opponent_buttons(study: Study) -> None:
         f"{baselines.TRIALS} trials each for NDCG on validation. It resumes after a Stop.",
     )
     if st.button("Import lists", icon=":material/upload:", width="stretch"):
+        jobs.hold_redraws()
         _import_dialog(study)
 
 
@@ -54,7 +54,7 @@ def show_opponent_progress(study: Study) -> None:
 
     def redraw_for_a_newcomer() -> None:
         if len(study.shelf.kept()) != kept:
-            st.rerun()
+            jobs.redraw()
 
     jobs.watch(_key(study), redraw_for_a_newcomer)
     job = study.workspace.jobs.get(_key(study))
@@ -62,7 +62,7 @@ def show_opponent_progress(study: Study) -> None:
         show_notice(refusal)
 
 
-@st.dialog("Import another system's lists", width="medium")
+@st.dialog("Import another system's lists", width="medium", on_dismiss="rerun")
 def _import_dialog(study: Study) -> None:
     st.markdown("**1. Train it on the same rows**, so that the match is fair.")
     exact = st.toggle(
@@ -94,11 +94,9 @@ def _import_dialog(study: Study) -> None:
         try:
             with st.spinner("Reading the lists"):
                 lists = read_lists(Source(upload.name, upload.getvalue()))
-                import_lists(lists, study.fold("test"))  # Refuses lists for other users.
                 name = checked_name(name)
-                study.shelf.keep(
-                    imports.store_lists(study.folder, study.id, lists, trained_on), name
-                )
+                spec, _ = study.import_lists(lists, trained_on)
+                study.shelf.keep(spec, name)
         except InputError as error:
             show_error(error)
         else:

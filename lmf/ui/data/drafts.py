@@ -92,16 +92,14 @@ def _adopt(workspace: Workspace, draft: Draft) -> None:
     if method in TIMED_METHODS and reading.data.time is None:
         method = "holdout"
     divided = split(reading.data, method, seed)
-    for stage in ("test", "validation"):
-        if not divided.sizes[stage]:
-            divided.fold(stage)  # Raises the reason.
+    divided.require_held_out()
 
     progress("Saving", 0.95)
     spare = old is not None and not _is_sample(old) and not workspace.datasets.holds_work(old.id)
     name = old.name if old and spare else _free_name(workspace, draft)
     sample = old.sample if old else None
     dataset = workspace.datasets.add(name, reading, draft.options, sources, sample)
-    Study(workspace, dataset.id, method, seed).split  # noqa: B018  (stores the split)
+    Study.of(workspace, dataset.id, divided)
     workspace.remember("current", {"dataset_id": dataset.id, "method": method, "seed": seed})
     if old and spare and old.id != dataset.id:
         workspace.datasets.delete(old.id)

@@ -19,9 +19,9 @@ from lmf.ui.widgets import bound, guarded
 
 SPLITS = {
     "holdout": "Holdout",
-    "leave-one-out": "Leave one out",
-    "leave-last-out": "Leave last out",
-    "time": "Cut in time",
+    "leave-one-out": "Leave-one-out",
+    "leave-last-out": "Leave-last-out",
+    "time": "Time",
 }
 SECOND_FILES = {
     "items": ("Titles and genres", "One row for each item: its id, and a title or genres."),
@@ -93,8 +93,7 @@ def show_second_files(draft: Draft) -> None:
 def show_split(study: Study) -> None:
     def use(method: str, seed: int) -> None:
         other = Study(study.workspace, study.dataset.id, method, require_seed(seed))
-        other.fold("test")
-        other.fold("validation")
+        other.split.require_held_out()
         study.workspace.remember(f"split {study.dataset.id}", [method, seed])
         session.use(study.dataset.id, method, seed)
 

@@ -50,7 +50,8 @@ def brief_of(study: Study, runs: list[Run]) -> Brief:
     candidate = _chosen(candidates(runs), stored(study, "candidate"), newest_lmf)
     rest = [run for run in runs if run != candidate]
     popularity = study.floors()[0]
-    reference = _chosen(rest, stored(study, "reference"), popularity)
+    imported = [run for run in rest if run.spec.model == IMPORTED]
+    reference = _chosen(rest, stored(study, "reference"), [popularity, *imported][-1])
     wanted, hidden = stored(study, "others", {}), study.workspace.recall(f"hidden {study.id}", [])
 
     def is_wanted(run: Run) -> bool:

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from lmf.charts import tuning
+from lmf.charts import grids as charts
 from lmf.errors import InputError
 from lmf.metrics.registry import FOLD_IN, METRICS
 from lmf.study.grids import MOST_STEPS, Axis, Grid
@@ -162,8 +162,8 @@ def show_landscape(study: Study, controls: Any) -> None:
 
     def draw(table: pd.DataFrame) -> None:
         sliders = [axis.nearest(grid.params[axis.setting]) for axis in grid.axes]
-        figure = tuning.landscape(table, grid.axes, METRICS[key], session.scoring().k, sliders)
-        for cell in figures.show(figure, on_select="rerun").selection.get(tuning.PICKED_CELL, []):
+        figure = charts.landscape(table, grid.axes, METRICS[key], session.scoring().k, sliders)
+        for cell in figures.show(figure, on_select="rerun").selection.get(charts.PICKED_CELL, []):
             _load(grid, {"alpha": float(cell["x"]), "regularization": float(cell["y"])})
 
     _follow(grid, "landscape", key, controls, draw)
@@ -190,11 +190,11 @@ def show_sweep(study: Study, controls: Any) -> None:
             return
         keys = dict.fromkeys((key, "item_coverage", "diversity", "novelty"))
         first, *rest = (
-            tuning.sweep(grid.estimates(one, scoring), axis, now, METRICS[one], scoring.k)
+            charts.sweep(grid.estimates(one, scoring), axis, now, METRICS[one], scoring.k)
             for one in keys
         )
-        overfitting = tuning.overfitting(fits, axis, now, METRICS["ndcg"], CURVE_K)
-        figures.show_pairs([first, overfitting, *rest, tuning.fit_time(fits, axis, now)])
+        overfitting = charts.overfitting(fits, axis, now, METRICS["ndcg"], CURVE_K)
+        figures.show_pairs([first, overfitting, *rest, charts.fit_time(fits, axis, now)])
         st.caption("The orange rule marks the sliders.")
 
     _follow(grid, f"sweep {setting}", key, controls, draw)

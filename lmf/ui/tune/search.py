@@ -4,7 +4,7 @@ from typing import Any
 
 import streamlit as st
 
-from lmf.charts import tuning
+from lmf.charts import search as charts
 from lmf.errors import InputError
 from lmf.metrics.registry import GOALS, METRICS
 from lmf.study.baselines import keep_winner
@@ -128,9 +128,9 @@ def _show_trials(search: Search) -> None:
     )
     history, shares = st.columns([3, 2])
     with history:
-        figures.show(tuning.search_history(search.history(trials), metric, k))
+        figures.show(charts.search_history(search.history(trials), metric, k))
     with shares:
         if importance := search.importance(trials):
-            figures.show(tuning.importance(importance))
+            figures.show(charts.importance(importance))
         else:
             st.caption("Which settings mattered will show after a few more trials.")

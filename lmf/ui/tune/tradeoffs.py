@@ -4,7 +4,7 @@ from typing import Any
 
 import streamlit as st
 
-from lmf.charts import tuning
+from lmf.charts import search as charts
 from lmf.errors import InputError
 from lmf.metrics.registry import GOALS, METRICS
 from lmf.study.study import Study
@@ -49,7 +49,7 @@ def show_trade_offs(study: Study, controls: Any) -> None:
             + ("." if bound is None else " within the bound."),
             icon=":material/trophy:",
         )
-    figures.show(tuning.pareto(runs.table, goal, other, scoring.k, bound, chosen))
+    figures.show(charts.pareto(runs.table, goal, other, scoring.k, bound, chosen))
     if chosen is not None:
         name = (
             f"Best {goal.label}"

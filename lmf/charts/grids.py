@@ -1,4 +1,4 @@
-"""Landscapes, sweeps, searches and the Pareto front."""
+"""Landscapes and sweeps."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -14,12 +14,12 @@ from lmf.charts.style import (
     Figure,
     base,
     layered,
+    marked_line,
     metric_axis,
     metric_tip,
 )
 from lmf.metrics.registry import Metric
 from lmf.study.grids import Axis
-from lmf.study.runs import SETTING_LABELS
 
 PICKED_CELL = "picked_cell"
 SMALL = 140
@@ -111,16 +111,12 @@ def _sweep_tips(axis: Axis, figure: alt.Tooltip) -> list[alt.Tooltip]:
     return [alt.Tooltip("at:Q", title=axis.label.capitalize()), figure]
 
 
-def _marked_line(chart: alt.Chart, **channels: Any) -> alt.Chart:
-    return chart.mark_line(color=ACCENT, point=alt.OverlayMarkDef(color=ACCENT)).encode(**channels)
-
-
 def sweep(table: pd.DataFrame, axis: Axis, now: float, metric: Metric, k: int) -> Figure:
     """From Grid.estimates."""
     chart, rule = _along(table, axis, now)
     y = alt.Y("value:Q", axis=metric_axis(metric, k), scale=alt.Scale(zero=False))
     band = chart.mark_area(color=ACCENT, opacity=0.18).encode(y=alt.Y("low:Q"), y2=alt.Y2("high:Q"))
-    line = _marked_line(chart, y=y, tooltip=_sweep_tips(axis, metric_tip("value", metric)))
+    line = marked_line(chart, y=y, tooltip=_sweep_tips(axis, metric_tip("value", metric)))
     interval = " The band is the 95% interval." if table["low"].notna().any() else ""
     return Figure(
         f"What happens to {metric.label}?", metric.advice + interval, layered(rule, line, band)
@@ -132,7 +128,7 @@ def fit_time(table: pd.DataFrame, axis: Axis, now: float) -> Figure:
     chart, rule = _along(table, axis, now)
     tip = alt.Tooltip("seconds:Q", title="Seconds", format=".2f")
     y = alt.Y("seconds:Q", axis=alt.Axis(title="Seconds", tickCount=4))
-    line = _marked_line(chart, y=y, tooltip=_sweep_tips(axis, tip))
+    line = marked_line(chart, y=y, tooltip=_sweep_tips(axis, tip))
     return Figure(
         "How long is a fit?", "As measured when each run was fitted.", layered(rule, line)
     )
@@ -154,79 +150,3 @@ def overfitting(table: pd.DataFrame, axis: Axis, now: float, ndcg: Metric, k: in
     )
     note = "Dashed is training, solid is validation. They part as the model memorises."
     return Figure("Does it overfit?", note, layered(rule, lines))
-
-
-def search_history(table: pd.DataFrame, metric: Metric, k: int) -> Figure:
-    """Columns trial, settings, value (missing if the trial did not finish) and best."""
-    x = alt.X(
-        "trial:Q",
-        axis=alt.Axis(title="Trial", format="d", tickMinStep=1),
-        scale=alt.Scale(zero=False, nice=False, padding=10),
-    )
-    tips = [alt.Tooltip("trial:Q", title="Trial"), alt.Tooltip("settings:N", title="Settings")]
-    chart = base(table, 250).encode(x=x, tooltip=tips)
-    y = alt.Y("value:Q", axis=metric_axis(metric, k), scale=alt.Scale(zero=False, padding=14))
-    finished = chart.mark_point(color=ACCENT, filled=True, size=55)
-    given_up = chart.transform_filter("!isValid(datum.value)").mark_text(
-        text="×", color=MUTED, fontSize=16, dy=-6
-    )
-    return Figure(
-        "Is the search still finding better?",
-        "Trial 1 is the defaults, and the line is the best so far. × was given up early.",
-        layered(
-            finished.encode(y=y, tooltip=[*tips, metric_tip("value", metric)]),
-            chart.mark_line(color=ACCENT, interpolate="step-after").encode(y=alt.Y("best:Q")),
-            given_up.encode(y=alt.YValue("height")),
-        ),
-    )
-
-
-def importance(shares: dict[str, float]) -> Figure:
-    names = [SETTING_LABELS.get(name, name).capitalize() for name in shares]
-    chart = base(pd.DataFrame({"setting": names, "share": shares.values()}), 250).encode(
-        x=alt.X(
-            "share:Q",
-            axis=alt.Axis(title="Share of importance", format="%", tickCount=4),
-            scale=alt.Scale(domain=[0, 1]),
-        ),
-        y=alt.Y("setting:N", sort=None, title=None),
-    )
-    words = chart.mark_text(color=INK, align="left", dx=4).encode(
-        text=alt.Text("share:Q", format=".0%")
-    )
-    return Figure(
-        "Which settings mattered?",
-        "How much each tells good trials from bad. Rough with few trials.",
-        layered(chart.mark_bar(color=ACCENT, size=24), words),
-    )
-
-
-def pareto(
-    table: pd.DataFrame,
-    goal: Metric,
-    other: Metric,
-    k: int,
-    bound: float | None,
-    chosen: int | None,
-) -> Figure:
-    """From TradeOff.table, with the row that is `chosen` under the bound."""
-    x = alt.X("x:Q", axis=metric_axis(other, k), scale=alt.Scale(zero=False, padding=14))
-    chart = base(table.assign(chosen=table.index == chosen), 340).encode(
-        x=x,
-        y=alt.Y("y:Q", axis=metric_axis(goal, k), scale=alt.Scale(zero=False, padding=14)),
-        tooltip=[alt.Tooltip("name:N", title="Run"), metric_tip("y", goal), metric_tip("x", other)],
-    )
-    limit = base(pd.DataFrame({"x": [] if bound is None else [bound]}), 340)
-    return Figure(
-        f"What does {other.label} cost in {goal.label}?",
-        "The line joins the runs that no other beats on both. The dashed rule is the bound, and "
-        "the ring is the choice.",
-        layered(
-            limit.mark_rule(color=INK, strokeDash=[5, 4], opacity=0.6).encode(x=x),
-            chart.transform_filter("!datum.front").mark_point(color=MUTED, size=36),
-            _marked_line(chart.transform_filter("datum.front")),
-            chart.transform_filter("datum.chosen").mark_point(
-                color=PALETTE[1], size=320, strokeWidth=3, opacity=1
-            ),
-        ),
-    )

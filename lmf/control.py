@@ -80,6 +80,23 @@ def progress(label: str, fraction: float | None = None) -> None:
     control.checkpoint()
 
 
+@contextmanager
+def step(noun: str, done: int, count: int) -> Iterator[None]:
+    """Inside, progress is told as that of one step among `count`."""
+    control = current_control()
+    tell = control.on_progress
+
+    def tell_of_the_whole(label: str, fraction: float | None) -> None:
+        if tell:
+            tell(f"{noun} {done + 1} of {count} · {label}", (done + (fraction or 0)) / count)
+
+    control.on_progress = tell_of_the_whole
+    try:
+        yield
+    finally:
+        control.on_progress = tell
+
+
 def working_clock() -> float:
     """Seconds on a clock that stands still while this computation gives way."""
     return time.monotonic() - current_control().paused_seconds

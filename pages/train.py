@@ -25,10 +25,7 @@ with results:
     if show_fit(study, run):
         with controls:
             show_findings(study, diagnose(study, run.spec))
-        popularity = study.floors()[0]
-        live = Comparison(study, [run, popularity], study.live_stage, session.scoring())
-        # Typical under popularity, so the same user stays on show while the sliders move.
-        show_user_gain(live, run, typical_of=popularity)
+        show_user_gain(Comparison(study, [run], study.live_stage, session.scoring()), run)
         with st.expander("Test figures", icon=":material/visibility:"):
             show_test_figures(study, run)
         with st.expander("Reproduce this run", icon=":material/terminal:"):

@@ -6,6 +6,7 @@ import pandas as pd
 from lmf.charts.style import (
     BAD,
     GOOD,
+    IN_ORDER,
     INK,
     MUTED,
     RUN_TIP,
@@ -126,7 +127,7 @@ def by_segment(table: pd.DataFrame, metric: Metric, title: str, note: str, looks
     chart = base(with_lanes(table, looks), height).encode(
         y=alt.Y(
             "segment:N",
-            sort=None,
+            sort=IN_ORDER,
             title=None,
             axis=dividers,
             scale=alt.Scale(paddingInner=0.3, paddingOuter=0.15),

@@ -5,7 +5,7 @@ from typing import Any
 import altair as alt
 import pandas as pd
 
-from lmf.charts.style import ACCENT, BAD, INK, MUTED, Figure, base, layered
+from lmf.charts.style import ACCENT, BAD, IN_ORDER, INK, MUTED, Figure, base, layered
 
 HEIGHT = 240
 
@@ -18,7 +18,7 @@ def funnel(table: pd.DataFrame) -> Figure:
     axis = alt.Axis(title="Rows", format=",d", tickCount=4, tickMinStep=1)
     colours = alt.Scale(domain=["read", "removed", "split"], range=[MUTED, BAD, ACCENT])
     chart = base(table, max(HEIGHT, 60 + 26 * len(table))).encode(
-        y=alt.Y("step:N", sort=None, title=None, axis=alt.Axis(labelLimit=230, ticks=False)),
+        y=alt.Y("step:N", sort=IN_ORDER, title=None, axis=alt.Axis(labelLimit=230, ticks=False)),
         tooltip=[alt.Tooltip("step:N", title="Step"), alt.Tooltip("label:N", title="Rows")],
     )
     bars = chart.mark_bar(height=16, cornerRadius=2).encode(
@@ -88,7 +88,9 @@ def _bars(table: pd.DataFrame, measure: str, unit: str) -> alt.Chart:
         base(table, HEIGHT)
         .mark_bar(color=ACCENT, cornerRadiusEnd=2)
         .encode(
-            x=alt.X("band:N", sort=None, axis=axis, scale=alt.Scale(paddingOuter=2 / len(table))),
+            x=alt.X(
+                "band:N", sort=IN_ORDER, axis=axis, scale=alt.Scale(paddingOuter=2 / len(table))
+            ),
             y=alt.Y("count:Q", axis=alt.Axis(title=unit, format=",d", tickCount=4, tickMinStep=1)),
             tooltip=[
                 alt.Tooltip("band:N", title=measure),

@@ -9,6 +9,7 @@ from lmf.charts.lessons import PAIR
 from lmf.charts.style import (
     ACCENT,
     DECORATION,
+    IN_ORDER,
     INK,
     PALETTE,
     Figure,
@@ -24,7 +25,7 @@ from lmf.study.lessons.pitfalls import Experiment
 _MATRICES = {
     "r": ("What was seen?", "R: how much each user did.", "d"),
     "confidence": ("How much does it weigh?", "The confidence, α·r.", "~r"),
-    "p": ("What does LMF make of it?", "p. Outlined cells were 0.", ".2f"),
+    "p": ("What does LMF make of it?", "p. Ringed cells were 0.", ".2f"),
 }
 
 
@@ -68,7 +69,7 @@ def story(table: pd.DataFrame, genres: list[str]) -> Figure:
     chart = base(table.assign(letter=table["genre"].str[0]), 170).encode(
         x=alt.X(
             "event:N",
-            sort=None,
+            sort=IN_ORDER,
             axis=alt.Axis(title="After each event", labelAngle=-45, labelOverlap=False),
         ),
         y=alt.Y("position:O", title="Position"),
@@ -109,7 +110,12 @@ def matrix(cells: pd.DataFrame, column: str) -> Figure:
     ]
     if column == "p":
         unknown = chart.transform_filter(alt.datum.r == 0)
-        layers.append(unknown.mark_rect(filled=False, stroke=INK, strokeWidth=0.6, **DECORATION))
+        inset: dict[str, Any] = {"width": {"band": 0.84}, "height": {"band": 0.78}}
+        layers.append(
+            unknown.mark_rect(
+                filled=False, stroke=INK, strokeWidth=0.8, cornerRadius=8, **inset, **DECORATION
+            )
+        )
     return Figure(title, note, layered(*layers))
 
 
@@ -141,7 +147,11 @@ def factor_paths(paths: pd.DataFrame, extent: pd.DataFrame) -> Figure:
                 color=colour, shape=alt.Shape("kind:N", scale=shapes, legend=legend)
             ),
             now.mark_text(
-                color=INK, dy=alt.expr("datum.kind == 'User' ? -13 : 14"), fontSize=13
+                color=INK,
+                # Like users end on one spot, so their labels lean apart.
+                dx=alt.expr("datum.kind == 'User' ? (datum.name % 3 - 1) * 9 : 0"),
+                dy=alt.expr("datum.kind == 'User' ? -13 : 14"),
+                fontSize=13,
             ).encode(text=alt.Text("name:N")),
         ),
     )

@@ -4,6 +4,7 @@ import altair as alt
 import pandas as pd
 
 from lmf.charts.style import (
+    IN_ORDER,
     INK,
     MUTED,
     RUN_TIP,
@@ -35,29 +36,32 @@ def mean_gain(table: pd.DataFrame, looks: Looks) -> Figure:
     )
     return Figure(
         "How much of the ideal gain is collected?",
-        "The gap to the ideal line is the gain that a perfect list would add.",
+        "DCG adds up the hits, the higher ones counting more. The gap to the ideal line is what a "
+        "perfect list would add.",
         run_lines(chart, {IDEAL: Look(INK, "stroke")} | looks),
     )
 
 
-def user_gain(table: pd.DataFrame, look: Look) -> Figure:
-    """One user's list, from lmf.metrics.profiles.user_list."""
+def user_gain(table: pd.DataFrame, look: Look, in_hits: bool = False) -> Figure:
+    """One user's list, from lmf.metrics.profiles.user_list. Its bars add up DCG, or else hits."""
     marks = table["hit"].map({True: "✓ ", False: ""})
     table = table.assign(label=table["position"].astype(str) + ". " + marks + table["title"])
+    own, ideal, number_format = "DCG so far", "IDCG so far", METRICS["dcg"].number_format
+    note = "The thin bar is DCG so far; the wide one is IDCG."
+    if in_hits:
+        table = table.assign(dcg=table["hit"].cumsum(), idcg=(table["idcg_gain"] > 0).cumsum())
+        own, ideal, number_format = "Hits so far", "Hits possible", "d"
+        note = "The thin bar is the hits so far; the wide one is the most there could be."
     side = alt.Axis(title=None, labelLimit=220, labelAlign="left", labelPadding=230, ticks=False)
     chart = base(table, 26 * len(table)).encode(
-        y=alt.Y("label:N", sort=None, axis=side),
+        y=alt.Y("label:N", sort=IN_ORDER, axis=side),
         tooltip=[
             alt.Tooltip("title:N", title="Item"),
-            metric_tip("dcg", METRICS["dcg"], "DCG so far"),
-            metric_tip("idcg", METRICS["idcg"], "IDCG so far"),
+            alt.Tooltip("dcg:Q", title=own, format=number_format),
+            alt.Tooltip("idcg:Q", title=ideal, format=number_format),
         ],
     )
-    axis = alt.Axis(title="DCG so far", tickCount=5)
-    ideal = chart.mark_bar(color=MUTED, opacity=0.25, size=18).encode(x=alt.X("idcg:Q", axis=axis))
-    actual = chart.mark_bar(color=look.colour, size=9).encode(x=alt.X("dcg:Q"))
-    return Figure(
-        "Where does one user's list gain?",
-        "✓ marks a hit. The thin bar is DCG so far; the wide one is IDCG.",
-        layered(ideal, actual),
-    )
+    axis = alt.Axis(title=own, tickCount=5, tickMinStep=int(in_hits))
+    wide = chart.mark_bar(color=MUTED, opacity=0.25, size=18).encode(x=alt.X("idcg:Q", axis=axis))
+    thin = chart.mark_bar(color=look.colour, size=9).encode(x=alt.X("dcg:Q"))
+    return Figure("Where does one user's list gain?", f"✓ marks a hit. {note}", layered(wide, thin))

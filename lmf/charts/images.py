@@ -79,7 +79,7 @@ def _spec(figure: Figure, width: int, ink: str) -> dict[str, Any]:
             "maxExtent": width,
         },
         "axisXDiscrete": {"labelFontSize": 12 if width >= NARROW_BELOW else 9.5},
-        "legend": {"labelFontSize": 12, "labelColor": ink, "offset": 10, "columnPadding": 22},
+        "legend": {"labelFontSize": 12, "labelColor": ink, "offset": 10},
         "title": {"anchor": "start", "fontSize": 17, "subtitleColor": ink, "offset": 14},
     }
     fitted = {"type": "fit-x", "contains": "padding"}

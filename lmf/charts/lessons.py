@@ -5,6 +5,7 @@ import pandas as pd
 
 from lmf.charts.style import (
     ACCENT,
+    IN_ORDER,
     INK,
     MUTED,
     PALETTE,
@@ -68,7 +69,7 @@ def gain_by_place(places: pd.DataFrame, key: str) -> Figure:
     scale = alt.Scale(domain=[0, max(1, places["gain"].max()) * 1.15], nice=False)
     chart = base(own, 170).encode(
         x=alt.X(
-            "tick:N", sort=None, axis=axis, scale=alt.Scale(paddingInner=0.35, paddingOuter=0.2)
+            "tick:N", sort=IN_ORDER, axis=axis, scale=alt.Scale(paddingInner=0.35, paddingOuter=0.2)
         ),
         y=alt.Y("worth:Q", axis=alt.Axis(title="Gain", tickCount=4), scale=scale),
         tooltip=[

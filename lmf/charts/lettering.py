@@ -8,6 +8,8 @@ from typing import Any
 
 from rich.cells import cell_len
 
+from lmf.charts.style import RUN_COPY
+
 # XML cannot hold these, and the renderer aborts the whole process if it meets one.
 UNWRITABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 # Emoji and the like. The renderer fails if it cuts a label short in the middle of one.
@@ -31,7 +33,7 @@ def lines_of(text: str, letters: int) -> list[str]:
 
 def wrap_run_names(spec: dict[str, Any], width: int) -> None:
     """A picture has no tooltip to finish a name that was cut short, so none is."""
-    channels = [part for part in _parts(spec) if part.get("field") == "run"]
+    channels = [part for part in _parts(spec) if part.get("field") in ("run", RUN_COPY)]
     on_axis = any(channel.get("axis") for channel in channels)
     letters = (min(width * 2 // 5, 220) if on_axis else width - 110) // _LETTER_PIXELS
 
@@ -48,13 +50,14 @@ def wrap_run_names(spec: dict[str, Any], width: int) -> None:
         if axis := channel.get("axis"):
             axis |= {"labelLimit": 0, "labelLineHeight": _LINE_PIXELS, "labelOffset": _CENTRED}
         if (legend := channel.get("legend")) and names:
-            legend |= {"labelLimit": 0, "columns": _columns(names, width)}
+            legend |= {"labelLimit": 0, **_columns(names, width)}
 
 
-def _columns(names: list[str], width: int) -> int:
+def _columns(names: list[str], width: int) -> dict[str, int]:
+    """With a spare pixel a letter, in case the reader's font is wider than the one measured."""
     longest = max(cell_len(line) for name in names for line in name.split("\n"))
-    fitting = max(1, (width - 50) // (_SYMBOL_PIXELS + _LETTER_PIXELS * longest))
-    return ceil(len(names) / ceil(len(names) / fitting))
+    fitting = max(1, (width - 50) // (_SYMBOL_PIXELS + (_LETTER_PIXELS + 1) * longest))
+    return {"columns": ceil(len(names) / ceil(len(names) / fitting)), "columnPadding": 14 + longest}
 
 
 def _parts(part: Any) -> Iterator[dict[str, Any]]:

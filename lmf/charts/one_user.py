@@ -7,6 +7,7 @@ from lmf.charts.lessons import named_rule
 from lmf.charts.style import (
     BAD,
     GOOD,
+    IN_ORDER,
     INK,
     MUTED,
     RUN_TIP,
@@ -22,7 +23,7 @@ MOST_HELD_OUT = 25
 _AFTER_THE_NUMBER = "slice(datum.label, indexof(datum.label, '|') + 1)"
 _ROWS = alt.Y(
     "row:N",
-    sort=None,
+    sort=IN_ORDER,
     axis=alt.Axis(title=None, labelExpr=_AFTER_THE_NUMBER, labelLimit=230, ticks=False, grid=True),
 )
 
@@ -65,7 +66,7 @@ def waterfall(causes: pd.DataFrame, score: float) -> Figure:
     table = table.assign(
         row=table.index.astype(str) + "|" + table["cause"],
         right=table[["start", "end"]].max(axis=1),
-        words=table["value"].map("{:+z.3f}".format),
+        words=table["value"].map("{:+z.3f}".format).str.replace("-", "−"),
         colour=[*(GOOD if value > 0 else BAD for value in causes["value"]), MUTED],
     )
     axis = alt.Axis(title="Score so far (log odds)", tickCount=6)

@@ -4,6 +4,7 @@ import altair as alt
 import pandas as pd
 
 from lmf.charts.style import (
+    IN_ORDER,
     INK,
     RUN_TIP,
     Figure,
@@ -35,7 +36,7 @@ def hit_rate_by_rating(table: pd.DataFrame, kind: str, looks: Looks) -> Figure:
     y = alt.Y("rate:Q", axis=alt.Axis(title="Share listed", format="~%", tickCount=5))
     colour = by_run(looks)["color"]
     chart = base(table, HEIGHT).encode(
-        x=alt.X("tick:N", sort=None, axis=axis),
+        x=alt.X("tick:N", sort=IN_ORDER, axis=axis),
         xOffset=alt.XOffset("lane:O", sort="ascending"),
         tooltip=[
             RUN_TIP,
@@ -48,7 +49,8 @@ def hit_rate_by_rating(table: pd.DataFrame, kind: str, looks: Looks) -> Figure:
     lines = base(overall, HEIGHT).mark_rule(strokeDash=[4, 3])
     return Figure(
         f"Are items of a higher {noun} found more often?",
-        f"Bars are rHR, with 95% intervals. Dashed lines are each run's rate over all {noun}s.",
+        "Bars are rHR, the share of held-out items that were listed, with 95% intervals. "
+        f"Dashed lines are each run's rate over all {noun}s.",
         layered(
             chart.mark_bar(opacity=0.8).encode(y=y, color=colour),
             chart.mark_rule(color=INK, opacity=0.5).encode(y=alt.Y("low:Q"), y2=alt.Y2("high:Q")),

@@ -5,6 +5,7 @@ import pandas as pd
 
 from lmf.charts.style import (
     ACCENT,
+    IN_ORDER,
     INK,
     MUTED,
     PALETTE,
@@ -52,7 +53,7 @@ def importance(shares: dict[str, float]) -> Figure:
             axis=alt.Axis(title="Share of importance", format="%", tickCount=4),
             scale=alt.Scale(domain=[0, 1]),
         ),
-        y=alt.Y("setting:N", sort=None, title=None),
+        y=alt.Y("setting:N", sort=IN_ORDER, title=None),
     )
     words = chart.mark_text(color=INK, align="left", dx=4).encode(
         text=alt.Text("share:Q", format=".0%")

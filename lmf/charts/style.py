@@ -22,6 +22,9 @@ ACCENT, GOOD, BAD, MUTED = PALETTE[0], "#009E73", "#D55E00", "#8A929C"
 # Text and rules take the colour of the page around them, so one chart serves light and dark.
 INK = "currentColor"
 HEIGHT = 220
+RUN_COPY = "run_again"
+# The table's own order. With sort=None, a chart redrawn in place would keep its old labels first.
+IN_ORDER = alt.EncodingSortField("row_number", op="min")
 # For marks that another layer already describes, to a screen reader and in a tooltip.
 DECORATION: dict[str, Any] = {"aria": False, "tooltip": False}
 
@@ -78,7 +81,7 @@ def inline(table: pd.DataFrame) -> alt.InlineData:
 
 
 def base(table: pd.DataFrame, height: int = HEIGHT) -> alt.Chart:
-    return alt.Chart(inline(table), height=height)
+    return alt.Chart(inline(table.assign(row_number=range(len(table)))), height=height)
 
 
 class _Layers(alt.LayerChart):
@@ -135,11 +138,13 @@ def run_points(chart: alt.Chart, looks: Looks, size: int = 70, legend: bool = Tr
 
 def run_lines(chart: alt.Chart, looks: Looks, marked: str | None = None) -> alt.LayerChart:
     """A line for each run, with its shape at every row, or at those that pass `marked`."""
-    # One entry more than the colours. Vega-Lite merges the legends of equal domains, even a hidden
-    # one, and would dash the outlines of the shapes.
+    # Vega-Lite merges even a hidden legend into one of the same field or domain, and would dash the
+    # outlines of its shapes. So the dashes have a copy of the field, and one entry more.
     dashes = alt.Scale(domain=[*looks, ""], range=[list(look.dash) for look in looks.values()])
-    lines = chart.mark_line(strokeWidth=2).encode(
-        color=by_run(looks)["color"], strokeDash=alt.StrokeDash("run:N", scale=dashes, legend=None)
+    lines = chart.transform_calculate(**{RUN_COPY: "datum.run"}).mark_line(strokeWidth=2)
+    lines = lines.encode(
+        color=by_run(looks)["color"],
+        strokeDash=alt.StrokeDash(f"{RUN_COPY}:N", scale=dashes, legend=None),
     )
     points = run_points(chart, looks, size=28)
     return layered(lines, points.transform_filter(marked) if marked else points)
@@ -154,7 +159,7 @@ def run_axis() -> alt.Y:
 
     A list to sort by would put the names in an expression, where "constructor" breaks Vega.
     """
-    return alt.Y("run:N", sort=None, title=None, axis=alt.Axis(labelLimit=190, ticks=False))
+    return alt.Y("run:N", sort=IN_ORDER, title=None, axis=alt.Axis(labelLimit=190, ticks=False))
 
 
 def with_lanes(table: pd.DataFrame, looks: Looks) -> pd.DataFrame:

@@ -65,7 +65,7 @@ class Metric:
         """A signed difference. One between percentages is in points."""
         if math.isnan(value):
             return "–"
-        return format(value, f"+z{self.number_format}").replace("%", " pts")
+        return format(value, f"+z{self.number_format}").replace("%", " pts").replace("-", "−")
 
 
 _RECORDS = (
@@ -178,8 +178,8 @@ _RECORDS = (
         "MPR",
         whole_ranking.mean_percentile_rank,
         NEAR_THE_TOP,
-        "Mean percentile rank: how far down the whole ranking held-out items lie, weighted by r. "
-        "0 is the top and 50 is chance.",
+        "Mean percentile rank: how far down the whole ranking held-out items lie, each weighted by "
+        "how much the user did with it. 0 is the top and 50 is chance.",
         r"\frac{\sum r \cdot \text{percentile}}{\sum r}",
         direction=LOWER,
         number_format=".1f",

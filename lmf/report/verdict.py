@@ -107,10 +107,11 @@ def _scale(rates: list[float], test: Difference) -> int:
 
 def _margin(test: Difference, scale: int) -> str:
     low, high = test.low * scale, test.high * scale
+    ends = f"{low:+z,.0f} and {high:+z,.0f}".replace("-", "−")
     return {
-        "better": f"; the gain is between {low:,.0f} and {high:,.0f}",
-        "worse": f"; the loss is between {-high:,.0f} and {-low:,.0f}",
-        "too close to call": f"; that is too close to call, between {low:+z,.0f} and {high:+z,.0f}",
+        "better": f"; the gain is between {low:,.0f} and {high:,.0f} users",
+        "worse": f"; the loss is between {-high:,.0f} and {-low:,.0f} users",
+        "too close to call": f"; that is too close to call, between {ends} users",
     }.get(test.verdict, "")
 
 

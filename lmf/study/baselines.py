@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from lmf.control import step
 from lmf.errors import InputError
 from lmf.metrics.scoring import Scoring
 from lmf.models.registry import MODELS
@@ -14,13 +15,16 @@ OPPONENTS = ("itemknn", "ease", "als", "bpr")
 TRIALS = 12
 
 
+def winner_name(model: str) -> str:
+    return f"Tuned {'LMF' if model == 'lmf' else MODELS[model].label}"
+
+
 def keep_winner(search: Search, trials: list[Trial]) -> Run:
     """One that is kept already keeps its name."""
     best, shelf = search.best(trials), search.study.shelf
     if best is None:
         raise InputError("The search has no finished trial yet.")
-    label = "LMF" if search.plan.model == "lmf" else MODELS[search.plan.model].label
-    name = shelf.run_for(search.spec(best), f"Tuned {label}").name
+    name = shelf.run_for(search.spec(best), winner_name(search.plan.model)).name
     return shelf.keep(search.spec(best), name, trials=len(trials))
 
 
@@ -35,10 +39,11 @@ def tune_all(
     """The kept winners, and a sentence for each model that could not run on this data."""
     require_budget(trials, None)
     winners, refusals = [], []
-    for model in models:
+    for done, model in enumerate(models):
         search = Search(runner.study, Plan(model, goal, scoring, seed))
         try:
-            winners.append(keep_winner(search, search.run(runner, trials)))
+            with step("Model", done, len(models)):
+                winners.append(keep_winner(search, search.run(runner, trials)))
         except StorageError:
             raise
         except InputError as refusal:

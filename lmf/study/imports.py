@@ -6,6 +6,7 @@ import pandas as pd
 import pyarrow as pa
 
 from lmf.data.fold import Fold
+from lmf.data.split import PARTS, Split
 from lmf.errors import require_choice
 from lmf.ranking.imported import import_lists
 from lmf.study.formats import load_table, save_table
@@ -14,6 +15,13 @@ from lmf.study.training import Result
 
 SAW_VALIDATION = "train and validation"
 TRAINED_ON = (SAW_VALIDATION, "train alone")
+BOTH_SEEN = "train-and-validation"
+# The files that another system is given, and the parts of the split in each.
+PART_FILES = {BOTH_SEEN: PARTS[:2], **{part: (part,) for part in PARTS}}
+
+
+def part_table(divided: Split, file: str) -> pd.DataFrame:
+    return pd.concat(map(divided.to_frame, PART_FILES[file]), ignore_index=True)
 
 
 def store_lists(folder: Path, split_id: str, lists: pd.DataFrame, trained_on: str) -> Spec:

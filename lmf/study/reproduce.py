@@ -5,6 +5,7 @@ from dataclasses import asdict
 
 from lmf.data.options import flag_of
 from lmf.metrics.scoring import Scoring
+from lmf.study.imports import BOTH_SEEN
 from lmf.study.runs import IMPORTED, Spec
 from lmf.study.study import Study
 
@@ -31,7 +32,9 @@ def scoring_arguments(scoring: Scoring) -> list[str]:
 
 def command(study: Study, spec: Spec, stage: str, scoring: Scoring) -> str:
     if spec.model == IMPORTED:
-        parts = ["--recommendations", "lists.csv", "--test", "test.csv", "--train", "train.csv"]
+        seen, judged = (BOTH_SEEN, "test") if stage == "test" else ("train", "validation")
+        parts = ["--recommendations", "lists.csv", "--test", f"{judged}.csv"]
+        parts += ["--train", f"{seen}.csv"]
         return shlex.join(["lmf", "score", *parts, *scoring_arguments(scoring)])
     words = ["lmf", "evaluate", *data_arguments(study)]
     words += ["--model", spec.model] if spec.model != "lmf" else []

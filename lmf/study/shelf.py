@@ -48,8 +48,19 @@ class Shelf:
         passing = Run(spec, name, _free_slot(spec, (run.slot for run in kept)))
         return next((run for run in kept if run.spec == spec), passing)
 
-    def keep(self, spec: Spec, name: str, note: str | None = None, trials: int = 0) -> Run:
-        """Keep or rename a run. A name that is taken gets a number."""
+    def keep(
+        self,
+        spec: Spec,
+        name: str,
+        note: str | None = None,
+        trials: int = 0,
+        *,
+        on_sliders: bool = False,
+    ) -> Run:
+        """Keep or rename a run. A name that is taken gets a number.
+
+        The first free colour is that of the sliders' run, so no other run takes it.
+        """
         name = checked_name(name)
         with transaction(self._database) as connection:
             self._record(connection, spec)  # Takes the write lock before the names are read.
@@ -59,10 +70,11 @@ class Shelf:
             free = next(
                 n for n in itertools.chain([name], numbered) if n not in {*others, *_RESERVED}
             )
+            slot = _free_slot(spec, others.values(), skip=0 if on_sliders else 1)
             connection.execute(
                 "UPDATE runs SET name = ?, note = coalesce(?, note), slot = coalesce(slot, ?), "
                 "trials = max(trials, ?) WHERE id = ?",
-                (free, note, _free_slot(spec, others.values()), trials, spec.id),
+                (free, note, slot, trials, spec.id),
             )
         return self.run_for(spec)
 
@@ -107,7 +119,8 @@ class Shelf:
         return spec if spec.id == row["id"] and spec.model in (*MODELS, IMPORTED) else None
 
 
-def _free_slot(spec: Spec, taken: Iterable[int | None]) -> int:
+def _free_slot(spec: Spec, taken: Iterable[int | None], skip: int = 0) -> int:
     """Baselines have looks of their own, so they leave the palette to the others."""
     used, first = set(taken), 0 if spec.model in ("lmf", IMPORTED) else FIRST_BASELINE_SLOT
-    return next(slot for slot in itertools.count(first) if slot not in used)
+    free = (slot for slot in itertools.count(first) if slot not in used)
+    return next(itertools.islice(free, skip, None))

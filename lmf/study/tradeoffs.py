@@ -21,14 +21,17 @@ class TradeOff:
     table: pd.DataFrame
     """Beside `specs`: name, y (the goal), x (the other), and whether it is on the `front`."""
 
+    def within(self, bound: float | None) -> pd.DataFrame:
+        """The rows whose other metric is at least this good."""
+        if bound is None:
+            return self.table
+        margin = self.table["x"] - require_finite("The bound", bound)
+        return self.table[margin * METRICS[self.other].direction >= 0]
+
     def best_within(self, bound: float | None) -> int:
-        """The row with the best goal, among those whose other metric is at least this good."""
+        """The row with the best goal."""
         goal, other = METRICS[self.goal], METRICS[self.other]
-        allowed = self.table[self.table["front"]]
-        if bound is not None:
-            allowed = allowed[
-                (allowed["x"] - require_finite("The bound", bound)) * other.direction >= 0
-            ]
+        allowed = self.within(bound).query("front")
         if allowed.empty:
             reach = (self.table["x"] * other.direction).max() * other.direction
             raise InputError(

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from itertools import groupby
-from math import isnan
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +10,7 @@ import streamlit as st
 
 from lmf.charts.style import look_of
 from lmf.metrics.registry import METRICS, Metric
+from lmf.report.scorecard import cell_of
 from lmf.study.comparison import Comparison, Estimate
 
 _TABLE = jinja2.Environment(autoescape=True).from_string(
@@ -44,8 +44,6 @@ def _row(comparison: Comparison, metric: Metric) -> dict[str, Any]:
 
 
 def _cell(metric: Metric, found: Estimate, best: float | None) -> dict[str, str]:
-    if found.value is None:
-        return {"text": found.reason, "interval": "", "style": "reason"}
-    ends = "" if isnan(found.low) else f"{metric.format(found.low)} – {metric.format(found.high)}"
-    style = "best" if found.value == best else ""
-    return {"text": metric.format(found.value), "interval": ends, "style": style}
+    cell = cell_of(metric, found)
+    style = "reason" if found.value is None else "best" if found.value == best else ""
+    return {"text": cell.text or cell.reason, "interval": cell.interval, "style": style}

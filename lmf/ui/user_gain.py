@@ -13,8 +13,9 @@ from lmf.ui import figures, shell
 from lmf.ui.text import show_hint
 
 
-def show_user_gain(comparison: Comparison, run: Run, typical_of: Run) -> None:
+def show_user_gain(comparison: Comparison, run: Run, typical_of: Run | None = None) -> None:
     """Until an id is typed, shows a typical user among those with a hit under `typical_of`."""
+    typical_of = typical_of or _yardstick(comparison)
     judged, tally = comparison.judged(run), comparison.measured(typical_of, "ndcg").tally
     if tally is None:
         return
@@ -42,3 +43,10 @@ def show_user_gain(comparison: Comparison, run: Run, typical_of: Run) -> None:
     if not judged.evaluated[row]:
         show_hint("This user has nothing held out, so their list can gain nothing.")
     figures.show(gains.user_gain(profiles.user_list(judged, row), look_of(run)))
+
+
+def _yardstick(comparison: Comparison) -> Run:
+    """A run that the sliders do not change, so that the same user stays on show as they move."""
+    study = comparison.study
+    defaults = Run(study.spec(), "Defaults")
+    return defaults if study.has(defaults.spec, comparison.stage) else study.floors()[0]

@@ -1,4 +1,5 @@
 import gzip
+import re
 
 import pytest
 from playwright.sync_api import expect
@@ -110,3 +111,20 @@ def test_two_visitors_see_nothing_of_each_other(shared, browser, page):
 
     visit(page, shared.url)
     expect(page.get_by_text("Kept as my secret run")).to_be_visible()
+
+
+def test_a_list_redrawn_in_place_stays_in_order(study, server, page):
+    visit(page, server.url)
+    labels = page.locator(".vega-embed").last.locator(".role-axis-label text")
+    labels = labels.filter(has_text=re.compile(r"^\d+\. "))
+    expect(labels).to_have_count(10)
+    before = labels.all_text_contents()
+    nudge(page, "Factors", "Home")
+    expect(page.get_by_text("changes are from the last run")).to_be_visible()
+    settle(page)
+    placed = labels.evaluate_all(
+        "all => all.map(l => [l.getBoundingClientRect().y, l.textContent])"
+    )
+    after = [text for _, text in sorted(placed)]
+    assert set() < set(after) & set(before) < set(after)
+    assert [int(text.split(".")[0]) for text in after] == list(range(1, 11))

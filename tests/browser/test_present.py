@@ -49,6 +49,7 @@ def test_import_constrain_and_open_the_report_offline(study, server, browser, pa
     dialog.get_by_text("train alone").click()
     settle(page)
     dialog.get_by_role("button", name="Import", exact=True).click()
+    expect(page.get_by_text("lists for 120 users")).to_be_visible()
     expect(page.get_by_role("columnheader", name=NAME)).to_be_visible()
     settle(page)
     assert NAME in set(pd.read_csv(downloaded(page, "Metrics (CSV)", tmp_path))["run"])
@@ -60,12 +61,13 @@ def test_import_constrain_and_open_the_report_offline(study, server, browser, pa
     expect(page.get_by_text("within the bound")).to_contain_text(
         f"NDCG@10 {ndcg:.3f} with Item coverage {coverage:.1%}"
     )
+    page.get_by_label("Name this run").fill("Wide, and good")
     press(page, "Keep this run")
 
     go_to(page, "Report")
     assert study.shelf.times_test_was_seen() == 0
     press(page, "Show test figures")
-    headline = f"“LMF, Item coverage at least {bound}.0%” beats {NAME}"
+    headline = f"“Wide, and good” beats {NAME}"
     frame = page.frame_locator("iframe")
     expect(frame.get_by_role("heading", name=headline)).to_be_visible()
     page.get_by_label("Notes").fill(NOTES)

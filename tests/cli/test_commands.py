@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from lmf.metrics.scoring import Scoring
-from lmf.study import reproduce
+from lmf.study import imports, reproduce
 from lmf.study.search import Plan, Search
 from lmf.study.study import Study
 from tests.cli.commands import lmf, lmf_json
@@ -103,6 +103,18 @@ def test_a_run_s_command_and_python_repeat_it(workspace, model, stage):
     names = {}
     exec(reproduce.python(study, spec, stage, scoring), names)
     assert names["figures"]["metrics"]["ndcg"] == shown
+
+
+@pytest.mark.parametrize("stage", ["validation", "test"])
+def test_the_command_for_imported_lists_repeats_every_figure(study, tmp_path, stage):
+    for name in imports.PART_FILES:
+        imports.part_table(study.split, name).to_csv(tmp_path / f"{name}.csv", index=False)
+    lists = study.split.to_frame("test")[["user", "item"]].assign(rank=lambda rows: rows.index)[::2]
+    lists.to_csv(tmp_path / "lists.csv", index=False)
+    spec, _ = study.import_lists(lists, "train alone")
+    command = shlex.split(reproduce.command(study, spec, stage, Scoring()))
+    for key, value in lmf_json(*command[1:])["metrics"].items():
+        assert value == pytest.approx(study.measure(spec, stage, Scoring(), key).value), key
 
 
 BAD = [

@@ -225,5 +225,5 @@ def test_bad_scoring_names_its_cause(settings, cause):
 
 def test_number_formats():
     assert METRICS["hr"].format(0.3126) == "31.3%"
-    assert METRICS["hr"].format_change(-0.02) == "-2.0 pts"
+    assert METRICS["hr"].format_change(-0.02) == "−2.0 pts"
     assert METRICS["ndcg"].format_change(-1e-9) == "+0.000"

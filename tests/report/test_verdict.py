@@ -29,7 +29,7 @@ def test_better(shop):
     assert (found.outcome, found.headline) == ("better", "New beats Old")
     low, high = re.fullmatch(
         r"31 of 100 users find something they went on to choose in their top 10, against 22 "
-        r"with Old; the gain is between (\d+) and (\d+)\.",
+        r"with Old; the gain is between (\d+) and (\d+) users\.",
         found.plain,
     ).groups()
     # Nine users gain and none loses, so a resample's gain is binomial.
@@ -46,14 +46,14 @@ def test_worse(shop):
     assert (found.outcome, found.headline) == ("worse", "New does not beat Old: it is worse")
     low, high = re.search(r"the loss is between (\d+) and (\d+)", found.plain).groups()
     assert [int(low), int(high)] == pytest.approx(binom.interval(0.95, 100, 0.09), abs=1)
-    assert "the difference is -0.090" in found.decision
+    assert "the difference is −0.090" in found.decision
 
 
 def test_tied(shop):
     found = verdict(shop, range(31), range(10, 40))
     assert found.headline == "Too close to call: New against Old"
     assert re.search(
-        r"against 30 with Old; that is too close to call, between -\d+ and \+", found.plain
+        r"against 30 with Old; that is too close to call, between −\d+ and \+", found.plain
     )
     assert found.decision.endswith("which could be chance.")
 

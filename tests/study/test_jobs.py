@@ -1,6 +1,6 @@
 import threading
 
-from lmf.control import checkpoint, progress
+from lmf.control import Control, checkpoint, progress, step
 from lmf.errors import InputError
 from lmf.study.jobs import Jobs
 
@@ -62,3 +62,12 @@ def test_a_job_that_is_stopped_while_it_waits_ends_without_its_turn():
     second.stop()
     assert second.wait(PATIENCE) and second.status == "stopped" and first.running
     first.stop()
+
+
+def test_a_step_s_progress_is_told_as_part_of_the_whole():
+    told = []
+    with Control(on_progress=lambda *news: told.append(news)).active():
+        with step("Model", 1, 4):
+            progress("trial 6", 0.5)
+        progress("Done", 1)
+    assert told == [("Model 2 of 4 · trial 6", 0.375), ("Done", 1)]

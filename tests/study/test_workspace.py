@@ -207,3 +207,13 @@ def test_processes_killed_while_writing_leave_every_finished_run_whole(study):
     for spec in again.shelf.specs():
         again.result(spec, "validation")
     assert not again.damage and not again.shelf.damaged()
+
+
+def test_the_sliders_keep_their_colour_when_other_runs_are_kept(study):
+    shelf, sliders = study.shelf, study.spec()
+    before = shelf.run_for(sliders).slot
+    others = [shelf.keep(study.spec("lmf", {"seed": seed}), "Other").slot for seed in (1, 2)]
+    assert (
+        shelf.run_for(sliders).slot == shelf.keep(sliders, "Mine", on_sliders=True).slot == before
+    )
+    assert len({before, *others}) == 3

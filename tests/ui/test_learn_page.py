@@ -65,3 +65,14 @@ def test_the_glossary_holds_every_metric_and_leads_to_its_lesson():
     assert len(app.latex) == len(METRICS)
     app = run(app.button(key="lesson on mpr").click())
     assert app.title[0].value == LESSONS["mpr"].question
+
+
+def test_a_challenge_says_which_change_stands_in_its_way_and_puts_it_back():
+    app = open_page("learn", lesson="precision", list="ABCFDEGH", liked="ABCD")
+    assert "has changed the liked items" in app.info[0].value and not app.success
+    assert "Solved" in click(app, "Put back").success[0].value
+
+
+def test_the_link_holds_what_was_edited():
+    app = open_page("learn", lesson="ndcg", list="BACDEF", k="3", present="1")
+    assert app.code[0].value.endswith("?lesson=ndcg&list=BACDEF")

@@ -57,7 +57,9 @@ def test_train_shows_validation_figures_with_no_click_and_their_change(study):
     assert (figure(app).value, figure(app).delta) == (f"{first:.3f}", "")
     app = run(labelled(app.select_slider, "Factors").set_value(1))
     second = study.measure(study.spec("lmf", {"factors": 1}), "validation", Scoring(), "ndcg").value
-    assert (figure(app).value, figure(app).delta) == (f"{second:.3f}", f"{second - first:+.3f}")
+    assert (figure(app).value, figure(app).delta) == (f"{second:.3f}", f"−{first - second:.3f}")
+    shown = figure(app).proto
+    assert (shown.direction, shown.color) == (shown.DOWN, shown.RED)
     assert study.shelf.times_test_was_seen() == 0
     assert "Test has been looked at once" in words(click(app, "Show test figures"))
 

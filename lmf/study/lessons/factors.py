@@ -76,7 +76,7 @@ def _work(example: Example) -> Worked:
         rf"r_{{1C}} = {example['alpha']} \cdot {r[_CELL]} = {fit.confidence[_CELL]:g}",
     ]
     singled_out = p[_CELL] >= 0.6 and p[0, 3] <= 0.4 and not r[0, 2:4].any()
-    solved = bool(LESSON.keeps(example, "epoch", "score") and singled_out)
+    solved = bool(not LESSON.strayed(example) and singled_out)
     tables = {
         "cells": cells.reset_index(),
         "paths": paths,
@@ -108,4 +108,5 @@ LESSON: Lesson = Lesson(
     },
     _work,
     fits_models=True,
+    holds={"epoch": "the epoch", "score": "the parts of the score"},
 )

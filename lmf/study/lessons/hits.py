@@ -45,7 +45,7 @@ def _leave_one_out(example: Example) -> Worked:
     users = pd.DataFrame({"item": list(left), "position": places, "hit": hit})
     users["user"] = [f"User {number}" for number in range(1, len(left) + 1)]
     below = (figures["arhr"] or 0) < (figures["arhr_preference"] or 0) - 1e-9
-    solved = LEAVE_ONE_OUT.keeps(example, "k") and figures["hr"] == 0.75 and below
+    solved = not LEAVE_ONE_OUT.strayed(example) and figures["hr"] == 0.75 and below
     formulas = [equation(key, k, steps[key], figures[key]) for key in steps]
     return Worked(formulas, figures, solved, {"users": users})
 
@@ -64,11 +64,7 @@ def _ratings(example: Example) -> Worked:
     items["counts"] = items["rating"] >= threshold
     start = RATINGS.opening
     was = figures_of(judge_one(start["list"], values_of(start["ratings"]), k=start["k"]), ["rhr"])
-    solved = (
-        RATINGS.keeps(example, "ratings", "threshold", "k")
-        and figures["chr"] == 1
-        and figures["rhr"] == was["rhr"]
-    )
+    solved = not RATINGS.strayed(example) and figures["chr"] == 1 and figures["rhr"] == was["rhr"]
     remark = f"Nothing is rated {threshold} or more, so cHR is undefined, which is not 0."
     return Worked(
         formulas_of(judged, RATINGS.metrics),
@@ -98,6 +94,7 @@ LEAVE_ONE_OUT: Lesson = Lesson(
         "k": Field(5, PLACES),
     },
     _leave_one_out,
+    holds={"k": "K"},
 )
 RATINGS: Lesson = Lesson(
     "chr",
@@ -119,4 +116,5 @@ RATINGS: Lesson = Lesson(
         "low": Field("ignored", ("ignored", "misses")),
     },
     _ratings,
+    holds={"ratings": "the ratings", "threshold": "the threshold", "k": "K"},
 )

@@ -70,6 +70,8 @@ class Lesson:
     fields: dict[str, Field]
     work: Callable[[Example], Worked]
     fits_models: bool = False
+    holds: Mapping[str, str] = field(default_factory=dict)
+    """The fields that the challenge wants as the lesson opens, each with its name in words."""
 
     @property
     def opening(self) -> Example:
@@ -87,6 +89,6 @@ class Lesson:
             )
         return self.opening | given
 
-    def keeps(self, example: Example, *names: str) -> bool:
-        """Whether these fields are as the lesson opens."""
-        return all(example[name] == self.fields[name].default for name in names)
+    def strayed(self, example: Example) -> list[str]:
+        """The held fields that were changed, so that the challenge cannot be solved."""
+        return [name for name in self.holds if example[name] != self.fields[name].default]

@@ -23,7 +23,7 @@ def _precision(example: Example) -> Worked:
     cuts = [replace(judged, scoring=Scoring(k)) for k in PRECISION.fields["k"].options]
     by_k = pd.DataFrame([{"k": cut.k, **figures_of(cut, keys)} for cut in cuts])
     reached = figures["recall"] == 1 and (figures["precision"] or 0) >= 0.8
-    solved = reached and PRECISION.keeps(example, "liked")
+    solved = reached and not PRECISION.strayed(example)
     remark = "" if example["liked"] else NOTHING_HELD_OUT
     return Worked(formulas_of(judged, keys), figures, solved, {"by_k": by_k}, remark)
 
@@ -38,7 +38,7 @@ def _ndcg(example: Example) -> Worked:
     )
     was = figures_of(opening, keys)
     solved = (
-        NDCG.keeps(example, "ratings", "k")
+        not NDCG.strayed(example)
         and figures["precision"] == was["precision"]
         and (figures["ndcg"] or 0) > (was["ndcg"] or 0)
     )
@@ -67,7 +67,7 @@ def _mpr(example: Example) -> Worked:
     chance = rf"\text{{By chance}} = {mean} = {steps.mean():.1f}"
     places = pd.DataFrame({"item": list(letters), "percentile": steps})
     places["r"] = [played.get(letter, 0) for letter in letters]
-    solved = MPR.keeps(example, "k") and figures["recall"] == 0 and (figures["mpr"] or 0) < 50
+    solved = not MPR.strayed(example) and figures["recall"] == 0 and (figures["mpr"] or 0) < 50
     formulas = [*formulas_of(judged, ["mpr", "recall"]), chance]
     return Worked(formulas, figures, solved, {"places": places}, "" if played else NOTHING_HELD_OUT)
 
@@ -86,6 +86,7 @@ PRECISION: Lesson = Lesson(
     ("precision", "recall"),
     {"list": order("ABCDEFGH"), "liked": marks("ABCF", "ABCDEFGH"), "k": Field(5, range(1, 9))},
     _precision,
+    holds={"liked": "the liked items"},
 )
 NDCG: Lesson = Lesson(
     "ndcg",
@@ -106,6 +107,7 @@ NDCG: Lesson = Lesson(
         "gain": Field("binary", GAINS),
     },
     _ndcg,
+    holds={"ratings": "the ratings", "k": "K"},
 )
 MPR: Lesson = Lesson(
     "mpr",
@@ -125,4 +127,5 @@ MPR: Lesson = Lesson(
         "k": Field(3, range(1, 10)),
     },
     _mpr,
+    holds={"k": "K"},
 )

@@ -53,7 +53,7 @@ def _work(example: Example) -> Worked:
     ]
     accurate = figures["ndcg"] >= ACCURACY_KEPT * curves["ndcg"].iloc[0]
     covered = (figures["item_coverage"] or 0) >= COVERAGE_WANTED
-    solved = bool(LESSON.keeps(example, "k") and covered and accurate)
+    solved = bool(not LESSON.strayed(example) and covered and accurate)
     items = pd.DataFrame({"item": list(ITEMS), "lists": exposure(judged)})
     return Worked(formulas, figures, solved, {"curves": curves, "items": items})
 
@@ -73,4 +73,5 @@ LESSON: Lesson = Lesson(
     ("item_coverage", "diversity", "novelty"),
     {"blend": Field(20, BLENDS), "k": Field(3, range(2, 6))},
     _work,
+    holds={"k": "K"},
 )

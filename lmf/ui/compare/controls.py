@@ -13,7 +13,7 @@ from lmf.study.study import Stage, Study
 from lmf.ui import session
 from lmf.ui.widgets import bound, k_slider, metric_box, remembered, scoring_choice
 
-STAGE, VIEW = "compare stage", "compare view"
+_STAGE, VIEW = "compare stage", "compare view"
 # The view that shows a metric best, for links that name one.
 _HOME_VIEWS = {
     **dict.fromkeys(("chr", "rhr"), "Ratings"),
@@ -41,11 +41,11 @@ def follow_link(study: Study) -> None:
 
 
 def show_controls(study: Study) -> Choices:
-    st.session_state.setdefault(STAGE, "Validation")
+    st.session_state.setdefault(_STAGE, "Validation")
     named = st.segmented_control(
         "Figures",
         ("Validation", "Test"),
-        key=STAGE,
+        key=_STAGE,
         required=True,
         width="stretch",
         persist_state="session",

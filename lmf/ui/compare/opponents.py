@@ -6,8 +6,8 @@ import streamlit as st
 
 from lmf.data.lists import read_lists
 from lmf.data.source import Source
-from lmf.data.split import PARTS
 from lmf.errors import InputError
+from lmf.report.words import counted
 from lmf.study import baselines, imports
 from lmf.study.datasets import checked_name
 from lmf.study.jobs import Job
@@ -16,8 +16,9 @@ from lmf.study.runs import LONGEST_NAME
 from lmf.study.spreadsheet import for_spreadsheet
 from lmf.study.study import Study
 from lmf.ui import jobs, session
-from lmf.ui.compare.controls import STAGE
-from lmf.ui.text import show_error, show_notice
+from lmf.ui.text import literal, show_error, show_notice
+
+_NEWS = "just imported"
 
 
 def _key(study: Study) -> str:
@@ -50,6 +51,8 @@ def show_opponent_buttons(study: Study) -> None:
 
 
 def show_opponent_progress(study: Study) -> None:
+    if news := st.session_state.pop(_NEWS, None):
+        st.toast(literal(news), icon=":material/check_circle:", duration="long")
     kept = len(study.shelf.kept())
 
     def redraw_for_a_newcomer() -> None:
@@ -71,7 +74,7 @@ def _import_dialog(study: Study) -> None:
         "apostrophe, so that a spreadsheet does not run it.",
     )
     with st.container(horizontal=True):
-        for part in PARTS:
+        for part in imports.PART_FILES:
             content = partial(_part_csv, study, part, exact)
             st.download_button(
                 f"{part}.csv",
@@ -80,6 +83,7 @@ def _import_dialog(study: Study) -> None:
                 "text/csv",
                 icon=":material/download:",
                 on_click="ignore",
+                size="small",
             )
     st.markdown("**2. Upload its lists:** user, item, and a rank or a score.")
     upload = st.file_uploader("Lists", label_visibility="collapsed")
@@ -96,15 +100,15 @@ def _import_dialog(study: Study) -> None:
                 lists = read_lists(Source(upload.name, upload.getvalue()))
                 name = checked_name(name)
                 spec, _ = study.import_lists(lists, trained_on)
-                study.shelf.keep(spec, name)
+                run = study.shelf.keep(spec, name)
         except InputError as error:
             show_error(error)
         else:
-            if trained_on == imports.SAW_VALIDATION:
-                st.session_state[STAGE] = "Test"
+            users = counted(lists["user"].nunique(), "user")
+            st.session_state[_NEWS] = f"Imported {run.name}: lists for {users}."
             st.rerun()
 
 
 def _part_csv(study: Study, part: str, exact: bool) -> bytes:
-    table = study.split.to_frame(part)
+    table = imports.part_table(study.split, part)
     return table.to_csv(index=False).encode() if exact else for_spreadsheet(table)

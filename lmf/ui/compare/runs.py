@@ -28,7 +28,7 @@ def show_problems(choices: Choices) -> None:
         if notices := study.compute(run.spec, comparison.stage).notices:
             show_notice(f"{run.name}: {' '.join(notices)}")
     for run in choices.test_only:
-        show_hint(f"{run.name} was made with the validation rows, so it appears under Test only.")
+        show_hint(f"{run.name} saw the validation rows, so it is judged under Test and on Report.")
 
 
 def show_runs(study: Study, stage: Stage) -> None:

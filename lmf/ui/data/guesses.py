@@ -67,7 +67,8 @@ def _roles(draft: Draft, summary: dict[str, Any]) -> None:
     names, columns = summary["preview"]["choices"], summary.get("columns")
     if summary["layout"] == "wide" or (summary["layout"] == "lists" and len(names) == 2):
         return
-    for slot, role in zip(st.columns(5), ("user", "item", "value", "time", "event"), strict=True):
+    slots = st.container(key="roles").columns(5)
+    for slot, role in zip(slots, ("user", "item", "value", "time", "event"), strict=True):
         guess = columns and (columns[role] or NO_COLUMN)
         with slot:
             choices = _column_choices(names, role not in ("user", "item"))

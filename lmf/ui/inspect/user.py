@@ -10,7 +10,7 @@ from lmf.charts.gains import user_gain
 from lmf.charts.one_user import held_out_places
 from lmf.charts.style import look_of, looks_of
 from lmf.metrics import profiles
-from lmf.metrics.registry import FOLD_IN, METRICS
+from lmf.metrics.registry import ACCURATE, FOLD_IN, METRICS
 from lmf.study import one_user
 from lmf.study.comparison import Comparison
 from lmf.study.runs import Run
@@ -35,7 +35,9 @@ def show_user(choices: Choices, row: int) -> None:
         show_hint("This user has no training items, so a model has no list for them.")
     if judged.evaluated[row] and metric.needs != FOLD_IN:
         _side_by_side(comparison, lambda run: _show_working(comparison, run, row, choices.key))
-    _side_by_side(comparison, lambda run: _show_list(comparison, run, row))
+    _side_by_side(
+        comparison, lambda run: _show_list(comparison, run, row, metric.question == ACCURATE)
+    )
     if judged.evaluated[row]:
         _show_held_out(comparison, row)
         keys = list(dict.fromkeys([choices.key, *KEYS] if metric.needs != FOLD_IN else KEYS))
@@ -67,11 +69,11 @@ def _show_working(comparison: Comparison, run: Run, row: int, key: str) -> None:
         st.caption(f"{label} describes all users' lists together. This list is one of them.")
 
 
-def _show_list(comparison: Comparison, run: Run, row: int) -> None:
+def _show_list(comparison: Comparison, run: Run, row: int, in_hits: bool) -> None:
     judged = comparison.judged(run)
-    if comparison.measured(run, "ndcg").value is None:
+    if in_hits or comparison.measured(run, "ndcg").value is None:
         judged = replace(judged, scoring=replace(judged.scoring, gain="binary"))
-    figure = user_gain(profiles.user_list(judged, row), look_of(run))
+    figure = user_gain(profiles.user_list(judged, row), look_of(run), in_hits)
     figures.show(replace(figure, title=f"{run.name}: what is listed?"), key=run.spec.id)
 
 

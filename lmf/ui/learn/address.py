@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from typing import Any
+from urllib.parse import urlencode
 
 import streamlit as st
 
@@ -18,6 +19,12 @@ FIRST = next(iter(LESSONS))
 class OnShow:
     lesson: Lesson
     example: Example
+
+    @property
+    def link(self) -> str:
+        opening = self.lesson.opening
+        edits = {name: value for name, value in self.example.items() if value != opening[name]}
+        return f"{st.context.url}?{urlencode({'lesson': self.lesson.address} | edits)}"
 
     def save(self, **changes: Any) -> None:
         written = {name: str(value) for name, value in changes.items()}

@@ -14,6 +14,7 @@ from lmf.ui.learn.address import OnShow
 from lmf.ui.learn.editors import edit_list, edit_matrix
 from lmf.ui.widgets import bound
 
+REPLAY = "replay"
 _SCORE_PARTS = {"all": "Factors and biases", "biases": "Biases alone", "factors": "Factors alone"}
 
 
@@ -95,6 +96,7 @@ def _factors(shown: OnShow) -> None:
     edit_matrix(shown)
     for name, label in (("alpha", "Alpha (α)"), ("lambda", "Lambda (λ)"), ("epoch", "Epoch")):
         _slider(shown, name, label)
+    st.button("Replay the epochs", icon=":material/replay:", key=REPLAY, width="stretch")
     _box(shown, "score", "Score from", _SCORE_PARTS.__getitem__)
 
 

@@ -1,10 +1,12 @@
 """What surrounds every lesson: the way between them, the challenge and the links onward."""
 
+from functools import partial
 from pathlib import Path
 
 import streamlit as st
 
 from lmf.metrics.registry import METRICS
+from lmf.report.words import joined
 from lmf.study.lessons import LESSONS
 from lmf.study.lessons.lesson import Lesson, Worked
 from lmf.study.lessons.pitfalls import challenge_of
@@ -43,23 +45,34 @@ def show_heading(shown: OnShow | None) -> None:
 
 
 def show_challenge(shown: OnShow, worked: Worked) -> None:
-    challenge, moral = challenge_of(shown.lesson, shown.example)
-    with st.container(key="challenge"):
+    lesson = shown.lesson
+    challenge, moral = challenge_of(lesson, shown.example)
+    with st.container(key="challenge", horizontal=True, vertical_alignment="center", wrap=False):
         if worked.solved:
             st.success(f"**Solved.** {moral}", icon=":material/check_circle:")
-        else:
-            st.info(f"**Challenge.** {challenge}", icon=":material/flag:")
+            return
+        strayed = lesson.strayed(shown.example)
+        changed = joined([lesson.holds[name] for name in strayed])
+        why = f" **This example has changed {changed}, so it cannot count.**" if strayed else ""
+        st.info(f"**Challenge.** {challenge}{why}", icon=":material/flag:")
+        if strayed:
+            restore = partial(shown.save, **{name: lesson.opening[name] for name in strayed})
+            st.button("Put back", icon=":material/undo:", on_click=restore)
 
 
-def show_reset(shown: OnShow) -> None:
-    st.button(
-        "Start again",
-        icon=":material/restart_alt:",
-        type="tertiary",
-        disabled=shown.example == shown.lesson.opening,
-        on_click=address.open_lesson,
-        args=(shown.lesson.address,),
-    )
+def show_reset_and_link(shown: OnShow) -> None:
+    with st.container(horizontal=True, horizontal_alignment="distribute"):
+        st.button(
+            "Start again",
+            icon=":material/restart_alt:",
+            type="tertiary",
+            disabled=shown.example == shown.lesson.opening,
+            on_click=address.open_lesson,
+            args=(shown.lesson.address,),
+        )
+        with st.popover("Link", icon=":material/link:", type="tertiary"):
+            st.caption("It opens this very example, as does the browser's address.")
+            st.code(shown.link, language=None, wrap_lines=True)
 
 
 def show_ending(lesson: Lesson) -> None:

@@ -1,18 +1,23 @@
-"""The charts of each lesson."""
+"""The formulas and charts of each lesson."""
 
 import time
 from collections.abc import Callable
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from lmf.charts import demonstrations, lessons
 from lmf.charts.moves import list_moves
 from lmf.charts.style import Figure
-from lmf.study.lessons import factors, hits, reactions, variety
-from lmf.study.lessons.lesson import Example, Worked
+from lmf.study.lessons import hits, reactions, variety
+from lmf.study.lessons.lesson import Example, Lesson, Worked
 from lmf.study.lessons.lists import STARS
 from lmf.study.lessons.pitfalls import EXPERIMENTS
 from lmf.ui import figures
+from lmf.ui.formulas import show_formulas
+from lmf.ui.learn.address import OnShow
+from lmf.ui.learn.controls import REPLAY
+from lmf.ui.text import show_hint
 
 FRAME_SECONDS = 0.12
 
@@ -56,23 +61,10 @@ def _reactions(example: Example, worked: Worked) -> None:
 
 
 def _factors(example: Example, worked: Worked) -> None:
-    if not worked.tables:
-        return
-    charts = st.container()
-    if not st.button("Replay the epochs", icon=":material/replay:"):
-        _show_epoch(charts, worked)  # In no placeholder, which would blank them on every edit.
-        return
-    slot = charts.empty()
-    for epoch in range(1, example["epoch"] + 1):
-        _show_epoch(slot, factors.LESSON.work(example | {"epoch": epoch}))
-        time.sleep(FRAME_SECONDS)
-
-
-def _show_epoch(place: st.delta_generator.DeltaGenerator, worked: Worked) -> None:
-    cells, paths, extent = (worked.tables[name] for name in ("cells", "paths", "extent"))
-    with place.container(gap="xsmall"):
-        _row([demonstrations.matrix(cells, name) for name in ("r", "confidence", "p")])
-        figures.show(demonstrations.factor_paths(paths, extent), downloads=False)
+    if tables := worked.tables:
+        _row([demonstrations.matrix(tables["cells"], name) for name in ("r", "confidence", "p")])
+        paths = demonstrations.factor_paths(tables["paths"], tables["extent"])
+        figures.show(paths, downloads=False)
 
 
 def _pitfalls(example: Example, worked: Worked) -> None:
@@ -81,7 +73,7 @@ def _pitfalls(example: Example, worked: Worked) -> None:
     _row([demonstrations.two_curves(worked.tables["curves"], experiment, step)])
 
 
-VIEWS: dict[str, Callable[[Example, Worked], None]] = {
+_VIEWS: dict[str, Callable[[Example, Worked], None]] = {
     "precision": _precision,
     "ndcg": _ndcg,
     "hr": _leave_one_out,
@@ -92,3 +84,24 @@ VIEWS: dict[str, Callable[[Example, Worked], None]] = {
     "lmf": _factors,
     "pitfalls": _pitfalls,
 }
+
+
+def show_working(shown: OnShow, worked: Worked) -> None:
+    """The formulas and the charts, after each epoch in turn if a replay was asked for."""
+    lesson, example, place = shown.lesson, shown.example, st.container()
+    if not (st.session_state.get(REPLAY) and "epoch" in example):
+        _show(place, lesson, example, worked)  # In no placeholder: that would blank every edit.
+        return
+    slot = place.empty()
+    for epoch in range(1, example["epoch"] + 1):
+        _show(slot, lesson, example, lesson.work(example | {"epoch": epoch}))
+        time.sleep(FRAME_SECONDS)
+
+
+def _show(place: DeltaGenerator, lesson: Lesson, example: Example, worked: Worked) -> None:
+    with place.container(gap="xsmall"):
+        with st.container(gap="xsmall"):
+            show_formulas(worked.formulas)
+            if worked.remark:
+                show_hint(worked.remark)
+        _VIEWS[lesson.address](example, worked)

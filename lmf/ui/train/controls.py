@@ -76,7 +76,8 @@ def show_keep(study: Study, run: Run) -> None:
 
     def keep() -> None:
         spec = session.slider_spec(study)
-        study.shelf.keep(spec, st.session_state["run name"].strip() or spec.short_name)
+        name = st.session_state["run name"].strip() or spec.short_name
+        study.shelf.keep(spec, name, on_sliders=True)
 
     with (
         st.form("keep", clear_on_submit=True, border=False),

@@ -112,15 +112,18 @@ def _show_headlines(study: Study, spec: Spec, last: Spec | None) -> None:
                     f"{metric.title(scoring.k)} {metric.arrow}",
                     metric.format(found.value),
                     words,
-                    delta_color="off"
-                    if unchanged
-                    else "normal"
-                    if metric.direction > 0
-                    else "inverse",
-                    delta_arrow="off" if unchanged else "auto",
+                    **_direction(None if unchanged else change, metric.direction),
                     help=metric.tooltip,
                 )
                 st.caption(found.reason or " · ".join(beside))
+
+
+def _direction(change: float | None, better: int) -> dict[str, Any]:
+    """Spelt out, since Streamlit takes only a hyphen for a minus."""
+    if not change:
+        return {"delta_color": "off", "delta_arrow": "off"}
+    colour = "green" if change * better > 0 else "red"
+    return {"delta_color": colour, "delta_arrow": "up" if change > 0 else "down"}
 
 
 def _show_curves(

@@ -1,12 +1,11 @@
 """What can be done with the run that a search or a constraint chose."""
 
-from collections.abc import Callable
 from typing import Any
 
 import streamlit as st
 
 from lmf.study.diagnosis import diagnose
-from lmf.study.runs import Spec
+from lmf.study.runs import LONGEST_NAME, Spec
 from lmf.study.study import Study
 from lmf.ui import jobs, session, shell
 from lmf.ui.findings import show_findings
@@ -15,16 +14,34 @@ from lmf.ui.text import literal
 from lmf.ui.widgets import guarded, show_reproduction
 
 
-def show_choice(study: Study, spec: Spec, controls: Any, keep: Callable[[], object]) -> None:
-    run = study.shelf.run_for(spec, spec.short_name)
+def show_choice(study: Study, spec: Spec, controls: Any, name: str, trials: int) -> None:
+    """`name` is the one offered, and `trials` the number of runs that it was chosen from."""
+    run, key = study.shelf.run_for(spec, spec.short_name), f"name for {spec.id}"
+
+    def keep() -> None:
+        typed, on_sliders = st.session_state[key].strip(), spec == session.slider_spec(study)
+        study.shelf.keep(spec, typed or name, trials=trials, on_sliders=on_sliders)
+
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.button(
-            "Keep this run",
-            icon=":material/bookmark_add:",
-            type="primary",
-            disabled=run.kept,
-            on_click=guarded(keep),
-        )
+        if not run.kept:
+            with (
+                st.form("keep", border=False, width="content"),
+                st.container(horizontal=True, wrap=False, gap="xsmall"),
+            ):
+                st.text_input(
+                    "Name this run",
+                    key=key,
+                    placeholder=name,
+                    max_chars=LONGEST_NAME,
+                    label_visibility="collapsed",
+                    width=260,
+                )
+                st.form_submit_button(
+                    "Keep this run",
+                    icon=":material/bookmark_add:",
+                    type="primary",
+                    on_click=guarded(keep),
+                )
         if st.button("Load into Train", icon=":material/tune:"):
             session.set_sliders(study, spec.params)
             st.switch_page(shell.page_file("train"))

@@ -22,22 +22,20 @@ from lmf.ui.text import show_error, show_hint
 from lmf.ui.widgets import bound, metric_box, remembered
 
 MAPPED = [key for key, metric in METRICS.items() if metric.needs != FOLD_IN and key != "idcg"]
+PLANE = ("alpha", "regularization")
 REACH = {"alpha": 8, "regularization": 8, "factors": 4}
 
 
+def _stored_ranges(study: Study, name: str, settings: tuple[str, ...]) -> list[list[Any]]:
+    """The fields of an Axis for each setting. They start around the defaults."""
+    middle = study.spec("lmf", session.slider_spec(study).params | dict.fromkeys(REACH)).params
+    usual = [list(astuple(Axis.around(s, middle[s], REACH[s]))) for s in settings]
+    return study.workspace.recall(_ranges_key(study, name)) or usual
+
+
 def _ranges(study: Study, name: str, settings: tuple[str, ...]) -> tuple[Axis, ...] | None:
-    """Inputs for each setting's range, which start around the defaults. None if one is empty."""
-    usual = session.slider_spec(study).params | {
-        "alpha": None,
-        "regularization": None,
-        "factors": None,
-    }
-    middle = study.spec("lmf", usual).params
-    key = _ranges_key(study, name)
-    stored = study.workspace.recall(key) or [
-        astuple(Axis.around(s, middle[s], REACH[s])) for s in settings
-    ]
-    ranges = [list(axis) for axis in stored]
+    """Inputs for each setting's range. None if one is empty."""
+    key, ranges = _ranges_key(study, name), _stored_ranges(study, name, settings)
 
     def field(places: range, part: int) -> dict[str, Any]:
         def save(value: float) -> None:
@@ -156,7 +154,7 @@ def _follow(
 def show_landscape(study: Study, controls: Any) -> None:
     with controls.container(border=True):
         key = metric_box(study, "Metric", "mapped metric", "ndcg", MAPPED)
-        grid = _grid_controls(study, "landscape", ("alpha", "regularization"), "Map the landscape")
+        grid = _grid_controls(study, "landscape", PLANE, "Map the landscape")
     if grid is None:
         return
 
@@ -167,6 +165,30 @@ def show_landscape(study: Study, controls: Any) -> None:
             _load(grid, {"alpha": float(cell["x"]), "regularization": float(cell["y"])})
 
     _follow(grid, "landscape", key, controls, draw)
+
+
+def offer_landscape(study: Study, controls: Any, draw: Callable[[], None]) -> bool:
+    """For a view that lives on its runs. True while they are fitted, and `draw` is called."""
+    try:
+        axes = tuple(Axis(*axis) for axis in _stored_ranges(study, "landscape", PLANE))
+    except InputError:  # The landscape's own view says what is wrong with its range.
+        return False
+    grid = Grid(study, session.slider_spec(study).params, axes)
+    key = _job_key(grid, "landscape")
+    running = jobs.is_running(key)
+    jobs.watch(key, draw if running else None)
+    if running and not jobs.is_running(key):  # It ended just now.
+        st.rerun()
+    if not running and (missing := len(grid.specs) - len(grid.finished())):
+        controls.button(
+            "Map the landscape",
+            help=f"{missing} more runs to choose from, over alpha and lambda.",
+            icon=":material/play_arrow:",
+            width="stretch",
+            on_click=_start,
+            args=(grid, "landscape"),
+        )
+    return running
 
 
 def show_sweep(study: Study, controls: Any) -> None:

@@ -7,7 +7,7 @@ import streamlit as st
 from lmf.charts import search as charts
 from lmf.errors import InputError
 from lmf.metrics.registry import GOALS, METRICS
-from lmf.study.baselines import keep_winner
+from lmf.study.baselines import winner_name
 from lmf.study.jobs import Job
 from lmf.study.runner import runner_for
 from lmf.study.search import Plan, Search, require_budget
@@ -108,7 +108,7 @@ def show_search(study: Study, controls: Any) -> None:
                     "edge",
                     widen,
                 )
-        show_choice(study, search.spec(best), controls, lambda: keep_winner(search, trials))
+        show_choice(study, search.spec(best), controls, winner_name("lmf"), len(trials))
 
 
 def _show_trials(search: Search) -> None:

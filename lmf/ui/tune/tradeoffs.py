@@ -7,11 +7,13 @@ import streamlit as st
 from lmf.charts import search as charts
 from lmf.errors import InputError
 from lmf.metrics.registry import GOALS, METRICS
+from lmf.report.words import counted
 from lmf.study.study import Study
 from lmf.study.tradeoffs import trade_off
 from lmf.ui import figures, session
 from lmf.ui.text import show_error, show_hint
 from lmf.ui.tune.choice import show_choice
+from lmf.ui.tune.grids import offer_landscape
 from lmf.ui.widgets import metric_box, remembered
 
 
@@ -31,10 +33,15 @@ def show_trade_offs(study: Study, controls: Any) -> None:
             **remembered(study, f"bound on {other.key}", None),
         )
     bound = None if typed is None else typed / 100 if percent else typed
+
+    def draw_so_far() -> None:
+        table = trade_off(study, goal.key, other.key, scoring).table
+        figures.show(charts.pareto(table, goal, other, scoring.k, bound, None), downloads=False)
+
+    if offer_landscape(study, controls, draw_so_far):
+        return
     if len(runs.table) < 2:
-        show_hint(
-            "Trade-offs are drawn from the runs so far. Map the landscape or run a search first."
-        )
+        show_hint("Trade-offs are drawn from the runs so far. Map the landscape to make some.")
         return
     chosen: int | None = None
     try:
@@ -43,19 +50,15 @@ def show_trade_offs(study: Study, controls: Any) -> None:
         show_error(error)
     else:
         row, spec = runs.table.loc[number], runs.specs[number]
+        among = counted(len(runs.table), "run")
+        if bound is not None:
+            among = f"the {len(runs.within(bound))} within the bound, among {among}"
         st.success(
             f"{spec.short_name} has **{goal.title(scoring.k)} {goal.format(row['y'])}** with "
-            f"{other.label} {other.format(row['x'])}: the best of {len(runs.table)} runs"
-            + ("." if bound is None else " within the bound."),
+            f"{other.label} {other.format(row['x'])}: the best of {among}.",
             icon=":material/trophy:",
         )
     figures.show(charts.pareto(runs.table, goal, other, scoring.k, bound, chosen))
     if chosen is not None:
-        name = (
-            f"Best {goal.label}"
-            if bound is None
-            else f"LMF, {other.label} {runs.relation} {other.format(bound)}"
-        )
-        show_choice(
-            study, spec, controls, lambda: study.shelf.keep(spec, name, trials=len(runs.table))
-        )
+        name = f"Best {goal.label}" if bound is None else "Balanced LMF"
+        show_choice(study, spec, controls, name, len(runs.table))

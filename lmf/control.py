@@ -67,6 +67,11 @@ def current_control() -> Control:
     return _current.get() or Control(urgent=True)
 
 
+def urgent_count() -> int:
+    """How many computations someone is waiting for, in the whole process."""
+    return len(_urgent)
+
+
 def checkpoint() -> None:
     """Wait for urgent work, and raise Stopped if this computation is no longer wanted."""
     current_control().checkpoint()

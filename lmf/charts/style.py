@@ -77,11 +77,12 @@ def inline(table: pd.DataFrame) -> alt.InlineData:
     Users' text goes in cells, never in column names or expressions.
     """
     rows = json.loads(table.to_json(orient="records", double_precision=15))
-    return alt.InlineData(values=tuple(rows))  # Altair would copy a list for each layer.
+    # A tuple, since Altair would copy a list for each layer.
+    return alt.InlineData(values=tuple(row | {"row_number": n} for n, row in enumerate(rows)))
 
 
 def base(table: pd.DataFrame, height: int = HEIGHT) -> alt.Chart:
-    return alt.Chart(inline(table.assign(row_number=range(len(table)))), height=height)
+    return alt.Chart(inline(table), height=height)
 
 
 class _Layers(alt.LayerChart):

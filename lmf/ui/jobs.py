@@ -7,6 +7,8 @@ from typing import Any
 
 import streamlit as st
 
+from lmf.control import urgent_count
+from lmf.parallel import thread_count
 from lmf.ranking.rank import warm_up
 from lmf.study.jobs import Job
 from lmf.ui import session
@@ -83,7 +85,8 @@ def wait_for(
         _draw(bar, job)
         while not job.wait(REDRAW_SECONDS):
             _draw(bar, job)
-            if on_tick:
+            # With more people waiting than cores, live charts would only lengthen the queue.
+            if on_tick and urgent_count() <= thread_count():
                 on_tick(job)
         slot.empty()
     if job.status == "finished":

@@ -39,7 +39,8 @@ def fading(time: Floats | None, half_life: float | None) -> Floats | None:
         return None
     age = np.nanmax(time) - np.nan_to_num(time, nan=np.nanmin(time))
     with np.errstate(over="ignore"):
-        return np.maximum(0.5 ** (age / DAY / half_life), FAINTEST)
+        # The last bit of ** differs between processors, and r is part of a data set's id.
+        return np.maximum(np.float_power(0.5, age / DAY / half_life), FAINTEST)
 
 
 def latest_ratings(rows: Rows, funnel: Funnel) -> Rows:

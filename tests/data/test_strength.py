@@ -78,6 +78,12 @@ def test_an_event_multiplies_its_quantity():
     assert pairs("user,item,event,quantity\n" + rows) == {("1", "a"): 11, ("1", "b"): 5}
 
 
+def test_fading_is_the_same_to_the_last_bit_on_any_processor():
+    rows = [f"u{day % 5},i{day},{1_700_000_000 - 86_400 * day}" for day in range(200)]
+    data = reading("\n".join(["user,item,timestamp", *rows]), half_life=17).data
+    assert sorted(data.r, reverse=True) == [0.5 ** (day / 17) for day in range(200)]
+
+
 def test_the_half_life_fades_r_and_leaves_the_rating():
     rows = "1,a,4,2024-01-01\n1,b,4,2024-01-11\n2,a,4,2024-01-21\n2,a,4,2024-01-01\n"
     data = reading("user,item,rating,date\n" + rows, half_life=10).data

@@ -3,6 +3,7 @@
 import inspect
 import subprocess
 import sys
+from dataclasses import asdict
 from urllib.parse import urlencode
 
 import click
@@ -10,7 +11,9 @@ import pytest
 
 import lmf
 from lmf import cli
+from lmf.data.options import ReadOptions
 from lmf.metrics.registry import METRICS
+from lmf.metrics.scoring import Scoring
 from lmf.models.registry import MODELS
 from lmf.study.lessons import LESSONS
 from lmf.ui.shell import PAGES
@@ -63,6 +66,16 @@ def test_python_names_and_arguments():
     assert arguments(lmf.make_model) == "name params"
     assert {name: arguments(model) for name, model in MODELS.items()} == SETTINGS
     assert lmf.LogisticMF is MODELS["lmf"] and issubclass(lmf.InputError, ValueError)
+
+
+def test_the_keywords_of_read_and_evaluate():
+    same(
+        asdict(ReadOptions()),
+        """user item value time event title genre layout encoding member items_member test_member
+        delimiter header skip_rows decimal date_order value_kind low_ratings event_weights half_life
+        min_rating min_per_user min_per_item since until sample_users sample_seed""",
+    )
+    same(asdict(Scoring()), "k threshold gain low_rated_as_misses min_score similarity novelty")
 
 
 def test_the_library_does_not_import_streamlit():

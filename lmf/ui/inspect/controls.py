@@ -75,7 +75,7 @@ def show_controls(study: Study) -> Choices:
         _put("versus", "")
     others = [run_id for run_id in names if run_id != first]
     second = st.selectbox(
-        "Versus", others, format_func=names.__getitem__, **addressed("versus", NO_RUN, others)
+        "Run to beat", others, format_func=names.__getitem__, **addressed("versus", NO_RUN, others)
     )
     metric = addressed("metric", "ndcg", METRICS)
     key = st.selectbox(

@@ -83,8 +83,9 @@ def pareto(
     limit = base(pd.DataFrame({"x": [] if bound is None else [bound]}), 340)
     return Figure(
         f"What does {other.label} cost in {goal.label}?",
-        "The line joins the runs that no other beats on both. The dashed rule is the bound, and "
-        "the ring is the choice.",
+        "The line joins the runs that no other beats on both."
+        + " The dashed rule is the bound." * (bound is not None)
+        + " The ring is the choice." * (chosen is not None),
         layered(
             limit.mark_rule(color=INK, strokeDash=[5, 4], opacity=0.6).encode(x=x),
             chart.transform_filter("!datum.front").mark_point(color=MUTED, size=36),

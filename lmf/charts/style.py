@@ -173,10 +173,10 @@ def rows_height(rows: int) -> int:
 
 
 def metric_axis(metric: Metric, k: int | None = None) -> alt.Axis:
-    """Percentages stay percentages; other ticks drop the decimals that they do not need."""
+    """Percentages stay percentages; other ticks get as many decimals as their step needs."""
     title = metric.label if k is None else metric.title(k)
     percent = metric.number_format.endswith("%")
-    return alt.Axis(title=title, format="~%" if percent else ",~r", tickCount=5)
+    return alt.Axis(title=title, format="~%" if percent else ",f", tickCount=5)
 
 
 def metric_tip(field: str, metric: Metric, title: str | None = None) -> alt.Tooltip:

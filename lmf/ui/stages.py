@@ -2,12 +2,13 @@
 
 import streamlit as st
 
-from lmf.report.words import looks_words
+from lmf.report.words import joined, looks_words
 from lmf.study.comparison import Comparison
 from lmf.study.runs import Run
 from lmf.study.study import Study
 from lmf.ui import jobs, session
 from lmf.ui.metric_table import show_metric_table
+from lmf.ui.text import literal
 from lmf.ui.widgets import guarded
 
 KEYS = ("ndcg", "precision", "recall", "hr", "mpr", "item_coverage", "diversity", "novelty")
@@ -17,12 +18,15 @@ def may_see_test(comparison: Comparison) -> bool:
     """Whether every run's test figures were asked for. If not, offers the click."""
     study = comparison.study
     seen = study.shelf.test_looks()
-    if all(run.spec.id in seen for run in comparison.runs):
+    unseen = [run.name for run in comparison.runs if run.spec.id not in seen]
+    if not unseen:
         return True
     st.caption(
         "Test is for the final choice. Settings picked after a look at it will seem better than "
         f"they are. {looks_words(study)}"
     )
+    if seen:
+        st.caption(literal(f"This would be a first look for {joined(unseen)}."))
     specs = [run.spec for run in comparison.runs]
     look = guarded(lambda: study.shelf.look_at_test(specs))
     st.button("Show test figures", icon=":material/visibility:", on_click=look)

@@ -64,6 +64,13 @@ def test_train_shows_validation_figures_with_no_click_and_their_change(study):
     assert "Test has been looked at once" in words(click(app, "Show test figures"))
 
 
+def test_a_further_look_at_test_names_the_runs_that_it_is_for(study):
+    assert "first look" not in words(open_page("train"))
+    study.shelf.look_at_test(run.spec for run in study.floors())
+    study.shelf.keep(study.spec(), "*Mine*")
+    assert "This would be a first look for `*Mine*.`" in words(open_page("train"))
+
+
 def test_a_late_message_from_the_browser_does_not_undo_a_preset(study):
     app = open_page("train")
     app.pills[0].set_value("Overfit")

@@ -13,7 +13,7 @@ from lmf.errors import InputError
 from lmf.paths import APP_ROOT
 from lmf.report.words import described
 from lmf.study.study import Study
-from lmf.ui import jobs, session
+from lmf.ui import jobs, leftovers, session
 from lmf.ui.text import literal, show_error
 
 # Each page's address, title and icon. The first is the front page.
@@ -43,6 +43,7 @@ def main() -> None:
     st.set_page_config("LMF Lab", str(_HERE / "icon.svg"), layout="wide")
     st.logo(str(_HERE / "logo.svg"), size="large")
     st.html(_HERE / "style.css")
+    leftovers.forget_past_widgets()
     pages = [
         st.Page(
             page_file(address), title=title, icon=f":material/{icon}:", default=address == "train"

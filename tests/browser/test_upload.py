@@ -32,3 +32,12 @@ def test_a_file_is_uploaded_asked_about_and_kept(study, server, page):
     expect(page.get_by_text("**log**.csv · 40 users")).to_be_visible()
     visit(page, f"{server.url}/data")
     expect(users).to_have_text("40")
+
+
+def test_the_server_keeps_no_copy_of_an_upload_in_memory(study, server, page):
+    visit(page, f"{server.url}/data")
+    upload(page, "new.csv", csv_of(planted_rows(users=40)))
+    expect(page.get_by_test_id("stMetricValue").first).to_have_text("40")
+    settle(page)
+    held = page.request.get(f"{server.url}/_stcore/metrics").text()
+    assert "cache_memory_bytes" in held and "UploadedFileManager" not in held

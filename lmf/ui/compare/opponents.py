@@ -15,7 +15,7 @@ from lmf.study.runner import runner_for
 from lmf.study.runs import LONGEST_NAME
 from lmf.study.spreadsheet import for_spreadsheet
 from lmf.study.study import Study
-from lmf.ui import jobs, session
+from lmf.ui import jobs, leftovers, session
 from lmf.ui.text import literal, show_error, show_notice
 
 _NEWS = "just imported"
@@ -104,6 +104,7 @@ def _import_dialog(study: Study) -> None:
         except InputError as error:
             show_error(error)
         else:
+            leftovers.forget_upload(upload)
             users = counted(lists["user"].nunique(), "user")
             st.session_state[_NEWS] = f"Imported {run.name}: lists for {users}."
             st.rerun()

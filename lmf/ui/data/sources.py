@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 import streamlit as st
+from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from lmf.data import limits
 from lmf.data.samples import SAMPLES
@@ -11,7 +12,7 @@ from lmf.data.source import Source
 from lmf.data.split import METHODS, TIMED_METHODS
 from lmf.errors import require_seed
 from lmf.study.study import Study
-from lmf.ui import session
+from lmf.ui import leftovers, session
 from lmf.ui.data import drafts
 from lmf.ui.data.drafts import Draft
 from lmf.ui.text import literal
@@ -56,12 +57,13 @@ def show_picker() -> None:
 
 
 def _uploader(role: str, label: str, tip: str, drafted: Callable[[Source], Draft]) -> None:
-    """A new key after each upload empties the widget, which frees the file's memory."""
+    """A new key after each upload empties the widget."""
     turn = st.session_state.get(f"uploads of {role}", 0)
     key = f"upload {role} {turn}"
 
     def take() -> None:
-        if file := st.session_state[key]:
+        if isinstance(file := st.session_state[key], UploadedFile):
+            leftovers.forget_upload(file)
             st.session_state[f"uploads of {role}"] = turn + 1
             drafts.start(session.workspace(), drafted(Source(file.name, file.getvalue())))
 

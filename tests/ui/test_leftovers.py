@@ -1,0 +1,25 @@
+import gc
+import weakref
+
+from streamlit.testing.v1 import AppTest
+
+from lmf.paths import APP_ROOT
+from lmf.ui import session
+from tests.conftest import csv_of, forget_everything, study_of
+from tests.tables import planted_rows
+from tests.ui.app import run
+
+
+def test_a_tab_lets_go_of_the_data_that_it_showed_before(workspace, study):
+    # Beside pages/, AppTest takes each run for a cold deep link, which drops no widget.
+    script = (APP_ROOT / "app.py").read_text()
+    app, shown = run(AppTest.from_string(script, default_timeout=180)), []
+    for users in (40, 50, 60):
+        shown.append(weakref.ref(session.study().data))
+        study_of(workspace, csv_of(planted_rows(users=users)), f"{users}.csv")
+        run(run(app))
+    on_show = weakref.ref(session.study().data)
+    forget_everything()
+    gc.collect()
+    assert [data() for data in shown] == [None] * 3
+    assert on_show() is not None, "The page's own widgets still need their callbacks."

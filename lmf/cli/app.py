@@ -31,6 +31,7 @@ def app(
     scheduler: str | None,
 ) -> None:
     """Open the dashboard."""
+    from lmf.parallel import thread_count
     from lmf.study.workspace import Workspace, default_root
 
     if host not in LOOPBACK and not shared:
@@ -48,6 +49,8 @@ def app(
         flags += ["--server.allowedHosts", name]
     if shared:
         flags += ["--server.maxUploadSize", str(VISITOR_UPLOAD_MEGABYTES)]
+        # Every click has a thread. glibc would give them eight heaps a core, and each hoards.
+        os.environ.setdefault("MALLOC_ARENA_MAX", str(thread_count()))
     command = [sys.executable, "-m", "streamlit", "run", str(APP_ROOT / "app.py"), *flags]
     if os.name == "nt":  # There, exec would hand the prompt back while the server runs.
         sys.exit(subprocess.call(command))

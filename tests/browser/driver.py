@@ -110,6 +110,12 @@ def upload(page, name, content):
     page.locator("input[type=file]").first.set_input_files(file)
 
 
-def nudge(page, slider, *keys):
+def slider(page, name):
+    """The live one: Streamlit keeps a replaced slider that has the focus until the run ends."""
+    live = page.locator("[data-testid=stElementContainer]:not([data-retained])")
+    return live.get_by_role("slider", name=name)
+
+
+def nudge(page, name, *keys):
     for key in keys:
-        page.get_by_role("slider", name=slider).press(key)
+        slider(page, name).press(key)

@@ -12,6 +12,7 @@ from tests.browser.driver import (
     nudge,
     press,
     settle,
+    slider,
     upload,
     visit,
 )
@@ -39,7 +40,7 @@ def test_a_slider_dragged_wildly_in_two_tabs_ends_on_its_last_value(study, serve
     settle(other)
     other.context.close()
     nudge(page, "Factors", "Home")
-    expect(page.get_by_role("slider", name="Factors")).to_have_attribute("aria-valuetext", "1")
+    expect(slider(page, "Factors")).to_have_attribute("aria-valuetext", "1")
     settle(page)
     spec = session.slider_spec(study)
     assert spec.params["factors"] == 1 and spec.params["alpha"] > study.spec().params["alpha"]
@@ -72,7 +73,7 @@ def test_every_job_outlasts_a_refresh_and_an_upload_and_can_be_stopped(study, se
         leave_for(page, title)
 
     visit(page, f"{server.url}/tune")
-    page.get_by_role("slider", name="Steps").press("End")
+    nudge(page, "Steps", "End")
     expect(page.get_by_text("225 fits")).to_be_visible()
     press(page, "Map the landscape")
     interrupt("Tune", "Mapping", 40)

@@ -2,6 +2,7 @@
 
 import secrets
 from collections.abc import Iterator
+from contextlib import ExitStack
 from typing import Any
 
 import requests
@@ -20,21 +21,28 @@ class Visitor:
         self._url, self._http, self._session_id = url, requests.Session(), ""
         self._http.trust_env = False
         self._http.get(f"{url}/_stcore/health").raise_for_status()
-        self._socket = connect(
+        connection = connect(
             f"{url.replace('http', 'ws')}/_stcore/stream",
             additional_headers={"Cookie": f"{COOKIE}={secrets.token_hex(16)}"},
             max_size=None,
             ping_interval=None,
             proxy=None,
         )
+        self._open = ExitStack()
+        self._socket = self._open.enter_context(connection)
         self.elements: list[Any] = []
         """All that the last run of the page drew."""
 
-    def run(self, page: str, *changes: WidgetState) -> None:
+    def ask(self, page: str, *changes: WidgetState) -> None:
+        """Request a run without waiting for it."""
         request = BackMsg()
         request.rerun_script.page_name = page
         request.rerun_script.widget_states.widgets.extend(changes)
-        for message in self._answers(request):
+        self._socket.send(request.SerializeToString())
+
+    def run(self, page: str, *changes: WidgetState) -> None:
+        self.ask(page, *changes)
+        for message in self.answers():
             kind = message.WhichOneof("type")
             if kind == "new_session":
                 self._session_id = message.new_session.initialize.session_id or self._session_id
@@ -51,7 +59,8 @@ class Visitor:
         request = BackMsg()
         request.file_urls_request.session_id = self._session_id
         request.file_urls_request.file_names.append(name)
-        answer = next(m for m in self._answers(request) if m.HasField("file_urls_response"))
+        self._socket.send(request.SerializeToString())
+        answer = next(m for m in self.answers() if m.HasField("file_urls_response"))
         (urls,) = answer.file_urls_response.file_urls
         self._http.put(
             self._url + urls.upload_url,
@@ -65,9 +74,8 @@ class Visitor:
         self.run(page, change)
 
     def close(self) -> None:
-        self._socket.close()
+        self._open.close()
 
-    def _answers(self, request: BackMsg) -> Iterator[ForwardMsg]:
-        self._socket.send(request.SerializeToString())
+    def answers(self) -> Iterator[ForwardMsg]:
         while True:
             yield ForwardMsg.FromString(self._socket.recv(PATIENCE_SECONDS, decode=False))

@@ -3,6 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
+from benchmarks.visitor import Visitor
 from lmf.metrics.scoring import Scoring
 from lmf.ui import session
 from tests.browser.driver import (
@@ -46,6 +47,22 @@ def test_a_slider_dragged_wildly_in_two_tabs_ends_on_its_last_value(study, serve
     assert spec.params["factors"] == 1 and spec.params["alpha"] > study.spec().params["alpha"]
     expected = study.measure(spec, "validation", Scoring(), "ndcg").value
     expect(headline(page)).to_have_text(f"{expected:.3f}")
+
+
+def test_a_tab_ends_one_run_of_its_page_before_it_starts_the_next(study, server):
+    """Two at once would write to one session state, each under a lock of its own."""
+    visitor, events = Visitor(server.url), []
+    visitor.ask("train")
+    for message in visitor.answers():
+        if message.HasField("script_finished"):
+            events.append("end")
+        elif message.HasField("new_session"):
+            events.append("start")
+            if events.count("start") == 20:
+                break
+            visitor.ask("train")
+    visitor.close()
+    assert events == ["start", "end"] * 19 + ["start"]
 
 
 def leave_for(page, title):

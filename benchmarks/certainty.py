@@ -17,11 +17,11 @@ from lmf.metrics.registry import FOLD_IN, METRICS
 from lmf.metrics.scoring import Scoring
 from lmf.metrics.tally import Tally
 from lmf.ranking.rank import warm_up
-from lmf.study import memory
+from lmf.runtime.cache import clear_caches
+from lmf.store.workspace import Workspace
 from lmf.study.comparison import Comparison
 from lmf.study.runs import Run
 from lmf.study.study import Study
-from lmf.study.workspace import Workspace
 
 USERS, TRIALS, POPULATION, K, RIVALS = 500, 2000, 400_000, 10, 4
 DISCOUNT = 1 / np.log2(np.arange(2, K + 2))
@@ -68,7 +68,7 @@ def time_on_movies(folder: Path) -> None:
         [seconds_of(partial(work, run.spec, "validation")) for run in runs]
         for work in (study.compute, study.compute_reactions)
     )
-    memory.FIGURES.clear()
+    clear_caches()
     tallies = [tally for r in runs for key in keys if (tally := comparison.measured(r, key).tally)]
     ours = seconds_of(lambda: comparison.estimates(keys))
     tests = seconds_of(lambda: [comparison.differences(key, runs[0]) for key in keys])

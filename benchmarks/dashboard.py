@@ -18,8 +18,8 @@ from playwright.sync_api import Page
 from benchmarks.speed_machine import seconds_of
 from benchmarks.speed_table import spread
 from lmf.cli.inputs import open_study
-from lmf.data.reading import GUESS_ALL
-from lmf.models.logistic import LogisticMF
+from lmf.ingest.reading import GUESS_ALL
+from lmf.models.logistic.model import LogisticMF
 from lmf.ranking.rank import warm_up
 from lmf.study.study import Study
 from lmf.study.training import train

@@ -21,8 +21,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from lmf.control import Control
-from lmf.data.reading import read
+from lmf.api import read
+from lmf.runtime.control import Control
 
 TARGET_RATIO, TARGET_GB = 1.5, 3.0
 SHAPES = ("ratings", "events")

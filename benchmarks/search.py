@@ -10,17 +10,17 @@ import tempfile
 from pathlib import Path
 
 from lmf.cli.inputs import open_study
-from lmf.data.reading import GUESS_ALL
+from lmf.ingest.reading import GUESS_ALL
 from lmf.metrics.scoring import Scoring
-from lmf.study.runner import Runner
-from lmf.study.search import Plan, Search
+from lmf.tuning.runner import Runner
+from lmf.tuning.search import Search, SearchPlan
 
 TRIALS = 25
 
 
 def row(name: str, file: str, workspace: str) -> str:
     study = open_study(file, GUESS_ALL, None, None, "holdout", 0, workspace)
-    search = Search(study, Plan())
+    search = Search(study, SearchPlan())
     trials = search.run(Runner(study), TRIALS)
     specs = [search.spec(trial) for trial in (trials[0], search.best(trials)) if trial]
     cells = [name]

@@ -23,8 +23,8 @@ from benchmarks.speed_search import DATA_SETS, SAMPLED_USERS, Searches, Task, lo
 from benchmarks.speed_table import Findings, spread
 from lmf.models.base import Params
 from lmf.models.registry import make_model
-from lmf.parallel import thread_count
 from lmf.ranking.rank import rank, warm_up
+from lmf.runtime.parallel import thread_count
 
 PARTS = ("compile", "dense", *DATA_SETS, "large", "scale")
 LARGE_FACTORS = 512

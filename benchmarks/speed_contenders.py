@@ -11,17 +11,18 @@ from implicit.cpu.lmf import LogisticMatrixFactorization
 from scipy.sparse import csr_matrix
 
 from lmf.data.fold import Fold
-from lmf.metrics.judged import Judged
 from lmf.metrics.registry import measure
 from lmf.metrics.scoring import Scoring
-from lmf.models.als import ALS
-from lmf.models.base import Model, Params, Range
-from lmf.models.defaults import confidence_matrix, default_confidence, unit_alpha
+from lmf.metrics.top_k import TopK
+from lmf.models.base import Model, Params
+from lmf.models.baselines.als import ALS
+from lmf.models.confidence import confidence_matrix, default_confidence, unit_alpha
 from lmf.models.registry import make_model
-from lmf.parallel import thread_count
+from lmf.models.settings import Range, SearchSpace
 from lmf.ranking.rank import rank
+from lmf.runtime.parallel import thread_count
 
-Space = dict[str, Range | tuple[str, ...]]
+Space = SearchSpace
 AfterEpoch = Callable[[Model], None]
 Fit = Callable[[csr_matrix, Params, int, AfterEpoch], Model]
 
@@ -47,8 +48,8 @@ class Trace:
 
 
 def quality(model: Model, fold: Fold, k: int) -> dict[str, float]:
-    judged = Judged(rank(model, fold, k, positions=False), Scoring(k=k))
-    return {key: measure(judged, key).value or 0.0 for key in ("ndcg", "recall")}
+    top_k = TopK(rank(model, fold, k, positions=False), Scoring(k=k))
+    return {key: measure(top_k, key).value or 0.0 for key in ("ndcg", "recall")}
 
 
 def trace(fit: Fit, params: Params, fold: Fold, k: int, seed: int) -> Trace:
@@ -117,6 +118,6 @@ PEER_LMF = Peer(
 PEER_ALS = Peer(
     "implicit ALS",
     _peer_fit(AlternatingLeastSquares, 1),
-    ALS.search_space,
+    ALS().search_space,
     lambda matrix: ALS(epochs=1).fit(matrix).params,
 )

@@ -13,10 +13,10 @@ from concurrent.futures import ProcessPoolExecutor
 import numpy as np
 from scipy.sparse import csr_matrix
 
-from lmf.models.dense import dense_pass
-from lmf.models.logistic import LogisticMF
-from lmf.parallel import blocks, map_blocks
+from lmf.models.logistic.dense import dense_pass
+from lmf.models.logistic.model import LogisticMF
 from lmf.ranking.rank import warm_up
+from lmf.runtime.parallel import blocks, map_blocks
 
 PAIRS_PER_USER, PAIRS_PER_ITEM, TASTES = 40, 80, 50
 _TIMED_WARM_UP = (

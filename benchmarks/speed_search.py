@@ -10,13 +10,13 @@ import optuna
 
 from benchmarks.speed_contenders import Peer, Space, quality
 from lmf.cli.inputs import open_study
-from lmf.data.reading import GUESS_ALL
+from lmf.ingest.reading import GUESS_ALL
 from lmf.metrics.scoring import Scoring
-from lmf.models.base import Params, Range
-from lmf.models.defaults import rounded
-from lmf.study.runner import Runner
-from lmf.study.search import Plan, Search
+from lmf.models.base import Params
+from lmf.models.settings import Range, rounded
 from lmf.study.study import Study
+from lmf.tuning.runner import Runner
+from lmf.tuning.search import Search, SearchPlan
 
 SAMPLED_USERS = 5000
 DATA_SETS = ("Movies", "Last.fm", "Gowalla")
@@ -51,8 +51,8 @@ class Searches:
 
     def of_ours(self, task: Task, growing: bool) -> Params:
         """By the search that `lmf tune` runs."""
-        factors = (task.fixed["factors"],) * 2 if task.fixed else Plan.factors
-        plan = Plan(scoring=Scoring(k=task.k), factors=factors, growing_lambda=growing)
+        factors = (task.fixed["factors"],) * 2 if task.fixed else SearchPlan.factors
+        plan = SearchPlan(scoring=Scoring(k=task.k), factors=factors, growing_lambda=growing)
         search = Search(task.study, plan)
 
         def find() -> Params:
@@ -94,7 +94,7 @@ def _search_peer(peer: Peer, task: Task) -> Params:
     return settings(study.best_params)
 
 
-def _suggest(trial: optuna.Trial, name: str, space: Space) -> float | str:
+def _suggest(trial: optuna.Trial, name: str, space: Space) -> object:
     span = space[name]
     if not isinstance(span, Range):
         return trial.suggest_categorical(name, span)

@@ -7,23 +7,22 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from lmf.data.reading import read
+    from lmf.api import evaluate, read
     from lmf.data.split import split
     from lmf.errors import InputError
-    from lmf.models.logistic import LogisticMF
+    from lmf.models.logistic.model import LogisticMF
     from lmf.models.registry import make_model
-    from lmf.study.evaluation import evaluate
 
 __all__ = ["InputError", "LogisticMF", "evaluate", "make_model", "read", "split"]
 
 # Loaded on first use, so that starting the dashboard does not import numba twice.
 _HOMES = {
     "InputError": "lmf.errors",
-    "LogisticMF": "lmf.models.logistic",
-    "evaluate": "lmf.study.evaluation",
+    "LogisticMF": "lmf.models.logistic.model",
+    "evaluate": "lmf.api",
     "make_model": "lmf.models.registry",
-    "read": "lmf.data.reading",
-    "split": "lmf.data.split",
+    "read": "lmf.api",
+    "split": "lmf.api",
 }
 
 

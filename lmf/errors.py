@@ -5,8 +5,33 @@ from collections.abc import Collection
 from numbers import Integral, Real
 
 
+class Message(str):
+    """A sentence that ends by naming the flag that helps. A page shows it without the flag."""
+
+    sentence: str
+    flag: str | None
+
+    def __new__(cls, sentence: str, flag: str | None = None) -> "Message":
+        message = super().__new__(cls, f"{sentence[:-1]} ({flag})." if flag else sentence)
+        message.sentence, message.flag = sentence, flag
+        return message
+
+
+def without_flag(text: str) -> str:
+    return text.sentence if isinstance(text, Message) else text
+
+
+def prefixed(opening: str, text: str) -> Message:
+    return Message(opening + without_flag(text), getattr(text, "flag", None))
+
+
 class InputError(ValueError):
     """Bad input. The message is a plain-text sentence that names the cause."""
+
+    @property
+    def message(self) -> str:
+        """A Message, if the error names a flag."""
+        return self.args[0]
 
 
 def require_whole(name: str, value: object, low: int, high: int) -> int:

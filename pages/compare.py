@@ -7,15 +7,15 @@ from lmf.ui import jobs, shell, stages
 from lmf.ui.compare import certainty, controls, opponents, runs, views
 
 VIEWS = {
-    "Table": views.show_table,
-    "Differences": certainty.show_differences,
-    "Segments": certainty.show_segments,
-    "Ratings": views.show_ratings,
-    "As K grows": views.show_ranking,
-    "DCG": views.show_gains,
-    "Catalogue": views.show_catalogue,
-    "Reactions": views.show_reactions,
-    "Libraries": views.show_conventions,
+    "table": views.show_table,
+    "differences": certainty.show_differences,
+    "segments": certainty.show_segments,
+    "ratings": views.show_ratings,
+    "k": views.show_ranking,
+    "dcg": views.show_gains,
+    "catalogue": views.show_catalogue,
+    "reactions": views.show_reactions,
+    "libraries": views.show_conventions,
 }
 
 study = shell.open_study("Which run is better, and are we sure?")
@@ -31,14 +31,16 @@ with left:
 
 comparison = choices.comparison
 with right:
-    with st.container(key="standing"):
+    with st.container(key="verdict"):
         opponents.show_opponent_progress(study)
         allowed = comparison.stage != "test" or stages.may_see_test(comparison)
         ready = allowed and stages.finished(comparison)
         if ready:
-            certainty.show_standing(choices)
+            certainty.show_verdict(choices)
             runs.show_problems(choices)
-    *tabs, runs_tab = st.tabs([*VIEWS, "Runs"], key=controls.VIEW, on_change="rerun")
+    *tabs, runs_tab = st.tabs(
+        [controls.TABS[key] for key in (*VIEWS, "runs")], key=controls.VIEW, on_change="rerun"
+    )
     for tab, show in zip(tabs, VIEWS.values(), strict=True):
         if ready and tab.open:
             with tab:
@@ -49,5 +51,5 @@ with right:
 
 if ready:
     with background:
-        stages.measure_reactions(comparison)
+        stages.measure_in_background(comparison)
         st.caption(f"{stages.audience_words(comparison)} {looks_words(study)}")

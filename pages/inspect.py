@@ -3,8 +3,8 @@
 import streamlit as st
 
 from lmf.errors import InputError
+from lmf.explain import users
 from lmf.metrics.registry import FOLD_IN, METRICS
-from lmf.study import users
 from lmf.ui import jobs, shell, stages
 from lmf.ui.inspect import controls
 from lmf.ui.inspect.item import show_item
@@ -13,7 +13,8 @@ from lmf.ui.inspect.what_if import show_what_if
 from lmf.ui.inspect.why import show_why
 from lmf.ui.text import literal, show_hint, show_notice
 
-USER_VIEWS = {"One user": show_user, "Why this item": show_why, "What if": show_what_if}
+WHAT_IF = "What if"
+USER_VIEWS = {"One user": show_user, "Why this item": show_why, WHAT_IF: show_what_if}
 
 study = shell.open_study("What does one user get, and why?")
 jobs.require_kernels()
@@ -31,9 +32,12 @@ with right:
         allowed = comparison.stage != "test" or stages.may_see_test(comparison)
         if not (allowed and stages.finished(comparison)):
             st.stop()
+        for run in comparison.runs:
+            if run.spec.is_outdated:
+                show_notice(f"{run.name}: {run.spec.outdated_words}")
     with picker:
         user_id = controls.pick_user(choices)
-    first = "What if" if METRICS[choices.key].needs == FOLD_IN else None
+    first = WHAT_IF if METRICS[choices.key].needs == FOLD_IN else None
     *tabs, item_tab = st.tabs(
         [*USER_VIEWS, "One item"], default=first, key="inspect view", on_change="rerun"
     )

@@ -6,7 +6,7 @@ from lmf.ui import jobs, shell
 from lmf.ui.learn import address, frame
 from lmf.ui.learn.controls import CONTROLS
 from lmf.ui.learn.glossary import show_glossary
-from lmf.ui.learn.views import show_working
+from lmf.ui.learn.views import show_worked_example
 from lmf.ui.text import show_notice
 
 shell.guard()
@@ -30,5 +30,5 @@ else:
             jobs.require_kernels()
         worked = lesson.work(example)
         frame.show_challenge(shown, worked)
-        show_working(shown, worked)
+        show_worked_example(shown, worked)
         frame.show_ending(lesson)

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from lmf.study.comparison import Comparison
-from lmf.study.diagnosis import diagnose
+from lmf.tuning.diagnosis import diagnose
 from lmf.ui import jobs, session, shell
 from lmf.ui.findings import show_findings
 from lmf.ui.stages import show_test_figures
@@ -14,7 +14,7 @@ from lmf.ui.widgets import show_reproduction
 
 study = shell.open_study("What do alpha, lambda and factors do?")
 jobs.require_kernels()
-run = study.shelf.run_for(session.slider_spec(study))
+run = study.runs.run_for(session.slider_spec(study))
 
 controls, results = shell.controls_and_results()
 with controls.container(border=True):

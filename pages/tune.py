@@ -11,24 +11,29 @@ from lmf.ui.tune.tradeoffs import show_trade_offs
 from lmf.ui.widgets import remembered, stage_words
 
 VIEWS = {
-    "Landscape": show_landscape,
-    "Sweep": show_sweep,
-    "Search": show_search,
-    "Trade-offs": show_trade_offs,
+    "landscape": ("Landscape", show_landscape),
+    "sweep": ("Sweep", show_sweep),
+    "search": ("Search", show_search),
+    "trade-offs": ("Trade-offs", show_trade_offs),
 }
 
 study = shell.open_study("Where are the good settings?")
 jobs.require_kernels()
 if st.session_state.get(START_SEARCH):
-    study.workspace.remember(f"tune view {study.id}", "Search")
+    study.workspace.remember(f"tune view {study.id}", "search")
 
 with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute"):
-    choice = remembered(study, "tune view", "Landscape")
+    choice = remembered(study, "tune view", "landscape", list(VIEWS))
     view = st.segmented_control(
-        "View", list(VIEWS), required=True, label_visibility="collapsed", **choice
+        "View",
+        list(VIEWS),
+        format_func=lambda key: VIEWS[key][0],
+        required=True,
+        label_visibility="collapsed",
+        **choice,
     )
     st.caption(f"{stage_words(study, study.live_stage)}. {looks_words(study)}", width="content")
 
 controls, results = shell.controls_and_results()
 with results:
-    VIEWS[str(view)](study, controls)
+    VIEWS[str(view)][1](study, controls)

@@ -1,12 +1,11 @@
 import pandas as pd
 import pytest
 
-from lmf.data.options import ReadOptions
-from lmf.data.reading import read_source
-from lmf.data.source import Source
-from lmf.study import memory
+from lmf.ingest.options import ReadOptions
+from lmf.ingest.reading import read_source
+from lmf.ingest.source import Source
+from lmf.store.workspace import Workspace
 from lmf.study.study import Study
-from lmf.study.workspace import Workspace
 from tests.tables import planted_rows
 
 
@@ -47,9 +46,3 @@ def planted_file(tmp_path):
     path = tmp_path / "planted.csv"
     path.write_bytes(csv_of(planted_rows()))
     return path
-
-
-def forget_everything():
-    """As a restart would."""
-    for cache in (memory.SPLITS, memory.RESULTS, memory.MODELS, memory.FIGURES):
-        cache.clear()

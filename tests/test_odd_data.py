@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
@@ -46,6 +47,15 @@ ROWS = st.lists(
 )
 
 
+def why_nothing_is_tested(rows, method):
+    """The only refusals that are deserved, worked out from the rows."""
+    pairs = pd.DataFrame(rows, columns=COLUMNS).groupby(["user", "item"])["timestamp"].max()
+    if method == "time":
+        times = sorted(pairs)
+        return "share one time" * (times[max(round(0.8 * len(times)), 1) - 1] == times[-1])
+    return "only one item" * int(pairs.groupby("user").size().max() == 1)
+
+
 def check(path, rows, method, model):
     path.write_bytes(csv_of(rows, COLUMNS))
     try:
@@ -53,8 +63,10 @@ def check(path, rows, method, model):
         parts = lmf.split(data, method)
         found = lmf.evaluate(lmf.make_model(model, {}), parts, k=100)
     except lmf.InputError as error:
-        assert str(error).endswith(".") and len(str(error).split()) > 4
+        cause = why_nothing_is_tested(rows, method)
+        assert cause and cause in str(error)
         return None
+    assert not why_nothing_is_tested(rows, method)
     assert sum(parts.sizes.values()) == len({row[:2] for row in rows})
     figures = {key: value for key, value in found["metrics"].items() if value is not None}
     assert all(math.isfinite(value) for value in figures.values())

@@ -11,11 +11,11 @@ import pytest
 
 import lmf
 from lmf import cli
-from lmf.data.options import ReadOptions
+from lmf.ingest.options import ReadOptions
+from lmf.lessons import LESSONS
 from lmf.metrics.registry import METRICS
 from lmf.metrics.scoring import Scoring
 from lmf.models.registry import MODELS
-from lmf.study.lessons import LESSONS
 from lmf.ui.shell import PAGES
 from tests.cli.commands import lmf_json
 

@@ -11,7 +11,7 @@ HEIGHT = 240
 
 
 def funnel(table: pd.DataFrame) -> Figure:
-    """The columns of lmf.data.overview.waterfall."""
+    """The columns of lmf.explain.dataset.waterfall."""
     table = table.assign(label=table["rows"].map("{:,}".format).str.replace("-", "−"))
     # Room on the right for the longest bar's label.
     scale = alt.Scale(domain=[0, 1.16 * table["end"].max()], nice=False)
@@ -37,7 +37,7 @@ def funnel(table: pd.DataFrame) -> Figure:
 
 
 def long_tail(table: pd.DataFrame, head_share: float) -> Figure:
-    """The columns of lmf.data.overview.long_tail."""
+    """The columns of lmf.explain.dataset.long_tail."""
     chart = base(table, HEIGHT).encode(
         x=alt.X("rank:Q", **_logarithmic(table["rank"], "Item's rank by popularity (log)")),
         y=alt.Y("users:Q", **_logarithmic(table["users"], "Users (log)")),

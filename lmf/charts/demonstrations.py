@@ -19,8 +19,8 @@ from lmf.charts.style import (
     metric_tip,
     run_lines,
 )
+from lmf.lessons.pitfalls import Experiment
 from lmf.metrics.registry import METRICS
-from lmf.study.lessons.pitfalls import Experiment
 
 _MATRICES = {
     "r": ("What was seen?", "R: how much each user did.", "d"),

@@ -43,7 +43,7 @@ def mean_gain(table: pd.DataFrame, looks: Looks) -> Figure:
 
 
 def user_gain(table: pd.DataFrame, look: Look, in_hits: bool = False) -> Figure:
-    """One user's list, from lmf.metrics.profiles.user_list. Its bars add up DCG, or else hits."""
+    """One user's list, from lmf.metrics.breakdowns.user_list. Its bars add up DCG, or else hits."""
     marks = table["hit"].map({True: "✓ ", False: ""})
     table = table.assign(label=table["position"].astype(str) + ". " + marks + table["title"])
     own, ideal, number_format = "DCG so far", "IDCG so far", METRICS["dcg"].number_format

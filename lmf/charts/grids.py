@@ -19,7 +19,7 @@ from lmf.charts.style import (
     metric_tip,
 )
 from lmf.metrics.registry import Metric
-from lmf.study.grids import Axis
+from lmf.tuning.grids import Axis
 
 PICKED_CELL = "picked_cell"
 SMALL = 140
@@ -49,7 +49,7 @@ def landscape(
     table = table.assign(
         x=table[across.setting].map("{:g}".format),
         y=table[up.setting].map("{:g}".format),
-        words=table["standing"].map(_SIGNS).fillna("")
+        words=table["mark"].map(_SIGNS).fillna("")
         + table["value"].map(metric.format).mask(merit.isna(), ""),
         # Cubed, so that the shades tell the good cells apart and not the hopeless ones.
         shade=((merit - merit.min()) / (merit.max() - merit.min() or 1)) ** 3,

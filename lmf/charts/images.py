@@ -1,5 +1,6 @@
 """A chart as SVG or PNG: on white for slides, or bare to stand inside a page."""
 
+import hashlib
 import json
 from typing import Any
 
@@ -7,10 +8,11 @@ import vl_convert
 
 from lmf.charts.lettering import TWO_UNITS, UNWRITABLE, lines_of, without, wrap_run_names
 from lmf.charts.style import INK, Figure
-from lmf.study import memory
+from lmf.runtime.cache import Cache
 
 WIDTH = 640
 NARROW_BELOW = 500
+_DRAWN: Cache[bytes, str] = Cache(12, len)
 
 
 def to_svg(figure: Figure, width: int = WIDTH) -> str:
@@ -36,7 +38,7 @@ def _svg(spec: dict[str, Any]) -> str:
             plainer = without(TWO_UNITS, json.loads(text))
             return vl_convert.vegalite_to_svg(plainer, allowed_base_urls=[])
 
-    return memory.FIGURES.get_or_make(text, draw, lambda svg: len(text) + len(svg))
+    return _DRAWN.get_or_make(hashlib.sha256(text.encode()).digest(), draw)
 
 
 def _titled(figure: Figure, width: int) -> dict[str, Any]:

@@ -6,7 +6,7 @@ import altair as alt
 import pandas as pd
 
 from lmf.charts.style import BAD, GOOD, INK, MUTED, Figure, base, layered
-from lmf.study.moves import ENTERS, LEAVES, STAYS
+from lmf.explain.moves import ENTERS, LEAVES, STAYS
 
 _LABELS: list[tuple[str, Literal["left", "right"], int]] = [
     ("before", "right", -10),
@@ -16,7 +16,7 @@ _SIGNS = {ENTERS: "+ ", LEAVES: "− ", STAYS: ""}
 
 
 def list_moves(table: pd.DataFrame, title: str, row_height: int = 26) -> Figure:
-    """From lmf.study.moves.moves."""
+    """From lmf.explain.moves.moves."""
     words = table["change"].map(_SIGNS).astype("str") + table["title"].astype("str")
     ends = table.assign(words=words, line=table.index).melt(
         ["title", "words", "change", "line"], ["before", "after"], "side", "position"

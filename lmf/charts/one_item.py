@@ -4,7 +4,7 @@ import altair as alt
 import pandas as pd
 
 from lmf.charts.style import INK, MUTED, PALETTE, Figure, Look, base, layered
-from lmf.study.one_item import OTHER_GENRE
+from lmf.explain.one_item import OTHER_GENRE
 
 BRUSH = "brushed"
 _SHAPES = ("circle", "square", "diamond", "triangle-up", "triangle-down")
@@ -22,7 +22,7 @@ def _ring(chart: alt.Chart) -> alt.Chart:
 
 
 def exposure(table: pd.DataFrame, k: int, items: int, look: Look) -> Figure:
-    """From lmf.study.one_item.popularity_and_exposure."""
+    """From lmf.explain.one_item.popularity_and_exposure."""
     users, lists = table.loc[table["chosen"], ["users", "lists"]].iloc[0]
     scale = alt.Scale(type="symlog", nice=False, padding=10)
     across, up = (
@@ -43,7 +43,7 @@ def exposure(table: pd.DataFrame, k: int, items: int, look: Look) -> Figure:
 
 
 def item_map(points: pd.DataFrame, by_genre: bool, items: int) -> Figure:
-    """From lmf.study.one_item.map_points. A drag selects a range of x and of y."""
+    """From lmf.explain.one_item.map_points. A drag selects a range of x and of y."""
     scale = alt.Scale(zero=False, nice=False, padding=14)
     chart = base(points.round(3), 420).encode(
         x=alt.X("x:Q", axis=None, scale=scale),

@@ -60,7 +60,7 @@ def held_out_places(table: pd.DataFrame, k: int, items: int, looks: Looks) -> Fi
 
 
 def waterfall(causes: pd.DataFrame, score: float) -> Figure:
-    """From lmf.study.one_user.causes."""
+    """From lmf.explain.one_user.causes."""
     total = pd.DataFrame([{"cause": "Score", "value": score, "start": 0, "end": score}])
     table = pd.concat([causes, total], ignore_index=True)
     table = table.assign(

@@ -31,15 +31,15 @@ def app(
     scheduler: str | None,
 ) -> None:
     """Open the dashboard."""
-    from lmf.parallel import thread_count
-    from lmf.study.workspace import Workspace, default_root
+    from lmf.runtime.parallel import thread_count
+    from lmf.store.workspace import Workspace, default_root
 
     if host not in LOOPBACK and not shared:
         raise InputError("--host would open your workspace to others. Add --shared.")
     _require_free(host, port or 0)
     root = Workspace(Path(workspace) if workspace else default_root()).root.resolve()
     if scheduler:
-        from lmf.models.cluster import connect
+        from lmf.cluster.client import connect
 
         connect(scheduler).close()
     os.environ.update(LMF_WORKSPACE=str(root), LMF_SHARED=str(int(shared)))

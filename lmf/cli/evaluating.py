@@ -9,9 +9,9 @@ from lmf.cli.inputs import read_sources, sources_of
 from lmf.cli.output import print_notices, print_result
 from lmf.cli.reading import reading_options
 from lmf.data.notices import split_notices
-from lmf.data.options import ReadOptions
-from lmf.data.source import Source
 from lmf.data.split import Stage, split
+from lmf.ingest.options import ReadOptions
+from lmf.ingest.source import Source
 from lmf.metrics.scoring import Scoring
 from lmf.models.base import Model
 from lmf.study.evaluation import run_summary

@@ -11,9 +11,9 @@ import click
 from lmf.data.split import METHODS
 from lmf.errors import InputError
 from lmf.metrics.scoring import GAINS, NOVELTY_SCALES, SIMILARITIES, Scoring
-from lmf.models.defaults import CONFIDENCES
+from lmf.models.confidence import CONFIDENCES
+from lmf.models.logistic.solvers import SOLVERS
 from lmf.models.registry import MODELS, make_model
-from lmf.models.solvers import SOLVERS
 from lmf.study.evaluation import metric_keys
 from lmf.study.reproduce import NAMED_SETTINGS
 

@@ -5,14 +5,14 @@ from pathlib import Path
 
 from lmf.cli.output import print_notices
 from lmf.data.notices import split_notices
-from lmf.data.options import ReadOptions
-from lmf.data.reading import Reading, read_source
-from lmf.data.samples import file_and_items, sample_name
-from lmf.data.source import Source
 from lmf.data.split import split
 from lmf.errors import InputError
+from lmf.ingest.options import ReadOptions
+from lmf.ingest.reading import Reading, read_source
+from lmf.ingest.samples import file_and_items, sample_name
+from lmf.ingest.source import Source
+from lmf.store.workspace import Workspace, default_root
 from lmf.study.study import Study
-from lmf.study.workspace import Workspace, default_root
 
 
 def sources_of(file: str, items: Source | None, test: str | None) -> dict[str, Source | None]:

@@ -8,8 +8,8 @@ from lmf.cli import flags
 from lmf.cli.inputs import read_sources, sources_of
 from lmf.cli.output import print_result
 from lmf.cli.reading import reading_options
-from lmf.data.options import ReadOptions
-from lmf.data.source import Source
+from lmf.ingest.options import ReadOptions
+from lmf.ingest.source import Source
 
 COUNTS = ("read", "kept", "dropped")
 

@@ -10,7 +10,7 @@ import click
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
-from lmf.control import Control
+from lmf.runtime.control import Control
 
 LOG_EVERY_SECONDS = 2
 

@@ -7,9 +7,9 @@ from typing import Any
 
 import click
 
-from lmf.data.options import CHOICES, ReadOptions, flag_of
-from lmf.data.source import Source
 from lmf.errors import InputError
+from lmf.ingest.options import CHOICES, ReadOptions, flag_of
+from lmf.ingest.source import Source
 
 # The metavar, the type and the help of each field of ReadOptions that takes one value.
 FLAGS: dict[str, tuple[str | None, type, str]] = {

@@ -7,13 +7,13 @@ from lmf.cli.fitting import fit_and_rank
 from lmf.cli.inputs import read_sources, sources_of, writable
 from lmf.cli.output import print_result
 from lmf.cli.reading import reading_options
-from lmf.data.options import ReadOptions
-from lmf.data.source import Source
-from lmf.data.split import split
+from lmf.data.fold import Fold
+from lmf.ingest.options import ReadOptions
+from lmf.ingest.source import Source
 from lmf.metrics.scoring import Scoring
 from lmf.models.base import Model
 from lmf.ranking.export import recommendations
-from lmf.study.storage import atomic_write
+from lmf.store.files import atomic_write
 
 
 @click.command()
@@ -38,7 +38,7 @@ def recommend(
 ) -> None:
     """Fit a model to all of FILE, and write everyone's top K."""
     depth, path = Scoring(k=k).k, writable(out, file)
-    fold = split(read_sources(sources_of(file, items, None), options).data).fold("all")
+    fold = Fold.whole(read_sources(sources_of(file, items, None), options).data)
     table = recommendations(fit_and_rank(model, fold, depth, scheduler).rankings, depth)
     with atomic_write(path) as written:
         table.to_csv(written, index=False)

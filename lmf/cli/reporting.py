@@ -9,20 +9,21 @@ from lmf.cli import flags
 from lmf.cli.inputs import open_study, writable
 from lmf.cli.output import print_notices, print_result
 from lmf.cli.reading import reading_options
-from lmf.data.lists import read_lists
-from lmf.data.options import ReadOptions
-from lmf.data.source import Source
+from lmf.cluster.runner import runner_for
 from lmf.errors import require_choice
+from lmf.ingest.lists import read_lists
+from lmf.ingest.options import ReadOptions
+from lmf.ingest.source import Source
 from lmf.metrics.scoring import Scoring
 from lmf.ranking.rank import warm_up
 from lmf.report import deciding, document
 from lmf.report.brief import Brief
-from lmf.study import baselines, imports, reproduce
+from lmf.study import reproduce
 from lmf.study.comparison import Comparison
-from lmf.study.runner import runner_for
-from lmf.study.runs import Run
-from lmf.study.search import Plan, Search, require_budget
+from lmf.study.runs import SAW_VALIDATION, Run
 from lmf.study.study import Study
+from lmf.tuning import baselines
+from lmf.tuning.search import Search, SearchPlan, require_budget
 
 
 @click.command()
@@ -74,7 +75,7 @@ def report(
     items_file = click.get_current_context().params["items"]
     path = writable(out, file, test, recommendations, items_file)
     require_choice("The goal", goal, deciding.DECIDERS)
-    plan = Plan("lmf", goal, scoring)
+    plan = SearchPlan("lmf", goal, scoring)
     require_budget(trials, None)
     source = None if recommendations is None else Source.of(recommendations)
     lists = source and read_lists(source)
@@ -94,12 +95,14 @@ def report(
 
 
 def _imported(study: Study, lists: pd.DataFrame) -> Run:
-    spec, notices = study.import_lists(lists, imports.SAW_VALIDATION)
+    spec, notices = study.import_lists(lists, SAW_VALIDATION)
     print_notices(notices)
-    return study.shelf.keep(spec, study.shelf.run_for(spec, "Production").name)
+    return study.runs.keep(spec, study.runs.run_for(spec, "Production").name)
 
 
-def _tuned(study: Study, plan: Plan, trials: int, scheduler: str | None) -> tuple[Run, list[Run]]:
+def _tuned(
+    study: Study, plan: SearchPlan, trials: int, scheduler: str | None
+) -> tuple[Run, list[Run]]:
     """A baseline that cannot run is left out. If LMF cannot, there is nothing to report."""
     with runner_for(study, scheduler) as runner:
         warm_up()
@@ -112,7 +115,7 @@ def _tuned(study: Study, plan: Plan, trials: int, scheduler: str | None) -> tupl
     return candidate, opponents
 
 
-def _command(study: Study, plan: Plan, trials: int, lists: Source | None) -> str:
+def _command(study: Study, plan: SearchPlan, trials: int, lists: Source | None) -> str:
     """With files' names alone, since the report travels and their folders do not."""
     words = ["lmf", "report", *reproduce.data_arguments(study), "--out", "report.html"]
     words += ["--goal", plan.goal, "--trials", str(trials)]

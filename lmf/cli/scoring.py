@@ -7,13 +7,13 @@ from lmf.cli.figures import figure_lines
 from lmf.cli.inputs import read_sources, sources_of
 from lmf.cli.output import print_notices, print_result
 from lmf.cli.reading import reading_options
-from lmf.data.lists import read_lists
-from lmf.data.options import ReadOptions
-from lmf.data.reading import read_test_only
-from lmf.data.source import Source
 from lmf.data.split import split
-from lmf.metrics.judged import Judged
+from lmf.ingest.lists import read_lists
+from lmf.ingest.options import ReadOptions
+from lmf.ingest.reading import read_test_only
+from lmf.ingest.source import Source
 from lmf.metrics.scoring import Scoring
+from lmf.metrics.top_k import TopK
 from lmf.ranking.imported import import_lists
 from lmf.study.evaluation import summary
 
@@ -47,5 +47,5 @@ def score(
         reading = read_sources(sources_of(train, items, test), options)
     rankings, notices = import_lists(lists, split(reading.data).fold("test"), scoring.k)
     print_notices(notices)
-    figures = summary(Judged(rankings, scoring), keys)
+    figures = summary(TopK(rankings, scoring), keys)
     print_result(figures, figure_lines(figures), as_json)

@@ -10,17 +10,17 @@ from lmf.cli.figures import figure_lines
 from lmf.cli.inputs import open_study
 from lmf.cli.output import print_result
 from lmf.cli.reading import reading_options
-from lmf.control import progress
-from lmf.data.options import ReadOptions
-from lmf.data.source import Source
-from lmf.metrics.judged import Judged
+from lmf.cluster.runner import runner_for
+from lmf.ingest.options import ReadOptions
+from lmf.ingest.source import Source
 from lmf.metrics.registry import FOLD_IN, METRICS
 from lmf.metrics.scoring import Scoring
+from lmf.metrics.top_k import TopK
 from lmf.ranking.rank import warm_up
-from lmf.study.baselines import keep_winner
+from lmf.runtime.control import progress
 from lmf.study.evaluation import summary
-from lmf.study.runner import runner_for
-from lmf.study.search import Plan, Search, require_budget
+from lmf.tuning.baselines import keep_winner
+from lmf.tuning.search import Search, SearchPlan, require_budget
 
 TRIALS = 25
 
@@ -64,7 +64,7 @@ def tune(
     Finished trials are kept, so the same command goes on from where it was stopped.
     """
     trials = TRIALS if trials is None and seconds is None else trials
-    plan = Plan(model, goal, scoring, seed, growing_lambda=growing_lambda)
+    plan = SearchPlan(model, goal, scoring, seed, growing_lambda=growing_lambda)
     require_budget(trials, seconds)
     study = open_study(file, options, items, test, method, split_seed, workspace)
     search = Search(study, plan)
@@ -76,12 +76,12 @@ def tune(
     result = study.compute(winner, "test")
     if any(METRICS[key].needs == FOLD_IN for key in keys):
         study.compute_reactions(winner, "test")
-    judged = Judged(result.rankings, scoring, study.reactions(winner, "test"))
+    top_k = TopK(result.rankings, scoring, study.reactions(winner, "test"))
     figures = {
         "model": model,
         "params": winner.params,
         "fit_seconds": result.fit_seconds,
-        **summary(judged, keys),
+        **summary(top_k, keys),
         "goal": goal,
         "trials": [{"params": t.params, "state": t.state, "value": t.value} for t in done],
         "importance": search.importance(done),

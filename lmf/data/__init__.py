@@ -1,1 +1,1 @@
-"""From a file to interactions, and from interactions to a split."""
+"""The core types: events, interactions, splits and folds."""

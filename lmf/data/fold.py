@@ -9,6 +9,9 @@ from scipy.sparse import csr_matrix
 
 from lmf.data.interactions import Interactions
 
+# Past both sizes, figures that must be quick come from this many users.
+LIVE_USERS, LIVE_CELLS = 2000, 5 * 10**7
+
 
 @dataclass(frozen=True, eq=False)
 class HeldOut:
@@ -55,6 +58,11 @@ class Fold:
         audience = _present(data.user[is_train | is_held_out], data.n_users)
         return cls(data, is_train, is_held_out, train, users, catalogue, audience)
 
+    @classmethod
+    def whole(cls, data: Interactions) -> "Fold":
+        """Trains on everything, and holds nothing out."""
+        return cls.of(data, np.ones(len(data), bool), np.zeros(len(data), bool))
+
     def for_users(self, audience: NDArray[np.integer]) -> "Fold":
         """The same training data, judged on these users only."""
         chosen = np.unique(audience).astype(np.int32)
@@ -67,6 +75,11 @@ class Fold:
         if len(judged) <= size:
             return self
         return self.for_users(np.random.default_rng(seed).choice(judged, size, replace=False))
+
+    def live_sample(self) -> "Fold":
+        """What sliders and searches are judged on: this fold, unless it is large."""
+        large = len(self.users) * len(self.catalogue) > LIVE_CELLS
+        return self.sample(LIVE_USERS) if large else self
 
     @cached_property
     def held_out(self) -> HeldOut:

@@ -22,7 +22,8 @@ METHODS = {
 }
 TIMED_METHODS = ("leave-last-out", "time")
 
-Stage = Literal["validation", "test", "all"]
+Stage = Literal["sample", "validation", "test"]
+"""What a fit is judged on. "sample" is validation on a fixed sample of a large data set's users."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -42,12 +43,14 @@ class Split:
         return dict(zip(PARTS, np.bincount(self.part, minlength=3).tolist(), strict=True))
 
     def fold(self, stage: Stage) -> Fold:
-        """Validation fits on train. Test fits on train + validation. All holds nothing out."""
+        """Validation fits on train. Test fits on train + validation."""
         if stage not in self._folds:
-            judged = {"validation": VALIDATION, "test": TEST, "all": TEST + 1}[stage]
-            if stage != "all":
+            if stage == "sample":
+                self._folds[stage] = self.fold("validation").live_sample()
+            else:
                 self.require_held_out(stage)
-            self._folds[stage] = Fold.of(self.data, self.part < judged, self.part == judged)
+                part = PARTS.index(stage)
+                self._folds[stage] = Fold.of(self.data, self.part < part, self.part == part)
         return self._folds[stage]
 
     def require_held_out(self, *stages: Stage) -> None:

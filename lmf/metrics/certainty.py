@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lmf.metrics.tally import Tally
+from lmf.runtime.blas import single_threaded_blas
 
 RESAMPLES = 2000
 LEVEL = 0.05
@@ -17,7 +18,7 @@ FEWEST_USERS = 20
 MOST_GROUPS = 1000
 ROUNDING = 1e-12
 
-Verdict = Literal["better", "worse", "higher", "lower", "too close to call", "too few users"]
+Outcome = Literal["better", "worse", "higher", "lower", "too close to call", "too few users"]
 
 
 @dataclass(frozen=True)
@@ -32,13 +33,14 @@ class Difference:
     wins: int
     ties: int
     losses: int
-    verdict: Verdict
+    verdict: Outcome
 
     @property
     def users(self) -> int:
         return self.wins + self.ties + self.losses
 
 
+@single_threaded_blas()
 def interval(tally: Tally) -> tuple[float, float]:
     """The 95% percentile-bootstrap interval. NaN with fewer than two users."""
     if tally.counted.sum() < 2:
@@ -48,6 +50,7 @@ def interval(tally: Tally) -> tuple[float, float]:
     return _middle(resampled[:, 0] / resampled[:, 1])
 
 
+@single_threaded_blas()
 def paired_tests(
     tallies: Sequence[Tally], reference: Tally, direction: int = 1
 ) -> list[Difference | None]:
@@ -83,7 +86,7 @@ def _paired_test(tally: Tally, reference: Tally, direction: int) -> Difference |
     return Difference(observed, low, high, p, wins, ties, losses, "too close to call")
 
 
-def _verdict(test: Difference, corrected_p: float, direction: int) -> Verdict:
+def _verdict(test: Difference, corrected_p: float, direction: int) -> Outcome:
     if test.users < FEWEST_USERS:
         return "too few users"
     if corrected_p > LEVEL or test.low <= 0 <= test.high:

@@ -5,19 +5,19 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from lmf.metrics.certainty import interval
-from lmf.metrics.judged import Judged
 from lmf.metrics.tally import Tally, Undefined
+from lmf.metrics.top_k import TopK
 
 # Scales with more steps than these are shown in bands.
 MOST_RATINGS, MOST_AMOUNTS, BANDS = 21, 8, 6
 
 
-def preference_ranks(judged: Judged) -> NDArray[np.float64]:
+def preference_ranks(top_k: TopK) -> NDArray[np.float64]:
     """Each held-out pair's rank among its user's ratings, training ones included.
 
     Ties share the best rank, and unrated pairs come last.
     """
-    fold, data = judged.fold, judged.fold.data
+    fold, data = top_k.fold, top_k.fold.data
     if data.rating is None:
         raise Undefined("needs ratings")
     known = fold.is_train | fold.is_held_out
@@ -26,36 +26,36 @@ def preference_ranks(judged: Judged) -> NDArray[np.float64]:
     return ranks.to_numpy()[fold.is_held_out[known]]
 
 
-def reciprocal_preference_rank(judged: Judged) -> Tally:
-    return judged.mean(judged.sum_by_user(judged.is_hit / preference_ranks(judged)))
+def reciprocal_preference_rank(top_k: TopK) -> Tally:
+    return top_k.mean(top_k.sum_by_user(top_k.is_hit / preference_ranks(top_k)))
 
 
-def cumulative_hit_rate(judged: Judged) -> Tally:
+def cumulative_hit_rate(top_k: TopK) -> Tally:
     """Pooled over pairs. Undefined when nothing is rated at or above the threshold."""
-    liked = judged.ratings >= judged.scoring.threshold
+    liked = top_k.ratings >= top_k.scoring.threshold
     if not liked.any():
-        raise Undefined(f"nothing rated {judged.scoring.threshold:g} or more")
-    counted = ~np.isnan(judged.ratings) if judged.scoring.low_rated_as_misses else liked
-    return judged.pooled(judged.is_hit & liked, counted)
+        raise Undefined(f"nothing rated {top_k.scoring.threshold:g} or more")
+    counted = ~np.isnan(top_k.ratings) if top_k.scoring.low_rated_as_misses else liked
+    return top_k.pooled(top_k.is_hit & liked, counted)
 
 
-def rated_hit_rate(judged: Judged) -> Tally:
+def rated_hit_rate(top_k: TopK) -> Tally:
     """Hits / held-out pairs, over all ratings together."""
-    rated = ~np.isnan(judged.ratings)
+    rated = ~np.isnan(top_k.ratings)
     if not rated.any():
         raise Undefined("needs ratings")
-    return judged.pooled(judged.is_hit & rated, rated)
+    return top_k.pooled(top_k.is_hit & rated, rated)
 
 
-def hit_rate_by_rating(judged: Judged) -> pd.DataFrame:
+def hit_rate_by_rating(top_k: TopK) -> pd.DataFrame:
     """rHR: a row for each rating, those with no hit too. A band's `rating` is its lowest value."""
-    ratings = judged.ratings
-    edges = _band_edges(ratings[~np.isnan(ratings)], judged.fold.data.kind == "rating")
+    ratings = top_k.ratings
+    edges = _band_edges(ratings[~np.isnan(ratings)], top_k.fold.data.kind == "rating")
     band = np.where(np.isnan(ratings), -1, np.searchsorted(edges, ratings, side="right") - 1)
     rows = []
     for number, lowest in enumerate(edges):
         inside = band == number
-        tally = judged.pooled(judged.is_hit & inside, inside)
+        tally = top_k.pooled(top_k.is_hit & inside, inside)
         highest = ratings[inside].max()
         label = f"{lowest:,g}" if highest == lowest else f"{lowest:,g} to {highest:,g}"
         hits, count = int(tally.numerator.sum()), int(inside.sum())

@@ -6,15 +6,19 @@ from dataclasses import dataclass
 
 from lmf.errors import require_choice
 from lmf.metrics import accuracy, ratings, reactions, variety, whole_ranking
-from lmf.metrics.judged import Judged
 from lmf.metrics.tally import Measured, Tally, Undefined
+from lmf.metrics.top_k import TopK
 
-ACCURATE = "Is it accurate?"
-NEAR_THE_TOP = "Are the best items near the top?"
-USES_CATALOGUE = "Does it use the catalogue?"
-VARIED = "Is it varied and fresh?"
-REACTS = "Does it react?"
-QUESTIONS = (ACCURATE, NEAR_THE_TOP, USES_CATALOGUE, VARIED, REACTS)
+ACCURATE, NEAR_THE_TOP, USES_CATALOGUE = "accuracy", "order", "coverage"
+VARIED, REACTS = "variety", "reactions"
+# Each group of metrics, and the question that heads it.
+QUESTIONS = {
+    ACCURATE: "Is it accurate?",
+    NEAR_THE_TOP: "Are the best items near the top?",
+    USES_CATALOGUE: "Does it use the catalogue?",
+    VARIED: "Is it varied and fresh?",
+    REACTS: "Does it react?",
+}
 
 HIGHER, LOWER, NEITHER = 1, -1, 0
 RATINGS, TRAINING, FULL_RANKING, FOLD_IN = "ratings", "training data", "a full ranking", "fold-in"
@@ -28,8 +32,8 @@ NO_INTERVAL = (
 class Metric:
     key: str
     label: str
-    compute: Callable[[Judged], Tally | float]
-    question: str
+    compute: Callable[[TopK], Tally | float]
+    group: str
     meaning: str
     formula: str
     """LaTeX. h is a user's hits, L their list, T their held-out items and m = min(K, |T|)."""
@@ -38,6 +42,18 @@ class Metric:
     """Understood alike by Python and by the charts."""
     needs: str = ""
     cut_at_k: bool = True
+    per_user: bool = True
+    """False for a figure of all the lists together, which has no interval and no test."""
+    options: tuple[str, ...] = ()
+    """The fields of Scoring, other than K, that change it."""
+
+    @property
+    def question(self) -> str:
+        return QUESTIONS[self.group]
+
+    @property
+    def is_accuracy(self) -> bool:
+        return self.group in (ACCURATE, NEAR_THE_TOP)
 
     def title(self, k: int) -> str:
         return f"{self.label}@{k}" if self.cut_at_k else self.label
@@ -103,6 +119,7 @@ _RECORDS = (
         r"\frac{\text{hits rated} \ge t}{\text{held-out items rated} \ge t}",
         number_format=".1%",
         needs=RATINGS,
+        options=("threshold", "low_rated_as_misses"),
     ),
     Metric(
         "rhr",
@@ -122,6 +139,7 @@ _RECORDS = (
         NEAR_THE_TOP,
         "How close the list comes to the ideal one, with hits near the top counting most.",
         r"\frac{\mathrm{DCG}}{\mathrm{IDCG}}",
+        options=("gain",),
     ),
     Metric(
         "dcg",
@@ -130,6 +148,7 @@ _RECORDS = (
         NEAR_THE_TOP,
         "Discounted cumulative gain: the hits added up, each worth less the lower it stands.",
         r"\sum_{p=1}^{K} \frac{\mathrm{gain}_p}{\log_2(p+1)}",
+        options=("gain",),
     ),
     Metric(
         "idcg",
@@ -139,6 +158,7 @@ _RECORDS = (
         "The DCG of a perfect list. It depends on the data and not on the model.",
         r"\sum_{p=1}^{m} \frac{\text{p-th largest gain}}{\log_2(p+1)}",
         direction=NEITHER,
+        options=("gain",),
     ),
     Metric(
         "map",
@@ -205,6 +225,7 @@ _RECORDS = (
         r"\frac{\text{distinct items listed}}{\text{items in training}}",
         number_format=".1%",
         needs=TRAINING,
+        per_user=False,
     ),
     Metric(
         "user_coverage",
@@ -214,6 +235,7 @@ _RECORDS = (
         "The share of all users, new ones included, who get a list.",
         r"\frac{\text{users with a list}}{\text{all users}}",
         number_format=".1%",
+        options=("min_score",),
     ),
     Metric(
         "gini",
@@ -224,6 +246,7 @@ _RECORDS = (
         r"\frac{\sum_{i,j} \lvert e_i - e_j \rvert}{2 n \sum_i e_i}",
         direction=LOWER,
         needs=TRAINING,
+        per_user=False,
     ),
     Metric(
         "diversity",
@@ -233,6 +256,7 @@ _RECORDS = (
         "How unlike one another the items of one list are.",
         r"1 - \operatorname{mean}_{i \ne j \in L} \cos(i, j)",
         needs=TRAINING,
+        options=("similarity",),
     ),
     Metric(
         "novelty",
@@ -243,6 +267,7 @@ _RECORDS = (
         r"\operatorname{mean}_{i \in L} -\log_2 \frac{\text{users of } i}{\text{all users}}",
         number_format=".2f",
         needs=TRAINING,
+        options=("novelty",),
     ),
     Metric(
         "popularity",
@@ -263,6 +288,7 @@ _RECORDS = (
         "Hits that are unlike what the user already had.",
         r"\operatorname{mean}_{i \in L} \text{hit}_i (1 - \overline{\cos}(i, \text{history}))",
         needs=TRAINING,
+        options=("similarity",),
     ),
     Metric(
         "churn",
@@ -291,10 +317,10 @@ METRICS = {metric.key: metric for metric in _RECORDS}
 GOALS = tuple(key for key, m in METRICS.items() if m.direction and m.needs != FOLD_IN)
 
 
-def measure(judged: Judged, key: str) -> Measured:
+def measure(top_k: TopK, key: str) -> Measured:
     require_choice("A metric", key, METRICS)
     try:
-        found = METRICS[key].compute(judged)
+        found = METRICS[key].compute(top_k)
     except Undefined as reason:
         return Measured(None, reason=str(reason))
     if not isinstance(found, Tally):

@@ -1,6 +1,7 @@
 """The choices that change a figure without a refit."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 from lmf.errors import require_choice, require_finite, require_whole
 
@@ -23,6 +24,10 @@ class Scoring:
     """For user coverage, only items that score above this count."""
     similarity: str = "co-occurrence"
     novelty: str = "bits"
+    # These always count in a stored search's id. See lmf.store.ids.
+    FIRST_FIELDS: ClassVar = (
+        "k", "threshold", "gain", "low_rated_as_misses", "min_score", "similarity", "novelty",
+    )  # fmt: skip
 
     def __post_init__(self) -> None:
         require_whole("K", self.k, 1, LARGEST_K)

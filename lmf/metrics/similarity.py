@@ -9,7 +9,7 @@ from scipy.sparse import csr_matrix
 
 from lmf.data.fold import Fold
 from lmf.metrics.tally import Undefined
-from lmf.parallel import blocks, map_blocks
+from lmf.runtime.parallel import blocks, map_blocks
 
 BLOCK_CELLS = 2_000_000
 

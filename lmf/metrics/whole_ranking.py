@@ -3,35 +3,35 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from lmf.metrics.judged import Judged, ratio
 from lmf.metrics.tally import Tally, Undefined
+from lmf.metrics.top_k import TopK, ratio
 
 
-def _ranked(judged: Judged) -> NDArray[np.bool_]:
-    if not judged.rankings.candidates.any():
+def _ranked(top_k: TopK) -> NDArray[np.bool_]:
+    if not top_k.rankings.candidates.any():
         raise Undefined("needs a full ranking")
-    return ~np.isnan(judged.rankings.midrank)
+    return ~np.isnan(top_k.rankings.midrank)
 
 
-def percentiles(judged: Judged) -> NDArray[np.float64]:
+def percentiles(top_k: TopK) -> NDArray[np.float64]:
     """For each held-out pair, 0 at the top and 100 at the bottom. NaN with no rival to rank."""
-    rivals = judged.rankings.candidates[judged.held_out.row] - 1.0
-    known = _ranked(judged) & (rivals > 0)
-    return 100 * (judged.rankings.midrank - 1) / np.where(known, rivals, np.nan)
+    rivals = top_k.rankings.candidates[top_k.held_out.row] - 1.0
+    known = _ranked(top_k) & (rivals > 0)
+    return 100 * (top_k.rankings.midrank - 1) / np.where(known, rivals, np.nan)
 
 
-def mean_percentile_rank(judged: Judged) -> Tally:
+def mean_percentile_rank(top_k: TopK) -> Tally:
     """Σ r·percentile / Σ r, after Hu, Koren and Volinsky (2008)."""
-    percentile = percentiles(judged)
+    percentile = percentiles(top_k)
     if np.isnan(percentile).all():
         raise Undefined("no held-out item was ranked against another")
-    weight = np.where(np.isnan(percentile), 0, judged.held_out.r)
-    return judged.pooled(weight * np.nan_to_num(percentile), weight)
+    weight = np.where(np.isnan(percentile), 0, top_k.held_out.r)
+    return top_k.pooled(weight * np.nan_to_num(percentile), weight)
 
 
-def area_under_curve(judged: Judged) -> Tally:
+def area_under_curve(top_k: TopK) -> Tally:
     """From the Mann–Whitney rank sum, so a tie counts ½."""
-    held = judged.sum_by_user(_ranked(judged))
-    contests = held * (judged.rankings.candidates - held)
-    lost = judged.sum_by_user(np.nan_to_num(judged.rankings.midrank)) - held * (held + 1) / 2
+    held = top_k.sum_by_user(_ranked(top_k))
+    contests = held * (top_k.rankings.candidates - held)
+    lost = top_k.sum_by_user(np.nan_to_num(top_k.rankings.midrank)) - held * (held + 1) / 2
     return Tally.mean(1 - ratio(lost, contests), contests > 0)

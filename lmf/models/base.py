@@ -1,21 +1,26 @@
-"""The one interface that every model has."""
+"""The one interface that every model has. Only `fit` and `score` have no default."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any, ClassVar, Self, TypeVar
+from typing import Any, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
 
+from lmf.data.fold import Fold
 from lmf.errors import InputError
+from lmf.models.cloning import class_path, rebuilt, settings_of
+from lmf.models.cost import Cost, Size
+from lmf.models.settings import SearchSpace, rounded
+from lmf.runtime.compiled import Doubles, Floats
 
 Params = dict[str, Any]
 State = TypeVar("State")
 
 
-def fitted(state: State | None) -> State:
+def require_fitted(state: State | None) -> State:
     if state is None:
         raise InputError("The model has not been fitted yet. Call fit first.")
     return state
@@ -32,48 +37,130 @@ class Epoch:
 
 
 @dataclass(frozen=True)
-class Range:
-    """A setting's range for a search, on a log scale."""
+class Explanation:
+    """One score, taken apart. The four parts add up to it."""
 
-    low: float
-    high: float
-    whole: bool = False
+    score: float
+    history: Doubles
+    """One part for each item in the user's history."""
+    all_items: float
+    user_bias: float
+    item_bias: float
 
 
 class Model(ABC):
-    """Settings, `seed` among them, are keyword arguments; the constructor checks them."""
+    """Settings are the constructor's keyword arguments, kept in attributes of the same names."""
 
-    name: ClassVar[str]
-    label: ClassVar[str]
-    _params: Params
+    name: str
+    """What commands and workspaces call it. By default, package.module:Class."""
+    label: str
+    short_label = ""
+    """For names of runs, where the label is long."""
+    version = 1
+    """Raise it when a change to the algorithm changes the scores. Stored runs then say so."""
+    is_baseline = False
+    has_learning_curve = False
+    """Whether a fit on validation is scored after every epoch."""
+    costly_setting = ""
+    """The setting to lower when memory is short."""
+
+    def __init_subclass__(cls) -> None:
+        if "name" not in vars(cls) and ":" in getattr(cls, "name", ":"):
+            cls.name, cls.label = class_path(cls), vars(cls).get("label", cls.__name__)
 
     @abstractmethod
-    def fit_epochs(self, user_items: csr_matrix) -> Iterator[Epoch]:
-        """Fit to a users × items matrix of r. The model is usable after every epoch."""
-
-    def fit(self, user_items: csr_matrix) -> Self:
-        for _ in self.fit_epochs(user_items):
-            pass
-        return self
+    def fit(self, user_items: csr_matrix) -> Any:
+        """Fit to a users × items matrix of r."""
 
     @abstractmethod
-    def score(self, users: NDArray[np.integer]) -> NDArray[np.float32]:
+    def score(self, users: NDArray[np.integer]) -> Floats:
         """A new users × items array of finite scores. Safe to call from several threads."""
 
-    def fold_in(self, histories: csr_matrix) -> NDArray[np.float32]:
-        """Scores for users who are given by their rows of r, with the items frozen."""
-        raise InputError(f"{self.label} cannot take in a new history without a full refit.")
+    def fit_epochs(self, user_items: csr_matrix) -> Iterator[Epoch]:
+        """The same fit, step by step. The model is usable after every epoch."""
+        self.fit(user_items)
+        yield Epoch(1, None)
 
-    @property
-    def folds_in(self) -> bool:
-        return type(self).fold_in is not Model.fold_in
+    def fit_fold(self, fold: Fold) -> Iterator[Epoch]:
+        """Every fit inside the product starts here."""
+        return self.fit_epochs(self.training_matrix(fold))
+
+    def training_matrix(self, fold: Fold) -> csr_matrix:
+        """The users' histories, weighted as this model reads them."""
+        return fold.train
 
     @property
     def params(self) -> Params:
-        """Constructor arguments, fit for JSON, that repeat the fit. A fit fills in defaults."""
-        return dict(self._params)
+        """Constructor arguments, fit for JSON, that repeat the fit."""
+        return settings_of(self)
 
-    @classmethod
-    def search_space(cls, user_items: csr_matrix) -> dict[str, Range | tuple[str, ...]]:
-        """The settings worth tuning on this data. LMF's are in lmf.study.spaces."""
+    @property
+    def short_name(self) -> str:
+        """What a run is called until someone names it."""
+        return self.label
+
+    def with_params(self, **changes: Any) -> Self:
+        """A new model of the same class, with these settings changed. It must be fitted."""
+        return rebuilt(self, changes)
+
+    def defaults_for(self, fold: Fold) -> Params:
+        """`params`, with the settings that a fit would take from the data filled in."""
+        return self.params
+
+    def search_space(self, user_items: csr_matrix) -> SearchSpace:
+        """The settings worth tuning on this data."""
         return {}
+
+    def wider_search_space(self) -> SearchSpace:
+        """Settings that a search tries only when it is asked to."""
+        return {}
+
+    def default_draw(self, fold: Fold) -> Params:
+        """The point of the search space that stands for the defaults."""
+        return self.defaults_for(fold)
+
+    def params_of_draw(self, draw: Params, fold: Fold) -> Params:
+        """The settings that a point of the search space stands for."""
+        short = {name: rounded(v) if isinstance(v, float) else v for name, v in draw.items()}
+        return self.defaults_for(fold) | short
+
+    def fit_cost(self, size: Size) -> Cost:
+        """Seconds on one core, and bytes."""
+        return Cost(0, 0)
+
+    def check_size(self, size: Size) -> None:  # noqa: B027  Most models have no limit.
+        """Raise InputError if the data is too large for this model on any machine."""
+
+    def fold_in(self, histories: csr_matrix) -> Floats:
+        """Scores for users who are given by their rows of r, with the items frozen."""
+        raise InputError(f"{self.label} cannot take in a new history without a full refit.")
+
+    def fold_in_series(self, series: Iterable[csr_matrix]) -> Iterator[Floats]:
+        """`fold_in` for histories that change a little at each step. Only the order must agree."""
+        return map(self.fold_in, series)
+
+    def item_embeddings(self) -> Floats | None:
+        """A vector for each item, for neighbours and the map."""
+        return None
+
+    def explain(self, train: csr_matrix, user: int, item: int) -> Explanation:
+        """`train` is what the model was fitted to; `user` and `item` are its row and column."""
+        raise InputError(f"{self.label} cannot take a score apart.")
+
+    def personal_share(self) -> float | None:
+        """How much of the spread of a user's scores is personal, and not the items' popularity."""
+        return None
+
+    def offers(self, method: str) -> bool:
+        """Whether it has its own version of an optional method, such as `explain`."""
+        return getattr(type(self), method) is not getattr(Model, method)
+
+    @property
+    def folds_in(self) -> bool:
+        return self.offers("fold_in")
+
+
+def fit_to(model: Model, fold: Fold) -> Model:
+    for _ in model.fit_fold(fold):
+        pass
+    return model

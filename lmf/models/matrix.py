@@ -1,13 +1,9 @@
-"""The checks that every model applies to its matrix and its settings."""
+"""The checks that every model applies to its matrix."""
 
 import numpy as np
 from scipy.sparse import csr_matrix, issparse
 
-from lmf.errors import InputError, require_positive, require_whole
-
-MOST_FACTORS = 1024
-MOST_EPOCHS = 10_000
-LARGEST_REGULARIZATION = 1e18
+from lmf.errors import InputError
 
 
 def checked(user_items: csr_matrix, n_items: int | None = None) -> csr_matrix:
@@ -43,27 +39,3 @@ def with_values(matrix: csr_matrix, values: np.ndarray) -> csr_matrix:
 
 def row_of_each_pair(matrix: csr_matrix) -> np.ndarray:
     return np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr))
-
-
-def require_factors(value: object) -> int:
-    return require_whole("Factors", value, 1, MOST_FACTORS)
-
-
-def require_epochs(value: object) -> int:
-    return require_whole("Epochs", value, 1, MOST_EPOCHS)
-
-
-def optional_alpha(value: object) -> float | None:
-    """Its upper limit depends on the data, and is checked with the confidences."""
-    return None if value is None else require_positive("Alpha", value)
-
-
-def optional_regularization(value: object, *, or_zero: bool = False) -> float | None:
-    if value is None:
-        return None
-    number = require_positive("Regularization (lambda)", value, or_zero=or_zero)
-    if number > LARGEST_REGULARIZATION:
-        raise InputError(
-            f"Regularization (lambda) must be at most {LARGEST_REGULARIZATION:g}, not {value}."
-        )
-    return number

@@ -7,15 +7,15 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
 
-from lmf.control import progress
 from lmf.data.fold import Fold
 from lmf.errors import InputError, require_seed, require_whole
 from lmf.models.base import Model
-from lmf.models.compiled import Doubles, Floats
-from lmf.models.logistic import LogisticMF
-from lmf.parallel import blocks, map_blocks
+from lmf.models.logistic.model import LogisticMF
 from lmf.ranking.rankings import DEPTH, NO_ITEM, Rankings
 from lmf.ranking.select import Ints, Longs, select
+from lmf.runtime.compiled import Doubles, Floats
+from lmf.runtime.control import progress
+from lmf.runtime.parallel import blocks, map_blocks
 
 CELLS_PER_BLOCK = 6_000_000
 

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from lmf.models.compiled import Doubles, helper, kernel
+from lmf.runtime.compiled import Doubles, helper, kernel
 
 Ints = NDArray[np.int32]
 Longs = NDArray[np.int64]
@@ -66,7 +66,7 @@ def _keep_best(levels: Ints, priority: Ints, peaks: Ints, heap: Longs) -> None:
 
 
 @helper
-def _standing(levels: Ints, priority: Ints, column: int) -> tuple[int, float]:
+def _position(levels: Ints, priority: Ints, column: int) -> tuple[int, float]:
     """A column's position from 1, and its mean position among equal scores."""
     level, own = levels[column], priority[column]
     above, equal, ahead = i32(0), i32(0), i32(0)
@@ -93,7 +93,7 @@ def select(
     position: Ints,
     midrank: Doubles,
 ) -> bool:
-    """Fill each row of `top`, and the standing of its wanted columns. False on a non-finite score.
+    """Fill each row of `top`, and the position of its wanted columns. False on a non-finite score.
 
     Places that nothing fills, and wanted columns that are masked or below 0, are left as they are.
     """
@@ -115,7 +115,7 @@ def select(
             if column < 0 or levels[column] == MASKED:
                 continue
             if below_the_list:
-                position[pair], midrank[pair] = _standing(levels, priority, column)
+                position[pair], midrank[pair] = _position(levels, priority, column)
             else:
                 for place in range(depth):
                     if top[row, place] == column:

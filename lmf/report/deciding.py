@@ -1,6 +1,7 @@
 """The deciding metric, and whether it was named before test was seen."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from lmf.metrics.registry import GOALS, METRICS
 from lmf.metrics.scoring import Scoring
@@ -8,17 +9,8 @@ from lmf.study.runs import Spec
 from lmf.study.study import Study
 
 USUAL = "ndcg"
-# Coverage and Gini have no value for each user, so no test can decide on them.
-DECIDERS = tuple(key for key in GOALS if key not in ("item_coverage", "gini"))
-_OPTIONS = {
-    "ndcg": ("gain",),
-    "dcg": ("gain",),
-    "chr": ("threshold", "low_rated_as_misses"),
-    "user_coverage": ("min_score",),
-    "diversity": ("similarity",),
-    "serendipity": ("similarity",),
-    "novelty": ("novelty",),
-}
+# A paired test needs a value for each user.
+DECIDERS = tuple(key for key in GOALS if METRICS[key].per_user)
 
 
 @dataclass(frozen=True)
@@ -27,32 +19,36 @@ class Naming:
     sentence: str
 
 
-def full_name(key: str, scoring: Scoring) -> str:
-    """With K and any unusual option, since those could be picked afterwards too."""
-    unusual = [
-        f"{option.replace('_', ' ')}: {getattr(scoring, option)}"
-        for option in _OPTIONS.get(key, ())
-        if getattr(scoring, option) != getattr(Scoring(), option)
-    ]
-    return METRICS[key].title(scoring.k) + (f" ({', '.join(unusual)})" if unusual else "")
+def choice_of(key: str, scoring: Scoring) -> dict[str, Any]:
+    """As it is stored. K and unusual options are part of it: they could be picked later too."""
+    metric = METRICS[key]
+    options = {name: getattr(scoring, name) for name in metric.options}
+    unusual = {name: value for name, value in options.items() if value != getattr(Scoring, name)}
+    return {"metric": key, "k": scoring.k if metric.cut_at_k else None, "options": unusual}
+
+
+def _full_name(choice: dict[str, Any]) -> str:
+    options = ", ".join(f"{name.replace('_', ' ')}: {v}" for name, v in choice["options"].items())
+    return METRICS[choice["metric"]].title(choice["k"]) + (f" ({options})" if options else "")
 
 
 def name_metric(study: Study, key: str, scoring: Scoring) -> None:
     """Put the choice on record, under the number of looks at test so far."""
-    looks = str(study.shelf.times_test_was_seen())
-    record = study.workspace.recall(_record(study), {}) | {looks: full_name(key, scoring)}
+    looks = str(study.run_store.times_test_was_seen())
+    record = study.workspace.recall(_record(study), {}) | {looks: choice_of(key, scoring)}
     study.workspace.remember(_record(study), record)
 
 
 def naming(study: Study, candidate: Spec, key: str, scoring: Scoring) -> Naming:
     """Holds the choice against the one that stood at the candidate's first look."""
     look, record = (
-        study.shelf.test_looks()[candidate.id],
+        study.run_store.test_looks()[candidate.id],
         study.workspace.recall(_record(study), {}),
     )
     earlier = [record[looks] for looks in sorted(record, key=int) if int(looks) < look]
-    now, then = full_name(key, scoring), earlier[-1] if earlier else full_name(USUAL, Scoring())
-    if now != then:
+    chosen, first = choice_of(key, scoring), earlier[-1] if earlier else choice_of(USUAL, Scoring())
+    now, then = _full_name(chosen), _full_name(first)
+    if chosen != first:
         return Naming(
             False,
             f"When test figures were first seen, the deciding metric was {then}. It has been "

@@ -10,15 +10,15 @@ import jinja2
 from altair.utils.schemapi import debug_mode
 
 from lmf.charts.style import Figure, look_of
-from lmf.control import progress
 from lmf.report.brief import SECTIONS, Brief
 from lmf.report.findings import findings_of
 from lmf.report.method import OFFLINE, Method, credit_of, method_of
+from lmf.report.opening import Opening, opening_of
 from lmf.report.people import People, people_of
 from lmf.report.scorecard import Question, scorecard_of
-from lmf.report.verdict import Verdict, verdict_of
 from lmf.report.words import described
-from lmf.study.storage import atomic_write
+from lmf.runtime.control import progress
+from lmf.store.files import atomic_write
 from lmf.study.study import Study
 
 _FOLDER = Path(__file__).with_name("templates")
@@ -36,7 +36,7 @@ class Report:
     """A section that is switched off is empty."""
 
     brief: Brief
-    verdict: Verdict
+    verdict: Opening
     scorecard: list[Question]
     findings: dict[str, Figure]
     people: People | None
@@ -58,7 +58,7 @@ def compose(brief: Brief) -> Report:
     with debug_mode(False):  # Altair would check each part of a chart against its schema.
         return Report(
             brief,
-            verdict_of(brief),
+            opening_of(brief),
             scorecard_of(brief) if "scorecard" in brief.sections else [],
             findings_of(brief) if "charts" in brief.sections else {},
             people_of(brief) if "people" in brief.sections else None,

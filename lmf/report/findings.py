@@ -4,18 +4,11 @@ from dataclasses import replace
 
 from lmf.charts import certainty, gains, lists, ratings
 from lmf.charts.style import Figure, looks_of
-from lmf.metrics import profiles
+from lmf.metrics import breakdowns
 from lmf.metrics.ratings import hit_rate_by_rating
-from lmf.metrics.registry import ACCURATE, METRICS, NEAR_THE_TOP
+from lmf.metrics.registry import METRICS
 from lmf.report.brief import Brief
-from lmf.report.words import named
-
-_STANDINGS = {
-    "better": "is better than",
-    "worse": "is worse than",
-    "too close to call": "cannot be told from",
-    "too few users": "has too few users to be tested against",
-}
+from lmf.study.verdict import Verdict, named
 
 
 def findings_of(brief: Brief) -> dict[str, Figure]:
@@ -35,11 +28,12 @@ def _differences(brief: Brief) -> Figure | None:
     table = comparison.difference_table(brief.key, reference)
     if table.empty:
         return None
-    verdicts, on = list(table["verdict"]), f"{named(reference)} on {brief.metric.title(brief.k)}"
+    verdicts, metric = list(table["verdict"]), brief.metric.title(brief.k)
+    on = f"{named(reference)} on {metric}"
     ahead = verdicts.count("better")
     if len(verdicts) == 1:
         only = next(run for run in comparison.runs if run.name == table["run"][0])
-        title = f"{named(only)} {_STANDINGS[verdicts[0]]} {on}"
+        title = f"{Verdict(comparison, only, reference, brief.key).headline} on {metric}"
     elif ahead:
         title = f"{ahead} of {len(verdicts)} runs {'beats' if ahead == 1 else 'beat'} {on}"
     else:
@@ -52,7 +46,7 @@ def _differences(brief: Brief) -> Figure | None:
 def _ratings(brief: Brief) -> Figure | None:
     if brief.why_undefined("rhr"):
         return None
-    table, kind = brief.pair.profile(hit_rate_by_rating), brief.comparison.study.data.kind
+    table, kind = brief.pair.breakdown(hit_rate_by_rating), brief.comparison.study.data.kind
     top = table[table["rating"] == table["rating"].max()]
     own, other = (METRICS["rhr"].format(rate) for rate in top["rate"])
     which = f"{'rated' if kind == 'rating' else 'with a value of'} {top['label'].iloc[0]}"
@@ -63,7 +57,7 @@ def _ratings(brief: Brief) -> Figure | None:
 def _gain(brief: Brief) -> Figure | None:
     if brief.why_undefined("dcg"):
         return None
-    table = brief.pair.profile(profiles.gain_by_position)
+    table = brief.pair.breakdown(breakdowns.gain_by_position)
     own, ideal = (brief.figure(brief.candidate, key) for key in ("dcg", "idcg"))
     figure = gains.mean_gain(table, looks_of(brief.pair.runs))
     finding = f"collects a DCG of {own} out of an ideal {ideal}"
@@ -85,7 +79,7 @@ def _novelty(brief: Brief) -> Figure | None:
 def _trade_off(brief: Brief, key: str, finding: str) -> Figure | None:
     if brief.why_undefined(key):
         return None
-    is_accuracy = brief.metric.question in (ACCURATE, NEAR_THE_TOP) and brief.metric.direction > 0
+    is_accuracy = brief.metric.is_accuracy and brief.metric.direction > 0
     accuracy = brief.key if is_accuracy and not brief.why_undefined(brief.key) else "hr"
     points, looks = brief.comparison.points(key, accuracy), looks_of(brief.comparison.runs)
     figure = lists.trade_off(points, key, accuracy, brief.k, looks)

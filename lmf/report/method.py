@@ -7,16 +7,17 @@ from importlib.metadata import version
 
 from lmf.charts.style import look_of
 from lmf.data.notices import data_notices, split_notices
-from lmf.data.samples import SAMPLES
 from lmf.data.split import METHODS
+from lmf.ingest.samples import SAMPLES
 from lmf.metrics.certainty import RESAMPLES
+from lmf.models.registry import FLOORS
 from lmf.report.brief import Brief
 from lmf.report.scorecard import Cell, cell_of
-from lmf.report.words import counted, joined, looks_words, named
+from lmf.report.words import counted, joined, looks_words
 from lmf.study import reproduce
 from lmf.study.runs import IMPORTED, Run
-from lmf.study.shelf import FLOORS
 from lmf.study.study import Study
+from lmf.study.verdict import named
 
 OFFLINE = (
     "These are offline figures: they show how well past choices are predicted. They promise no "
@@ -70,7 +71,7 @@ def credit_of(study: Study) -> str:
 
 def _limits(brief: Brief) -> list[str]:
     study, candidate = brief.comparison.study, brief.candidate
-    looks = study.shelf.times_test_was_seen()
+    looks = study.run_store.times_test_was_seen()
     warning = " Choices made after a look will seem better than they are." * (looks > 1)
     limits = [OFFLINE, _UNSEEN, looks_words(study) + warning]
     if study.method != "time" and study.data.given_test is None:
@@ -81,7 +82,7 @@ def _limits(brief: Brief) -> list[str]:
     if all(run.spec.model in FLOORS for run in brief.comparison.runs if run != candidate):
         limits.append("No tuned baseline is in this report, and a simpler model may do as well.")
     for run in brief.comparison.runs:
-        limits += [f"{run.name}: {text}" for text in study.compute(run.spec, "test").notices]
+        limits += [f"{run.name}: {text}" for text in brief.comparison.notices(run)]
     return [*limits, *data_notices(study.data), *split_notices(study.split)]
 
 

@@ -7,12 +7,13 @@ from numpy.typing import NDArray
 
 from lmf.charts import certainty
 from lmf.charts.style import Figure, look_of, looks_of
-from lmf.metrics import profiles, segments
+from lmf.explain import users
+from lmf.metrics import breakdowns, segments
 from lmf.metrics.certainty import ROUNDING
 from lmf.report.brief import Brief
-from lmf.report.words import counted, joined, named
-from lmf.study import users
+from lmf.report.words import counted, joined
 from lmf.study.runs import Run
+from lmf.study.verdict import named
 
 LONGEST_LIST, HISTORY_SHOWN, LONGEST_TITLE = 10, 3, 200
 
@@ -79,11 +80,11 @@ def choose_users(gains: NDArray[np.float64]) -> list[tuple[str, str, int]]:
 def _by_segment(brief: Brief) -> Figure:
     comparison, metric = brief.comparison, brief.metric
     by_outcome: dict[str, list[str]] = {}
-    for name, part in segments.user_segments(comparison.study.fold("test")).items():
-        tests = comparison.differences(brief.key, brief.reference, part)
+    for part in segments.user_segments(comparison.study.fold("test")):
+        tests = comparison.differences(brief.key, brief.reference, part.members)
         if test := tests.get(brief.candidate.name):
             outcome = "untested" if test.verdict == "too few users" else test.verdict
-            by_outcome.setdefault(outcome, []).append(name.split()[0].lower())
+            by_outcome.setdefault(outcome, []).append(part.name.lower())
     parts = [f"{outcome} for {joined(names)} users" for outcome, names in by_outcome.items()]
     return certainty.by_segment(
         brief.pair.by_user_segment(brief.key),
@@ -109,11 +110,11 @@ def _example(brief: Brief, heading: str, rule: str, row: int) -> Example:
 
 
 def _listing(brief: Brief, run: Run, row: int) -> Listing:
-    judged, tally = brief.comparison.judged(run), brief.comparison.measured(run, brief.key).tally
+    top_k, tally = brief.comparison.top_k(run), brief.comparison.measured(run, brief.key).tally
     assert tally
     # Only titles and hits are shown, and binary gain applies to any data.
-    plain = replace(judged, scoring=replace(judged.scoring, gain="binary"))
-    table = profiles.user_list(plain, row).head(min(LONGEST_LIST, judged.list_lengths[row]))
+    plain = replace(top_k, scoring=replace(top_k.scoring, gain="binary"))
+    table = breakdowns.user_list(plain, row).head(min(LONGEST_LIST, top_k.list_lengths[row]))
     figure = f"{brief.metric.title(brief.k)} {brief.metric.format(tally.per_user[row])}"
     places = list(zip(map(_shortened, table["title"]), table["hit"], strict=True))
     return Listing(run.name, look_of(run).colour, figure, places)

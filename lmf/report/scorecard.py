@@ -6,9 +6,9 @@ from math import isnan
 from lmf.metrics.certainty import ROUNDING
 from lmf.metrics.registry import METRICS, QUESTIONS, Metric
 from lmf.report.brief import Brief
-from lmf.report.verdict import UNTESTED
 from lmf.report.words import change_interval
 from lmf.study.comparison import Estimate
+from lmf.study.verdict import UNTESTED
 
 KEYS = (
     *("hr", "precision", "recall", "chr"),
@@ -54,8 +54,8 @@ def cell_of(metric: Metric, found: Estimate) -> Cell:
 
 def scorecard_of(brief: Brief) -> list[Question]:
     rows = [_row(brief, METRICS[key]) for key in dict.fromkeys((*KEYS, brief.key))]
-    asked = {text: [row for row in rows if row.metric.question == text] for text in QUESTIONS}
-    return [Question(text, _answer(found), found) for text, found in asked.items()]
+    asked = {group: [row for row in rows if row.metric.group == group] for group in QUESTIONS}
+    return [Question(QUESTIONS[group], _answer(found), found) for group, found in asked.items()]
 
 
 def _row(brief: Brief, metric: Metric) -> Row:

@@ -7,8 +7,8 @@ import pandas as pd
 from lmf.metrics.registry import METRICS
 from lmf.ranking.export import recommendations
 from lmf.report.scorecard import cell_of
+from lmf.report.spreadsheet import for_spreadsheet
 from lmf.study.comparison import Comparison
-from lmf.study.spreadsheet import for_spreadsheet
 
 _MARKUP = re.compile(r"[\\`*_\[\]<>|~&$:]")
 
@@ -27,7 +27,7 @@ def per_user_csv(comparison: Comparison) -> bytes:
 def recommendations_csv(comparison: Comparison) -> bytes:
     """The top K lists that were judged, with titles where the data has them."""
     data, k = comparison.study.data, comparison.scoring.k
-    table = comparison.profile(lambda judged: recommendations(judged.rankings, k))
+    table = comparison.breakdown(lambda top_k: recommendations(top_k.rankings, k))
     table.insert(0, "run", table.pop("run"))
     if data.titles is not None:
         table["title"] = table["item"].map(pd.Series(data.titles, data.item_ids))

@@ -5,13 +5,7 @@ from math import isnan
 
 from lmf.metrics.certainty import Difference
 from lmf.metrics.registry import Metric
-from lmf.study.runs import Run
 from lmf.study.study import Study
-
-
-def named(run: Run) -> str:
-    """A name with a comma would break its sentence, so it is quoted."""
-    return f"“{run.name}”" if "," in run.name else run.name
 
 
 def counted(count: int, noun: str) -> str:
@@ -19,7 +13,7 @@ def counted(count: int, noun: str) -> str:
 
 
 def looks_words(study: Study) -> str:
-    times = study.shelf.times_test_was_seen()
+    times = study.run_store.times_test_was_seen()
     often = {1: "once", 2: "twice"}.get(times, f"{times} times")
     return f"Test has been looked at {often}." if times else "Test has not been looked at."
 

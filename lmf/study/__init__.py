@@ -1,1 +1,1 @@
-"""Runs, background jobs, searches and the workspace that stores them."""
+"""Runs: training them, and comparing them."""

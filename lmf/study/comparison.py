@@ -3,22 +3,31 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from lmf.control import progress
+from lmf.data.split import Stage
 from lmf.metrics import segments
 from lmf.metrics.ceilings import ceiling
 from lmf.metrics.certainty import Difference, interval, paired_tests
-from lmf.metrics.judged import Judged
 from lmf.metrics.reactions import reaction_details, response_curve
 from lmf.metrics.registry import FOLD_IN, METRICS
 from lmf.metrics.scoring import Scoring
 from lmf.metrics.tally import Measured, Tally
-from lmf.study import memory
-from lmf.study.runs import Run
-from lmf.study.study import Stage, Study
+from lmf.metrics.top_k import TopK
+from lmf.runtime.cache import Cache
+from lmf.runtime.control import progress
+from lmf.study.runs import Run, Spec
+from lmf.study.study import Study
+
+_INTERVALS: Cache[tuple[Path, str, Stage, Scoring, str], tuple[float, float]] = Cache(
+    2, lambda _: 500
+)
+_TESTS: Cache[tuple[Path, tuple[Spec, ...], Stage, Scoring, str], list[Difference | None]] = Cache(
+    4, lambda tests: 500 * (1 + len(tests))
+)
 
 
 @dataclass(frozen=True)
@@ -47,14 +56,14 @@ class Comparison:
 
     def without_reactions(self) -> list[Run]:
         study = self.study
-        able = [run for run in self.runs if study.can_react(run.spec)]
+        able = [run for run in self.runs if run.spec.offers("fold_in")]
         return [run for run in able if not study.reactions(run.spec, self.stage)]
 
     def finish(self) -> None:
         """Fit whatever is missing. On test, that is one look for all the runs together."""
         if self.stage == "test":
             self.study.fold("test")
-            self.study.shelf.look_at_test(run.spec for run in self.runs)
+            self.study.run_store.look_at_test(run.spec.id for run in self.runs)
         todo = self.unfinished()
         for done, run in enumerate(todo):
             progress(f"Fitting {run.name}", done / len(todo))
@@ -66,8 +75,13 @@ class Comparison:
             progress(f"Feeding new events to {run.name}", done / len(todo))
             self.study.compute_reactions(run.spec, self.stage)
 
-    def judged(self, run: Run) -> Judged:
-        return self.study.judged(run.spec, self.stage, self.scoring)
+    def notices(self, run: Run) -> list[str]:
+        """What must be said beside this run's figures."""
+        outdated = [run.spec.outdated_words] if run.spec.is_outdated else []
+        return [*outdated, *self.study.compute(run.spec, self.stage).notices]
+
+    def top_k(self, run: Run) -> TopK:
+        return self.study.top_k(run.spec, self.stage, self.scoring)
 
     def measured(self, run: Run, key: str) -> Measured:
         return self.study.measure(run.spec, self.stage, self.scoring, key)
@@ -77,12 +91,12 @@ class Comparison:
         if found.tally is None:
             return Estimate(found.value, reason=found.reason)
         tally = found.tally
-        name = (self.study.folder, run.spec.id, self.stage, self.scoring, key, "interval")
-        ends = memory.FIGURES.get_or_make(name, lambda: interval(tally), lambda _: 500)
+        name = (self.study.folder, run.spec.id, self.stage, self.scoring, key)
+        ends = _INTERVALS.get_or_make(name, lambda: interval(tally))
         return Estimate(found.value, *ends)
 
     def ceiling(self, key: str) -> float | None:
-        return None if METRICS[key].needs == FOLD_IN else ceiling(self.judged(self.runs[0]), key)
+        return None if METRICS[key].needs == FOLD_IN else ceiling(self.top_k(self.runs[0]), key)
 
     def differences(
         self, key: str, reference: Run, users: np.ndarray | None = None
@@ -100,7 +114,7 @@ class Comparison:
         if users is None:
             specs = (reference.spec, *(run.spec for run in rivals if run.name in tested))
             name = (self.study.folder, specs, self.stage, self.scoring, key)
-            found = memory.FIGURES.get_or_make(name, tests, lambda _: 500 * len(specs))
+            found = _TESTS.get_or_make(name, tests)
         else:
             found = tests()
         return {name: test for name, test in zip(tested, found, strict=True) if test}
@@ -124,9 +138,9 @@ class Comparison:
         found = self.differences(key, reference)
         return pd.DataFrame([{"run": name, **vars(test)} for name, test in found.items()])
 
-    def profile(self, table: Callable[[Judged], pd.DataFrame]) -> pd.DataFrame:
-        """One of lmf.metrics.profiles for every run, under a column `run`."""
-        tables = [table(self.judged(run)).assign(run=run.name) for run in self.runs]
+    def breakdown(self, table: Callable[[TopK], pd.DataFrame]) -> pd.DataFrame:
+        """One of lmf.metrics.breakdowns for every run, under a column `run`."""
+        tables = [table(self.top_k(run)).assign(run=run.name) for run in self.runs]
         return pd.concat(tables, ignore_index=True)
 
     def points(self, x: str, y: str) -> pd.DataFrame:
@@ -145,12 +159,12 @@ class Comparison:
         """For the runs that have them: a row of figures each, and their response curves."""
         rows, curves = [], []
         for run in self.runs:
-            if (judged := self.judged(run)).reactions:
+            if (top_k := self.top_k(run)).reactions:
                 figures = {
                     key: self.measured(run, key).value for key in ("churn", "responsiveness")
                 }
-                rows.append({"run": run.name, **figures, **reaction_details(judged)})
-                curves += [(run.name, *at) for at in enumerate(response_curve(judged), 1)]
+                rows.append({"run": run.name, **figures, **reaction_details(top_k)})
+                curves += [(run.name, *at) for at in enumerate(response_curve(top_k), 1)]
         return pd.DataFrame(rows), pd.DataFrame(curves, columns=["run", "events", "share"])
 
     def by_user_segment(self, key: str) -> pd.DataFrame:
@@ -158,9 +172,9 @@ class Comparison:
         parts = segments.user_segments(self.study.fold(self.stage))
         return self._by_segment(parts, lambda run, users: self._tally(run, key, users))
 
-    def by_item_segment(self, tally: Callable[[Judged, np.ndarray], Tally]) -> pd.DataFrame:
+    def by_item_segment(self, tally: Callable[[TopK, np.ndarray], Tally]) -> pd.DataFrame:
         parts = segments.item_segments(self.study.fold(self.stage))
-        return self._by_segment(parts, lambda run, items: tally(self.judged(run), items))
+        return self._by_segment(parts, lambda run, items: tally(self.top_k(run), items))
 
     def per_user(self, keys: Sequence[str], runs: Sequence[Run] | None = None) -> pd.DataFrame:
         """Columns user, run, training_items, and one for each metric that has per-user values."""
@@ -179,12 +193,12 @@ class Comparison:
         return tally if tally is None or users is None else tally.among(users)
 
     def _by_segment(
-        self, parts: dict[str, np.ndarray], tally_of: Callable[[Run, np.ndarray], Tally | None]
+        self, parts: list[segments.Segment], tally_of: Callable[[Run, np.ndarray], Tally | None]
     ) -> pd.DataFrame:
         rows = [
-            (name, run.name, tally.value, *interval(tally))
-            for name, part in parts.items()
+            (part.label, run.name, tally.value, *interval(tally))
+            for part in parts
             for run in self.runs
-            if (tally := tally_of(run, part)) and tally.value is not None
+            if (tally := tally_of(run, part.members)) and tally.value is not None
         ]
         return pd.DataFrame(rows, columns=["segment", "run", "value", "low", "high"])

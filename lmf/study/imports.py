@@ -9,12 +9,11 @@ from lmf.data.fold import Fold
 from lmf.data.split import PARTS, Split
 from lmf.errors import require_choice
 from lmf.ranking.imported import import_lists
-from lmf.study.formats import load_table, save_table
-from lmf.study.runs import IMPORTED, Spec, digest
-from lmf.study.training import Result
+from lmf.store.formats import load_table, save_table
+from lmf.store.ids import digest
+from lmf.study.results import Result
+from lmf.study.runs import IMPORTED, TRAINED_ON, Spec
 
-SAW_VALIDATION = "train and validation"
-TRAINED_ON = (SAW_VALIDATION, "train alone")
 BOTH_SEEN = "train-and-validation"
 # The files that another system is given, and the parts of the split in each.
 PART_FILES = {BOTH_SEEN: PARTS[:2], **{part: (part,) for part in PARTS}}
@@ -36,11 +35,6 @@ def rank_stored_lists(folder: Path, spec: Spec, fold: Fold) -> Result:
     lists = load_table(_path(folder, spec), "the imported lists").to_pandas()
     rankings, notices = import_lists(lists, fold)
     return Result(rankings, notices=notices)
-
-
-def can_be_judged_on(spec: Spec, stage: str) -> bool:
-    """Lists made with the validation rows in hand cannot be judged on them."""
-    return stage == "test" or spec.params.get("trained_on") != SAW_VALIDATION
 
 
 def _path(folder: Path, spec: Spec) -> Path:

@@ -3,7 +3,7 @@
 import shlex
 from dataclasses import asdict
 
-from lmf.data.options import flag_of
+from lmf.ingest.options import flag_of
 from lmf.metrics.scoring import Scoring
 from lmf.study.imports import BOTH_SEEN
 from lmf.study.runs import IMPORTED, Spec
@@ -37,7 +37,7 @@ def command(study: Study, spec: Spec, stage: str, scoring: Scoring) -> str:
         parts += ["--train", f"{seen}.csv"]
         return shlex.join(["lmf", "score", *parts, *scoring_arguments(scoring)])
     words = ["lmf", "evaluate", *data_arguments(study)]
-    words += ["--model", spec.model] if spec.model != "lmf" else []
+    words += ["--model", spec.model]
     for name, value in spec.params.items():
         if value is not None:
             named = name in NAMED_SETTINGS
@@ -49,11 +49,7 @@ def command(study: Study, spec: Spec, stage: str, scoring: Scoring) -> str:
 def python(study: Study, spec: Spec, stage: str, scoring: Scoring) -> str:
     files = _file_names(study)
     reading = [repr(files.pop("data")), *_keywords(files | study.dataset.options.to_json())]
-    model = (
-        f"lmf.LogisticMF({', '.join(_keywords(spec.params))})"
-        if spec.model == "lmf"
-        else f"lmf.make_model({spec.model!r}, {spec.params!r})"
-    )
+    model = f"lmf.make_model({spec.model!r}, {spec.params!r})"
     judging = _keywords({"stage": "test" if stage == "test" else "validation"} | _changed(scoring))
     return "\n".join(
         [

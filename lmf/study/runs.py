@@ -1,22 +1,18 @@
 """What names a run, and what people call it."""
 
-import hashlib
-import json
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
-from lmf.models.base import Params
-from lmf.models.registry import MODELS
+from lmf.errors import InputError
+from lmf.models.base import Model, Params
+from lmf.models.registry import MODELS, SLIDER_MODEL, make_model
+from lmf.store.ids import digest
 
 IMPORTED = "imported"
-LONGEST_NAME = 60
+# What imported lists were made from: the stored key, and the words for it.
+SAW_VALIDATION = "train and validation"
+TRAINED_ON = {SAW_VALIDATION: "train and validation", "train alone": "train alone"}
 SETTING_LABELS = {"regularization": "lambda", "regularization_exponent": "lambda growth"}
-_SIGNS = {"alpha": "α", "regularization": "λ"}
-
-
-def digest(*parts: Any) -> str:
-    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:20]
 
 
 @dataclass(frozen=True)
@@ -26,10 +22,13 @@ class Spec:
     split: str
     model: str
     params: Params
+    version: int = 1
+    """That of the model's algorithm."""
 
     @cached_property
     def id(self) -> str:
-        return digest(self.split, self.model, self.params)
+        later = [self.version] if self.version > 1 else []
+        return digest(self.split, self.model, self.params, *later)
 
     def __hash__(self) -> int:
         return hash(self.id)
@@ -42,7 +41,7 @@ class Spec:
     def settings(self) -> str:
         """Every setting, in words."""
         if self.model == IMPORTED:
-            return f"made from {self.params['trained_on']}"
+            return f"made from {TRAINED_ON[self.params['trained_on']]}"
         return ", ".join(
             f"{SETTING_LABELS.get(name, name)} {_short(value)}"
             for name, value in self.params.items()
@@ -51,12 +50,39 @@ class Spec:
 
     @property
     def short_name(self) -> str:
-        if self.model != "lmf":
-            return self.model_label
-        sizes = ", ".join(f"{sign} {self.params[name]:g}" for name, sign in _SIGNS.items())
-        growth = self.params["regularization_exponent"]
-        sizes += f" growing by {growth:g}" if growth else ""
-        return f"LMF {sizes}, {self.params['factors']} factors"
+        can_build = self.model != IMPORTED and not self.is_outdated
+        return self.make_model().short_name if can_build else self.model_label
+
+    @property
+    def is_outdated(self) -> bool:
+        """Whether another version of the algorithm made it, so that it cannot be refitted."""
+        return self.model in MODELS and self.version != MODELS[self.model].version
+
+    @property
+    def is_baseline(self) -> bool:
+        return self.model in MODELS and MODELS[self.model].is_baseline
+
+    @property
+    def fits_sliders(self) -> bool:
+        return self.model == SLIDER_MODEL
+
+    def offers(self, method: str) -> bool:
+        """Whether its model can be fitted again, and has this optional method."""
+        return self.model != IMPORTED and not self.is_outdated and self.make_model().offers(method)
+
+    def make_model(self) -> Model:
+        if self.model == IMPORTED:
+            raise InputError("Imported lists come with no model.")
+        if self.is_outdated:
+            raise InputError(self.outdated_words)
+        return make_model(self.model, self.params)
+
+    @property
+    def outdated_words(self) -> str:
+        return (
+            f"This run was made by an earlier version of {self.model_label}. Its stored figures "
+            "are kept, but it cannot be fitted again."
+        )
 
 
 @dataclass(frozen=True)
@@ -64,7 +90,7 @@ class Run:
     spec: Spec
     name: str
     slot: int | None = None
-    """Its place in the palette, for as long as it is kept. The two floors have none."""
+    """Its number among the runs, which gives it one look everywhere. Floors have none."""
     kept: bool = False
     note: str = ""
     trials: int = 0

@@ -4,35 +4,44 @@ import os
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import pandas as pd
 
 from lmf.data.fold import Fold
 from lmf.data.interactions import Interactions
-from lmf.data.split import Split
+from lmf.data.split import Split, Stage
 from lmf.errors import InputError
-from lmf.metrics.judged import Judged
-from lmf.metrics.reactions import Reactions
+from lmf.metrics.reactions import NOT_MEASURED
 from lmf.metrics.registry import FOLD_IN, METRICS, measure
 from lmf.metrics.scoring import Scoring
 from lmf.metrics.tally import Measured
-from lmf.models.base import Model, Params
-from lmf.models.cost import estimate_cost
-from lmf.models.defaults import lmf_defaults
-from lmf.models.registry import MODELS, make_model
+from lmf.metrics.top_k import TopK
+from lmf.models.base import Model, Params, fit_to
+from lmf.models.budget import estimate_cost
+from lmf.models.cost import Size
+from lmf.models.registry import FLOORS, MODELS, SLIDER_MODEL, make_model
 from lmf.ranking.imported import import_lists
-from lmf.study import formats, memory
-from lmf.study.evaluation import reactions_of
+from lmf.ranking.reactions import Reactions
+from lmf.runtime.cache import Cache
+from lmf.store import formats
+from lmf.store.run_store import RunStore
+from lmf.store.splits import StoredSplit
+from lmf.store.workspace import Workspace
 from lmf.study.imports import rank_stored_lists, store_lists
-from lmf.study.runs import IMPORTED, Run, Spec
-from lmf.study.shelf import FLOORS, Shelf
-from lmf.study.splits import StoredSplit
-from lmf.study.training import Result, train
-from lmf.study.workspace import Workspace
+from lmf.study.kept_runs import KeptRuns
+from lmf.study.reactions import measure_reactions
+from lmf.study.results import Result, reactions_from, result_arrays, result_from
+from lmf.study.runs import IMPORTED, SAW_VALIDATION, Run, Spec
+from lmf.study.training import train
 
-# "sample" is validation on a fixed sample of the users of a large data set.
-Stage = Literal["sample", "validation", "test"]
+_RESULTS: Cache[Path, tuple[Any, int]] = Cache(128, lambda found: found[1])
+_MODELS: Cache[tuple[Path, str, bool], tuple[Model, Size]] = Cache(
+    256, lambda found: estimate_cost(*found).bytes
+)
+_FIGURES: Cache[tuple[Path, str, Stage, Scoring, str], Measured] = Cache(
+    40, lambda found: 500 + (2 * found.tally.numerator.nbytes if found.tally else 0)
+)
 
 
 class Study:
@@ -46,7 +55,8 @@ class Study:
         self._stored_split = StoredSplit(workspace, dataset_id, method, seed)
         self.id = self._stored_split.id
         self.folder = workspace.datasets.folder(dataset_id)
-        self.shelf = Shelf(workspace.database, self.id)
+        self.run_store = RunStore(workspace.database, self.id)
+        self.runs = KeptRuns(self.run_store, self.id)
         self.damage: set[str] = set()
         """The ids of runs whose stored results were found damaged, and will be computed again."""
 
@@ -59,7 +69,7 @@ class Study:
 
     @property
     def split(self) -> Split:
-        return self._stored_split.loaded.split
+        return self._stored_split.loaded
 
     @property
     def data(self) -> Interactions:
@@ -71,15 +81,13 @@ class Study:
         return "validation" if self.fold("sample") is self.fold("validation") else "sample"
 
     def fold(self, stage: Stage) -> Fold:
-        return self._stored_split.loaded.live if stage == "sample" else self.split.fold(stage)
+        return self.split.fold(stage)
 
-    def spec(self, model: str = "lmf", params: Params | None = None) -> Spec:
-        """Checked settings. LMF's defaults are filled in from the training part."""
-        checked = make_model(model, params).params
+    def spec(self, model: str = SLIDER_MODEL, params: Params | None = None) -> Spec:
+        """Checked settings, with the defaults filled in from the training part."""
+        made = make_model(model, params)
         self._stored_split.store()  # A run's record refers to its split's.
-        if model == "lmf" and None in checked.values():
-            checked = lmf_defaults(self.fold("validation").train, **checked)
-        return Spec(self.id, model, checked)
+        return Spec(self.id, model, made.defaults_for(self.fold("validation")), made.version)
 
     def floors(self) -> list[Run]:
         """Popularity and random, which every comparison includes."""
@@ -95,14 +103,21 @@ class Study:
     def has(self, spec: Spec, stage: Stage) -> bool:
         return self.result(spec, stage) is not None
 
+    def can_judge(self, spec: Spec, stage: Stage) -> bool:
+        """Lists that were made with the validation rows cannot be judged on them.
+
+        A run of an earlier algorithm has only the figures that were stored.
+        """
+        if spec.is_outdated:
+            return self.has(spec, stage)
+        return stage == "test" or spec.params.get("trained_on") != SAW_VALIDATION
+
     def result(self, spec: Spec, stage: Stage) -> Result | None:
         """The stored result, if there is a sound one."""
-        return self._stored(
-            spec, stage, lambda arrays: formats.result_from(arrays, self.fold(stage))
-        )
+        return self._stored(spec, stage, lambda arrays: result_from(arrays, self.fold(stage)))
 
     def reactions(self, spec: Spec, stage: Stage) -> Reactions | None:
-        return self._stored(spec, f"{stage}-reactions", formats.reactions_from)
+        return self._stored(spec, f"{stage}-reactions", reactions_from)
 
     def compute(
         self,
@@ -117,22 +132,22 @@ class Study:
         A grid's fits are not `traced`, to save time. `on_epoch` has such a one fitted again.
         """
         self.require_own(spec)
-        if stage == "test" and spec.id not in self.shelf.test_looks():
+        if stage == "test" and spec.id not in self.run_store.test_looks():
             self.fold(stage)
-            self.shelf.look_at_test([spec])
+            self.run_store.look_at_test([spec.id])
         stored = self.result(spec, stage)
-        if stored and (stored.is_traced or on_epoch is None):
+        if stored and (stored.is_traced or on_epoch is None or spec.is_outdated):
             return stored
         fold = self.fold(stage)
         if spec.model == IMPORTED:
             result = rank_stored_lists(self.folder, spec, fold)
         else:
-            model = make_model(spec.model, spec.params)
+            model = spec.make_model()
             result = train(
                 model, fold, validating=stage != "test", traced=traced, bar=bar, on_epoch=on_epoch
             )
-            memory.MODELS.put(self._model_key(spec, stage), model, _model_bytes(model, fold))
-        self.save(spec, stage, formats.result_arrays(result))
+            _MODELS.put(self._model_key(spec, stage), (model, Size.of(fold.train)))
+        self.save(spec, stage, result_arrays(result))
         return result
 
     def import_lists(self, lists: pd.DataFrame, trained_on: str) -> tuple[Spec, list[str]]:
@@ -142,49 +157,45 @@ class Study:
         return store_lists(self.folder, self.id, lists, trained_on), notices
 
     def compute_reactions(self, spec: Spec, stage: Stage) -> None:
-        if self.can_react(spec) and not self.reactions(spec, stage):
-            found = reactions_of(self.model(spec, stage), self.fold(stage))
+        if spec.offers("fold_in") and not self.reactions(spec, stage):
+            found = measure_reactions(self.model(spec, stage), self.fold(stage))
             self.save(spec, f"{stage}-reactions", vars(found))
 
-    def can_react(self, spec: Spec) -> bool:
-        return spec.model != IMPORTED and make_model(spec.model, spec.params).folds_in
-
     def model_in_memory(self, spec: Spec, stage: Stage) -> Model | None:
-        return memory.MODELS.get(self._model_key(spec, stage))
+        found = _MODELS.get(self._model_key(spec, stage))
+        return found[0] if found else None
 
     def model(self, spec: Spec, stage: Stage) -> Model:
         """The fitted model. Models are not stored: a spec fits the same one again."""
-        if spec.model == IMPORTED:
-            raise InputError("Imported lists come with no model.")
         fold = self.fold(stage)
-        return memory.MODELS.get_or_make(
+        return _MODELS.get_or_make(
             self._model_key(spec, stage),
-            lambda: make_model(spec.model, spec.params).fit(fold.train),
-            lambda model: _model_bytes(model, fold),
-        )
+            lambda: (fit_to(spec.make_model(), fold), Size.of(fold.train)),
+        )[0]
 
-    def judged(self, spec: Spec, stage: Stage, scoring: Scoring) -> Judged:
-        return Judged(self.compute(spec, stage).rankings, scoring, self.reactions(spec, stage))
+    def top_k(self, spec: Spec, stage: Stage, scoring: Scoring) -> TopK:
+        return TopK(self.compute(spec, stage).rankings, scoring, self.reactions(spec, stage))
 
     def measure(self, spec: Spec, stage: Stage, scoring: Scoring, key: str) -> Measured:
         if METRICS[key].needs == FOLD_IN and not self.reactions(spec, stage):
-            if spec.model != IMPORTED and not self.can_react(spec):
+            if spec.is_outdated:
+                return Measured(None, reason=NOT_MEASURED)
+            if spec.model != IMPORTED and not spec.offers("fold_in"):
                 return Measured(None, reason="needs fold-in")
-            return measure(self.judged(spec, stage, scoring), key)
-        return memory.FIGURES.get_or_make(
+            return measure(self.top_k(spec, stage, scoring), key)
+        return _FIGURES.get_or_make(
             (self.folder, spec.id, stage, scoring, key),
-            lambda: measure(self.judged(spec, stage, scoring), key),
-            lambda found: 500 + (2 * found.tally.numerator.nbytes if found.tally else 0),
+            lambda: measure(self.top_k(spec, stage, scoring), key),
         )
 
     def save(self, spec: Spec, part: str, arrays: dict[str, Any]) -> None:
-        self.shelf.record(spec)
+        self.runs.record(spec)
         formats.save_arrays(self._path(spec.id, part), arrays)
-        memory.RESULTS.forget(self._path(spec.id, part))
+        _RESULTS.forget(self._path(spec.id, part))
         self.workspace.trim()
 
     def delete(self, run_id: str) -> None:
-        self.shelf.remove(run_id)
+        self.run_store.remove(run_id)
         for path in self.folder.glob(f"*/{run_id}-*"):
             path.unlink(missing_ok=True)
 
@@ -196,23 +207,18 @@ class Study:
         path = self._path(spec.id, part)
         if not path.exists():
             return None
-        if found := memory.RESULTS.get(path):
-            return found
+        if cached := _RESULTS.get(path):
+            return cached[0]
         try:
             arrays = formats.load_arrays(path, "a run")
             found = build(arrays)
         except formats.Damaged:
             self.damage.add(spec.id)
             return None
-        memory.RESULTS.put(path, found, sum(array.nbytes for array in arrays.values()))
+        _RESULTS.put(path, (found, sum(array.nbytes for array in arrays.values())))
         with suppress(OSError):
             os.utime(path)  # Marks it as used, for Workspace.trim.
         return found
 
     def _model_key(self, spec: Spec, stage: Stage) -> tuple[Path, str, bool]:
         return self.folder, spec.id, stage == "test"
-
-
-def _model_bytes(model: Model, fold: Fold) -> int:
-    users, items = fold.train.shape
-    return estimate_cost(model.name, model.params, users, items, fold.train.nnz).bytes

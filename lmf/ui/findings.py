@@ -5,8 +5,8 @@ from functools import partial
 
 import streamlit as st
 
-from lmf.study.diagnosis import Finding
 from lmf.study.study import Study
+from lmf.tuning.diagnosis import Finding
 from lmf.ui import session, shell
 from lmf.ui.text import literal
 from lmf.ui.widgets import guarded

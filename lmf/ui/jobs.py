@@ -7,10 +7,10 @@ from typing import Any
 
 import streamlit as st
 
-from lmf.control import urgent_count
-from lmf.parallel import thread_count
 from lmf.ranking.rank import warm_up
-from lmf.study.jobs import Job
+from lmf.runtime.control import urgent_count
+from lmf.runtime.jobs import Job
+from lmf.runtime.parallel import thread_count
 from lmf.ui import session
 from lmf.ui.text import literal, show_error
 

@@ -10,9 +10,9 @@ import streamlit as st
 
 from lmf.metrics.scoring import Scoring
 from lmf.models.base import Params
+from lmf.store.workspace import Workspace, default_root, visitor_root
 from lmf.study.runs import Run, Spec
 from lmf.study.study import Study
-from lmf.study.workspace import Workspace, default_root, visitor_root
 
 COOKIE = "lmf_visitor"
 COOKIE_SECONDS = 365 * 24 * 3600
@@ -92,5 +92,5 @@ def set_sliders(on: Study, params: Params) -> None:
 
 def runs(on: Study) -> list[Run]:
     """What a page can offer: the sliders' run, the kept runs, then popularity and random."""
-    sliders = on.shelf.run_for(slider_spec(on))
-    return [*([] if sliders.kept else [sliders]), *on.shelf.kept(), *on.floors()]
+    sliders = on.runs.run_for(slider_spec(on))
+    return [*([] if sliders.kept else [sliders]), *on.runs.kept(), *on.floors()]

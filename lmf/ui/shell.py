@@ -12,6 +12,7 @@ from altair.utils.schemapi import disable_debug_mode
 from lmf.errors import InputError
 from lmf.paths import APP_ROOT
 from lmf.report.words import described
+from lmf.runtime.blas import single_threaded_blas
 from lmf.study.study import Study
 from lmf.ui import jobs, leftovers, session
 from lmf.ui.text import literal, show_error
@@ -55,7 +56,7 @@ def main() -> None:
         session.mark_visitor()
     token = _navigating.set(True)
     try:
-        with jobs.showing_the_rest():
+        with single_threaded_blas(), jobs.showing_the_rest():
             page.run()
     except InputError as error:
         show_error(error)

@@ -17,7 +17,7 @@ KEYS = ("ndcg", "precision", "recall", "hr", "mpr", "item_coverage", "diversity"
 def may_see_test(comparison: Comparison) -> bool:
     """Whether every run's test figures were asked for. If not, offers the click."""
     study = comparison.study
-    seen = study.shelf.test_looks()
+    seen = study.run_store.test_looks()
     unseen = [run.name for run in comparison.runs if run.spec.id not in seen]
     if not unseen:
         return True
@@ -27,8 +27,8 @@ def may_see_test(comparison: Comparison) -> bool:
     )
     if seen:
         st.caption(literal(f"This would be a first look for {joined(unseen)}."))
-    specs = [run.spec for run in comparison.runs]
-    look = guarded(lambda: study.shelf.look_at_test(specs))
+    run_ids = [run.spec.id for run in comparison.runs]
+    look = guarded(lambda: study.run_store.look_at_test(run_ids))
     st.button("Show test figures", icon=":material/visibility:", on_click=look)
     return False
 
@@ -48,7 +48,7 @@ def show_test_figures(study: Study, run: Run) -> None:
         show_metric_table(comparison, KEYS)
 
 
-def measure_reactions(comparison: Comparison) -> None:
+def measure_in_background(comparison: Comparison) -> None:
     """In the background: the page is drawn again when they are in."""
     if comparison.without_reactions():
         key = f"reactions {comparison.stage} {[run.spec.id for run in comparison.runs]}"

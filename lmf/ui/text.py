@@ -4,6 +4,8 @@ import re
 
 import streamlit as st
 
+from lmf.errors import InputError, without_flag
+
 # Words of letters, digits and harmless punctuation. Anything else could be markup or a link.
 _PLAIN = re.compile(
     r"""(?!.*www\.)(?:[^\x00-\x7f]|[A-Za-z0-9,.;'"%?!()/]|(?<=\w)-|@(?=\d+\W*$))+:?""", re.I
@@ -29,11 +31,12 @@ def _code(word: str) -> str:
 
 
 def show_error(error: Exception | str) -> None:
-    st.error(literal(str(error)), icon=":material/error:")
+    text = error.message if isinstance(error, InputError) else str(error)
+    st.error(literal(without_flag(text)), icon=":material/error:")
 
 
 def show_notice(notice: str) -> None:
-    st.warning(literal(notice), icon=":material/warning:")
+    st.warning(literal(without_flag(notice)), icon=":material/warning:")
 
 
 def show_hint(hint: str) -> None:

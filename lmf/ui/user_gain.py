@@ -5,8 +5,8 @@ import streamlit as st
 from lmf.charts import gains
 from lmf.charts.style import look_of
 from lmf.errors import InputError
-from lmf.metrics import profiles
-from lmf.study import users
+from lmf.explain import users
+from lmf.metrics import breakdowns
 from lmf.study.comparison import Comparison
 from lmf.study.runs import Run
 from lmf.ui import figures, shell
@@ -16,11 +16,11 @@ from lmf.ui.text import show_hint
 def show_user_gain(comparison: Comparison, run: Run, typical_of: Run | None = None) -> None:
     """Until an id is typed, shows a typical user among those with a hit under `typical_of`."""
     typical_of = typical_of or _yardstick(comparison)
-    judged, tally = comparison.judged(run), comparison.measured(typical_of, "ndcg").tally
+    top_k, tally = comparison.top_k(run), comparison.measured(typical_of, "ndcg").tally
     if tally is None:
         return
     usual = users.id_of(
-        judged.fold, users.instructive(tally.per_user, comparison.judged(typical_of).hits)
+        top_k.fold, users.instructive(tally.per_user, comparison.top_k(typical_of).hits)
     )
     with st.container(horizontal=True, vertical_alignment="bottom"):
         key = f"user {comparison.study.id}"
@@ -36,13 +36,13 @@ def show_user_gain(comparison: Comparison, run: Run, typical_of: Run | None = No
             query_params=address,
         )
     try:
-        row = users.row_of(judged.fold, typed or usual)
+        row = users.row_of(top_k.fold, typed or usual)
     except InputError as unknown:
         show_hint(str(unknown))
         return
-    if not judged.evaluated[row]:
+    if not top_k.evaluated[row]:
         show_hint("This user has nothing held out, so their list can gain nothing.")
-    figures.show(gains.user_gain(profiles.user_list(judged, row), look_of(run)))
+    figures.show(gains.user_gain(breakdowns.user_list(top_k, row), look_of(run)))
 
 
 def _yardstick(comparison: Comparison) -> Run:

@@ -6,11 +6,12 @@ from typing import Any
 
 import streamlit as st
 
-from lmf.errors import InputError
+from lmf.data.split import Stage
+from lmf.errors import InputError, without_flag
 from lmf.metrics.registry import METRICS
 from lmf.study import reproduce
 from lmf.study.runs import IMPORTED, Spec
-from lmf.study.study import Stage, Study
+from lmf.study.study import Study
 from lmf.ui import session
 from lmf.ui.text import literal
 
@@ -41,7 +42,7 @@ def guarded(action: Callable[..., object]) -> Callable[..., None]:
         try:
             action(*arguments)
         except InputError as error:
-            st.toast(literal(str(error)), icon=":material/error:", duration="long")
+            st.toast(literal(without_flag(error.message)), icon=":material/error:", duration="long")
 
     return run
 

@@ -65,9 +65,9 @@ def test_import_constrain_and_open_the_report_offline(study, server, browser, pa
     press(page, "Keep this run")
 
     go_to(page, "Report")
-    assert study.shelf.times_test_was_seen() == 0
+    assert study.run_store.times_test_was_seen() == 0
     press(page, "Show test figures")
-    headline = f"“Wide, and good” beats {NAME}"
+    headline = f"“Wide, and good” is better than {NAME}"
     frame = page.frame_locator("iframe")
     expect(frame.get_by_role("heading", name=headline)).to_be_visible()
     page.get_by_label("Notes").fill(NOTES)

@@ -9,8 +9,8 @@ import pytest
 
 from lmf.metrics.scoring import Scoring
 from lmf.study import imports, reproduce
-from lmf.study.search import Plan, Search
 from lmf.study.study import Study
+from lmf.tuning.search import Search, SearchPlan
 from tests.cli.commands import lmf, lmf_json
 from tests.conftest import csv_of, study_of
 from tests.tables import planted_rows
@@ -87,9 +87,9 @@ def test_recommended_lists_score_as_the_model_does(folder, study):
 def test_tune_keeps_its_winner_where_the_dashboard_finds_it(study):
     found = lmf_json("tune", "planted.csv", "--trials", 4, "--metrics", "ndcg")
     best = max(found["trials"], key=lambda trial: trial["value"])
-    (kept,) = study.shelf.kept()
+    (kept,) = study.runs.kept()
     assert found["params"] == best["params"] == kept.spec.params
-    assert (kept.name, kept.trials, study.shelf.times_test_was_seen()) == ("Tuned LMF", 4, 1)
+    assert (kept.name, kept.trials, study.run_store.times_test_was_seen()) == ("Tuned LMF", 4, 1)
 
 
 @pytest.mark.parametrize(("model", "stage"), [("lmf", "validation"), ("als", "test")])
@@ -169,7 +169,7 @@ def test_bad_input_exits_2_with_a_sentence(folder, command, cause):
 
 def test_ctrl_c_ends_a_search_and_loses_no_finished_trial(study):
     command = [sys.executable, "-m", "lmf", "tune", "planted.csv", "--trials", "1000"]
-    search = Search(study, Plan())
+    search = Search(study, SearchPlan())
     with subprocess.Popen(
         command,
         stderr=subprocess.PIPE,

@@ -7,8 +7,8 @@ from click.testing import CliRunner
 
 from lmf.cli.inspecting import inspect
 from lmf.cli.reading import reading_options
-from lmf.data.options import ReadOptions
 from lmf.errors import InputError
+from lmf.ingest.options import ReadOptions
 
 RATINGS = "userId,movieId,rating\n1,a,4\n1,b,3\n1,b,5\n2,a,2\n2,d,0\n3,c,1\n"
 

@@ -25,7 +25,7 @@ def test_from_a_raw_file_to_a_report_that_its_own_command_repeats(
     tuned = [f"Tuned {name}" for name in ("LMF", "Item-KNN", "EASE", "ALS", "BPR")]
     assert list(result["runs"]) == [*tuned, "Popularity"]
     page = Page(html)
-    assert {AWKWARD[0], AWKWARD[2], "Tuned LMF beats Popularity"} <= set(page.texts)
+    assert {AWKWARD[0], AWKWARD[2], "Tuned LMF is better than Popularity"} <= set(page.texts)
     assert f"Recall@5: {result['runs']['Tuned LMF']:.3f} against" in page.text
     assert "Recall@5 was named before" in page.text
     assert "Test has been looked at once" in page.text
@@ -47,7 +47,7 @@ def test_another_systems_lists_are_the_run_to_beat(planted_file, tmp_path, capsy
     assert report(planted_file, "--out", tmp_path / "report.html", "--trials", 1, *files) == 0
     lines = capsys.readouterr().out.splitlines()
     # No model can know an item that training lacks.
-    assert lines[0] == "Tuned LMF does not beat Production: it is worse."
+    assert lines[0] == "Production is better than Tuned LMF."
     assert lines[1].startswith("0 of 100 users") and "against 75 with Production" in lines[1]
 
 

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from lmf.data.fold import Fold
 from lmf.data.split import METHODS, split
 from lmf.errors import InputError
 from tests.tables import fold_of, interactions, planted_rows
@@ -51,11 +52,8 @@ def test_a_cut_in_time_never_trains_on_the_future():
 
 def test_the_test_fold_trains_on_train_and_validation():
     divided = split(interactions(planted_rows(users=10, each=10)))
-    assert [divided.fold(stage).train.nnz for stage in ("validation", "test", "all")] == [
-        70,
-        80,
-        100,
-    ]
+    folds = [divided.fold("validation"), divided.fold("test"), Fold.whole(divided.data)]
+    assert [fold.train.nnz for fold in folds] == [70, 80, 100]
 
 
 @pytest.mark.parametrize("method", METHODS)

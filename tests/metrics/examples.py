@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from lmf.metrics.judged import Judged
 from lmf.metrics.registry import measure
 from lmf.metrics.scoring import Scoring
+from lmf.metrics.top_k import TopK
 from lmf.models.base import Model
 from lmf.ranking.imported import import_lists
 from lmf.ranking.rank import rank
@@ -25,7 +25,7 @@ def judge(lists, held_out, train=None, genres=None, **scoring):
     fold = fold_of(rows_of(train or {}), rows_of(held_out), genres=genres)
     ranked = [(u, i, n) for u, items in lists.items() for n, i in enumerate(items)]
     rankings, _ = import_lists(pd.DataFrame(ranked, columns=["user", "item", "rank"]), fold)
-    return Judged(rankings, Scoring(**scoring))
+    return TopK(rankings, Scoring(**scoring))
 
 
 class FixedScores(Model):
@@ -34,17 +34,17 @@ class FixedScores(Model):
     def __init__(self, scores):
         self.scores = np.asarray(scores, np.float32)
 
-    def fit_epochs(self, user_items):
-        yield from ()
+    def fit(self, user_items):
+        pass
 
     def score(self, users):
         return self.scores[users]
 
 
 def judge_scores(fold, scores, **scoring):
-    return Judged(rank(FixedScores(scores), fold), Scoring(**scoring))
+    return TopK(rank(FixedScores(scores), fold), Scoring(**scoring))
 
 
-def figures(judged, *keys):
-    values = [measure(judged, key).value for key in keys]
+def figures(top_k, *keys):
+    values = [measure(top_k, key).value for key in keys]
     return values if len(values) > 1 else values[0]

@@ -12,9 +12,9 @@ from sklearn.metrics.pairwise import cosine_similarity
 
 from lmf.metrics import similarity
 from lmf.metrics.conventions import by_convention
-from lmf.metrics.judged import Judged
 from lmf.metrics.registry import measure
 from lmf.metrics.scoring import Scoring
+from lmf.metrics.top_k import TopK
 from lmf.ranking.imported import import_lists
 from tests.metrics.examples import figures, judge_scores
 from tests.tables import fold_of
@@ -68,20 +68,20 @@ def test_list_metrics_equal_trec_eval(seed):
     sizes = np.array([len(items) for items in truth.values()])
     oracle["map"] = oracle["map_cut"] * sizes / np.minimum(sizes, k)
     expected = oracle[["P", "recall", "ndcg_cut", "map", "recip_rank", "success"]].mean().tolist()
-    judged = Judged(rankings, Scoring(k=k))
-    found = figures(judged, "precision", "recall", "ndcg", "map", "mrr", "hr")
+    top_k = TopK(rankings, Scoring(k=k))
+    found = figures(top_k, "precision", "recall", "ndcg", "map", "mrr", "hr")
     assert found == approx(expected, abs=1e-9)
-    assert by_convention(judged).loc["trec_eval", "map"] == approx(
+    assert by_convention(top_k).loc["trec_eval", "map"] == approx(
         oracle["map_cut"].mean(), abs=1e-9
     )
 
-    graded = figures(Judged(rankings, Scoring(k=k, gain="linear")), "ndcg")
+    graded = figures(TopK(rankings, Scoring(k=k, gain="linear")), "ndcg")
     assert graded == approx(trec_eval(truth, ordered, k)["ndcg_cut"].mean(), abs=1e-9)
 
     liked = {u: {i: 1 for i in items if items[i] >= 3} for u, items in truth.items()}
     liked = {user: items for user, items in liked.items() if items}
     hits = trec_eval(liked, ordered, k)["P"].sum() * k
-    assert figures(judged, "chr") == approx(hits / sum(map(len, liked.values())), abs=1e-9)
+    assert figures(top_k, "chr") == approx(hits / sum(map(len, liked.values())), abs=1e-9)
 
 
 def scored_case(seed, held_each):
@@ -97,24 +97,24 @@ def scored_case(seed, held_each):
 @pytest.mark.parametrize("held_each", [1, 4])
 @pytest.mark.parametrize("seed", range(10))
 def test_auc_and_mpr_agree_with_scikit_learn(seed, held_each):
-    judged, orders, scores = scored_case(seed, held_each)
+    top_k, orders, scores = scored_case(seed, held_each)
     is_held = np.arange(19) < held_each
     expected = np.mean([roc_auc_score(is_held, scores[u, o[6:]]) for u, o in enumerate(orders)])
-    assert figures(judged, "auc") == approx(expected, abs=1e-9)
+    assert figures(top_k, "auc") == approx(expected, abs=1e-9)
     if held_each == 1:
-        assert figures(judged, "mpr") == approx(100 * (1 - expected), abs=1e-9)
+        assert figures(top_k, "mpr") == approx(100 * (1 - expected), abs=1e-9)
 
 
 @pytest.mark.parametrize("block_cells", [30, 10**6])
 def test_cosine_metrics_agree_with_scikit_learn(block_cells, monkeypatch):
     monkeypatch.setattr(similarity, "BLOCK_CELLS", block_cells)
-    judged, orders, _ = scored_case(3, held_each=8)
-    cosine = cosine_similarity(judged.fold.train.T.toarray())
-    lists = judged.top[:8]
+    top_k, orders, _ = scored_case(3, held_each=8)
+    cosine = cosine_similarity(top_k.fold.train.T.toarray())
+    lists = top_k.top[:8]
     diversity = [1 - np.mean([cosine[pair] for pair in combinations(top, 2)]) for top in lists]
     serendipity = [
         np.mean([(item in order[6:14]) * (1 - cosine[item, order[:6]].mean()) for item in top])
         for top, order in zip(lists, orders, strict=True)
     ]
-    assert measure(judged, "diversity").tally.per_user[:8] == approx(diversity)
-    assert measure(judged, "serendipity").tally.per_user[:8] == approx(serendipity)
+    assert measure(top_k, "diversity").tally.per_user[:8] == approx(diversity)
+    assert measure(top_k, "serendipity").tally.per_user[:8] == approx(serendipity)

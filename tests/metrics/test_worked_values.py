@@ -7,7 +7,7 @@ import pytest
 from pytest import approx
 
 from lmf.errors import InputError
-from lmf.metrics import profiles, segments
+from lmf.metrics import breakdowns, segments
 from lmf.metrics.ceilings import ceiling
 from lmf.metrics.conventions import by_convention
 from lmf.metrics.ratings import hit_rate_by_rating
@@ -27,15 +27,15 @@ def four_users():
 
 
 def test_one_list():
-    judged = judge({"u": "ABCDE"}, {"u": "ABCF"}, k=5)
-    assert figures(judged, "precision", "recall", "ndcg", "map") == near([0.6, 0.75, 0.8319, 0.75])
-    assert figures(judged, "arhr", "mrr", "hr") == near([1 + 1 / 2 + 1 / 3, 1, 1])
+    top_k = judge({"u": "ABCDE"}, {"u": "ABCF"}, k=5)
+    assert figures(top_k, "precision", "recall", "ndcg", "map") == near([0.6, 0.75, 0.8319, 0.75])
+    assert figures(top_k, "arhr", "mrr", "hr") == near([1 + 1 / 2 + 1 / 3, 1, 1])
 
 
 def test_dcg_and_its_ideal():
-    judged = judge({"u": "ABC"}, {"u": "DBC"}, k=3)
-    assert figures(judged, "dcg", "idcg", "ndcg") == near([1.1309, 2.1309, 0.5307])
-    table = profiles.user_list(judged, 0)
+    top_k = judge({"u": "ABC"}, {"u": "DBC"}, k=3)
+    assert figures(top_k, "dcg", "idcg", "ndcg") == near([1.1309, 2.1309, 0.5307])
+    table = breakdowns.user_list(top_k, 0)
     assert table["dcg"].tolist() == near([0, 0.6309, 1.1309])
     assert table["idcg"].tolist() == near([1, 1.6309, 2.1309])
     assert table[["title", "hit"]].values.tolist() == [["A", False], ["B", True], ["C", True]]
@@ -43,15 +43,15 @@ def test_dcg_and_its_ideal():
 
 @pytest.mark.parametrize(("gain", "expected"), [("linear", 0.3700), ("exponential", 0.2547)])
 def test_graded_ndcg(gain, expected):
-    judged = judge({"u": "ABC"}, {"u": {"D": 3, "B": 2, "C": 1}}, k=3, gain=gain)
-    assert figures(judged, "ndcg") == near(expected)
+    top_k = judge({"u": "ABC"}, {"u": {"D": 3, "B": 2, "C": 1}}, k=3, gain=gain)
+    assert figures(top_k, "ndcg") == near(expected)
 
 
 def test_several_users_and_one_skipped():
-    judged = four_users()
-    found = figures(judged, "precision", "recall", "ndcg", "map", "mrr")
+    top_k = four_users()
+    found = figures(top_k, "precision", "recall", "ndcg", "map", "mrr")
     assert found == near([0.4667, 0.7262, 0.6514, 0.5233, 0.6667])
-    assert judged.evaluated.tolist() == [True, True, True, False]
+    assert top_k.evaluated.tolist() == [True, True, True, False]
 
 
 def test_other_libraries_conventions():
@@ -68,10 +68,10 @@ def test_precision_divides_by_k():
 
 def test_a_catalogue_smaller_than_k():
     fold = fold_of(rows_of({"u": "ab", "v": "c"}), [("u", "c")])
-    judged = judge_scores(fold, np.zeros((2, 3)))
-    assert judged.list_lengths[0] == 1
-    assert figures(judged, "recall", "precision") == [1, 0.1]
-    assert figures(judged, "mpr", "auc") == [None, None]
+    top_k = judge_scores(fold, np.zeros((2, 3)))
+    assert top_k.list_lengths[0] == 1
+    assert figures(top_k, "recall", "precision") == [1, 0.1]
+    assert figures(top_k, "mpr", "auc") == [None, None]
 
 
 def test_ndcg_never_passes_one():
@@ -79,34 +79,34 @@ def test_ndcg_never_passes_one():
 
 
 def test_a_user_with_no_list_scores_zero():
-    judged = judge({"u1": "a"}, {"u1": "a", "u2": "b"})
-    assert figures(judged, "recall", "user_coverage") == [0.5, 0.5]
+    top_k = judge({"u1": "a"}, {"u1": "a", "u2": "b"})
+    assert figures(top_k, "recall", "user_coverage") == [0.5, 0.5]
 
 
 def test_equal_scores_favour_no_item():
     train = rows_of({"u": "z", "v": "abcd"})
-    judged = [judge_scores(fold_of(train, [("u", i)]), np.zeros((2, 5)), k=1) for i in "abcd"]
-    assert np.mean([figures(one, "hr") for one in judged]) == 0.25
-    assert {tuple(figures(one, "mpr", "auc")) for one in judged} == {(50, 0.5)}
+    top_k = [judge_scores(fold_of(train, [("u", i)]), np.zeros((2, 5)), k=1) for i in "abcd"]
+    assert np.mean([figures(one, "hr") for one in top_k]) == 0.25
+    assert {tuple(figures(one, "mpr", "auc")) for one in top_k} == {(50, 0.5)}
 
 
 def test_item_coverage_and_gini():
     train = {"u": "a", "v": "b", "w": "cdefghij"}
-    judged = judge({"u": "bcde", "v": "defg"}, {"u": "b"}, train)
+    top_k = judge({"u": "bcde", "v": "defg"}, {"u": "b"}, train)
     # Exposures 0 0 0 0 1 1 1 1 2 2: the 45 pairs differ by 16·1 + 8·2 + 8·1 = 40 in all.
-    assert figures(judged, "item_coverage", "gini") == approx([0.6, 2 * 40 / (2 * 10 * 8)])
+    assert figures(top_k, "item_coverage", "gini") == approx([0.6, 2 * 40 / (2 * 10 * 8)])
 
 
 @pytest.mark.parametrize(("item", "expected"), [("A", 1), ("B", 1 / 2), ("C", 1 / 3)])
 def test_arhr_in_both_readings(item, expected):
     ratings = {"A": 5, "B": 4, "C": 3}
-    judged = judge({"u": item}, {"u": {item: ratings.pop(item)}}, {"u": ratings})
-    assert figures(judged, "arhr_preference", "arhr") == approx([expected, 1])
+    top_k = judge({"u": item}, {"u": {item: ratings.pop(item)}}, {"u": ratings})
+    assert figures(top_k, "arhr_preference", "arhr") == approx([expected, 1])
 
 
 def test_tied_ratings_share_the_best_rank():
-    judged = judge({"u": "C"}, {"u": {"C": 4}}, {"u": {"A": 5, "B": 4, "D": 4}})
-    assert figures(judged, "arhr_preference") == 1 / 2
+    top_k = judge({"u": "C"}, {"u": {"C": 4}}, {"u": {"A": 5, "B": 4, "D": 4}})
+    assert figures(top_k, "arhr_preference") == 1 / 2
 
 
 def test_a_low_rated_hit_does_not_count_for_chr():
@@ -141,9 +141,9 @@ def test_mpr_weighs_by_r(scores, expected):
 def test_cold_users_and_items_are_misses_but_have_no_percentile():
     train = rows_of({"u1": "a", "u2": "b", "u4": "c"})
     fold = fold_of(train, [("u1", "b"), ("u3", "a"), ("u2", "z")])
-    judged = judge_scores(fold, [[0, 2, 1]] * 3)
-    assert figures(judged, "recall", "mpr", "user_coverage") == approx([1 / 3, 0, 3 / 4])
-    assert [ceiling(judged, key) for key in ("recall", "user_coverage")] == approx([1 / 3, 3 / 4])
+    top_k = judge_scores(fold, [[0, 2, 1]] * 3)
+    assert figures(top_k, "recall", "mpr", "user_coverage") == approx([1 / 3, 0, 3 / 4])
+    assert [ceiling(top_k, key) for key in ("recall", "user_coverage")] == approx([1 / 3, 3 / 4])
 
 
 def variety_example(**scoring):
@@ -154,21 +154,21 @@ def variety_example(**scoring):
 
 
 def test_variety():
-    judged = variety_example()
-    assert figures(judged, "diversity") == approx(1 - (1 / sqrt(2)) / 3)
-    assert figures(judged, "novelty", "popularity") == approx([(1 + 2 + 2) / 3, 4 / 3])
-    assert figures(judged, "serendipity") == approx((1 - 2 / sqrt(6)) / 3)
+    top_k = variety_example()
+    assert figures(top_k, "diversity") == approx(1 - (1 / sqrt(2)) / 3)
+    assert figures(top_k, "novelty", "popularity") == approx([(1 + 2 + 2) / 3, 4 / 3])
+    assert figures(top_k, "serendipity") == approx((1 - 2 / sqrt(6)) / 3)
 
 
 def test_variety_options():
-    judged = variety_example(similarity="genres", novelty="rank")
-    assert figures(judged, "serendipity") == approx((1 - 1 / sqrt(2)) / 3)
-    assert figures(judged, "novelty") == approx((2 + 3 + 3) / 3)
+    top_k = variety_example(similarity="genres", novelty="rank")
+    assert figures(top_k, "serendipity") == approx((1 - 1 / sqrt(2)) / 3)
+    assert figures(top_k, "novelty") == approx((2 + 3 + 3) / 3)
 
 
 def test_items_from_elsewhere_are_novel_and_cover_nothing():
-    judged = judge({"u": "XY"}, {"u": "b"}, {"u": "a", "v": "b"})
-    assert figures(judged, "novelty", "diversity", "item_coverage") == [log2(2), 1, 0]
+    top_k = judge({"u": "XY"}, {"u": "b"}, {"u": "a", "v": "b"})
+    assert figures(top_k, "novelty", "diversity", "item_coverage") == [log2(2), 1, 0]
 
 
 def test_user_coverage_above_a_score():
@@ -197,21 +197,21 @@ def test_a_metric_that_does_not_apply_says_why(key, held, reason):
 
 
 def test_ceilings():
-    judged = judge({"u": "z"}, {"u": "abc", "v": "a"}, {"u": "y", "v": "y", "w": "abcdefgz"}, k=2)
-    found = [ceiling(judged, key) for key in ("precision", "recall", "ndcg", "item_coverage")]
+    top_k = judge({"u": "z"}, {"u": "abc", "v": "a"}, {"u": "y", "v": "y", "w": "abcdefgz"}, k=2)
+    found = [ceiling(top_k, key) for key in ("precision", "recall", "ndcg", "item_coverage")]
     assert found == approx([(1 + 1 / 2) / 2, (2 / 3 + 1) / 2, 1, 6 / 9])
-    assert ceiling(judged, "novelty") is None
+    assert ceiling(top_k, "novelty") is None
 
 
 def test_segments():
     train = {"1": "a", "2": "ab", "3": "abcdef", "4": "a"}
-    judged = judge({"1": "bc", "2": "c"}, {"1": "b", "2": "d", "3": "g"}, train)
-    users = segments.user_segments(judged.fold)
+    top_k = judge({"1": "bc", "2": "c"}, {"1": "b", "2": "d", "3": "g"}, train)
+    users = {one.label: one.members for one in segments.user_segments(top_k.fold)}
     assert [np.flatnonzero(chosen).tolist() for chosen in users.values()] == [[0], [1], [2]]
-    head, middle, tail = segments.item_segments(judged.fold).values()
+    head, middle, tail = (one.members for one in segments.item_segments(top_k.fold))
     assert [part.sum() for part in (head, middle, tail)] == [1, 5, 1]
-    assert segments.hit_rate_among(judged, middle).value == 1 / 2
-    assert segments.exposure_among(judged, middle).value == 1
+    assert segments.hit_rate_among(top_k, middle).value == 1 / 2
+    assert segments.exposure_among(top_k, middle).value == 1
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,9 @@ import pytest
 from scipy.sparse import csr_matrix, eye
 
 from lmf.errors import InputError
-from lmf.models.cost import estimate_cost, require_affordable
+from lmf.models.budget import estimate_cost, require_affordable
+from lmf.models.cost import Size
+from lmf.models.logistic.model import LogisticMF
 from lmf.models.registry import MODELS, make_model
 from tests.models.reference import counts
 
@@ -43,7 +45,7 @@ def test_ease_states_its_limit():
     with pytest.raises(InputError, match="at most 20,000 items, and this data has 20,001"):
         scores_of("ease", too_wide)
     with pytest.raises(InputError, match="at most 20,000 items"):
-        require_affordable("ease", {}, too_wide)
+        require_affordable(make_model("ease"), too_wide)
 
 
 def test_item_knn_sums_the_shrunk_cosines_of_the_nearest_items():
@@ -58,7 +60,7 @@ def test_item_knn_sums_the_shrunk_cosines_of_the_nearest_items():
 
 @pytest.mark.parametrize("name", MODELS)
 def test_cost_grows_with_the_data(name):
-    small, large = (estimate_cost(name, {}, n, n, 30 * n) for n in (1000, 10_000))
+    small, large = (estimate_cost(make_model(name), Size(n, n, 30 * n)) for n in (1000, 10_000))
     assert 0 < small.seconds < large.seconds
     assert 0 < small.bytes < large.bytes
 
@@ -67,7 +69,7 @@ def test_a_fit_that_cannot_fit_in_memory_says_what_to_lower(monkeypatch):
     monkeypatch.setattr("psutil.virtual_memory", lambda: SimpleNamespace(available=2e9))
     monkeypatch.setenv("LMF_THREADS", "2")
     matrix = eye(300_000, format="csr")
-    require_affordable("lmf", {"factors": 8}, matrix)
+    require_affordable(LogisticMF(8), matrix)
     # The factors alone are 600,000 × 1,024 × 4 bytes, or 2.5 GB.
     with pytest.raises(InputError, match=r"2\.0 GB is free\. Lower factors"):
-        require_affordable("lmf", {"factors": 1024}, matrix)
+        require_affordable(LogisticMF(1024), matrix)

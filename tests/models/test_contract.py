@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 from scipy.sparse import coo_array, csr_matrix, vstack
 
-from lmf.control import Control, Stopped
 from lmf.data.split import split
 from lmf.errors import InputError
-from lmf.models.base import Range
 from lmf.models.registry import MODELS, make_model
+from lmf.models.settings import Range
 from lmf.ranking.rank import rank
+from lmf.runtime.control import Control, Stopped
 from tests.models.reference import planted
 from tests.tables import interactions, planted_rows
 
@@ -151,7 +151,7 @@ def test_scoring_needs_a_fit(name):
 
 @every_model
 def test_both_ends_of_the_search_space_fit(name):
-    space = MODELS[name].search_space(PLANTED)
+    space = make_model(name).search_space(PLANTED)
     for end in (0, -1):
         params = {
             setting: (span.low, span.high)[end] if isinstance(span, Range) else span[end]

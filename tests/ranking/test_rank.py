@@ -5,10 +5,10 @@ import pytest
 from scipy.sparse import csr_matrix
 from scipy.stats import rankdata
 
-from lmf.control import Control
 from lmf.errors import InputError
 from lmf.ranking.rank import rank, top_items, warm_up
 from lmf.ranking.rankings import NO_ITEM
+from lmf.runtime.control import Control
 from tests.tables import fold_of
 
 ABC = fold_of([("u", "a"), ("u", "b"), ("v", "c")], [("u", "c")])

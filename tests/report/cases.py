@@ -7,7 +7,7 @@ import pandas as pd
 from lmf.metrics.scoring import Scoring
 from lmf.report.brief import Brief
 from lmf.study.comparison import Comparison
-from lmf.study.imports import SAW_VALIDATION
+from lmf.study.runs import SAW_VALIDATION
 from tests.conftest import csv_of, study_of
 
 ITEMS = 30
@@ -56,7 +56,7 @@ def hitting(study, name, winners, place=1, user_id=user_id):
         for rank in (1, 2, 3)
     ]
     lists = pd.DataFrame(rows, columns=["user", "item", "rank"])
-    return study.shelf.keep(study.import_lists(lists, SAW_VALIDATION)[0], name)
+    return study.runs.keep(study.import_lists(lists, SAW_VALIDATION)[0], name)
 
 
 def brief_for(study, *runs, scoring=None, **choices):

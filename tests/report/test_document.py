@@ -77,9 +77,9 @@ def test_users_are_shown_by_titles_and_without_ids(brief):
 def test_the_method_accounts_for_rows_tuning_and_looks(workspace):
     rows = planted_rows()
     study = study_of(workspace, csv_of([*rows, ("secret", "i001", 0, 1_700_000_000), rows[0]]))
-    tuned = study.shelf.keep(study.spec("itemknn"), "Near", "Our pick.", trials=9)
-    runs = tuned, study.floors()[0], study.shelf.keep(study.spec("ease"), "Plain")
-    study.shelf.look_at_test([tuned.spec])
+    tuned = study.runs.keep(study.spec("itemknn"), "Near", "Our pick.", trials=9)
+    runs = tuned, study.floors()[0], study.runs.keep(study.spec("ease"), "Plain")
+    study.run_store.look_at_test([tuned.spec.id])
     text = Page(to_html(compose(brief_for(study, *runs, sections=["method"])))).text
     for fact in (
         "promise no revenue",

@@ -10,7 +10,7 @@ from lmf.errors import InputError
 from lmf.metrics.scoring import GAINS, Scoring
 from lmf.report.deciding import DECIDERS
 from lmf.report.document import compose, to_html
-from lmf.study.workspace import Workspace
+from lmf.store.workspace import Workspace
 from tests.conftest import csv_of, study_of
 from tests.report.cases import Page, brief_for
 
@@ -19,7 +19,7 @@ NONSENSE = re.compile(r"\b(nan|inf|infinity|None|null|undefined)\b(?! of the| is
 
 def report_on(workspace, rows, scoring=None, **choices):
     study = study_of(workspace, csv_of(rows, ("user", "item", "count")))
-    run = study.shelf.keep(study.spec("lmf", {"factors": 2, "epochs": 2}), "LMF")
+    run = study.runs.keep(study.spec("lmf", {"factors": 2, "epochs": 2}), "LMF")
     return compose(brief_for(study, run, study.floors()[0], scoring=scoring, **choices))
 
 

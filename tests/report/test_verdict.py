@@ -26,7 +26,7 @@ def verdict(study, own, other, **choices):
 
 def test_better(shop):
     found = verdict(shop, range(31), range(22))
-    assert (found.outcome, found.headline) == ("better", "New beats Old")
+    assert (found.outcome, found.headline) == ("better", "New is better than Old")
     low, high = re.fullmatch(
         r"31 of 100 users find something they went on to choose in their top 10, against 22 "
         r"with Old; the gain is between (\d+) and (\d+) users\.",
@@ -43,7 +43,7 @@ def test_better(shop):
 
 def test_worse(shop):
     found = verdict(shop, range(22), range(31))
-    assert (found.outcome, found.headline) == ("worse", "New does not beat Old: it is worse")
+    assert (found.outcome, found.headline) == ("worse", "Old is better than New")
     low, high = re.search(r"the loss is between (\d+) and (\d+)", found.plain).groups()
     assert [int(low), int(high)] == pytest.approx(binom.interval(0.95, 100, 0.09), abs=1)
     assert "the difference is −0.090" in found.decision
@@ -51,7 +51,7 @@ def test_worse(shop):
 
 def test_tied(shop):
     found = verdict(shop, range(31), range(10, 40))
-    assert found.headline == "Too close to call: New against Old"
+    assert found.headline == "Too close to call between New and Old"
     assert re.search(
         r"against 30 with Old; that is too close to call, between −\d+ and \+", found.plain
     )
@@ -83,7 +83,7 @@ def test_no_ratings(workspace):
     assert next(row for row in page.rows if row[0] == "cHR@10 ↑")[2:] == ["needs ratings"] * 2
 
     report = compose(replace(brief, key="chr"))
-    assert report.verdict.headline == "New cannot be judged against Old"
+    assert report.verdict.headline == "New cannot be tested against Old"
     assert "cHR@10, does not apply here: needs ratings." in Page(to_html(report)).text
 
 
@@ -100,8 +100,11 @@ def test_a_better_third_run_is_not_kept_quiet(shop):
     sizes = {"New": 40, "Old": 20, "EASE, tuned": 70}
     runs = [hitting(shop, name, range(size)) for name, size in sizes.items()]
     found = compose(brief_for(shop, *runs)).verdict
-    assert found.headline == "New beats Old"
-    assert found.rival == "The best of the other runs is “EASE, tuned”, with 0.700: it beats New."
+    assert found.headline == "New is better than Old"
+    assert found.rival == (
+        "The best of the other runs is “EASE, tuned”. “EASE, tuned” is better than New on "
+        "NDCG@10: 0.700 against 0.400."
+    )
 
 
 def test_a_metric_named_before_the_look_stands(shop):
@@ -118,7 +121,7 @@ def test_a_metric_named_before_the_look_stands(shop):
 @pytest.mark.parametrize("scoring", [Scoring(k=3), Scoring(gain="linear")])
 def test_k_or_gain_changed_after_the_look_is_owned_up_to(shop, scoring):
     assert verdict(shop, range(31), range(22)).naming.in_time
-    report = compose(brief_for(shop, *shop.shelf.kept(), scoring=scoring, sections=()))
+    report = compose(brief_for(shop, *shop.runs.kept(), scoring=scoring, sections=()))
     assert "which may flatter the result" in Page(to_html(report)).text
 
 
@@ -135,4 +138,4 @@ def test_what_cannot_be_reported_is_refused_with_the_reason(shop):
         brief_for(shop, new, old, key="item_coverage")
     with pytest.raises(InputError, match="test figures"):
         Brief(Comparison(shop, [new, old], "validation", Scoring()), new, old)
-    assert shop.shelf.times_test_was_seen() == 0
+    assert shop.run_store.times_test_was_seen() == 0

@@ -105,11 +105,11 @@ def test_taking_the_value_column_for_another_role_frees_it(app):
 
 
 def test_a_change_leaves_kept_runs_with_their_own_data(app, workspace, study):
-    study.shelf.keep(study.spec("popularity"), "Mine")
+    study.runs.keep(study.spec("popularity"), "Mine")
     app = after(labelled(app.number_input, "Minimum rating").set_value(4.0))
     assert size(app)["Pairs"] == str(sum(row[2] >= 4 for row in planted_rows()))
     assert list(workspace.datasets.names().values()) == ["planted.csv", "planted.csv (2)"]
-    assert [kept.name for kept in study.shelf.kept()] == ["Mine"]
+    assert [kept.name for kept in study.runs.kept()] == ["Mine"]
 
 
 def test_a_filter_that_leaves_nothing_is_undone(app):

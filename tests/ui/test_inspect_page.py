@@ -4,8 +4,8 @@ import altair as alt
 import pandas as pd
 import pytest
 
+from lmf.explain import one_item
 from lmf.metrics.registry import METRICS
-from lmf.study import one_item
 from tests.conftest import csv_of, study_of
 from tests.tables import planted_rows
 from tests.ui.app import click, labelled, open_page, run, words
@@ -52,9 +52,9 @@ def test_the_rules_pick_users_and_another_run_keeps_the_user(study):
 
 def test_test_figures_wait_for_the_counted_click(study):
     app = open_page("inspect", stage="test")
-    assert not app.get("vega_lite_chart") and study.shelf.times_test_was_seen() == 0
+    assert not app.get("vega_lite_chart") and study.run_store.times_test_was_seen() == 0
     assert click(app, "Show test figures").get("vega_lite_chart")
-    assert study.shelf.times_test_was_seen() == 1
+    assert study.run_store.times_test_was_seen() == 1
 
 
 def test_what_cannot_be_shown_gets_a_helpful_line(workspace):
@@ -80,7 +80,7 @@ def test_imported_lists_can_be_inspected_with_or_without_a_list(study, user):
     lists = pd.DataFrame({"user": "u000", "item": ["i003", "elsewhere"], "rank": [1, 2]})
     spec, _ = study.import_lists(lists, "train alone")
     study.compute(spec, "validation")
-    study.shelf.keep(spec, "Theirs")
+    study.runs.keep(spec, "Theirs")
     app = open_page("inspect", run=spec.id, user=user, metric="mpr")
     assert "MPR does not apply to Theirs: needs a full ranking" in words(app)
     assert all(view(app, name).info for name in VIEWS[1:])

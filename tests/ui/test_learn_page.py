@@ -3,8 +3,8 @@ import json
 import altair as alt
 import pytest
 
+from lmf.lessons import LESSONS
 from lmf.metrics.registry import METRICS
-from lmf.study.lessons import LESSONS
 from tests.ui.app import click, labelled, open_page, run, words
 
 

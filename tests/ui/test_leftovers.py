@@ -4,8 +4,9 @@ import weakref
 from streamlit.testing.v1 import AppTest
 
 from lmf.paths import APP_ROOT
+from lmf.runtime.cache import clear_caches
 from lmf.ui import session
-from tests.conftest import csv_of, forget_everything, study_of
+from tests.conftest import csv_of, study_of
 from tests.tables import planted_rows
 from tests.ui.app import run
 
@@ -19,7 +20,7 @@ def test_a_tab_lets_go_of_the_data_that_it_showed_before(workspace, study):
         study_of(workspace, csv_of(planted_rows(users=users)), f"{users}.csv")
         run(run(app))
     on_show = weakref.ref(session.study().data)
-    forget_everything()
+    clear_caches()
     gc.collect()
     assert [data() for data in shown] == [None] * 3
     assert on_show() is not None, "The page's own widgets still need their callbacks."

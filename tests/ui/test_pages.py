@@ -4,8 +4,8 @@ import pytest
 
 from lmf.metrics.scoring import Scoring
 from lmf.study import study as study_module
-from lmf.study.runner import Runner
-from lmf.study.search import Plan, Search
+from lmf.tuning.runner import Runner
+from lmf.tuning.search import Search, SearchPlan
 from lmf.ui import figures, session
 from lmf.ui.compare.controls import VIEW
 from tests.conftest import csv_of, study_of
@@ -60,14 +60,14 @@ def test_train_shows_validation_figures_with_no_click_and_their_change(study):
     assert (figure(app).value, figure(app).delta) == (f"{second:.3f}", f"−{first - second:.3f}")
     shown = figure(app).proto
     assert (shown.direction, shown.color) == (shown.DOWN, shown.RED)
-    assert study.shelf.times_test_was_seen() == 0
+    assert study.run_store.times_test_was_seen() == 0
     assert "Test has been looked at once" in words(click(app, "Show test figures"))
 
 
 def test_a_further_look_at_test_names_the_runs_that_it_is_for(study):
     assert "first look" not in words(open_page("train"))
-    study.shelf.look_at_test(run.spec for run in study.floors())
-    study.shelf.keep(study.spec(), "*Mine*")
+    study.run_store.look_at_test(run.spec.id for run in study.floors())
+    study.runs.keep(study.spec(), "*Mine*")
     assert "This would be a first look for `*Mine*.`" in words(open_page("train"))
 
 
@@ -97,7 +97,7 @@ def test_a_run_is_named_kept_renamed_and_deleted_while_on_show(study):
     app = view(app, "Runs")
     labelled(app.text_input, "Name").set_value("ours")
     view(app, "Runs")
-    (kept,) = study.shelf.kept()
+    (kept,) = study.runs.kept()
     assert kept.name == "ours"
     study.delete(kept.spec.id)
     assert "Current sliders" in table(view(app, "Table"))
@@ -107,7 +107,7 @@ def test_a_run_is_named_kept_renamed_and_deleted_while_on_show(study):
 def test_every_view_of_compare_opens(workspace, columns):
     study_of(workspace, csv_of([row[:columns] for row in planted_rows()]))
     app = settled(open_page("compare"))
-    assert "LMF wins on NDCG@10" in words(app)
+    assert "Current sliders is better than Popularity on NDCG@10" in words(app)
     assert ("needs ratings" in table(app)) == (columns == 2)
     charts = {name: len(view(app, name).get("vega_lite_chart")) for name in VIEWS}
     assert list(charts.values()) == [0, 4, 3, columns == 4, 4, 2, 5, 2, 0, 0]
@@ -124,17 +124,17 @@ def test_k_and_the_threshold_change_with_no_refit(study, monkeypatch):
 
 def test_the_page_says_so_when_lmf_loses(study):
     session.set_sliders(study, {"regularization": 1e4})
-    study.shelf.keep(study.spec("ease"), "EASE")
-    assert "LMF loses on NDCG@10" in words(settled(open_page("compare")))
+    study.runs.keep(study.spec("ease"), "EASE")
+    assert "EASE is better than Current sliders on NDCG@10" in words(settled(open_page("compare")))
 
 
 def test_a_landscape_fills_and_its_best_cell_loads_into_train(study):
     app = run(labelled(open_page("tune").slider, "Steps").set_value(3))
     app = settled(click(app, "Map the landscape"))
-    assert len(study.shelf.specs()) == 9
+    assert len(study.runs.specs()) == 9
     values = {
         spec: study.measure(spec, "validation", Scoring(), "ndcg").value
-        for spec in study.shelf.specs()
+        for spec in study.runs.specs()
     }
     click(app, "Load the best into Train")
     assert values[session.slider_spec(study)] == max(values.values())
@@ -142,19 +142,19 @@ def test_a_landscape_fills_and_its_best_cell_loads_into_train(study):
 
 @pytest.mark.parametrize("setting", ["alpha", "factors"])
 def test_a_sweep_draws_six_charts(study, setting):
-    app = run(open_page("tune").segmented_control[0].set_value("Sweep"))
+    app = run(open_page("tune").segmented_control[0].set_value("sweep"))
     app = run(labelled(app.selectbox, "Setting").set_value(setting))
     app = settled(click(run(labelled(app.slider, "Steps").set_value(3)), "Run the sweep"))
     assert len(app.get("vega_lite_chart")) == 6
 
 
 def test_a_search_is_run_and_its_winner_kept(study):
-    app = run(open_page("tune").segmented_control[0].set_value("Search"))
+    app = run(open_page("tune").segmented_control[0].set_value("search"))
     app = settled(click(run(labelled(app.number_input, "Trials").set_value(8)), "Search"))
     assert "Best so far" in words(app) and len(app.get("vega_lite_chart")) == 2
     click(app, "Keep this run")
-    assert [(kept.name, kept.trials) for kept in study.shelf.kept()] == [("Tuned LMF", 8)]
-    assert study.shelf.times_test_was_seen() == 0
+    assert [(kept.name, kept.trials) for kept in study.runs.kept()] == [("Tuned LMF", 8)]
+    assert study.run_store.times_test_was_seen() == 0
 
 
 @pytest.mark.parametrize(
@@ -167,6 +167,6 @@ def test_a_search_is_run_and_its_winner_kept(study):
     ],
 )
 def test_tune_names_what_is_wrong_with_a_choice(study, name, label, value, cause):
-    Search(study, Plan()).run(Runner(study), 2)
+    Search(study, SearchPlan()).run(Runner(study), 2)
     app = run(open_page("tune").segmented_control[0].set_value(name))
     assert cause in run(labelled(app.number_input, label).set_value(value)).error[0].value

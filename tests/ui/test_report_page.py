@@ -28,18 +28,18 @@ def test_nothing_is_shown_until_the_counted_click(study):
         assert not app.get("iframe") and not app.get("download_button")
     run(labelled(app.selectbox, "Deciding metric").set_value("recall"))
     assert "on **Recall@10**" in words(app)
-    assert study.shelf.times_test_was_seen() == 0
+    assert study.run_store.times_test_was_seen() == 0
 
     text = preview(click(app, "Show test figures")).text
-    assert "Logistic MF beats Popularity" in text
+    assert "Logistic MF is better than Popularity" in text
     assert "Recall@10 was named before" in text
     run(labelled(app.selectbox, "Deciding metric").set_value("mrr"))
     assert "was Recall@10. It has been changed to MRR@10" in preview(app).text
-    assert study.shelf.times_test_was_seen() == 1
+    assert study.run_store.times_test_was_seen() == 1
 
 
 def test_every_figure_is_the_one_on_compare(study):
-    runs = [study.shelf.keep(study.spec("lmf"), "Mine"), *study.floors()]
+    runs = [study.runs.keep(study.spec("lmf"), "Mine"), *study.floors()]
     for stage in ("validation", "test"):  # Or Compare would leave this work running.
         Comparison(study, runs, stage, Scoring()).finish_reactions()
     report = preview(click(open_page("report"), "Show test figures"))
@@ -76,7 +76,9 @@ def test_choices_reach_the_preview_and_outlast_a_refresh(shop):
     run(labelled(app.multiselect, "Other runs").set_value([]))
     run(labelled(app.toggle, "Show user ids").set_value(True))
     for page in (preview(open_page("report")), preview(open_page("report", view="present"))):
-        assert {"New beats Old", *AWKWARD[:2], "An improved user: person0034"} <= set(page.texts)
+        assert {"New is better than Old", *AWKWARD[:2], "An improved user: person0034"} <= set(
+            page.texts
+        )
         assert "Is it accurate?" not in page.texts
         assert "Popularity" not in page.drawn
 
@@ -85,16 +87,16 @@ def test_a_run_added_later_takes_another_click_and_a_deleted_one_gives_way(shop)
     app = click(open_page("report"), "Show test figures")
     hitting(shop, "Late", range(70))
     assert not run(app).get("iframe")
-    assert "it beats New" in preview(click(app, "Show test figures")).text
-    shop.delete(shop.shelf.kept()[1].spec.id)
-    assert "New does not beat Late: it is worse" in preview(run(app)).texts
-    shop.delete(shop.shelf.kept()[1].spec.id)
-    assert "New beats Popularity" in preview(run(app)).texts
+    assert "Late is better than New on NDCG@10" in preview(click(app, "Show test figures")).text
+    shop.delete(shop.runs.kept()[1].spec.id)
+    assert "Late is better than New" in preview(run(app)).texts
+    shop.delete(shop.runs.kept()[1].spec.id)
+    assert "New is better than Popularity" in preview(run(app)).texts
 
 
 def test_the_candidate_is_never_its_own_opponent(shop):
     app = open_page("report")
-    run(labelled(app.selectbox, "Candidate").set_value(shop.shelf.kept()[1].spec.id))
+    run(labelled(app.selectbox, "Candidate").set_value(shop.runs.kept()[1].spec.id))
     assert "will judge Old against New" in words(app)
 
 

@@ -10,7 +10,7 @@ from lmf.metrics import segments
 from lmf.metrics.registry import METRICS, NO_INTERVAL
 from lmf.study.comparison import Comparison
 from lmf.study.runs import Run
-from lmf.study.standing import lmf_standing
+from lmf.study.verdict import lmf_verdict
 from lmf.ui import figures, shell
 from lmf.ui.compare.controls import Choices
 from lmf.ui.text import literal, show_hint
@@ -18,10 +18,10 @@ from lmf.ui.text import literal, show_hint
 _TONES = {"better": (st.success, "check_circle"), "worse": (st.warning, "trending_down")}
 
 
-def show_standing(choices: Choices) -> None:
-    if standing := lmf_standing(choices.comparison, choices.key):
-        say, icon = _TONES.get(standing.verdict, (st.info, "balance"))
-        say(literal(standing.sentence), icon=f":material/{icon}:")
+def show_verdict(choices: Choices) -> None:
+    if verdict := lmf_verdict(choices.comparison, choices.key):
+        say, icon = _TONES.get(verdict.outcome, (st.info, "balance"))
+        say(literal(verdict.sentence), icon=f":material/{icon}:")
 
 
 def pick_run(comparison: Comparison, key: str, without: Run | None = None) -> Run:

@@ -4,22 +4,34 @@ from dataclasses import dataclass
 
 import streamlit as st
 
+from lmf.data.split import Stage
 from lmf.metrics.registry import METRICS
 from lmf.metrics.scoring import GAINS, NOVELTY_SCALES, SIMILARITIES
 from lmf.study.comparison import Comparison
-from lmf.study.imports import can_be_judged_on
 from lmf.study.runs import Run
-from lmf.study.study import Stage, Study
+from lmf.study.study import Study
 from lmf.ui import session
 from lmf.ui.widgets import bound, k_slider, metric_box, remembered, scoring_choice
 
 _STAGE, VIEW = "compare stage", "compare view"
+TABS = {
+    "table": "Table",
+    "differences": "Differences",
+    "segments": "Segments",
+    "ratings": "Ratings",
+    "k": "As K grows",
+    "dcg": "DCG",
+    "catalogue": "Catalogue",
+    "reactions": "Reactions",
+    "libraries": "Libraries",
+    "runs": "Runs",
+}
 # The view that shows a metric best, for links that name one.
 _HOME_VIEWS = {
-    **dict.fromkeys(("chr", "rhr"), "Ratings"),
-    **dict.fromkeys(("dcg", "idcg"), "DCG"),
-    **dict.fromkeys(("item_coverage", "gini", "novelty"), "Catalogue"),
-    **dict.fromkeys(("churn", "responsiveness"), "Reactions"),
+    **dict.fromkeys(("chr", "rhr"), "ratings"),
+    **dict.fromkeys(("dcg", "idcg"), "dcg"),
+    **dict.fromkeys(("item_coverage", "gini", "novelty"), "catalogue"),
+    **dict.fromkeys(("churn", "responsiveness"), "reactions"),
 }
 
 
@@ -28,8 +40,8 @@ class Choices:
     comparison: Comparison
     key: str
     reference: Run
-    test_only: list[Run]
-    """Imported lists that were made with the validation rows, and so are not in this comparison."""
+    left_out: list[Run]
+    """Runs that cannot be judged on this stage."""
 
 
 def follow_link(study: Study) -> None:
@@ -37,22 +49,23 @@ def follow_link(study: Study) -> None:
     key = st.query_params.pop("metric", None)
     if key in METRICS:
         study.workspace.remember(f"metric {study.id}", key)
-        st.session_state[VIEW] = _HOME_VIEWS.get(str(key), "Differences")
+        st.session_state[VIEW] = TABS[_HOME_VIEWS.get(str(key), "differences")]
 
 
 def show_controls(study: Study) -> Choices:
-    st.session_state.setdefault(_STAGE, "Validation")
+    st.session_state.setdefault(_STAGE, "validation")
     named = st.segmented_control(
         "Figures",
-        ("Validation", "Test"),
+        ("validation", "test"),
+        format_func=str.capitalize,
         key=_STAGE,
         required=True,
         width="stretch",
         persist_state="session",
     )
-    stage: Stage = "test" if named == "Test" else "validation"
+    stage: Stage = "test" if named == "test" else "validation"
     offered = session.runs(study)
-    usable = [run for run in offered if can_be_judged_on(run.spec, stage)]
+    usable = [run for run in offered if study.can_judge(run.spec, stage)]
     hidden = study.workspace.recall(f"hidden {study.id}", [])
     runs = [run for run in usable if run.spec.id not in hidden]
 

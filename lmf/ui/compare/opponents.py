@@ -4,17 +4,18 @@ from functools import partial
 
 import streamlit as st
 
-from lmf.data.lists import read_lists
-from lmf.data.source import Source
+from lmf.cluster.runner import runner_for
 from lmf.errors import InputError
+from lmf.ingest.lists import read_lists
+from lmf.ingest.source import Source
+from lmf.report.spreadsheet import for_spreadsheet
 from lmf.report.words import counted
-from lmf.study import baselines, imports
-from lmf.study.datasets import checked_name
-from lmf.study.jobs import Job
-from lmf.study.runner import runner_for
-from lmf.study.runs import LONGEST_NAME
-from lmf.study.spreadsheet import for_spreadsheet
+from lmf.runtime.jobs import Job
+from lmf.store.datasets import LONGEST_NAME, checked_name
+from lmf.study import imports
+from lmf.study.runs import TRAINED_ON
 from lmf.study.study import Study
+from lmf.tuning import baselines
 from lmf.ui import jobs, leftovers, session
 from lmf.ui.text import literal, show_error, show_notice
 
@@ -53,10 +54,10 @@ def show_opponent_buttons(study: Study) -> None:
 def show_opponent_progress(study: Study) -> None:
     if news := st.session_state.pop(_NEWS, None):
         st.toast(literal(news), icon=":material/check_circle:", duration="long")
-    kept = len(study.shelf.kept())
+    kept = len(study.runs.kept())
 
     def redraw_for_a_newcomer() -> None:
-        if len(study.shelf.kept()) != kept:
+        if len(study.runs.kept()) != kept:
             jobs.redraw()
 
     jobs.watch(_key(study), redraw_for_a_newcomer)
@@ -90,7 +91,8 @@ def _import_dialog(study: Study) -> None:
     name = st.text_input("Name", "Production", max_chars=LONGEST_NAME)
     trained_on = st.radio(
         "It was trained on",
-        imports.TRAINED_ON,
+        list(TRAINED_ON),
+        format_func=TRAINED_ON.__getitem__,
         horizontal=True,
         help="Lists that saw the validation rows are judged on test alone.",
     )
@@ -100,7 +102,7 @@ def _import_dialog(study: Study) -> None:
                 lists = read_lists(Source(upload.name, upload.getvalue()))
                 name = checked_name(name)
                 spec, _ = study.import_lists(lists, trained_on)
-                run = study.shelf.keep(spec, name)
+                run = study.runs.keep(spec, name)
         except InputError as error:
             show_error(error)
         else:

@@ -2,8 +2,10 @@
 
 import streamlit as st
 
-from lmf.study.runs import LONGEST_NAME, Run
-from lmf.study.study import Stage, Study
+from lmf.data.split import Stage
+from lmf.store.datasets import LONGEST_NAME
+from lmf.study.runs import Run
+from lmf.study.study import Study
 from lmf.ui import session, shell
 from lmf.ui.compare.controls import Choices
 from lmf.ui.text import literal, show_hint, show_notice
@@ -15,7 +17,7 @@ LONGEST_NOTE = 2000
 def show_problems(choices: Choices) -> None:
     """Damage, and what had to be done to imported lists."""
     comparison, study = choices.comparison, choices.comparison.study
-    for run_id, name in study.shelf.damaged().items():
+    for run_id, name in study.runs.damaged().items():
         show_notice(f"The record of the run {name} is damaged, so it is left out.")
         st.button(
             "Delete it", key=f"delete {run_id}", on_click=guarded(study.delete), args=(run_id,)
@@ -25,14 +27,19 @@ def show_problems(choices: Choices) -> None:
             show_notice(
                 f"The stored result of {run.name} was damaged, and has been computed again."
             )
-        if notices := study.compute(run.spec, comparison.stage).notices:
+        if notices := comparison.notices(run):
             show_notice(f"{run.name}: {' '.join(notices)}")
-    for run in choices.test_only:
-        show_hint(f"{run.name} saw the validation rows, so it is judged under Test and on Report.")
+    for run in choices.left_out:
+        if run.spec.is_outdated:
+            show_hint(f"{run.name} has no {comparison.stage} figures. {run.spec.outdated_words}")
+        else:
+            show_hint(
+                f"{run.name} saw the validation rows, so it is judged under Test and on Report."
+            )
 
 
 def show_runs(study: Study, stage: Stage) -> None:
-    kept = study.shelf.kept()
+    kept = study.runs.kept()
     if not kept:
         show_hint("No run is kept yet. Name one on Train, or add the tuned baselines.")
     for run in kept:
@@ -50,16 +57,18 @@ def _show_run(study: Study, run: Run, stage: Stage) -> None:
     name_key, note_key = f"name {spec.id} {run.name}", f"note {spec.id}"
 
     def save() -> None:
-        study.shelf.keep(spec, st.session_state[name_key], st.session_state[note_key])
+        study.runs.keep(spec, st.session_state[name_key], st.session_state[note_key])
 
     effort = f" The best of {run.trials} trials on validation." if run.trials else ""
     st.caption(literal(f"{spec.model_label}: {spec.settings}.{effort}"))
+    if spec.is_outdated:
+        show_hint(spec.outdated_words)
     with st.container(horizontal=True):
         st.text_input("Name", run.name, LONGEST_NAME, name_key, on_change=guarded(save))
         st.text_input("Note", run.note, LONGEST_NOTE, note_key, on_change=guarded(save))
     show_reproduction(study, spec, stage)
     with st.container(horizontal=True):
-        if spec.model == "lmf" and st.button(
+        if spec.fits_sliders and st.button(
             "Load into Train", key=f"load {spec.id}", icon=":material/tune:"
         ):
             session.set_sliders(study, spec.params)

@@ -8,12 +8,12 @@ import streamlit as st
 
 from lmf.charts import gains, lists, ratings, reactions
 from lmf.charts.style import Figure, looks_of
-from lmf.metrics import profiles
+from lmf.metrics import breakdowns
 from lmf.metrics.conventions import by_convention
 from lmf.metrics.ratings import hit_rate_by_rating
 from lmf.metrics.registry import METRICS, NO_INTERVAL
-from lmf.study import protocol
 from lmf.study.comparison import Comparison
+from lmf.study.reactions import DESCRIPTION
 from lmf.ui import figures
 from lmf.ui.compare.certainty import pick_run
 from lmf.ui.compare.controls import Choices
@@ -35,7 +35,7 @@ def show_table(choices: Choices) -> None:
 
 
 def _as_k_grows(comparison: Comparison, key: str) -> Figure:
-    table = comparison.profile(partial(profiles.as_k_grows, key=key))
+    table = comparison.breakdown(partial(breakdowns.as_k_grows, key=key))
     return lists.as_k_grows(table, key, comparison.scoring.k, looks_of(comparison.runs))
 
 
@@ -57,7 +57,7 @@ def show_gains(choices: Choices) -> None:
     if _has_gains(choices):
         figures.show(
             gains.mean_gain(
-                comparison.profile(profiles.gain_by_position), looks_of(comparison.runs)
+                comparison.breakdown(breakdowns.gain_by_position), looks_of(comparison.runs)
             )
         )
         show_user_gain(comparison, pick_run(comparison, "gains run"), typical_of=choices.reference)
@@ -70,7 +70,7 @@ def show_ratings(choices: Choices) -> None:
         return
     # Random's bars would be too short to see.
     shown = replace(comparison, runs=[run for run in comparison.runs if run.spec.model != "random"])
-    table, kind = shown.profile(hit_rate_by_rating), comparison.study.data.kind
+    table, kind = shown.breakdown(hit_rate_by_rating), comparison.study.data.kind
     figures.show(ratings.hit_rate_by_rating(table, kind, looks_of(shown.runs)))
     show_metric_table(comparison, ("chr", "rhr", "arhr", "arhr_preference"))
 
@@ -85,12 +85,12 @@ def show_catalogue(choices: Choices) -> None:
                 for key in ("item_coverage", "novelty")
             ),
             _as_k_grows(comparison, "item_coverage"),
-            lists.exposure(comparison.profile(profiles.exposure_curve), looks),
+            lists.exposure(comparison.breakdown(breakdowns.exposure_curve), looks),
         ]
     )
     figures.show(
         lists.novelty_distribution(
-            comparison.profile(profiles.novelty_distribution), scoring.novelty, looks
+            comparison.breakdown(breakdowns.novelty_distribution), scoring.novelty, looks
         )
     )
 
@@ -104,7 +104,7 @@ def show_reactions(choices: Choices) -> None:
         looks = looks_of([run for run in comparison.runs if run.name in set(table["run"])])
         figures.show_pairs([reactions.churn(table, looks), reactions.response(curves, looks)])
         _show_reaction_table(table)
-    st.caption(protocol.DESCRIPTION)
+    st.caption(DESCRIPTION)
 
 
 def _show_reaction_table(table: pd.DataFrame) -> None:
@@ -125,7 +125,7 @@ def _show_reaction_table(table: pd.DataFrame) -> None:
 def show_conventions(choices: Choices) -> None:
     st.markdown("**Why does my library say something else?** One name can hide several formulas.")
     comparison = choices.comparison
-    table = by_convention(comparison.judged(pick_run(comparison, "conventions run")))
+    table = by_convention(comparison.top_k(pick_run(comparison, "conventions run")))
     shown = pd.DataFrame(index=table.index)
     for key in table.columns.drop("difference"):
         texts = table[key].map(METRICS[key].format)

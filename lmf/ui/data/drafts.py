@@ -1,19 +1,16 @@
 """Files on their way into the workspace. The data on show changes only once they are read."""
 
 from dataclasses import dataclass, field, replace
-from itertools import count
 from typing import Any
 
-from lmf.control import progress
-from lmf.data.options import ROLES, ReadOptions
-from lmf.data.reading import glance, read_source
-from lmf.data.source import Source
-from lmf.data.split import TIMED_METHODS, split
 from lmf.errors import InputError
-from lmf.study.datasets import Dataset
-from lmf.study.jobs import Job
-from lmf.study.study import Study
-from lmf.study.workspace import Workspace
+from lmf.ingest.options import ROLES, ReadOptions
+from lmf.ingest.reading import glance
+from lmf.ingest.source import Source
+from lmf.runtime.jobs import Job
+from lmf.store.datasets import Dataset
+from lmf.store.workspace import Workspace
+from lmf.study.loading import load_dataset
 
 JOB = "reading"
 _VALUE = ("value_kind", "low_ratings", "min_rating", "decimal")
@@ -71,7 +68,7 @@ def start(workspace: Workspace, draft: Draft) -> None:
     def work(job: Job) -> Draft | None:
         job.value = draft
         try:
-            _adopt(workspace, draft)
+            load_dataset(workspace, draft.sources, draft.options, draft.replaces)
         except InputError as problem:
             seen = draft.summary if draft.replaces else glance(draft.sources["data"], draft.options)
             return replace(draft, summary=seen, problem=problem.with_traceback(None))
@@ -79,38 +76,3 @@ def start(workspace: Workspace, draft: Draft) -> None:
 
     workspace.jobs.forget(JOB)
     workspace.jobs.start(JOB, "Reading", work, urgent=True)
-
-
-def _adopt(workspace: Workspace, draft: Draft) -> None:
-    sources, old = draft.sources, draft.replaces
-    reading = read_source(
-        sources["data"], draft.options, items=sources.get("items"), test=sources.get("test")
-    )
-    progress("Splitting", 0.9)
-    before = workspace.recall("current") if old else None
-    method, seed = (before["method"], before["seed"]) if before else ("holdout", 0)
-    if method in TIMED_METHODS and reading.data.time is None:
-        method = "holdout"
-    divided = split(reading.data, method, seed)
-    divided.require_held_out()
-
-    progress("Saving", 0.95)
-    spare = old is not None and not _is_sample(old) and not workspace.datasets.holds_work(old.id)
-    name = old.name if old and spare else _free_name(workspace, draft)
-    sample = old.sample if old else None
-    dataset = workspace.datasets.add(name, reading, draft.options, sources, sample)
-    Study.of(workspace, dataset.id, divided)
-    workspace.remember("current", {"dataset_id": dataset.id, "method": method, "seed": seed})
-    if old and spare and old.id != dataset.id:
-        workspace.datasets.delete(old.id)
-
-
-def _is_sample(dataset: Dataset) -> bool:
-    return dataset.name == dataset.sample
-
-
-def _free_name(workspace: Workspace, draft: Draft) -> str:
-    old, taken = draft.replaces, set(workspace.datasets.names().values())
-    stem = (f"{old.sample}, changed" if old and old.sample else draft.sources["data"].name)[:50]
-    names = (stem if number == 1 else f"{stem} ({number})" for number in count(1))
-    return next(name for name in names if name not in taken)

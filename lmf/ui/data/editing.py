@@ -1,21 +1,15 @@
 """Widgets that change a reading option, and so read the files again."""
 
-import re
 from collections.abc import Callable
 from typing import Any
 
 import streamlit as st
 
-from lmf.data.options import CHOICES
+from lmf.ingest.options import CHOICES
 from lmf.ui import session
 from lmf.ui.data import drafts
 from lmf.ui.data.drafts import Draft
 from lmf.ui.widgets import bound
-
-
-def without_flags(sentence: str) -> str:
-    """On the page a widget stands where the command line has a flag."""
-    return re.sub(r" \(--[\w -]+\)", "", sentence)
 
 
 def option(

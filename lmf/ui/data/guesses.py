@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from lmf.data.options import DELIMITERS, NO_COLUMN
+from lmf.ingest.options import DELIMITERS, NO_COLUMN
 from lmf.ui.data.drafts import Draft
 from lmf.ui.data.editing import choice_box, option
 from lmf.ui.text import literal

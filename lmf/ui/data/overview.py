@@ -3,12 +3,12 @@
 import streamlit as st
 
 from lmf.charts import dataset as charts
-from lmf.data import overview
 from lmf.data.notices import split_notices
-from lmf.data.samples import SAMPLES
+from lmf.errors import without_flag
+from lmf.explain import dataset
+from lmf.ingest.samples import SAMPLES
 from lmf.study.study import Study
 from lmf.ui import figures
-from lmf.ui.data.editing import without_flags
 from lmf.ui.text import literal
 
 SPARSITY_HELP = "The share of the users × items table that is empty."
@@ -20,13 +20,13 @@ def show_size(study: Study) -> None:
     users.metric("Users", f"{data.n_users:,}")
     items.metric("Items", f"{data.n_items:,}")
     pairs.metric("Pairs", f"{len(data):,}", help="A user and an item, however many rows they had.")
-    share = overview.sparsity(data)
+    share = dataset.sparsity(data)
     sparsity.metric("Sparsity", f"{share:.{2 if share < 0.9999 else 4}%}", help=SPARSITY_HELP)
 
 
 def show_notices(study: Study) -> None:
-    notices = [*study.dataset.summary["notices"], *split_notices(study.split)]
-    lines = [literal(without_flags(notice)) for notice in notices]
+    notices = [*study.dataset.summary["notices_without_flags"], *split_notices(study.split)]
+    lines = [literal(without_flag(notice)) for notice in notices]
     if lines:
         body = lines[0] if len(lines) == 1 else "\n".join(f"- {line}" for line in lines)
         st.warning(body, icon=":material/warning:")
@@ -34,17 +34,17 @@ def show_notices(study: Study) -> None:
 
 def show_charts(study: Study) -> None:
     data, summary = study.data, study.dataset.summary
-    figures.show(charts.funnel(overview.waterfall(summary, study.split.sizes)))
+    figures.show(charts.funnel(dataset.waterfall(summary, study.split.sizes)))
     for account, label in ((summary, "rows"), (summary["test"], "test rows")):
         if account and account["funnel"]["steps"]:
             with st.expander(f"Examples of the {label} taken out"):
-                st.dataframe(overview.dropped_examples(account), hide_index=True)
+                st.dataframe(dataset.dropped_examples(account), hide_index=True)
     figures.show_pairs(
         [
-            charts.long_tail(overview.long_tail(data), overview.head_share(data)),
-            charts.activity(overview.activity(data), overview.median_activity(data)),
+            charts.long_tail(dataset.long_tail(data), dataset.head_share(data)),
+            charts.activity(dataset.activity(data), dataset.median_activity(data)),
         ]
     )
-    figures.show(charts.values(overview.value_counts(data), data.kind))
+    figures.show(charts.values(dataset.value_counts(data), data.kind))
     if sample := SAMPLES.get(study.dataset.sample or ""):
         st.caption(f"{sample.description} {sample.credit}")

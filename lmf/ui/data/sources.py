@@ -6,11 +6,11 @@ from functools import partial
 import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from lmf.data import limits
-from lmf.data.samples import SAMPLES
-from lmf.data.source import Source
 from lmf.data.split import METHODS, TIMED_METHODS
 from lmf.errors import require_seed
+from lmf.ingest import limits
+from lmf.ingest.samples import SAMPLES
+from lmf.ingest.source import Source
 from lmf.study.study import Study
 from lmf.ui import leftovers, session
 from lmf.ui.data import drafts

@@ -4,12 +4,11 @@ from dataclasses import dataclass
 
 import streamlit as st
 
-from lmf.data.options import CHOICES, NO_COLUMN, AmbiguousInput
-from lmf.errors import InputError
+from lmf.errors import InputError, without_flag
+from lmf.ingest.options import CHOICES, NO_COLUMN, AmbiguousInput
 from lmf.ui import jobs, session
 from lmf.ui.data import drafts
 from lmf.ui.data.drafts import Draft
-from lmf.ui.data.editing import without_flags
 from lmf.ui.data.guesses import show_guesses
 from lmf.ui.text import literal, show_error
 from lmf.ui.widgets import bound
@@ -60,8 +59,8 @@ def _show_problem(draft: Draft) -> None:
     with st.container(border=True):
         if isinstance(draft.problem, AmbiguousInput):
             _ask(draft, draft.problem)
-        else:
-            cause = without_flags(str(draft.problem))
+        elif draft.problem:
+            cause = without_flag(draft.problem.message)
             name = draft.sources["data"].name
             show_error(
                 f"Nothing was changed. {cause}"

@@ -7,12 +7,12 @@ from typing import Any
 
 import streamlit as st
 
+from lmf.data.split import Stage
+from lmf.explain import users
 from lmf.metrics.registry import METRICS
-from lmf.study import users
 from lmf.study.comparison import Comparison
-from lmf.study.imports import can_be_judged_on
 from lmf.study.runs import Run
-from lmf.study.study import Stage, Study
+from lmf.study.study import Study
 from lmf.ui import session
 from lmf.ui.widgets import bound, k_slider
 
@@ -65,7 +65,7 @@ def show_controls(study: Study) -> Choices:
         **addressed("stage", "validation", stages),
     )
     stage: Stage = "test" if named == "test" else "validation"
-    runs = {run.spec.id: run for run in session.runs(study) if can_be_judged_on(run.spec, stage)}
+    runs = {run.spec.id: run for run in session.runs(study) if study.can_judge(run.spec, stage)}
     names = {NO_RUN: "None"} | {run_id: run.name for run_id, run in runs.items()}
     sliders = session.slider_spec(study).id
     first = st.selectbox(
@@ -96,8 +96,8 @@ def pick_user(choices: Choices) -> str:
     key = choices.key if comparison.measured(run, choices.key).tally else "recall"
     tallies = [comparison.measured(one, key).tally for one in comparison.runs]
     own, *others = (tally.per_user for tally in tallies if tally)
-    judged, metric = comparison.judged(run), METRICS[key]
-    usual = users.id_of(judged.fold, users.instructive(own, judged.hits))
+    top_k, metric = comparison.top_k(run), METRICS[key]
+    usual = users.id_of(top_k.fold, users.instructive(own, top_k.hits))
     typed = st.text_input(
         "User",
         placeholder=usual,
@@ -113,8 +113,8 @@ def pick_user(choices: Choices) -> str:
         rules["Most changed"] = users.most_changed(own, others[0])
     with st.container(horizontal=True, gap="xxsmall"):
         for rule, row in rules.items():
-            user_id = users.id_of(judged.fold, row)
+            user_id = users.id_of(top_k.fold, row)
             st.button(rule, size="small", on_click=_put, args=("user", user_id))
-    st.caption(f"Picked by {metric.title(judged.k)}.")
+    st.caption(f"Picked by {metric.title(top_k.k)}.")
     st.session_state[USER_ON_SHOW] = typed or usual
     return typed or usual

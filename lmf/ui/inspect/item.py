@@ -9,8 +9,7 @@ from numpy.typing import NDArray
 
 from lmf.charts import one_item as charts
 from lmf.charts.style import look_of
-from lmf.models.logistic import LogisticMF
-from lmf.study import one_item
+from lmf.explain import one_item
 from lmf.ui import figures
 from lmf.ui.inspect.controls import Choices
 from lmf.ui.inspect.models import fitted_model, map_layout
@@ -24,8 +23,8 @@ _COLUMNS: dict[str, Any] = {
 
 
 def show_item(choices: Choices) -> None:
-    judged = choices.comparison.judged(choices.run)
-    fold = judged.fold
+    top_k = choices.comparison.top_k(choices.run)
+    fold = top_k.fold
     finding, picking, colouring = st.columns([2, 3, 2], gap="xsmall")
     text = finding.text_input("Find an item", placeholder="Title or id")
     matches = one_item.search(fold, text)
@@ -34,10 +33,10 @@ def show_item(choices: Choices) -> None:
         return
     labels = one_item.distinct_labels(fold, matches[: one_item.MOST_MATCHES])
     item = picking.selectbox("Item", labels, format_func=labels.__getitem__)
-    ways = ("Genre", "Popularity") if fold.data.genres is not None else ("Popularity",)
-    way = colouring.selectbox("Colour by", ways)
-    is_lmf = choices.run.spec.model == LogisticMF.name
-    unit = one_item.directions(fitted_model(choices) if is_lmf else None)
+    ways = ("genre", "popularity") if fold.data.genres is not None else ("popularity",)
+    way = colouring.selectbox("Colour by", ways, format_func=str.capitalize)
+    has_embeddings = choices.run.spec.offers("item_embeddings")
+    unit = one_item.directions(fitted_model(choices) if has_embeddings else None)
 
     map_slot = st.container()
     left, right = st.columns(2)
@@ -46,10 +45,10 @@ def show_item(choices: Choices) -> None:
         _show_items(one_item.neighbours(fold, item, unit), "No item resembles this one.")
         st.caption("By shared training users." if unit is None else "By the run's item factors.")
     with right:
-        table = one_item.popularity_and_exposure(judged, item)
-        figures.show(charts.exposure(table, judged.k, len(fold.catalogue), look_of(choices.run)))
+        table = one_item.popularity_and_exposure(top_k, item)
+        figures.show(charts.exposure(table, top_k.k, len(fold.catalogue), look_of(choices.run)))
     with map_slot:
-        _show_map(choices, unit, item, matches, way == "Genre")
+        _show_map(choices, unit, item, matches, way == "genre")
 
 
 def _show_map(

@@ -1,13 +1,21 @@
 """Slow work that the views wait for: a run's fitted model, and its map."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from lmf.data.split import Stage
+from lmf.explain import one_item
 from lmf.models.base import Model
-from lmf.study import memory, one_item
+from lmf.runtime.cache import Cache
 from lmf.ui import jobs
 from lmf.ui.inspect.controls import Choices
+
+_MAPS: Cache[tuple[Path, str, Stage], pd.DataFrame] = Cache(
+    4, lambda layout: int(layout.memory_usage().sum())
+)
 
 
 def fitted_model(choices: Choices) -> Model | None:
@@ -24,12 +32,11 @@ def fitted_model(choices: Choices) -> Model | None:
 
 def map_layout(choices: Choices, unit: NDArray[np.float64]) -> pd.DataFrame | None:
     study, spec, stage = choices.comparison.study, choices.run.spec, choices.comparison.stage
-    name = (study.folder, spec.id, stage, "map")
+    name = (study.folder, spec.id, stage)
 
     def lay_out(_: object) -> None:
-        layout = one_item.lay_out(study.fold(stage), unit)
-        memory.FIGURES.put(name, layout, int(layout.memory_usage().sum()))
+        _MAPS.put(name, one_item.lay_out(study.fold(stage), unit))
 
-    if memory.FIGURES.get(name) is None:
+    if _MAPS.get(name) is None:
         jobs.wait_for(f"map {spec.id} {stage}", "Drawing the map", lay_out)
-    return memory.FIGURES.get(name)
+    return _MAPS.get(name)

@@ -9,12 +9,12 @@ import streamlit as st
 from lmf.charts.gains import user_gain
 from lmf.charts.one_user import held_out_places
 from lmf.charts.style import look_of, looks_of
-from lmf.metrics import profiles
+from lmf.explain import one_user
+from lmf.explain.formulas import worked_formula
+from lmf.metrics import breakdowns
 from lmf.metrics.registry import ACCURATE, FOLD_IN, METRICS
-from lmf.study import one_user
 from lmf.study.comparison import Comparison
 from lmf.study.runs import Run
-from lmf.study.working import working
 from lmf.ui import figures
 from lmf.ui.formulas import show_formulas
 from lmf.ui.inspect.controls import Choices
@@ -26,25 +26,25 @@ MOST_HISTORY = 1000
 
 def show_user(choices: Choices, row: int) -> None:
     comparison, metric = choices.comparison, METRICS[choices.key]
-    judged = comparison.judged(choices.run)
-    if not judged.evaluated[row]:
+    top_k = comparison.top_k(choices.run)
+    if not top_k.evaluated[row]:
         show_hint("This user has nothing held out, so their list cannot be scored. Pick another.")
     elif metric.needs == FOLD_IN:
         show_hint(f"{metric.label} is about a change of history. Make one under What if.")
-    if judged.fold.train_row[row] < 0:
+    if top_k.fold.train_row[row] < 0:
         show_hint("This user has no training items, so a model has no list for them.")
-    if judged.evaluated[row] and metric.needs != FOLD_IN:
-        _side_by_side(comparison, lambda run: _show_working(comparison, run, row, choices.key))
+    if top_k.evaluated[row] and metric.needs != FOLD_IN:
+        _side_by_side(comparison, lambda run: _show_formulas(comparison, run, row, choices.key))
     _side_by_side(
-        comparison, lambda run: _show_list(comparison, run, row, metric.question == ACCURATE)
+        comparison, lambda run: _show_list(comparison, run, row, metric.group == ACCURATE)
     )
-    if judged.evaluated[row]:
+    if top_k.evaluated[row]:
         _show_held_out(comparison, row)
         keys = list(dict.fromkeys([choices.key, *KEYS] if metric.needs != FOLD_IN else KEYS))
         st.dataframe(
             one_user.figure_table(comparison, row, keys), hide_index=True, height="content"
         )
-    _show_history(one_user.history(judged.fold, row))
+    _show_history(one_user.history(top_k.fold, row))
 
 
 def _side_by_side(comparison: Comparison, show: Callable[[Run], None]) -> None:
@@ -53,15 +53,15 @@ def _side_by_side(comparison: Comparison, show: Callable[[Run], None]) -> None:
             show(run)
 
 
-def _show_working(comparison: Comparison, run: Run, row: int, key: str) -> None:
-    judged, found, label = comparison.judged(run), comparison.measured(run, key), METRICS[key].label
+def _show_formulas(comparison: Comparison, run: Run, row: int, key: str) -> None:
+    top_k, found, label = comparison.top_k(run), comparison.measured(run, key), METRICS[key].label
     if len(comparison.runs) > 1:
         st.caption(literal(run.name))
     if found.value is None:
         show_hint(f"{label} does not apply to {run.name}: {found.reason}.")
         return
     keys = ("dcg", "idcg", "ndcg") if key == "ndcg" else (key,)
-    lines = [working(judged, row, one, comparison.measured(run, one)) for one in keys]
+    lines = [worked_formula(top_k, row, one, comparison.measured(run, one)) for one in keys]
     show_formulas([line for line in lines if line], "stretch")
     if not all(lines):
         show_hint(f"This user has nothing that counts for {label}, so it leaves them out.")
@@ -70,15 +70,15 @@ def _show_working(comparison: Comparison, run: Run, row: int, key: str) -> None:
 
 
 def _show_list(comparison: Comparison, run: Run, row: int, in_hits: bool) -> None:
-    judged = comparison.judged(run)
+    top_k = comparison.top_k(run)
     if in_hits or comparison.measured(run, "ndcg").value is None:
-        judged = replace(judged, scoring=replace(judged.scoring, gain="binary"))
-    figure = user_gain(profiles.user_list(judged, row), look_of(run), in_hits)
+        top_k = replace(top_k, scoring=replace(top_k.scoring, gain="binary"))
+    figure = user_gain(breakdowns.user_list(top_k, row), look_of(run), in_hits)
     figures.show(replace(figure, title=f"{run.name}: what is listed?"), key=run.spec.id)
 
 
 def _show_held_out(comparison: Comparison, row: int) -> None:
-    table = comparison.profile(lambda judged: one_user.held_out(judged, row))
+    table = comparison.breakdown(lambda top_k: one_user.held_out(top_k, row))
     if table["position"].isna().all():
         titles = ", ".join(table["title"].unique()[:10])
         st.caption(literal(f"None of the held-out items was ranked. Among them: {titles}"))

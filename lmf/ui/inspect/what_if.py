@@ -4,8 +4,8 @@ import numpy as np
 import streamlit as st
 
 from lmf.charts.moves import list_moves
-from lmf.study import one_item, one_user
-from lmf.study.moves import churn_working
+from lmf.explain import one_item, one_user
+from lmf.explain.moves import churn_formula
 from lmf.ui import figures
 from lmf.ui.formulas import show_formulas
 from lmf.ui.inspect.controls import Choices
@@ -17,7 +17,7 @@ from lmf.ui.text import show_hint
 def show_what_if(choices: Choices, row: int) -> None:
     comparison, run = choices.comparison, choices.run
     study, fold, k = comparison.study, comparison.study.fold(comparison.stage), comparison.scoring.k
-    if not study.can_react(run.spec):
+    if not run.spec.offers("fold_in"):
         show_hint(f"{run.name} cannot take in a new history. Choose a run of Logistic MF.")
         return
     is_new = st.toggle("Start as a new user", key="new user", persist_state="session")
@@ -35,7 +35,7 @@ def show_what_if(choices: Choices, row: int) -> None:
         return
     table = one_user.what_if(model, fold, past, added, removed, k)
     figures.show(list_moves(table, "What enters, leaves and moves?"))
-    show_formulas([churn_working(table, k)])
+    show_formulas([churn_formula(table, k)])
     st.caption(
         "Both lists come from fold-in, and leave out the items that you added or removed. An added "
         f"item counts r = {one_user.usual_r(fold, past):g}, the median. Responsiveness is how few "

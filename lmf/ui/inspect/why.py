@@ -4,9 +4,7 @@ import streamlit as st
 
 from lmf.charts.one_user import waterfall
 from lmf.errors import InputError
-from lmf.models.explain import explain
-from lmf.models.logistic import LogisticMF
-from lmf.study import one_user
+from lmf.explain import one_user
 from lmf.ui import figures
 from lmf.ui.formulas import show_formulas
 from lmf.ui.inspect.controls import Choices
@@ -20,20 +18,22 @@ FORMULA = (
 
 
 def show_why(choices: Choices, row: int) -> None:
-    judged = choices.comparison.judged(choices.run)
-    fold = judged.fold
-    if choices.run.spec.model != LogisticMF.name:
+    top_k = choices.comparison.top_k(choices.run)
+    fold = top_k.fold
+    if not choices.run.spec.offers("explain"):
         show_hint("Scores are taken apart by Logistic MF's factors. Choose one of its runs.")
         return
-    if not (labels := one_user.explainable(judged, row)):
+    if not (labels := one_user.explainable(top_k, row)):
         show_hint("This user has no list, so there is no score to explain. Pick another.")
         return
     item = st.selectbox("Item", labels, format_func=labels.__getitem__, width=480)
     model = fitted_model(choices)
-    if not isinstance(model, LogisticMF):
+    if model is None:
         return
     try:
-        found = explain(model, fold.train, fold.train_row[row], fold.train_column[item])
+        found = model.explain(
+            model.training_matrix(fold), fold.train_row[row], fold.train_column[item]
+        )
     except InputError as reason:
         show_hint(str(reason))
         return

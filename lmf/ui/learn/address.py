@@ -7,8 +7,8 @@ from urllib.parse import urlencode
 import streamlit as st
 
 from lmf.errors import InputError
-from lmf.study.lessons import LESSONS
-from lmf.study.lessons.lesson import Example, Lesson
+from lmf.lessons import LESSONS
+from lmf.lessons.lesson import Example, Lesson
 from lmf.ui.widgets import bound
 
 GLOSSARY = "glossary"

@@ -6,10 +6,10 @@ from typing import Any
 
 import streamlit as st
 
+from lmf.lessons import hits, reactions
+from lmf.lessons.lists import PLAYS, STARS
+from lmf.lessons.pitfalls import EXPERIMENTS
 from lmf.models.registry import MODELS
-from lmf.study.lessons import hits, reactions
-from lmf.study.lessons.lists import PLAYS, STARS
-from lmf.study.lessons.pitfalls import EXPERIMENTS
 from lmf.ui.learn.address import OnShow
 from lmf.ui.learn.editors import edit_list, edit_matrix
 from lmf.ui.widgets import bound

@@ -6,8 +6,8 @@ from typing import Any
 
 import streamlit as st
 
-from lmf.study.lessons import factors
-from lmf.study.lessons.lesson import values_of
+from lmf.lessons import factors
+from lmf.lessons.lesson import values_of
 from lmf.ui.learn.address import OnShow
 from lmf.ui.widgets import guarded
 

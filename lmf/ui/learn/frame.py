@@ -5,11 +5,11 @@ from pathlib import Path
 
 import streamlit as st
 
+from lmf.lessons import LESSONS
+from lmf.lessons.lesson import Lesson, Worked
+from lmf.lessons.pitfalls import challenge_of
 from lmf.metrics.registry import METRICS
 from lmf.report.words import joined
-from lmf.study.lessons import LESSONS
-from lmf.study.lessons.lesson import Lesson, Worked
-from lmf.study.lessons.pitfalls import challenge_of
 from lmf.ui import shell
 from lmf.ui.learn import address
 from lmf.ui.learn.address import GLOSSARY, OnShow

@@ -9,10 +9,10 @@ from streamlit.delta_generator import DeltaGenerator
 from lmf.charts import demonstrations, lessons
 from lmf.charts.moves import list_moves
 from lmf.charts.style import Figure
-from lmf.study.lessons import hits, reactions, variety
-from lmf.study.lessons.lesson import Example, Lesson, Worked
-from lmf.study.lessons.lists import STARS
-from lmf.study.lessons.pitfalls import EXPERIMENTS
+from lmf.lessons import hits, reactions, variety
+from lmf.lessons.lesson import Example, Lesson, Worked
+from lmf.lessons.lists import STARS
+from lmf.lessons.pitfalls import EXPERIMENTS
 from lmf.ui import figures
 from lmf.ui.formulas import show_formulas
 from lmf.ui.learn.address import OnShow
@@ -86,7 +86,7 @@ _VIEWS: dict[str, Callable[[Example, Worked], None]] = {
 }
 
 
-def show_working(shown: OnShow, worked: Worked) -> None:
+def show_worked_example(shown: OnShow, worked: Worked) -> None:
     """The formulas and the charts, after each epoch in turn if a replay was asked for."""
     lesson, example, place = shown.lesson, shown.example, st.container()
     if not (st.session_state.get(REPLAY) and "epoch" in example):

@@ -4,11 +4,11 @@ from dataclasses import replace
 from typing import Any
 
 from lmf.metrics.registry import FULL_RANKING, METRICS, RATINGS
+from lmf.models.registry import FLOORS
 from lmf.report import deciding
 from lmf.report.brief import SECTIONS, Brief
 from lmf.study.comparison import Comparison
 from lmf.study.runs import IMPORTED, Run
-from lmf.study.shelf import CURRENT, FLOORS
 from lmf.study.study import Study
 from lmf.ui import session
 
@@ -23,11 +23,11 @@ def store(study: Study, name: str, value: Any) -> None:
 
 def offered_runs(study: Study) -> list[Run]:
     """The report's readers have no sliders, so that run goes by its model's name."""
-    runs = session.runs(study)
+    runs = [run for run in session.runs(study) if study.can_judge(run.spec, "test")]
     taken = {run.name for run in runs}
     return [
         replace(run, name=run.spec.model_label)
-        if run.name == CURRENT and run.spec.model_label not in taken
+        if not run.kept and run.spec.fits_sliders and run.spec.model_label not in taken
         else run
         for run in runs
     ]
@@ -37,7 +37,7 @@ def candidates(runs: list[Run]) -> list[Run]:
     return [run for run in runs if run.spec.model not in FLOORS]
 
 
-def metric_keys(study: Study, pair: list[Run]) -> list[str]:
+def deciding_keys(study: Study, pair: list[Run]) -> list[str]:
     """Those that can decide between these runs, as far as is known without a look at test."""
     lacking = {RATINGS} if study.data.rating is None else set()
     lacking |= {FULL_RANKING for run in pair if run.spec.model == IMPORTED}
@@ -46,7 +46,7 @@ def metric_keys(study: Study, pair: list[Run]) -> list[str]:
 
 def brief_of(study: Study, runs: list[Run]) -> Brief:
     """A choice that no longer holds, such as a deleted run, gives way to the default."""
-    newest_lmf = [run for run in runs if run.spec.model == "lmf"][-1]
+    newest_lmf = [run for run in runs if run.spec.fits_sliders][-1]
     candidate = _chosen(candidates(runs), stored(study, "candidate"), newest_lmf)
     rest = [run for run in runs if run != candidate]
     popularity = study.floors()[0]
@@ -63,7 +63,7 @@ def brief_of(study: Study, runs: list[Run]) -> Brief:
         Comparison(study, [candidate, *filter(is_wanted, rest)], "test", session.scoring()),
         candidate,
         reference,
-        key if key in metric_keys(study, [candidate, reference]) else deciding.USUAL,
+        key if key in deciding_keys(study, [candidate, reference]) else deciding.USUAL,
         sections=[name for name in SECTIONS if stored(study, name, True)],
         user_ids=stored(study, "user ids", False),
         **wording(study),

@@ -35,7 +35,7 @@ def show_controls(brief: Brief, runs: list[Run]) -> None:
         _show_others(brief, [run for run in runs if run not in brief.pair.runs])
         st.selectbox(
             "Deciding metric",
-            choices.metric_keys(study, list(brief.pair.runs)),
+            choices.deciding_keys(study, list(brief.pair.runs)),
             format_func=lambda key: METRICS[key].title(brief.k),
             help=f"{brief.metric.tooltip} The report says so if this changes after a look at test.",
             **choice("metric", brief.key),

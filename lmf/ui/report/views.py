@@ -8,7 +8,7 @@ import streamlit as st
 from lmf.report import deciding
 from lmf.report.brief import Brief
 from lmf.report.document import Report, compose, to_html, to_slides
-from lmf.report.words import named
+from lmf.study.verdict import named
 from lmf.ui import figures, jobs, stages
 from lmf.ui.metric_table import show_metric_table
 from lmf.ui.report import choices
@@ -26,7 +26,7 @@ def report_of(brief: Brief) -> Report | None:
     """None until the look at test has been asked for, and the runs are fitted."""
     comparison, study = brief.comparison, brief.comparison.study
     deciding.name_metric(study, brief.key, comparison.scoring)
-    if not {run.spec.id for run in comparison.runs} <= set(study.shelf.test_looks()):
+    if not {run.spec.id for run in comparison.runs} <= set(study.run_store.test_looks()):
         st.subheader("Name the deciding metric, then look", anchor=False)
         st.markdown(
             f"The report will judge {literal(named(brief.candidate))} against "

@@ -4,12 +4,13 @@ from typing import Any
 
 import streamlit as st
 
-from lmf.models.defaults import CONFIDENCES
-from lmf.models.solvers import SOLVERS
-from lmf.study import scales
-from lmf.study.diagnosis import MOST_EPOCHS
-from lmf.study.runs import LONGEST_NAME, Run, Spec
+from lmf.models.confidence import CONFIDENCES
+from lmf.models.logistic.solvers import SOLVERS
+from lmf.store.datasets import LONGEST_NAME
+from lmf.study.runs import Run, Spec
 from lmf.study.study import Study
+from lmf.tuning import sliders
+from lmf.tuning.diagnosis import MOST_EPOCHS
 from lmf.ui import session, shell
 from lmf.ui.text import literal
 from lmf.ui.widgets import bound, guarded
@@ -35,20 +36,20 @@ def show_controls(study: Study, spec: Spec) -> None:
         def save(value: Any) -> None:
             latest = session.slider_spec(study).params
             if name == "confidence":
-                session.set_sliders(study, scales.with_confidence(study, latest, value))
+                session.set_sliders(study, sliders.with_confidence(study, latest, value))
             else:
                 fresh = {"epochs": None} if name == "solver" else {}
                 session.set_sliders(study, latest | {name: value} | fresh)
 
         return bound(name, params[name], save)
 
-    presets = scales.presets(study)
+    presets = sliders.presets(study)
     matching = next((name for name, preset in presets.items() if preset == params), None)
     choice = bound(
         "preset", matching, lambda name: session.set_sliders(study, presets[name]) if name else None
     )
     st.pills("Presets", list(presets), wrap=True, size="small", **choice)
-    reach = scales.scales(study, params["confidence"])
+    reach = sliders.slider_ranges(study, params["confidence"])
     for name, (label, meaning) in SLIDERS.items():
         steps = sorted({*reach.steps(name), params[name]})
         st.select_slider(label, steps, format_func="{:,g}".format, help=meaning, **setting(name))
@@ -77,7 +78,7 @@ def show_keep(study: Study, run: Run) -> None:
     def keep() -> None:
         spec = session.slider_spec(study)
         name = st.session_state["run name"].strip() or spec.short_name
-        study.shelf.keep(spec, name, on_sliders=True)
+        study.runs.keep(spec, name, on_sliders=True)
 
     with (
         st.form("keep", clear_on_submit=True, border=False),

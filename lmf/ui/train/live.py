@@ -6,11 +6,12 @@ import streamlit as st
 
 from lmf.charts import training
 from lmf.charts.style import look_of
-from lmf.control import progress
 from lmf.metrics.registry import METRICS
 from lmf.metrics.scoring import Scoring
-from lmf.models.cost import estimate_cost
-from lmf.study.jobs import Job
+from lmf.models.budget import estimate_cost
+from lmf.models.cost import Size
+from lmf.runtime.control import progress
+from lmf.runtime.jobs import Job
 from lmf.study.runs import Run, Spec
 from lmf.study.study import Study
 from lmf.study.training import CURVE_K
@@ -71,7 +72,7 @@ def show_fit(study: Study, run: Run) -> bool:
 def _fit(job: Job, study: Study, specs: list[Spec]) -> None:
     *floors, spec = specs
     train, epochs = study.fold("validation").train, spec.params["epochs"]
-    cost = estimate_cost("lmf", spec.params, train.shape[0], train.shape[1], train.nnz)
+    cost = estimate_cost(spec.make_model(), Size.of(train))
     long = cost.seconds > LONG_SECONDS
     estimate = f", about {cost.seconds:,.0f} s and {cost.bytes / 1e9:.1f} GB in all" if long else ""
 

@@ -4,9 +4,10 @@ from typing import Any
 
 import streamlit as st
 
-from lmf.study.diagnosis import diagnose
-from lmf.study.runs import LONGEST_NAME, Spec
+from lmf.store.datasets import LONGEST_NAME
+from lmf.study.runs import Spec
 from lmf.study.study import Study
+from lmf.tuning.diagnosis import diagnose
 from lmf.ui import jobs, session, shell
 from lmf.ui.findings import show_findings
 from lmf.ui.stages import show_test_figures
@@ -16,11 +17,11 @@ from lmf.ui.widgets import guarded, show_reproduction
 
 def show_choice(study: Study, spec: Spec, controls: Any, name: str, trials: int) -> None:
     """`name` is the one offered, and `trials` the number of runs that it was chosen from."""
-    run, key = study.shelf.run_for(spec, spec.short_name), f"name for {spec.id}"
+    run, key = study.runs.run_for(spec, spec.short_name), f"name for {spec.id}"
 
     def keep() -> None:
         typed, on_sliders = st.session_state[key].strip(), spec == session.slider_spec(study)
-        study.shelf.keep(spec, typed or name, trials=trials, on_sliders=on_sliders)
+        study.runs.keep(spec, typed or name, trials=trials, on_sliders=on_sliders)
 
     with st.container(horizontal=True, vertical_alignment="center"):
         if not run.kept:

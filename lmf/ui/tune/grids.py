@@ -8,14 +8,14 @@ import pandas as pd
 import streamlit as st
 
 from lmf.charts import grids as charts
+from lmf.cluster.runner import runner_for
 from lmf.errors import InputError
 from lmf.metrics.registry import FOLD_IN, METRICS
-from lmf.study.grids import MOST_STEPS, Axis, Grid
-from lmf.study.jobs import Job
-from lmf.study.runner import runner_for
+from lmf.runtime.jobs import Job
 from lmf.study.runs import SETTING_LABELS
 from lmf.study.study import Study
 from lmf.study.training import CURVE_K
+from lmf.tuning.grids import MOST_STEPS, Axis, Grid
 from lmf.ui import figures, jobs, session, shell
 from lmf.ui.findings import show_finding
 from lmf.ui.text import show_error, show_hint
@@ -143,7 +143,7 @@ def _follow(
         reason = grid.study.measure(finished[0], grid.study.live_stage, scoring, key).reason
         show_hint(f"{METRICS[key].label} does not apply here: {reason}.")
     with controls:
-        for best in table[table["standing"] == "best"][grid.settings].to_dict("records"):
+        for best in table[table["mark"] == "best"][grid.settings].to_dict("records"):
             if len(table) > 1 and st.button(
                 "Load the best into Train", icon=":material/tune:", width="stretch"
             ):

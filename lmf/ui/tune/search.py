@@ -5,20 +5,20 @@ from typing import Any
 import streamlit as st
 
 from lmf.charts import search as charts
+from lmf.cluster.runner import runner_for
 from lmf.errors import InputError
 from lmf.metrics.registry import GOALS, METRICS
-from lmf.study.baselines import winner_name
-from lmf.study.jobs import Job
-from lmf.study.runner import runner_for
-from lmf.study.search import Plan, Search, require_budget
+from lmf.runtime.jobs import Job
 from lmf.study.study import Study
+from lmf.tuning.baselines import winner_name
+from lmf.tuning.search import Search, SearchPlan, require_budget
 from lmf.ui import figures, jobs, session
 from lmf.ui.findings import START_SEARCH, show_finding
 from lmf.ui.text import show_error, show_hint
 from lmf.ui.tune.choice import show_choice
 from lmf.ui.widgets import guarded, metric_box, remembered
 
-BUDGETS = {"Trials": 25, "Seconds": 60}
+BUDGETS = {"trials": 25, "seconds": 60}
 
 
 def _start(search: Search, trials: int | None, seconds: float | None) -> None:
@@ -36,19 +36,20 @@ def _controls(study: Study) -> Search | None:
     unit = st.segmented_control(
         "Budget",
         list(BUDGETS),
+        format_func=str.capitalize,
         required=True,
         width="stretch",
-        **remembered(study, "budget", "Trials"),
+        **remembered(study, "budget", "trials"),
     )
     amount = st.number_input(
-        str(unit), step=5, **remembered(study, f"budget of {unit}", BUDGETS[str(unit)])
+        str(unit).capitalize(), step=5, **remembered(study, f"budget of {unit}", BUDGETS[str(unit)])
     )
     with st.expander("Advanced"):
         low = st.number_input(
-            "Factors from", step=1, **remembered(study, "fewest factors", Plan.factors[0])
+            "Factors from", step=1, **remembered(study, "fewest factors", SearchPlan.factors[0])
         )
         high = st.number_input(
-            "Factors to", step=1, **remembered(study, "most factors", Plan.factors[1])
+            "Factors to", step=1, **remembered(study, "most factors", SearchPlan.factors[1])
         )
         growing = st.toggle(
             "Search lambda growth too",
@@ -56,11 +57,11 @@ def _controls(study: Study) -> Search | None:
             "objective does not.",
             **remembered(study, "growing lambda", False),
         )
-    trials, seconds = (int(amount), None) if unit == "Trials" else (None, float(amount))
+    trials, seconds = (int(amount), None) if unit == "trials" else (None, float(amount))
     try:
         limit = require_budget(trials, seconds)
         factors = (int(low), int(high))
-        plan = Plan("lmf", goal, session.scoring(), factors=factors, growing_lambda=growing)
+        plan = SearchPlan("lmf", goal, session.scoring(), factors=factors, growing_lambda=growing)
         search = Search(study, plan)
     except InputError as error:
         show_error(error)

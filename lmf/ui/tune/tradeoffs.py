@@ -9,7 +9,7 @@ from lmf.errors import InputError
 from lmf.metrics.registry import GOALS, METRICS
 from lmf.report.words import counted
 from lmf.study.study import Study
-from lmf.study.tradeoffs import trade_off
+from lmf.tuning.tradeoffs import trade_off
 from lmf.ui import figures, session
 from lmf.ui.text import show_error, show_hint
 from lmf.ui.tune.choice import show_choice

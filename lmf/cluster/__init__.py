@@ -1,0 +1,1 @@
+"""Everything that uses Dask (the `cluster` extra)."""

@@ -1,0 +1,64 @@
+"""One fit on several machines, through dask.distributed (the `cluster` extra)."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from scipy.sparse import csr_matrix
+
+from lmf.cluster.client import collect, run_on, send, workers_of
+from lmf.errors import InputError
+from lmf.models.base import Epoch, Model
+from lmf.models.budget import require_affordable
+from lmf.models.logistic.objective import PassRunner
+from lmf.models.logistic.passes import PassInputs, RowPass, Shard, row_pass
+from lmf.models.logistic.side import Side
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+
+def require_shardable(model: Model) -> Any:
+    """A model can be sharded if it can run its passes over the rows elsewhere."""
+    if not hasattr(model, "fit_epochs_at"):
+        raise InputError(f"{model.label} cannot be sharded over a cluster. Logistic MF can.")
+    return model
+
+
+def fit_epochs_sharded(model: Model, user_items: csr_matrix, client: "Client") -> Iterator[Epoch]:
+    """`model.fit_epochs`, with each worker holding a share of the users and of the items."""
+    shardable = require_shardable(model)
+    # This process prepares the shards, and holds all the factors and the lists.
+    require_affordable(model, user_items)
+    return shardable.fit_epochs_at(user_items, lambda whole: _on_workers(whole, client))
+
+
+def fit_sharded(model: Model, user_items: csr_matrix, client: "Client") -> Model:
+    for _ in fit_epochs_sharded(model, user_items, client):
+        pass
+    return model
+
+
+def _on_workers(whole: Shard, client: "Client") -> PassRunner:
+    workers = workers_of(client)
+    held = [
+        (worker, shard.rows, send(client, shard, [worker]))
+        for worker, shard in zip(workers, whole.divided(len(workers)), strict=False)
+    ]
+
+    def pass_all(own: Side, inputs: PassInputs) -> RowPass:
+        shared = send(client, inputs, [worker for worker, _, _ in held])
+        futures = [
+            run_on(client, worker, _pass_shard, shard, send(client, own[rows], [worker]), shared)
+            for worker, rows, shard in held
+        ]
+        result = RowPass.zeros(*own.factors.shape)
+        for (_, rows, _), part in zip(held, collect(futures), strict=True):
+            result.put(rows, part)
+        return result
+
+    return pass_all
+
+
+def _pass_shard(shard: Shard, own: Side, inputs: PassInputs) -> RowPass:
+    return row_pass(shard, own, inputs, np.arange(len(own)))

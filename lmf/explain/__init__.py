@@ -1,0 +1,1 @@
+"""One data set, one user or one item in detail, and worked formulas."""

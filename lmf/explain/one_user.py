@@ -1,0 +1,108 @@
+"""One user's history, held-out items and figures, and the list that another history would get."""
+
+from collections.abc import Collection, Sequence
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy.sparse import csr_matrix
+
+from lmf.data.fold import Fold
+from lmf.explain.formulas import own_figure
+from lmf.explain.moves import moves
+from lmf.metrics.registry import METRICS
+from lmf.metrics.top_k import TopK
+from lmf.models.base import Explanation, Model
+from lmf.ranking.rank import top_items
+from lmf.ranking.rankings import NO_ITEM
+from lmf.study.comparison import Comparison
+
+NAMED_CAUSES = 8
+
+
+def history(fold: Fold, row: int) -> pd.DataFrame:
+    """Columns title, r and, where known, genres, by item code. The strongest come first."""
+    trained = fold.train_row[row]
+    pairs = fold.train[trained] if trained >= 0 else csr_matrix((1, 1))
+    items = fold.catalogue[pairs.indices]
+    table = pd.DataFrame({"title": fold.data.item_labels[items], "r": pairs.data}, items)
+    if fold.data.genres is not None:
+        table["genres"] = [genres.replace("|", ", ") for genres in fold.data.genres[items]]
+    return table.sort_values("r", ascending=False, kind="stable")
+
+
+def held_out(top_k: TopK, row: int) -> pd.DataFrame:
+    """Columns item, title and position, from the top. An item that was not ranked has NaN."""
+    own = top_k.held_out.row == row
+    items, position = top_k.held_out.item[own], top_k.rankings.position[own]
+    table = pd.DataFrame({"item": items, "title": top_k.fold.data.item_labels[items]})
+    return table.assign(position=np.where(position > 0, position, np.nan)).sort_values("position")
+
+
+def figure_table(comparison: Comparison, row: int, keys: Sequence[str]) -> pd.DataFrame:
+    """Formatted: a row for each metric, and for each run the user's figure and everyone's."""
+    rows = []
+    for key in keys:
+        metric, cells = METRICS[key], []
+        for run in comparison.runs:
+            found = comparison.measured(run, key)
+            own = own_figure(found, row) if found.tally else None
+            cells += [found.reason or metric.format(own), metric.format(found.value)]
+        rows.append([f"{metric.title(comparison.scoring.k)} {metric.arrow}", *cells])
+    names = [name for run in comparison.runs for name in (run.name, f"{run.name}, all users")]
+    return pd.DataFrame(rows, columns=["Metric", *names])
+
+
+def explainable(top_k: TopK, row: int) -> dict[int, str]:
+    """The user's top K, then their held-out items that ranked lower, each with its label."""
+    labels = top_k.fold.data.item_labels
+    hidden = held_out(top_k, row).dropna()
+    listed = top_k.top[row][top_k.top[row] != NO_ITEM]
+    places = {int(item): place for place, item in enumerate(listed, 1)}
+    places |= dict(zip(hidden["item"].tolist(), hidden["position"].astype(int), strict=True))
+    held = set(hidden["item"])
+    return {
+        item: f"{place:,}. {labels[item]}{' (held out)' * (item in held)}"
+        for item, place in places.items()
+    }
+
+
+def causes(found: Explanation, fold: Fold, row: int) -> pd.DataFrame:
+    """Columns cause, kind, value, start and end: a running total that ends at the score."""
+    titles = fold.data.item_labels[fold.catalogue[fold.train[fold.train_row[row]].indices]]
+    by_size = np.argsort(-np.abs(found.history), kind="stable")
+    named, rest = by_size[:NAMED_CAUSES], by_size[NAMED_CAUSES:]
+    parts = [(titles[j], "history", found.history[j]) for j in named]
+    if len(rest):
+        parts.append((f"The other {len(rest):,} in the history", "rest", found.history[rest].sum()))
+    parts += [
+        ("All items, as weak negatives", "rest", found.all_items),
+        ("Item bias (popularity)", "rest", found.item_bias),
+        ("User bias (activity)", "rest", found.user_bias),
+    ]
+    table = pd.DataFrame(parts, columns=["cause", "kind", "value"])
+    return table.assign(start=table["value"].cumsum() - table["value"], end=table["value"].cumsum())
+
+
+def usual_r(fold: Fold, past: pd.DataFrame) -> float:
+    """What an added item counts: the user's median, or everyone's for a new user."""
+    return float(np.median(past["r"] if len(past) else fold.train.data))
+
+
+def what_if(
+    model: Model,
+    fold: Fold,
+    past: pd.DataFrame,
+    added: Collection[int],
+    removed: Collection[int],
+    k: int,
+) -> pd.DataFrame:
+    """The moves in the top K. Both lists come from fold-in, and leave the edited items out."""
+    histories = np.zeros((2, len(fold.catalogue)))
+    histories[:, fold.train_column[past.index.to_numpy(int)]] = past["r"]
+    histories[1, fold.train_column[list(added)]] = usual_r(fold, past)
+    histories[1, fold.train_column[list(removed)]] = 0
+    hidden = csr_matrix(np.tile(histories.any(axis=0), (2, 1)))
+    lists: NDArray[np.int32] = top_items(model.fold_in(csr_matrix(histories)), hidden, k)
+    before, after = (fold.catalogue[columns[columns != NO_ITEM]] for columns in lists)
+    return moves(before, after, fold.data.item_labels)

@@ -1,0 +1,1 @@
+"""Cells become ids, numbers and times, and every row is accounted for."""

@@ -1,0 +1,53 @@
+"""The account of every row, from the file to the pairs that are kept."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lmf.ingest.table import Table, shorten
+
+MERGED = "repeat of a pair, merged"
+EXAMPLES = 5
+
+
+@dataclass
+class Funnel:
+    table: Table
+    shown: dict[str, str]
+    """The column behind each role that examples show."""
+    steps: list[dict[str, Any]] = field(default_factory=list)
+
+    def drop(self, reason: str, rows: NDArray[np.integer]) -> None:
+        """Record that these rows of the table go no further."""
+        if not len(rows):
+            return
+        first = np.sort(np.partition(rows, min(EXAMPLES, len(rows)) - 1)[:EXAMPLES])
+        examples = [
+            {self.table.place: int(line)}
+            | {role: shorten(self.table.cell(name, row)) for role, name in self.shown.items()}
+            for row, line in zip(first.tolist(), self.table.lines_of(first), strict=True)
+        ]
+        left = self.left - len(rows)
+        self.steps.append({"reason": reason, "rows": len(rows), "left": left, "examples": examples})
+
+    @property
+    def left(self) -> int:
+        return self.steps[-1]["left"] if self.steps else len(self.table)
+
+    @property
+    def dropped(self) -> dict[str, int]:
+        return {step["reason"]: step["rows"] for step in self.steps if step["reason"] != MERGED}
+
+    def why_empty(self) -> str:
+        reasons = [
+            f"{step['reason']} ({step['rows']:,}, first on {self.table.place} "
+            f"{step['examples'][0][self.table.place]:,})"
+            for step in self.steps
+            if step["reason"] != MERGED
+        ]
+        return f"No interactions are left. Rows dropped: {'; '.join(reasons) or 'there were none'}."
+
+    def to_json(self) -> dict[str, Any]:
+        return {"rows": len(self.table), "steps": self.steps, "kept": self.left}

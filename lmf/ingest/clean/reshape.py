@@ -1,0 +1,137 @@
+"""Wide tables and lists, rewritten with one row for each user and item."""
+
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from lmf.errors import InputError
+from lmf.ingest import limits
+from lmf.ingest.cells import MARKS, is_missing, is_number
+from lmf.ingest.names import meaning
+from lmf.ingest.options import ReadOptions
+from lmf.ingest.table import Cells, Table, as_text, distinct, is_list, listed, matches, text_column
+from lmf.runtime.control import checkpoint
+
+ZERO = r"(?i)^(-?0+([.,]0*)?|false|no|n)$"
+TOTALS = ("total", "totals", "grand total", "sum", "summe", "gesamt", "합계", "총계")
+
+
+def to_long(table: Table, options: ReadOptions) -> tuple[Table, list[str]]:
+    """The long table, and notices about what did not go into it."""
+    if table.layout == "wide":
+        return _melt(table, options)
+    if table.layout == "lists":
+        return _explode(table)
+    return table, []
+
+
+def _spread(cells: Cells, rows: NDArray[np.integer]) -> Cells:
+    codes, texts = distinct(cells)
+    return pa.chunked_array([pa.DictionaryArray.from_arrays(codes[rows], texts)])
+
+
+def _idle(table: Table, rows: NDArray[np.integer], users: Cells, noun: str = "user") -> list[str]:
+    idle = matches(as_text(users), ".")
+    idle[rows] = False
+    if not idle.any():
+        return []
+    where = table.where(int(idle.argmax()))
+    return [
+        f"{noun.capitalize()}s with nothing are left out: {idle.sum():,}, the first on {where}."
+    ]
+
+
+def _explode(table: Table) -> tuple[Table, list[str]]:
+    lists = [name for name in table.names if is_list(table[name])]
+    if not lists:
+        raise InputError("No column holds lists of items, so the layout is not lists.")
+    items = min(lists, key=lambda name: meaning(name).role != "item")
+    lengths = pc.list_value_length(table[items]).fill_null(0).to_numpy()
+    limits.check_rows(int(lengths.sum()))
+    rows = np.repeat(np.arange(len(table), dtype=np.int32), lengths)
+    columns = {}
+    for name, cells in zip(table.names, table.columns, strict=True):
+        if name in lists and np.array_equal(pc.list_value_length(cells).fill_null(0), lengths):
+            columns[name] = pc.list_flatten(cells)
+        else:
+            columns[name] = _spread(cells, rows)
+    flat = pa.table(columns).flatten()
+    long = replace(table, names=flat.column_names, columns=flat.columns, lines=table.lines_of(rows))
+    return long, _idle(table, rows, table.columns[0])
+
+
+def _melt(table: Table, options: ReadOptions) -> tuple[Table, list[str]]:
+    table.require_no_overfull_row()
+    key = _key_column(table, options)
+    keys = table[key] if key else text_column(str(row) for row in range(len(table)))
+    names, filled, values, others = [], [], [], []
+    for name, cells in zip(table.names, table.columns, strict=True):
+        if name == key or (name == table.names[0] and _is_row_number(table, name)):
+            continue
+        checkpoint()
+        codes, texts = distinct(cells)
+        spelled = texts.to_pylist()
+        present = np.array([not is_missing(text) for text in spelled])
+        numeric = np.array([is_number(text) or text.lower() in MARKS for text in spelled])
+        if name.lower() in TOTALS or 2 * numeric[codes].sum() < present[codes].sum():
+            others.append(name)
+            continue
+        names.append(name if table.has_header else name.removeprefix("column "))
+        filled.append((codes, present, matches(texts, ZERO)))
+        values.append(texts)
+    if not names:
+        raise InputError("No column holds numbers, so this is not a table of users × items.")
+
+    # Where blanks mark what a user has not touched, 0 is a value. Otherwise 0 is the blank.
+    blanks = sum(int((~present)[codes].sum()) for codes, present, _ in filled)
+    zeros = sum(int(zero[codes].sum()) for codes, _, zero in filled)
+    real = ~pc.is_in(pc.utf8_lower(as_text(keys)), pa.array(TOTALS)).to_numpy(zero_copy_only=False)
+    kept = [
+        np.flatnonzero((present & ~(zero & (zeros > blanks)))[codes] & real)
+        for codes, present, zero in filled
+    ]
+    limits.check_rows(sum(map(len, kept)))
+    rows = np.concatenate(kept)
+    across = np.repeat(np.arange(len(names), dtype=np.int32), [len(part) for part in kept])
+    cells = [
+        texts.take(codes[part])
+        for texts, (codes, _, _), part in zip(values, filled, kept, strict=True)
+    ]
+    down, along = _spread(keys, rows), _spread(text_column(names), across)
+    transposed = key is not None and options.user is None and (
+        options.item is not None or meaning(key).role in ("item", "title")
+    ) and meaning(key).doubt != 10  # fmt: skip
+    ids = [along, down] if transposed else [down, along]
+    notices = _idle(table, rows, keys, "item" if transposed else "user")
+    if others:
+        notices.append(f"Columns of text or totals are left out: {listed(others)}.")
+    if key is None:
+        notices.append("No column holds ids, so each row is a user, numbered from 0.")
+    long = replace(
+        table,
+        names=["user", "item", "value"],
+        columns=[*ids, pa.chunked_array([pa.concat_arrays(cells)])],
+        has_header=True,
+        lines=table.lines_of(rows),
+        chosen={**table.chosen, "key": key, "key_role": "item" if transposed else "user"},
+    )
+    return long, notices
+
+
+def _is_row_number(table: Table, name: str) -> bool:
+    return table.has_header and (name == "column 0" or meaning(name).role == "other")
+
+
+def _key_column(table: Table, options: ReadOptions) -> str | None:
+    """The column that names each row."""
+    for role, given in (("user", options.user), ("item", options.item)):
+        if given is not None:
+            return table.find(given, role)
+    for name in table.names[:3] + table.names[-1:]:
+        if meaning(name).role == "user" and meaning(name).doubt < 10:
+            return name
+    first = table.names[0]
+    return first if 2 * len(distinct(table[first])[1]) > len(table) else None

@@ -1,0 +1,116 @@
+"""A table's rows as arrays, sorted by user and item."""
+
+from dataclasses import dataclass, fields, replace
+
+import numpy as np
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from lmf.ingest.clean.funnel import Funnel
+from lmf.ingest.clean.ids import Ids
+from lmf.ingest.clean.reshape import TOTALS
+from lmf.ingest.table import Table, as_text
+
+Values = NDArray[np.float64]
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """Rows of the file at first, and one for each pair once repeats are merged."""
+
+    source: NDArray[np.int32]
+    """The row of the table that each came from."""
+    user: NDArray[np.int32]
+    item: NDArray[np.int32]
+    value: Values | None = None
+    time: Values | None = None
+    weight: Values | None = None
+    """The event's weight; after merging, r."""
+
+    def __len__(self) -> int:
+        return len(self.source)
+
+    def take(self, chosen: NDArray[np.bool_] | NDArray[np.integer]) -> "Rows":
+        columns = {field.name: getattr(self, field.name) for field in fields(self)}
+        return replace(self, **{n: c[chosen] for n, c in columns.items() if c is not None})
+
+    def without(self, unwanted: NDArray[np.bool_], reason: str, funnel: Funnel) -> "Rows":
+        if not unwanted.any():
+            return self
+        funnel.drop(reason, self.source[unwanted])
+        return self.take(~unwanted)
+
+    def starts_pair(self) -> NDArray[np.bool_]:
+        starts = np.ones(len(self), bool)
+        starts[1:] = (self.user[1:] != self.user[:-1]) | (self.item[1:] != self.item[:-1])
+        return starts
+
+    def counts(self) -> dict[str, int]:
+        return {
+            "users": int(np.count_nonzero(np.bincount(self.user))),
+            "items": int(np.count_nonzero(np.bincount(self.item))),
+            "pairs": int(self.starts_pair().sum()),
+        }
+
+
+def identified_rows(users: Ids, items: Ids, funnel: Funnel) -> Rows:
+    """The rows that have both ids. Those of one pair stay in the file's order."""
+    table = funnel.table
+    no_user, no_item = users.codes < 0, items.codes < 0
+    kept = np.ones(len(table), bool)
+    for reason, rows in (
+        ("empty row", _empty_among(table, np.flatnonzero(no_user & no_item))),
+        ("more cells than columns", table.overfull),
+        ("repeated header", _repeated_headers(users, items, funnel)),
+        ("totals row", _totals_row(table, no_user & no_item, users, items, funnel)),
+        ("no user", np.flatnonzero(no_user)),
+        ("no item", np.flatnonzero(no_item)),
+    ):
+        funnel.drop(reason, rows[kept[rows]])
+        kept[rows] = False
+    source = _by_pair(np.flatnonzero(kept), users.codes[kept], items.codes[kept], len(items.texts))
+    return Rows(source, users.codes[source], items.codes[source])
+
+
+def _by_pair(
+    source: NDArray[np.int64], user: NDArray[np.int32], item: NDArray[np.int32], n_items: int
+) -> NDArray[np.int32]:
+    key = user.astype(np.int64) * n_items + item
+    bits = int(source.max(initial=0)).bit_length()
+    if int(key.max(initial=0)).bit_length() + bits > 63:
+        return source[np.argsort(key, kind="stable")].astype(np.int32)
+    # Sorting keys that carry their row is several times faster than a stable argsort.
+    key <<= bits
+    key |= source
+    key.sort()
+    return (key & ((1 << bits) - 1)).astype(np.int32)
+
+
+def _empty_among(table: Table, rows: NDArray[np.int64]) -> NDArray[np.int64]:
+    for cells in table.columns:
+        if len(rows):
+            rows = rows[pc.equal(as_text(cells.take(rows)), "").to_numpy(zero_copy_only=False)]
+    return rows
+
+
+def _repeated_headers(users: Ids, items: Ids, funnel: Funnel) -> NDArray[np.int64]:
+    """Files that were joined end to end repeat their header."""
+    user = pc.index(users.texts, funnel.shown["user"]).as_py()
+    item = pc.index(items.texts, funnel.shown["item"]).as_py()
+    if min(user, item) < 0 or funnel.table.layout != "long":
+        return np.empty(0, np.int64)
+    return np.flatnonzero((users.codes == user) & (items.codes == item))
+
+
+def _totals_row(
+    table: Table, blank: NDArray[np.bool_], users: Ids, items: Ids, funnel: Funnel
+) -> NDArray[np.int64]:
+    last = len(table) - 1 - int(blank[::-1].argmin()) if len(table) else -1
+    if last < 1 or table.layout != "long":
+        return np.empty(0, np.int64)
+    label = table.cell(table.names[0], last)
+    is_id = any(
+        funnel.shown[role] == table.names[0] and (ids.codes == ids.codes[last]).sum() > 1
+        for role, ids in (("user", users), ("item", items))
+    )
+    return np.array([last] * (label.lower().rstrip(":") in TOTALS and not is_id), np.int64)

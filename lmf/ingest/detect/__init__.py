@@ -1,0 +1,1 @@
+"""A table's header, its layout and the roles of its columns."""

@@ -1,0 +1,97 @@
+"""Telling a wide table, or one line a user, from a long table by the first rows."""
+
+import re
+
+from lmf.ingest.cells import MARKS, is_date, is_missing, is_number
+from lmf.ingest.names import meaning
+from lmf.ingest.options import AmbiguousInput
+
+Rows = list[list[str]]
+SMALL_NUMBER = re.compile(r"-?(10|\d)([.,]\d+)?")
+EPOCH = re.compile(r"[6-9]\d{8}|1\d{9}(\d{3})?")
+PLURAL = re.compile(r"(?i)(items|ids|list|history|sequence|products|movies|songs|books|basket)$")
+WIDEST_SURVEY = 300
+
+
+def _one_row_each(body: Rows) -> bool:
+    return len({row[0] for row in body}) >= 0.95 * len(body)
+
+
+def item_separator(header: list[str], body: Rows, *, asked: bool) -> str | None:
+    """What parts the items, where one cell holds all of a user's items."""
+    if max(map(len, body)) != 2 or not (asked or _one_row_each(body)):
+        return None
+    cells = [row[1] for row in body if len(row) == 2]
+    plural = len(header) == 2 and bool(PLURAL.search(header[1]))
+    if header and not plural and not asked:
+        return None
+    for separator in "|;, ":
+        parts = [part.strip("[]{} '\"") for cell in cells for part in cell.split(separator)]
+        coded = all(re.fullmatch(r"\S*\d\S*", part) for part in parts if part)
+        if len(parts) > 1.3 * len(cells) and (coded or plural):
+            return separator
+    return None
+
+
+def is_lists(header: list[str], body: Rows) -> bool:
+    lengths = {len(row) for row in body}
+    if len(header) > 2 or max(lengths) < 3 or len(body) < 2 or not _one_row_each(body):
+        return False
+    tails = [row[1:WIDEST_SURVEY] for row in body]
+    cells = [cell for tail in tails for cell in tail]
+    if any(not cell or is_date(cell) or re.fullmatch(r"-?\d+[.,]\d+", cell) for cell in cells):
+        return False
+    if sum(len(set(tail)) for tail in tails) < 0.6 * len(cells):
+        return False
+    if len(lengths) > 2 or (len(lengths) == 2 and (header or max(lengths) > 4)):
+        return True
+    # Lines of one length are lists if the same items turn up at different places in them.
+    places = [
+        {tail[place] for tail in tails if place < len(tail)} for place in range(max(lengths) - 1)
+    ]
+    if len(places) >= 8:
+        return not all(SMALL_NUMBER.fullmatch(cell) for cell in cells)
+    shared = bool(places[0] & places[-1])
+    if not shared or any(all(SMALL_NUMBER.fullmatch(cell) for cell in place) for place in places):
+        return False
+    if len(lengths) == 2 or not all(map(is_number, cells)):
+        return True
+    if len(places) == 2 or any(all(EPOCH.fullmatch(cell) for cell in place) for place in places):
+        return False
+    raise AmbiguousInput(
+        "Each line may be one interaction (long), or a user followed by their items (lists).",
+        "layout",
+        ["long", "lists"],
+    )
+
+
+def is_wide(header: list[str], body: Rows) -> bool:
+    width = min(len(header) or max(map(len, body)), WIDEST_SURVEY)
+    if width < (3 if header else 8):
+        return False
+    roles = [meaning(name).role for name in header[:width]]
+    named = sum(role is not None for role in roles[1:])
+    if named >= 0.3 * (width - 1) or ({"user", "item"} <= set(roles) and _ids_repeat(roles, body)):
+        return False
+    columns = [[row[at] if at < len(row) else "" for row in body[:60]] for at in range(1, width)]
+    of_values = [column for column in columns if _holds_values(column)]
+    if len(of_values) < 0.75 * len(columns) or len(of_values) < 2:
+        return False
+    cells = [cell for column in of_values for cell in column]
+    sparse = sum(is_missing(cell) or cell in ("0", "0.0") for cell in cells) >= 0.15 * len(cells)
+    one_scale = all(is_missing(cell) or SMALL_NUMBER.fullmatch(cell) for cell in cells)
+    if not _one_row_each(body):
+        return width >= 20 and (sparse or one_scale)
+    return sparse or one_scale or width >= 12
+
+
+def _holds_values(column: list[str]) -> bool:
+    fitting = sum(is_missing(cell) or is_number(cell) or cell.lower() in MARKS for cell in column)
+    return fitting >= 0.9 * len(column)
+
+
+def _ids_repeat(roles: list[str | None], body: Rows) -> bool:
+    """A film called Song in a wide table holds ratings; a true item column holds ids."""
+    at = roles.index("item") if roles[0] != "item" else roles.index("user")
+    cells = [row[at] if at < len(row) else "" for row in body]
+    return len(roles) < 12 or not all(is_missing(c) or SMALL_NUMBER.fullmatch(c) for c in cells)

@@ -1,0 +1,54 @@
+"""Rows of uneven length, from text or a sheet, gathered into a Table."""
+
+from collections.abc import Iterator
+from itertools import dropwhile, islice
+
+import numpy as np
+import pyarrow as pa
+
+from lmf.ingest import limits
+from lmf.ingest.detect.header import Record, Shape, split_items
+from lmf.ingest.table import Table
+
+BATCH_CELLS = 500_000
+
+
+def tabulate(records: Iterator[Record], shape: Shape) -> Table:
+    records = dropwhile(lambda record: record[0] < shape.first_line, records)
+    if shape.layout == "lists":
+        return _tabulate_lists(records, shape)
+    width = len(shape.names)
+    chunks: list[list[pa.Array]] = [[] for _ in range(width)]
+    lines, overfull, count = [np.empty(0, np.int64)], [], 0
+    while batch := list(islice(records, max(BATCH_CELLS // width, 1))):
+        for row, (_, cells) in enumerate(batch, count):
+            if len(cells) != width:
+                if any(cell.strip() for cell in cells[width:]):
+                    overfull.append(row)
+                cells[:] = cells[:width] + [""] * (width - len(cells))
+        for position, column in enumerate(chunks):
+            column.append(pa.array([cells[position] for _, cells in batch], pa.string()))
+        lines.append(np.array([line for line, _ in batch]))
+        count += len(batch)
+    return Table(
+        shape.names,
+        [pa.chunked_array(column, pa.string()) for column in chunks],
+        shape.layout,
+        shape.has_header,
+        np.concatenate(lines),
+        overfull=np.array(overfull, np.int64),
+    )
+
+
+def _tabulate_lists(records: Iterator[Record], shape: Shape) -> Table:
+    users, items, lines, count = [], [], [], 0
+    while batch := list(islice(records, 5000)):
+        batch = [record for record in batch if any(record[1])]
+        lists = [split_items(cells[1:], shape.item_separator) for _, cells in batch]
+        count += sum(map(len, lists))
+        limits.check_rows(count)
+        users.append(pa.array([cells[0].removesuffix(":") for _, cells in batch], pa.string()))
+        items.append(pa.array(lists, pa.list_(pa.string())))
+        lines += [line for line, _ in batch]
+    columns = [pa.chunked_array(users, pa.string()), pa.chunked_array(items, pa.list_(pa.string()))]
+    return Table(["user", "item"], columns, "lists", True, np.array(lines, np.int64))

@@ -1,0 +1,65 @@
+"""Excel and OpenDocument workbooks."""
+
+import io
+import re
+import zipfile
+from collections.abc import Iterator
+from dataclasses import replace
+
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
+
+from lmf.errors import InputError
+from lmf.ingest import limits
+from lmf.ingest.detect.header import Record, find_shape
+from lmf.ingest.formats.archives import DAMAGE, choose_member
+from lmf.ingest.formats.records import tabulate
+from lmf.ingest.options import ReadOptions
+from lmf.ingest.table import Table, cell_text
+from lmf.runtime.control import progress
+
+LAST_CELL = re.compile(rb'<dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d{1,9})"')
+
+
+def read_workbook(content: bytes, asked: str | None, options: ReadOptions) -> Table:
+    progress("Opening the workbook")
+    try:
+        _check_spans(content)
+        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+        sheets = {
+            about.name: book.get_sheet_by_name(about.name)
+            for about in book.sheets_metadata
+            if asked is None and about.visible == SheetVisibleEnum.Visible
+        }
+        likely = [name for name, sheet in sheets.items() if min(sheet.height, sheet.width) > 1]
+        name = choose_member(book.sheet_names, likely, asked, "sheet")
+        sheet = sheets.get(name) or book.get_sheet_by_name(name)
+    except (CalamineError, *DAMAGE) as error:
+        raise InputError(
+            f"The workbook cannot be opened: it is damaged or protected ({error})."
+        ) from error
+    if not sheet.height:
+        raise InputError(f"The sheet {name} is empty.")
+    shape = find_shape(_records(sheet), options)
+    chosen = {**shape.chosen, "format": "Excel", "member": name, "members": book.sheet_names}
+    return replace(tabulate(_records(sheet), shape), place="row", chosen=chosen)
+
+
+def _records(sheet: CalamineSheet) -> Iterator[Record]:
+    for line, row in enumerate(sheet.iter_rows(), 1):
+        yield line, [cell_text(cell) for cell in row]
+        if line % 20_000 == 0:
+            progress("Reading rows", min(line / sheet.total_height, 1.0))
+
+
+def _check_spans(content: bytes) -> None:
+    """A sheet is loaded as a full grid, so one far-off cell could take all the memory."""
+    if not content.startswith(b"PK"):
+        return
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        for name in archive.namelist():
+            if name.startswith("xl/worksheets/") and name.endswith(".xml"):
+                with archive.open(name) as part:
+                    last = LAST_CELL.search(part.read(4096))
+                if last:
+                    columns = sum((c - 64) * 26**place for place, c in enumerate(last[1][::-1]))
+                    limits.check_sheet(int(last[2]), columns)

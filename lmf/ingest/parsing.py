@@ -1,0 +1,112 @@
+"""One file, parsed into rows that have ids, values, times and event weights."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from lmf.errors import InputError, Message
+from lmf.ingest.clean.event_types import read_events
+from lmf.ingest.clean.funnel import Funnel
+from lmf.ingest.clean.ids import Ids, id_notices, read_ids
+from lmf.ingest.clean.numbers import read_numbers
+from lmf.ingest.clean.reshape import to_long
+from lmf.ingest.clean.rows import Rows, identified_rows
+from lmf.ingest.clean.times import read_clock, read_times
+from lmf.ingest.detect.roles import find_roles
+from lmf.ingest.options import NO_COLUMN, ReadOptions
+from lmf.ingest.table import Table
+from lmf.runtime.control import progress
+
+ROW_ROLES = ("user", "item", "value", "time", "event")
+
+
+@dataclass(eq=False)
+class Parsed:
+    table: Table
+    """In the long layout."""
+    columns: dict[str, str | None]
+    users: Ids
+    items: Ids
+    rows: Rows
+    funnel: Funnel
+    read: dict[str, int]
+    chosen: dict[str, Any]
+    events: list[dict[str, Any]]
+    notices: list[str]
+
+
+def parse(opened: Table, options: ReadOptions) -> Parsed:
+    table, notices = to_long(opened, options)
+    if not len(table):
+        raise InputError("No user in the file has any item.")
+    roles = find_roles(table, _for_layout(table, options))
+    shown = {role: name for role in ROW_ROLES if (name := roles.columns[role])}
+    progress("Indexing users", 0.1)
+    users = read_ids(table[shown["user"]])
+    progress("Indexing items", 0.3)
+    items = read_ids(table[shown["item"]])
+    progress("Sorting rows", 0.5)
+    funnel = Funnel(table, shown)
+    rows = identified_rows(users, items, funnel)
+    if not len(rows):
+        raise InputError(funnel.why_empty())
+    notices += roles.notices + id_notices(users, "user") + id_notices(items, "item")
+    read = {"rows": len(rows), **rows.counts()}
+    chosen = dict(table.chosen)
+    parsed = Parsed(table, roles.columns, users, items, rows, funnel, read, chosen, [], notices)
+    progress("Reading values and times", 0.7)
+    if "time" in shown:
+        _add_times(parsed, shown["time"], roles.clock, options)
+    if "event" in shown:
+        events = read_events(table[shown["event"]], shown["event"], options.event_weights)
+        parsed.rows = replace(parsed.rows, weight=events.weight[rows.source])
+        parsed.events = events.types
+    if "value" in shown:
+        _add_values(parsed, shown["value"], options)
+    if parsed.rows.weight is not None:
+        parsed.rows = parsed.rows.without(parsed.rows.weight == 0, "event weighs 0", funnel)
+    return parsed
+
+
+def _for_layout(table: Table, options: ReadOptions) -> ReadOptions:
+    if table.layout != "wide":
+        return options
+    value = NO_COLUMN if options.value == NO_COLUMN else "value"
+    return ReadOptions(user="user", item="item", value=value)
+
+
+def _add_times(parsed: Parsed, name: str, clock: str | None, options: ReadOptions) -> None:
+    table, source = parsed.table, parsed.rows.source
+    times = read_times(table, name, options.date_order)
+    seconds = (times.seconds + read_clock(table[clock]) if clock else times.seconds)[source]
+    unread = source[np.isnan(seconds)]
+    if len(unread):
+        row = int(unread.min())
+        example = f"{table.where(row)} has {table.cell(name, row) or 'nothing'}"
+        if len(unread) == len(source):
+            raise InputError(f"The column {name} holds no times: {example}.")
+        parsed.notices.append(
+            f"Rows with no readable time count as the earliest: {len(unread):,} ({example})."
+        )
+    parsed.rows = replace(parsed.rows, time=seconds)
+    parsed.chosen |= {"times": times.form, "date_order": times.date_order}
+
+
+def _add_values(parsed: Parsed, name: str, options: ReadOptions) -> None:
+    table, rows = parsed.table, parsed.rows
+    numbers = read_numbers(table, name, options.decimal)
+    values, blank = numbers.values[rows.source], numbers.blank[rows.source]
+    if np.isnan(values).all():
+        row = int(rows.source.min())
+        raise InputError(
+            Message(
+                f"The column {name} holds no numbers: {table.where(row)} has "
+                f"{table.cell(name, row) or 'nothing'}. Choose another value, or none.",
+                "--value",
+            )
+        )
+    parsed.chosen["decimal"] = numbers.decimal
+    rows = replace(rows, value=values)
+    rows = rows.without(np.isnan(values) & ~blank, "value is not a number", parsed.funnel)
+    parsed.rows = rows

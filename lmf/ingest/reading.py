@@ -1,0 +1,121 @@
+"""A file becomes Interactions, with a summary of what was read, guessed and dropped."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import Any, TypeAlias
+
+import pandas as pd
+import pyarrow as pa
+
+from lmf.data.interactions import Interactions
+from lmf.data.notices import data_notices
+from lmf.errors import InputError, prefixed, without_flag
+from lmf.ingest import cleaning
+from lmf.ingest.assembly import Part, assemble, without_training_pairs
+from lmf.ingest.catalogue import Catalogue, describe, read_catalogue
+from lmf.ingest.formats.containers import open_table
+from lmf.ingest.held_out_file import parse_like
+from lmf.ingest.options import AmbiguousInput, ReadOptions
+from lmf.ingest.parsing import Parsed, parse
+from lmf.ingest.source import Source
+from lmf.ingest.summary import summarize, summarize_test
+from lmf.runtime.control import progress
+
+Readable: TypeAlias = Source | pd.DataFrame
+GUESS_ALL = ReadOptions()
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    data: Interactions
+    summary: dict[str, Any]
+    """Plain JSON, made in summary.py. A workspace stores it, so its keys belong to the format."""
+
+
+def read_source(
+    source: Readable,
+    options: ReadOptions = GUESS_ALL,
+    *,
+    items: Readable | None = None,
+    test: Readable | None = None,
+) -> Reading:
+    opened = open_table(source, options)
+    parsed = parse(opened, options if items is None else replace(options, title=None, genre=None))
+    scale = cleaning.find_scale(parsed, options)
+    cleaning.check_options_apply(parsed, scale, options)
+    progress("Merging repeats", 0.85)
+    pairs, uncut = cleaning.training_pairs(parsed, scale, options)
+    if not len(pairs):
+        raise InputError(parsed.funnel.why_empty())
+    parts = [Part(parsed, pairs)]
+    if test is not None:
+        with _naming("test file", "test_member"):
+            held = parse_like(test, parsed, options)
+            unfaded = replace(options, half_life=None)
+            part = Part(held, cleaning.positive_pairs(held, held.rows, scale, unfaded), True)
+            parts.append(without_training_pairs(part, parts[0], uncut))
+            if not len(parts[1].pairs):
+                raise InputError(held.funnel.why_empty())
+    data = assemble(parts, scale.kind)
+    catalogue = _catalogue(parsed, items, pa.array(data.item_ids, pa.large_string()), options)
+    data = replace(data, titles=catalogue.titles, genres=catalogue.genres)
+
+    summary = summarize(_name(source), opened, parts[0], scale)
+    summary["items"] = None if items is None else {"name": _name(items), **catalogue.about}
+    summary["test"] = None if test is None else summarize_test(_name(test), parts[1])
+    summary["notices"] += catalogue.notices + data_notices(data)
+    if test is not None:
+        summary["notices"] += summary["test"]["notices"]
+    summary["notices_without_flags"] = list(map(without_flag, summary["notices"]))
+    return Reading(data, summary)
+
+
+def read_test_only(source: Readable, options: ReadOptions = GUESS_ALL) -> Reading:
+    """Held-out pairs with no training rows beside them."""
+    reading = read_source(source, options)
+    data = replace(reading.data, given_test=reading.data.r > 0)
+    about_training = data_notices(reading.data)
+    notices = [notice for notice in reading.summary["notices"] if notice not in about_training]
+    return Reading(data, {**reading.summary, "notices": notices})
+
+
+def glance(source: Source, options: ReadOptions) -> dict[str, Any] | None:
+    """The part of a summary that needs no column roles, to show beside a question or an error.
+
+    None if the file is no table. Empty if it may be one, under other options.
+    """
+    try:
+        table = open_table(source, options)
+    except AmbiguousInput as doubt:
+        return glance(source, replace(options, layout="long")) if doubt.field == "layout" else None
+    except InputError:
+        return None if options == GUESS_ALL else {}
+    return {"layout": table.layout, "chosen": table.chosen, "preview": table.preview()}
+
+
+def _name(source: Readable) -> str:
+    return source.name if isinstance(source, Source) else "DataFrame"
+
+
+@contextmanager
+def _naming(file: str, member_field: str) -> Iterator[None]:
+    """Say which of several files an error is about."""
+    try:
+        yield
+    except AmbiguousInput as doubt:
+        field = member_field if doubt.field == "member" else doubt.field
+        raise AmbiguousInput(f"In the {file}: {doubt.question}", field, doubt.choices) from None
+    except InputError as error:
+        raise InputError(prefixed(f"In the {file}: ", error.message)) from error
+
+
+def _catalogue(
+    parsed: Parsed, items: Readable | None, wanted: pa.Array, options: ReadOptions
+) -> Catalogue:
+    if items is None:
+        title, genre = parsed.columns["title"], parsed.columns["genre"]
+        return Catalogue(*describe(parsed.table, parsed.items, title, genre, wanted))
+    with _naming("items file", "items_member"):
+        table = open_table(items, ReadOptions(layout="long", member=options.items_member))
+        return read_catalogue(table, wanted, options)

@@ -1,0 +1,66 @@
+"""The data sets that come with the app."""
+
+import os
+from dataclasses import dataclass
+
+from lmf.errors import require_choice
+from lmf.ingest.source import Source
+from lmf.paths import APP_ROOT
+
+
+@dataclass(frozen=True)
+class Sample:
+    description: str
+    credit: str
+    synthetic: bool
+    source: Source
+    items: Source
+
+
+def _file(name: str) -> Source:
+    return Source(name, APP_ROOT / "sample_data" / name)
+
+
+_GENERATED = "Synthetic: generated from planted tastes. It describes no real people or products."
+
+SAMPLES = {
+    "Movies": Sample(
+        "Real ratings of films, in half stars, with times, titles and genres.",
+        "MovieLens, by GroupLens (Harper and Konstan 2015). Their terms cover it, not this "
+        "program's licence: acknowledge them, pass it on under the same terms, and make no "
+        "commercial use without their permission.",
+        synthetic=False,
+        source=_file("movies.csv.gz"),
+        items=_file("movies-items.csv.gz"),
+    ),
+    "Music": Sample(
+        "Synthetic play counts with a heavy tail.",
+        _GENERATED,
+        synthetic=True,
+        source=_file("music.csv.gz"),
+        items=_file("music-items.csv.gz"),
+    ),
+    "Shop": Sample(
+        "Synthetic views, carts and purchases over a year.",
+        _GENERATED,
+        synthetic=True,
+        source=_file("shop.csv.gz"),
+        items=_file("shop-items.csv.gz"),
+    ),
+}
+
+
+def sample_name(file: object) -> str | None:
+    """The key in SAMPLES that a FILE such as sample:movies stands for."""
+    if not (isinstance(file, str) and file.startswith("sample:")):
+        return None
+    names = {f"sample:{name.lower()}": name for name in SAMPLES}
+    require_choice("A sample", file.lower(), names)
+    return names[file.lower()]
+
+
+def file_and_items(file: str | os.PathLike[str]) -> tuple[Source, Source | None]:
+    """What a FILE names. Only a sample comes with a file of items."""
+    if name := sample_name(file):
+        return SAMPLES[name].source, SAMPLES[name].items
+    return Source.of(file), None

@@ -1,0 +1,68 @@
+"""What was read, guessed and dropped, as plain JSON."""
+
+from typing import Any
+
+import numpy as np
+
+from lmf.errors import prefixed
+from lmf.ingest.assembly import Part
+from lmf.ingest.cleaning import Scale
+from lmf.ingest.parsing import ROW_ROLES
+from lmf.ingest.table import Table
+
+FAULTS = ("more cells than columns", "value is not a number", "no value", "no user", "no item")
+
+
+def summarize(name: str, opened: Table, part: Part, scale: Scale) -> dict[str, Any]:
+    parsed = part.parsed
+    columns = {role: parsed.columns[role] for role in ROW_ROLES}
+    if opened.layout == "wide":
+        columns = dict.fromkeys(ROW_ROLES) | {parsed.chosen["key_role"]: parsed.chosen["key"]}
+    labels = {role: parsed.columns[role] for role in ("title", "genre")}
+    return {
+        "name": name,
+        "layout": opened.layout,
+        "encoding": parsed.chosen.get("encoding"),
+        "columns": columns,
+        **_account(part),
+        "chosen": {**parsed.chosen, **labels, "value_kind": scale.kind},
+        "values": _span(parsed.rows.value),
+        "times": _span(parsed.rows.time),
+        "events": parsed.events,
+        "preview": opened.preview(),
+    }
+
+
+def summarize_test(name: str, part: Part) -> dict[str, Any]:
+    account = _account(part)
+    if shared := account["dropped"].get("also in the training file"):
+        account["notices"].append(
+            f"Pairs that are in both files stay in training only: {shared:,}."
+        )
+    notices = [prefixed("In the test file: ", notice) for notice in account["notices"]]
+    return {"name": name, **account, "notices": notices, "chosen": part.parsed.chosen}
+
+
+def _account(part: Part) -> dict[str, Any]:
+    funnel, notices = part.parsed.funnel, list(part.parsed.notices)
+    for step in funnel.steps:
+        unreadable = step["reason"] in FAULTS[:2]
+        if unreadable or (step["reason"] in FAULTS and step["rows"] > 0.05 * len(funnel.table)):
+            place = funnel.table.place
+            notices.append(
+                f"Rows dropped, {step['reason']}: {step['rows']:,} of {len(funnel.table):,}, "
+                f"the first on {place} {step['examples'][0][place]:,}."
+            )
+    return {
+        "read": part.parsed.read,
+        "kept": part.pairs.counts(),
+        "dropped": funnel.dropped,
+        "notices": notices,
+        "funnel": funnel.to_json(),
+    }
+
+
+def _span(values: np.ndarray | None) -> dict[str, float] | None:
+    if values is None or np.isnan(values).all():
+        return None
+    return {"lowest": float(np.nanmin(values)), "highest": float(np.nanmax(values))}

@@ -1,0 +1,100 @@
+"""EASE (Steck, 2019): a ridge regression of each item on all the others."""
+
+import numpy as np
+from scipy.sparse import csr_matrix
+
+from lmf.errors import InputError
+from lmf.models.base import Params
+from lmf.models.baselines.history import HistoryModel, confidences_to_try
+from lmf.models.cost import SECONDS_PER_FLOP, SECONDS_PER_SPARSE_PRODUCT, Cost, Size
+from lmf.models.matrix import trainable
+from lmf.models.settings import Range, SearchSpace, rounded
+from lmf.runtime.compiled import Doubles, Floats
+from lmf.runtime.parallel import blocks, map_blocks
+
+MOST_ITEMS = 20_000
+BLOCK = 128
+
+
+class EASE(HistoryModel):
+    """Scores are h − hP/diag(P), with P = (XᵀX + λI)⁻¹, for at most 20,000 items.
+
+    With fewer users than items only K = (XXᵀ + λI)⁻¹ is kept, since λP = I − XᵀKX.
+    """
+
+    name = "ease"
+    label = "EASE"
+    is_baseline = True
+
+    def __init__(
+        self, regularization: float | None = None, confidence: str | None = None, seed: int = 0
+    ) -> None:
+        super().__init__(regularization, confidence, seed)
+
+    def search_space(self, user_items: csr_matrix) -> SearchSpace:
+        usual = self._usual_regularization(trainable(user_items))
+        return {"regularization": Range(usual / 8, usual * 8), **confidences_to_try(user_items)}
+
+    def fit_cost(self, size: Size) -> Cost:
+        side = min(size.users, size.items)
+        inverting = size.co_occurrence_seconds + 6 * side**3 * SECONDS_PER_FLOP
+        scoring = size.pairs * side * SECONDS_PER_SPARSE_PRODUCT / 3 + size.cells * 8e-9
+        return Cost(inverting + scoring, 8 * side**2)
+
+    def check_size(self, size: Size) -> None:
+        if size.items > MOST_ITEMS:
+            raise InputError(
+                f"EASE handles at most {MOST_ITEMS:,} items, and this data has {size.items:,}. "
+                "Remove rare items, or use another model."
+            )
+
+    @staticmethod
+    def _usual_regularization(histories: csr_matrix) -> float:
+        return rounded(2.5 * sum(histories.nnz / size for size in histories.shape))
+
+    def _learn(self, histories: csr_matrix, params: Params) -> None:
+        n_users, n_items = histories.shape
+        self.check_size(Size.of(histories))
+        by_item = histories.T.tocsr()
+        if n_users >= n_items:
+            inverse = _ridge_inverse(by_item, histories, params["regularization"])
+            self._by_item, self._inverse, self._diagonal = None, inverse, inverse.diagonal()
+            return
+        inverse = _ridge_inverse(histories, by_item, params["regularization"])
+        explained = map_blocks(
+            lambda items: by_item[items].multiply(by_item[items] @ inverse) @ np.ones(n_users),
+            blocks(n_items, 4 * BLOCK),
+        )
+        self._by_item, self._inverse = by_item, inverse
+        self._diagonal = 1 - np.concatenate(explained)
+
+    def _scores(self, histories: csr_matrix) -> Floats:
+        own = histories.toarray()
+        if self._by_item is None:
+            product = histories @ self._inverse
+        else:
+            overlap = (histories @ self._by_item).toarray()
+            product = own - (self._by_item @ (self._inverse @ overlap.T)).T
+        return (own - product / self._diagonal).astype(np.float32, order="C")
+
+
+def _ridge_inverse(rows: csr_matrix, transposed: csr_matrix, regularization: float) -> Doubles:
+    """(AAᵀ + λI)⁻¹ by block Gauss-Jordan. One LAPACK call could be neither shared nor stopped."""
+    parts = blocks(rows.shape[0], BLOCK)
+    matrix = np.empty((rows.shape[0], rows.shape[0]))
+    map_blocks(lambda part: (rows[part] @ transposed).toarray(out=matrix[part]), parts)
+    # Any less would vanish in rounding and leave the matrix singular.
+    matrix[np.diag_indices_from(matrix)] += max(regularization, 1e-9 * matrix.diagonal().max())
+
+    def eliminate(job: tuple[slice, slice]) -> None:
+        part, pivot = job
+        multipliers = matrix[part, pivot].copy()
+        matrix[part, pivot] = 0
+        matrix[part] -= multipliers @ matrix[pivot]
+
+    for pivot in parts:
+        corner = np.linalg.inv(matrix[pivot, pivot])
+        matrix[pivot] = corner @ matrix[pivot]
+        matrix[pivot, pivot] = corner
+        map_blocks(eliminate, [(part, pivot) for part in parts if part != pivot])
+    return matrix

@@ -1,0 +1,79 @@
+"""Models whose scores are a function of the user's history alone."""
+
+from abc import abstractmethod
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_matrix
+
+from lmf.errors import require_seed
+from lmf.models.base import Epoch, Params, require_fitted
+from lmf.models.builtin import BuiltInModel
+from lmf.models.confidence import (
+    confidence_matrix,
+    default_confidence,
+    optional_confidence,
+    unit_alpha,
+)
+from lmf.models.matrix import checked, trainable
+from lmf.models.settings import optional_regularization
+from lmf.runtime.compiled import Floats
+from lmf.runtime.parallel import blocks, map_blocks
+
+
+def confidences_to_try(user_items: csr_matrix) -> dict[str, tuple[str, ...]]:
+    """The usual form against ignoring the values, where the values differ at all."""
+    if np.ptp(trainable(user_items).data) == 0:
+        return {}
+    return {"confidence": (default_confidence(user_items), "binary")}
+
+
+class HistoryModel(BuiltInModel):
+    """Histories are weighted by `confidence`, scaled to a mean of 1 in training."""
+
+    def __init__(self, regularization: float | None, confidence: str | None, seed: int) -> None:
+        self._chosen = self._params = {
+            "regularization": optional_regularization(regularization),
+            "confidence": optional_confidence(confidence),
+            "seed": require_seed(seed),
+        }
+        self._histories: csr_matrix | None = None
+
+    def _epochs(self, user_items: csr_matrix) -> Iterator[Epoch]:
+        matrix = trainable(user_items)
+        params = self._completed(matrix)
+        alpha = unit_alpha(matrix, params["confidence"])
+        histories = confidence_matrix(matrix, params["confidence"], alpha)
+        self._learn(histories, params)
+        self._params, self._alpha, self._histories = params, alpha, histories
+        yield Epoch(1, None)
+
+    def _completed(self, matrix: csr_matrix) -> Params:
+        return self._chosen | {
+            "regularization": self._chosen["regularization"] or self._usual_regularization(matrix),
+            "confidence": self._chosen["confidence"] or default_confidence(matrix),
+        }
+
+    def score(self, users: NDArray[np.integer]) -> Floats:
+        return self._scores(require_fitted(self._histories)[users])
+
+    def fold_in(self, histories: csr_matrix) -> Floats:
+        matrix = checked(histories, require_fitted(self._histories).shape[1])
+        weighted = confidence_matrix(matrix, self._params["confidence"], self._alpha)
+        scores = np.empty(matrix.shape, np.float32)
+        map_blocks(
+            lambda rows: np.copyto(scores[rows], self._scores(weighted[rows])),
+            blocks(len(scores), 64),
+        )
+        return scores
+
+    @staticmethod
+    @abstractmethod
+    def _usual_regularization(histories: csr_matrix) -> float: ...
+
+    @abstractmethod
+    def _learn(self, histories: csr_matrix, params: Params) -> None: ...
+
+    @abstractmethod
+    def _scores(self, histories: csr_matrix) -> Floats: ...

@@ -1,0 +1,69 @@
+"""Item-KNN, from `implicit`."""
+
+import numpy as np
+from scipy.sparse import csr_matrix
+
+from lmf.errors import require_whole
+from lmf.models.base import Params
+from lmf.models.baselines.history import HistoryModel, confidences_to_try
+from lmf.models.cost import SECONDS_PER_SPARSE_PRODUCT, Cost, Size
+from lmf.models.matrix import with_values
+from lmf.models.settings import Range, SearchSpace
+from lmf.runtime.compiled import Floats
+from lmf.runtime.control import checkpoint
+from lmf.runtime.parallel import thread_count
+
+MOST_NEIGHBOURS = 5000
+
+
+class ItemKNN(HistoryModel):
+    """Sums each history item's cosine to its nearest neighbours.
+
+    `regularization` is added to each item's squared norm, so that rare items count for less.
+    """
+
+    name = "itemknn"
+    label = "Item-KNN"
+    is_baseline = True
+    costly_setting = "neighbours"
+
+    def __init__(
+        self,
+        neighbours: int = 100,
+        regularization: float | None = None,
+        confidence: str | None = None,
+        seed: int = 0,
+    ) -> None:
+        super().__init__(regularization, confidence, seed)
+        self._chosen["neighbours"] = require_whole("Neighbours", neighbours, 1, MOST_NEIGHBOURS)
+
+    def search_space(self, user_items: csr_matrix) -> SearchSpace:
+        return {
+            "neighbours": Range(10, 500, whole=True),
+            "regularization": Range(1, 100),
+            **confidences_to_try(user_items),
+        }
+
+    def fit_cost(self, size: Size) -> Cost:
+        kept = min(self._params["neighbours"], size.items)
+        scoring = size.pairs * kept * SECONDS_PER_SPARSE_PRODUCT
+        return Cost(3 * size.co_occurrence_seconds + scoring, 48 * size.items * kept)
+
+    @staticmethod
+    def _usual_regularization(histories: csr_matrix) -> float:
+        return 10.0
+
+    def _learn(self, histories: csr_matrix, params: Params) -> None:
+        from implicit.nearest_neighbours import ItemItemRecommender
+
+        squares = np.bincount(histories.indices, histories.data**2) + params["regularization"]
+        unit = with_values(histories, histories.data / np.sqrt(squares)[histories.indices])
+        # An item is usually its own nearest neighbour, which takes one place.
+        search = ItemItemRecommender(min(params["neighbours"] + 1, unit.shape[1]), thread_count())
+        checkpoint()
+        search.fit(unit, show_progress=False)
+        checkpoint()
+        self._similarity = search.similarity.astype(np.float32)
+
+    def _scores(self, histories: csr_matrix) -> Floats:
+        return (histories.astype(np.float32) @ self._similarity).toarray()

@@ -1,0 +1,63 @@
+"""The two floors that any model should clear."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_matrix
+
+from lmf.errors import require_seed
+from lmf.models.base import Epoch, require_fitted
+from lmf.models.builtin import BuiltInModel
+from lmf.models.cost import Cost, Size
+from lmf.models.matrix import checked, trainable
+from lmf.runtime.compiled import Floats
+
+
+class Popularity(BuiltInModel):
+    """Scores each item by its number of training users."""
+
+    name = "popularity"
+    label = "Popularity"
+    is_baseline = True
+
+    def __init__(self, seed: int = 0) -> None:
+        self._chosen = self._params = {"seed": require_seed(seed)}
+        self._counts: Floats | None = None
+
+    def _epochs(self, user_items: csr_matrix) -> Iterator[Epoch]:
+        self._counts = trainable(user_items).getnnz(axis=0).astype(np.float32)
+        yield Epoch(1, None)
+
+    def score(self, users: NDArray[np.integer]) -> Floats:
+        return np.tile(require_fitted(self._counts), (len(users), 1))
+
+    def fold_in(self, histories: csr_matrix) -> Floats:
+        return self.score(np.arange(checked(histories, len(require_fitted(self._counts))).shape[0]))
+
+
+class Random(BuiltInModel):
+    """Gives each user their own seeded order."""
+
+    name = "random"
+    label = "Random"
+    is_baseline = True
+
+    def __init__(self, seed: int = 0) -> None:
+        self._chosen = self._params = {"seed": require_seed(seed)}
+        self._n_items: int | None = None
+
+    def _epochs(self, user_items: csr_matrix) -> Iterator[Epoch]:
+        self._n_items = trainable(user_items).shape[1]
+        yield Epoch(1, None)
+
+    def score(self, users: NDArray[np.integer]) -> Floats:
+        scores = np.empty((len(users), require_fitted(self._n_items)), np.float32)
+        for user, row in zip(users, scores, strict=True):
+            # A spawned stream, unlike any that the split or the tie order draws from this seed.
+            stream = np.random.SeedSequence(self._params["seed"], spawn_key=(int(user),))
+            np.random.default_rng(stream).random(out=row, dtype=np.float32)
+        return scores
+
+    def fit_cost(self, size: Size) -> Cost:
+        return Cost(size.cells * 3e-9, 0)

@@ -1,0 +1,83 @@
+"""What the models of this package share: checked settings, and a fit in epochs."""
+
+import copy
+from abc import abstractmethod
+from collections.abc import Iterator
+from typing import Any, ClassVar, Self
+
+from scipy.sparse import csr_matrix
+
+from lmf.data.fold import Fold
+from lmf.errors import require_choice
+from lmf.models.base import Epoch, Model, Params
+from lmf.models.cloning import argument_names
+from lmf.models.matrix import trainable
+from lmf.runtime.blas import single_threaded_blas
+
+
+class BuiltInModel(Model):
+    _chosen: Params
+    """The settings as they were given. None stands for a default from the data."""
+    _params: Params
+    """The same, with the defaults filled in once there is a fit."""
+    later_settings: ClassVar[Params] = {}
+    """Settings added after the model's first release, with their defaults.
+
+    `params` leaves them out at those values, so that stored runs keep their ids.
+    """
+
+    @abstractmethod
+    def _epochs(self, user_items: csr_matrix) -> Iterator[Epoch]: ...
+
+    def fit_epochs(self, user_items: csr_matrix) -> Iterator[Epoch]:
+        return one_at_a_time(self._epochs(user_items))
+
+    def fit(self, user_items: csr_matrix) -> Self:
+        for _ in self.fit_epochs(user_items):
+            pass
+        return self
+
+    def fit_fold(self, fold: Fold) -> Iterator[Epoch]:
+        if type(self).fit is BuiltInModel.fit:
+            yield from super().fit_fold(fold)
+        else:  # A subclass has a fit of its own, which must not be passed over.
+            yield from Model.fit_epochs(self, self.training_matrix(fold))
+
+    @property
+    def params(self) -> Params:
+        return self._without_later_defaults(self._params)
+
+    def defaults_for(self, fold: Fold) -> Params:
+        if None not in self._without_later_defaults(self._chosen).values():
+            return self._without_later_defaults(self._chosen)
+        return self._without_later_defaults(self._completed(trainable(self.training_matrix(fold))))
+
+    def with_params(self, **changes: Any) -> Self:
+        # A subclass may have any constructor, so a copy is set up again by the one that we wrote.
+        ours = next(
+            kind
+            for kind in reversed(type(self).__mro__)
+            if issubclass(kind, BuiltInModel) and set(self._chosen) <= set(argument_names(kind))
+        )
+        for name in changes:
+            require_choice(f"A setting of {self.label}", name, self._chosen)
+        twin = copy.copy(self)
+        ours.__init__(twin, **self._chosen | changes)
+        return twin
+
+    def _completed(self, matrix: csr_matrix) -> Params:
+        """The chosen settings, with defaults from this data in place of None."""
+        return self._chosen
+
+    def _without_later_defaults(self, params: Params) -> Params:
+        return {n: v for n, v in params.items() if (n, v) not in self.later_settings.items()}
+
+
+def one_at_a_time(epochs: Iterator[Epoch]) -> Iterator[Epoch]:
+    """BLAS is limited during each epoch, and not while the caller works between two."""
+    while True:
+        with single_threaded_blas():
+            epoch = next(epochs, None)
+        if epoch is None:
+            return
+        yield epoch

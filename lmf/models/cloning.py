@@ -1,0 +1,47 @@
+"""Reading an object's settings and building another like it, by scikit-learn's convention."""
+
+import copy
+import inspect
+from typing import Any, TypeVar
+
+import numpy as np
+
+from lmf.errors import require_choice
+
+Instance = TypeVar("Instance")
+_PLAIN = (bool, int, float, str, type(None))
+
+
+def class_path(kind: type) -> str:
+    return f"{kind.__module__}:{kind.__qualname__}"
+
+
+def argument_names(kind: type) -> list[str]:
+    """Those of the constructor that can be given by name."""
+    parameters = inspect.signature(kind).parameters.values()
+    return [p.name for p in parameters if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)]
+
+
+def settings_of(model: object) -> dict[str, Any]:
+    """The constructor's arguments that it kept under their own names, as far as JSON holds them."""
+    kept = _kept_arguments(model)
+    kept = {name: v.item() if isinstance(v, np.generic) else v for name, v in kept.items()}
+    return {name: value for name, value in kept.items() if isinstance(value, _PLAIN)}
+
+
+def rebuilt(model: Instance, changes: dict[str, Any]) -> Instance:
+    """Through the constructor if it kept all its arguments, and otherwise as a copy."""
+    kept = _kept_arguments(model)
+    for name in changes:
+        require_choice(f"A setting of {type(model).__name__}", name, kept)
+    if list(kept) == list(inspect.signature(type(model)).parameters):
+        return type(model)(**kept | changes)
+    twin = copy.deepcopy(model)
+    for name, value in changes.items():
+        setattr(twin, name, value)
+    return twin
+
+
+def _kept_arguments(model: object) -> dict[str, Any]:
+    names = argument_names(type(model))
+    return {name: getattr(model, name) for name in names if hasattr(model, name)}

@@ -1,0 +1,1 @@
+"""Logistic matrix factorization: its objective, solvers, fold-in and explanation."""

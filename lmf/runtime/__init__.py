@@ -1,0 +1,1 @@
+"""Cancellation, the thread pool, background jobs and caches."""

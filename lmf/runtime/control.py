@@ -1,0 +1,107 @@
+"""Stop, progress and right of way for long computations, without an argument on every call."""
+
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+
+# Background work waits this long for urgent work, then takes a turn, so that it never starves.
+LONGEST_WAIT_SECONDS = 3.0
+TURN_SECONDS = 1.0
+
+_urgent: set["Control"] = set()
+_urgent_changed = threading.Condition()
+
+
+class Stopped(Exception):
+    """Raised inside a computation whose Control was stopped."""
+
+
+@dataclass(eq=False)
+class Control:
+    """The handle on one computation. An urgent one pauses all that are not."""
+
+    urgent: bool = False
+    on_progress: Callable[[str, float | None], None] | None = None
+    stop: threading.Event = field(default_factory=threading.Event)
+    one_core: bool = False
+    """Whether it keeps to its own thread, because others beside it fill the cores."""
+    paused_seconds: float = 0.0
+    _turn_ends: float = 0.0
+
+    def must_give_way(self) -> bool:
+        return not self.urgent and bool(_urgent) and time.monotonic() > self._turn_ends
+
+    def checkpoint(self) -> None:
+        if self.must_give_way():
+            started = time.monotonic()
+            with _urgent_changed:
+                if not _urgent_changed.wait_for(lambda: not _urgent, LONGEST_WAIT_SECONDS):
+                    self._turn_ends = time.monotonic() + TURN_SECONDS
+            self.paused_seconds += time.monotonic() - started
+        if self.stop.is_set():
+            raise Stopped
+
+    @contextmanager
+    def active(self) -> Iterator["Control"]:
+        """Govern whatever this thread computes inside the block."""
+        token = _current.set(self)
+        if self.urgent:
+            with _urgent_changed:
+                _urgent.add(self)
+        try:
+            yield self
+        finally:
+            _current.reset(token)
+            with _urgent_changed:
+                _urgent.discard(self)
+                _urgent_changed.notify_all()
+
+
+_current: ContextVar[Control | None] = ContextVar("control", default=None)
+
+
+def current_control() -> Control:
+    return _current.get() or Control(urgent=True)
+
+
+def urgent_count() -> int:
+    """How many computations someone is waiting for, in the whole process."""
+    return len(_urgent)
+
+
+def checkpoint() -> None:
+    """Wait for urgent work, and raise Stopped if this computation is no longer wanted."""
+    current_control().checkpoint()
+
+
+def progress(label: str, fraction: float | None = None) -> None:
+    """Say how far the computation is. Also a checkpoint."""
+    control = current_control()
+    if control.on_progress:
+        control.on_progress(label, fraction)
+    control.checkpoint()
+
+
+@contextmanager
+def step(noun: str, done: int, count: int) -> Iterator[None]:
+    """Inside, progress is told as that of one step among `count`."""
+    control = current_control()
+    tell = control.on_progress
+
+    def tell_of_the_whole(label: str, fraction: float | None) -> None:
+        if tell:
+            tell(f"{noun} {done + 1} of {count} · {label}", (done + (fraction or 0)) / count)
+
+    control.on_progress = tell_of_the_whole
+    try:
+        yield
+    finally:
+        control.on_progress = tell
+
+
+def active_seconds() -> float:
+    """Seconds on a clock that stands still while this computation gives way."""
+    return time.monotonic() - current_control().paused_seconds

@@ -1,0 +1,93 @@
+"""The runs of one split as people know them: by a name, a note and one look in every chart."""
+
+import itertools
+import json
+from collections.abc import Iterable
+from dataclasses import replace
+
+from lmf.models.registry import FLOORS, MODELS
+from lmf.store.datasets import checked_name
+from lmf.store.run_store import RunRecord, RunStore
+from lmf.study.runs import IMPORTED, Run, Spec
+
+CURRENT = "Current sliders"
+FIRST_BASELINE_SLOT = 1000
+_RESERVED = {CURRENT, *(MODELS[name].label for name in FLOORS)}
+
+
+class KeptRuns:
+    def __init__(self, store: RunStore, split_id: str) -> None:
+        self._store, self._split = store, split_id
+
+    def record(self, spec: Spec) -> None:
+        self._store.add(_record_of(spec))
+
+    def specs(self) -> list[Spec]:
+        """Every run that was ever started, kept or not."""
+        return [spec for record in self._store.records() if (spec := self._spec(record))]
+
+    def kept(self) -> list[Run]:
+        runs = [
+            Run(spec, record.name, record.slot, True, record.note, record.trials)
+            for record in self._store.records()
+            if record.name and (spec := self._spec(record))
+        ]
+        return sorted(runs, key=lambda run: run.slot or 0)
+
+    def damaged(self) -> dict[str, str]:
+        """The names, by id, of kept runs whose settings can no longer be read."""
+        return {r.id: r.name for r in self._store.records() if r.name and not self._spec(r)}
+
+    def run_for(self, spec: Spec, name: str = CURRENT) -> Run:
+        """The kept run, or a passing one with the look that it would keep."""
+        kept = self.kept()
+        passing = Run(spec, name, _free_slot(spec, (run.slot for run in kept)))
+        return next((run for run in kept if run.spec == spec), passing)
+
+    def keep(
+        self,
+        spec: Spec,
+        name: str,
+        note: str | None = None,
+        trials: int = 0,
+        *,
+        on_sliders: bool = False,
+    ) -> Run:
+        """Keep or rename a run. A name that is taken gets a number.
+
+        The first free slot is that of the sliders' run, so no other run takes it.
+        """
+        name = checked_name(name)
+
+        def named(stored: RunRecord, others: list[RunRecord]) -> RunRecord:
+            taken = {*(other.name for other in others), *_RESERVED}
+            numbered = (f"{name} ({number})" for number in itertools.count(2))
+            slot = _free_slot(spec, (other.slot for other in others), skip=0 if on_sliders else 1)
+            return replace(
+                stored,
+                name=next(n for n in itertools.chain([name], numbered) if n not in taken),
+                note=stored.note if note is None else note,
+                slot=slot if stored.slot is None else stored.slot,
+                trials=max(stored.trials, trials),
+            )
+
+        self._store.update(_record_of(spec), named)
+        return self.run_for(spec)
+
+    def _spec(self, record: RunRecord) -> Spec | None:
+        try:
+            spec = Spec(self._split, record.model, json.loads(record.params), record.version)
+        except ValueError:
+            return None
+        return spec if spec.id == record.id and spec.model in (*MODELS, IMPORTED) else None
+
+
+def _record_of(spec: Spec) -> RunRecord:
+    return RunRecord(spec.id, spec.model, json.dumps(spec.params), spec.version)
+
+
+def _free_slot(spec: Spec, taken: Iterable[int | None], skip: int = 0) -> int:
+    """Baselines have looks of their own, so they leave the low numbers to the others."""
+    used, first = set(taken), FIRST_BASELINE_SLOT if spec.is_baseline else 0
+    free = (slot for slot in itertools.count(first) if slot not in used)
+    return next(itertools.islice(free, skip, None))

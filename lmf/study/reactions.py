@@ -1,0 +1,139 @@
+"""Measuring churn and responsiveness: freeze the items, and refit sampled users by fold-in."""
+
+import time
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_matrix
+
+from lmf.data.fold import Fold
+from lmf.metrics.reactions import RESPONSE_WINDOW
+from lmf.metrics.similarity import item_vectors
+from lmf.models.base import Model, fit_to
+from lmf.ranking.rank import rank, top_items
+from lmf.ranking.rankings import DEPTH, NO_ITEM
+from lmf.ranking.reactions import Reactions
+from lmf.runtime.blas import single_threaded_blas
+from lmf.runtime.control import checkpoint
+
+CHURN_USERS, RESPONSE_USERS, TIMED_USERS = 200, 100, 9
+EVENTS, NEIGHBOURS, POPULAR_ITEMS = 20, 100, 100
+# In a small catalogue an interest, and the items that count as popular, are at most this share.
+LARGEST_SHARE = 0.25
+
+DESCRIPTION = (
+    "Churn and responsiveness have no standard formula. To measure them, the items are frozen, and "
+    "each sampled user is refitted alone (fold-in). "
+    f"Churn gives each of up to {CHURN_USERS} users one of their "
+    "held-out events, and compares the lists before and after, with that item left out of both. "
+    f"Responsiveness gives each of up to {RESPONSE_USERS} users a new interest: a popular item far "
+    f"from their history, with its {NEIGHBOURS} nearest neighbours. Up to {EVENTS} of those are "
+    "fed one at a time. A user has reacted when their top K gains one that is never fed, and "
+    f"counts if that takes at most {RESPONSE_WINDOW} events."
+)
+
+
+@single_threaded_blas()
+def measure_reactions(model: Model, fold: Fold, depth: int = DEPTH) -> Reactions:
+    """For a fitted model. The users sampled depend on the fold alone."""
+    seed = model.params.get("seed")
+    another_seed = {"seed": (seed + 1) % 2**32} if isinstance(seed, int) else {}
+    reseeded = fit_to(model.with_params(**another_seed), fold)
+    rng = np.random.default_rng(0)
+    churn_rows, events = _one_event_each(fold, rng)
+    histories = fold.train[fold.train_row[churn_rows]]
+    before, after = lists_around(model, histories, events, depth)
+    again = rank(reseeded, fold.for_users(fold.audience[churn_rows]), depth, positions=False)
+
+    warm = np.flatnonzero(fold.train_row >= 0)
+    sampled = np.sort(rng.permutation(warm)[:RESPONSE_USERS]).astype(np.int32)
+    interests = _new_interests(fold, fold.train[fold.train_row[sampled]])
+    response_rows = sampled[[len(interest) > 1 for interest in interests]]
+    histories = fold.train[fold.train_row[response_rows]]
+    return Reactions(
+        churn_rows,
+        before,
+        after,
+        again.items,
+        response_rows,
+        _feed(model, histories, [interest for interest in interests if len(interest) > 1], depth),
+        _times(model, histories[:TIMED_USERS], depth),
+    )
+
+
+def lists_around(
+    model: Model, histories: csr_matrix, events: csr_matrix, depth: int
+) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
+    """Lists before and after the events. Both come from fold-in, and both leave the events out."""
+    marked = events.copy()
+    marked.data[:] = 1
+    before, after = (
+        top_items(model.fold_in(rows), histories + marked, depth)
+        for rows in (histories, histories + events)
+    )
+    return before, after
+
+
+def _one_event_each(fold: Fold, rng: np.random.Generator) -> tuple[NDArray[np.int32], csr_matrix]:
+    held = fold.held_out
+    known = (fold.train_row[held.row] >= 0) & (fold.train_column[held.item] >= 0)
+    shuffled = rng.permutation(np.flatnonzero(known))
+    one_each = shuffled[np.unique(held.row[shuffled], return_index=True)[1]]
+    pairs = np.sort(rng.permutation(one_each)[:CHURN_USERS])
+    cells = (np.arange(len(pairs)), fold.train_column[held.item[pairs]])
+    return held.row[pairs], csr_matrix((held.r[pairs], cells), (len(pairs), len(fold.catalogue)))
+
+
+def _new_interests(fold: Fold, histories: csr_matrix) -> list[NDArray[np.int64]]:
+    """For each history, the popular item least like it, then that item's nearest neighbours."""
+    most = max(1, int(LARGEST_SHARE * len(fold.catalogue)))
+    vectors = item_vectors(fold)[fold.catalogue]
+    by_popularity = np.argsort(-fold.item_popularity[fold.catalogue], kind="stable")
+    popular = by_popularity[: min(POPULAR_ITEMS, most)]
+    cosines = (vectors[popular] @ vectors.T).toarray()
+    interests = []
+    for history in np.split(histories.indices, histories.indptr[1:-1]):
+        likeness = np.where(np.isin(popular, history), np.inf, cosines[:, history].sum(axis=1))
+        farthest = np.argmin(likeness)
+        nearness = cosines[farthest] * np.isfinite(likeness[farthest])
+        nearness[popular[farthest]] *= 2
+        nearness[history] = 0
+        near = by_popularity[nearness[by_popularity] > 0]
+        nearest = near[np.argsort(-nearness[near], kind="stable")]
+        interests.append(nearest[: 1 + min(NEIGHBOURS, most)])
+    return interests
+
+
+def _feed(
+    model: Model, histories: csr_matrix, interests: list[NDArray[np.int64]], depth: int
+) -> NDArray[np.int32]:
+    """Each user's list after 0, 1, 2 … events, with only the interest's unfed items left in."""
+    if not interests:
+        return np.empty((0, 1, 0), np.int32)
+    fed = [interest[: min(EVENTS, len(interest) // 2)] for interest in interests]
+    row = np.repeat(np.arange(len(fed)), [len(items) for items in fed])
+    turn = np.concatenate([np.arange(len(items)) for items in fed])
+    usual_r = np.array([np.median(r) for r in np.split(histories.data, histories.indptr[1:-1])])
+
+    def with_events(count: int) -> csr_matrix:
+        cells = (row[turn < count], np.concatenate(fed)[turn < count])
+        return histories + csr_matrix((usual_r[cells[0]], cells), histories.shape)
+
+    # Items still to be fed are hidden from the start, or feeding one would free a place.
+    hidden, lists = with_events(EVENTS), []
+    for scores in model.fold_in_series(map(with_events, range(turn.max() + 2))):
+        checkpoint()
+        lists.append(top_items(scores, hidden, depth))
+    stacked = np.stack(lists, axis=1)
+    inside = [np.isin(seen, interest) for seen, interest in zip(stacked, interests, strict=True)]
+    return np.where(inside, stacked, NO_ITEM).astype(np.int32)
+
+
+def _times(model: Model, histories: csr_matrix, depth: int) -> NDArray[np.float64]:
+    milliseconds = []
+    for history in histories:
+        checkpoint()
+        started = time.perf_counter()
+        top_items(model.fold_in(history), history, depth)
+        milliseconds.append(1000 * (time.perf_counter() - started))
+    return np.array(milliseconds)

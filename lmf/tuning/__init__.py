@@ -1,0 +1,1 @@
+"""Searches, grids, trade-offs and diagnosis."""

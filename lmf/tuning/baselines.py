@@ -1,0 +1,53 @@
+"""Opponents worth beating, each tuned with the same effort as LMF."""
+
+from collections.abc import Sequence
+
+from lmf.errors import InputError
+from lmf.metrics.scoring import Scoring
+from lmf.models.registry import MODELS
+from lmf.runtime.control import step
+from lmf.store.files import StorageError
+from lmf.study.runs import Run
+from lmf.tuning.runner import Runner
+from lmf.tuning.search import Search, SearchPlan, Trial, require_budget
+
+OPPONENTS = tuple(
+    name for name, model in MODELS.items() if model.is_baseline and model().offers("search_space")
+)
+TRIALS = 12
+
+
+def winner_name(model: str) -> str:
+    return f"Tuned {MODELS[model].short_label or MODELS[model].label}"
+
+
+def keep_winner(search: Search, trials: list[Trial]) -> Run:
+    """One that is kept already keeps its name."""
+    best, runs = search.best(trials), search.study.runs
+    if best is None:
+        raise InputError("The search has no finished trial yet.")
+    name = runs.run_for(search.spec(best), winner_name(search.plan.model)).name
+    return runs.keep(search.spec(best), name, trials=len(trials))
+
+
+def tune_all(
+    runner: Runner,
+    scoring: Scoring,
+    goal: str = "ndcg",
+    models: Sequence[str] = ("lmf", *OPPONENTS),
+    trials: int = TRIALS,
+    seed: int = 0,
+) -> tuple[list[Run], list[str]]:
+    """The kept winners, and a sentence for each model that could not run on this data."""
+    require_budget(trials, None)
+    winners, refusals = [], []
+    for done, model in enumerate(models):
+        search = Search(runner.study, SearchPlan(model, goal, scoring, seed))
+        try:
+            with step("Model", done, len(models)):
+                winners.append(keep_winner(search, search.run(runner, trials)))
+        except StorageError:
+            raise
+        except InputError as refusal:
+            refusals.append(f"{MODELS[model].label} was left out. {refusal}")
+    return winners, refusals

@@ -1,0 +1,143 @@
+"""What is wrong with an LMF run, from signs measured on validation, and the next step."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from lmf.metrics.certainty import paired_tests
+from lmf.metrics.registry import METRICS
+from lmf.metrics.scoring import Scoring
+from lmf.models.base import Params
+from lmf.models.confidence import confidence_values
+from lmf.models.logistic import defaults
+from lmf.models.settings import rounded
+from lmf.study.results import Result
+from lmf.study.runs import Spec
+from lmf.study.study import Study
+from lmf.study.training import CURVE_K
+from lmf.tuning.sliders import with_confidence
+
+LEAST_PERSONAL_SHARE = 0.03
+OVERFIT_RATIO, FALL_FROM_PEAK, LOOSE_LAMBDA = 2.0, 0.05, 1 / 3
+CONVERGED_GAIN = 0.005
+HEAVIEST_PAIRS, HEAVY_SHARE = 0.05, 0.5
+MOST_EPOCHS = 100
+
+_NDCG = METRICS["ndcg"]
+
+
+@dataclass(frozen=True)
+class Finding:
+    key: str
+    title: str
+    evidence: str
+    step: str
+    params: Params | None
+    """The settings that the step leads to. None where the step is a search."""
+
+
+def diagnose(study: Study, spec: Spec) -> list[Finding]:
+    """The likeliest cause first. A healthy run gives none."""
+    result = study.compute(spec, study.live_stage)
+    usual = study.spec("lmf", spec.params | {"regularization": None}).params
+    flat = _plain_popularity(result, usual)
+    overfit = _overfitting(result, spec.params, usual)
+    unfinished = None if flat or overfit else _not_converged(result, spec.params)
+    causes = [found for found in (_heavy(study, spec.params), flat, overfit, unfinished) if found]
+    weak = None if flat else _no_better_than_popularity(study, spec)
+    return causes + ([weak] if weak else [])
+
+
+def _plain_popularity(result: Result, usual: Params) -> Finding | None:
+    if result.personal_share is None or result.personal_share >= LEAST_PERSONAL_SHARE:
+        return None
+    return Finding(
+        "popularity",
+        "This is plain popularity",
+        f"Lambda has shrunk the factors to {result.personal_share:.1%} of the scores' spread, so "
+        "everyone gets the same ranking.",
+        f"Set lambda to {usual['regularization']:g}",
+        usual,
+    )
+
+
+def _overfitting(result: Result, params: Params, usual: Params) -> Finding | None:
+    curve = [epoch["ndcg"] or 0.0 for epoch in result.curve]
+    if not result.training_ndcg or result.training_ndcg < OVERFIT_RATIO * curve[-1]:
+        return None
+    # Training always scores higher, so the gap alone proves nothing.
+    fell = curve[-1] < (1 - FALL_FROM_PEAK) * max(curve)
+    if not fell and params["regularization"] > LOOSE_LAMBDA * usual["regularization"]:
+        return None
+    firmer = max(usual["regularization"], rounded(1.5 * params["regularization"]))
+    peak = f", down from {_NDCG.format(max(curve))}" if fell else ""
+    return Finding(
+        "overfitting",
+        "Overfitting",
+        f"NDCG is {_NDCG.format(result.training_ndcg)} on training pairs, but "
+        f"{_NDCG.format(curve[-1])} on validation{peak}.",
+        f"Raise lambda to {firmer:g}",
+        params | {"regularization": firmer},
+    )
+
+
+def _not_converged(result: Result, params: Params) -> Finding | None:
+    objective = [epoch["objective"] or 0.0 for epoch in result.curve]
+    if len(objective) < 2:
+        evidence = "One epoch is too few to tell."
+    else:
+        gain = (objective[-1] - objective[-2]) / max(abs(objective[-1]), 1e-12)
+        if gain < CONVERGED_GAIN:
+            return None
+        evidence = f"The last epoch still raised the objective by {gain:.1%}."
+    usual = defaults.default_epochs(params["solver"], params["dense"])
+    epochs = min(max(usual, 2 * params["epochs"]), MOST_EPOCHS)
+    step, fix = f"Train for {epochs} epochs", {"epochs": epochs}
+    if epochs <= params["epochs"]:
+        step, fix = "Search for better settings", {}
+    return Finding(
+        "unconverged", "Not yet converged", evidence, step, params | fix if fix else None
+    )
+
+
+def _heavy(study: Study, params: Params) -> Finding | None:
+    r = study.fold("validation").train.data
+    c = confidence_values(r, params["confidence"], 1.0)
+    light = len(c) - max(1, int(HEAVIEST_PAIRS * len(c)))
+    share = np.partition(c, light)[light:].sum() / c.sum()
+    if share <= HEAVY_SHARE or len(c) * HEAVIEST_PAIRS < 1:
+        return None
+    gentler = "log" if params["confidence"] == "linear" else "binary"
+    return Finding(
+        "heavy",
+        "A few huge values dominate",
+        f"The largest {HEAVIEST_PAIRS:.0%} of pairs hold {share:.0%} of all the confidence.",
+        f"Use {gentler} confidence",
+        with_confidence(study, params, gentler),
+    )
+
+
+def _no_better_than_popularity(study: Study, spec: Spec) -> Finding | None:
+    own, floor = (
+        study.measure(run, study.live_stage, Scoring(k=CURVE_K), "ndcg")
+        for run in (spec, study.spec("popularity"))
+    )
+    if own.tally is None or floor.tally is None:
+        return None
+    (test,) = paired_tests([own.tally], floor.tally)
+    if (
+        test is None
+        or test.verdict == "better"
+        or (test.verdict == "too few users" and test.value > 0)
+    ):
+        return None
+    recommended = study.spec().params
+    untried = spec.params != recommended
+    return Finding(
+        "weak",
+        "No better than popularity",
+        f"NDCG is {_NDCG.format(own.value)}, against {_NDCG.format(floor.value)} for listing the "
+        f"most popular items: {test.verdict}.",
+        "Use the recommended settings" if untried else "Search for better settings",
+        recommended if untried else None,
+    )

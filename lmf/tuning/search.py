@@ -1,0 +1,222 @@
+"""A search for good settings, on validation alone. Every trial is stored, so it can resume."""
+
+import warnings
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, field
+from functools import cached_property
+from typing import ClassVar, Literal
+
+import numpy as np
+import optuna
+import pandas as pd
+
+from lmf.errors import InputError, require_choice, require_positive, require_seed, require_whole
+from lmf.metrics.registry import GOALS, METRICS
+from lmf.metrics.scoring import Scoring
+from lmf.models.base import Params
+from lmf.models.cost import Size
+from lmf.models.registry import MODELS, make_model
+from lmf.models.settings import Range
+from lmf.ranking.rankings import DEPTH
+from lmf.runtime.control import active_seconds, progress
+from lmf.store.ids import digest, identity
+from lmf.study.runs import Spec
+from lmf.study.study import Study
+from lmf.study.training import Pruned
+from lmf.tuning.runner import Ending, Runner, Task
+from lmf.tuning.spaces import Draw, Space
+
+MOST_TRIALS, MOST_FACTORS = 1000, 512
+RANDOM_TRIALS = 6
+# From the third epoch, a fit is given up if its NDCG is under this share of the median so far.
+PRUNE_BELOW, GRACE_EPOCHS = 0.95, 2
+
+
+@dataclass(frozen=True)
+class SearchPlan:
+    """What is searched for. The budget is no part of it: a larger one goes on from the last."""
+
+    model: str = "lmf"
+    goal: str = "ndcg"
+    scoring: Scoring = field(default_factory=Scoring)
+    seed: int = 0
+    factors: tuple[int, int] = (16, 128)
+    growing_lambda: bool = False
+    """Whether LMF's regularization exponent is searched too."""
+    # These always count in a stored search's id. See lmf.store.ids.
+    FIRST_FIELDS: ClassVar = ("model", "goal", "scoring", "seed", "factors", "growing_lambda")
+
+    def __post_init__(self) -> None:
+        require_choice("The model", self.model, MODELS)
+        require_choice("The goal", self.goal, GOALS)
+        require_seed(self.seed)
+        if self.growing_lambda and not make_model(self.model).wider_search_space():
+            raise InputError(f"Only lmf has a growing lambda, and not {self.model}.")
+        require_whole("K in a search", self.scoring.k, 1, DEPTH)
+        low, high = (require_whole("Factors", end, 1, MOST_FACTORS) for end in self.factors)
+        if low > high:
+            raise InputError(f"The range of factors is empty: it runs from {low} down to {high}.")
+
+
+@dataclass(frozen=True)
+class Trial:
+    draw: Draw
+    params: Params
+    state: Literal["finished", "pruned", "failed"]
+    value: float | None
+    seconds: float
+    curve: list[float]
+    problem: str = ""
+
+
+class Search:
+    def __init__(self, study: Study, plan: SearchPlan) -> None:
+        self.study, self.plan = study, plan
+        self._version = MODELS[plan.model].version
+        later = [self._version] if self._version > 1 else []
+        self.id = digest(study.id, identity(plan), *later)
+        self._direction = METRICS[plan.goal].direction
+
+    def trials(self) -> list[Trial]:
+        return [Trial(**record) for record in self.study.run_store.trials(self.id)]
+
+    def best(self, trials: list[Trial]) -> Trial | None:
+        """Of equals, the earliest: the defaults give way only to something better."""
+        scored = [(t.value * self._direction, t) for t in trials if t.value is not None]
+        return max(scored, key=lambda pair: pair[0])[1] if scored else None
+
+    def spec(self, trial: Trial) -> Spec:
+        return Spec(self.study.id, self.plan.model, trial.params, self._version)
+
+    def run(
+        self, runner: Runner, trials: int | None = None, seconds: float | None = None
+    ) -> list[Trial]:
+        """Go on until the search has `trials` trials, or `seconds` more have passed.
+
+        Returns the trials within the budget, of which at least one has finished.
+        """
+        limit = require_budget(trials, seconds)
+        done, started = self.trials(), active_seconds()
+        asked: dict[Task, tuple[Draw, float]] = {}
+
+        def tasks() -> Iterator[Task]:
+            for number in range(len(done), limit):
+                spent = (active_seconds() - started) / (seconds or np.inf)
+                if spent >= 1 and number:
+                    return
+                label = f"{MODELS[self.plan.model].label}: trial {number + 1}"
+                progress(label + (f" of {trials}" if trials else ""), max(spent, number / limit))
+                draw, params = self._suggest(number, done)
+                task = Task(self.study.spec(self.plan.model, params), self._bar(done))
+                asked[task] = (draw, active_seconds())
+                yield task
+
+        for task, outcome in runner.run(tasks()):
+            draw, began = asked.pop(task)
+            done.append(self._trial(task.spec, draw, outcome, active_seconds() - began))
+            self.study.run_store.add_trial(self.id, len(done), asdict(done[-1]))
+        if self.best(done[:limit]) is None:
+            raise InputError(done[0].problem)
+        return done[:limit]
+
+    def importance(self, trials: list[Trial]) -> dict[str, float]:
+        """Each setting's share in telling good trials from bad. Empty until there are enough."""
+        if len({trial.value for trial in trials}) <= RANDOM_TRIALS:
+            return {}
+        with warnings.catch_warnings(action="ignore"):
+            return optuna.importance.get_param_importances(self._history(trials, 0))
+
+    def history(self, trials: list[Trial]) -> pd.DataFrame:
+        """Columns trial, settings, value and the best so far."""
+        values = pd.Series([trial.value for trial in trials], dtype=float)
+        return pd.DataFrame(
+            {
+                "trial": values.index + 1,
+                "settings": [self.spec(trial).settings for trial in trials],
+                "value": values,
+                "best": (values * self._direction).cummax().ffill() * self._direction,
+            }
+        )
+
+    def wider_factors(self, trials: list[Trial]) -> tuple[int, int] | None:
+        """A range that reaches further, if the best trial lies at an end of this one."""
+        best, (low, high) = self.best(trials), self.plan.factors
+        found = best.draw["factors"] if best and len(trials) > RANDOM_TRIALS else None
+        wider = (
+            max(1, low // 2) if found == low else low,
+            min(2 * high, MOST_FACTORS) if found == high else high,
+        )
+        return None if wider == (low, high) else wider
+
+    @cached_property
+    def _space(self) -> Space:
+        plan, fold = self.plan, self.study.fold("validation")
+        model = make_model(plan.model)
+        if "seed" in model.params:
+            model = model.with_params(seed=plan.seed)
+        model.check_size(Size.of(fold.train))
+        ranges = dict(model.search_space(fold.train))
+        if not ranges:
+            raise InputError(f"{model.label} has no settings to tune.")
+        if "factors" in ranges and plan.factors != SearchPlan.factors:
+            ranges["factors"] = Range(*plan.factors, whole=True)
+        return Space(
+            model, fold, ranges | (model.wider_search_space() if plan.growing_lambda else {})
+        )
+
+    def _suggest(self, number: int, done: list[Trial]) -> tuple[Draw, Params]:
+        if number == 0:
+            return self._space.first()
+        draw = self._history(done, number).ask(self._space.distributions).params
+        return draw, self._space.params(draw)
+
+    def _history(self, trials: list[Trial], number: int) -> optuna.Study:
+        """Built anew and seeded for each trial, so stopping and resuming changes no choice."""
+        optuna.logging.set_verbosity(optuna.logging.ERROR)
+        seed = int(np.random.SeedSequence([self.plan.seed, number]).generate_state(1)[0])
+        sampler = optuna.samplers.TPESampler(n_startup_trials=RANDOM_TRIALS, seed=seed)
+        history = optuna.create_study(direction="maximize", sampler=sampler)
+        values = [trial.value * self._direction for trial in trials if trial.value is not None]
+        spread = self._space.distributions
+        for trial in trials if values else []:
+            value = min(values) if trial.value is None else trial.value * self._direction
+            history.add_trial(
+                optuna.create_trial(params=trial.draw, distributions=spread, value=value)
+            )
+        return history
+
+    def _bar(self, done: list[Trial]) -> list[float]:
+        """Plain numbers and not Optuna's pruner, so that a worker elsewhere can apply it too."""
+        curves = [trial.curve for trial in done if trial.state == "finished" and trial.curve]
+        follows_ndcg = METRICS[self.plan.goal].is_accuracy
+        if len(curves) < RANDOM_TRIALS or not (follows_ndcg and METRICS[self.plan.goal].cut_at_k):
+            return []
+        bar = PRUNE_BELOW * np.median(curves, axis=0)
+        bar[:GRACE_EPOCHS] = 0
+        return bar[:-1].tolist()
+
+    def _trial(self, spec: Spec, draw: Draw, outcome: Ending, seconds: float) -> Trial:
+        if isinstance(outcome, InputError):
+            return Trial(draw, spec.params, "failed", None, seconds, [], str(outcome))
+        curve = [epoch["ndcg"] for epoch in outcome.curve if epoch["ndcg"] is not None]
+        if isinstance(outcome, Pruned):
+            return Trial(draw, spec.params, "pruned", None, seconds, curve)
+        found = self.study.measure(spec, self.study.live_stage, self.plan.scoring, self.plan.goal)
+        if found.value is None:
+            label = METRICS[self.plan.goal].label
+            raise InputError(f"{label} cannot be the goal on this data: {found.reason}.")
+        whole_curve = curve if outcome.is_traced else []
+        return Trial(draw, spec.params, "finished", found.value, seconds, whole_curve)
+
+
+def require_budget(trials: int | None, seconds: float | None) -> int:
+    """The most trials that the budget allows."""
+    if seconds is not None:
+        require_positive("The budget of seconds", seconds)
+    elif trials is None:
+        raise InputError("A search needs a budget of trials or of seconds.")
+    return (
+        MOST_TRIALS
+        if trials is None
+        else require_whole("The budget of trials", trials, 1, MOST_TRIALS)
+    )

@@ -1,0 +1,71 @@
+"""Where the sliders reach, and the presets, both from the training data."""
+
+import math
+from dataclasses import dataclass
+
+from lmf.models.base import Params
+from lmf.models.logistic import defaults
+from lmf.models.settings import rounded
+from lmf.runtime.cache import Cache
+from lmf.study.study import Study
+
+FACTOR_STEPS = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128, 192, 256)
+_DECADE = (1, 1.25, 1.6, 2, 2.5, 3.2, 4, 5, 6.3, 8)
+ALPHA_REACH, LAMBDA_REACH = 40, 100
+
+
+@dataclass(frozen=True)
+class SliderRanges:
+    usual: Params
+    """The defaults for this form of confidence."""
+    alpha: list[float]
+    regularization: list[float]
+
+    def steps(self, setting: str) -> list[float]:
+        return list(FACTOR_STEPS) if setting == "factors" else getattr(self, setting)
+
+
+_RANGES: Cache[tuple[str, str], SliderRanges] = Cache(1, lambda _: 5000)
+_PRESETS: Cache[str, dict[str, Params]] = Cache(1, lambda _: 5000)
+
+
+def log_steps(low: float, high: float) -> list[float]:
+    """Round numbers, ten to a decade, that span the range."""
+    first, last = math.floor(10 * math.log10(low)), math.ceil(10 * math.log10(high))
+    return [float(f"{_DECADE[step % 10]}e{step // 10}") for step in range(first, last + 1)]
+
+
+def slider_ranges(study: Study, confidence: str) -> SliderRanges:
+    """Lambda reaches the value at which even the largest alpha leaves plain popularity."""
+
+    def make() -> SliderRanges:
+        train = study.fold("validation").train
+        usual = defaults.lmf_defaults(train, confidence=confidence)
+        alpha, regularization = usual["alpha"], usual["regularization"]
+        alphas = log_steps(alpha / ALPHA_REACH, alpha * ALPHA_REACH)
+        top = defaults.max_regularization(train, confidence, alphas[-1])
+        lambdas = log_steps(regularization / LAMBDA_REACH, max(top, 4 * regularization))
+        return SliderRanges(usual, sorted({*alphas, alpha}), sorted({*lambdas, regularization}))
+
+    return _RANGES.get_or_make((study.id, confidence), make)
+
+
+def presets(study: Study) -> dict[str, Params]:
+    def make() -> dict[str, Params]:
+        train, usual = study.fold("validation").train, study.spec().params
+        largest = defaults.max_regularization(train, usual["confidence"], usual["alpha"])
+        loose = rounded(usual["regularization"] / 30)
+        return {
+            "Recommended": usual,
+            "Paper's settings": usual | defaults.paper_settings(train),
+            "Underfit": usual | {"factors": 2, "regularization": rounded(1.5 * largest)},
+            "Overfit": usual | {"factors": 96, "regularization": loose, "epochs": 15},
+        }
+
+    return _PRESETS.get_or_make(study.id, make)
+
+
+def with_confidence(study: Study, params: Params, confidence: str) -> Params:
+    """Another form of confidence puts c on another scale, so alpha and lambda start afresh."""
+    fresh = {"confidence": confidence, "alpha": None, "regularization": None}
+    return study.spec("lmf", params | fresh).params

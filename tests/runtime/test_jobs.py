@@ -1,0 +1,73 @@
+import threading
+
+from lmf.errors import InputError
+from lmf.runtime.control import Control, checkpoint, progress, step
+from lmf.runtime.jobs import Jobs
+
+PATIENCE = 30
+
+
+def until_stopped(started):
+    def work(job):
+        progress("Working", 0.5)
+        started.set()
+        job.control.stop.wait(PATIENCE)
+        checkpoint()
+
+    return work
+
+
+def test_asking_again_rejoins_the_job_and_stop_ends_it():
+    jobs, started = Jobs(), threading.Event()
+    job = jobs.start("fit", "Fitting", until_stopped(started))
+    assert started.wait(PATIENCE)
+    assert jobs.start("fit", "Fitting", lambda _: None) is job
+    assert (job.label, job.fraction) == ("Working", 0.5)
+    job.stop()
+    assert job.wait(PATIENCE) and job.status == "stopped"
+    again = jobs.start("fit", "Fitting", lambda _: 7)
+    assert again.wait(PATIENCE) and (again.status, again.value) == ("finished", 7)
+
+
+def test_only_an_input_error_reaches_the_visitor_in_its_own_words():
+    def failing(error):
+        def work(_):
+            raise error
+
+        job = Jobs().start("fit", "Fitting", work)
+        assert job.wait(PATIENCE) and job.status == "failed"
+        return str(job.error)
+
+    assert failing(InputError("Alpha is odd.")) == "Alpha is odd."
+    assert "memory ran out" in failing(MemoryError())
+    assert "secret" not in failing(KeyError("/secret/path"))
+
+
+def test_a_visitor_s_second_job_waits_for_the_first():
+    jobs, first_began, second_began = Jobs(one_at_a_time=True), threading.Event(), threading.Event()
+    first = jobs.start("a", "A", until_stopped(first_began))
+    assert first_began.wait(PATIENCE)
+    second = jobs.start("b", "B", lambda _: second_began.set())
+    assert not second_began.wait(0.2)
+    assert second.label == "Waiting for your other job"
+    first.stop()
+    assert second.wait(PATIENCE) and second_began.is_set()
+
+
+def test_a_job_that_is_stopped_while_it_waits_ends_without_its_turn():
+    jobs, began = Jobs(one_at_a_time=True), threading.Event()
+    first = jobs.start("a", "A", until_stopped(began))
+    assert began.wait(PATIENCE)
+    second = jobs.start("b", "B", lambda _: None)
+    second.stop()
+    assert second.wait(PATIENCE) and second.status == "stopped" and first.running
+    first.stop()
+
+
+def test_a_step_s_progress_is_told_as_part_of_the_whole():
+    told = []
+    with Control(on_progress=lambda *news: told.append(news)).active():
+        with step("Model", 1, 4):
+            progress("trial 6", 0.5)
+        progress("Done", 1)
+    assert told == [("Model 2 of 4 · trial 6", 0.375), ("Done", 1)]

@@ -1,0 +1,125 @@
+import os
+import signal
+
+import pytest
+
+from lmf.cluster.runner import runner_for
+from lmf.errors import InputError
+from lmf.metrics.scoring import Scoring
+from lmf.models.baselines import ease
+from lmf.runtime.cache import clear_caches
+from lmf.runtime.control import Control, Stopped
+from lmf.store.workspace import Workspace
+from lmf.tuning.baselines import tune_all
+from lmf.tuning.grids import Axis, Grid
+from lmf.tuning.runner import Runner
+from lmf.tuning.search import Search, SearchPlan
+from tests.cluster.test_cluster import local_cluster
+from tests.conftest import csv_of, study_of
+from tests.tables import planted_rows
+
+SMALL = SearchPlan(factors=(2, 8))
+
+
+def choices(trials):
+    return [(trial.params, trial.state, trial.value) for trial in trials]
+
+
+def test_changing_the_test_rows_changes_no_choice(workspace):
+    rows = planted_rows(each=18)
+    train = [row for number, row in enumerate(rows) if number % 6]
+    tests = [rows[::6], [(user, f"new {item}", 5, at) for user, item, _, at in rows[::12]]]
+    found = []
+    for test in tests:
+        study = study_of(workspace, csv_of(train), test=csv_of(test))
+        found.append(choices(Search(study, SMALL).run(Runner(study), 12)))
+        assert study.run_store.times_test_was_seen() == 0
+    assert len(workspace.datasets.names()) == 2
+    assert found[0] == found[1]
+
+
+def test_a_search_starts_from_the_defaults_and_prunes_weak_fits(study):
+    search = Search(study, SearchPlan(factors=(1, 32)))
+    trials = search.run(Runner(study), 16)
+    assert trials[0].params == study.spec().params
+    assert search.best(trials).value == max(t.value for t in trials if t.value is not None)
+    pruned = [trial for trial in trials if trial.state == "pruned"]
+    assert pruned and all(len(trial.curve) < trial.params["epochs"] for trial in pruned)
+    assert sum(search.importance(trials).values()) == pytest.approx(1)
+
+
+def test_a_stopped_search_resumes_to_the_same_end(study, tmp_path):
+    whole = choices(Search(study, SMALL).run(Runner(study), 9))
+    clear_caches()
+    other = study_of(Workspace(tmp_path / "other"), csv_of(planted_rows()))
+    control = Control()
+    control.on_progress = lambda label, _: control.stop.set() if "trial 5" in label else None
+    with pytest.raises(Stopped), control.active():
+        Search(other, SMALL).run(Runner(other), 9)
+    assert len(Search(other, SMALL).trials()) == 4
+    assert choices(Search(other, SMALL).run(Runner(other), 9)) == whole
+
+
+def test_lambda_grows_only_when_asked_and_never_in_the_first_trial(study):
+    def exponents(plan):
+        trials = Search(study, plan).run(Runner(study), 3)
+        return [trial.params["regularization_exponent"] > 0 for trial in trials]
+
+    assert exponents(SearchPlan()) == [False, False, False]
+    assert exponents(SearchPlan(growing_lambda=True)) == [False, True, True]
+
+
+def test_a_goal_where_lower_is_better(study):
+    search = Search(study, SearchPlan(goal="mpr", factors=(2, 8)))
+    trials = search.run(Runner(study), 4)
+    assert search.best(trials).value == min(trial.value for trial in trials)
+
+
+def test_a_budget_of_seconds_allows_at_least_one_trial(study):
+    assert len(Search(study, SMALL).run(Runner(study), seconds=1e-9)) == 1
+
+
+@pytest.mark.parametrize(
+    ("plan", "budget", "cause"),
+    [
+        ({}, {"trials": 0}, "budget of trials must be a whole number from 1"),
+        ({}, {"seconds": 0}, "budget of seconds must be above 0"),
+        ({"factors": (9, 3)}, {"trials": 1}, "range of factors is empty"),
+        ({"goal": "fun"}, {"trials": 1}, "goal must be one of"),
+        ({"model": "popularity"}, {"trials": 1}, "no settings to tune"),
+        ({"goal": "chr", "scoring": Scoring(threshold=9)}, {"trials": 1}, "cannot be the goal"),
+    ],
+)
+def test_a_search_that_cannot_run_says_why(study, plan, budget, cause):
+    with pytest.raises(InputError, match=cause):
+        Search(study, SearchPlan(**plan)).run(Runner(study), **budget)
+
+
+def test_an_opponent_past_its_limit_is_left_out_and_the_rest_are_kept(study, monkeypatch):
+    monkeypatch.setattr(ease, "MOST_ITEMS", 10)
+    winners, refusals = tune_all(Runner(study), Scoring(), models=("ease", "itemknn"))
+    assert [(run.name, run.trials) for run in winners] == [("Tuned Item-KNN", 12)]
+    assert len(refusals) == 1 and refusals[0].startswith("EASE was left out")
+    assert study.runs.kept() == winners
+
+
+def test_a_cluster_maps_the_same_grid_and_survives_a_killed_worker(study, tmp_path):
+    axes = (Axis("alpha", 0.1, 1, 2), Axis("regularization", 1, 10, 2))
+    here = study_of(Workspace(tmp_path / "here"), csv_of(planted_rows()))
+    local, spread = (Grid(one, one.spec().params, axes) for one in (here, study))
+    local.fill(Runner(here))
+    search, before_the_kill = Search(study, SMALL), []
+    with local_cluster(2) as cluster, runner_for(study, cluster.scheduler_address) as runner:
+        spread.fill(runner)
+        victim = next(iter(cluster.workers.values())).pid
+
+        def kill_midway(label, _):
+            if "trial 6 " in label:
+                before_the_kill.extend(search.trials())
+                os.kill(victim, signal.SIGKILL)
+
+        with Control(on_progress=kill_midway).active():
+            trials = search.run(runner, 12)
+    assert spread.figures("ndcg", Scoring()).equals(local.figures("ndcg", Scoring()))
+    assert len(before_the_kill) >= 4 and trials[: len(before_the_kill)] == before_the_kill
+    assert len(trials) == 12 and search.trials() == trials

@@ -18,6 +18,7 @@ from playwright.sync_api import Page
 from benchmarks.speed_machine import seconds_of
 from benchmarks.speed_table import spread
 from lmf.cli.inputs import open_study
+from lmf.data.split_options import SplitOptions
 from lmf.ingest.reading import GUESS_ALL
 from lmf.models.logistic.model import LogisticMF
 from lmf.ranking.rank import warm_up
@@ -50,7 +51,7 @@ def bare_seconds(study: Study) -> float:
 
 
 def on_show(file: str, workspace: Path) -> Study:
-    study = open_study(file, GUESS_ALL, None, None, "holdout", 0, str(workspace))
+    study = open_study(file, GUESS_ALL, None, None, SplitOptions(), str(workspace))
     chosen = {"dataset_id": study.dataset.id, "method": "holdout", "seed": 0}
     study.workspace.remember("current", chosen)
     return study

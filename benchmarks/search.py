@@ -10,6 +10,7 @@ import tempfile
 from pathlib import Path
 
 from lmf.cli.inputs import open_study
+from lmf.data.split_options import SplitOptions
 from lmf.ingest.reading import GUESS_ALL
 from lmf.metrics.scoring import Scoring
 from lmf.tuning.runner import Runner
@@ -19,7 +20,7 @@ TRIALS = 25
 
 
 def row(name: str, file: str, workspace: str) -> str:
-    study = open_study(file, GUESS_ALL, None, None, "holdout", 0, workspace)
+    study = open_study(file, GUESS_ALL, None, None, SplitOptions(seed=0), workspace)
     search = Search(study, SearchPlan())
     trials = search.run(Runner(study), TRIALS)
     specs = [search.spec(trial) for trial in (trials[0], search.best(trials)) if trial]

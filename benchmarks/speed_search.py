@@ -10,6 +10,7 @@ import optuna
 
 from benchmarks.speed_contenders import Peer, Space, quality
 from lmf.cli.inputs import open_study
+from lmf.data.split_options import SplitOptions
 from lmf.ingest.reading import GUESS_ALL
 from lmf.metrics.scoring import Scoring
 from lmf.models.base import Params
@@ -38,7 +39,7 @@ def load(name: str, folder: Path, workspace: str) -> Task:
         "Last.fm": (f"{folder}/lastfm/user_artists.dat", None),
         "Gowalla": (f"{folder}/gowalla/train.txt", f"{folder}/gowalla/test.txt"),
     }[name]
-    study = open_study(file, GUESS_ALL, None, test, "holdout", 0, workspace)
+    study = open_study(file, GUESS_ALL, None, test, SplitOptions(seed=0), workspace)
     return Task(name, study, 20, 14, {"factors": 64}) if test else Task(name, study)
 
 

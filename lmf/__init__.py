@@ -7,8 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from lmf.api import evaluate, read
-    from lmf.data.split import split
+    from lmf.api import evaluate, read, split
     from lmf.errors import InputError
     from lmf.models.logistic.model import LogisticMF
     from lmf.models.registry import make_model

@@ -1,14 +1,19 @@
 """The public functions."""
 
 import os
+import warnings
 from collections.abc import Iterable
+from datetime import date
+from functools import partial
 from typing import Any
 
 import pandas as pd
 
 from lmf.data.interactions import Interactions
-from lmf.data.split import Split, Stage, split
-from lmf.errors import require_choice
+from lmf.data.notices import advice
+from lmf.data.split import Split, Stage, divide
+from lmf.data.split_options import SplitOptions
+from lmf.errors import DataWarning, require_choice
 from lmf.ingest.options import ReadOptions
 from lmf.ingest.reading import Readable, read_source
 from lmf.ingest.samples import file_and_items
@@ -17,11 +22,8 @@ from lmf.metrics.scoring import Scoring
 from lmf.models.adapter import as_model
 from lmf.ranking.rank import warm_up
 from lmf.ranking.rankings import DEPTH
-from lmf.runtime.control import progress
-from lmf.study.evaluation import metric_keys, run_summary
+from lmf.study.evaluation import fit_and_summarize, metric_keys
 from lmf.study.training import train
-
-__all__ = ["evaluate", "read", "split"]
 
 
 def read(
@@ -42,6 +44,27 @@ def read(
     return read_source(source, chosen, items=titles, test=readable(test)).data
 
 
+def split(
+    data: Interactions,
+    method: str = "holdout",
+    seed: int = 0,
+    *,
+    cut: str | date | None = None,
+    horizon: int | None = None,
+    windows: int | None = None,
+    repeats: str | None = None,
+    fallback: str | None = None,
+    folds: int = 1,
+) -> Split:
+    """Divide the data into train, validation and test. The options are in docs/splits.md."""
+    day = None if cut is None else str(cut)
+    options = SplitOptions(method, seed, day, horizon, windows, repeats, fallback, folds)
+    divided = divide(data, options)
+    for notice in advice(divided, options):
+        warnings.warn(notice, DataWarning, stacklevel=2)
+    return divided
+
+
 def evaluate(
     model: Any,
     split: Split,
@@ -58,8 +81,8 @@ def evaluate(
     """
     model = as_model(model)
     require_choice("The stage", stage, ("validation", "test"))
-    choices, keys, fold = Scoring(**scoring), metric_keys(metrics), split.fold(stage)
+    choices, keys, folds = Scoring(**scoring), metric_keys(metrics), split.folds(stage)
     warm_up()
-    progress(f"Fitting {model.label}")
-    result = train(model, fold, depth=max(DEPTH, choices.k))
-    return run_summary(model, result, choices, keys)
+    return fit_and_summarize(
+        model, folds, choices, keys, partial(train, depth=max(DEPTH, choices.k))
+    )

@@ -60,3 +60,7 @@ def require_choice(name: str, value: object, choices: Collection[str]) -> None:
 
 def require_seed(value: object) -> int:
     return require_whole("The seed", value, 0, 2**32 - 1)
+
+
+class DataWarning(UserWarning):
+    """Something about the data that can change a result."""

@@ -9,7 +9,7 @@ from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 import lmf
-from lmf.data.split import METHODS
+from lmf.data.split_options import METHODS
 from lmf.models.registry import MODELS
 from tests.cli.commands import lmf as command
 from tests.conftest import csv_of

@@ -22,8 +22,9 @@ from tests.cli.commands import lmf_json
 READING = """--user --item --value --time --event --title --genre --layout --encoding --member
     --items --items-member --test-member --delimiter --header --no-header --skip-rows --decimal
     --date-order --value-kind --low-ratings --event-weight --half-life --min-rating --min-per-user
-    --min-per-item --since --until --sample-users --sample-seed --json """
-SPLITTING = "--test --split --split-seed "
+    --min-per-item --since --until --sample-users --sample-seed --json
+    --price --revenue --segment """
+SPLITTING = "--test --split --split-seed --cut --horizon --windows --repeats --fallback --folds "
 SCORING = "-k --threshold --low-rated-as-misses --min-score --gain --similarity --novelty "
 MODEL = "--model --alpha --regularization --factors --epochs --confidence --solver --seed --set "
 SEARCHING = READING + SPLITTING + SCORING + "--trials --goal --workspace --scheduler "
@@ -31,22 +32,24 @@ FLAGS = {
     "app": "--port --workspace --shared --host --allow-host --scheduler",
     "inspect": READING + "--test",
     "evaluate": READING + SPLITTING + SCORING + MODEL + "--validation --metrics --scheduler",
-    "score": READING + SCORING + "--recommendations --test --train --metrics",
+    "score": READING + SPLITTING + SCORING + "--recommendations --train --metrics --validation",
     "recommend": READING + MODEL + "--out -k --scheduler",
     "tune": SEARCHING + "--seconds --growing-lambda --model --seed --metrics",
     "report": SEARCHING + "--out --recommendations --heading --notes",
 }
-FIGURES = "k users cold metrics intervals undefined rhr reactions "
+FIGURES = "k users cold metrics intervals undefined rhr reactions windows segments "
 FITTED = FIGURES + "model params fit_seconds "
 SETTINGS = {
     "lmf": "factors alpha regularization epochs confidence solver seed dense "
-    "regularization_exponent",
+    "regularization_exponent half_life",
     "popularity": "seed",
     "random": "seed",
-    "itemknn": "neighbours regularization confidence seed",
-    "ease": "regularization confidence seed",
-    "als": "factors alpha regularization epochs confidence seed",
-    "bpr": "factors regularization learning_rate epochs seed",
+    "recent": "half_life seed",
+    "repeat": "half_life recent_half_life seed",
+    "itemknn": "neighbours regularization confidence seed half_life",
+    "ease": "regularization confidence seed half_life",
+    "als": "factors alpha regularization epochs confidence seed half_life",
+    "bpr": "factors regularization learning_rate epochs seed half_life",
 }
 
 
@@ -61,7 +64,7 @@ def arguments(function):
 def test_python_names_and_arguments():
     same(lmf.__all__, "InputError LogisticMF evaluate make_model read split")
     assert arguments(lmf.read) == "data items test options"
-    assert arguments(lmf.split) == "data method seed"
+    assert arguments(lmf.split) == "data method seed cut horizon windows repeats fallback folds"
     assert arguments(lmf.evaluate) == "model split stage metrics scoring"
     assert arguments(lmf.make_model) == "name params"
     assert {name: arguments(model) for name, model in MODELS.items()} == SETTINGS
@@ -73,7 +76,8 @@ def test_the_keywords_of_read_and_evaluate():
         asdict(ReadOptions()),
         """user item value time event title genre layout encoding member items_member test_member
         delimiter header skip_rows decimal date_order value_kind low_ratings event_weights half_life
-        min_rating min_per_user min_per_item since until sample_users sample_seed""",
+        min_rating min_per_user min_per_item since until sample_users sample_seed price revenue
+        segment""",
     )
     same(asdict(Scoring()), "k threshold gain low_rated_as_misses min_score similarity novelty")
 
@@ -97,7 +101,7 @@ def test_commands_pages_and_metrics():
         METRICS,
         """precision recall hr chr rhr ndcg dcg idcg map mrr arhr arhr_preference mpr auc
         item_coverage user_coverage gini diversity novelty popularity serendipity churn
-        responsiveness""",
+        responsiveness recall_repeat recall_new revenue""",
     )
 
 
@@ -129,6 +133,10 @@ def test_json_keys(planted_file, tmp_path):
     same(found["cold"], "users items pairs")
     same(found["rhr"][0], "rating label hits count rate low high")
     same(found["reactions"], "churn_changed churn_reseeded response_events response_ms curve")
+
+    found = lmf_json("evaluate", planted_file, "--split", "backtest", "--model", "recent")
+    same(found["windows"][0], "start end users metrics")
+    same(found["segments"][0], "by name users small metrics")
 
     found = lmf_json("tune", planted_file, "--trials", 1)
     same(found, FITTED + "goal trials importance")

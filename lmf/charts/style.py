@@ -32,6 +32,8 @@ _SHAPES = ("circle", "square", "diamond", "triangle-up", "triangle-right", "tria
 _MUTED_BASELINES = {
     "popularity": ("#7C848E", "cross", (6, 3)),
     "random": ("#AEB4BC", "M-1,-1L1,1M-1,1L1,-1", (2, 3)),
+    "recent": ("#8C9A5B", "triangle-left", (1, 3, 6, 3)),
+    "repeat": ("#5F7FA0", "M0,-1L.3,-.3L1,0L.3,.3L0,1L-.3,.3L-1,0L-.3,-.3Z", (12, 2, 2, 2)),
     "itemknn": ("#A98F6B", "triangle-down", (8, 2, 2, 2)),
     "ease": ("#6F9E94", "M0,-1L.95,-.3L.6,.8L-.6,.8L-.95,-.3Z", (10, 3)),
     "als": ("#9889B8", "M-1,-.5H1V.5H-1Z", (4, 2)),

@@ -40,7 +40,8 @@ class Commands(click.Group):
 def lmf() -> None:
     """Train Logistic Matrix Factorization, and evaluate recommenders.
 
-    With no command, opens the dashboard. A FILE may be sample:movies, sample:music or sample:shop.
+    With no command, opens the dashboard. A FILE may be sample:movies, sample:groceries,
+    sample:music or sample:shop.
     """
 
 

@@ -1,24 +1,33 @@
 """A run's figures as lines for a terminal."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
+from lmf.data.fold import Fold
+from lmf.data.fold_facts import period_words, window_words
 from lmf.metrics.registry import METRICS
+from lmf.report.words import counted, new_users_words, repeats_words
 
 
-def figure_lines(summary: dict[str, Any], stage: str = "test") -> Iterator[str]:
+def figure_lines(
+    summary: dict[str, Any], folds: Sequence[Fold], stage: str = "test"
+) -> Iterator[str]:
     if "model" in summary:
         settings = ", ".join(f"{name} {value}" for name, value in summary["params"].items())
         yield f"{summary['model']}: {settings}; fitted in {summary['fit_seconds']:.2f} s"
     users = summary["users"]
     yield (
-        f"{stage.capitalize()} figures for {users['evaluated']:,} users "
+        f"{stage.capitalize()} figures for {counted(users['evaluated'], 'user')} "
         f"({users['skipped']:,} skipped: nothing held out), with 95% intervals"
     )
+    if period := period_words(folds):
+        yield f"Backtest of {period}, in {counted(len(folds), 'window')}."
+        yield f"{repeats_words(folds)} {new_users_words(folds)}"
     if (cold := summary["cold"]) and cold["pairs"]:
+        users = "" if folds[0].has_fallback else f"a user ({cold['users']:,}) or "
         yield (
-            f"{cold['pairs']:,} held-out pairs have a user ({cold['users']:,}) or an item "
-            f"({cold['items']:,}) that training lacks. MPR and AUC leave them out."
+            f"{cold['pairs']:,} held-out pairs have {users}an item ({cold['items']:,}) that "
+            "training lacks. MPR and AUC leave them out."
         )
     yield ""
     for key, value in summary["metrics"].items():
@@ -31,3 +40,31 @@ def figure_lines(summary: dict[str, Any], stage: str = "test") -> Iterator[str]:
         for row in summary["rhr"]:
             rate = METRICS["rhr"].format(row["rate"])
             yield f"{row['label']:<24}{rate:>9}   {row['hits']:,} of {row['count']:,}"
+
+    yield from _breakdown_lines(summary, folds)
+
+
+def _breakdown_lines(summary: dict[str, Any], folds: Sequence[Fold]) -> Iterator[str]:
+    """One metric by window and by segment. JSON has them all."""
+    defined = [key for key in summary["intervals"] if summary["metrics"][key] is not None]
+    if not defined:
+        return
+    metric = METRICS["ndcg" if "ndcg" in defined else defined[0]]
+    windows = [
+        {**row, "name": window_words(fold, number)}
+        for number, (row, fold) in enumerate(zip(summary["windows"], folds, strict=False))
+    ]
+    groups = {
+        "window" if folds[0].window else "fold": windows if len(windows) > 1 else [],
+        "users' activity": [
+            s for s in summary["segments"] if s["by"] == "activity" and folds[0].window
+        ],
+        "segment": [s for s in summary["segments"] if s["by"] == "column"],
+    }
+    for noun, rows in groups.items():
+        if rows:
+            yield from ("", f"{metric.title(summary['k'])} by {noun}")
+        for row in rows:
+            figure, small = metric.format(row["metrics"].get(metric.key)), row.get("small", False)
+            users = counted(row["users"], "user") + ", a small group" * small
+            yield f"{row['name'][:26]:<26}{figure:>7}   {users}"

@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from lmf.data.split import METHODS
+from lmf.data.split_options import FALLBACKS, METHODS, REPEATS, SplitOptions
 from lmf.errors import InputError
 from lmf.metrics.scoring import GAINS, NOVELTY_SCALES, SIMILARITIES, Scoring
 from lmf.models.confidence import CONFIDENCES
@@ -43,13 +43,55 @@ metrics_flag = click.option(
     ),
     help="Only these metrics, such as ndcg,recall.",
 )
-split_flags = _all_of(
-    click.option("--test", metavar="FILE", help="A separate test file. All of FILE is trained on."),
-    click.option(
-        "--split", "method", type=click.Choice(list(METHODS)), default="holdout", show_default=True
-    ),
-    click.option("--split-seed", type=int, default=0, show_default=True, help="The split's seed."),
+validation_flag = click.option(
+    "--validation", is_flag=True, help="Give validation figures, and leave test unseen."
 )
+
+
+def split_flags(command: Command) -> Command:
+    """The command receives `test`, and the rest as `splitting`."""
+
+    @functools.wraps(command)
+    def gathered(*arguments: Any, method: str, split_seed: int, **given: Any) -> Any:
+        names = ("cut", "horizon", "windows", "repeats", "fallback", "folds")
+        splitting = SplitOptions(method, split_seed, **{name: given.pop(name) for name in names})
+        return command(*arguments, splitting=splitting, **given)
+
+    return _all_of(
+        click.option(
+            "--test", metavar="FILE", help="A separate test file. All of FILE is trained on."
+        ),
+        click.option(
+            "--split",
+            "method",
+            type=click.Choice(list(METHODS)),
+            default="holdout",
+            show_default=True,
+        ),
+        click.option(
+            "--split-seed", type=int, default=0, show_default=True, help="The split's seed."
+        ),
+        click.option("--cut", metavar="DATE", help="The first day of a backtest's first window."),
+        click.option("--horizon", type=int, metavar="DAYS", help="The length of a window (30)."),
+        click.option("--windows", type=int, metavar="N", help="The number of test windows (3)."),
+        click.option(
+            "--repeats",
+            type=click.Choice(REPEATS),
+            help="Whether items that a user already had are listed and counted. Default: exclude.",
+        ),
+        click.option(
+            "--fallback",
+            type=click.Choice(FALLBACKS),
+            help="The list for new users. Default: recent in a backtest, and otherwise none.",
+        ),
+        click.option(
+            "--folds",
+            type=int,
+            default=1,
+            metavar="N",
+            help="Repeat holdout or leave-one-out on N disjoint test parts.",
+        ),
+    )(gathered)
 
 
 def scoring_flags(command: Command) -> Command:

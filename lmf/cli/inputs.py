@@ -4,8 +4,10 @@ import os
 from pathlib import Path
 
 from lmf.cli.output import print_notices
-from lmf.data.notices import split_notices
-from lmf.data.split import split
+from lmf.data.interactions import Interactions
+from lmf.data.notices import advice, split_notices
+from lmf.data.split import Split, Stage, divide
+from lmf.data.split_options import SplitOptions
 from lmf.errors import InputError
 from lmf.ingest.options import ReadOptions
 from lmf.ingest.reading import Reading, read_source
@@ -28,22 +30,28 @@ def read_sources(sources: dict[str, Source | None], options: ReadOptions) -> Rea
     return reading
 
 
+def split_with_notices(data: Interactions, options: SplitOptions, *needed: Stage) -> Split:
+    """Refuses a split in which a needed stage is empty."""
+    divided = divide(data, options)
+    for stage in needed:
+        divided.folds(stage)
+    print_notices([*split_notices(divided), *advice(divided, options)])
+    return divided
+
+
 def open_study(
     file: str,
     options: ReadOptions,
     items: Source | None,
     test: str | None,
-    method: str,
-    split_seed: int,
+    splitting: SplitOptions,
     workspace: str | None,
 ) -> Study:
     """Read FILE into the workspace that the dashboard uses too."""
     place = Workspace(Path(workspace) if workspace else default_root())
     sources = sources_of(file, items, test)
     reading = read_sources(sources, options)
-    divided = split(reading.data, method, split_seed)
-    divided.require_held_out()  # Data that cannot be split is not stored.
-    print_notices(split_notices(divided))
+    divided = split_with_notices(reading.data, splitting, "test", "validation")
     sample = sample_name(file)
     dataset = place.datasets.add(sample or Path(file).name, reading, options, sources, sample)
     return Study.of(place, dataset.id, divided)

@@ -8,6 +8,7 @@ from lmf.cli import flags
 from lmf.cli.inputs import read_sources, sources_of
 from lmf.cli.output import print_result
 from lmf.cli.reading import reading_options
+from lmf.ingest.detect.roles import MONEY_AND_SEGMENT
 from lmf.ingest.options import ReadOptions
 from lmf.ingest.source import Source
 
@@ -46,6 +47,7 @@ def _lines(summary: dict[str, Any]) -> list[str]:
     for role, form in (("value", chosen["value_kind"]), ("time", chosen.get("times"))):
         facts[role] = facts[role] and f"{facts[role]} ({form})"
     facts |= {role: (summary["items"] or chosen)[role] for role in ("title", "genre")}
+    facts |= {role: chosen[role] for role in MONEY_AND_SEGMENT}
     facts["weights"] = ", ".join(f"{e['event']} {e['weight']:g}" for e in summary["events"])
     lines = [f"{name.capitalize():<11}{fact}" for name, fact in facts.items() if fact]
     for account in filter(None, (summary, summary["test"])):

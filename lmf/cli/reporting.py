@@ -10,6 +10,7 @@ from lmf.cli.inputs import open_study, writable
 from lmf.cli.output import print_notices, print_result
 from lmf.cli.reading import reading_options
 from lmf.cluster.runner import runner_for
+from lmf.data.split_options import SplitOptions
 from lmf.errors import require_choice
 from lmf.ingest.lists import read_lists
 from lmf.ingest.options import ReadOptions
@@ -59,8 +60,7 @@ def report(
     heading: str,
     notes: str,
     test: str | None,
-    method: str,
-    split_seed: int,
+    splitting: SplitOptions,
     scoring: Scoring,
     workspace: str | None,
     scheduler: str | None,
@@ -79,7 +79,7 @@ def report(
     require_budget(trials, None)
     source = None if recommendations is None else Source.of(recommendations)
     lists = source and read_lists(source)
-    study = open_study(file, options, items, test, method, split_seed, workspace)
+    study = open_study(file, options, items, test, splitting, workspace)
     popularity = study.floors()[0]
     reference = popularity if lists is None else _imported(study, lists)
     candidate, opponents = _tuned(study, plan, trials, scheduler)
@@ -109,7 +109,7 @@ def _tuned(
         search = Search(study, plan)
         candidate = baselines.keep_winner(search, search.run(runner, trials))
         opponents, refusals = baselines.tune_all(
-            runner, plan.scoring, plan.goal, baselines.OPPONENTS, trials
+            runner, plan.scoring, plan.goal, baselines.opponents(study), trials
         )
     print_notices(refusals)
     return candidate, opponents

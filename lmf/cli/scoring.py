@@ -4,48 +4,73 @@ import click
 
 from lmf.cli import flags
 from lmf.cli.figures import figure_lines
-from lmf.cli.inputs import read_sources, sources_of
+from lmf.cli.inputs import read_sources, sources_of, split_with_notices
 from lmf.cli.output import print_notices, print_result
 from lmf.cli.reading import reading_options
-from lmf.data.split import split
+from lmf.data.split import Stage, divide
+from lmf.data.split_options import SplitOptions
+from lmf.errors import InputError
 from lmf.ingest.lists import read_lists
 from lmf.ingest.options import ReadOptions
 from lmf.ingest.reading import read_test_only
 from lmf.ingest.source import Source
 from lmf.metrics.scoring import Scoring
 from lmf.metrics.top_k import TopK
-from lmf.ranking.imported import import_lists
+from lmf.ranking.list_windows import checked_lists, has_validation_lists
 from lmf.study.evaluation import summary
+from lmf.study.imports import rank_lists
 
 
 @click.command()
+@click.argument("file", required=False)
 @click.option(
-    "--recommendations", required=True, metavar="FILE", help="User, item, and a rank or a score."
+    "--recommendations",
+    required=True,
+    metavar="FILE",
+    help="User, item, a rank or a score, and perhaps a window.",
 )
-@click.option("--test", required=True, metavar="FILE", help="What the users went on to choose.")
-@click.option("--train", metavar="FILE", help="What they had before. Coverage and novelty need it.")
+@click.option("--train", metavar="FILE", help="The same as FILE.")
+@flags.split_flags
+@flags.validation_flag
 @flags.scoring_flags
 @flags.metrics_flag
 @flags.json_flag
 @reading_options
 def score(
+    file: str | None,
     recommendations: str,
-    test: str,
     train: str | None,
+    test: str | None,
+    splitting: SplitOptions,
+    validation: bool,
     scoring: Scoring,
     keys: list[str],
     as_json: bool,
     options: ReadOptions,
     items: Source | None,
 ) -> None:
-    """Score lists that another system made. The reading flags apply to --test and --train."""
+    """Score lists that another system made.
+
+    They are judged on a split of FILE, as `lmf evaluate` makes it, or on the --test file. With
+    --test alone there is no training data, which coverage and novelty need.
+    """
     lists = read_lists(Source.of(recommendations))
-    if train is None:
+    stage: Stage = "validation" if validation else "test"
+    if file and train:
+        raise InputError("FILE and --train name the same thing. Give just one.")
+    if history := file or train:
+        data = read_sources(sources_of(history, items, test), options).data
+    elif test:
         reading = read_test_only(Source.of(test), options)
         print_notices(reading.summary["notices"])
+        data = reading.data
     else:
-        reading = read_sources(sources_of(train, items, test), options)
-    rankings, notices = import_lists(lists, split(reading.data).fold("test"), scoring.k)
-    print_notices(notices)
-    figures = summary(TopK(rankings, scoring), keys)
-    print_result(figures, figure_lines(figures), as_json)
+        raise InputError("Say what the users went on to choose: give FILE to split, or --test.")
+    divided = divide(data, splitting) if test else split_with_notices(data, splitting, stage)
+    lists, folds = checked_lists(lists, divided)[0], divided.folds(stage)
+    if validation and "window" in lists and not has_validation_lists(lists, divided):
+        raise InputError("The lists have no rows whose window is validation.")
+    results = [rank_lists(lists, divided, stage, n, scoring.k) for n in range(len(folds))]
+    print_notices(notice for result in results for notice in result.notices)
+    figures = summary([TopK(result.rankings, scoring) for result in results], keys)
+    print_result(figures, figure_lines(figures, folds, stage), as_json)

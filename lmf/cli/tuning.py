@@ -11,14 +11,14 @@ from lmf.cli.inputs import open_study
 from lmf.cli.output import print_result
 from lmf.cli.reading import reading_options
 from lmf.cluster.runner import runner_for
+from lmf.data.split_options import SplitOptions
 from lmf.ingest.options import ReadOptions
 from lmf.ingest.source import Source
 from lmf.metrics.registry import FOLD_IN, METRICS
 from lmf.metrics.scoring import Scoring
-from lmf.metrics.top_k import TopK
 from lmf.ranking.rank import warm_up
 from lmf.runtime.control import progress
-from lmf.study.evaluation import summary
+from lmf.study.evaluation import about_fit, summary
 from lmf.tuning.baselines import keep_winner
 from lmf.tuning.search import Search, SearchPlan, require_budget
 
@@ -49,8 +49,7 @@ def tune(
     model: str,
     seed: int,
     test: str | None,
-    method: str,
-    split_seed: int,
+    splitting: SplitOptions,
     scoring: Scoring,
     keys: list[str],
     workspace: str | None,
@@ -66,27 +65,26 @@ def tune(
     trials = TRIALS if trials is None and seconds is None else trials
     plan = SearchPlan(model, goal, scoring, seed, growing_lambda=growing_lambda)
     require_budget(trials, seconds)
-    study = open_study(file, options, items, test, method, split_seed, workspace)
+    study = open_study(file, options, items, test, splitting, workspace)
     search = Search(study, plan)
     with runner_for(study, scheduler) as runner:
         warm_up()
         done = search.run(runner, trials, seconds)
     winner = keep_winner(search, done).spec
     progress("Refitting the winner for test")
-    result = study.compute(winner, "test")
+    results = study.results(winner, "test")
     if any(METRICS[key].needs == FOLD_IN for key in keys):
         study.compute_reactions(winner, "test")
-    top_k = TopK(result.rankings, scoring, study.reactions(winner, "test"))
     figures = {
-        "model": model,
-        "params": winner.params,
-        "fit_seconds": result.fit_seconds,
-        **summary(top_k, keys),
+        **about_fit(model, winner.params, results),
+        **summary(study.top_ks(winner, "test", scoring), keys),
         "goal": goal,
         "trials": [{"params": t.params, "state": t.state, "value": t.value} for t in done],
         "importance": search.importance(done),
     }
-    print_result(figures, [*_search_lines(figures), *figure_lines(figures)], as_json)
+    print_result(
+        figures, [*_search_lines(figures), *figure_lines(figures, study.folds("test"))], as_json
+    )
 
 
 def _search_lines(figures: dict[str, Any]) -> Iterator[str]:

@@ -27,7 +27,10 @@ class ClusterRunner(Runner):
 
     def run(self, tasks: Iterator[Task]) -> Iterator[tuple[Task, Ending]]:
         room = max(1, sum(self._client.nthreads().values()))
-        fold = self._client.scatter(self.study.fold(self.stage), broadcast=True, hash=False)
+        local = self.study.fold(self.stage)
+        if local.data.has_times:
+            local.require_times("A half-life")  # A worker cannot read the log from the workspace.
+        fold = self._client.scatter(local, broadcast=True, hash=False)
         running: dict[Any, Task] = {}
         for task in tasks:
             if stored := self.study.result(task.spec, self.stage):

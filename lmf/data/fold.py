@@ -7,7 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
 
+from lmf.data.calendar import Period
+from lmf.data.events import pair_keys, places_among
 from lmf.data.interactions import Interactions
+from lmf.data.timeline import Timeline
+from lmf.errors import InputError, Message
 
 # Past both sizes, figures that must be quick come from this many users.
 LIVE_USERS, LIVE_CELLS = 2000, 5 * 10**7
@@ -21,6 +25,7 @@ class HeldOut:
     item: NDArray[np.int32]
     r: NDArray[np.float64]
     rating: NDArray[np.float64] | None
+    spend: NDArray[np.float64] | None
 
     def __len__(self) -> int:
         return len(self.row)
@@ -43,6 +48,16 @@ class Fold:
     """The item of each column of `train`."""
     audience: NDArray[np.int32]
     """The users who should get a list, cold ones included, in rising order."""
+    counts_repeats: bool = False
+    """Whether lists may hold a user's training items. If so, a pair can be on both sides."""
+    has_fallback: bool = False
+    """Whether cold users get the recent bestsellers."""
+    window: Period | None = None
+    """What a backtest holds out. Training is everything before it."""
+    known_rows: NDArray[np.bool_] | None = None
+    """Where rows were split before they were merged: those of the log that training came from."""
+    excluded_repeats: int = 0
+    """How many relevant pairs are not held out, because the user has the item in training."""
 
     @classmethod
     def of(
@@ -89,6 +104,7 @@ class Fold:
             item=data.item[chosen],
             r=data.r[chosen],
             rating=None if data.rating is None else data.rating[chosen],
+            spend=None if data.spend is None else data.spend[chosen],
         )
 
     @cached_property
@@ -122,6 +138,39 @@ class Fold:
         counts = np.bincount(self.data.user[self.is_train], minlength=self.data.n_users)
         return counts[self.audience]
 
+    @cached_property
+    def is_served(self) -> NDArray[np.bool_]:
+        """Which users of the audience get a list, from a model or from the fallback."""
+        return (self.train_row >= 0) | self.has_fallback
+
+    @cached_property
+    def is_new(self) -> NDArray[np.bool_]:
+        """Which users of the audience have no row at all on the training side."""
+        if self.known_rows is None:
+            return self.train_row < 0
+        rows = np.bincount(self.data.log.rows.user[self.known_rows], minlength=self.data.n_users)
+        return rows[self.audience] == 0
+
+    @cached_property
+    def is_repeat(self) -> NDArray[np.bool_]:
+        """For each held-out pair, whether the user has its item in training."""
+        keys = pair_keys(self.data.user, self.data.item)
+        return places_among(keys[self.is_held_out], keys[self.is_train]) >= 0
+
+    @cached_property
+    def timeline(self) -> Timeline:
+        now = self.window.start if self.window else None
+        return Timeline.of(self.data, self.is_train, self.train, self.known_rows, now)
+
+    def require_times(self, what: str) -> Timeline:
+        if not self.data.has_times:
+            raise InputError(Message(f"{what} needs times. Choose a time column.", "--time"))
+        return self.timeline
+
+    def hidden(self, histories: csr_matrix) -> csr_matrix:
+        """The items that the lists of users with these histories must leave out."""
+        return csr_matrix(histories.shape) if self.counts_repeats else histories
+
     @property
     def cold_users(self) -> int:
         return int((self.train_row < 0).sum())
@@ -132,9 +181,9 @@ class Fold:
 
     @property
     def cold_pairs(self) -> int:
-        """Held-out pairs that no model can rank, since their user or their item is cold."""
+        """Held-out pairs that no run can rank: their item is cold, or their user gets no list."""
         held = self.held_out
-        return int(((self.train_row[held.row] < 0) | (self.train_column[held.item] < 0)).sum())
+        return int((~self.is_served[held.row] | (self.train_column[held.item] < 0)).sum())
 
 
 def _present(codes: NDArray[np.int32], count: int) -> NDArray[np.int32]:

@@ -1,15 +1,15 @@
 """Cleaned interactions: one row for each pair of a user and an item."""
 
 import hashlib
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-ValueKind = Literal["rating", "count", "amount", "none"]
+from lmf.data.events import EventLog, MergeRules, Rows, ValueKind
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -36,6 +36,12 @@ class Interactions:
     """One for each item, joined by `|`; empty text where unknown."""
     given_test: NDArray[np.bool_] | None = None
     """Which pairs came from a separate test file."""
+    spend: NDArray[np.float64] | None = None
+    """The money that each pair's rows add up to."""
+    segments: NDArray[np.object_] | None = None
+    """Each user's group."""
+    events: EventLog | Callable[[], EventLog] | None = None
+    """The rows that the pairs were merged from, or a way to load them. See `log`."""
 
     def __len__(self) -> int:
         return len(self.user)
@@ -51,6 +57,21 @@ class Interactions:
     def n_items(self) -> int:
         return len(self.item_ids)
 
+    @property
+    def has_times(self) -> bool:
+        return self.time is not None and not np.isnan(self.time).all()
+
+    @cached_property
+    def log(self) -> EventLog:
+        """Data that was made from pairs alone has one row for each."""
+        if self.events is not None:
+            return self.events() if callable(self.events) else self.events
+        value = self.rating if self.kind == "rating" else self.r
+        source = np.arange(len(self), dtype=np.int32)
+        rows = Rows(source, self.user, self.item, value, self.time, spend=self.spend)
+        about = (MergeRules(self.kind), (), self.titles, self.genres, self.given_test)
+        return EventLog(self.user_ids, self.item_ids, rows, *about)
+
     @cached_property
     def item_labels(self) -> NDArray[np.object_]:
         """Each item's title where one is known, and its id otherwise."""
@@ -64,6 +85,10 @@ class Interactions:
             digest.update(repr(None if texts is None else texts.tolist()).encode())
         for column in (self.user, self.item, self.r, self.rating, self.time, self.given_test):
             digest.update(b"none" if column is None else np.ascontiguousarray(column).data)
+        if self.spend is not None:
+            digest.update(np.ascontiguousarray(self.spend).data)
+        if self.segments is not None:
+            digest.update(repr(self.segments.tolist()).encode())
         return digest.hexdigest()[:20]
 
     def to_frame(self) -> pd.DataFrame:
@@ -75,4 +100,6 @@ class Interactions:
             frame["rating"] = self.rating
         if self.time is not None:
             frame["time"] = pd.to_datetime(self.time, unit="s")
+        if self.spend is not None:
+            frame["revenue"] = self.spend
         return frame

@@ -1,9 +1,16 @@
 """Warnings about data and splits that will spoil a result."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
+from lmf.data.calendar import DAY, day_of
+from lmf.data.fold_facts import repeat_share
 from lmf.data.interactions import Interactions
-from lmf.data.split import TEST, VALIDATION, Split
+from lmf.data.split import Split, Stage
+from lmf.data.split_options import SplitOptions
+from lmf.data.windows import MANY_REPEATS, outlook
+from lmf.errors import Message
 
 FEWEST_PAIRS = 200
 FEWEST_JUDGED_USERS = 30
@@ -36,27 +43,69 @@ def data_notices(data: Interactions) -> list[str]:
 
 
 def split_notices(split: Split) -> list[str]:
-    data, notices = split.data, []
-    for part, name in ((VALIDATION, "validation"), (TEST, "test")):
-        held, seen = split.part == part, split.part < part
-        if not held.any():
-            notices.append(f"Nothing is held out for {name}: too few users have enough items.")
-            continue
-        judged = np.bincount(data.user[held], minlength=data.n_users) > 0
-        known_users = np.bincount(data.user[seen], minlength=data.n_users) > 0
-        known_items = np.bincount(data.item[seen], minlength=data.n_items) > 0
-        if (cold := (~known_users[judged]).mean()) >= 0.1:
+    stages: tuple[Stage, ...] = ("validation", "test")
+    notices = [notice for stage in stages for notice in _stage_notices(split, stage)]
+    options = split.options
+    if last := split.unchecked_folds("test")[-1].window:
+        latest = split.data.log.span[1]
+        if last.end > latest + DAY:
             notices.append(
-                f"{cold:.0%} of {name} users are cold: they have nothing to train on, "
-                "so no model can know their taste."
+                f"The data ends on {day_of(latest)}, inside the last window ({last.words})."
             )
-        if (cold := (~known_items[data.item[held]]).mean()) >= 0.2:
-            notices.append(
-                f"{cold:.0%} of {name} pairs have an item that is not in training, "
-                "so no model can recommend it."
+    elif options.is_timed and not options.by_rows:
+        rules = split.data.log.rules
+        if rules.min_per_user or rules.min_per_item or rules.half_life:
+            sentence = (
+                "The minimums and the half-life were applied before this split, so they saw the "
+                "test period. A backtest applies them to the past alone."
             )
-        if judged.sum() < FEWEST_JUDGED_USERS:
-            notices.append(
-                f"Few users have {name} items ({judged.sum()}), so its figures are noisy."
-            )
+            notices.append(Message(sentence, "--split backtest"))
     return notices
+
+
+def advice(split: Split, chosen: SplitOptions) -> list[str]:
+    """Where a default may not be what a shop would see. `chosen` is what the user asked for."""
+    if not chosen.is_timed:
+        found = outlook(split.data)
+        if not found.suits_backtest:
+            return []
+        sentence = (
+            "This data has times, and this split ignores them. To see what would have happened on "
+            "a past date, run a backtest."
+        )
+        if found.repeat_share <= MANY_REPEATS:
+            return [Message(sentence, "--split backtest")]
+        sentence += (
+            f" {found.repeat_share:.0%} of a window's pairs are repeats, which can count there."
+        )
+        return [Message(sentence, "--split backtest --repeats count")]
+    share = repeat_share(split.unchecked_folds("test"))
+    if chosen.repeats or share <= MANY_REPEATS:
+        return []
+    sentence = (
+        f"{share:.0%} of the test pairs are repeats, which are left out of the lists and of the "
+        "relevant items. If recommending something again is a success, let repeats count."
+    )
+    return [Message(sentence, "--repeats count")]
+
+
+def _stage_notices(split: Split, stage: Stage) -> Iterator[str]:
+    folds = split.unchecked_folds(stage)
+    judged = sum(int(fold.evaluated.sum()) for fold in folds)
+    if not judged:
+        yield f"Nothing is held out for {stage}: too few users have enough items."
+        return
+    cold = sum(int((fold.evaluated & (fold.train_row < 0)).sum()) for fold in folds) / judged
+    if cold >= 0.1 and not split.options.has_fallback:
+        yield (
+            f"{cold:.0%} of {stage} users are cold: they have nothing to train on, "
+            "so no model can know their taste."
+        )
+    unseen = np.concatenate([fold.train_column[fold.held_out.item] < 0 for fold in folds]).mean()
+    if unseen >= 0.2:
+        yield (
+            f"{unseen:.0%} of {stage} pairs have an item that is not in training, "
+            "so no model can recommend it."
+        )
+    if judged < FEWEST_JUDGED_USERS:
+        yield f"Few users have {stage} items ({judged}), so its figures are noisy."

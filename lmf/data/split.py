@@ -1,26 +1,21 @@
 """Train, validation and test."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from lmf.data.fold import Fold
 from lmf.data.interactions import Interactions
-from lmf.errors import InputError, require_choice, require_seed
+from lmf.data.parts import TEST, VALIDATION, Parts, parts_of_pairs, parts_of_rows
+from lmf.data.replay import fold_of_rows
+from lmf.data.split_options import BACKTEST, SplitOptions
+from lmf.data.windows import periods, with_calendar
+from lmf.errors import InputError, Message, require_choice
+from lmf.runtime.control import checkpoint
 
-TRAIN, VALIDATION, TEST = 0, 1, 2
 PARTS = ("train", "validation", "test")
-VALIDATION_SHARE, TEST_SHARE = 0.1, 0.2
-METHODS = {
-    "holdout": "A random 70/10/20 of each user's items.",
-    "leave-one-out": "One random item of each user for test, and one for validation.",
-    "leave-last-out": "Each user's latest item for test, and the one before for validation.",
-    "time": "The earliest 70% of all pairs train, the next 10% validate, the last 20% test.",
-}
-TIMED_METHODS = ("leave-last-out", "time")
 
 Stage = Literal["sample", "validation", "test"]
 """What a fit is judged on. "sample" is validation on a fixed sample of a large data set's users."""
@@ -29,102 +24,130 @@ Stage = Literal["sample", "validation", "test"]
 @dataclass(frozen=True, eq=False, repr=False)
 class Split:
     data: Interactions
-    method: str
-    seed: int
-    part: NDArray[np.int8]
-    """TRAIN, VALIDATION or TEST for each pair."""
-    _folds: dict[Stage, Fold] = field(default_factory=dict)
+    options: SplitOptions
+    part: Parts
+    """For each row of the data's log if the options are `by_rows`, and otherwise for each pair."""
+    _folds: dict[Stage, tuple[Fold, ...]] = field(default_factory=dict)
 
     def __repr__(self) -> str:
         return f"Split({self.method}, {self.sizes})"
 
     @property
-    def sizes(self) -> dict[str, int]:
-        return dict(zip(PARTS, np.bincount(self.part, minlength=3).tolist(), strict=True))
+    def method(self) -> str:
+        return self.options.method
 
-    def fold(self, stage: Stage) -> Fold:
-        """Validation fits on train. Test fits on train + validation."""
+    @property
+    def seed(self) -> int:
+        return self.options.seed
+
+    @property
+    def sizes(self) -> dict[str, int]:
+        """In pairs. Test is the sum over its windows or folds."""
+        if self.options.by_rows:
+            (validation,), tests = self.unchecked_folds("validation"), self.unchecked_folds("test")
+            tested = sum(len(fold.held_out) for fold in tests)
+            counts = [validation.train.nnz, len(validation.held_out), tested]
+        else:
+            counts = np.bincount(np.minimum(self.part, TEST), minlength=3).tolist()
+        return dict(zip(PARTS, counts, strict=True))
+
+    def folds(self, stage: Stage) -> tuple[Fold, ...]:
+        """One for each window or fold of test, and a single one for validation."""
+        folds = self.unchecked_folds(stage)
+        for number, fold in enumerate(folds):
+            if not len(fold.held_out) or (self.options.by_rows and not fold.train.nnz):
+                name = "test" if stage == "test" else "validation"
+                raise InputError(self._why_empty(name, number, fold))
+        return folds
+
+    def fold(self, stage: Stage, window: int = -1) -> Fold:
+        """Validation fits on train. Test fits on everything but its own part and what follows."""
+        return self.folds(stage)[window]
+
+    def unchecked_folds(self, stage: Stage) -> tuple[Fold, ...]:
+        """These may be empty."""
         if stage not in self._folds:
             if stage == "sample":
-                self._folds[stage] = self.fold("validation").live_sample()
+                self._folds[stage] = (self.fold("validation").live_sample(),)
             else:
-                self.require_held_out(stage)
-                part = PARTS.index(stage)
-                self._folds[stage] = Fold.of(self.data, self.part < part, self.part == part)
+                tests = range(TEST, TEST + self.options.test_parts)
+                self._folds[stage] = tuple(
+                    map(self._fold, tests if stage == "test" else [VALIDATION])
+                )
         return self._folds[stage]
 
-    def require_held_out(self, *stages: Stage) -> None:
-        """By default, for both test and validation."""
-        for stage in stages or ("test", "validation"):
-            if not self.sizes[stage]:
-                raise InputError(self._why_empty(stage))
+    def require_held_out(self) -> None:
+        self.folds("test")
+        self.folds("validation")
 
     def to_frame(self, part: str) -> pd.DataFrame:
-        """One part's pairs with their original ids."""
+        """One part's pairs with their original ids. Several test parts have a column `window`."""
         require_choice("The part", part, PARTS)
-        return self.data.to_frame()[self.part == PARTS.index(part)].reset_index(drop=True)
+        frames = [
+            fold.data.to_frame()[fold.is_train if part == "train" else fold.is_held_out]
+            for fold in self.unchecked_folds("test" if part == "test" else "validation")
+        ]
+        if len(frames) > 1:
+            frames = [frame.assign(window=number) for number, frame in enumerate(frames, 1)]
+        return pd.concat(frames, ignore_index=True)
 
-    def _why_empty(self, stage: str) -> str:
+    def _fold(self, held: int) -> Fold:
+        checkpoint()
+        options, part = self.options, self.part
+        if options.by_rows:
+            window = periods(options)[held - VALIDATION] if self.method == BACKTEST else None
+            fold = fold_of_rows(
+                self.data.log, part < held, part == held, options.counts_repeats, window
+            )
+        elif held == VALIDATION:
+            fold = Fold.of(self.data, (part < held) | (part > TEST), part == held)
+        else:
+            fold = Fold.of(self.data, part != held, part == held)
+        return replace(fold, has_fallback=options.has_fallback)
+
+    def _why_empty(self, stage: str, number: int, fold: Fold) -> str:
+        where = f"The {stage} window {fold.window.words}" if fold.window else f"The {stage} part"
+        if self.options.by_rows and not fold.train.nnz:
+            remedy = (
+                "Loosen the filters"
+                if fold.known_rows is not None and fold.known_rows.any()
+                else "Move the cut later"
+            )
+            return f"{where} has nothing before it to train on. {remedy}."
+        if fold.excluded_repeats:
+            sentence = f"{where} holds only items that their users had before. Let repeats count."
+            return Message(sentence, "--repeats count")
+        if fold.window:
+            sentence = f"{where} is empty. Move the cut, or use fewer or longer windows."
+            return Message(sentence, "--cut, --windows, --horizon")
         if self.method == "time":
-            return f"A cut in time leaves nothing for {stage}: too many pairs share one time."
+            return f"A cut in time leaves nothing for {stage}: too many rows share one time."
         if np.bincount(self.data.user).max() == 1:
             return "Every user has only one item, so nothing can be held out to evaluate on."
+        if number:
+            sentence = (
+                f"No user has enough items for a test part in fold {number + 1}. Use fewer folds."
+            )
+            return Message(sentence, "--folds")
         return f"No user has enough items to hold one out for {stage}: that takes three."
 
 
-def split(data: Interactions, method: str = "holdout", seed: int = 0) -> Split:
-    """Divide the pairs. A separate test file is the test part, and `method` carves validation."""
-    require_choice("The split", method, METHODS)
-    rng = np.random.default_rng(require_seed(seed))
-    part = np.full(len(data), TEST, np.int8)
-    free = np.ones(len(data), bool) if data.given_test is None else ~data.given_test
-    test_share = TEST_SHARE if data.given_test is None else 0.0
-    times = _times(data, method)[free] if method in TIMED_METHODS else None
-    if free.any():
-        if times is not None and method == "time":
-            part[free] = _cut_in_time(times, test_share)
-        else:
-            part[free] = _cut_each_user(data.user[free], times, method, test_share, rng)
-    return Split(data, method, seed, part)
-
-
-def _times(data: Interactions, method: str) -> NDArray[np.float64]:
-    if data.time is None or np.isnan(data.time).all():
-        raise InputError(f"The {method} split needs a time column, and this data has none.")
-    # A pair of unknown time counts as the earliest, so it is never taken for the future.
-    return np.where(np.isnan(data.time), -np.inf, data.time)
-
-
-def _validation_share(test_share: float) -> float:
-    """Validation stands to train as 1 to 7, whether or not test is carved from the same rows."""
-    return VALIDATION_SHARE * (1 - test_share) / (1 - TEST_SHARE)
-
-
-def _cut_in_time(times: NDArray[np.float64], test_share: float) -> NDArray[np.int8]:
-    shares = np.array([1 - test_share - _validation_share(test_share), 1 - test_share])
-    last = np.maximum(np.round(shares * len(times)).astype(int) - 1, 0)
-    # Pairs of one moment stay on one side of a cut.
-    return np.searchsorted(np.sort(times)[last], times, side="left").astype(np.int8)
-
-
-def _cut_each_user(
-    user: NDArray[np.int32],
-    times: NDArray[np.float64] | None,
-    method: str,
-    test_share: float,
-    rng: np.random.Generator,
-) -> NDArray[np.int8]:
-    counts = np.bincount(user)
-    shuffled = rng.permutation(len(user))
-    keys = (user[shuffled],) if times is None else (times[shuffled], user[shuffled])
-    order = shuffled[np.lexsort(keys)]
-    from_end = np.empty(len(user), np.int64)
-    from_end[order] = np.cumsum(counts)[user[order]] - 1 - np.arange(len(user))
-
-    def held(share: float, available: NDArray[np.int64]) -> NDArray[np.int64]:
-        wanted = np.maximum(np.floor(share * counts + 0.5), 1) if method == "holdout" else 1
-        return np.minimum(wanted if share else 0, np.maximum(available - 1, 0)).astype(np.int64)
-
-    tested = held(test_share, counts)
-    validated = held(_validation_share(test_share), counts - tested)
-    return (from_end < tested[user]).astype(np.int8) + (from_end < (tested + validated)[user])
+def divide(data: Interactions, options: SplitOptions) -> Split:
+    options = options.canonical()
+    if (options.is_timed or options.has_fallback) and not data.has_times:
+        what = f"The {options.method} split" if options.is_timed else "The recent fallback"
+        sentence = f"{what} needs a time column, and this data has none. Choose one."
+        raise InputError(Message(sentence, "--time"))
+    if data.given_test is not None and (options.method == BACKTEST or options.folds > 1):
+        raise InputError(
+            "A backtest or several folds make their own test parts, so they cannot use a separate "
+            "test file. Put all the rows in one file."
+        )
+    if options.method == BACKTEST:
+        options = with_calendar(data.log, options)
+    by_rows = options.is_timed and (
+        options.method == BACKTEST or options.counts_repeats or data.log.has_repeats
+    )
+    options = replace(options, by_rows=by_rows)
+    part = parts_of_rows(data.log, options) if by_rows else parts_of_pairs(data, options)
+    return Split(data, options, part)

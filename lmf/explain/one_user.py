@@ -20,10 +20,15 @@ from lmf.study.comparison import Comparison
 NAMED_CAUSES = 8
 
 
-def history(fold: Fold, row: int) -> pd.DataFrame:
-    """Columns title, r and, where known, genres, by item code. The strongest come first."""
+def history(fold: Fold, row: int, matrix: csr_matrix | None = None) -> pd.DataFrame:
+    """Columns title, r and, where known, genres, by item code. The strongest come first.
+
+    `matrix` holds r as a model reads it, if not as in training.
+    """
     trained = fold.train_row[row]
-    pairs = fold.train[trained] if trained >= 0 else csr_matrix((1, 1))
+    pairs = (
+        (fold.train if matrix is None else matrix)[trained] if trained >= 0 else csr_matrix((1, 1))
+    )
     items = fold.catalogue[pairs.indices]
     table = pd.DataFrame({"title": fold.data.item_labels[items], "r": pairs.data}, items)
     if fold.data.genres is not None:
@@ -99,10 +104,12 @@ def what_if(
 ) -> pd.DataFrame:
     """The moves in the top K. Both lists come from fold-in, and leave the edited items out."""
     histories = np.zeros((2, len(fold.catalogue)))
-    histories[:, fold.train_column[past.index.to_numpy(int)]] = past["r"]
+    columns = fold.train_column[past.index.to_numpy(int)]
+    histories[:, columns] = past["r"]
     histories[1, fold.train_column[list(added)]] = usual_r(fold, past)
     histories[1, fold.train_column[list(removed)]] = 0
-    hidden = csr_matrix(np.tile(histories.any(axis=0), (2, 1)))
+    edited = histories[0] != histories[1]
+    hidden = csr_matrix(np.tile(edited if fold.counts_repeats else histories.any(axis=0), (2, 1)))
     lists: NDArray[np.int32] = top_items(model.fold_in(csr_matrix(histories)), hidden, k)
     before, after = (fold.catalogue[columns[columns != NO_ITEM]] for columns in lists)
     return moves(before, after, fold.data.item_labels)

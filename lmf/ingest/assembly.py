@@ -1,6 +1,7 @@
-"""The pairs of the training file and of the test file, under one set of ids."""
+"""The rows and pairs of the training file and of the test file, under one set of ids."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -8,14 +9,19 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from lmf.data.interactions import Interactions, ValueKind
-from lmf.ingest.clean.rows import Rows, Values
+from lmf.data.events import EventLog, MergeRules, Rows, pair_keys, places_among
+from lmf.data.interactions import Interactions
 from lmf.ingest.parsing import Parsed
+
+# What stands in for a column that only the training file has, if not NaN.
+_ABSENT = {"weight": 1, "segment": -1}
 
 
 @dataclass(frozen=True, eq=False)
 class Part:
     parsed: Parsed
+    rows: Rows
+    """For the event log."""
     pairs: Rows
     is_test: bool = False
 
@@ -29,47 +35,55 @@ def without_training_pairs(test: Part, train: Part, uncut: Rows) -> Part:
     cut_items = uncut.item[~np.isin(uncut.item, train.pairs.item)]
     pairs = pairs.without(np.isin(user_place[pairs.user], cut_users), "user filtered out", funnel)
     pairs = pairs.without(np.isin(item_place[pairs.item], cut_items), "item filtered out", funnel)
-    trained = _keys(train.pairs.user, train.pairs.item)
-    keys = _keys(user_place[pairs.user], item_place[pairs.item])
-    shared = trained[np.minimum(np.searchsorted(trained, keys), len(trained) - 1)] == keys
-    return replace(test, pairs=pairs.without(shared, "also in the training file", funnel))
+    trained = pair_keys(train.pairs.user, train.pairs.item)
+    keys = pair_keys(user_place[pairs.user], item_place[pairs.item])
+    pairs = pairs.without(places_among(keys, trained) >= 0, "also in the training file", funnel)
+    rows = test.rows.take(~np.isin(user_place[test.rows.user], cut_users))
+    return replace(test, rows=rows, pairs=pairs)
 
 
-def assemble(parts: list[Part], kind: ValueKind) -> Interactions:
-    user, user_ids = _shared_codes([(part.pairs.user, part.parsed.users.texts) for part in parts])
-    item, item_ids = _shared_codes([(part.pairs.item, part.parsed.items.texts) for part in parts])
-    order = slice(None) if len(parts) == 1 else np.argsort(_keys(user, item), kind="stable")
-
-    def joined(name: str) -> Values | None:
-        columns = [getattr(part.pairs, name) for part in parts]
-        if columns[0] is None or len(parts) == 1:
-            return columns[0]
-        filled = [
-            np.full(len(part.pairs), np.nan) if column is None else column
-            for part, column in zip(parts, columns, strict=True)
-        ]
-        return np.concatenate(filled)[order]
-
-    r, given_test = joined("weight"), None
-    assert r is not None
-    if parts[-1].is_test:
-        given_test = np.repeat([p.is_test for p in parts], [len(p.pairs) for p in parts])[order]
-    return Interactions(
+def assemble(parts: list[Part], rules: MergeRules) -> tuple[Interactions, EventLog]:
+    user_ids, item_ids, rows, given_test = _joined(parts, [part.rows for part in parts])
+    names = parts[0].parsed.segment_names
+    log = EventLog(user_ids, item_ids, rows, rules, names, given_test=given_test)
+    user_ids, item_ids, pairs, given_test = _joined(parts, [part.pairs for part in parts])
+    assert pairs.weight is not None
+    segments = log.segments(log.own_rows)
+    data = Interactions(
         user_ids,
         item_ids,
-        user[order],
-        item[order],
-        r,
-        rating=joined("value"),
-        time=joined("time"),
-        kind=kind,
+        pairs.user,
+        pairs.item,
+        pairs.weight,
+        rating=pairs.value,
+        time=pairs.time,
+        kind=rules.kind,
         given_test=given_test,
+        spend=pairs.spend,
+        segments=None if segments is None else segments[log.user_ids.get_indexer(user_ids)],
     )
+    return data, log
 
 
-def _keys(user: NDArray[np.int32], item: NDArray[np.int32]) -> NDArray[np.int64]:
-    """One number a pair, in the pairs' order. Negative if either code is."""
-    return (user.astype(np.int64) << 32) | item
+def _joined(
+    parts: list[Part], sides: list[Rows]
+) -> tuple[pd.Index, pd.Index, Rows, NDArray[np.bool_] | None]:
+    """The ids, the rows in their codes, and which rows came from the test file."""
+    both = list(zip(sides, (part.parsed for part in parts), strict=True))
+    user, user_ids = _shared_codes([(rows.user, parsed.users.texts) for rows, parsed in both])
+    item, item_ids = _shared_codes([(rows.item, parsed.items.texts) for rows, parsed in both])
+    if len(sides) == 1:
+        return user_ids, item_ids, replace(sides[0], user=user, item=item), None
+    train, test = sides
+    columns: dict[str, Any] = {
+        name: np.concatenate(
+            [column, test.columns.get(name, np.full(len(test), _ABSENT.get(name, np.nan)))]
+        ).astype(column.dtype)
+        for name, column in train.columns.items()
+    }
+    order = np.argsort(pair_keys(user, item), kind="stable")
+    rows = Rows(**columns | {"user": user, "item": item}).take(order)
+    return user_ids, item_ids, rows, order >= len(train)
 
 
 def _places(texts: pa.Array, among: pa.Array) -> NDArray[np.int32]:
@@ -81,5 +95,7 @@ def _shared_codes(
 ) -> tuple[NDArray[np.int32], pd.Index]:
     used = [texts.filter(np.bincount(codes, minlength=len(texts)) > 0) for codes, texts in sides]
     ids = used[0] if len(used) == 1 else pc.unique(pa.concat_arrays(used)).sort()
+    if len(sides) == 1 and len(ids) == len(sides[0][1]):
+        return sides[0][0], pd.Index(ids, dtype="str")
     codes = np.concatenate([_places(texts, ids)[codes] for codes, texts in sides])
     return codes, pd.Index(ids, dtype="str")

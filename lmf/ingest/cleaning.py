@@ -1,40 +1,34 @@
-"""Parsed rows become pairs: one for each user and item, with r above 0."""
+"""Parsed rows become the rows of the event log, and those become pairs."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import cast
 
 import numpy as np
 
-from lmf.data.interactions import ValueKind
+from lmf.data.events import Ledger, MergeRules, Rows, ValueKind
+from lmf.data.merging import active_enough, latest_ratings, lowest_ratings, positive_pairs
 from lmf.errors import InputError, Message
-from lmf.ingest.clean import filters, strength
+from lmf.ingest.assembly import Part
+from lmf.ingest.clean import filters
 from lmf.ingest.clean.event_types import check_weights
-from lmf.ingest.clean.rows import Rows
+from lmf.ingest.detect.value_kind import guess_kind
+from lmf.ingest.money import read_spend
 from lmf.ingest.names import meaning
 from lmf.ingest.options import ReadOptions
 from lmf.ingest.parsing import Parsed
 
 
-@dataclass(frozen=True)
-class Scale:
-    """What the training rows say about the values. Test rows are read by it too."""
-
-    kind: ValueKind
-    lowest: float = 1.0
-    lowest_positive: float = 1.0
-
-
-def find_scale(parsed: Parsed, options: ReadOptions) -> Scale:
+def find_rules(parsed: Parsed, options: ReadOptions) -> MergeRules:
+    """From the training file. A test file is read by them too."""
     values, name = parsed.rows.value, parsed.columns["value"]
-    if values is None or name is None:
-        return Scale("none")
-    kind = cast(ValueKind, options.value_kind) or strength.guess_kind(values, meaning(name))
-    positive = values[values > 0]
-    lowest = float(np.fmin.reduce(values, initial=np.inf))
-    return Scale(kind, lowest, float(positive.min()) if len(positive) else 1.0)
+    kind: ValueKind = "none"
+    if values is not None and name is not None:
+        kind = cast(ValueKind, options.value_kind) or guess_kind(values, meaning(name))
+    minimums = (options.min_rating, options.min_per_user, options.min_per_item)
+    return MergeRules(kind, options.low_ratings, options.half_life, *minimums)
 
 
-def check_options_apply(parsed: Parsed, scale: Scale, options: ReadOptions) -> None:
+def check_options_apply(parsed: Parsed, options: ReadOptions) -> None:
     check_weights(options.event_weights, parsed.events)
     for given, needed, what in (
         (options.half_life, "time", "A half-life"),
@@ -45,59 +39,61 @@ def check_options_apply(parsed: Parsed, scale: Scale, options: ReadOptions) -> N
             raise InputError(f"{what} needs a {needed} column, and this data has none.")
 
 
-def training_pairs(parsed: Parsed, scale: Scale, options: ReadOptions) -> tuple[Rows, Rows]:
-    """The pairs that pass every filter, and those there were before users or items were cut."""
-    rows = filters.within_dates(parsed.rows, options, parsed.funnel)
-    uncut = positive_pairs(parsed, rows, scale, options)
-    pairs = filters.sampled_users(uncut, options, parsed.funnel)
-    return filters.active_enough(pairs, options, parsed.funnel), uncut
+def training_part(parsed: Parsed, rules: MergeRules, options: ReadOptions) -> tuple[Part, Rows]:
+    """What passes every filter, and the pairs that there were before users or items were cut."""
+    dated = filters.within_dates(parsed.rows, options, parsed.funnel)
+    rows, uncut = _rows_and_pairs(parsed, dated, rules, options, parsed.rows)
+    sampled = filters.sampled_users(uncut, options, parsed.funnel)
+    if sampled is not uncut:
+        rows = rows.take(np.isin(rows.user, sampled.user))
+    return Part(parsed, rows, active_enough(sampled, rules, parsed.funnel)), uncut
 
 
-def positive_pairs(parsed: Parsed, rows: Rows, scale: Scale, options: ReadOptions) -> Rows:
-    funnel = parsed.funnel
+def held_out_part(parsed: Parsed, train: Parsed, rules: MergeRules, options: ReadOptions) -> Part:
+    unfaded = replace(rules, half_life=None)
+    return Part(parsed, *_rows_and_pairs(parsed, parsed.rows, unfaded, options, train.rows), True)
+
+
+def _rows_and_pairs(
+    parsed: Parsed, rows: Rows, rules: MergeRules, options: ReadOptions, scale_from: Rows
+) -> tuple[Rows, Rows]:
     if (value := rows.value) is not None and (blank := np.isnan(value)).any():
-        if rows.weight is not None and scale.kind != "rating":
+        if rows.weight is not None and rules.kind != "rating":
             # A view has no quantity, and still happened once.
             rows = replace(rows, value=np.where(blank, 1.0, value))
-        elif scale.kind == "rating" and options.low_ratings == "seen":
+        elif rules.kind == "rating" and rules.low_ratings == "seen":
             rows = replace(rows, value=np.where(blank, 0.0, value))
         else:
-            rows = rows.without(blank, "no value", funnel)
-    if not len(rows):
-        return rows
-    if scale.kind == "rating" and rows.value is not None:
-        pairs = strength.latest_ratings(rows, funnel)
-        parsed.notices += _low_rating_notices(pairs, scale, options)
-        lowest = (scale.lowest, scale.lowest_positive)
-        pairs = strength.rating_strength(pairs, options.low_ratings, lowest)
-        fade = strength.fading(pairs.time, options.half_life)
-        if fade is not None and pairs.weight is not None:
-            pairs = replace(pairs, weight=pairs.weight * fade)
+            rows = rows.without(blank, "no value", parsed.funnel)
+    if rules.kind == "rating" and rows.value is not None:
+        parsed.notices += _low_rating_notices(rows, scale_from, rules.low_ratings)
     else:
         negative = [c < 0 for c in (rows.value, rows.weight) if c is not None]
         if returns := int(np.logical_or.reduce(negative).sum()):
             parsed.notices.append(
                 f"Negative rows, such as returns, net off against the same pair: {returns:,}."
             )
-        pairs = strength.net_totals(rows, options.half_life, funnel)
-    assert pairs.weight is not None
-    pairs = pairs.without(pairs.weight <= 0, strength.NOT_POSITIVE, funnel)
-    return filters.rated_enough(pairs, options, funnel)
+    rows = replace(rows, spend=read_spend(parsed, rows, rules.kind, options.decimal))
+    return rows, positive_pairs(rows, rules, parsed.funnel, scale_from)
 
 
-def _low_rating_notices(pairs: Rows, scale: Scale, options: ReadOptions) -> list[str]:
-    low = 0 if pairs.value is None else int((pairs.value <= 0).sum())
+def _low_rating_notices(rows: Rows, scale_from: Rows, low_ratings: str | None) -> list[str]:
+    if rows.value is None or not (rows.value <= 0).any():
+        return []
+    latest = latest_ratings(rows, Ledger()).value
+    low = 0 if latest is None else int((latest <= 0).sum())
+    lowest, lowest_positive = lowest_ratings(scale_from)
     if not low:
         return []
-    what = f"Ratings of 0{' or less' if scale.lowest < 0 else ''} ({low:,})"
-    if options.low_ratings == "seen":
-        return [f"{what} are kept as seen but unrated, with r = {scale.lowest_positive:g}."]
-    if options.low_ratings == "shift":
-        return [f"The scale is shifted so that a rating of {scale.lowest:g} has r = 1."]
-    if scale.lowest < 0:
+    what = f"Ratings of 0{' or less' if lowest < 0 else ''} ({low:,})"
+    if low_ratings == "seen":
+        return [f"{what} are kept as seen but unrated, with r = {lowest_positive:g}."]
+    if low_ratings == "shift":
+        return [f"The scale is shifted so that a rating of {lowest:g} has r = 1."]
+    if lowest < 0:
         return [
             Message(
-                f"The scale goes down to {scale.lowest:g}. {what} are dropped as dislikes; "
+                f"The scale goes down to {lowest:g}. {what} are dropped as dislikes; "
                 "to keep them, shift the scale.",
                 "--low-ratings shift",
             )

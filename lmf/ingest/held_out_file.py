@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from lmf.ingest.detect.roles import MONEY_AND_SEGMENT
 from lmf.ingest.formats.containers import open_table
 from lmf.ingest.options import NO_COLUMN, AmbiguousInput, ReadOptions
 from lmf.ingest.parsing import ROW_ROLES, Parsed, parse
@@ -30,7 +31,7 @@ def parse_like(test: Source | pd.DataFrame, train: Parsed, options: ReadOptions)
 def _roles_like(train: Parsed, test: Table, options: ReadOptions) -> dict[str, Any]:
     """The training file's roles, as far as the test file has the same columns."""
     if not test.layout == train.table.layout == "long":
-        return {}
+        return dict.fromkeys(MONEY_AND_SEGMENT, NO_COLUMN)
     names = train.table.names
     if test.has_header and train.table.has_header:
         twins = {name: name for name in names if name in test.names}
@@ -44,4 +45,5 @@ def _roles_like(train: Parsed, test: Table, options: ReadOptions) -> dict[str, A
         # A test file may judge pairs by a value even where training has none.
         unused = name is None and (role != "value" or options.value == NO_COLUMN)
         roles[role] = NO_COLUMN if unused else twins.get(str(name))
-    return roles
+    money = {role: twins.get(str(train.columns[role]), NO_COLUMN) for role in ("price", "revenue")}
+    return roles | money | {"segment": NO_COLUMN}

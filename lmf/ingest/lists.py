@@ -6,9 +6,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from lmf.data.calendar import day_of
 from lmf.errors import InputError, prefixed
+from lmf.ingest.cells import is_date
 from lmf.ingest.clean.ids import read_ids
 from lmf.ingest.clean.numbers import read_numbers
+from lmf.ingest.clean.times import read_times
 from lmf.ingest.detect.profiles import profile
 from lmf.ingest.detect.roles import find_roles
 from lmf.ingest.formats.containers import open_table
@@ -24,8 +27,11 @@ ORDER_WORDS = {
 }  # fmt: skip
 
 
+WINDOW_NAMES = (["window"], ["window", "start"], ["fold"], ["cut"])
+
+
 def read_lists(source: Source | pd.DataFrame) -> pd.DataFrame:
-    """Columns user, item, and rank (lower is better) or score; in file order, repeats left in."""
+    """Columns user, item, rank (lower is better) or score, and perhaps window; in file order."""
     try:
         return _read(open_table(source, ReadOptions(layout="long")))
     except AmbiguousInput as doubt:
@@ -39,7 +45,8 @@ def read_lists(source: Source | pd.DataFrame) -> pd.DataFrame:
 
 def _read(table: Table) -> pd.DataFrame:
     table.require_no_overfull_row()
-    user, item, orders = _columns(table)
+    window = next((n for n in table.names if table.has_header and words(n) in WINDOW_NAMES), None)
+    user, item, orders = _columns(_without(table, window))
     ids = {"user": read_ids(table[user]), "item": read_ids(table[item])}
     filled = (ids["user"].codes >= 0) | (ids["item"].codes >= 0)
     if not filled.all():
@@ -54,6 +61,8 @@ def _read(table: Table) -> pd.DataFrame:
             raise InputError(f"The {role} is blank on {table.where(rows[codes.argmin()])}.")
         frame[role] = pd.Series(found.texts.take(codes), dtype="str")
 
+    if window:
+        frame["window"] = _window_labels(table, window)[rows]
     candidates: dict[str, NDArray[np.float64]] = {}
     for name, kind in orders:
         values = read_numbers(table, name, None).values[rows]
@@ -63,9 +72,26 @@ def _read(table: Table) -> pd.DataFrame:
                 f"The {kind or 'rank or score'} on {table.where(row)} is "
                 f"{table.cell(name, row) or 'blank'}, not a number."
             )
-        candidates.setdefault(kind or _rank_or_score(ids["user"].codes[rows], values), values)
+        candidates.setdefault(kind or _rank_or_score(frame, values), values)
     kind = min(candidates)
     return frame.assign(**{kind: candidates[kind]})
+
+
+def _without(table: Table, column: str | None) -> Table:
+    rest = [name for name in table.names if name != column]
+    return replace(table, names=rest, columns=[table[name] for name in rest])
+
+
+def _window_labels(table: Table, column: str) -> NDArray[np.object_]:
+    """Numbers and words as they are, and dates in any form as ISO dates."""
+    found = read_ids(table[column])
+    labels = np.array([*found.texts.to_pylist(), ""], object)
+    if dated := [place for place, label in enumerate(labels) if is_date(label)]:
+        seconds = np.full(len(labels), np.nan)
+        seconds[found.codes] = read_times(table, column, None).seconds
+        for place in dated:
+            labels[place] = labels[place] if np.isnan(seconds[place]) else day_of(seconds[place])
+    return labels[found.codes]
 
 
 def _columns(table: Table) -> tuple[str, str, list[tuple[str, str | None]]]:
@@ -88,8 +114,7 @@ def _columns(table: Table) -> tuple[str, str, list[tuple[str, str | None]]]:
         if len(names) >= 3:
             return names[0], names[1], [(name, None) for name in names[2:4]]
     elif len(table.names) >= 3:
-        rest = [name for name in table.names if not orders or name != orders[0][0]]
-        others = replace(table, names=rest, columns=[table[name] for name in rest])
+        others = _without(table, orders[0][0] if orders else None)
         roles = find_roles(others, ReadOptions(value=NO_COLUMN, event=NO_COLUMN))
         orders = orders or [(c.name, None) for c in roles.unnamed() if c.is_numeric]
         if len(orders) == 1:
@@ -101,9 +126,9 @@ def _columns(table: Table) -> tuple[str, str, list[tuple[str, str | None]]]:
     )
 
 
-def _rank_or_score(user: NDArray[np.int32], values: NDArray[np.float64]) -> str:
+def _rank_or_score(frame: pd.DataFrame, values: NDArray[np.float64]) -> str:
     """Ranks are whole numbers that start at 0 or 1 and seldom tie within a list."""
-    lists = pd.Series(values).groupby(user)
+    lists = pd.Series(values).groupby([frame[name] for name in ("user", "window") if name in frame])
     if (values % 1 != 0).any() or values.min() < 0 or (lists.min() <= 1).mean() <= 0.5:
         return "score"
     if lists.nunique().sum() < 0.75 * len(values):

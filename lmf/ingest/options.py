@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
-from datetime import date
 from typing import Any
 
+from lmf.data.calendar import checked_day
 from lmf.errors import (
     InputError,
     require_choice,
@@ -17,7 +17,7 @@ from lmf.errors import (
 Column = str | int
 """A column's name, its position from 0, or NO_COLUMN."""
 NO_COLUMN = "none"
-ROLES = ("user", "item", "value", "time", "event", "title", "genre")
+ROLES = ("user", "item", "value", "time", "event", "title", "genre", "price", "revenue", "segment")
 DELIMITERS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|", "space": " ", "::": "::"}
 CHOICES = {
     "layout": {
@@ -81,6 +81,11 @@ class ReadOptions:
     """An ISO date. The day itself is included, as it is for `since`."""
     sample_users: int | None = None
     sample_seed: int | None = None
+    price: Column | None = None
+    """Of one unit."""
+    revenue: Column | None = None
+    """A row's total."""
+    segment: Column | None = None
 
     def __post_init__(self) -> None:
         for name, choices in CHOICES.items():
@@ -103,6 +108,10 @@ class ReadOptions:
         for event, weight in (self.event_weights or {}).items():
             if abs(require_finite(f"The weight of {event}", weight)) > LARGEST_WEIGHT:
                 raise InputError(f"The weight of {event} must be within ±{LARGEST_WEIGHT:,.0f}.")
+        if not {self.price, self.revenue} & {None, NO_COLUMN}:
+            raise InputError(
+                "Money comes from a price column or a revenue column. Choose just one."
+            )
         self._check_delimiter()
         self._check_dates()
 
@@ -129,6 +138,14 @@ class ReadOptions:
             require_choice("A reading option", name, known)
         return cls(**stored)
 
+    def with_defaults(self, defaults: Mapping[str, Column]) -> "ReadOptions":
+        """With these columns for the roles that are not chosen."""
+        has_price = self.price not in (None, NO_COLUMN)
+        unset = {role: name for role, name in defaults.items() if getattr(self, role) is None}
+        return self.from_json(
+            self.to_json() | unset | ({"revenue": self.revenue} if has_price else {})
+        )
+
     def flags(self) -> list[str]:
         """The command-line arguments that repeat these options."""
         arguments = []
@@ -152,14 +169,8 @@ class ReadOptions:
 
     def _check_dates(self) -> None:
         for name in ("since", "until"):
-            if (given := getattr(self, name)) is None:
-                continue
-            try:
-                object.__setattr__(self, name, date.fromisoformat(str(given)).isoformat())
-            except ValueError:
-                raise InputError(
-                    f"{flag_of(name)} must be a date such as 2024-01-31, not {given}."
-                ) from None
+            if (given := getattr(self, name)) is not None:
+                object.__setattr__(self, name, checked_day(flag_of(name), given))
         if self.since and self.until and self.since > self.until:
             raise InputError(f"The date range ends ({self.until}) before it starts ({self.since}).")
 

@@ -4,14 +4,16 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
+from lmf.data.events import Rows
 from lmf.errors import InputError, Message
 from lmf.ingest.clean.event_types import read_events
 from lmf.ingest.clean.funnel import Funnel
 from lmf.ingest.clean.ids import Ids, id_notices, read_ids
 from lmf.ingest.clean.numbers import read_numbers
 from lmf.ingest.clean.reshape import to_long
-from lmf.ingest.clean.rows import Rows, identified_rows
+from lmf.ingest.clean.rows import identified_rows
 from lmf.ingest.clean.times import read_clock, read_times
 from lmf.ingest.detect.roles import find_roles
 from lmf.ingest.options import NO_COLUMN, ReadOptions
@@ -34,6 +36,9 @@ class Parsed:
     chosen: dict[str, Any]
     events: list[dict[str, Any]]
     notices: list[str]
+    segment_names: tuple[str, ...] = ()
+    is_sale: NDArray[np.bool_] | None = None
+    """For each row of the table, where there are event types."""
 
 
 def parse(opened: Table, options: ReadOptions) -> Parsed:
@@ -61,17 +66,26 @@ def parse(opened: Table, options: ReadOptions) -> Parsed:
     if "event" in shown:
         events = read_events(table[shown["event"]], shown["event"], options.event_weights)
         parsed.rows = replace(parsed.rows, weight=events.weight[rows.source])
-        parsed.events = events.types
+        parsed.events, parsed.is_sale = events.types, events.is_sale
     if "value" in shown:
         _add_values(parsed, shown["value"], options)
     if parsed.rows.weight is not None:
         parsed.rows = parsed.rows.without(parsed.rows.weight == 0, "event weighs 0", funnel)
+    if name := roles.columns["segment"]:
+        groups = read_ids(table[name])
+        parsed.rows = replace(parsed.rows, segment=groups.codes[parsed.rows.source])
+        parsed.segment_names = tuple(groups.texts.to_pylist())
     return parsed
 
 
 def _for_layout(table: Table, options: ReadOptions) -> ReadOptions:
     if table.layout != "wide":
         return options
+    if {options.price, options.revenue, options.segment} - {None, NO_COLUMN}:
+        raise InputError(
+            "A table of users × items has no columns for money or segments. Save it with one row "
+            "for each interaction."
+        )
     value = NO_COLUMN if options.value == NO_COLUMN else "value"
     return ReadOptions(user="user", item="item", value=value)
 

@@ -12,7 +12,7 @@ from lmf.data.interactions import Interactions
 from lmf.data.notices import data_notices
 from lmf.errors import InputError, prefixed, without_flag
 from lmf.ingest import cleaning
-from lmf.ingest.assembly import Part, assemble, without_training_pairs
+from lmf.ingest.assembly import assemble, without_training_pairs
 from lmf.ingest.catalogue import Catalogue, describe, read_catalogue
 from lmf.ingest.formats.containers import open_table
 from lmf.ingest.held_out_file import parse_like
@@ -40,28 +40,33 @@ def read_source(
     items: Readable | None = None,
     test: Readable | None = None,
 ) -> Reading:
+    if isinstance(source, Source) and source.columns:
+        options = options.with_defaults(source.columns)
     opened = open_table(source, options)
     parsed = parse(opened, options if items is None else replace(options, title=None, genre=None))
-    scale = cleaning.find_scale(parsed, options)
-    cleaning.check_options_apply(parsed, scale, options)
+    rules = cleaning.find_rules(parsed, options)
+    cleaning.check_options_apply(parsed, options)
     progress("Merging repeats", 0.85)
-    pairs, uncut = cleaning.training_pairs(parsed, scale, options)
-    if not len(pairs):
+    training, uncut = cleaning.training_part(parsed, rules, options)
+    if not len(training.pairs):
         raise InputError(parsed.funnel.why_empty())
-    parts = [Part(parsed, pairs)]
+    parts = [training]
     if test is not None:
         with _naming("test file", "test_member"):
             held = parse_like(test, parsed, options)
-            unfaded = replace(options, half_life=None)
-            part = Part(held, cleaning.positive_pairs(held, held.rows, scale, unfaded), True)
+            part = cleaning.held_out_part(held, parsed, rules, options)
             parts.append(without_training_pairs(part, parts[0], uncut))
             if not len(parts[1].pairs):
                 raise InputError(held.funnel.why_empty())
-    data = assemble(parts, scale.kind)
+    data, log = assemble(parts, rules)
     catalogue = _catalogue(parsed, items, pa.array(data.item_ids, pa.large_string()), options)
-    data = replace(data, titles=catalogue.titles, genres=catalogue.genres)
+    whole = catalogue
+    if len(log.item_ids) > data.n_items:
+        whole = _catalogue(parsed, items, pa.array(log.item_ids, pa.large_string()), options)
+    log = replace(log, titles=whole.titles, genres=whole.genres)
+    data = replace(data, titles=catalogue.titles, genres=catalogue.genres, events=log)
 
-    summary = summarize(_name(source), opened, parts[0], scale)
+    summary = summarize(_name(source), opened, training, rules.kind)
     summary["items"] = None if items is None else {"name": _name(items), **catalogue.about}
     summary["test"] = None if test is None else summarize_test(_name(test), parts[1])
     summary["notices"] += catalogue.notices + data_notices(data)
@@ -74,7 +79,7 @@ def read_source(
 def read_test_only(source: Readable, options: ReadOptions = GUESS_ALL) -> Reading:
     """Held-out pairs with no training rows beside them."""
     reading = read_source(source, options)
-    data = replace(reading.data, given_test=reading.data.r > 0)
+    data = replace(reading.data, given_test=reading.data.r > 0, events=None)
     about_training = data_notices(reading.data)
     notices = [notice for notice in reading.summary["notices"] if notice not in about_training]
     return Reading(data, {**reading.summary, "notices": notices})

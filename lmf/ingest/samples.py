@@ -17,8 +17,8 @@ class Sample:
     items: Source
 
 
-def _file(name: str) -> Source:
-    return Source(name, APP_ROOT / "sample_data" / name)
+def _file(name: str, **columns: str) -> Source:
+    return Source(name, APP_ROOT / "sample_data" / name, columns)
 
 
 _GENERATED = "Synthetic: generated from planted tastes. It describes no real people or products."
@@ -32,6 +32,13 @@ SAMPLES = {
         synthetic=False,
         source=_file("movies.csv.gz"),
         items=_file("movies-items.csv.gz"),
+    ),
+    "Groceries": Sample(
+        "A year of real supermarket purchases, with times, repeats, spend and household size.",
+        "The Complete Journey, by 84.51°, under CC0.",
+        synthetic=False,
+        source=_file("groceries.csv.gz", value="none", revenue="spend", segment="household_size"),
+        items=_file("groceries-items.csv.gz"),
     ),
     "Music": Sample(
         "Synthetic play counts with a heavy tail.",

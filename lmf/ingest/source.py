@@ -1,6 +1,7 @@
 """A file to read: one on disk, or the bytes of an upload."""
 
 import os
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -13,6 +14,8 @@ class Source:
     name: str
     """For messages only. It is never opened, and its extension decides nothing."""
     content: bytes | Path = field(repr=False)
+    columns: Mapping[str, str] = field(default_factory=dict, compare=False)
+    """A sample's own choice of columns, for the roles that the options leave open."""
 
     @classmethod
     def of(cls, path: str | os.PathLike[str]) -> "Source":

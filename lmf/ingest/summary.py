@@ -4,28 +4,29 @@ from typing import Any
 
 import numpy as np
 
+from lmf.data.events import ValueKind
 from lmf.errors import prefixed
 from lmf.ingest.assembly import Part
-from lmf.ingest.cleaning import Scale
+from lmf.ingest.detect.roles import MONEY_AND_SEGMENT
 from lmf.ingest.parsing import ROW_ROLES
 from lmf.ingest.table import Table
 
 FAULTS = ("more cells than columns", "value is not a number", "no value", "no user", "no item")
 
 
-def summarize(name: str, opened: Table, part: Part, scale: Scale) -> dict[str, Any]:
+def summarize(name: str, opened: Table, part: Part, kind: ValueKind) -> dict[str, Any]:
     parsed = part.parsed
     columns = {role: parsed.columns[role] for role in ROW_ROLES}
     if opened.layout == "wide":
         columns = dict.fromkeys(ROW_ROLES) | {parsed.chosen["key_role"]: parsed.chosen["key"]}
-    labels = {role: parsed.columns[role] for role in ("title", "genre")}
+    labels = {role: parsed.columns[role] for role in ("title", "genre", *MONEY_AND_SEGMENT)}
     return {
         "name": name,
         "layout": opened.layout,
         "encoding": parsed.chosen.get("encoding"),
         "columns": columns,
         **_account(part),
-        "chosen": {**parsed.chosen, **labels, "value_kind": scale.kind},
+        "chosen": {**parsed.chosen, **labels, "value_kind": kind},
         "values": _span(parsed.rows.value),
         "times": _span(parsed.rows.time),
         "events": parsed.events,

@@ -17,7 +17,7 @@ from lmf.models.baselines.neighbours import ItemKNN
 from lmf.models.logistic.model import LogisticMF
 from lmf.ranking.rank import rank
 
-USERS, ITEMS, EACH, TASTES, REPEATS, TEST_USERS = 800, 300, 12, 6, 1000, 50
+USERS, ITEMS, EACH, TASTES, ROUNDS, TEST_USERS = 800, 300, 12, 6, 1000, 50
 TRIES, NEGATIVES = (1, 2, 4, 8, 16), (20, 30, 50, 100, 200, 280)
 DRIFTS, AUDIENCES = (0, 2, 4, 6, 8), (10, 20, 50, 100, 200, 500, 1000)
 
@@ -47,12 +47,12 @@ def tuning_on_test() -> pd.DataFrame:
     """The winner's NDCG on the users that picked it, and on all the others."""
     runs = np.array([_ndcg(LogisticMF(12, epochs=2, seed=seed)) for seed in range(TRIES[-1])])
     rng = np.random.default_rng(1)
-    is_test = examples.cells(examples.draw(np.ones((REPEATS, USERS)), TEST_USERS, rng), USERS)
+    is_test = examples.cells(examples.draw(np.ones((ROUNDS, USERS)), TEST_USERS, rng), USERS)
     on_test, on_others = is_test @ runs.T / TEST_USERS, ~is_test @ runs.T / (USERS - TEST_USERS)
-    turn = rng.permuted(np.tile(np.arange(len(runs)), (REPEATS, 1)), axis=1)
+    turn = rng.permuted(np.tile(np.arange(len(runs)), (ROUNDS, 1)), axis=1)
     rows = []
     for tries in TRIES:
-        winner = np.arange(REPEATS), np.where(turn < tries, on_test, -1).argmax(axis=1)
+        winner = np.arange(ROUNDS), np.where(turn < tries, on_test, -1).argmax(axis=1)
         rows.append((tries, on_test[winner].mean(), on_others[winner].mean()))
     return _table(rows)
 
@@ -105,5 +105,5 @@ def too_few_users() -> pd.DataFrame:
     gap = _ndcg(LogisticMF(6)) - _ndcg(ItemKNN())
     gap *= np.sign(gap.mean())
     rng = np.random.default_rng(4)
-    right = [(rng.choice(gap, (REPEATS, users)).mean(axis=1) > 0).mean() for users in AUDIENCES]
+    right = [(rng.choice(gap, (ROUNDS, users)).mean(axis=1) > 0).mean() for users in AUDIENCES]
     return _table([(n, share, 1 - share) for n, share in zip(AUDIENCES, right, strict=True)])

@@ -35,7 +35,7 @@ EXPERIMENTS = {
         "Tuning on test",
         "Does the winner keep its score?",
         f"Fits of LMF that differ only in their seed. The best on {experiments.TEST_USERS} test "
-        f"users is reported, then judged on the others. Means of {experiments.REPEATS:,} draws.",
+        f"users is reported, then judged on the others. Means of {experiments.ROUNDS:,} draws.",
         "tries",
         "Fits tried",
         experiments.TRIES,
@@ -84,7 +84,7 @@ EXPERIMENTS = {
     "users": Experiment(
         "Too few users",
         "How often does a study pick the better model?",
-        f"LMF against Item-KNN by NDCG, in {experiments.REPEATS:,} studies. Each draws its users "
+        f"LMF against Item-KNN by NDCG, in {experiments.ROUNDS:,} studies. Each draws its users "
         "at random from one population, on which the better model is known.",
         "users",
         "Users in a study",

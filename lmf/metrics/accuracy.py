@@ -23,6 +23,25 @@ def hit_rate(top_k: TopK) -> Tally:
     return top_k.mean(top_k.hits > 0)
 
 
+def repeat_recall(top_k: TopK) -> Tally:
+    return _recall_among(top_k, top_k.is_repeat)
+
+
+def new_item_recall(top_k: TopK) -> Tally:
+    return _recall_among(top_k, ~top_k.is_repeat)
+
+
+def _recall_among(top_k: TopK, pairs: NDArray[np.bool_]) -> Tally:
+    """Over the users who have such a pair."""
+    relevant = top_k.sum_by_user(pairs)
+    return Tally.mean(ratio(top_k.sum_by_user(top_k.is_hit & pairs), relevant), relevant > 0)
+
+
+def matched_revenue(top_k: TopK) -> Tally:
+    """What each user spent on their held-out items that were listed."""
+    return top_k.mean(top_k.sum_by_user(top_k.is_hit * top_k.spend))
+
+
 def discount(position: NDArray[np.number]) -> NDArray[np.float64]:
     return 1 / np.log2(position + 1.0)
 

@@ -1,4 +1,7 @@
-"""One run's figures spread over K, position or popularity, as small tables for charts."""
+"""One run's figures spread over K, position or popularity, as small tables for charts.
+
+Those that take several TopK pool them as the windows or folds of one run.
+"""
 
 from dataclasses import replace
 
@@ -6,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from lmf.metrics import accuracy, variety
-from lmf.metrics.registry import measure
+from lmf.metrics.registry import measure_windows
 from lmf.metrics.top_k import TopK
 from lmf.ranking.rankings import NO_ITEM
 
@@ -14,27 +17,33 @@ K_STEPS = (1, 2, 3, 5, 7, 10, 15, 20, 30, 50, 70, 100)
 CURVE_POINTS, NOVELTY_BINS = 80, 16
 
 
-def as_k_grows(top_k: TopK, key: str) -> pd.DataFrame:
+def as_k_grows(*windows: TopK, key: str) -> pd.DataFrame:
     """Columns k and value."""
-    steps = sorted({*K_STEPS, top_k.k})
-    cuts = (replace(top_k, scoring=replace(top_k.scoring, k=k)) for k in steps)
-    return pd.DataFrame({"k": steps, "value": [measure(cut, key).value for cut in cuts]})
+    steps = sorted({*K_STEPS, windows[0].k})
+    cuts = ([replace(one, scoring=replace(one.scoring, k=k)) for one in windows] for k in steps)
+    return pd.DataFrame({"k": steps, "value": [measure_windows(cut, key).value for cut in cuts]})
 
 
-def exposure_curve(top_k: TopK) -> pd.DataFrame:
+def exposure_curve(*windows: TopK) -> pd.DataFrame:
     """The share of all places (`share`) taken by the `items` most popular items."""
-    users = top_k.fold.item_popularity[top_k.fold.catalogue]
-    taken = np.cumsum(variety.exposure(top_k)[np.argsort(-users, kind="stable")])
-    items = np.unique(np.geomspace(1, len(users), CURVE_POINTS).round().astype(int))
-    return pd.DataFrame({"items": items, "share": taken[items - 1] / max(taken[-1], 1)})
+    widest = max(len(top_k.fold.catalogue) for top_k in windows)
+    items = np.unique(np.geomspace(1, widest, CURVE_POINTS).round().astype(int))
+    shares = []
+    for top_k in windows:
+        users = top_k.fold.item_popularity[top_k.fold.catalogue]
+        taken = np.cumsum(variety.exposure(top_k)[np.argsort(-users, kind="stable")])
+        shares.append(taken[np.minimum(items, len(taken)) - 1] / max(taken[-1], 1))
+    return pd.DataFrame({"items": items, "share": np.mean(shares, axis=0)})
 
 
-def novelty_distribution(top_k: TopK) -> pd.DataFrame:
-    """The `share` of listed items in each bin of `novelty`. All runs of a fold share the bins."""
-    per_item = variety.item_novelty(top_k)
-    row, item = variety.listed(top_k)
-    edges = np.histogram_bin_edges(per_item, NOVELTY_BINS)
-    counts, _ = np.histogram(per_item[item[top_k.evaluated[row]]], edges)
+def novelty_distribution(*windows: TopK) -> pd.DataFrame:
+    """The `share` of listed items in each bin of `novelty`. All runs of a stage share the bins."""
+    per_item, shown = [variety.item_novelty(top_k) for top_k in windows], []
+    for top_k, novelty in zip(windows, per_item, strict=True):
+        row, item = variety.listed(top_k)
+        shown.append(novelty[item[top_k.evaluated[row]]])
+    edges = np.histogram_bin_edges(np.concatenate(per_item), NOVELTY_BINS)
+    counts, _ = np.histogram(np.concatenate(shown), edges)
     middles = (edges[:-1] + edges[1:]) / 2
     return pd.DataFrame({"novelty": middles, "share": counts / max(counts.sum(), 1)})
 
@@ -52,6 +61,12 @@ def gain_by_position(top_k: TopK, row: int | None = None) -> pd.DataFrame:
         table[f"{name}_gain"] = gain / users
         table[name] = np.cumsum(gain / users * accuracy.discount(table["position"].to_numpy()))
     return table
+
+
+def mean_gain_by_position(*windows: TopK) -> pd.DataFrame:
+    tables = [gain_by_position(top_k) for top_k in windows]
+    means = np.average(tables, axis=0, weights=[top_k.evaluated.sum() for top_k in windows])
+    return pd.DataFrame(means, columns=tables[0].columns).assign(position=tables[0]["position"])
 
 
 def user_list(top_k: TopK, row: int) -> pd.DataFrame:

@@ -1,32 +1,51 @@
-"""The best figure that any model could reach on a fold."""
+"""The best figure that any model could reach."""
+
+from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
+from lmf.data.fold import Fold
+from lmf.metrics.pooling import pooled
 from lmf.metrics.registry import METRICS, measure
+from lmf.metrics.tally import Measured, Tally
 from lmf.metrics.top_k import TopK
 from lmf.ranking.rankings import Rankings
 
 
-def ceiling(top_k: TopK, key: str) -> float | None:
-    """None where there is no such bound. A model cannot serve cold users or list cold items."""
+def ceiling(windows: Sequence[TopK], key: str) -> float | None:
+    """None where there is no such bound. A model cannot list cold items."""
+    return pooled([top_k.fold for top_k in windows], [_best(one, key) for one in windows]).value
+
+
+def _best(top_k: TopK, key: str) -> Measured:
     fold = top_k.fold
-    warm = fold.train_row >= 0
     if key == "item_coverage":
-        return min(1.0, float(warm.sum()) * top_k.k / len(fold.catalogue))
+        return Measured(min(1.0, float(fold.is_served.sum()) * top_k.k / len(fold.catalogue)))
     if key == "user_coverage":
-        return float(warm.mean())
+        tally = Tally.mean(fold.is_served, np.ones(len(fold.audience), bool))
+        return Measured(tally.value, tally)
     if METRICS[key].is_accuracy:
-        return measure(TopK(_perfect(top_k), top_k.scoring), key).value
-    return None
+        return measure(TopK(_perfect(top_k, _worth(fold, key)), top_k.scoring), key)
+    return Measured(None)
 
 
-def _perfect(top_k: TopK) -> Rankings:
-    """Every held-out pair that can be ranked stands on top, the best liked first."""
+def _worth(fold: Fold, key: str) -> NDArray[np.float64]:
+    """What finding each held-out pair adds to this metric, or anything in the same order."""
+    held = fold.held_out
+    if key == "revenue" and held.spend is not None:
+        return held.spend
+    if key in ("recall_repeat", "recall_new"):
+        return (fold.is_repeat == (key == "recall_repeat")).astype(float)
+    return held.r if held.rating is None else held.rating
+
+
+def _perfect(top_k: TopK, worth: NDArray[np.float64]) -> Rankings:
+    """Every held-out pair that can be ranked stands on top, the most valuable first."""
     fold, held = top_k.fold, top_k.held_out
-    warm = fold.train_row >= 0
-    can_rank = warm[held.row] & (fold.train_column[held.item] >= 0)
-    liking = held.r if held.rating is None else held.rating
-    position = top_k.places_by_user(np.where(can_rank, np.nan_to_num(-liking, nan=1e300), np.inf))
+    can_rank = fold.is_served[held.row] & (fold.train_column[held.item] >= 0)
+    candidates = len(fold.catalogue) - fold.user_activity * (not fold.counts_repeats)
+    position = top_k.places_by_user(np.where(can_rank, np.nan_to_num(-worth, nan=1e300), np.inf))
     by_weight = top_k.places_by_user(np.where(can_rank, -held.r, np.inf))
     # These metrics read positions alone, so the lists take no memory.
     shape = (len(fold.audience), top_k.k)
@@ -34,7 +53,7 @@ def _perfect(top_k: TopK) -> Rankings:
         fold,
         items=np.broadcast_to(np.int32(0), shape),
         scores=np.broadcast_to(np.float32(0), shape),
-        candidates=np.where(warm, len(fold.catalogue) - fold.user_activity, 0).astype(np.int32),
+        candidates=np.where(fold.is_served, candidates, 0).astype(np.int32),
         position=np.where(can_rank, position, 0).astype(np.int32),
         midrank=np.where(can_rank, by_weight, np.nan),
     )

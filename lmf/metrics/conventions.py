@@ -1,11 +1,13 @@
 """The same lists, scored as other libraries score them."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from lmf.metrics import accuracy
+from lmf.metrics.pooling import tally_over
 from lmf.metrics.tally import Tally
 from lmf.metrics.top_k import TopK, ratio
 
@@ -17,20 +19,28 @@ DIFFERENCES = {
 }
 
 
-def by_convention(top_k: TopK) -> pd.DataFrame:
+def by_convention(*windows: TopK) -> pd.DataFrame:
     """A row for each library, with binary gains. NaN where it has no such metric."""
-    top_k = replace(top_k, scoring=replace(top_k.scoring, gain="binary"))
+    binary = [replace(top_k, scoring=replace(top_k.scoring, gain="binary")) for top_k in windows]
+    full_ideal = accuracy.discount(np.arange(1, windows[0].k + 1)).sum()
+
+    def figure(tally_of: Callable[[TopK], Tally]) -> float | None:
+        return tally_over(binary, tally_of).value
+
+    def ap_over_all_held_out(top_k: TopK) -> Tally:
+        return top_k.mean(ratio(accuracy.summed_precisions(top_k), top_k.fold.held_out_counts))
+
     ours = {
-        "precision": accuracy.precision(top_k).value,
-        "recall": accuracy.recall(top_k).value,
-        "ndcg": accuracy.ndcg(top_k).value,
-        "map": accuracy.average_precision(top_k).value,
+        "precision": figure(accuracy.precision),
+        "recall": figure(accuracy.recall),
+        "ndcg": figure(accuracy.ndcg),
+        "map": figure(accuracy.average_precision),
     }
-    over_all_held_out = ratio(accuracy.summed_precisions(top_k), top_k.fold.held_out_counts)
-    trec = ours | {"map": top_k.mean(over_all_held_out).value}
-    full_ideal = accuracy.discount(np.arange(1, top_k.k + 1)).sum()
-    rectools = trec | {"ndcg": top_k.mean(accuracy.dcg(top_k).numerator / full_ideal).value}
-    pooled = Tally(top_k.hits, top_k.possible_hits.astype(float))
-    implicit = ours | {"precision": pooled.value, "recall": None}
+    trec = ours | {"map": figure(ap_over_all_held_out)}
+    rectools = trec | {
+        "ndcg": figure(lambda one: one.mean(accuracy.dcg(one).numerator / full_ideal))
+    }
+    pooled = figure(lambda one: Tally(one.hits, one.possible_hits.astype(float)))
+    implicit = ours | {"precision": pooled, "recall": None}
     table = pd.DataFrame([ours, trec, rectools, implicit], index=list(DIFFERENCES), dtype=float)
     return table.assign(difference=list(DIFFERENCES.values()))

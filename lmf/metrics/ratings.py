@@ -1,10 +1,14 @@
 """Hits weighed by what the user thought of the item."""
 
+from functools import partial
+from itertools import pairwise
+
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from lmf.metrics.certainty import interval
+from lmf.metrics.pooling import tally_over
 from lmf.metrics.tally import Tally, Undefined
 from lmf.metrics.top_k import TopK
 
@@ -47,20 +51,23 @@ def rated_hit_rate(top_k: TopK) -> Tally:
     return top_k.pooled(top_k.is_hit & rated, rated)
 
 
-def hit_rate_by_rating(top_k: TopK) -> pd.DataFrame:
+def hit_rate_by_rating(*windows: TopK) -> pd.DataFrame:
     """rHR: a row for each rating, those with no hit too. A band's `rating` is its lowest value."""
-    ratings = top_k.ratings
-    edges = _band_edges(ratings[~np.isnan(ratings)], top_k.fold.data.kind == "rating")
-    band = np.where(np.isnan(ratings), -1, np.searchsorted(edges, ratings, side="right") - 1)
+    ratings = np.concatenate([top_k.ratings for top_k in windows])
+    edges = _band_edges(ratings[~np.isnan(ratings)], windows[0].fold.data.kind == "rating")
     rows = []
-    for number, lowest in enumerate(edges):
-        inside = band == number
-        tally = top_k.pooled(top_k.is_hit & inside, inside)
-        highest = ratings[inside].max()
+    for band in pairwise([*edges, np.inf]):
+        tally = tally_over(windows, partial(_hit_rate_within, band))
+        lowest, highest = band[0], ratings[ratings < band[1]].max()
         label = f"{lowest:,g}" if highest == lowest else f"{lowest:,g} to {highest:,g}"
-        hits, count = int(tally.numerator.sum()), int(inside.sum())
+        hits, count = int(tally.numerator.sum()), int(tally.denominator.sum())
         rows.append((float(lowest), label, hits, count, hits / count, *interval(tally)))
     return pd.DataFrame(rows, columns=["rating", "label", "hits", "count", "rate", "low", "high"])
+
+
+def _hit_rate_within(band: tuple[float, float], top_k: TopK) -> Tally:
+    inside = (top_k.ratings >= band[0]) & (top_k.ratings < band[1])
+    return top_k.pooled(top_k.is_hit & inside, inside)
 
 
 def _band_edges(values: NDArray[np.float64], are_ratings: bool) -> NDArray[np.float64]:

@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from lmf.metrics.pooling import tally_over
 from lmf.metrics.tally import Tally, Undefined
 from lmf.metrics.top_k import TopK
 from lmf.ranking.rankings import NO_ITEM
@@ -69,20 +70,21 @@ def responsiveness(top_k: TopK) -> Tally:
     return _sample_mean(top_k, rows, events_to_respond(top_k) <= RESPONSE_WINDOW)
 
 
-def response_curve(top_k: TopK) -> list[float]:
+def response_curve(*windows: TopK) -> list[float]:
     """The share of users who have reacted after 1, 2, … events."""
-    needed = events_to_respond(top_k)
-    events = _reactions(top_k).interest_lists.shape[1] if len(needed) else 0
+    needed = np.concatenate([events_to_respond(top_k) for top_k in windows])
+    events = max(_reactions(one).interest_lists.shape[1] for one in windows) if len(needed) else 0
     return [float((needed <= event).mean()) for event in range(1, events)]
 
 
-def reaction_details(top_k: TopK) -> dict[str, float | None]:
+def reaction_details(*windows: TopK) -> dict[str, float | None]:
     """The figures that go with churn and responsiveness."""
-    needed, times = events_to_respond(top_k), _reactions(top_k).response_ms
+    needed = np.concatenate([events_to_respond(top_k) for top_k in windows])
+    times = np.concatenate([_reactions(top_k).response_ms for top_k in windows])
     typical = np.quantile(needed, 0.5, method="inverted_cdf") if len(needed) else np.inf
     return {
-        "churn_changed": lists_changed(top_k).value,
-        "churn_reseeded": seed_churn(top_k).value,
+        "churn_changed": tally_over(windows, lists_changed).value,
+        "churn_reseeded": tally_over(windows, seed_churn).value,
         "response_events": float(typical) if np.isfinite(typical) else None,
         "response_ms": float(np.median(times)) if len(times) else None,
     }

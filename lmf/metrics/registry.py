@@ -1,11 +1,12 @@
 """Every metric, once. Tables, tooltips, commands, searches, the report and the docs read this."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from lmf.errors import require_choice
 from lmf.metrics import accuracy, ratings, reactions, variety, whole_ranking
+from lmf.metrics.pooling import pooled
 from lmf.metrics.tally import Measured, Tally, Undefined
 from lmf.metrics.top_k import TopK
 
@@ -22,6 +23,7 @@ QUESTIONS = {
 
 HIGHER, LOWER, NEITHER = 1, -1, 0
 RATINGS, TRAINING, FULL_RANKING, FOLD_IN = "ratings", "training data", "a full ranking", "fold-in"
+PRICES, COUNTED_REPEATS = "prices", "repeats to count"
 NO_INTERVAL = (
     "Item coverage and Gini have no interval: they describe all lists together, and a resample "
     "repeats some users and drops others, so it always reaches fewer items."
@@ -102,6 +104,24 @@ _RECORDS = (
         r"\frac{h}{\lvert T \rvert}",
     ),
     Metric(
+        "recall_repeat",
+        "Repeat recall",
+        accuracy.repeat_recall,
+        ACCURATE,
+        "Recall of the held-out items that the user already had, over the users who have any.",
+        r"\frac{\text{hits that are repeats}}{\text{held-out repeats}}",
+        needs=COUNTED_REPEATS,
+    ),
+    Metric(
+        "recall_new",
+        "New-item recall",
+        accuracy.new_item_recall,
+        ACCURATE,
+        "Recall of the held-out items that are new to the user, over the users who have any.",
+        r"\frac{\text{hits that are new}}{\text{held-out new items}}",
+        needs=COUNTED_REPEATS,
+    ),
+    Metric(
         "hr",
         "HR",
         accuracy.hit_rate,
@@ -131,6 +151,17 @@ _RECORDS = (
         r"\frac{\text{hits rated } v}{\text{held-out items rated } v}",
         number_format=".1%",
         needs=RATINGS,
+    ),
+    Metric(
+        "revenue",
+        "Matched revenue",
+        accuracy.matched_revenue,
+        ACCURATE,
+        "What a user went on to spend on the items in their list. It is not extra revenue, since "
+        "they would have spent most of it anyway.",
+        r"\sum_{\text{hits}} \text{spend}",
+        number_format=",.2f",
+        needs=PRICES,
     ),
     Metric(
         "ndcg",
@@ -328,3 +359,8 @@ def measure(top_k: TopK, key: str) -> Measured:
     if found.value is None:
         return Measured(None, reason="no user to measure it on")
     return Measured(found.value, found)
+
+
+def measure_windows(windows: Sequence[TopK], key: str) -> Measured:
+    """The pooled figure of one run's windows or folds."""
+    return pooled([top_k.fold for top_k in windows], [measure(top_k, key) for top_k in windows])

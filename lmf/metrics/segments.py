@@ -1,55 +1,105 @@
-"""Light, medium and heavy users; head, middle and tail items."""
+"""Groups of users: by activity, or by a column of the data. Groups of items: by popularity."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from lmf.data.fold import Fold
+from lmf.metrics.certainty import FEWEST_USERS
 from lmf.metrics.tally import Tally
 from lmf.metrics.top_k import TopK
 from lmf.metrics.variety import listed
+
+MOST_GROUPS = 8
+NEW_USERS, OTHER = "New", "Other"
 
 
 @dataclass(frozen=True, eq=False)
 class Segment:
     name: str
     detail: str
-    members: NDArray[np.bool_]
+    members: list[NDArray[np.bool_]]
+    """For each window or fold, a mask over its audience or over the data's items."""
+    users: int | None = None
+    """How many different users it has, if it is a group of users."""
+
+    @property
+    def is_small(self) -> bool:
+        """Whether it has too few users for a test."""
+        return self.users is not None and self.users < FEWEST_USERS
 
     @property
     def label(self) -> str:
-        return f"{self.name} ({self.detail})"
+        return f"{self.name} ({self.detail}{', small group' * self.is_small})"
 
 
-def _thirds(
-    names: Sequence[str], third: NDArray[np.integer], counts: NDArray[np.int64], unit: str
-) -> list[Segment]:
+def user_segments(*folds: Fold) -> list[Segment]:
+    """Thirds of the returning users by their training items, and the new users apart.
+
+    Users of equal activity stay together.
+    """
+    activity = np.concatenate([fold.user_activity for fold in folds])
+    evaluated = np.concatenate([fold.evaluated for fold in folds])
+    new = evaluated & np.concatenate([fold.is_new for fold in folds])
     found = []
-    for number, name in enumerate(names):
-        if (members := third == number).any():
-            low, high = counts[members].min(), counts[members].max()
-            span = f"{low:,}" if low == high else f"{low:,}–{high:,}"
-            found.append(Segment(name, f"{span} {unit}", members))
-    return found
+    if (returning := evaluated & ~new).any():
+        cuts = np.quantile(activity[returning], [1 / 3, 2 / 3], method="inverted_cdf")
+        third = np.where(returning, np.searchsorted(cuts, activity), -1)
+        found = [
+            _users(folds, name, third == number, _span(activity[third == number], "items"))
+            for number, name in enumerate(("Light", "Medium", "Heavy"))
+            if (third == number).any()
+        ]
+    return found + ([_users(folds, NEW_USERS, new, "no history")] if new.any() else [])
 
 
-def user_segments(fold: Fold) -> list[Segment]:
-    """Thirds of the evaluated users by training items. Users of equal activity stay together."""
-    evaluated, activity = fold.evaluated, fold.user_activity
-    cuts = np.quantile(activity[evaluated], [1 / 3, 2 / 3], method="inverted_cdf")
-    third = np.where(evaluated, np.searchsorted(cuts, activity), -1)
-    return _thirds(("Light", "Medium", "Heavy"), third, activity, "items")
+def column_segments(*folds: Fold) -> list[Segment]:
+    """The largest groups of the data's segment column first, and its long tail as one."""
+    groups = [f.data.segments[f.audience] for f in folds if f.data.segments is not None]
+    if not groups:
+        return []
+    evaluated = np.concatenate([fold.evaluated for fold in folds])
+    codes, names = pd.factorize(np.concatenate(groups), sort=True)
+    sizes = np.bincount(codes[evaluated], minlength=len(names))
+    largest = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
+    if len(largest) > MOST_GROUPS:
+        # A group that the data itself calls Other joins the tail.
+        largest = largest[names[largest] != OTHER][: MOST_GROUPS - 1]
+    found = [_users(folds, names[code], evaluated & (codes == code)) for code in largest]
+    rest = evaluated & ~np.isin(codes, largest)
+    return found + ([_users(folds, OTHER, rest)] if rest.any() else [])
 
 
-def item_segments(fold: Fold) -> list[Segment]:
+def item_segments(*folds: Fold) -> list[Segment]:
     """Items that hold a third of the training pairs each. Unseen items belong to the tail."""
-    users = fold.item_popularity
-    falling = np.sort(users)[::-1]
-    cuts = falling[np.searchsorted(np.cumsum(falling), users.sum() * np.array([1 / 3, 2 / 3]))]
-    third = np.searchsorted(-cuts, -users)
-    return _thirds(("Head", "Middle", "Tail"), third, users, "users")
+    thirds = []
+    for fold in folds:
+        falling = np.sort(fold.item_popularity)[::-1]
+        shares = falling.sum() * np.array([1 / 3, 2 / 3])
+        cuts = falling[np.searchsorted(np.cumsum(falling), shares)]
+        thirds.append(np.searchsorted(-cuts, -fold.item_popularity))
+    third, users = np.array(thirds), np.array([fold.item_popularity for fold in folds])
+    return [
+        Segment(name, _span(users[third == number], "users"), list(third == number))
+        for number, name in enumerate(("Head", "Middle", "Tail"))
+        if (third == number).any()
+    ]
+
+
+def _span(counts: NDArray[np.int64], unit: str) -> str:
+    low, high = counts.min(), counts.max()
+    return f"{low:,} {unit}" if low == high else f"{low:,}–{high:,} {unit}"
+
+
+def _users(folds: Sequence[Fold], name: str, cases: NDArray[np.bool_], detail: str = "") -> Segment:
+    """`cases` is a mask over all the folds' audiences, one after another."""
+    audiences = [fold.audience for fold in folds]
+    users = len(np.unique(np.concatenate(audiences)[cases]))
+    members = np.split(cases, np.cumsum([len(audience) for audience in audiences])[:-1])
+    return Segment(name, detail or f"{users:,} user{'s' * (users > 1)}", members, users)
 
 
 def hit_rate_among(top_k: TopK, items: NDArray[np.bool_]) -> Tally:

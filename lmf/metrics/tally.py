@@ -12,7 +12,7 @@ class Undefined(Exception):
 
 @dataclass(frozen=True, eq=False)
 class Tally:
-    """A numerator and a denominator for each user of the audience.
+    """A numerator and a denominator for each user of the audience, or of the data if pooled.
 
     The figure is the ratio of their sums. A denominator of 0 leaves the user out.
     """
@@ -50,3 +50,5 @@ class Measured:
     value: float | None
     tally: Tally | None = None
     reason: str = ""
+    windows: tuple["Measured", ...] = ()
+    """For a figure pooled over several windows or folds, each one's own."""

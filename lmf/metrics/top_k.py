@@ -75,6 +75,20 @@ class TopK:
             raise Undefined("needs ratings")
         return self.held_out.rating
 
+    @property
+    def spend(self) -> NDArray[np.float64]:
+        """The money of each held-out pair."""
+        if self.held_out.spend is None or np.isnan(self.held_out.spend).all():
+            raise Undefined("needs prices")
+        return self.held_out.spend
+
+    @property
+    def is_repeat(self) -> NDArray[np.bool_]:
+        """For each held-out pair, whether the user had the item before."""
+        if not self.fold.counts_repeats:
+            raise Undefined("needs repeats to count")
+        return self.fold.is_repeat
+
     def sum_by_user(self, per_pair: NDArray[np.generic]) -> NDArray[np.float64]:
         sums = np.bincount(self.held_out.row, per_pair.astype(float), len(self.fold.audience))
         return sums.astype(float)

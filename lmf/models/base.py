@@ -59,6 +59,7 @@ class Model(ABC):
     version = 1
     """Raise it when a change to the algorithm changes the scores. Stored runs then say so."""
     is_baseline = False
+    needs_times = False
     has_learning_curve = False
     """Whether a fit on validation is scored after every epoch."""
     costly_setting = ""
@@ -114,6 +115,14 @@ class Model(ABC):
     def wider_search_space(self) -> SearchSpace:
         """Settings that a search tries only when it is asked to."""
         return {}
+
+    def time_search_space(self, fold: Fold) -> SearchSpace:
+        """Settings that a search tries when the split is in time."""
+        return {}
+
+    def notices(self, fold: Fold) -> list[str]:
+        """What must be said beside its figures on this fold."""
+        return []
 
     def default_draw(self, fold: Fold) -> Params:
         """The point of the search space that stands for the defaults."""

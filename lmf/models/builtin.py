@@ -1,6 +1,7 @@
-"""What the models of this package share: checked settings, and a fit in epochs."""
+"""What the models of this package share: checked settings, a half-life, and a fit in epochs."""
 
 import copy
+import warnings
 from abc import abstractmethod
 from collections.abc import Iterator
 from typing import Any, ClassVar, Self
@@ -8,11 +9,15 @@ from typing import Any, ClassVar, Self
 from scipy.sparse import csr_matrix
 
 from lmf.data.fold import Fold
-from lmf.errors import require_choice
+from lmf.errors import DataWarning, require_choice
 from lmf.models.base import Epoch, Model, Params
 from lmf.models.cloning import argument_names
 from lmf.models.matrix import trainable
+from lmf.models.settings import SearchSpace, rounded
 from lmf.runtime.blas import single_threaded_blas
+
+# What a search tries for a half-life, besides none: these shares of the training period.
+HALF_LIFE_SHARES = (1 / 12, 1 / 4, 1 / 2)
 
 
 class BuiltInModel(Model):
@@ -33,6 +38,8 @@ class BuiltInModel(Model):
         return one_at_a_time(self._epochs(user_items))
 
     def fit(self, user_items: csr_matrix) -> Self:
+        if self._chosen.get("half_life") and not self.needs_times:
+            warnings.warn("A matrix has no times, so half_life has no effect.", DataWarning, 2)
         for _ in self.fit_epochs(user_items):
             pass
         return self
@@ -42,6 +49,15 @@ class BuiltInModel(Model):
             yield from super().fit_fold(fold)
         else:  # A subclass has a fit of its own, which must not be passed over.
             yield from Model.fit_epochs(self, self.training_matrix(fold))
+
+    def training_matrix(self, fold: Fold) -> csr_matrix:
+        days = self._chosen.get("half_life")
+        return fold.train if days is None else fold.require_times("A half-life").faded(days)
+
+    def time_search_space(self, fold: Fold) -> SearchSpace:
+        if "half_life" not in self.later_settings or not fold.timeline.days:
+            return {}
+        return {"half_life": (None, *(rounded(fold.timeline.days * s) for s in HALF_LIFE_SHARES))}
 
     @property
     def params(self) -> Params:

@@ -6,11 +6,22 @@ from lmf.models.baselines.als import ALS
 from lmf.models.baselines.bpr import BPR
 from lmf.models.baselines.ease import EASE
 from lmf.models.baselines.neighbours import ItemKNN
+from lmf.models.baselines.recent import BuyAgain, RecentBestsellers
 from lmf.models.baselines.simple import Popularity, Random
 from lmf.models.cloning import argument_names
 from lmf.models.logistic.model import LogisticMF
 
-_ALL: tuple[type[Model], ...] = (LogisticMF, Popularity, Random, ItemKNN, EASE, ALS, BPR)
+_ALL: tuple[type[Model], ...] = (
+    LogisticMF,
+    Popularity,
+    Random,
+    RecentBestsellers,
+    BuyAgain,
+    ItemKNN,
+    EASE,
+    ALS,
+    BPR,
+)
 MODELS: dict[str, type[Model]] = {model.name: model for model in _ALL}
 
 

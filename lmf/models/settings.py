@@ -50,3 +50,8 @@ def optional_regularization(value: object, *, or_zero: bool = False) -> float | 
             f"Regularization (lambda) must be at most {LARGEST_REGULARIZATION:g}, not {value}."
         )
     return number
+
+
+def optional_half_life(value: object) -> float | None:
+    """In days."""
+    return None if value is None else require_positive("The half life", value)

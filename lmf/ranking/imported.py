@@ -5,6 +5,7 @@ import pandas as pd
 
 from lmf.data.fold import Fold
 from lmf.errors import InputError
+from lmf.ranking.fallback import with_fallback
 from lmf.ranking.rankings import DEPTH, NO_ITEM, Rankings
 
 
@@ -14,12 +15,22 @@ def import_lists(lists: pd.DataFrame, fold: Fold, depth: int = DEPTH) -> tuple[R
     row = data.user_ids[fold.audience].get_indexer(pd.Index(lists["user"]))
     if (row < 0).all():
         raise InputError("None of the users in the lists is in the data. Check the user column.")
-    if strangers := lists["user"][row < 0].nunique():
+    if strangers := lists["user"][~lists["user"].isin(data.user_ids)].nunique():
         notices.append(f"Users in the lists but not in the data were skipped: {strangers:,}.")
-    lists, row = lists[row >= 0], row[row >= 0]
+    kept = row >= 0
+    if fold.has_fallback or fold.window:
+        cold = kept & (fold.train_row[row] < 0)
+        if cold.any():
+            fate = "get the fallback list" if fold.has_fallback else "score 0"
+            notices.append(
+                f"Users with no history {fate}, as in every run. The lists of "
+                f"{lists['user'][cold].nunique():,} of them were set aside."
+            )
+        kept &= ~cold
+    lists, row = lists[kept], row[kept]
 
     item = data.item_ids.get_indexer(pd.Index(lists["item"]))
-    if (item < 0).all():
+    if len(item) and (item < 0).all():
         notices.append("None of the items in the lists is in the data. Check the item column.")
     foreign, foreign_ids = pd.factorize(lists["item"][item < 0], sort=True)
     item[item < 0] = data.n_items + foreign
@@ -35,7 +46,7 @@ def import_lists(lists: pd.DataFrame, fold: Fold, depth: int = DEPTH) -> tuple[R
     pair = fold.audience[row].astype(np.int64) * width + item
     data_pairs = data.user.astype(np.int64) * width + data.item
     repeated = pd.Index(pair).duplicated()
-    trained = np.isin(pair, data_pairs[fold.is_train]) & ~repeated
+    trained = np.isin(pair, data_pairs[fold.is_train]) & ~repeated & (not fold.counts_repeats)
     if repeated.any():
         notices.append(f"Repeated rows count once, at their best place: {repeated.sum():,}.")
     if trained.any():
@@ -52,8 +63,6 @@ def import_lists(lists: pd.DataFrame, fold: Fold, depth: int = DEPTH) -> tuple[R
     items[row[shown], place[shown]] = item[shown]
     with np.errstate(over="ignore"):
         scores[row[shown], place[shown]] = score[shown]
-    if unserved := int(((items[:, 0] == NO_ITEM) & fold.evaluated).sum()):
-        notices.append(f"Users with held-out items and no list score 0: {unserved:,}.")
 
     found = pd.Index(pair).get_indexer(pd.Index(data_pairs[fold.is_held_out]))
     position = np.append(place + 1, 0)[found].astype(np.int32)
@@ -66,4 +75,7 @@ def import_lists(lists: pd.DataFrame, fold: Fold, depth: int = DEPTH) -> tuple[R
         midrank=np.full(len(position), np.nan),
         foreign_ids=tuple(foreign_ids),
     )
+    rankings = with_fallback(rankings, depth, whole=False)
+    if unserved := int(((rankings.items[:, 0] == NO_ITEM) & fold.evaluated).sum()):
+        notices.append(f"Users with held-out items and no list score 0: {unserved:,}.")
     return rankings, notices

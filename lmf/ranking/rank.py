@@ -8,10 +8,11 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
 
 from lmf.data.fold import Fold
-from lmf.errors import InputError, require_seed, require_whole
+from lmf.errors import InputError, require_whole
 from lmf.models.base import Model
 from lmf.models.logistic.model import LogisticMF
-from lmf.ranking.rankings import DEPTH, NO_ITEM, Rankings
+from lmf.ranking.fallback import with_fallback
+from lmf.ranking.rankings import DEPTH, NO_ITEM, Rankings, tie_order
 from lmf.ranking.select import Ints, Longs, select
 from lmf.runtime.compiled import Doubles, Floats
 from lmf.runtime.control import progress
@@ -77,7 +78,7 @@ def top_items(scores: Floats, exclude: csr_matrix, depth: int, seed: int = 0) ->
 def request_for(fold: Fold, depth: int, seed: int, positions: bool) -> Request:
     warm, columns = fold.train_row >= 0, len(fold.catalogue)
     users = fold.train_row[warm]
-    masked = fold.train[users]
+    masked = fold.hidden(fold.train[users])
     starts = np.append(0, np.cumsum(fold.held_out_counts[warm]))
     wanted = fold.train_column[fold.held_out.item[warm[fold.held_out.row]]]
     return Request(users, masked, starts, wanted, _capped(depth, columns), seed, positions)
@@ -85,9 +86,7 @@ def request_for(fold: Fold, depth: int, seed: int, positions: bool) -> Request:
 
 def answer(score: Callable[[NDArray[np.integer]], Floats], request: Request, size: int) -> Answer:
     (users, columns), pairs = request.masked.shape, len(request.wanted)
-    # A stream of its own, unlike any that a split or a model draws from the same seed.
-    rng = np.random.default_rng([require_seed(request.seed), 0x71E5])
-    by_priority = rng.permutation(columns).astype(np.int32)
+    by_priority = tie_order(columns, request.seed)
     priority = np.empty_like(by_priority)
     priority[by_priority] = np.arange(columns)
     masked_starts = request.masked.indptr.astype(np.int64)
@@ -127,7 +126,7 @@ def rankings_from(fold: Fold, request: Request, found: Answer) -> Rankings:
 
     items = np.append(fold.catalogue, np.int32(NO_ITEM))[found.top]
     candidates = len(fold.catalogue) - np.diff(request.masked.indptr).astype(np.int32)
-    return Rankings(
+    rankings = Rankings(
         fold,
         spread(items, warm, NO_ITEM),
         spread(found.scores, warm, np.nan),
@@ -135,6 +134,7 @@ def rankings_from(fold: Fold, request: Request, found: Answer) -> Rankings:
         spread(found.position, warm_pair, 0),
         spread(found.midrank, warm_pair, np.nan),
     )
+    return with_fallback(rankings, request.depth, request.seed)
 
 
 def warm_up() -> None:

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lmf.data.fold import Fold
+from lmf.errors import require_seed
 
 DEPTH = 100
 NO_ITEM = -1
@@ -21,7 +22,7 @@ class Rankings:
     scores: NDArray[np.float32]
     """Beside `items`. NaN in the padding, and where an imported list gave only ranks."""
     candidates: NDArray[np.int32]
-    """How many items were ranked for each user. 0 for cold users and for imported lists."""
+    """The items ranked for each user. 0 for users with no list, and for imported lists."""
     position: NDArray[np.int32]
     """For each held-out pair, its place from 1 among all candidates. 0 if it was not ranked."""
     midrank: NDArray[np.float64]
@@ -41,3 +42,10 @@ class Rankings:
 
     def _with_foreign(self, texts: NDArray[np.object_]) -> NDArray[np.object_]:
         return np.concatenate([texts, np.array(self.foreign_ids, dtype=object)])
+
+
+def tie_order(columns: int, seed: int) -> NDArray[np.int32]:
+    """The catalogue's columns in a seeded order. Of equal scores, the later in it ranks higher."""
+    # A stream of its own, unlike any that a split or a model draws from the same seed.
+    rng = np.random.default_rng([require_seed(seed), 0x71E5])
+    return rng.permutation(columns).astype(np.int32)

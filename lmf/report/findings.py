@@ -57,7 +57,7 @@ def _ratings(brief: Brief) -> Figure | None:
 def _gain(brief: Brief) -> Figure | None:
     if brief.why_undefined("dcg"):
         return None
-    table = brief.pair.breakdown(breakdowns.gain_by_position)
+    table = brief.pair.breakdown(breakdowns.mean_gain_by_position)
     own, ideal = (brief.figure(brief.candidate, key) for key in ("dcg", "idcg"))
     figure = gains.mean_gain(table, looks_of(brief.pair.runs))
     finding = f"collects a DCG of {own} out of an ideal {ideal}"

@@ -6,14 +6,16 @@ from functools import cache
 from importlib.metadata import version
 
 from lmf.charts.style import look_of
+from lmf.data.fold_facts import judged_users, period_words
 from lmf.data.notices import data_notices, split_notices
-from lmf.data.split import METHODS
+from lmf.data.split_options import BACKTEST, METHODS
+from lmf.errors import without_flag
 from lmf.ingest.samples import SAMPLES
 from lmf.metrics.certainty import RESAMPLES
 from lmf.models.registry import FLOORS
 from lmf.report.brief import Brief
 from lmf.report.scorecard import Cell, cell_of
-from lmf.report.words import counted, joined, looks_words
+from lmf.report.words import LEAK, counted, joined, looks_words, new_users_words, repeats_words
 from lmf.study import reproduce
 from lmf.study.runs import IMPORTED, Run
 from lmf.study.study import Study
@@ -51,12 +53,13 @@ def method_of(brief: Brief) -> Method:
     study = brief.comparison.study
     tested = len(brief.comparison.differences(brief.key, brief.reference))
     corrected = f" Holm's correction allows for the {tested} runs tested." * (tested > 1)
+    among = "all items" if study.options.counts_repeats else "all that a user has not had"
     facts = {
         "Data": _data(study),
         "Rows dropped": _dropped(study),
         "Split": _split(study),
-        "Scoring": f"Lists hold {counted(brief.k, 'item')}, ranked among all that a user has not "
-        f"had. {_options(brief)}",
+        "Scoring": f"Lists hold {counted(brief.k, 'item')}, ranked among {among}. "
+        f"{_options(brief)}",
         "Certainty": f"Intervals are 95%, from {RESAMPLES:,} resamples of the users. Each run is "
         f"tested against {named(brief.reference)} on the same users.{corrected}",
         "Versions": _versions(),
@@ -74,8 +77,15 @@ def _limits(brief: Brief) -> list[str]:
     looks = study.run_store.times_test_was_seen()
     warning = " Choices made after a look will seem better than they are." * (looks > 1)
     limits = [OFFLINE, _UNSEEN, looks_words(study) + warning]
-    if study.method != "time" and study.data.given_test is None:
+    if study.method not in ("time", BACKTEST) and study.data.given_test is None:
         limits.append("The split is not a cut in time, so models may learn from later events.")
+    if study.leaks:
+        limits.append(LEAK)
+    if study.options.folds > 1:
+        limits.append(
+            "Settings were scored on validation rows alone, but those fits also trained on other "
+            "folds' test rows."
+        )
     tunable = [run for run in brief.comparison.runs if run.spec.model not in (*FLOORS, IMPORTED)]
     if neglected := [named(run) for run in tunable if run.trials < candidate.trials]:
         limits.append(f"{named(candidate)} was tuned harder than {joined(neglected)}.")
@@ -83,7 +93,7 @@ def _limits(brief: Brief) -> list[str]:
         limits.append("No tuned baseline is in this report, and a simpler model may do as well.")
     for run in brief.comparison.runs:
         limits += [f"{run.name}: {text}" for text in brief.comparison.notices(run)]
-    return [*limits, *data_notices(study.data), *split_notices(study.split)]
+    return [*limits, *data_notices(study.data), *map(without_flag, split_notices(study.split))]
 
 
 def _data(study: Study) -> str:
@@ -106,15 +116,28 @@ def _dropped(study: Study) -> str:
 
 
 def _split(study: Study) -> str:
-    fold = study.fold("test")
+    folds, options = study.folds("test"), study.options
     given = "A separate file is the test part, and validation is carved from the other."
     how = METHODS[study.method] if study.data.given_test is None else given
     sizes = joined([f"{size:,} for {part}" for part, size in study.split.sizes.items()])
-    judged = int(fold.evaluated.sum())
+    fitting = "Models are tuned on validation, then fitted again on train and validation."
+    if len(folds) > 1:
+        fitting = (
+            f"Models are tuned on validation, then fitted again for each {options.part_noun}. A "
+            f"figure is the mean over all users and {options.part_noun}s."
+        )
+    if period := period_words(folds):
+        how += (
+            f" Test is {period}, in {counted(len(folds), 'window')} of {options.horizon} days. "
+            f"Validation is {period_words(study.folds('validation'))}."
+        )
+    else:
+        how += f" Seed {study.seed}."
+    if options.by_rows:
+        how += f" {repeats_words(folds)} {new_users_words(folds)}"
     return (
-        f"{how} Seed {study.seed}. Pairs: {sizes}. Models are tuned on validation, then fitted "
-        f"again on train and validation. Users judged: {judged:,} of {len(fold.audience):,}. Test "
-        f"pairs whose user or item training lacks, which count as misses: {fold.cold_pairs:,}."
+        f"{how} Pairs: {sizes}. {fitting} Users judged: {judged_users(folds):,}. Test pairs that "
+        f"no run can list, which count as misses: {sum(fold.cold_pairs for fold in folds):,}."
     )
 
 

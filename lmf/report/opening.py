@@ -40,7 +40,7 @@ def opening_of(brief: Brief) -> Opening:
         verdict.outcome,
         verdict.headline,
         *_in_users(brief),
-        _decision(brief, verdict.test),
+        f"{_decision(brief, verdict.test)} {verdict.agreement}".strip(),
         _rival(brief),
         naming(comparison.study, brief.candidate.spec, brief.key, comparison.scoring),
     )

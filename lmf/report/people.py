@@ -47,8 +47,7 @@ class People:
 def people_of(brief: Brief) -> People | None:
     """None where the deciding metric has no values for single users."""
     comparison, metric, test = brief.comparison, brief.metric, brief.difference(brief.key)
-    own, other = (comparison.measured(run, brief.key).tally for run in brief.pair.runs)
-    if not (test and own and other):
+    if not test:
         return None
     table = comparison.difference_table(brief.key, brief.reference)
     outcomes = replace(
@@ -58,10 +57,15 @@ def people_of(brief: Brief) -> People | None:
         note=f"Each user's {metric.title(brief.k)}, against theirs with {named(brief.reference)}. "
         "From the left: win, tie, lose.",
     )
-    gains = (own.per_user - other.per_user) * metric.direction
-    examples = [_example(brief, *chosen) for chosen in choose_users(gains)]
+    latest = replace(brief, comparison=comparison.in_window())
+    own, other = (latest.comparison.measured(run, brief.key).tally for run in brief.pair.runs)
+    gains = (own.per_user - other.per_user) * metric.direction if own and other else np.empty(0)
+    chosen = [] if np.isnan(gains).all() else choose_users(gains)
+    examples = [_example(latest, *user) for user in chosen]
     cut = f" The first {LONGEST_LIST} of {brief.k} places are shown." * (brief.k > LONGEST_LIST)
     key = f"✓ marks an item that the user went on to choose.{cut}"
+    if len(comparison.folds) > 1:
+        key += f" These lists are from the last {comparison.study.options.part_noun}."
     return People(outcomes, _by_segment(brief), examples, key)
 
 
@@ -80,8 +84,8 @@ def choose_users(gains: NDArray[np.float64]) -> list[tuple[str, str, int]]:
 def _by_segment(brief: Brief) -> Figure:
     comparison, metric = brief.comparison, brief.metric
     by_outcome: dict[str, list[str]] = {}
-    for part in segments.user_segments(comparison.study.fold("test")):
-        tests = comparison.differences(brief.key, brief.reference, part.members)
+    for part in segments.user_segments(*comparison.folds):
+        tests = comparison.differences(brief.key, brief.reference, part)
         if test := tests.get(brief.candidate.name):
             outcome = "untested" if test.verdict == "too few users" else test.verdict
             by_outcome.setdefault(outcome, []).append(part.name.lower())
@@ -90,13 +94,13 @@ def _by_segment(brief: Brief) -> Figure:
         brief.pair.by_user_segment(brief.key),
         replace(metric, label=metric.title(brief.k)),
         f"{named(brief.candidate)} is {'; '.join(parts) or 'untested by segment'}",
-        "Thirds of the users, by their items in training. Bars are 95% intervals.",
+        "Thirds of the returning users, by their items in training. Bars are 95% intervals.",
         looks_of(brief.pair.runs),
     )
 
 
 def _example(brief: Brief, heading: str, rule: str, row: int) -> Example:
-    fold = brief.comparison.study.fold("test")
+    fold = brief.comparison.fold
     pairs = np.flatnonzero(fold.is_train & (fold.data.user == fold.audience[row]))
     strongest = pairs[np.argsort(-fold.data.r[pairs], kind="stable")[:HISTORY_SHOWN]]
     titles = "; ".join(map(_shortened, fold.data.item_labels[fold.data.item[strongest]]))

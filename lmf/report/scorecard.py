@@ -19,6 +19,9 @@ KEYS = (
 )
 
 
+WHERE_THEY_APPLY = ("recall_repeat", "recall_new", "revenue")
+
+
 @dataclass(frozen=True)
 class Cell:
     """A figure over its interval, or the reason that there is none."""
@@ -53,7 +56,8 @@ def cell_of(metric: Metric, found: Estimate) -> Cell:
 
 
 def scorecard_of(brief: Brief) -> list[Question]:
-    rows = [_row(brief, METRICS[key]) for key in dict.fromkeys((*KEYS, brief.key))]
+    extra = [key for key in WHERE_THEY_APPLY if not brief.why_undefined(key)]
+    rows = [_row(brief, METRICS[key]) for key in dict.fromkeys((*KEYS, *extra, brief.key))]
     asked = {group: [row for row in rows if row.metric.group == group] for group in QUESTIONS}
     return [Question(QUESTIONS[group], _answer(found), found) for group, found in asked.items()]
 

@@ -26,8 +26,10 @@ def per_user_csv(comparison: Comparison) -> bytes:
 
 def recommendations_csv(comparison: Comparison) -> bytes:
     """The top K lists that were judged, with titles where the data has them."""
-    data, k = comparison.study.data, comparison.scoring.k
-    table = comparison.breakdown(lambda top_k: recommendations(top_k.rankings, k))
+    data, k = comparison.fold.data, comparison.scoring.k
+    table = comparison.each_window(
+        lambda one: one.breakdown(lambda top_k: recommendations(top_k.rankings, k))
+    )
     table.insert(0, "run", table.pop("run"))
     if data.titles is not None:
         table["title"] = table["item"].map(pd.Series(data.titles, data.item_ids))

@@ -4,17 +4,30 @@ import hashlib
 import json
 import shutil
 from collections.abc import Mapping
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+from lmf.data.events import EventLog
+from lmf.data.interactions import Interactions
+from lmf.data.merging import MERGED
 from lmf.errors import InputError
 from lmf.ingest.options import ReadOptions
-from lmf.ingest.reading import Reading
+from lmf.ingest.reading import Reading, read_source
 from lmf.ingest.samples import SAMPLES
 from lmf.ingest.source import Source
 from lmf.store.files import atomic_write, explained, transaction
-from lmf.store.formats import Damaged, save_interactions
+from lmf.store.formats import (
+    Damaged,
+    load_interactions,
+    load_log,
+    save_interactions,
+    save_log,
+    stored_log_id,
+)
+from lmf.store.ids import digest
 
 LONGEST_NAME = 60
 
@@ -29,6 +42,11 @@ class Dataset:
     summary: dict[str, Any]
     files: dict[str, list[str]]
     """For the roles data, items and test: the file's own name, and its name in the workspace."""
+
+    @property
+    def has_repeats(self) -> bool:
+        """Whether some pair was merged from several rows."""
+        return any(step["reason"] == MERGED for step in self.summary["funnel"]["steps"])
 
     @property
     def is_synthetic(self) -> bool:
@@ -58,13 +76,18 @@ class Datasets:
         sample: str | None = None,
     ) -> Dataset:
         """`sources` has the roles data, items and test. The same data again keeps its name."""
-        dataset_id = reading.data.fingerprint
+        data, dataset_id = reading.data, reading.data.fingerprint
+        stored_log = stored_log_id(self.folder(dataset_id))
+        if stored_log and stored_log != data.log.fingerprint:  # The same pairs from other rows.
+            dataset_id = digest(dataset_id, data.log.fingerprint)
         folder = self.folder(dataset_id)
         with explained(folder):
             for inner in ("sources", "splits", "results", "lists"):
                 (folder / inner).mkdir(parents=True, exist_ok=True)
         files = {role: self._store(folder, source) for role, source in sources.items() if source}
-        save_interactions(folder, reading.data)
+        save_interactions(folder, data)
+        if data.has_times:  # Without times, nothing needs the rows.
+            save_log(folder, data.log)
         texts = [json.dumps(part) for part in (options.to_json(), reading.summary, files)]
         # The row goes in last, so a data set that is listed is whole.
         with transaction(self._database) as connection:
@@ -98,7 +121,27 @@ class Datasets:
     def sources(self, dataset: Dataset) -> dict[str, Source]:
         """Its files by role, to be read again with other options."""
         folder = self.folder(dataset.id) / "sources"
-        return {role: Source(name, folder / kept) for role, (name, kept) in dataset.files.items()}
+        found = {role: Source(name, folder / kept) for role, (name, kept) in dataset.files.items()}
+        if dataset.sample in SAMPLES:
+            found["data"] = replace(found["data"], columns=SAMPLES[dataset.sample].source.columns)
+        return found
+
+    def load(self, dataset_id: str) -> Interactions:
+        """Its event log is read when it is first needed."""
+        data = load_interactions(self.folder(dataset_id))
+        return replace(data, events=partial(self._log, dataset_id) if data.has_times else None)
+
+    def _log(self, dataset_id: str) -> EventLog:
+        """A log that is damaged, or that format 1 never stored, is read from the files again."""
+        with suppress(Damaged):
+            return load_log(self.folder(dataset_id))
+        dataset = self.get(dataset_id)
+        files = self.sources(dataset)
+        log = read_source(
+            files["data"], dataset.options, items=files.get("items"), test=files.get("test")
+        ).data.log
+        save_log(self.folder(dataset_id), log)
+        return log
 
     def rename(self, dataset_id: str, name: str) -> None:
         with transaction(self._database) as connection:

@@ -1,9 +1,11 @@
-"""Interactions, splits and results as Parquet and npz. Nothing is pickled."""
+"""Data, splits and results as Parquet and npz. Nothing is pickled."""
 
+import json
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -12,11 +14,13 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from lmf.data.events import EventLog, MergeRules, Rows
 from lmf.data.interactions import Interactions
 from lmf.errors import InputError
 from lmf.store.files import atomic_write
 
-_PAIR_COLUMNS = ("user", "item", "r", "rating", "time", "given_test")
+EVENTS = "events.parquet"
+_PAIR_COLUMNS = ("user", "item", "r", "rating", "time", "given_test", "spend")
 
 
 class Damaged(InputError):
@@ -45,12 +49,10 @@ def load_table(path: Path, what: str) -> pa.Table:
 
 
 def save_interactions(folder: Path, data: Interactions) -> None:
-    def table(**columns: Any) -> pa.Table:
-        return pa.table({name: values for name, values in columns.items() if values is not None})
 
-    pairs = table(**{name: getattr(data, name) for name in _PAIR_COLUMNS})
-    items = table(id=data.item_ids, titles=data.titles, genres=data.genres)
-    save_table(folder / "users.parquet", table(id=data.user_ids))
+    pairs = _table(**{name: getattr(data, name) for name in _PAIR_COLUMNS})
+    items = _table(id=data.item_ids, titles=data.titles, genres=data.genres)
+    save_table(folder / "users.parquet", _table(id=data.user_ids, segments=data.segments))
     save_table(folder / "items.parquet", items)
     save_table(folder / "pairs.parquet", pairs.replace_schema_metadata({"kind": data.kind}))
 
@@ -60,14 +62,60 @@ def load_interactions(folder: Path) -> Interactions:
         load_table(folder / f"{name}.parquet", "this data set")
         for name in ("users", "items", "pairs")
     )
-    columns = {name: pairs[name].to_numpy() for name in pairs.column_names}
-    columns |= {name: items[name].to_numpy() for name in items.column_names if name != "id"}
+    columns = _columns(pairs) | _columns(users) | _columns(items)
     return Interactions(
-        user_ids=pd.Index(users["id"].to_pandas().array),
-        item_ids=pd.Index(items["id"].to_pandas().array),
+        user_ids=_ids(users),
+        item_ids=_ids(items),
         kind=pairs.schema.metadata[b"kind"].decode(),
         **columns,
     )
+
+
+def save_log(folder: Path, log: EventLog) -> None:
+    """The rows are written last, so a log that has them is whole."""
+    save_table(folder / "event-users.parquet", _table(id=log.user_ids))
+    items = _table(id=log.item_ids, titles=log.titles, genres=log.genres)
+    save_table(folder / "event-items.parquet", items)
+    rows = _table(**log.rows.columns | {"source": None, "given_test": log.given_test})
+    about = {"rules": asdict(log.rules), "segments": log.segment_names, "id": log.fingerprint}
+    save_table(folder / EVENTS, rows.replace_schema_metadata({"about": json.dumps(about)}))
+
+
+def load_log(folder: Path) -> EventLog:
+    users, items, rows = (
+        load_table(folder / name, "this data set's rows")
+        for name in ("event-users.parquet", "event-items.parquet", EVENTS)
+    )
+    about, columns = json.loads(rows.schema.metadata[b"about"]), _columns(rows)
+    given_test = columns.pop("given_test", None)
+    return EventLog(
+        _ids(users),
+        _ids(items),
+        Rows(np.arange(len(rows), dtype=np.int32), **columns),
+        MergeRules(**about["rules"]),
+        tuple(about["segments"]),
+        given_test=given_test,
+        **_columns(items),
+    )
+
+
+def stored_log_id(folder: Path) -> str | None:
+    """The fingerprint of the log in this folder, if a sound one is there."""
+    with suppress(Damaged), reading_back("this data set's rows"):
+        return json.loads(pq.read_schema(folder / EVENTS).metadata[b"about"])["id"]
+    return None
+
+
+def _table(**columns: Any) -> pa.Table:
+    return pa.table({name: values for name, values in columns.items() if values is not None})
+
+
+def _columns(table: pa.Table) -> dict[str, Any]:
+    return {name: table[name].to_numpy() for name in table.column_names if name != "id"}
+
+
+def _ids(table: pa.Table) -> pd.Index:
+    return pd.Index(table["id"].to_pandas().array)
 
 
 def save_arrays(path: Path, arrays: dict[str, Any]) -> None:

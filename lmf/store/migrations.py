@@ -20,9 +20,10 @@ _FORMAT_1_METRICS = {
 
 def _to_format_2(connection: sqlite3.Connection) -> None:
     connection.execute("ALTER TABLE runs ADD COLUMN version INTEGER NOT NULL DEFAULT 1")
+    connection.execute("ALTER TABLE splits ADD COLUMN options TEXT NOT NULL DEFAULT '{}'")
     # A record that was damaged before stays as it is, and is reported when it is read.
     for key, text in connection.execute("SELECT key, value FROM state").fetchall():
-        with suppress(ValueError, KeyError, AttributeError):
+        with suppress(ValueError, LookupError, TypeError, AttributeError):
             new_key, value = _choice_by_key(key, json.loads(text))
             query = "UPDATE state SET key = ?, value = ? WHERE key = ?"
             connection.execute(query, (new_key, json.dumps(value), key))
@@ -37,10 +38,12 @@ def _to_format_2(connection: sqlite3.Connection) -> None:
 
 
 def _choice_by_key(key: str, value: Any) -> tuple[str, Any]:
-    """Format 1 stored some choices as the words on the page."""
+    """Format 1 stored some choices as the words on the page, and a split as a pair."""
     name = key.rpartition(" ")[0]
     if name == "deciding metrics":
         return key, {looks: _deciding_metric(title) for looks, title in value.items()}
+    if name == "split":
+        return key, {"method": value[0], "seed": value[1]}
     if name in ("tune view", "budget"):
         return key, value.lower()
     return key.lower() if name in ("budget of Trials", "budget of Seconds") else key, value

@@ -1,20 +1,25 @@
 """Several runs on one stage of one split. Compare and the report both read their figures here."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
 
+from lmf.data.fold import Fold
+from lmf.data.fold_facts import window_words
 from lmf.data.split import Stage
 from lmf.metrics import segments
 from lmf.metrics.ceilings import ceiling
 from lmf.metrics.certainty import Difference, interval, paired_tests
+from lmf.metrics.pooling import pooled_among, pooled_tally, pooled_users
 from lmf.metrics.reactions import reaction_details, response_curve
 from lmf.metrics.registry import FOLD_IN, METRICS
 from lmf.metrics.scoring import Scoring
+from lmf.metrics.segments import Segment
 from lmf.metrics.tally import Measured, Tally
 from lmf.metrics.top_k import TopK
 from lmf.runtime.cache import Cache
@@ -22,12 +27,13 @@ from lmf.runtime.control import progress
 from lmf.study.runs import Run, Spec
 from lmf.study.study import Study
 
-_INTERVALS: Cache[tuple[Path, str, Stage, Scoring, str], tuple[float, float]] = Cache(
+Window = TypeVar("Window")
+_INTERVALS: Cache[tuple[Path, str, Stage, int | None, Scoring, str], tuple[float, float]] = Cache(
     2, lambda _: 500
 )
-_TESTS: Cache[tuple[Path, tuple[Spec, ...], Stage, Scoring, str], list[Difference | None]] = Cache(
-    4, lambda tests: 500 * (1 + len(tests))
-)
+_TESTS: Cache[
+    tuple[Path, tuple[Spec, ...], Stage, int | None, Scoring, str], list[Difference | None]
+] = Cache(4, lambda tests: 500 * (1 + len(tests)))
 
 
 @dataclass(frozen=True)
@@ -46,6 +52,8 @@ class Comparison:
     runs: Sequence[Run]
     stage: Stage
     scoring: Scoring
+    window: int | None = None
+    """One of the stage's windows or folds. None pools them all."""
 
     def __post_init__(self) -> None:
         for run in self.runs:
@@ -57,7 +65,7 @@ class Comparison:
     def without_reactions(self) -> list[Run]:
         study = self.study
         able = [run for run in self.runs if run.spec.offers("fold_in")]
-        return [run for run in able if not study.reactions(run.spec, self.stage)]
+        return [run for run in able if not study.has_reactions(run.spec, self.stage)]
 
     def finish(self) -> None:
         """Fit whatever is missing. On test, that is one look for all the runs together."""
@@ -77,29 +85,48 @@ class Comparison:
 
     def notices(self, run: Run) -> list[str]:
         """What must be said beside this run's figures."""
+        results = self.study.results(run.spec, self.stage)
         outdated = [run.spec.outdated_words] if run.spec.is_outdated else []
-        return [*outdated, *self.study.compute(run.spec, self.stage).notices]
+        return [*outdated, *dict.fromkeys(text for result in results for text in result.notices)]
+
+    @property
+    def folds(self) -> Sequence[Fold]:
+        return self._chosen(self.study.folds(self.stage))
+
+    @property
+    def fold(self) -> Fold:
+        """The chosen window, or else the last. Views of one user or item need a single one."""
+        return self.folds[-1]
+
+    def in_window(self, window: int = -1) -> "Comparison":
+        """The same runs in one window alone, where a tally's rows are those of `fold.audience`."""
+        return replace(self, window=range(len(self.study.folds(self.stage)))[window])
+
+    def top_ks(self, run: Run) -> Sequence[TopK]:
+        return self._chosen(self.study.top_ks(run.spec, self.stage, self.scoring))
 
     def top_k(self, run: Run) -> TopK:
-        return self.study.top_k(run.spec, self.stage, self.scoring)
+        """On `fold`."""
+        return self.top_ks(run)[-1]
 
     def measured(self, run: Run, key: str) -> Measured:
-        return self.study.measure(run.spec, self.stage, self.scoring, key)
+        found = self.study.measure(run.spec, self.stage, self.scoring, key)
+        return found.windows[self.window] if found.windows and self.window is not None else found
 
     def estimate(self, run: Run, key: str) -> Estimate:
         found = self.measured(run, key)
         if found.tally is None:
             return Estimate(found.value, reason=found.reason)
         tally = found.tally
-        name = (self.study.folder, run.spec.id, self.stage, self.scoring, key)
+        name = (self.study.folder, run.spec.id, self.stage, self.window, self.scoring, key)
         ends = _INTERVALS.get_or_make(name, lambda: interval(tally))
         return Estimate(found.value, *ends)
 
     def ceiling(self, key: str) -> float | None:
-        return None if METRICS[key].needs == FOLD_IN else ceiling(self.top_k(self.runs[0]), key)
+        return None if METRICS[key].needs == FOLD_IN else ceiling(self.top_ks(self.runs[0]), key)
 
     def differences(
-        self, key: str, reference: Run, users: np.ndarray | None = None
+        self, key: str, reference: Run, users: Segment | None = None
     ) -> dict[str, Difference]:
         """By run name: each run minus the reference, corrected for their number.
 
@@ -113,7 +140,7 @@ class Comparison:
         tests = partial(paired_tests, list(tested.values()), base, METRICS[key].direction)
         if users is None:
             specs = (reference.spec, *(run.spec for run in rivals if run.name in tested))
-            name = (self.study.folder, specs, self.stage, self.scoring, key)
+            name = (self.study.folder, specs, self.stage, self.window, self.scoring, key)
             found = _TESTS.get_or_make(name, tests)
         else:
             found = tests()
@@ -138,9 +165,9 @@ class Comparison:
         found = self.differences(key, reference)
         return pd.DataFrame([{"run": name, **vars(test)} for name, test in found.items()])
 
-    def breakdown(self, table: Callable[[TopK], pd.DataFrame]) -> pd.DataFrame:
+    def breakdown(self, table: Callable[..., pd.DataFrame]) -> pd.DataFrame:
         """One of lmf.metrics.breakdowns for every run, under a column `run`."""
-        tables = [table(self.top_k(run)).assign(run=run.name) for run in self.runs]
+        tables = [table(*self.top_ks(run)).assign(run=run.name) for run in self.runs]
         return pd.concat(tables, ignore_index=True)
 
     def points(self, x: str, y: str) -> pd.DataFrame:
@@ -149,56 +176,95 @@ class Comparison:
         return pd.DataFrame(rows, columns=["run", "x", "y"]).dropna()
 
     def user_differences(self, key: str, run: Run, reference: Run) -> pd.DataFrame:
-        """Columns user, training_items and value: the run's figure minus the reference's."""
-        own, other = (self.per_user([key], [one]) for one in (run, reference))
-        if key not in own or key not in other:
+        """Columns user, training_items and value: the run's figure minus the reference's.
+
+        A user's figure is their mean over the windows, and their training items are the latest.
+        """
+        own, other = (self.measured(one, key).tally for one in (run, reference))
+        if not (own and other):
             return pd.DataFrame()
-        return own[["user", "training_items"]].assign(value=own[key] - other[key]).dropna()
+        users, activity = pooled_users(self.folds), np.full(self.fold.data.n_users, np.nan)
+        for fold in self.folds:
+            activity[fold.audience[fold.evaluated]] = fold.user_activity[fold.evaluated]
+        table = pd.DataFrame(
+            {"user": self.fold.data.user_ids[users], "training_items": activity[users]}
+        )
+        return (
+            table.assign(value=own.per_user - other.per_user)
+            .dropna()
+            .astype({"training_items": int})
+        )
+
+    def by_window(self, key: str) -> pd.DataFrame:
+        """Columns window (from 1), period (in words), run, value, low and high."""
+        rows = [
+            (number + 1, window_words(fold, number), run.name, found.value, found.low, found.high)
+            for number, fold in enumerate(self.study.folds(self.stage))
+            for run in self.runs
+            if (found := self.in_window(number).estimate(run, key)).value is not None
+        ]
+        return pd.DataFrame(rows, columns=["window", "period", "run", "value", "low", "high"])
 
     def reactions(self) -> tuple[pd.DataFrame, pd.DataFrame]:
         """For the runs that have them: a row of figures each, and their response curves."""
         rows, curves = [], []
         for run in self.runs:
-            if (top_k := self.top_k(run)).reactions:
+            if self.study.has_reactions(run.spec, self.stage):
+                windows = self.top_ks(run)
                 figures = {
                     key: self.measured(run, key).value for key in ("churn", "responsiveness")
                 }
-                rows.append({"run": run.name, **figures, **reaction_details(top_k)})
-                curves += [(run.name, *at) for at in enumerate(response_curve(top_k), 1)]
+                rows.append({"run": run.name, **figures, **reaction_details(*windows)})
+                curves += [(run.name, *at) for at in enumerate(response_curve(*windows), 1)]
         return pd.DataFrame(rows), pd.DataFrame(curves, columns=["run", "events", "share"])
 
-    def by_user_segment(self, key: str) -> pd.DataFrame:
-        """Columns segment, run, value, low and high."""
-        parts = segments.user_segments(self.study.fold(self.stage))
-        return self._by_segment(parts, lambda run, users: self._tally(run, key, users))
+    def by_user_segment(self, key: str, parts: Sequence[Segment] | None = None) -> pd.DataFrame:
+        """Columns segment, run, value, low and high. By default, users are grouped by activity."""
+        parts = segments.user_segments(*self.folds) if parts is None else parts
+        return self._by_segment(parts, lambda run, part: self._tally(run, key, part))
 
     def by_item_segment(self, tally: Callable[[TopK, np.ndarray], Tally]) -> pd.DataFrame:
-        parts = segments.item_segments(self.study.fold(self.stage))
-        return self._by_segment(parts, lambda run, items: tally(self.top_k(run), items))
+        def tally_of(run: Run, part: Segment) -> Tally | None:
+            return pooled_tally(self.folds, list(map(tally, self.top_ks(run), part.members)))
 
-    def per_user(self, keys: Sequence[str], runs: Sequence[Run] | None = None) -> pd.DataFrame:
-        """Columns user, run, training_items, and one for each metric that has per-user values."""
-        fold = self.study.fold(self.stage)
+        return self._by_segment(segments.item_segments(*self.folds), tally_of)
+
+    def per_user(self, keys: Sequence[str]) -> pd.DataFrame:
+        """Columns run, user, training_items, and one for each metric that has per-user values.
+
+        With several windows, a user has a row for each, under a column `window`.
+        """
+        if len(self.folds) > 1:
+            return self.each_window(lambda one: one.per_user(keys))
+        fold, tables = self.fold, []
         about = {"user": fold.data.user_ids[fold.audience], "training_items": fold.user_activity}
-        tables = []
-        for run in runs or self.runs:
+        for run in self.runs:
             tallies = {key: self.measured(run, key).tally for key in keys}
             values = {key: tally.per_user for key, tally in tallies.items() if tally}
-            table = pd.DataFrame({"run": run.name, **about, **values})
-            tables.append(table[fold.evaluated])
+            tables.append(pd.DataFrame({"run": run.name, **about, **values})[fold.evaluated])
         return pd.concat(tables, ignore_index=True)
 
-    def _tally(self, run: Run, key: str, users: np.ndarray | None) -> Tally | None:
-        tally = self.measured(run, key).tally
-        return tally if tally is None or users is None else tally.among(users)
+    def each_window(self, table: Callable[["Comparison"], pd.DataFrame]) -> pd.DataFrame:
+        """The table of every window, numbered in a column `window` if there are several."""
+        if len(self.folds) == 1:
+            return table(self)
+        tables = [table(self.in_window(n)).assign(window=n + 1) for n in range(len(self.folds))]
+        return pd.concat(tables, ignore_index=True)
+
+    def _chosen(self, windows: Sequence[Window]) -> Sequence[Window]:
+        return windows if self.window is None else [windows[self.window]]
+
+    def _tally(self, run: Run, key: str, users: Segment | None) -> Tally | None:
+        found = self.measured(run, key)
+        return found.tally if users is None else pooled_among(self.folds, found, users.members)
 
     def _by_segment(
-        self, parts: list[segments.Segment], tally_of: Callable[[Run, np.ndarray], Tally | None]
+        self, parts: Sequence[Segment], tally_of: Callable[[Run, Segment], Tally | None]
     ) -> pd.DataFrame:
         rows = [
             (part.label, run.name, tally.value, *interval(tally))
             for part in parts
             for run in self.runs
-            if (tally := tally_of(run, part.members)) and tally.value is not None
+            if (tally := tally_of(run, part)) and tally.value is not None
         ]
         return pd.DataFrame(rows, columns=["segment", "run", "value", "low", "high"])

@@ -1,19 +1,26 @@
-"""A run's figures as plain JSON."""
+"""Judging a model with nothing stored, and a run's figures as plain JSON."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
 
+from lmf.data.calendar import day_of
+from lmf.data.fold import Fold
+from lmf.data.fold_facts import judged_users
 from lmf.errors import require_choice
 from lmf.metrics.certainty import interval
+from lmf.metrics.pooling import pooled_among
 from lmf.metrics.ratings import hit_rate_by_rating
 from lmf.metrics.reactions import reaction_details, response_curve
-from lmf.metrics.registry import FOLD_IN, METRICS, measure
+from lmf.metrics.registry import FOLD_IN, METRICS, measure_windows
 from lmf.metrics.scoring import Scoring
+from lmf.metrics.segments import column_segments, user_segments
+from lmf.metrics.tally import Measured
 from lmf.metrics.top_k import TopK
-from lmf.models.base import Model
-from lmf.runtime.control import progress
+from lmf.models.base import Model, Params
+from lmf.runtime.control import progress, step
 from lmf.study.reactions import measure_reactions
 from lmf.study.results import Result
 
@@ -25,38 +32,98 @@ def metric_keys(wanted: Iterable[str] | None) -> list[str]:
     return keys
 
 
-def run_summary(model: Model, result: Result, scoring: Scoring, keys: list[str]) -> dict[str, Any]:
-    reactions = None
-    if model.folds_in and any(METRICS[key].needs == FOLD_IN for key in keys):
-        progress("Measuring churn and responsiveness")
-        reactions = measure_reactions(model, result.rankings.fold, scoring.k)
-    figures = summary(TopK(result.rankings, scoring, reactions), keys)
-    about = {"model": model.name, "params": model.params, "fit_seconds": result.fit_seconds}
-    return about | figures
+def fit_and_summarize(
+    model: Model,
+    folds: Sequence[Fold],
+    scoring: Scoring,
+    keys: list[str],
+    fit: Callable[[Model, Fold], Result],
+) -> dict[str, Any]:
+    """Each fold has its own fit. The model itself is fitted to the last."""
+    models = [*(model.with_params() for _ in folds[1:]), model]
+    reacts = model.folds_in and any(METRICS[key].needs == FOLD_IN for key in keys)
+    windows, results = [], []
+    for done, fold in enumerate(folds):
+        own, reactions = models.pop(0), None
+        with step("Fit", done, len(folds)) if len(folds) > 1 else nullcontext():
+            progress(f"Fitting {model.label}")
+            results.append(fit(own, fold))
+            if reacts:
+                progress("Measuring churn and responsiveness")
+                reactions = measure_reactions(own, fold, scoring.k)
+        windows.append(TopK(results[-1].rankings, scoring, reactions))
+    return about_fit(model.name, model.params, results) | summary(windows, keys)
 
 
-def summary(top_k: TopK, keys: list[str]) -> dict[str, Any]:
-    """Plain JSON. An undefined figure is None, with its reason under `undefined`."""
+def about_fit(model: str, params: Params, results: Sequence[Result]) -> dict[str, Any]:
+    seconds = sum(result.fit_seconds or 0.0 for result in results)
+    return {"model": model, "params": params, "fit_seconds": seconds}
+
+
+def summary(windows: Sequence[TopK], keys: list[str]) -> dict[str, Any]:
+    """Pooled over the windows. An undefined figure is None, with its reason under `undefined`."""
     progress("Scoring")
-    fold, measured = top_k.fold, {key: measure(top_k, key) for key in keys}
+    folds = [top_k.fold for top_k in windows]
+    measured = {key: measure_windows(windows, key) for key in keys}
     intervals = {key: interval(found.tally) for key, found in measured.items() if found.tally}
-    evaluated = int(top_k.evaluated.sum())
-    trained = bool(len(fold.catalogue))
+    evaluated = judged_users(folds)
+    everyone = len(np.unique(np.concatenate([fold.audience for fold in folds])))
+    cold = {
+        "users": sum(fold.cold_users for fold in folds),
+        "items": sum(fold.cold_items for fold in folds),
+        "pairs": sum(fold.cold_pairs for fold in folds),
+    }
     report: dict[str, Any] = {
-        "k": top_k.k,
-        "users": {"evaluated": evaluated, "skipped": len(fold.audience) - evaluated},
-        "cold": {"users": fold.cold_users, "items": fold.cold_items, "pairs": fold.cold_pairs}
-        if trained
-        else None,
+        "k": windows[0].k,
+        "users": {"evaluated": evaluated, "skipped": everyone - evaluated},
+        "cold": cold if len(folds[0].catalogue) else None,
         "metrics": {key: found.value for key, found in measured.items()},
         "intervals": {key: list(ends) for key, ends in intervals.items() if not np.isnan(ends[0])},
         "undefined": {key: found.reason for key, found in measured.items() if found.value is None},
         "rhr": [],
         "reactions": None,
+        "windows": _windows(folds, measured),
+        "segments": _segments(folds, measured),
     }
-    if measure(top_k, "rhr").value is not None:
-        by_rating = hit_rate_by_rating(top_k).astype(object)
+    if measure_windows(windows, "rhr").value is not None:
+        by_rating = hit_rate_by_rating(*windows).astype(object)
         report["rhr"] = by_rating.where(by_rating.notna(), None).to_dict("records")
-    if top_k.reactions:
-        report["reactions"] = reaction_details(top_k) | {"curve": response_curve(top_k)}
+    if all(top_k.reactions for top_k in windows):
+        report["reactions"] = reaction_details(*windows) | {"curve": response_curve(*windows)}
     return report
+
+
+def _windows(folds: Sequence[Fold], measured: dict[str, Measured]) -> list[dict[str, Any]]:
+    if len(folds) == 1 and not folds[0].window:
+        return []
+    return [
+        {
+            "start": fold.window and day_of(fold.window.start),
+            "end": fold.window and day_of(fold.window.end),
+            "users": int(fold.evaluated.sum()),
+            "metrics": {
+                key: (found.windows[number] if found.windows else found).value
+                for key, found in measured.items()
+            },
+        }
+        for number, fold in enumerate(folds)
+    ]
+
+
+def _segments(folds: Sequence[Fold], measured: dict[str, Measured]) -> list[dict[str, Any]]:
+    groups = {"activity": user_segments(*folds), "column": column_segments(*folds)}
+    return [
+        {
+            "by": by,
+            "name": part.name,
+            "users": part.users,
+            "small": part.is_small,
+            "metrics": {
+                key: tally.value
+                for key, found in measured.items()
+                if (tally := pooled_among(folds, found, part.members))
+            },
+        }
+        for by, parts in groups.items()
+        for part in parts
+    ]

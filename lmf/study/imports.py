@@ -1,40 +1,80 @@
 """Another system's lists, stored beside a data set and judged like any run."""
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
 
+from lmf.data.calendar import day_of
 from lmf.data.fold import Fold
-from lmf.data.split import PARTS, Split
-from lmf.errors import require_choice
+from lmf.data.split import Split, Stage
+from lmf.data.split_options import BACKTEST
+from lmf.errors import prefixed, require_choice
 from lmf.ranking.imported import import_lists
+from lmf.ranking.list_windows import VALIDATION_WINDOW, checked_lists, lists_for
+from lmf.ranking.rankings import DEPTH
 from lmf.store.formats import load_table, save_table
 from lmf.store.ids import digest
 from lmf.study.results import Result
-from lmf.study.runs import IMPORTED, TRAINED_ON, Spec
-
-BOTH_SEEN = "train-and-validation"
-# The files that another system is given, and the parts of the split in each.
-PART_FILES = {BOTH_SEEN: PARTS[:2], **{part: (part,) for part in PARTS}}
+from lmf.study.runs import IMPORTED, MADE_FROM, Spec
 
 
-def part_table(divided: Split, file: str) -> pd.DataFrame:
-    return pd.concat(map(divided.to_frame, PART_FILES[file]), ignore_index=True)
+def split_files(split: Split) -> dict[str, Callable[[], pd.DataFrame]]:
+    """By name, the files that another system is given, each made when it is asked for."""
+    (validation,), tests = split.unchecked_folds("validation"), split.unchecked_folds("test")
+    if split.method != BACKTEST and len(tests) == 1:
+        return {
+            "train-and-validation": partial(_training_table, tests[0]),
+            "train": partial(_training_table, validation),
+            "validation": partial(_held_out_table, validation),
+            "test": partial(_held_out_table, tests[0]),
+        }
+    files: dict[str, Callable[[], pd.DataFrame]] = {}
+    for number, fold in enumerate([validation, *tests]):
+        name = f"{split.options.part_noun}-{number}" if number else VALIDATION_WINDOW
+        name += f"-from-{day_of(fold.window.start)}" if fold.window else ""
+        files[f"train-for-{name}"] = partial(_training_table, fold)
+        files[f"held-out-in-{name}"] = partial(_held_out_table, fold)
+    return files
+
+
+def _training_table(fold: Fold) -> pd.DataFrame:
+    """Where rows were split, the rows themselves, so that a system can use their times."""
+    if fold.known_rows is not None:
+        return fold.data.log.to_frame(fold.known_rows)
+    return fold.data.to_frame()[fold.is_train]
+
+
+def _held_out_table(fold: Fold) -> pd.DataFrame:
+    return fold.data.to_frame()[fold.is_held_out]
+
+
+def rank_lists(
+    lists: pd.DataFrame, split: Split, stage: Stage, window: int, depth: int = DEPTH
+) -> Result:
+    """On one fold of a stage. With several, each notice names its own."""
+    own = lists_for(lists, split, stage, window)
+    rankings, notices = import_lists(own, split.fold(stage, window), depth)
+    if len(split.folds(stage)) > 1:
+        opening = f"{split.options.part_noun.capitalize()} {window + 1}: "
+        notices = [prefixed(opening, notice) for notice in notices]
+    if stage == "test" and window == 0:
+        notices = checked_lists(lists, split)[1] + notices
+    return Result(rankings, notices=notices)
 
 
 def store_lists(folder: Path, split_id: str, lists: pd.DataFrame, trained_on: str) -> Spec:
-    require_choice("What the lists were made from", trained_on, TRAINED_ON)
+    require_choice("What the lists were made from", trained_on, MADE_FROM)
     content = digest(list(lists.columns), int(pd.util.hash_pandas_object(lists).sum()))
     spec = Spec(split_id, IMPORTED, {"lists": content, "trained_on": trained_on})
     save_table(_path(folder, spec), pa.Table.from_pandas(lists, preserve_index=False))
     return spec
 
 
-def rank_stored_lists(folder: Path, spec: Spec, fold: Fold) -> Result:
-    lists = load_table(_path(folder, spec), "the imported lists").to_pandas()
-    rankings, notices = import_lists(lists, fold)
-    return Result(rankings, notices=notices)
+def load_lists(folder: Path, spec: Spec) -> pd.DataFrame:
+    return load_table(_path(folder, spec), "the imported lists").to_pandas()
 
 
 def _path(folder: Path, spec: Spec) -> Path:

@@ -2,14 +2,20 @@
 
 import itertools
 from collections.abc import Mapping
+from contextlib import suppress
 
-from lmf.data.split import TIMED_METHODS, split
+from lmf.data.interactions import Interactions
+from lmf.data.split import Split, divide
+from lmf.data.split_options import BACKTEST, SplitOptions
+from lmf.data.windows import outlook
+from lmf.errors import InputError
 from lmf.ingest.options import ReadOptions
 from lmf.ingest.reading import read_source
 from lmf.ingest.source import Source
 from lmf.runtime.control import progress
 from lmf.store.datasets import Dataset
 from lmf.store.workspace import Workspace
+from lmf.study.runs import IMPORTED
 from lmf.study.study import Study
 
 
@@ -27,12 +33,7 @@ def load_dataset(
         sources["data"], options, items=sources.get("items"), test=sources.get("test")
     )
     progress("Splitting", 0.9)
-    before = workspace.recall("current") if replaces else None
-    method, seed = (before["method"], before["seed"]) if before else ("holdout", 0)
-    if method in TIMED_METHODS and reading.data.time is None:
-        method = "holdout"
-    divided = split(reading.data, method, seed)
-    divided.require_held_out()
+    divided = _first_that_works(reading.data, _options_on_show(workspace) if replaces else None)
 
     progress("Saving", 0.95)
     spare = replaces if replaces and _is_spare(workspace, replaces) else None
@@ -41,10 +42,66 @@ def load_dataset(
     name = spare.name if spare else _free_name(workspace, stem[:50])
     dataset = workspace.datasets.add(name, reading, options, sources, sample)
     study = Study.of(workspace, dataset.id, divided)
-    workspace.remember("current", {"dataset_id": dataset.id, "method": method, "seed": seed})
+    put_on_show(study)
     if spare and spare.id != dataset.id:
         workspace.datasets.delete(spare.id)
     return study
+
+
+def put_on_show(study: Study) -> None:
+    """Put it on every page, and remember its split for when its data set is chosen again."""
+    study.workspace.remember("current", study.address)
+    study.workspace.remember(f"split {study.dataset.id}", study.options.to_json())
+
+
+def open_dataset(workspace: Workspace, dataset_id: str) -> Study:
+    """With the split that it last had, or else the one that suits it."""
+    if options := workspace.recall(f"split {dataset_id}"):
+        return Study(workspace, dataset_id, **options)
+    return Study.of(workspace, dataset_id, _first_that_works(workspace.datasets.load(dataset_id)))
+
+
+def with_split(study: Study, options: SplitOptions) -> Study:
+    """The same data under another split. One that holds nothing out is refused."""
+    divided = divide(study.data, options)
+    divided.require_held_out()
+    return Study.of(study.workspace, study.dataset.id, divided)
+
+
+def on_corrected_split(study: Study) -> Study:
+    """For a study that `leaks`: the same method, with its sliders and its kept runs to fit again.
+
+    Imported lists are not carried over, since they were made from other training rows.
+    """
+    corrected = with_split(study, study.options)
+    for run in study.runs.kept():
+        if run.spec.model != IMPORTED:
+            spec = corrected.spec(run.spec.model, run.spec.params)
+            corrected.runs.keep(spec, run.name, run.note, run.trials)
+    if sliders := study.workspace.recall(f"sliders {study.id}"):
+        study.workspace.remember(f"sliders {corrected.id}", sliders)
+    return corrected
+
+
+def _options_on_show(workspace: Workspace) -> SplitOptions | None:
+    address = dict(workspace.recall("current") or {})
+    return SplitOptions(**address) if address.pop("dataset_id", None) else None
+
+
+def _first_that_works(data: Interactions, wanted: SplitOptions | None = None) -> Split:
+    """The wanted split, a backtest where enough users return, or holdout."""
+    tried = [wanted] if wanted else []
+    if wanted is None or wanted.method == BACKTEST:
+        repeats = wanted.repeats if wanted else None
+        tried += [SplitOptions(BACKTEST, repeats=repeats)] * outlook(data).suits_backtest
+    for options in tried:
+        with suppress(InputError):
+            divided = divide(data, options)
+            divided.require_held_out()
+            return divided
+    divided = divide(data, SplitOptions(seed=wanted.seed if wanted else 0))
+    divided.require_held_out()
+    return divided
 
 
 def _is_spare(workspace: Workspace, dataset: Dataset) -> bool:

@@ -41,34 +41,36 @@ def measure_reactions(model: Model, fold: Fold, depth: int = DEPTH) -> Reactions
     reseeded = fit_to(model.with_params(**another_seed), fold)
     rng = np.random.default_rng(0)
     churn_rows, events = _one_event_each(fold, rng)
-    histories = fold.train[fold.train_row[churn_rows]]
-    before, after = lists_around(model, histories, events, depth)
+    matrix = model.training_matrix(fold)
+    histories = matrix[fold.train_row[churn_rows]]
+    before, after = lists_around(model, histories, events, fold.hidden(histories), depth)
     again = rank(reseeded, fold.for_users(fold.audience[churn_rows]), depth, positions=False)
 
     warm = np.flatnonzero(fold.train_row >= 0)
     sampled = np.sort(rng.permutation(warm)[:RESPONSE_USERS]).astype(np.int32)
     interests = _new_interests(fold, fold.train[fold.train_row[sampled]])
     response_rows = sampled[[len(interest) > 1 for interest in interests]]
-    histories = fold.train[fold.train_row[response_rows]]
+    histories = matrix[fold.train_row[response_rows]]
+    fed = [interest for interest in interests if len(interest) > 1]
     return Reactions(
         churn_rows,
         before,
         after,
         again.items,
         response_rows,
-        _feed(model, histories, [interest for interest in interests if len(interest) > 1], depth),
+        _feed(model, histories, fed, fold.hidden(histories), depth),
         _times(model, histories[:TIMED_USERS], depth),
     )
 
 
 def lists_around(
-    model: Model, histories: csr_matrix, events: csr_matrix, depth: int
+    model: Model, histories: csr_matrix, events: csr_matrix, hidden: csr_matrix, depth: int
 ) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
     """Lists before and after the events. Both come from fold-in, and both leave the events out."""
     marked = events.copy()
     marked.data[:] = 1
     before, after = (
-        top_items(model.fold_in(rows), histories + marked, depth)
+        top_items(model.fold_in(rows), hidden + marked, depth)
         for rows in (histories, histories + events)
     )
     return before, after
@@ -105,7 +107,11 @@ def _new_interests(fold: Fold, histories: csr_matrix) -> list[NDArray[np.int64]]
 
 
 def _feed(
-    model: Model, histories: csr_matrix, interests: list[NDArray[np.int64]], depth: int
+    model: Model,
+    histories: csr_matrix,
+    interests: list[NDArray[np.int64]],
+    hidden: csr_matrix,
+    depth: int,
 ) -> NDArray[np.int32]:
     """Each user's list after 0, 1, 2 … events, with only the interest's unfed items left in."""
     if not interests:
@@ -120,7 +126,7 @@ def _feed(
         return histories + csr_matrix((usual_r[cells[0]], cells), histories.shape)
 
     # Items still to be fed are hidden from the start, or feeding one would free a place.
-    hidden, lists = with_events(EVENTS), []
+    hidden, lists = hidden + (with_events(EVENTS) - histories), []
     for scores in model.fold_in_series(map(with_events, range(turn.max() + 2))):
         checkpoint()
         lists.append(top_items(scores, hidden, depth))

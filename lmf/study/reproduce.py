@@ -5,7 +5,6 @@ from dataclasses import asdict
 
 from lmf.ingest.options import flag_of
 from lmf.metrics.scoring import Scoring
-from lmf.study.imports import BOTH_SEEN
 from lmf.study.runs import IMPORTED, Spec
 from lmf.study.study import Study
 
@@ -19,7 +18,10 @@ def data_arguments(study: Study) -> list[str]:
     for role, name in files.items():
         words += [f"--{role}", name]
     words += ["--split", study.method] if study.method != "holdout" else []
-    return words + (["--split-seed", str(study.seed)] if study.seed else [])
+    words += ["--split-seed", str(study.seed)] if study.seed else []
+    for name, value in study.options.keywords().items():
+        words += [flag_of(name), str(value)]
+    return words
 
 
 def scoring_arguments(scoring: Scoring) -> list[str]:
@@ -32,9 +34,8 @@ def scoring_arguments(scoring: Scoring) -> list[str]:
 
 def command(study: Study, spec: Spec, stage: str, scoring: Scoring) -> str:
     if spec.model == IMPORTED:
-        seen, judged = (BOTH_SEEN, "test") if stage == "test" else ("train", "validation")
-        parts = ["--recommendations", "lists.csv", "--test", f"{judged}.csv"]
-        parts += ["--train", f"{seen}.csv"]
+        parts = [*data_arguments(study), "--recommendations", "lists.csv"]
+        parts += ["--validation"] if stage != "test" else []
         return shlex.join(["lmf", "score", *parts, *scoring_arguments(scoring)])
     words = ["lmf", "evaluate", *data_arguments(study)]
     words += ["--model", spec.model]
@@ -50,12 +51,13 @@ def python(study: Study, spec: Spec, stage: str, scoring: Scoring) -> str:
     files = _file_names(study)
     reading = [repr(files.pop("data")), *_keywords(files | study.dataset.options.to_json())]
     model = f"lmf.make_model({spec.model!r}, {spec.params!r})"
+    splitting = _keywords({"seed": study.seed} | study.options.keywords())
     judging = _keywords({"stage": "test" if stage == "test" else "validation"} | _changed(scoring))
     return "\n".join(
         [
             "import lmf\n",
             f"data = lmf.read({', '.join(reading)})",
-            f"parts = lmf.split(data, {study.method!r}, seed={study.seed})",
+            f"parts = lmf.split(data, {study.method!r}, {', '.join(splitting)})",
             f"model = {model}",
             f"figures = lmf.evaluate(model, parts, {', '.join(judging)})",
         ]

@@ -11,8 +11,18 @@ from lmf.store.ids import digest
 IMPORTED = "imported"
 # What imported lists were made from: the stored key, and the words for it.
 SAW_VALIDATION = "train and validation"
+BY_WINDOW, BY_TEST_WINDOW = "each window", "each test window"
 TRAINED_ON = {SAW_VALIDATION: "train and validation", "train alone": "train alone"}
-SETTING_LABELS = {"regularization": "lambda", "regularization_exponent": "lambda growth"}
+MADE_FROM = TRAINED_ON | {
+    BY_WINDOW: "each window's training rows",
+    BY_TEST_WINDOW: "each test window's training rows",
+}
+SETTING_LABELS = {
+    "regularization": "lambda",
+    "regularization_exponent": "lambda growth",
+    "half_life": "half-life",
+    "recent_half_life": "bestsellers' half-life",
+}
 
 
 @dataclass(frozen=True)
@@ -41,7 +51,7 @@ class Spec:
     def settings(self) -> str:
         """Every setting, in words."""
         if self.model == IMPORTED:
-            return f"made from {TRAINED_ON[self.params['trained_on']]}"
+            return f"made from {MADE_FROM[self.params['trained_on']]}"
         return ", ".join(
             f"{SETTING_LABELS.get(name, name)} {_short(value)}"
             for name, value in self.params.items()

@@ -11,9 +11,10 @@ import pandas as pd
 from lmf.data.fold import Fold
 from lmf.data.interactions import Interactions
 from lmf.data.split import Split, Stage
+from lmf.data.split_options import SplitOptions
 from lmf.errors import InputError
 from lmf.metrics.reactions import NOT_MEASURED
-from lmf.metrics.registry import FOLD_IN, METRICS, measure
+from lmf.metrics.registry import FOLD_IN, METRICS, measure_windows
 from lmf.metrics.scoring import Scoring
 from lmf.metrics.tally import Measured
 from lmf.metrics.top_k import TopK
@@ -21,39 +22,55 @@ from lmf.models.base import Model, Params, fit_to
 from lmf.models.budget import estimate_cost
 from lmf.models.cost import Size
 from lmf.models.registry import FLOORS, MODELS, SLIDER_MODEL, make_model
-from lmf.ranking.imported import import_lists
+from lmf.ranking.list_windows import checked_lists, has_validation_lists
 from lmf.ranking.reactions import Reactions
 from lmf.runtime.cache import Cache
 from lmf.store import formats
 from lmf.store.run_store import RunStore
-from lmf.store.splits import StoredSplit
+from lmf.store.splits import StoredSplit, store_split
 from lmf.store.workspace import Workspace
-from lmf.study.imports import rank_stored_lists, store_lists
+from lmf.study.imports import load_lists, rank_lists, store_lists
 from lmf.study.kept_runs import KeptRuns
 from lmf.study.reactions import measure_reactions
 from lmf.study.results import Result, reactions_from, result_arrays, result_from
-from lmf.study.runs import IMPORTED, SAW_VALIDATION, Run, Spec
+from lmf.study.runs import BY_TEST_WINDOW, BY_WINDOW, IMPORTED, SAW_VALIDATION, Run, Spec
 from lmf.study.training import train
 
 _RESULTS: Cache[Path, tuple[Any, int]] = Cache(128, lambda found: found[1])
-_MODELS: Cache[tuple[Path, str, bool], tuple[Model, Size]] = Cache(
+_MODELS: Cache[tuple[Path, str, str], tuple[Model, Size]] = Cache(
     256, lambda found: estimate_cost(*found).bytes
 )
 _FIGURES: Cache[tuple[Path, str, Stage, Scoring, str], Measured] = Cache(
-    40, lambda found: 500 + (2 * found.tally.numerator.nbytes if found.tally else 0)
+    40,
+    lambda found: sum(
+        500 + (2 * one.tally.numerator.nbytes if one.tally else 0)
+        for one in (found, *found.windows)
+    ),
 )
 
 
 class Study:
-    """Cheap to make: the data and the results are read when they are first needed."""
+    """Cheap to make: the data and the results are read when they are first needed.
+
+    Test may have several windows or folds. Where a method takes one `window`, the default is the
+    last. The others cover them all.
+    """
 
     def __init__(
-        self, workspace: Workspace, dataset_id: str, method: str = "holdout", seed: int = 0
+        self,
+        workspace: Workspace,
+        dataset_id: str,
+        method: str = "holdout",
+        seed: int = 0,
+        **options: Any,
     ) -> None:
+        """`options` are the other fields of SplitOptions."""
         self.workspace, self.dataset = workspace, workspace.datasets.get(dataset_id)
-        self.method, self.seed = method, seed
-        self._stored_split = StoredSplit(workspace, dataset_id, method, seed)
-        self.id = self._stored_split.id
+        self._stored_split = StoredSplit(
+            workspace, dataset_id, SplitOptions(method, seed, **options)
+        )
+        self.id, self.options = self._stored_split.id, self._stored_split.options
+        self.method, self.seed = self.options.method, self.options.seed
         self.folder = workspace.datasets.folder(dataset_id)
         self.run_store = RunStore(workspace.database, self.id)
         self.runs = KeptRuns(self.run_store, self.id)
@@ -63,9 +80,13 @@ class Study:
     @classmethod
     def of(cls, workspace: Workspace, dataset_id: str, divided: Split) -> "Study":
         """With a split that was just made, which is stored and need not be made again."""
-        study = cls(workspace, dataset_id, divided.method, divided.seed)
-        study._stored_split.store(divided)
-        return study
+        store_split(workspace, dataset_id, divided)
+        return cls(workspace, dataset_id, **divided.options.to_json())
+
+    @property
+    def address(self) -> dict[str, Any]:
+        """The arguments, after the workspace, that open it again."""
+        return {"dataset_id": self.dataset.id, **self.options.to_json()}
 
     @property
     def split(self) -> Split:
@@ -73,15 +94,29 @@ class Study:
 
     @property
     def data(self) -> Interactions:
+        """All the pairs. A fold's users and items are codes of its own `data`."""
         return self.split.data
+
+    @property
+    def leaks(self) -> bool:
+        """Whether this is a split in time from version 1.0, which merged repeats before it cut."""
+        return (
+            self.options.is_timed
+            and not self.options.by_rows
+            and self.dataset.has_repeats
+            and self.data.log.has_repeats
+        )
 
     @property
     def live_stage(self) -> Stage:
         """What sliders and searches are judged on."""
         return "validation" if self.fold("sample") is self.fold("validation") else "sample"
 
-    def fold(self, stage: Stage) -> Fold:
-        return self.split.fold(stage)
+    def folds(self, stage: Stage) -> tuple[Fold, ...]:
+        return self.split.folds(stage)
+
+    def fold(self, stage: Stage, window: int = -1) -> Fold:
+        return self.split.fold(stage, window)
 
     def spec(self, model: str = SLIDER_MODEL, params: Params | None = None) -> Spec:
         """Checked settings, with the defaults filled in from the training part."""
@@ -100,9 +135,6 @@ class Study:
                 "and cannot be compared."
             )
 
-    def has(self, spec: Spec, stage: Stage) -> bool:
-        return self.result(spec, stage) is not None
-
     def can_judge(self, spec: Spec, stage: Stage) -> bool:
         """Lists that were made with the validation rows cannot be judged on them.
 
@@ -110,14 +142,27 @@ class Study:
         """
         if spec.is_outdated:
             return self.has(spec, stage)
-        return stage == "test" or spec.params.get("trained_on") != SAW_VALIDATION
+        return stage == "test" or spec.params.get("trained_on") not in (
+            SAW_VALIDATION,
+            BY_TEST_WINDOW,
+        )
 
-    def result(self, spec: Spec, stage: Stage) -> Result | None:
+    def has(self, spec: Spec, stage: Stage) -> bool:
+        return all(self.result(spec, stage, window) for window in self._windows(stage))
+
+    def result(self, spec: Spec, stage: Stage, window: int = -1) -> Result | None:
         """The stored result, if there is a sound one."""
-        return self._stored(spec, stage, lambda arrays: result_from(arrays, self.fold(stage)))
+        return self._stored(
+            spec,
+            self._part(stage, window),
+            lambda arrays: result_from(arrays, self.fold(stage, window)),
+        )
 
-    def reactions(self, spec: Spec, stage: Stage) -> Reactions | None:
-        return self._stored(spec, f"{stage}-reactions", reactions_from)
+    def reactions(self, spec: Spec, stage: Stage, window: int = -1) -> Reactions | None:
+        return self._stored(spec, f"{self._part(stage, window)}-reactions", reactions_from)
+
+    def has_reactions(self, spec: Spec, stage: Stage) -> bool:
+        return all(self.reactions(spec, stage, window) for window in self._windows(stage))
 
     def compute(
         self,
@@ -127,65 +172,81 @@ class Study:
         bar: Sequence[float] = (),
         traced: bool = True,
     ) -> Result:
-        """The stored result, or a new one. Test figures are always counted as a look.
+        """The stored result or a new one, for the last window. See `results` for them all.
 
         A grid's fits are not `traced`, to save time. `on_epoch` has such a one fitted again.
         """
-        self.require_own(spec)
-        if stage == "test" and spec.id not in self.run_store.test_looks():
-            self.fold(stage)
-            self.run_store.look_at_test([spec.id])
+        if stage == "test":
+            return self.results(spec, stage)[-1]
         stored = self.result(spec, stage)
         if stored and (stored.is_traced or on_epoch is None or spec.is_outdated):
             return stored
-        fold = self.fold(stage)
-        if spec.model == IMPORTED:
-            result = rank_stored_lists(self.folder, spec, fold)
-        else:
-            model = spec.make_model()
-            result = train(
-                model, fold, validating=stage != "test", traced=traced, bar=bar, on_epoch=on_epoch
-            )
-            _MODELS.put(self._model_key(spec, stage), (model, Size.of(fold.train)))
-        self.save(spec, stage, result_arrays(result))
-        return result
+        return self._compute(
+            spec, stage, 0, validating=True, traced=traced, bar=bar, on_epoch=on_epoch
+        )
+
+    def results(self, spec: Spec, stage: Stage) -> list[Result]:
+        """One for each window, stored or new. Test figures are always counted as a look."""
+        if stage != "test":
+            return [self.compute(spec, stage)]
+        self.require_own(spec)
+        if spec.id not in self.run_store.test_looks():
+            self.folds(stage)
+            self.run_store.look_at_test([spec.id])
+        return [
+            self.result(spec, stage, window) or self._compute(spec, stage, window)
+            for window in self._windows(stage)
+        ]
 
     def import_lists(self, lists: pd.DataFrame, trained_on: str) -> tuple[Spec, list[str]]:
-        """Store another system's lists, unless they are for other users. Also gives notices."""
-        _, notices = import_lists(lists, self.fold("test"))
+        """Store another system's lists, unless they are for other users. Also gives notices.
+
+        Lists with a window column say themselves whether they can be judged on validation.
+        """
+        lists, _ = checked_lists(lists, self.split)
+        if "window" in lists:
+            trained_on = BY_WINDOW if has_validation_lists(lists, self.split) else BY_TEST_WINDOW
+        results = [
+            rank_lists(lists, self.split, "test", window) for window in self._windows("test")
+        ]
         self._stored_split.store()
+        notices = [notice for result in results for notice in result.notices]
         return store_lists(self.folder, self.id, lists, trained_on), notices
 
     def compute_reactions(self, spec: Spec, stage: Stage) -> None:
-        if spec.offers("fold_in") and not self.reactions(spec, stage):
-            found = measure_reactions(self.model(spec, stage), self.fold(stage))
-            self.save(spec, f"{stage}-reactions", vars(found))
+        for window in self._windows(stage) if spec.offers("fold_in") else ():
+            if not self.reactions(spec, stage, window):
+                found = measure_reactions(self.model(spec, stage, window), self.fold(stage, window))
+                self.save(spec, f"{self._part(stage, window)}-reactions", vars(found))
 
-    def model_in_memory(self, spec: Spec, stage: Stage) -> Model | None:
-        found = _MODELS.get(self._model_key(spec, stage))
+    def model_in_memory(self, spec: Spec, stage: Stage, window: int = -1) -> Model | None:
+        found = _MODELS.get(self._model_key(spec, stage, window))
         return found[0] if found else None
 
-    def model(self, spec: Spec, stage: Stage) -> Model:
+    def model(self, spec: Spec, stage: Stage, window: int = -1) -> Model:
         """The fitted model. Models are not stored: a spec fits the same one again."""
-        fold = self.fold(stage)
+        fold = self.fold(stage, window)
         return _MODELS.get_or_make(
-            self._model_key(spec, stage),
+            self._model_key(spec, stage, window),
             lambda: (fit_to(spec.make_model(), fold), Size.of(fold.train)),
         )[0]
 
-    def top_k(self, spec: Spec, stage: Stage, scoring: Scoring) -> TopK:
-        return TopK(self.compute(spec, stage).rankings, scoring, self.reactions(spec, stage))
+    def top_ks(self, spec: Spec, stage: Stage, scoring: Scoring) -> list[TopK]:
+        return [
+            TopK(result.rankings, scoring, self.reactions(spec, stage, window))
+            for window, result in enumerate(self.results(spec, stage))
+        ]
 
     def measure(self, spec: Spec, stage: Stage, scoring: Scoring, key: str) -> Measured:
-        if METRICS[key].needs == FOLD_IN and not self.reactions(spec, stage):
-            if spec.is_outdated:
-                return Measured(None, reason=NOT_MEASURED)
-            if spec.model != IMPORTED and not spec.offers("fold_in"):
-                return Measured(None, reason="needs fold-in")
-            return measure(self.top_k(spec, stage, scoring), key)
+        """Pooled over the windows."""
+        if METRICS[key].needs == FOLD_IN and not self.has_reactions(spec, stage):
+            if spec.model == IMPORTED:
+                return measure_windows(self.top_ks(spec, stage, scoring), key)
+            possible = spec.is_outdated or spec.offers("fold_in")
+            return Measured(None, reason=NOT_MEASURED if possible else "needs fold-in")
         return _FIGURES.get_or_make(
             (self.folder, spec.id, stage, scoring, key),
-            lambda: measure(self.top_k(spec, stage, scoring), key),
+            lambda: measure_windows(self.top_ks(spec, stage, scoring), key),
         )
 
     def save(self, spec: Spec, part: str, arrays: dict[str, Any]) -> None:
@@ -198,6 +259,31 @@ class Study:
         self.run_store.remove(run_id)
         for path in self.folder.glob(f"*/{run_id}-*"):
             path.unlink(missing_ok=True)
+
+    def _compute(self, spec: Spec, stage: Stage, window: int, **watching: Any) -> Result:
+        if spec.model == IMPORTED:
+            result = rank_lists(load_lists(self.folder, spec), self.split, stage, window)
+        else:
+            model, fold = spec.make_model(), self.fold(stage, window)
+            result = train(model, fold, **watching)
+            _MODELS.put(self._model_key(spec, stage, window), (model, Size.of(fold.train)))
+        self.save(spec, self._part(stage, window), result_arrays(result))
+        return result
+
+    def _windows(self, stage: Stage) -> range:
+        return range(self.options.test_parts if stage == "test" else 1)
+
+    def _part(self, stage: Stage, window: int) -> str:
+        """What a fold is called in the names of files: validation, test, test2 and so on."""
+        number = self._windows(stage)[window] + 1
+        return f"{stage}{number if number > 1 else ''}"
+
+    def _model_key(self, spec: Spec, stage: Stage, window: int) -> tuple[Path, str, str]:
+        return (
+            self.folder,
+            spec.id,
+            self._part("validation" if stage == "sample" else stage, window),
+        )
 
     def _path(self, run_id: str, part: str) -> Path:
         return self.folder / "results" / f"{run_id}-{part}.npz"
@@ -219,6 +305,3 @@ class Study:
         with suppress(OSError):
             os.utime(path)  # Marks it as used, for Workspace.trim.
         return found
-
-    def _model_key(self, spec: Spec, stage: Stage) -> tuple[Path, str, bool]:
-        return self.folder, spec.id, stage == "test"

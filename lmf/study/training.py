@@ -56,7 +56,9 @@ def train(
         if figure is not None and epoch.number <= len(bar) and figure < bar[epoch.number - 1]:
             raise Pruned(curve)
         resumed = active_seconds()
-    result = Result(rank(model, fold, depth), fit_seconds, curve, estimated)
+    result = Result(
+        rank(model, fold, depth), fit_seconds, curve, estimated, notices=model.notices(fold)
+    )
     if watched and curve:
         if not traced:
             whole = watched is fold
@@ -86,4 +88,6 @@ def _training_probe(fold: Fold) -> Fold:
     train.eliminate_zeros()
     is_probe = np.zeros(len(data), bool)
     is_probe[np.flatnonzero(fold.is_train)[probes]] = True
-    return replace(fold, train=train, is_held_out=is_probe)
+    return replace(
+        fold, train=train, is_held_out=is_probe, counts_repeats=False, has_fallback=False
+    )

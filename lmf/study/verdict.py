@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from lmf.metrics.certainty import Difference
+from lmf.metrics.certainty import ROUNDING, Difference
 from lmf.metrics.registry import METRICS
 from lmf.study.comparison import Comparison
 from lmf.study.runs import Run
@@ -41,6 +41,30 @@ class Verdict:
         return _HEADLINES[self.outcome].format(named(self.candidate), named(self.reference))
 
     @property
+    def windows_won(self) -> tuple[int, int, int]:
+        """How many windows favour the candidate, how many the reference, and how many there are."""
+        own, other = (
+            self.comparison.measured(run, self.key).windows
+            for run in (self.candidate, self.reference)
+        )
+        gaps = [
+            (ours.value - theirs.value) * METRICS[self.key].direction
+            for ours, theirs in zip(own, other, strict=False)
+            if ours.value is not None and theirs.value is not None
+        ]
+        return sum(gap > ROUNDING for gap in gaps), sum(gap < -ROUNDING for gap in gaps), len(gaps)
+
+    @property
+    def agreement(self) -> str:
+        """Empty unless there are several windows or folds."""
+        won, lost, count = self.windows_won
+        if count < 2 or not METRICS[self.key].direction:
+            return ""
+        run, times = (self.reference, lost) if self.outcome == "worse" else (self.candidate, won)
+        noun = self.comparison.study.options.part_noun
+        return f"{named(run)} is better in {times} of {count} {noun}s."
+
+    @property
     def sentence(self) -> str:
         """The headline, with the figures in the order in which it names the runs."""
         metric, pair = METRICS[self.key], [self.candidate, self.reference]
@@ -49,7 +73,7 @@ class Verdict:
             for run in (pair[::-1] if self.outcome in ("worse", "lower") else pair)
         )
         title = metric.title(self.comparison.scoring.k)
-        return f"{self.headline} on {title}: {first} against {second}."
+        return f"{self.headline} on {title}: {first} against {second}. {self.agreement}".strip()
 
 
 def lmf_verdict(comparison: Comparison, key: str) -> Verdict | None:

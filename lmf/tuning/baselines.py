@@ -4,21 +4,32 @@ from collections.abc import Sequence
 
 from lmf.errors import InputError
 from lmf.metrics.scoring import Scoring
-from lmf.models.registry import MODELS
+from lmf.models.registry import MODELS, SLIDER_MODEL
 from lmf.runtime.control import step
 from lmf.store.files import StorageError
 from lmf.study.runs import Run
+from lmf.study.study import Study
 from lmf.tuning.runner import Runner
 from lmf.tuning.search import Search, SearchPlan, Trial, require_budget
 
-OPPONENTS = tuple(
-    name for name, model in MODELS.items() if model.is_baseline and model().offers("search_space")
-)
+
+def opponents(study: Study) -> list[str]:
+    """The baselines that have settings to tune, and that this data allows."""
+    return [
+        name
+        for name, model in MODELS.items()
+        if model.is_baseline and model().offers("search_space")
+        if study.data.has_times or not model.needs_times
+    ]
+
+
 TRIALS = 12
 
 
 def winner_name(model: str) -> str:
-    return f"Tuned {MODELS[model].short_label or MODELS[model].label}"
+    kind = MODELS[model]
+    # Shops know these by their plain names.
+    return kind.label if kind.needs_times else f"Tuned {kind.short_label or kind.label}"
 
 
 def keep_winner(search: Search, trials: list[Trial]) -> Run:
@@ -34,12 +45,13 @@ def tune_all(
     runner: Runner,
     scoring: Scoring,
     goal: str = "ndcg",
-    models: Sequence[str] = ("lmf", *OPPONENTS),
+    models: Sequence[str] | None = None,
     trials: int = TRIALS,
     seed: int = 0,
 ) -> tuple[list[Run], list[str]]:
     """The kept winners, and a sentence for each model that could not run on this data."""
     require_budget(trials, None)
+    models = [SLIDER_MODEL, *opponents(runner.study)] if models is None else models
     winners, refusals = [], []
     for done, model in enumerate(models):
         search = Search(runner.study, SearchPlan(model, goal, scoring, seed))

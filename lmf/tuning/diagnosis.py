@@ -10,6 +10,7 @@ from lmf.metrics.scoring import Scoring
 from lmf.models.base import Params
 from lmf.models.confidence import confidence_values
 from lmf.models.logistic import defaults
+from lmf.models.registry import SLIDER_MODEL
 from lmf.models.settings import rounded
 from lmf.study.results import Result
 from lmf.study.runs import Spec
@@ -101,7 +102,7 @@ def _not_converged(result: Result, params: Params) -> Finding | None:
 
 
 def _heavy(study: Study, params: Params) -> Finding | None:
-    r = study.fold("validation").train.data
+    r = study.spec(SLIDER_MODEL, params).make_model().training_matrix(study.fold("validation")).data
     c = confidence_values(r, params["confidence"], 1.0)
     light = len(c) - max(1, int(HEAVIEST_PAIRS * len(c)))
     share = np.partition(c, light)[light:].sum() / c.sum()

@@ -11,7 +11,7 @@ import optuna
 import pandas as pd
 
 from lmf.errors import InputError, require_choice, require_positive, require_seed, require_whole
-from lmf.metrics.registry import GOALS, METRICS
+from lmf.metrics.registry import COUNTED_REPEATS, GOALS, METRICS, PRICES
 from lmf.metrics.scoring import Scoring
 from lmf.models.base import Params
 from lmf.models.cost import Size
@@ -141,7 +141,7 @@ class Search:
     def wider_factors(self, trials: list[Trial]) -> tuple[int, int] | None:
         """A range that reaches further, if the best trial lies at an end of this one."""
         best, (low, high) = self.best(trials), self.plan.factors
-        found = best.draw["factors"] if best and len(trials) > RANDOM_TRIALS else None
+        found = best.draw.get("factors") if best and len(trials) > RANDOM_TRIALS else None
         wider = (
             max(1, low // 2) if found == low else low,
             min(2 * high, MOST_FACTORS) if found == high else high,
@@ -160,13 +160,15 @@ class Search:
             raise InputError(f"{model.label} has no settings to tune.")
         if "factors" in ranges and plan.factors != SearchPlan.factors:
             ranges["factors"] = Range(*plan.factors, whole=True)
+        if self.study.options.is_timed:
+            ranges |= model.time_search_space(fold)
         return Space(
             model, fold, ranges | (model.wider_search_space() if plan.growing_lambda else {})
         )
 
     def _suggest(self, number: int, done: list[Trial]) -> tuple[Draw, Params]:
         if number == 0:
-            return self._space.first()
+            return self._space.first
         draw = self._history(done, number).ask(self._space.distributions).params
         return draw, self._space.params(draw)
 
@@ -177,19 +179,23 @@ class Search:
         sampler = optuna.samplers.TPESampler(n_startup_trials=RANDOM_TRIALS, seed=seed)
         history = optuna.create_study(direction="maximize", sampler=sampler)
         values = [trial.value * self._direction for trial in trials if trial.value is not None]
-        spread = self._space.distributions
+        # A trial from before a setting was searched had it at its default.
+        spread, usual = self._space.distributions, self._space.first[0]
         for trial in trials if values else []:
             value = min(values) if trial.value is None else trial.value * self._direction
             history.add_trial(
-                optuna.create_trial(params=trial.draw, distributions=spread, value=value)
+                optuna.create_trial(params=usual | trial.draw, distributions=spread, value=value)
             )
         return history
 
     def _bar(self, done: list[Trial]) -> list[float]:
         """Plain numbers and not Optuna's pruner, so that a worker elsewhere can apply it too."""
         curves = [trial.curve for trial in done if trial.state == "finished" and trial.curve]
-        follows_ndcg = METRICS[self.plan.goal].is_accuracy
-        if len(curves) < RANDOM_TRIALS or not (follows_ndcg and METRICS[self.plan.goal].cut_at_k):
+        goal = METRICS[self.plan.goal]
+        follows_ndcg = (
+            goal.is_accuracy and goal.cut_at_k and goal.needs not in (PRICES, COUNTED_REPEATS)
+        )
+        if len(curves) < RANDOM_TRIALS or not follows_ndcg:
             return []
         bar = PRUNE_BELOW * np.median(curves, axis=0)
         bar[:GRACE_EPOCHS] = 0

@@ -1,5 +1,6 @@
 """A model's search space as Optuna's distributions."""
 
+from functools import cached_property
 from typing import Any
 
 from optuna.distributions import (
@@ -24,6 +25,7 @@ class Space:
     def distributions(self) -> dict[str, BaseDistribution]:
         return {name: _distribution(span) for name, span in self.ranges.items()}
 
+    @cached_property
     def first(self) -> tuple[Draw, Params]:
         """The draw that is nearest to the defaults, and the first trial's settings.
 

@@ -5,12 +5,14 @@ import re
 import secrets
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 import streamlit as st
 
 from lmf.metrics.scoring import Scoring
 from lmf.models.base import Params
 from lmf.store.workspace import Workspace, default_root, visitor_root
+from lmf.study.loading import open_dataset, put_on_show
 from lmf.study.runs import Run, Spec
 from lmf.study.study import Study
 
@@ -55,23 +57,19 @@ def mark_visitor() -> None:
         st.html(f"<script>document.cookie = '{cookie}'</script>", unsafe_allow_javascript=True)
 
 
-def current() -> dict[str, str | int]:
-    """The data set's id, and the split's method and seed. A new workspace starts on Movies."""
+def current() -> dict[str, Any]:
+    """The data set's id, and the split's options. A new workspace starts on Movies."""
     place = workspace()
     chosen, known = place.recall("current"), place.datasets.names()
     if not chosen or chosen["dataset_id"] not in known:
-        use(list(known)[-1] if known else place.add_sample(DEFAULT_SAMPLE).id)
+        put_on_show(
+            open_dataset(place, list(known)[-1] if known else place.add_sample(DEFAULT_SAMPLE).id)
+        )
     return place.recall("current")
 
 
 def study() -> Study:
-    chosen = current()
-    return Study(workspace(), str(chosen["dataset_id"]), str(chosen["method"]), int(chosen["seed"]))
-
-
-def use(dataset_id: str, method: str = "holdout", seed: int = 0) -> None:
-    """Put this data set and split on every page."""
-    workspace().remember("current", {"dataset_id": dataset_id, "method": method, "seed": seed})
+    return Study(workspace(), **current())
 
 
 def scoring() -> Scoring:

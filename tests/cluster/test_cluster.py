@@ -8,11 +8,11 @@ import numpy as np
 import pytest
 from distributed import LocalCluster
 
+from lmf.api import split
 from lmf.cluster import fitting
 from lmf.cluster.client import connect
 from lmf.cluster.fitting import fit_epochs_sharded, fit_sharded
 from lmf.cluster.ranking import rank_sharded
-from lmf.data.split import split
 from lmf.errors import InputError
 from lmf.models.logistic.model import LogisticMF
 from lmf.models.registry import make_model

@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
 
+from lmf.api import split
 from lmf.data.fold import Fold
-from lmf.data.split import METHODS, split
+from lmf.data.split_options import METHODS
 from lmf.errors import InputError
 from tests.tables import fold_of, interactions, planted_rows
 

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
+from lmf.api import split
 from lmf.data.notices import split_notices
-from lmf.data.split import split
 from lmf.errors import InputError
 from lmf.ingest.options import ReadOptions
 from lmf.ingest.reading import read_source, read_test_only

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy.sparse import coo_array, csr_matrix, vstack
 
-from lmf.data.split import split
+from lmf.api import split
 from lmf.errors import InputError
 from lmf.models.registry import MODELS, make_model
 from lmf.models.settings import Range

@@ -87,5 +87,5 @@ def test_one_function_and_one_registry_line_make_a_metric(study, monkeypatch):
     monkeypatch.setitem(METRICS, "hits", metric)
     found = lmf.evaluate(Counting(), PARTS, metrics=["hits", "precision"])["metrics"]
     assert found["hits"] == pytest.approx(10 * found["precision"])
-    top_k = study.top_k(study.spec("popularity"), "validation", Scoring())
+    top_k = study.top_ks(study.spec("popularity"), "validation", Scoring())[0]
     assert worked_formula(top_k, 0, "hits").startswith(r"\text{Hits@10} = h = ")

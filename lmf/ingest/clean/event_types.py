@@ -13,11 +13,12 @@ from lmf.errors import InputError
 from lmf.ingest.table import Cells, distinct, listed
 
 MOST_TYPES = 100
+PURCHASE, RETURN = 5.0, -5.0
 # The first pattern that fits decides, so remove_from_cart is no cart event.
 USUAL_WEIGHTS = (
-    (r"return|refund|cancel|반품|취소|환불", -5.0),
+    (r"return|refund|cancel|반품|취소|환불", RETURN),
     (r"remove|delete|dislike|unlike|skip|impression", 0.0),
-    (r"purchase|buy|bought|order|transaction|\bpaid|구매|결제", 5.0),
+    (r"purchase|buy|bought|order|transaction|\bpaid|구매|결제", PURCHASE),
     (r"cart|basket|checkout|장바구니", 3.0),
     (r"wish|\bfav|\blike|bookmark|\bsave|share|찜", 2.0),
     (r"view|click|\bpv\b|\bplay|watch|listen|\bread|visit|detail|조회|클릭", 1.0),
@@ -25,11 +26,13 @@ USUAL_WEIGHTS = (
 
 
 @dataclass(frozen=True, eq=False)
-class Events:
+class EventTypes:
     weight: NDArray[np.float64]
     """One for each row."""
     types: list[dict[str, Any]]
     """Each type's name, rows and weight, the commonest first."""
+    is_sale: NDArray[np.bool_]
+    """For each row, whether money changed hands: a purchase or a return."""
 
 
 def usual_weight(event: str) -> float | None:
@@ -37,7 +40,7 @@ def usual_weight(event: str) -> float | None:
     return next((weight for pattern, weight in USUAL_WEIGHTS if re.search(pattern, plain)), None)
 
 
-def read_events(cells: Cells, name: str, given: Mapping[str, float] | None) -> Events:
+def read_events(cells: Cells, name: str, given: Mapping[str, float] | None) -> EventTypes:
     codes, spellings = distinct(cells)
     folded = pc.utf8_lower(spellings).dictionary_encode()
     if len(folded.dictionary) > MOST_TYPES:
@@ -59,7 +62,8 @@ def read_events(cells: Cells, name: str, given: Mapping[str, float] | None) -> E
         if event and count
     ]
     found.sort(key=lambda entry: (-entry["rows"], entry["event"]))
-    return Events(np.array(weights)[codes], found)
+    is_sale = np.array([weight in (PURCHASE, RETURN) for weight in usual])[codes]
+    return EventTypes(np.array(weights)[codes], found, is_sale)
 
 
 def check_weights(given: Mapping[str, float] | None, types: list[dict[str, Any]]) -> None:

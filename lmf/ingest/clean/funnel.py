@@ -6,14 +6,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from lmf.data.events import Ledger
+from lmf.data.merging import MERGED
 from lmf.ingest.table import Table, shorten
 
-MERGED = "repeat of a pair, merged"
 EXAMPLES = 5
 
 
 @dataclass
-class Funnel:
+class Funnel(Ledger):
     table: Table
     shown: dict[str, str]
     """The column behind each role that examples show."""

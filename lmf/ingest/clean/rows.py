@@ -1,56 +1,14 @@
 """A table's rows as arrays, sorted by user and item."""
 
-from dataclasses import dataclass, fields, replace
-
 import numpy as np
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from lmf.data.events import Rows
 from lmf.ingest.clean.funnel import Funnel
 from lmf.ingest.clean.ids import Ids
 from lmf.ingest.clean.reshape import TOTALS
 from lmf.ingest.table import Table, as_text
-
-Values = NDArray[np.float64]
-
-
-@dataclass(frozen=True, eq=False)
-class Rows:
-    """Rows of the file at first, and one for each pair once repeats are merged."""
-
-    source: NDArray[np.int32]
-    """The row of the table that each came from."""
-    user: NDArray[np.int32]
-    item: NDArray[np.int32]
-    value: Values | None = None
-    time: Values | None = None
-    weight: Values | None = None
-    """The event's weight; after merging, r."""
-
-    def __len__(self) -> int:
-        return len(self.source)
-
-    def take(self, chosen: NDArray[np.bool_] | NDArray[np.integer]) -> "Rows":
-        columns = {field.name: getattr(self, field.name) for field in fields(self)}
-        return replace(self, **{n: c[chosen] for n, c in columns.items() if c is not None})
-
-    def without(self, unwanted: NDArray[np.bool_], reason: str, funnel: Funnel) -> "Rows":
-        if not unwanted.any():
-            return self
-        funnel.drop(reason, self.source[unwanted])
-        return self.take(~unwanted)
-
-    def starts_pair(self) -> NDArray[np.bool_]:
-        starts = np.ones(len(self), bool)
-        starts[1:] = (self.user[1:] != self.user[:-1]) | (self.item[1:] != self.item[:-1])
-        return starts
-
-    def counts(self) -> dict[str, int]:
-        return {
-            "users": int(np.count_nonzero(np.bincount(self.user))),
-            "items": int(np.count_nonzero(np.bincount(self.item))),
-            "pairs": int(self.starts_pair().sum()),
-        }
 
 
 def identified_rows(users: Ids, items: Ids, funnel: Funnel) -> Rows:

@@ -11,12 +11,12 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 from pandas.tseries.api import guess_datetime_format
 
+from lmf.data.calendar import DAY
 from lmf.ingest.cells import is_date
 from lmf.ingest.clean.numbers import parse_numbers
 from lmf.ingest.options import CHOICES, AmbiguousInput
 from lmf.ingest.table import Cells, Table, distinct, is_text, matches
 
-DAY = 86_400.0
 EXCEL_1970 = 25_569
 EARLIEST, LATEST = -5e9, 9e9
 SHORT_DATE = r"^(?P<first>\d\d?)[-/.](?P<second>\d\d?)[-/.](?P<year>\d{4}|\d\d)\b"

@@ -6,18 +6,18 @@ from lmf.ingest.cells import MARKS, is_date, is_missing, is_number
 from lmf.ingest.names import meaning
 from lmf.ingest.options import AmbiguousInput
 
-Rows = list[list[str]]
+TextRows = list[list[str]]
 SMALL_NUMBER = re.compile(r"-?(10|\d)([.,]\d+)?")
 EPOCH = re.compile(r"[6-9]\d{8}|1\d{9}(\d{3})?")
 PLURAL = re.compile(r"(?i)(items|ids|list|history|sequence|products|movies|songs|books|basket)$")
 WIDEST_SURVEY = 300
 
 
-def _one_row_each(body: Rows) -> bool:
+def _one_row_each(body: TextRows) -> bool:
     return len({row[0] for row in body}) >= 0.95 * len(body)
 
 
-def item_separator(header: list[str], body: Rows, *, asked: bool) -> str | None:
+def item_separator(header: list[str], body: TextRows, *, asked: bool) -> str | None:
     """What parts the items, where one cell holds all of a user's items."""
     if max(map(len, body)) != 2 or not (asked or _one_row_each(body)):
         return None
@@ -33,7 +33,7 @@ def item_separator(header: list[str], body: Rows, *, asked: bool) -> str | None:
     return None
 
 
-def is_lists(header: list[str], body: Rows) -> bool:
+def is_lists(header: list[str], body: TextRows) -> bool:
     lengths = {len(row) for row in body}
     if len(header) > 2 or max(lengths) < 3 or len(body) < 2 or not _one_row_each(body):
         return False
@@ -65,7 +65,7 @@ def is_lists(header: list[str], body: Rows) -> bool:
     )
 
 
-def is_wide(header: list[str], body: Rows) -> bool:
+def is_wide(header: list[str], body: TextRows) -> bool:
     width = min(len(header) or max(map(len, body)), WIDEST_SURVEY)
     if width < (3 if header else 8):
         return False
@@ -90,7 +90,7 @@ def _holds_values(column: list[str]) -> bool:
     return fitting >= 0.9 * len(column)
 
 
-def _ids_repeat(roles: list[str | None], body: Rows) -> bool:
+def _ids_repeat(roles: list[str | None], body: TextRows) -> bool:
     """A film called Song in a wide table holds ratings; a true item column holds ids."""
     at = roles.index("item") if roles[0] != "item" else roles.index("user")
     cells = [row[at] if at < len(row) else "" for row in body]

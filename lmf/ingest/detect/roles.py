@@ -10,6 +10,8 @@ from lmf.ingest.table import Table, listed
 
 VALUE_NAMES = ("rating", "count", "value", "amount")
 WEAK_DOUBT = 10
+# These are never guessed.
+MONEY_AND_SEGMENT = ("price", "revenue", "segment")
 
 
 @dataclass
@@ -59,6 +61,8 @@ def find_roles(table: Table, options: ReadOptions) -> Roles:
         if role not in roles.columns:
             found = roles.named(role, lambda column: not column.is_numeric)
             roles.assign(role, found[0] if found else None)
+    for role in MONEY_AND_SEGMENT:
+        roles.columns.setdefault(role, None)
     return roles
 
 
@@ -73,6 +77,9 @@ def _assign_given(roles: Roles, options: ReadOptions) -> None:
             continue
         name = roles.table.find(given, role)
         taken = [other for other, column in roles.columns.items() if column == name]
+        if role in ("revenue", "segment"):  # These may be the value or the genre as well.
+            roles.columns[role] = name
+            continue
         if taken and role not in ("title", "genre"):
             raise InputError(f"The column {name} cannot be both the {taken[0]} and the {role}.")
         roles.assign(role, by_name[name])
@@ -198,6 +205,7 @@ def _find_value(roles: Roles) -> Profile | None:
     found = [
         c for c in roles.unnamed() if c.is_measure and not c.named.is_id and not c.is_row_number
     ]
+    found = [column for column in found if column.name != roles.columns.get("segment")]
     found = [column for column in found if not column.is_constant] or [
         column for column in found if column.numbers[0] > 0
     ]

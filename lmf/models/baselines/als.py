@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from typing import ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,6 +23,7 @@ from lmf.models.settings import (
     Range,
     SearchSpace,
     optional_alpha,
+    optional_half_life,
     optional_regularization,
     require_epochs,
     require_factors,
@@ -40,6 +42,7 @@ class ALS(BuiltInModel):
     label = "ALS"
     is_baseline = True
     costly_setting = "factors"
+    later_settings: ClassVar = {"half_life": None}
 
     def __init__(
         self,
@@ -49,6 +52,7 @@ class ALS(BuiltInModel):
         epochs: int = 15,
         confidence: str | None = None,
         seed: int = 0,
+        half_life: float | None = None,
     ) -> None:
         self._chosen = self._params = {
             "factors": require_factors(factors),
@@ -57,6 +61,7 @@ class ALS(BuiltInModel):
             "epochs": require_epochs(epochs),
             "confidence": optional_confidence(confidence),
             "seed": require_seed(seed),
+            "half_life": optional_half_life(half_life),
         }
         self._factors: tuple[Floats, Floats] | None = None
 

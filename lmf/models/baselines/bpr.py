@@ -1,11 +1,13 @@
 """Bayesian personalized ranking (Rendle and others, 2009), from `implicit`."""
 
 from collections.abc import Iterator
+from typing import ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
 
+from lmf.data.fold import Fold
 from lmf.errors import InputError, require_positive, require_seed
 from lmf.models.base import Epoch, require_fitted
 from lmf.models.builtin import BuiltInModel
@@ -14,6 +16,7 @@ from lmf.models.matrix import trainable, with_values
 from lmf.models.settings import (
     Range,
     SearchSpace,
+    optional_half_life,
     optional_regularization,
     require_epochs,
     require_factors,
@@ -24,12 +27,16 @@ from lmf.runtime.parallel import thread_count
 
 
 class BPR(BuiltInModel):
-    """Learns to put each observed item above a sampled one. It ignores the values."""
+    """Learns to put each observed item above a sampled one. It ignores the values.
+
+    With a half-life, each epoch leaves pairs out at random, the older ones more often.
+    """
 
     name = "bpr"
     label = "BPR"
     is_baseline = True
     costly_setting = "factors"
+    later_settings: ClassVar = {"half_life": None}
 
     def __init__(
         self,
@@ -38,6 +45,7 @@ class BPR(BuiltInModel):
         learning_rate: float = 0.02,
         epochs: int = 60,
         seed: int = 0,
+        half_life: float | None = None,
     ) -> None:
         self._chosen = self._params = {
             "factors": require_factors(factors),
@@ -45,6 +53,7 @@ class BPR(BuiltInModel):
             "learning_rate": require_positive("The learning rate", learning_rate),
             "epochs": require_epochs(epochs),
             "seed": require_seed(seed),
+            "half_life": optional_half_life(half_life),
         }
         self._factors: tuple[Floats, Floats] | None = None
 
@@ -62,10 +71,13 @@ class BPR(BuiltInModel):
             num_threads=1,  # Its threads race by design, so that no seed would repeat.
             random_state=np.random.default_rng(params["seed"]),
         )
+        rng = np.random.default_rng([params["seed"], 1])
         for number in range(1, params["epochs"] + 1):
             checkpoint()
             try:
-                solver.fit(liked, show_progress=False)
+                solver.fit(
+                    _thinned(matrix, rng) if params["half_life"] else liked, show_progress=False
+                )
             except ModelFitError:
                 raise InputError(
                     "BPR diverged. Lower the learning rate or regularization."
@@ -76,6 +88,13 @@ class BPR(BuiltInModel):
     def score(self, users: NDArray[np.integer]) -> Floats:
         user_factors, item_factors = require_fitted(self._factors)
         return user_factors[users] @ item_factors.T
+
+    def training_matrix(self, fold: Fold) -> csr_matrix:
+        """With a half-life, the values are the share of each pair's r that is left after fading."""
+        faded = super().training_matrix(fold)
+        return (
+            with_values(faded, faded.data / fold.train.data) if self._chosen["half_life"] else faded
+        )
 
     def search_space(self, user_items: csr_matrix) -> SearchSpace:
         return {
@@ -88,3 +107,11 @@ class BPR(BuiltInModel):
         factors = self._params["factors"]
         epoch = 8 * size.visit_seconds(factors) * thread_count()  # It runs on one thread.
         return Cost(self._params["epochs"] * epoch, 3 * size.factor_bytes(factors))
+
+
+def _thinned(matrix: csr_matrix, rng: np.random.Generator) -> csr_matrix:
+    """Each pair, kept with a chance in proportion to its value."""
+    kept = rng.random(matrix.nnz) * matrix.data.max() <= matrix.data
+    thinned = with_values(matrix, kept.astype(np.float32)).copy()
+    thinned.eliminate_zeros()
+    return thinned

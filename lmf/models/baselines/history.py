@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator
+from typing import ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,7 +18,7 @@ from lmf.models.confidence import (
     unit_alpha,
 )
 from lmf.models.matrix import checked, trainable
-from lmf.models.settings import optional_regularization
+from lmf.models.settings import optional_half_life, optional_regularization
 from lmf.runtime.compiled import Floats
 from lmf.runtime.parallel import blocks, map_blocks
 
@@ -32,11 +33,20 @@ def confidences_to_try(user_items: csr_matrix) -> dict[str, tuple[str, ...]]:
 class HistoryModel(BuiltInModel):
     """Histories are weighted by `confidence`, scaled to a mean of 1 in training."""
 
-    def __init__(self, regularization: float | None, confidence: str | None, seed: int) -> None:
+    later_settings: ClassVar = {"half_life": None}
+
+    def __init__(
+        self,
+        regularization: float | None,
+        confidence: str | None,
+        seed: int,
+        half_life: float | None,
+    ) -> None:
         self._chosen = self._params = {
             "regularization": optional_regularization(regularization),
             "confidence": optional_confidence(confidence),
             "seed": require_seed(seed),
+            "half_life": optional_half_life(half_life),
         }
         self._histories: csr_matrix | None = None
 

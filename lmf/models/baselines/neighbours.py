@@ -33,8 +33,9 @@ class ItemKNN(HistoryModel):
         regularization: float | None = None,
         confidence: str | None = None,
         seed: int = 0,
+        half_life: float | None = None,
     ) -> None:
-        super().__init__(regularization, confidence, seed)
+        super().__init__(regularization, confidence, seed, half_life)
         self._chosen["neighbours"] = require_whole("Neighbours", neighbours, 1, MOST_NEIGHBOURS)
 
     def search_space(self, user_items: csr_matrix) -> SearchSpace:

@@ -23,17 +23,17 @@ class Popularity(BuiltInModel):
 
     def __init__(self, seed: int = 0) -> None:
         self._chosen = self._params = {"seed": require_seed(seed)}
-        self._counts: Floats | None = None
+        self._scores: Floats | None = None
 
     def _epochs(self, user_items: csr_matrix) -> Iterator[Epoch]:
-        self._counts = trainable(user_items).getnnz(axis=0).astype(np.float32)
+        self._scores = trainable(user_items).getnnz(axis=0).astype(np.float32)
         yield Epoch(1, None)
 
     def score(self, users: NDArray[np.integer]) -> Floats:
-        return np.tile(require_fitted(self._counts), (len(users), 1))
+        return np.tile(require_fitted(self._scores), (len(users), 1))
 
     def fold_in(self, histories: csr_matrix) -> Floats:
-        return self.score(np.arange(checked(histories, len(require_fitted(self._counts))).shape[0]))
+        return self.score(np.arange(checked(histories, len(require_fitted(self._scores))).shape[0]))
 
 
 class Random(BuiltInModel):

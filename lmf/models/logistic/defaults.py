@@ -14,6 +14,7 @@ from lmf.models.logistic.solvers import SOLVERS
 from lmf.models.matrix import trainable
 from lmf.models.settings import (
     optional_alpha,
+    optional_half_life,
     optional_regularization,
     require_epochs,
     require_factors,
@@ -81,6 +82,7 @@ def lmf_settings(**chosen: Any) -> Params:
         "seed": 0,
         "dense": None,
         "regularization_exponent": 0.0,
+        "half_life": None,
     }
     for name, value in chosen.items():
         require_choice("A setting of Logistic MF", name, settings)
@@ -99,6 +101,7 @@ def lmf_settings(**chosen: Any) -> Params:
         "regularization": optional_regularization(settings["regularization"], or_zero=True),
         "epochs": None if settings["epochs"] is None else require_epochs(settings["epochs"]),
         "seed": require_seed(settings["seed"]),
+        "half_life": optional_half_life(settings["half_life"]),
     }
 
 

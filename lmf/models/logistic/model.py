@@ -1,6 +1,7 @@
 """Logistic matrix factorization (Johnson, 2014)."""
 
 from collections.abc import Iterable, Iterator
+from typing import ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -31,6 +32,7 @@ class LogisticMF(BuiltInModel):
     λ is `regularization` and c is α·r, α·log(1 + r) or α for `confidence` linear, log or binary.
     `solver` is newton or adagrad. `dense` is exact, or sampled for large catalogues.
     A `regularization_exponent` above 0 departs from the paper: λ grows with a row's pairs.
+    A `half_life` in days fades old rows, where the data has times.
     """
 
     name = "lmf"
@@ -38,6 +40,7 @@ class LogisticMF(BuiltInModel):
     short_label = "LMF"
     has_learning_curve = True
     costly_setting = "factors"
+    later_settings: ClassVar = {"half_life": None}
 
     def __init__(
         self,
@@ -50,6 +53,7 @@ class LogisticMF(BuiltInModel):
         seed: int = 0,
         dense: str | None = None,
         regularization_exponent: float = 0.0,
+        half_life: float | None = None,
     ) -> None:
         self._chosen = self._params = defaults.lmf_settings(
             factors=factors,
@@ -61,6 +65,7 @@ class LogisticMF(BuiltInModel):
             seed=seed,
             dense=dense,
             regularization_exponent=regularization_exponent,
+            half_life=half_life,
         )
         self._point: Point | None = None
         self._item_columns: Floats | None = None
@@ -169,7 +174,8 @@ class LogisticMF(BuiltInModel):
         growth = params["regularization_exponent"]
         growing = f" growing by {growth:g}" if growth else ""
         sizes = f"α {params['alpha']:g}, λ {params['regularization']:g}{growing}"
-        return f"{self.short_label} {sizes}, {params['factors']} factors"
+        fading = f", half-life {params['half_life']:g}" if params["half_life"] else ""
+        return f"{self.short_label} {sizes}, {params['factors']} factors{fading}"
 
     def search_space(self, user_items: csr_matrix) -> SearchSpace:
         return search.space(user_items)

@@ -75,7 +75,7 @@ def _import_dialog(study: Study) -> None:
         "apostrophe, so that a spreadsheet does not run it.",
     )
     with st.container(horizontal=True):
-        for part in imports.PART_FILES:
+        for part in imports.split_files(study.split):
             content = partial(_part_csv, study, part, exact)
             st.download_button(
                 f"{part}.csv",
@@ -113,5 +113,5 @@ def _import_dialog(study: Study) -> None:
 
 
 def _part_csv(study: Study, part: str, exact: bool) -> bytes:
-    table = imports.part_table(study.split, part)
+    table = imports.split_files(study.split)[part]()
     return table.to_csv(index=False).encode() if exact else for_spreadsheet(table)

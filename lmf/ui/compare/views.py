@@ -57,7 +57,7 @@ def show_gains(choices: Choices) -> None:
     if _has_gains(choices):
         figures.show(
             gains.mean_gain(
-                comparison.breakdown(breakdowns.gain_by_position), looks_of(comparison.runs)
+                comparison.breakdown(breakdowns.mean_gain_by_position), looks_of(comparison.runs)
             )
         )
         show_user_gain(comparison, pick_run(comparison, "gains run"), typical_of=choices.reference)

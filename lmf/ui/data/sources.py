@@ -6,11 +6,11 @@ from functools import partial
 import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from lmf.data.split import METHODS, TIMED_METHODS
-from lmf.errors import require_seed
+from lmf.data.split_options import METHODS, TIMED_METHODS, SplitOptions
 from lmf.ingest import limits
 from lmf.ingest.samples import SAMPLES
 from lmf.ingest.source import Source
+from lmf.study.loading import open_dataset, put_on_show, with_split
 from lmf.study.study import Study
 from lmf.ui import leftovers, session
 from lmf.ui.data import drafts
@@ -23,6 +23,7 @@ SPLITS = {
     "leave-one-out": "Leave-one-out",
     "leave-last-out": "Leave-last-out",
     "time": "Time",
+    "backtest": "Backtest",
 }
 SECOND_FILES = {
     "items": ("Titles and genres", "One row for each item: its id, and a title or genres."),
@@ -43,7 +44,7 @@ def show_picker() -> None:
     def pick(choice: str) -> None:
         workspace.jobs.forget(drafts.JOB)
         dataset_id = workspace.add_sample(choice).id if choice in SAMPLES else choice
-        session.use(dataset_id, *workspace.recall(f"split {dataset_id}", ()))
+        put_on_show(open_dataset(workspace, dataset_id))
 
     st.selectbox(
         "Data set", list(labels), format_func=labels.__getitem__, **bound("data set", chosen, pick)
@@ -94,10 +95,7 @@ def show_second_files(draft: Draft) -> None:
 
 def show_split(study: Study) -> None:
     def use(method: str, seed: int) -> None:
-        other = Study(study.workspace, study.dataset.id, method, require_seed(seed))
-        other.split.require_held_out()
-        study.workspace.remember(f"split {study.dataset.id}", [method, seed])
-        session.use(study.dataset.id, method, seed)
+        put_on_show(with_split(study, SplitOptions(method, seed)))
 
     timed = study.data.time is not None
     st.selectbox(

@@ -21,7 +21,9 @@ def show_what_if(choices: Choices, row: int) -> None:
         show_hint(f"{run.name} cannot take in a new history. Choose a run of Logistic MF.")
         return
     is_new = st.toggle("Start as a new user", key="new user", persist_state="session")
-    past = one_user.history(fold, row).head(0 if is_new else None)
+    past = one_user.history(fold, row, run.spec.make_model().training_matrix(fold)).head(
+        0 if is_new else None
+    )
     whose = f"{study.id} {comparison.stage} {'new' if is_new else row}"
     finding, adding, removing = st.columns([2, 3, 3], gap="xsmall")
     text = finding.text_input("Find items to add", placeholder="Title or id")

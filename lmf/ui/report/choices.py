@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from lmf.metrics.registry import FULL_RANKING, METRICS, RATINGS
+from lmf.metrics.registry import COUNTED_REPEATS, FULL_RANKING, METRICS, PRICES, RATINGS
 from lmf.models.registry import FLOORS
 from lmf.report import deciding
 from lmf.report.brief import SECTIONS, Brief
@@ -40,6 +40,8 @@ def candidates(runs: list[Run]) -> list[Run]:
 def deciding_keys(study: Study, pair: list[Run]) -> list[str]:
     """Those that can decide between these runs, as far as is known without a look at test."""
     lacking = {RATINGS} if study.data.rating is None else set()
+    lacking |= {PRICES} if study.data.spend is None else set()
+    lacking |= set() if study.options.counts_repeats else {COUNTED_REPEATS}
     lacking |= {FULL_RANKING for run in pair if run.spec.model == IMPORTED}
     return [key for key in deciding.DECIDERS if METRICS[key].needs not in lacking]
 

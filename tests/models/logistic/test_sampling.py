@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.sparse import csr_matrix
 
-from lmf.data.split import split
+from lmf.api import split
 from lmf.metrics.registry import measure
 from lmf.metrics.top_k import TopK
 from lmf.models.logistic.model import LogisticMF

@@ -1,0 +1,187 @@
+"""The event log: a data set's rows, before the rows of one user and item are merged."""
+
+import hashlib
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+Values = NDArray[np.float64]
+ValueKind = Literal["rating", "count", "amount", "none"]
+Chosen = NDArray[np.bool_] | NDArray[np.integer]
+NO_SEGMENT = "(blank)"
+
+
+class Ledger:
+    """Is told of rows that go no further. This one keeps no account of them."""
+
+    def drop(self, reason: str, rows: NDArray[np.integer]) -> None:
+        pass
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """Sorted by user and item. Rows of the file at first, and one for each pair once merged."""
+
+    source: NDArray[np.int32]
+    """The row of the table that each came from."""
+    user: NDArray[np.int32]
+    item: NDArray[np.int32]
+    value: Values | None = None
+    time: Values | None = None
+    weight: Values | None = None
+    """The event's weight; after merging, r."""
+    spend: Values | None = None
+    """Money. A return's is negative."""
+    segment: NDArray[np.int32] | None = None
+    """A code of the user's group as this row names it, or -1."""
+
+    def __len__(self) -> int:
+        return len(self.source)
+
+    @property
+    def columns(self) -> dict[str, np.ndarray]:
+        return {name: column for name, column in vars(self).items() if column is not None}
+
+    def take(self, chosen: Chosen) -> "Rows":
+        return Rows(**{name: column[chosen] for name, column in self.columns.items()})
+
+    def without(self, unwanted: NDArray[np.bool_], reason: str, ledger: Ledger) -> "Rows":
+        if not unwanted.any():
+            return self
+        ledger.drop(reason, self.source[unwanted])
+        return self.take(~unwanted)
+
+    def starts_pair(self) -> NDArray[np.bool_]:
+        starts = np.ones(len(self), bool)
+        starts[1:] = (self.user[1:] != self.user[:-1]) | (self.item[1:] != self.item[:-1])
+        return starts
+
+    def worth(self) -> Values:
+        """What each row adds to its pair's total."""
+        worth = np.ones(len(self)) if self.value is None else self.value
+        if self.weight is None:
+            return worth
+        # A return is negative once, whether its event, its quantity or both say so.
+        return np.where(self.weight < 0, np.abs(worth), worth) * self.weight
+
+    def known_time(self) -> Values:
+        """A row of unknown time counts as the earliest, so it is never taken for the future."""
+        return np.nan_to_num(
+            np.full(len(self), np.nan) if self.time is None else self.time, nan=-np.inf
+        )
+
+    def counts(self) -> dict[str, int]:
+        return {
+            "users": int(np.count_nonzero(np.bincount(self.user))),
+            "items": int(np.count_nonzero(np.bincount(self.item))),
+            "pairs": int(self.starts_pair().sum()),
+        }
+
+
+@dataclass(frozen=True)
+class MergeRules:
+    """How rows become pairs. A split in time applies them to each side of a cut alone."""
+
+    kind: ValueKind = "none"
+    low_ratings: str | None = None
+    half_life: float | None = None
+    min_rating: float | None = None
+    min_per_user: int | None = None
+    min_per_item: int | None = None
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class EventLog:
+    """Its ids include the users and items that merging and the minimums leave out."""
+
+    user_ids: pd.Index
+    item_ids: pd.Index
+    rows: Rows
+    rules: MergeRules
+    segment_names: tuple[str, ...] = ()
+    titles: NDArray[np.object_] | None = None
+    genres: NDArray[np.object_] | None = None
+    given_test: NDArray[np.bool_] | None = None
+    """Which rows came from a separate test file."""
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @cached_property
+    def own_rows(self) -> NDArray[np.bool_]:
+        """Those that did not come from a separate test file."""
+        return np.ones(len(self), bool) if self.given_test is None else ~self.given_test
+
+    @cached_property
+    def has_repeats(self) -> bool:
+        rows = self.rows if self.given_test is None else self.rows.take(self.own_rows)
+        return not rows.starts_pair().all()
+
+    @cached_property
+    def is_positive(self) -> NDArray[np.bool_]:
+        """Which rows are something that the user did, and not a return."""
+        return np.ones(len(self), bool) if self.rules.kind == "rating" else self.rows.worth() > 0
+
+    @cached_property
+    def span(self) -> tuple[float, float]:
+        """The earliest and the latest time. The log must have times."""
+        assert self.rows.time is not None
+        return float(np.nanmin(self.rows.time)), float(np.nanmax(self.rows.time))
+
+    @cached_property
+    def fingerprint(self) -> str:
+        digest = hashlib.sha256(repr((self.rules, self.segment_names)).encode())
+        for ids in (self.user_ids, self.item_ids):
+            digest.update(repr(ids.tolist()).encode())
+        # The order of a file's rows must not matter, so their hashes are added up.
+        columns = {name: cells for name, cells in self.rows.columns.items() if name != "source"}
+        hashes = pd.util.hash_pandas_object(pd.DataFrame(columns, copy=False), index=False)
+        digest.update(hashes.to_numpy().sum().tobytes())
+        return digest.hexdigest()[:20]
+
+    def segments(
+        self, before: NDArray[np.bool_], after: NDArray[np.bool_] | None = None
+    ) -> NDArray[np.object_] | None:
+        """Each user's group: that of their latest row `before`, or else of their first `after`."""
+        rows = self.rows
+        if rows.segment is None:
+            return None
+        codes, time = np.full(len(self.user_ids), -1), rows.known_time()
+        newcomers = np.bincount(rows.user[before], minlength=len(codes))[rows.user] == 0
+        for chosen, lateness in ((before, time), (after is not None and after & newcomers, -time)):
+            named = np.flatnonzero(chosen & (rows.segment >= 0))
+            best = np.full(len(codes), -np.inf)
+            np.maximum.at(best, rows.user[named], lateness[named])
+            named = named[lateness[named] == best[rows.user[named]]]
+            np.maximum.at(codes, rows.user[named], rows.segment[named])
+        return np.array([*self.segment_names, NO_SEGMENT], object)[codes]
+
+    def to_frame(self, chosen: Chosen) -> pd.DataFrame:
+        """These rows with their original ids, in order of time."""
+        rows = self.rows.take(chosen)
+        frame = pd.DataFrame({"user": self.user_ids[rows.user], "item": self.item_ids[rows.item]})
+        if self.rules.kind == "rating":
+            frame["rating"] = rows.value
+        else:
+            frame["value"] = rows.worth()
+        if rows.spend is not None:
+            frame["revenue"] = rows.spend
+        if rows.time is not None:
+            frame["time"] = pd.to_datetime(rows.time, unit="s")
+            frame = frame.sort_values("time", kind="stable", na_position="first", ignore_index=True)
+        return frame
+
+
+def pair_keys(user: NDArray[np.integer], item: NDArray[np.integer]) -> NDArray[np.int64]:
+    """One number a pair, in the pairs' order. Negative if either code is."""
+    return (user.astype(np.int64) << 32) | item
+
+
+def places_among(keys: NDArray[np.int64], sorted_keys: NDArray[np.int64]) -> NDArray[np.intp]:
+    """Where each key stands among the sorted ones, or -1."""
+    places = np.searchsorted(sorted_keys, keys)
+    return np.where(np.append(sorted_keys, np.iinfo(np.int64).max)[places] == keys, places, -1)

@@ -1,0 +1,115 @@
+"""Everything that can be said about how to split data."""
+
+from dataclasses import asdict, dataclass, replace
+from typing import Any, ClassVar
+
+from lmf.data.calendar import checked_day
+from lmf.errors import InputError, Message, require_choice, require_seed, require_whole
+
+BACKTEST = "backtest"
+METHODS = {
+    "holdout": "A random 70/10/20 of each user's items.",
+    "leave-one-out": "One random item of each user for test, and one for validation.",
+    "leave-last-out": "Each user's latest item for test, and the one before for validation.",
+    "time": "The earliest 70% of all rows train, the next 10% validate, the last 20% test.",
+    BACKTEST: "Each window of days is predicted from everything that happened before it.",
+}
+TIMED_METHODS = ("leave-last-out", "time", BACKTEST)
+REPEATS, FALLBACKS = ("exclude", "count"), ("recent", "none")
+MOST_WINDOWS, MOST_FOLDS, LONGEST_HORIZON = 24, 10, 3650
+
+
+@dataclass(frozen=True)
+class SplitOptions:
+    """None takes a default, which `divide` fills in."""
+
+    method: str = "holdout"
+    seed: int = 0
+    cut: str | None = None
+    """The first day of a backtest's first test window, as an ISO date."""
+    horizon: int | None = None
+    """The length of a window, in days."""
+    windows: int | None = None
+    repeats: str | None = None
+    fallback: str | None = None
+    folds: int = 1
+    by_rows: bool = False
+    """Whether rows are split before they are merged. `divide` sets it wherever that matters."""
+    # These always count in a stored split's id. See lmf.store.ids.
+    FIRST_FIELDS: ClassVar = ("method", "seed")
+
+    def __post_init__(self) -> None:
+        require_choice("The split", self.method, METHODS)
+        checked: dict[str, Any] = {
+            "seed": require_seed(self.seed),
+            "folds": require_whole("The number of folds", self.folds, 1, MOST_FOLDS),
+        }
+        if self.cut is not None:
+            checked["cut"] = checked_day("The cut", self.cut)
+        if self.horizon is not None:
+            checked["horizon"] = require_whole("The horizon", self.horizon, 1, LONGEST_HORIZON)
+        if self.windows is not None:
+            checked["windows"] = require_whole(
+                "The number of windows", self.windows, 1, MOST_WINDOWS
+            )
+        for name, value in checked.items():
+            object.__setattr__(self, name, value)
+        require_choice("Repeats", self.repeats or REPEATS[0], REPEATS)
+        require_choice("The fallback", self.fallback or FALLBACKS[0], FALLBACKS)
+        self._check_that_they_apply()
+
+    @property
+    def is_timed(self) -> bool:
+        return self.method in TIMED_METHODS
+
+    @property
+    def counts_repeats(self) -> bool:
+        return self.repeats == "count"
+
+    @property
+    def has_fallback(self) -> bool:
+        return self.fallback == "recent" or (self.fallback is None and self.method == BACKTEST)
+
+    @property
+    def test_parts(self) -> int:
+        return self.windows or self.folds
+
+    @property
+    def part_noun(self) -> str:
+        return "window" if self.method == BACKTEST else "fold"
+
+    def canonical(self) -> "SplitOptions":
+        """Without the choices that only repeat a default, so that one split has one id."""
+        usual = replace(self, repeats=None, fallback=None)
+        return replace(
+            self,
+            seed=0 if self.method == BACKTEST else self.seed,
+            repeats=self.repeats if self.counts_repeats else None,
+            fallback=self.fallback if self.has_fallback != usual.has_fallback else None,
+        )
+
+    def to_json(self) -> dict[str, Any]:
+        """The method, the seed, and the other options that are set."""
+        usual = asdict(SplitOptions())
+        return {n: v for n, v in asdict(self).items() if n in self.FIRST_FIELDS or v != usual[n]}
+
+    def keywords(self) -> dict[str, Any]:
+        """The keywords of `lmf.split`, beside the method and the seed, that repeat this split."""
+        return {n: v for n, v in self.to_json().items() if n not in (*self.FIRST_FIELDS, "by_rows")}
+
+    def _check_that_they_apply(self) -> None:
+        if self.method != BACKTEST and (self.cut or self.horizon or self.windows):
+            sentence = "A cut, a horizon and windows belong to a backtest. Choose that split."
+            raise InputError(Message(sentence, "--split backtest"))
+        if self.counts_repeats and not self.is_timed:
+            sentence = (
+                f"Repeats can count only in a split in time, and {self.method} keeps all the rows "
+                "of a user and an item together. Choose a backtest."
+            )
+            raise InputError(Message(sentence, "--split backtest"))
+        if self.folds > 1 and self.is_timed:
+            sentence = (
+                f"Folds repeat holdout or leave-one-out, and not {self.method}. To test on several "
+                "periods, use a backtest's windows."
+            )
+            raise InputError(Message(sentence, "--split backtest --windows N"))

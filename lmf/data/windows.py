@@ -1,0 +1,91 @@
+"""A backtest's calendar: where its windows lie, and whether the data calls for one."""
+
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+import numpy as np
+
+from lmf.data.calendar import DAY, Period, day_of, midnight
+from lmf.data.events import EventLog
+from lmf.data.interactions import Interactions
+from lmf.data.split_options import BACKTEST, SplitOptions
+from lmf.errors import InputError, Message
+
+USUAL_WINDOWS = 3
+HORIZONS = (30, 14, 7, 3, 1)
+# By default the validation and test windows take at most this share of the data's span.
+LARGEST_SHARE = 2 / 3
+FEWEST_RETURNING_USERS = 30
+MANY_REPEATS = 0.1
+
+
+def with_calendar(log: EventLog, options: SplitOptions) -> SplitOptions:
+    """The options with the cut, the horizon and the number of windows filled in."""
+    first, latest = log.span
+    end = midnight(day_of(latest)) + DAY
+    wanted, room = options.windows or USUAL_WINDOWS, LARGEST_SHARE * (end - first) / DAY
+    longest = room / (wanted + 1)
+    start = midnight(options.cut) if options.cut else None
+    if start is not None:
+        if not first < start <= latest:
+            sentence = (
+                f"The cut {options.cut} is outside the data, which runs from {day_of(first)} to "
+                f"{day_of(latest)}. Choose a day between those."
+            )
+            raise InputError(Message(sentence, "--cut"))
+        longest = min((start - first) / DAY / 2, (end - start) / DAY / (options.windows or 1))
+    horizon = options.horizon or next((days for days in HORIZONS if days <= longest), 1)
+    fitting = room // horizon - 1 if start is None else (end - start) / DAY // horizon
+    windows = options.windows or int(max(1, min(wanted, fitting)))
+    start = end - windows * horizon * DAY if start is None else start
+    if start <= first:
+        sentence = (
+            f"The data runs from {day_of(first)} to {day_of(latest)}, so test windows of "
+            f"{windows} × {horizon} days leave nothing to train on. Use fewer or shorter windows."
+        )
+        raise InputError(Message(sentence, "--windows, --horizon"))
+    return replace(options, cut=day_of(start), horizon=horizon, windows=windows)
+
+
+def periods(options: SplitOptions) -> list[Period]:
+    """The validation window, then the test windows."""
+    assert options.cut and options.horizon and options.windows
+    edges = midnight(options.cut) + DAY * options.horizon * np.arange(-1, options.windows + 1)
+    return [Period(start, end) for start, end in pairwise(edges.tolist())]
+
+
+@dataclass(frozen=True)
+class Outlook:
+    """What a backtest at its defaults would find in the data."""
+
+    returning_users: int = 0
+    """In the window that has the fewest, validation included."""
+    repeat_share: float = 0.0
+    """Of the validation window's pairs."""
+
+    @property
+    def suits_backtest(self) -> bool:
+        return self.returning_users >= FEWEST_RETURNING_USERS
+
+
+def outlook(data: Interactions) -> Outlook:
+    """A quick count that passes over returns and filters."""
+    if not data.has_times or data.given_test is not None:
+        return Outlook()
+    log = data.log
+    try:
+        windows = periods(with_calendar(log, SplitOptions(BACKTEST)))
+    except InputError:
+        return Outlook()
+    rows, time = log.rows, log.rows.known_time()
+    returning = []
+    for window in windows:
+        inside = (time >= window.start) & (time < window.end)
+        before = np.bincount(rows.user[time < window.start], minlength=len(log.user_ids))
+        active = np.bincount(rows.user[inside], minlength=len(before))
+        returning.append(np.count_nonzero(before * active))
+    first = np.flatnonzero(rows.starts_pair())
+    earlier = time < windows[0].start
+    relevant = np.logical_or.reduceat(~earlier & (time < windows[0].end), first)
+    repeats = relevant & np.logical_or.reduceat(earlier, first)
+    return Outlook(int(min(returning)), float(repeats.sum() / max(relevant.sum(), 1)))

@@ -17,6 +17,8 @@ from lmf.models.settings import SearchSpace, rounded
 from lmf.runtime.compiled import Doubles, Floats
 
 Params = dict[str, Any]
+Arrays = dict[str, Any]
+"""numpy arrays of numbers and scipy CSR matrices, by name."""
 State = TypeVar("State")
 
 
@@ -159,6 +161,16 @@ class Model(ABC):
     def personal_share(self) -> float | None:
         """How much of the spread of a user's scores is personal, and not the items' popularity."""
         return None
+
+    def to_arrays(self) -> Arrays:
+        """All that the fit learned, for a model file."""
+        raise InputError(
+            f"{self.label} cannot be saved, because it has no methods to_arrays and load_arrays."
+        )
+
+    def load_arrays(self, arrays: Arrays) -> None:
+        """The inverse of `to_arrays`, on a new model with the fitted one's `params`."""
+        raise InputError(f"{self.label} cannot be loaded, because it has no method load_arrays.")
 
     def offers(self, method: str) -> bool:
         """Whether it has its own version of an optional method, such as `explain`."""

@@ -63,6 +63,17 @@ def test_params_repeat_the_fit_on_any_number_of_threads(name, monkeypatch):
 
 
 @every_model
+@pytest.mark.parametrize("matrix", [PLANTED, PLANTED.T.tocsr()], ids=["tall", "wide"])
+def test_params_and_arrays_restore_the_fitted_model(name, matrix):
+    fitted = make_model(name).fit(matrix)
+    restored = make_model(name, json.loads(json.dumps(fitted.params)))
+    restored.load_arrays({key: value.copy() for key, value in fitted.to_arrays().items()})
+    np.testing.assert_array_equal(all_scores(restored, matrix), all_scores(fitted, matrix))
+    if fitted.folds_in:
+        np.testing.assert_array_equal(restored.fold_in(matrix[:3]), fitted.fold_in(matrix[:3]))
+
+
+@every_model
 def test_a_second_fit_forgets_the_first(name):
     other = planted(users=40, items=30, each=5) * 7
     reused, fresh = make_model(name, {}).fit(other), make_model(name, {}).fit(PLANTED)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
 
 from lmf.errors import InputError, require_seed
-from lmf.models.base import Epoch, Params, require_fitted
+from lmf.models.base import Arrays, Epoch, Params, require_fitted
 from lmf.models.builtin import BuiltInModel
 from lmf.models.confidence import (
     confidence_matrix,
@@ -113,6 +113,13 @@ class ALS(BuiltInModel):
 
         map_blocks(work, blocks(len(scores), 64))
         return scores
+
+    def to_arrays(self) -> Arrays:
+        user_factors, item_factors = require_fitted(self._factors)
+        return {"user_factors": user_factors, "item_factors": item_factors}
+
+    def load_arrays(self, arrays: Arrays) -> None:
+        self._factors = (arrays["user_factors"], arrays["item_factors"])
 
     def search_space(self, user_items: csr_matrix) -> SearchSpace:
         matrix = trainable(user_items)

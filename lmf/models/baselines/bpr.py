@@ -9,7 +9,7 @@ from scipy.sparse import csr_matrix
 
 from lmf.data.fold import Fold
 from lmf.errors import InputError, require_positive, require_seed
-from lmf.models.base import Epoch, require_fitted
+from lmf.models.base import Arrays, Epoch, require_fitted
 from lmf.models.builtin import BuiltInModel
 from lmf.models.cost import Cost, Size
 from lmf.models.matrix import trainable, with_values
@@ -95,6 +95,13 @@ class BPR(BuiltInModel):
         return (
             with_values(faded, faded.data / fold.train.data) if self._chosen["half_life"] else faded
         )
+
+    def to_arrays(self) -> Arrays:
+        user_factors, item_factors = require_fitted(self._factors)
+        return {"user_factors": user_factors, "item_factors": item_factors}
+
+    def load_arrays(self, arrays: Arrays) -> None:
+        self._factors = (arrays["user_factors"], arrays["item_factors"])
 
     def search_space(self, user_items: csr_matrix) -> SearchSpace:
         return {

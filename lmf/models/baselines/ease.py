@@ -4,7 +4,7 @@ import numpy as np
 from scipy.sparse import csr_matrix
 
 from lmf.errors import InputError
-from lmf.models.base import Params
+from lmf.models.base import Arrays, Params
 from lmf.models.baselines.history import HistoryModel, confidences_to_try
 from lmf.models.cost import SECONDS_PER_FLOP, SECONDS_PER_SPARSE_PRODUCT, Cost, Size
 from lmf.models.matrix import trainable
@@ -51,6 +51,15 @@ class EASE(HistoryModel):
                 f"EASE handles at most {MOST_ITEMS:,} items, and this data has {size.items:,}. "
                 "Remove rare items, or use another model."
             )
+
+    def to_arrays(self) -> Arrays:
+        return super().to_arrays() | {"inverse": self._inverse, "diagonal": self._diagonal}
+
+    def load_arrays(self, arrays: Arrays) -> None:
+        super().load_arrays(arrays)
+        n_users, n_items = arrays["histories"].shape
+        self._by_item = None if n_users >= n_items else arrays["histories"].T.tocsr()
+        self._inverse, self._diagonal = arrays["inverse"], arrays["diagonal"]
 
     @staticmethod
     def _usual_regularization(histories: csr_matrix) -> float:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
 
 from lmf.errors import require_seed
-from lmf.models.base import Epoch, Params, require_fitted
+from lmf.models.base import Arrays, Epoch, Params, require_fitted
 from lmf.models.builtin import BuiltInModel
 from lmf.models.confidence import (
     confidence_matrix,
@@ -77,6 +77,12 @@ class HistoryModel(BuiltInModel):
             blocks(len(scores), 64),
         )
         return scores
+
+    def to_arrays(self) -> Arrays:
+        return {"histories": require_fitted(self._histories), "alpha": np.array(self._alpha)}
+
+    def load_arrays(self, arrays: Arrays) -> None:
+        self._histories, self._alpha = arrays["histories"], float(arrays["alpha"])
 
     @staticmethod
     @abstractmethod

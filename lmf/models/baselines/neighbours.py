@@ -4,7 +4,7 @@ import numpy as np
 from scipy.sparse import csr_matrix
 
 from lmf.errors import require_whole
-from lmf.models.base import Params
+from lmf.models.base import Arrays, Params
 from lmf.models.baselines.history import HistoryModel, confidences_to_try
 from lmf.models.cost import SECONDS_PER_SPARSE_PRODUCT, Cost, Size
 from lmf.models.matrix import with_values
@@ -49,6 +49,13 @@ class ItemKNN(HistoryModel):
         kept = min(self._params["neighbours"], size.items)
         scoring = size.pairs * kept * SECONDS_PER_SPARSE_PRODUCT
         return Cost(3 * size.co_occurrence_seconds + scoring, 48 * size.items * kept)
+
+    def to_arrays(self) -> Arrays:
+        return super().to_arrays() | {"similarity": self._similarity}
+
+    def load_arrays(self, arrays: Arrays) -> None:
+        super().load_arrays(arrays)
+        self._similarity = arrays["similarity"]
 
     @staticmethod
     def _usual_regularization(histories: csr_matrix) -> float:

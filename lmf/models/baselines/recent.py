@@ -13,7 +13,7 @@ from scipy.stats import rankdata
 
 from lmf.data.fold import Fold
 from lmf.errors import require_positive, require_seed
-from lmf.models.base import Epoch, require_fitted
+from lmf.models.base import Arrays, Epoch, require_fitted
 from lmf.models.baselines.simple import Popularity
 from lmf.models.builtin import BuiltInModel
 from lmf.models.matrix import checked, row_of_each_pair, trainable
@@ -100,6 +100,13 @@ class BuyAgain(BuiltInModel):
         place = np.arange(own.nnz) - own.indptr[row]
         scores[row, own.indices[rising]] = len(bestsellers) + 1 + place
         return scores
+
+    def to_arrays(self) -> Arrays:
+        own, bestsellers = require_fitted(self._fitted)
+        return {"own_rows": own, "bestsellers": bestsellers}
+
+    def load_arrays(self, arrays: Arrays) -> None:
+        self._fitted = (arrays["own_rows"], arrays["bestsellers"])
 
     def search_space(self, user_items: csr_matrix) -> SearchSpace:
         return {"half_life": Range(7, 730), "recent_half_life": Range(1, 365)}

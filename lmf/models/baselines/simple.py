@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
 
 from lmf.errors import require_seed
-from lmf.models.base import Epoch, require_fitted
+from lmf.models.base import Arrays, Epoch, require_fitted
 from lmf.models.builtin import BuiltInModel
 from lmf.models.cost import Cost, Size
 from lmf.models.matrix import checked, trainable
@@ -35,6 +35,12 @@ class Popularity(BuiltInModel):
     def fold_in(self, histories: csr_matrix) -> Floats:
         return self.score(np.arange(checked(histories, len(require_fitted(self._scores))).shape[0]))
 
+    def to_arrays(self) -> Arrays:
+        return {"item_scores": require_fitted(self._scores)}
+
+    def load_arrays(self, arrays: Arrays) -> None:
+        self._scores = arrays["item_scores"]
+
 
 class Random(BuiltInModel):
     """Gives each user their own seeded order."""
@@ -58,6 +64,12 @@ class Random(BuiltInModel):
             stream = np.random.SeedSequence(self._params["seed"], spawn_key=(int(user),))
             np.random.default_rng(stream).random(out=row, dtype=np.float32)
         return scores
+
+    def to_arrays(self) -> Arrays:
+        return {"n_items": np.array(require_fitted(self._n_items))}
+
+    def load_arrays(self, arrays: Arrays) -> None:
+        self._n_items = int(arrays["n_items"])
 
     def fit_cost(self, size: Size) -> Cost:
         return Cost(size.cells * 3e-9, 0)

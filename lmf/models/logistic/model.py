@@ -9,7 +9,7 @@ from scipy.sparse import csr_matrix
 
 from lmf.data.fold import Fold
 from lmf.errors import InputError
-from lmf.models.base import Epoch, Explanation, Params, require_fitted
+from lmf.models.base import Arrays, Epoch, Explanation, Params, require_fitted
 from lmf.models.builtin import BuiltInModel, one_at_a_time
 from lmf.models.confidence import confidence_matrix, confidence_values
 from lmf.models.cost import SECONDS_PER_FLOP, SECONDS_PER_SIGMOID, Cost, Size
@@ -19,6 +19,7 @@ from lmf.models.logistic.foldin import FoldIn
 from lmf.models.logistic.objective import ITEMS, USERS, Objective, Placement, Point, on_this_machine
 from lmf.models.logistic.penalty import Penalty
 from lmf.models.logistic.sampling import SAMPLED_COLUMNS
+from lmf.models.logistic.side import Side
 from lmf.models.logistic.solvers import SOLVERS
 from lmf.models.matrix import checked, trainable, with_values
 from lmf.models.settings import SearchSpace
@@ -156,6 +157,22 @@ class LogisticMF(BuiltInModel):
         (factors,), (bias,) = self.fold_in_factors(history)
         confidence = with_values(history, self.confidence_of(history.data))
         return explain_score(items, factors, bias, confidence, strength, item)
+
+    def to_arrays(self) -> Arrays:
+        return {
+            "user_factors": self.user_factors,
+            "user_bias": self.user_bias,
+            "item_factors": self.item_factors,
+            "item_bias": self.item_bias,
+            "mean_user_pairs": np.array(self._user_penalty.mean_pairs),
+        }
+
+    def load_arrays(self, arrays: Arrays) -> None:
+        users = Side(arrays["user_factors"], arrays["user_bias"])
+        items = Side(arrays["item_factors"], arrays["item_bias"])
+        strength = (self._params["regularization"], self._params["regularization_exponent"])
+        self._point, self._item_columns = (users, items), None
+        self._user_penalty = Penalty(*strength, float(arrays["mean_user_pairs"]))
 
     def personal_share(self) -> float:
         users, items = (

@@ -49,11 +49,17 @@ ROWS = st.lists(
 
 def why_nothing_is_tested(rows, method):
     """The only refusals that are deserved, worked out from the rows."""
-    pairs = pd.DataFrame(rows, columns=COLUMNS).groupby(["user", "item"])["timestamp"].max()
+    table = pd.DataFrame(rows, columns=COLUMNS)
+    times, firsts = sorted(table["timestamp"]), table.groupby(["user", "item"])["timestamp"].min()
+    if method == "backtest":
+        # These logs lie within one day, or have one late day: every window but the last is empty.
+        return "nothing to train on" if times[-1] - times[0] < 86_400 else "is empty"
     if method == "time":
-        times = sorted(pairs)
-        return "share one time" * (times[max(round(0.8 * len(times)), 1) - 1] == times[-1])
-    return "only one item" * int(pairs.groupby("user").size().max() == 1)
+        cut = times[max(round(0.8 * len(times)), 1) - 1]
+        if cut == times[-1]:
+            return "share one time"
+        return "had before" * bool(firsts.max() <= cut)
+    return "only one item" * int(firsts.groupby("user").size().max() == 1)
 
 
 def check(path, rows, method, model):

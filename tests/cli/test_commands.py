@@ -107,13 +107,19 @@ def test_a_run_s_command_and_python_repeat_it(workspace, model, stage):
 
 @pytest.mark.parametrize("stage", ["validation", "test"])
 def test_the_command_for_imported_lists_repeats_every_figure(study, tmp_path, stage):
-    for name in imports.PART_FILES:
-        imports.part_table(study.split, name).to_csv(tmp_path / f"{name}.csv", index=False)
+    (tmp_path / "planted.csv").write_bytes(csv_of(planted_rows()))
     lists = study.split.to_frame("test")[["user", "item"]].assign(rank=lambda rows: rows.index)[::2]
     lists.to_csv(tmp_path / "lists.csv", index=False)
     spec, _ = study.import_lists(lists, "train alone")
     command = shlex.split(reproduce.command(study, spec, stage, Scoring()))
     for key, value in lmf_json(*command[1:])["metrics"].items():
+        assert value == pytest.approx(study.measure(spec, stage, Scoring(), key).value), key
+
+    for name, table in imports.split_files(study.split).items():
+        table().to_csv(tmp_path / f"{name}.csv", index=False)
+    seen = "train-and-validation.csv" if stage == "test" else "train.csv"
+    files = ["--recommendations", "lists.csv", "--test", f"{stage}.csv", "--train", seen]
+    for key, value in lmf_json("score", *files)["metrics"].items():
         assert value == pytest.approx(study.measure(spec, stage, Scoring(), key).value), key
 
 

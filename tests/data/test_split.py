@@ -1,10 +1,13 @@
 import numpy as np
+import pandas as pd
 import pytest
 
-from lmf.api import split
+from lmf.api import evaluate, read, split
 from lmf.data.fold import Fold
 from lmf.data.split_options import METHODS
 from lmf.errors import InputError
+from lmf.models.registry import make_model
+from tests.shop import shop_log
 from tests.tables import fold_of, interactions, planted_rows
 
 
@@ -57,7 +60,7 @@ def test_the_test_fold_trains_on_train_and_validation():
     assert [fold.train.nnz for fold in folds] == [70, 80, 100]
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", [method for method in METHODS if method != "backtest"])
 def test_a_given_test_file_is_the_test_part_and_changes_nothing_else(method):
     rows = planted_rows(users=12, each=16)
     parts = []
@@ -85,3 +88,75 @@ def test_cold_users_and_items_are_counted():
 def test_an_impossible_split_names_its_cause(rows, method, cause):
     with pytest.raises(InputError, match=cause):
         split(interactions(rows), method).fold("test")
+
+
+MILK = [("milk", 1), ("tea", 2), ("jam", 3), ("rye", 4), ("milk", 5)]
+
+
+def purchases(rows):
+    table = [("u", item, 1, f"2024-{month:02}-01") for item, month in rows]
+    return read(pd.DataFrame(table, columns=["user", "item", "quantity", "time"]))
+
+
+def sides(fold):
+    frame = fold.data.to_frame().set_index("item")["r"]
+    return frame[fold.is_train].to_dict(), list(frame[fold.is_held_out].index)
+
+
+def test_leave_last_out_keeps_an_item_bought_earlier_in_training_without_its_later_rows():
+    divided = split(purchases(MILK), "leave-last-out", repeats="exclude")
+    assert sides(divided.fold("test")) == ({"milk": 1, "tea": 1, "jam": 1}, ["rye"])
+    assert sides(divided.fold("validation")) == ({"milk": 1, "tea": 1}, ["jam"])
+
+
+def test_leave_last_out_holds_out_the_last_row_when_repeats_count():
+    divided = split(purchases(MILK), "leave-last-out", repeats="count")
+    assert sides(divided.fold("test")) == ({"milk": 1, "tea": 1, "jam": 1, "rye": 1}, ["milk"])
+
+
+def test_a_cut_in_time_divides_rows_and_not_pairs():
+    rows = [*MILK, ("milk", 6), ("egg", 7), ("ham", 8), ("milk", 9), ("oil", 10)]
+    trained = {"milk": 3, "tea": 1, "jam": 1, "rye": 1, "egg": 1, "ham": 1}
+    for repeats, held in (("exclude", ["oil"]), ("count", ["milk", "oil"])):
+        assert sides(split(purchases(rows), "time", repeats=repeats).fold("test")) == (
+            trained,
+            held,
+        )
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("repeats", ["exclude", "count"])
+def test_leave_last_out_trains_on_nothing_later_than_the_held_out_item(seed, repeats):
+    log = shop_log(seed, rows=900).assign(quantity=1)
+    fold = split(read(log), "leave-last-out", repeats=repeats).fold("test")
+    frame = fold.data.to_frame()
+    last = log if repeats == "count" else log.sort_values("time").drop_duplicates(["user", "item"])
+    last = last.loc[last.groupby("user")["time"].idxmax()]
+    assert pairs(frame[fold.is_held_out]) == pairs(last)
+    earlier = log[log["time"] < log["user"].map(last.set_index("user")["time"])]
+    trained = frame[fold.is_train].set_index(["user", "item"])["r"]
+    assert trained.to_dict() == earlier.groupby(["user", "item"]).size().to_dict()
+
+
+@pytest.mark.parametrize(
+    ("method", "folds", "each"), [("holdout", 3, 10), ("holdout", 5, 9), ("leave-one-out", 4, 1)]
+)
+def test_folds_are_disjoint_test_parts_that_leave_validation_alone(method, folds, each):
+    divided = split(interactions(planted_rows(users=20, each=50)), method, folds=folds)
+    tests = divided.folds("test")
+    held = np.array([fold.is_held_out for fold in (*tests, divided.fold("validation"))])
+    assert len(tests) == folds and held.sum(axis=0).max() == 1
+    for fold in tests:
+        assert set(fold.held_out_counts) == {each} and (fold.is_train != fold.is_held_out).all()
+
+
+def test_folds_are_pooled_over_all_their_cases():
+    divided = split(interactions(planted_rows()), "leave-one-out", folds=3)
+    found = evaluate(make_model("popularity"), divided, metrics=["hr", "item_coverage"])
+    for key, value in found["metrics"].items():
+        assert value == pytest.approx(np.mean([fold["metrics"][key] for fold in found["windows"]]))
+    single = evaluate(
+        make_model("popularity"), split(divided.data, "leave-one-out"), metrics=["hr"]
+    )
+    assert found["windows"][0]["metrics"]["hr"] == single["metrics"]["hr"]
+    assert np.ptp(found["intervals"]["hr"]) < np.ptp(single["intervals"]["hr"])

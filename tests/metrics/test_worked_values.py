@@ -143,7 +143,7 @@ def test_cold_users_and_items_are_misses_but_have_no_percentile():
     fold = fold_of(train, [("u1", "b"), ("u3", "a"), ("u2", "z")])
     top_k = judge_scores(fold, [[0, 2, 1]] * 3)
     assert figures(top_k, "recall", "mpr", "user_coverage") == approx([1 / 3, 0, 3 / 4])
-    assert [ceiling(top_k, key) for key in ("recall", "user_coverage")] == approx([1 / 3, 3 / 4])
+    assert [ceiling([top_k], key) for key in ("recall", "user_coverage")] == approx([1 / 3, 3 / 4])
 
 
 def variety_example(**scoring):
@@ -198,17 +198,17 @@ def test_a_metric_that_does_not_apply_says_why(key, held, reason):
 
 def test_ceilings():
     top_k = judge({"u": "z"}, {"u": "abc", "v": "a"}, {"u": "y", "v": "y", "w": "abcdefgz"}, k=2)
-    found = [ceiling(top_k, key) for key in ("precision", "recall", "ndcg", "item_coverage")]
+    found = [ceiling([top_k], key) for key in ("precision", "recall", "ndcg", "item_coverage")]
     assert found == approx([(1 + 1 / 2) / 2, (2 / 3 + 1) / 2, 1, 6 / 9])
-    assert ceiling(top_k, "novelty") is None
+    assert ceiling([top_k], "novelty") is None
 
 
 def test_segments():
     train = {"1": "a", "2": "ab", "3": "abcdef", "4": "a"}
     top_k = judge({"1": "bc", "2": "c"}, {"1": "b", "2": "d", "3": "g"}, train)
-    users = {one.label: one.members for one in segments.user_segments(top_k.fold)}
+    users = {one.label: one.members[0] for one in segments.user_segments(top_k.fold)}
     assert [np.flatnonzero(chosen).tolist() for chosen in users.values()] == [[0], [1], [2]]
-    head, middle, tail = (one.members for one in segments.item_segments(top_k.fold))
+    head, middle, tail = (one.members[0] for one in segments.item_segments(top_k.fold))
     assert [part.sum() for part in (head, middle, tail)] == [1, 5, 1]
     assert segments.hit_rate_among(top_k, middle).value == 1 / 2
     assert segments.exposure_among(top_k, middle).value == 1

@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 from scipy.sparse import coo_array, csr_matrix, vstack
 
-from lmf.api import split
+from lmf.data.split import divide
+from lmf.data.split_options import SplitOptions
 from lmf.errors import InputError
 from lmf.models.registry import MODELS, make_model
 from lmf.models.settings import Range
@@ -17,7 +18,9 @@ from tests.tables import interactions, planted_rows
 
 pytestmark = pytest.mark.filterwarnings("error")
 every_model = pytest.mark.parametrize("name", MODELS)
-folding_models = pytest.mark.parametrize("name", ["lmf", "popularity", "itemknn", "ease", "als"])
+folding_models = pytest.mark.parametrize(
+    "name", ["lmf", "popularity", "recent", "repeat", "itemknn", "ease", "als"]
+)
 
 PLANTED = planted()
 ODD = {
@@ -180,7 +183,7 @@ def test_stop_is_honoured(name):
 
 @pytest.mark.parametrize("name", ["lmf", "itemknn", "ease", "als", "bpr"])
 def test_planted_tastes_are_found(name):
-    fold = split(interactions(planted_rows(users=300))).fold("test")
+    fold = divide(interactions(planted_rows(users=300)), SplitOptions()).fold("test")
     top = rank(make_model(name, {}).fit(fold.train), fold, 5).items
     assert fold.data.n_items == 90  # So that codes are the generator's numbers.
     assert np.mean(top % 3 == fold.audience[:, None] % 3) > 0.9  # Chance is a third.

@@ -3,6 +3,8 @@
 import json
 import shutil
 import sqlite3
+import subprocess
+import sys
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
@@ -11,12 +13,15 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from lmf.data.split_options import SplitOptions
 from lmf.ingest.reading import read_source
 from lmf.metrics.registry import METRICS
 from lmf.metrics.scoring import Scoring
 from lmf.report.deciding import naming
+from lmf.store.splits import splits_with_kept_runs
 from lmf.store.workspace import Workspace
 from lmf.study import study as study_module
+from lmf.study.loading import on_corrected_split, with_split
 from lmf.study.study import Study
 from lmf.tuning.search import Search, SearchPlan
 from lmf.ui import session
@@ -24,6 +29,15 @@ from lmf.ui.shell import PAGES
 from tests.ui.app import open_page
 
 STORED = Path(__file__).with_name("workspace-v1")
+# Its data has repeats, and its time split merged them first.
+LEAKING = Path(__file__).with_name("workspace-v1-time")
+KILLED_WHILE_MIGRATING = """
+import os, pathlib, sys
+from lmf.store import migrations, workspace
+step = migrations.MIGRATIONS[2]
+migrations.MIGRATIONS[2] = lambda connection: (step(connection), os._exit(9))
+workspace.Workspace(pathlib.Path(sys.argv[1]))
+"""
 
 
 @pytest.fixture
@@ -32,9 +46,15 @@ def study(workspace_root):
     return Study(workspace, **workspace.recall("current"))
 
 
-def hit_rate_from_the_files(run_id, stage):
+@pytest.fixture
+def leaking(workspace_root):
+    workspace = Workspace(shutil.copytree(LEAKING, workspace_root))
+    return Study(workspace, **workspace.recall("current"))
+
+
+def hit_rate_from_the_files(run_id, stage, root=STORED):
     """HR@10 of a stored run, by numpy and pandas alone."""
-    (folder,) = STORED.glob("datasets/*")
+    (folder,) = root.glob("datasets/*")
     (split,) = folder.glob("splits/*")
     pairs = pd.read_parquet(folder / "pairs.parquet")
     held_out = pairs[np.load(split)["part"] == {"validation": 1, "test": 2}[stage]]
@@ -107,3 +127,41 @@ def test_a_deciding_metric_stored_as_words_survives_a_new_label(
     tuned = study.runs.kept()[0].spec
     assert naming(study, tuned, key, scoring).in_time
     assert not naming(study, tuned, "hr", scoring).in_time
+
+
+def test_an_interrupted_migration_loses_nothing(workspace_root):
+    root = shutil.copytree(STORED, workspace_root)
+
+    def contents():
+        with closing(sqlite3.connect(root / "workspace.sqlite")) as connection:
+            return list(connection.iterdump()), connection.execute("PRAGMA user_version").fetchone()
+
+    before = contents()
+    assert subprocess.run([sys.executable, "-c", KILLED_WHILE_MIGRATING, root]).returncode == 9
+    assert contents() == before
+    workspace = Workspace(root)
+    assert len(Study(workspace, **workspace.recall("current")).runs.kept()) == 3
+
+
+def test_a_format_1_data_set_gets_its_event_log_from_its_files(leaking):
+    backtest = with_split(leaking, SplitOptions("backtest", repeats="count"))
+    assert len(backtest.data.log) == 400 > len(backtest.data)
+
+
+def test_runs_on_the_leaking_split_keep_their_figures_and_can_be_made_again(leaking):
+    (run,) = leaking.runs.kept()
+    assert leaking.leaks and (run.name, run.note) == ("Before", "From 1.0")
+    found = leaking.measure(run.spec, "test", Scoring(), "hr").value
+    assert found == pytest.approx(hit_rate_from_the_files(run.spec.id, "test", LEAKING))
+
+    corrected = on_corrected_split(leaking)
+    (again,) = corrected.runs.kept()
+    assert (again.name, again.note, again.spec.params) == (run.name, run.note, run.spec.params)
+    assert not corrected.leaks and leaking.runs.kept() == [run]
+    frame = corrected.fold("test").data.to_frame()
+    is_train = corrected.fold("test").is_train
+    assert frame["time"][is_train].max() < frame["time"][~is_train].min()
+    assert splits_with_kept_runs(leaking.workspace, leaking.dataset.id) == [
+        leaking.options,
+        corrected.options,
+    ]

@@ -56,7 +56,7 @@ def test_the_dense_term_is_chosen_by_size(items, dense):
 def test_lmf_defaults_are_the_params_of_the_fit(chosen):
     given = {name: value for name, value in chosen.items() if value is not None}
     params = defaults.lmf_defaults(planted(), **chosen)
-    assert params == LogisticMF(**given).fit(planted()).params
+    assert params == LogisticMF(**given).fit(planted()).params | {"half_life": None}
     assert given.items() <= params.items()
 
 

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from scipy.sparse import csr_matrix
 
-from lmf.api import split
+from lmf.data.split import divide
+from lmf.data.split_options import SplitOptions
 from lmf.metrics.registry import measure
 from lmf.metrics.top_k import TopK
 from lmf.models.logistic.model import LogisticMF
@@ -22,7 +23,7 @@ pytestmark = pytest.mark.filterwarnings("error")
 @pytest.fixture(scope="module")
 def fold():
     rows = planted_rows(users=2500, items=3500, tastes=12, each=30)
-    return split(interactions(rows)).fold("test")
+    return divide(interactions(rows), SplitOptions()).fold("test")
 
 
 @pytest.mark.parametrize("observed", [[], [3, 3, 250, 251]])

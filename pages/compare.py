@@ -37,6 +37,7 @@ with right:
         ready = allowed and stages.finished(comparison)
         if ready:
             certainty.show_verdict(choices)
+            st.caption(stages.period_and_rules(comparison))
             runs.show_problems(choices)
     *tabs, runs_tab = st.tabs(
         [controls.TABS[key] for key in (*VIEWS, "runs")], key=controls.VIEW, on_change="rerun"

@@ -32,6 +32,7 @@ with right:
         allowed = comparison.stage != "test" or stages.may_see_test(comparison)
         if not (allowed and stages.finished(comparison)):
             st.stop()
+        st.caption(stages.period_and_rules(comparison))
         for run in comparison.runs:
             if run.spec.is_outdated:
                 show_notice(f"{run.name}: {run.spec.outdated_words}")
@@ -45,7 +46,7 @@ with right:
         if tab.open:
             with tab:
                 try:
-                    row = users.row_of(study.fold(comparison.stage), user_id)
+                    row = users.row_of(comparison.fold, user_id)
                 except InputError as unknown:
                     show_hint(str(unknown))
                 else:

@@ -20,6 +20,7 @@ from lmf.charts.style import (
     metric_tip,
     rows_height,
     run_axis,
+    run_lines,
     run_points,
     with_lanes,
 )
@@ -27,6 +28,13 @@ from lmf.metrics.registry import Metric
 
 MOST_USERS_SHOWN = 2000
 PICKED_USER = "picked_user"
+# A segment's size stands on a second line, where a long name cannot push it out of sight.
+_BRACKET = "lastindexof(datum.label, ' (')"
+_DETAIL_BELOW = (
+    f"{_BRACKET} < 0 ? datum.label : "
+    f"[slice(datum.label, 0, {_BRACKET}), slice(datum.label, {_BRACKET} + 1)]"
+)
+MOST_DATED_WINDOWS = 6
 
 
 def _tips(metric: Metric) -> list[alt.Tooltip]:
@@ -53,6 +61,33 @@ def estimates(table: pd.DataFrame, metric: Metric, k: int, looks: Looks) -> Figu
         f"How does each run score on {metric.label}?",
         f"{metric.advice}{bars}",
         _dots(chart, metric_axis(metric, k), looks),
+    )
+
+
+def by_window(table: pd.DataFrame, metric: Metric, k: int, noun: str, looks: Looks) -> Figure:
+    """The columns of Comparison.by_window. `noun` is window or fold."""
+    crowded = table["window"].nunique() > MOST_DATED_WINDOWS
+    axis = alt.Axis(title=noun.capitalize(), labelAngle=-40 if crowded else 0)
+    chart = base(with_lanes(table, looks), 280).encode(
+        x=alt.X(
+            "period:N",
+            sort=IN_ORDER,
+            axis=axis,
+            scale=alt.Scale(paddingInner=0.75, paddingOuter=0.3),
+        ),
+        xOffset=alt.XOffset("lane:O", sort="ascending"),
+        tooltip=[alt.Tooltip("period:N", title=noun.capitalize()), *_tips(metric)],
+    )
+    bars = chart.mark_rule(strokeWidth=2, opacity=0.45).encode(
+        y=alt.Y("low:Q"), y2=alt.Y2("high:Q"), color=by_run(looks)["color"]
+    )
+    lines = run_lines(chart.encode(y=alt.Y("value:Q", axis=metric_axis(metric, k))), looks)
+    intervals = " Bars are 95% intervals." if table["low"].notna().any() else ""
+    return Figure(
+        f"{metric.title(k)} in each test {noun}",
+        f"Each {noun} has its own fit. Where two lines cross, the order of those runs depends on "
+        f"the {noun}.{intervals}",
+        layered(lines, bars),
     )
 
 
@@ -122,7 +157,7 @@ def wins_and_losses(table: pd.DataFrame, metric: Metric) -> Figure:
 
 def by_segment(table: pd.DataFrame, metric: Metric, title: str, note: str, looks: Looks) -> Figure:
     """Columns segment, run, value, low and high."""
-    dividers = alt.Axis(labelLimit=190, grid=True, tickBand="extent")
+    dividers = alt.Axis(labelLimit=190, labelExpr=_DETAIL_BELOW, grid=True, tickBand="extent")
     height = 18 * len(table) + 24 * table["segment"].nunique()
     chart = base(with_lanes(table, looks), height).encode(
         y=alt.Y(

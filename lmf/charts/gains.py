@@ -19,6 +19,7 @@ from lmf.charts.style import (
 from lmf.metrics.registry import METRICS
 
 IDEAL = "Ideal (IDCG)"
+REPEAT_MARK = "↻"
 
 
 def mean_gain(table: pd.DataFrame, looks: Looks) -> Figure:
@@ -45,6 +46,9 @@ def mean_gain(table: pd.DataFrame, looks: Looks) -> Figure:
 def user_gain(table: pd.DataFrame, look: Look, in_hits: bool = False) -> Figure:
     """One user's list, from lmf.metrics.breakdowns.user_list. Its bars add up DCG, or else hits."""
     marks = table["hit"].map({True: "✓ ", False: ""})
+    has_repeats = "repeat" in table and table["repeat"].any()
+    if has_repeats:
+        marks += table["repeat"].map({True: f"{REPEAT_MARK} ", False: ""})
     table = table.assign(label=table["position"].astype(str) + ". " + marks + table["title"])
     own, ideal, number_format = "DCG so far", "IDCG so far", METRICS["dcg"].number_format
     note = "The thin bar is DCG so far; the wide one is IDCG."
@@ -64,4 +68,7 @@ def user_gain(table: pd.DataFrame, look: Look, in_hits: bool = False) -> Figure:
     axis = alt.Axis(title=own, tickCount=5, tickMinStep=int(in_hits))
     wide = chart.mark_bar(color=MUTED, opacity=0.25, size=18).encode(x=alt.X("idcg:Q", axis=axis))
     thin = chart.mark_bar(color=look.colour, size=9).encode(x=alt.X("dcg:Q"))
-    return Figure("Where does one user's list gain?", f"✓ marks a hit. {note}", layered(wide, thin))
+    legend = "✓ marks a hit" + f", and {REPEAT_MARK} an item that the user had before" * bool(
+        has_repeats
+    )
+    return Figure("Where does one user's list gain?", f"{legend}. {note}", layered(wide, thin))

@@ -3,6 +3,7 @@
 import altair as alt
 import pandas as pd
 
+from lmf.charts.gains import REPEAT_MARK
 from lmf.charts.lessons import named_rule
 from lmf.charts.style import (
     BAD,
@@ -38,7 +39,11 @@ def held_out_places(table: pd.DataFrame, k: int, items: int, looks: Looks) -> Fi
         notes.append(f"These are the first {counts[2]} of {counts[1]:,}.")
     if counts[1] < counts[0]:
         notes.append(f"Misses that were not ranked at all: {counts[0] - counts[1]:,}.")
-    shown = shown.assign(row=shown["item"].astype(str) + "|" + shown["title"].astype(str))
+    titles = shown["title"].astype(str)
+    if "repeat" in shown and shown["repeat"].any():
+        titles = titles.mask(shown["repeat"], f"{REPEAT_MARK} " + titles)
+        notes.append(f"{REPEAT_MARK} marks a repeat.")
+    shown = shown.assign(row=shown["item"].astype(str) + "|" + titles)
     axis = alt.Axis(
         title="Position among all candidates", values=[10**n for n in range(8)], format=",d"
     )

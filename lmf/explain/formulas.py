@@ -88,6 +88,14 @@ class _User:
         counts = (f"{part[self.row]:g}" for part in (tally.numerator, tally.denominator))
         return f"{fraction(top, bottom)} = {fraction(*counts)}"
 
+    def recall_among(self, key: str, pairs: NDArray[np.bool_]) -> str:
+        share = fraction(pairs[self.hits].sum(), pairs[self.pairs].sum())
+        return f"{METRICS[key].formula} = {share}"
+
+    def revenue(self) -> str:
+        spent = total(figure("revenue", spend) for spend in self.top_k.spend[self.hits])
+        return f"{METRICS['revenue'].formula} = {spent}"
+
     def cumulative(self) -> str:
         scoring = self.top_k.scoring
         bar = rf" \ge {scoring.threshold:g}"
@@ -135,6 +143,9 @@ class _User:
 _STEPS: dict[str, Callable[[_User], str]] = {
     "precision": lambda u: u.hits_over("K", u.top_k.k),
     "recall": lambda u: u.hits_over(r"\text{held out}", len(u.pairs)),
+    "recall_repeat": lambda u: u.recall_among("recall_repeat", u.top_k.is_repeat),
+    "recall_new": lambda u: u.recall_among("recall_new", ~u.top_k.is_repeat),
+    "revenue": _User.revenue,
     "hr": lambda u: rf"[\text{{hits}} > 0] = [{len(u.hits)} > 0]",
     "chr": _User.cumulative,
     "rhr": lambda u: u.pooled("rhr", r"\text{hits of any rating}", r"\text{held out and rated}"),

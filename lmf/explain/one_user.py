@@ -7,9 +7,11 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
 
+from lmf.data.calendar import day_of
 from lmf.data.fold import Fold
 from lmf.explain.formulas import own_figure
 from lmf.explain.moves import moves
+from lmf.metrics.breakdowns import user_list
 from lmf.metrics.registry import METRICS
 from lmf.metrics.top_k import TopK
 from lmf.models.base import Explanation, Model
@@ -21,7 +23,9 @@ NAMED_CAUSES = 8
 
 
 def history(fold: Fold, row: int, matrix: csr_matrix | None = None) -> pd.DataFrame:
-    """Columns title, r and, where known, genres, by item code. The strongest come first.
+    """Columns title, r and, where they apply, genres, date and again, by item code.
+
+    The strongest come first. `date` is the latest, and `again` marks those held out as repeats.
 
     `matrix` holds r as a model reads it, if not as in training.
     """
@@ -33,15 +37,51 @@ def history(fold: Fold, row: int, matrix: csr_matrix | None = None) -> pd.DataFr
     table = pd.DataFrame({"title": fold.data.item_labels[items], "r": pairs.data}, items)
     if fold.data.genres is not None:
         table["genres"] = [genres.replace("|", ", ") for genres in fold.data.genres[items]]
+    own = fold.data.user == fold.audience[row]
+    if fold.data.time is not None:
+        table["date"] = _dates(fold.data.time[own & fold.is_train])
+    if fold.counts_repeats:
+        table["again"] = np.isin(items, fold.data.item[own & fold.is_held_out])
     return table.sort_values("r", ascending=False, kind="stable")
 
 
 def held_out(top_k: TopK, row: int) -> pd.DataFrame:
-    """Columns item, title and position, from the top. An item that was not ranked has NaN."""
-    own = top_k.held_out.row == row
+    """Columns item, title, position and, where they apply, date, repeat and spend, from the top.
+
+    An item that was not ranked has the position NaN.
+    """
+    fold, own = top_k.fold, top_k.held_out.row == row
     items, position = top_k.held_out.item[own], top_k.rankings.position[own]
-    table = pd.DataFrame({"item": items, "title": top_k.fold.data.item_labels[items]})
-    return table.assign(position=np.where(position > 0, position, np.nan)).sort_values("position")
+    table = pd.DataFrame({"item": items, "title": fold.data.item_labels[items]})
+    table["position"] = np.where(position > 0, position, np.nan)
+    if fold.data.time is not None:
+        table["date"] = _dates(fold.data.time[fold.is_held_out][own])
+    if fold.counts_repeats:
+        table["repeat"] = fold.is_repeat[own]
+    if top_k.held_out.spend is not None:
+        table["spend"] = top_k.held_out.spend[own]
+    return table.sort_values("position")
+
+
+def marked_list(top_k: TopK, row: int) -> pd.DataFrame:
+    """The user's list with its gains, and whether each place is a `repeat` of a training item."""
+    table, fold = user_list(top_k, row), top_k.fold
+    had = fold.data.item[fold.is_train & (fold.data.user == fold.audience[row])]
+    places = np.flatnonzero(np.isin(top_k.top[row], had)) + 1
+    return table.assign(repeat=table["position"].isin(places))
+
+
+def no_history_words(fold: Fold) -> str:
+    if fold.has_fallback:
+        return (
+            "This user has no training items, so no model knows them. Every run gives them the "
+            "same fallback list: the recent bestsellers."
+        )
+    return "This user has no training items, so a model has no list for them."
+
+
+def _dates(times: NDArray[np.float64]) -> list[str | None]:
+    return [day_of(time) if np.isfinite(time) else None for time in times]
 
 
 def figure_table(comparison: Comparison, row: int, keys: Sequence[str]) -> pd.DataFrame:

@@ -1,10 +1,14 @@
 """Picking one user to look at, by a stated rule. Users are rows of a fold's audience."""
 
+from collections.abc import Sequence
+from contextlib import suppress
+
 import numpy as np
 from numpy.typing import NDArray
 
 from lmf.data.fold import Fold
 from lmf.errors import InputError
+from lmf.metrics.top_k import TopK
 
 
 def row_of(fold: Fold, user_id: str) -> int:
@@ -12,7 +16,26 @@ def row_of(fold: Fold, user_id: str) -> int:
     for spelling in (user_id, user_id.strip()):
         if spelling in ids:
             return int(ids.get_indexer([spelling])[0])
+    if user_id.strip() in fold.data.user_ids and fold.window:
+        raise InputError(
+            f"User {user_id} has nothing in training or in the window {fold.window.words}. "
+            "Choose a later window."
+        )
     raise InputError(f"No user here has the id {user_id}. Ids look like {ids[0]}.")
+
+
+def window_of(folds: Sequence[Fold], user_id: str) -> int:
+    """The latest window or fold in which this user is judged, or else the last."""
+    for number in reversed(range(len(folds))):
+        with suppress(InputError):
+            if folds[number].evaluated[row_of(folds[number], user_id)]:
+                return number
+    return len(folds) - 1
+
+
+def usual_user(top_k: TopK, per_user: NDArray[np.float64]) -> str:
+    """The id of an instructive user. A new user is none, since every run gives them one list."""
+    return id_of(top_k.fold, instructive(per_user, top_k.hits * (top_k.fold.train_row >= 0)))
 
 
 def id_of(fold: Fold, row: int) -> str:

@@ -43,9 +43,16 @@ def load_dataset(
     dataset = workspace.datasets.add(name, reading, options, sources, sample)
     study = Study.of(workspace, dataset.id, divided)
     put_on_show(study)
+    if replaces and (answer := workspace.recall(repeats_key(replaces.id))):
+        workspace.remember(repeats_key(dataset.id), answer)
     if spare and spare.id != dataset.id:
         workspace.datasets.delete(spare.id)
     return study
+
+
+def repeats_key(dataset_id: str) -> str:
+    """Where the workspace remembers whether repeats count for this data set."""
+    return f"repeats {dataset_id}"
 
 
 def put_on_show(study: Study) -> None:

@@ -5,11 +5,13 @@ from dataclasses import dataclass
 
 from lmf.models.base import Params
 from lmf.models.logistic import defaults
+from lmf.models.registry import SLIDER_MODEL, make_model
 from lmf.models.settings import rounded
 from lmf.runtime.cache import Cache
 from lmf.study.study import Study
 
 FACTOR_STEPS = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128, 192, 256)
+HALF_LIFE_STEPS = (1.0, 3.0, 7.0, 14.0, 30.0, 60.0, 90.0, 180.0, 365.0, 730.0, 1825.0)
 _DECADE = (1, 1.25, 1.6, 2, 2.5, 3.2, 4, 5, 6.3, 8)
 ALPHA_REACH, LAMBDA_REACH = 40, 100
 
@@ -25,7 +27,7 @@ class SliderRanges:
         return list(FACTOR_STEPS) if setting == "factors" else getattr(self, setting)
 
 
-_RANGES: Cache[tuple[str, str], SliderRanges] = Cache(1, lambda _: 5000)
+_RANGES: Cache[tuple[str, str, float | None], SliderRanges] = Cache(1, lambda _: 5000)
 _PRESETS: Cache[str, dict[str, Params]] = Cache(1, lambda _: 5000)
 
 
@@ -35,11 +37,12 @@ def log_steps(low: float, high: float) -> list[float]:
     return [float(f"{_DECADE[step % 10]}e{step // 10}") for step in range(first, last + 1)]
 
 
-def slider_ranges(study: Study, confidence: str) -> SliderRanges:
+def slider_ranges(study: Study, confidence: str, half_life: float | None = None) -> SliderRanges:
     """Lambda reaches the value at which even the largest alpha leaves plain popularity."""
 
     def make() -> SliderRanges:
-        train = study.fold("validation").train
+        model = make_model(SLIDER_MODEL, {"half_life": half_life})
+        train = model.training_matrix(study.fold("validation"))
         usual = defaults.lmf_defaults(train, confidence=confidence)
         alpha, regularization = usual["alpha"], usual["regularization"]
         alphas = log_steps(alpha / ALPHA_REACH, alpha * ALPHA_REACH)
@@ -47,7 +50,7 @@ def slider_ranges(study: Study, confidence: str) -> SliderRanges:
         lambdas = log_steps(regularization / LAMBDA_REACH, max(top, 4 * regularization))
         return SliderRanges(usual, sorted({*alphas, alpha}), sorted({*lambdas, regularization}))
 
-    return _RANGES.get_or_make((study.id, confidence), make)
+    return _RANGES.get_or_make((study.id, confidence, half_life), make)
 
 
 def presets(study: Study) -> dict[str, Params]:

@@ -14,7 +14,7 @@ from lmf.paths import APP_ROOT
 from lmf.report.words import described
 from lmf.runtime.blas import single_threaded_blas
 from lmf.study.study import Study
-from lmf.ui import jobs, leftovers, session
+from lmf.ui import banners, jobs, leftovers, session
 from lmf.ui.text import literal, show_error
 
 # Each page's address, title and icon. The first is the front page.
@@ -91,6 +91,10 @@ def open_study(question: str) -> Study:
         study = session.study()
         context = described(study)
     heading(question, context)
+    if banners.was_just_corrected():
+        st.switch_page(page_file("compare"))  # It fits the runs again.
+    with st.container():
+        banners.show_banners(study)
     return study
 
 

@@ -1,17 +1,29 @@
 """Getting a comparison's figures made. Those on test take a deliberate click, which is counted."""
 
+import numpy as np
 import streamlit as st
 
-from lmf.report.words import joined, looks_words
+from lmf.data.fold_facts import judged_users
+from lmf.report.words import joined, looks_words, new_users_words, repeats_words
 from lmf.study.comparison import Comparison
 from lmf.study.runs import Run
 from lmf.study.study import Study
 from lmf.ui import jobs, session
 from lmf.ui.metric_table import show_metric_table
 from lmf.ui.text import literal
-from lmf.ui.widgets import guarded
+from lmf.ui.widgets import applicable, guarded, stage_words
 
-KEYS = ("ndcg", "precision", "recall", "hr", "mpr", "item_coverage", "diversity", "novelty")
+KEYS: tuple[str, ...] = (
+    "ndcg",
+    "precision",
+    "recall",
+    "recall_repeat",
+    "recall_new",
+    "hr",
+    "revenue",
+    "mpr",
+)
+KEYS += ("item_coverage", "diversity", "novelty")
 
 
 def may_see_test(comparison: Comparison) -> bool:
@@ -44,8 +56,11 @@ def finished(comparison: Comparison) -> bool:
 def show_test_figures(study: Study, run: Run) -> None:
     comparison = Comparison(study, [run, *study.floors()], "test", session.scoring())
     if may_see_test(comparison) and finished(comparison):
-        st.caption(f"From a refit on train and validation. {looks_words(study)}")
-        show_metric_table(comparison, KEYS)
+        refit = "They come from a refit on train and validation."
+        if len(comparison.folds) > 1:
+            refit = f"Each {study.options.part_noun} has its own fit."
+        st.caption(f"{stage_words(study, 'test')}. {refit} {looks_words(study)}")
+        show_metric_table(comparison, applicable(study, KEYS))
 
 
 def measure_in_background(comparison: Comparison) -> None:
@@ -56,7 +71,17 @@ def measure_in_background(comparison: Comparison) -> None:
 
 
 def audience_words(comparison: Comparison) -> str:
-    evaluated = comparison.study.fold(comparison.stage).evaluated
-    judged, skipped = evaluated.sum(), (~evaluated).sum()
+    folds = comparison.folds
+    judged = judged_users(folds)
+    skipped = len(np.unique(np.concatenate([fold.audience for fold in folds]))) - judged
     rest = f", and {skipped:,} have nothing held out" if skipped else ""
     return f"{judged:,} users are judged{rest}."
+
+
+def period_and_rules(comparison: Comparison) -> str:
+    """What the figures cover, and what a split in time does with repeats and new users."""
+    study, folds = comparison.study, comparison.folds
+    words = f"{stage_words(study, comparison.stage, comparison.window)}."
+    if not study.options.by_rows:
+        return words
+    return f"{words} {repeats_words(folds)} {new_users_words(folds)}"

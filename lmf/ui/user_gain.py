@@ -5,36 +5,46 @@ import streamlit as st
 from lmf.charts import gains
 from lmf.charts.style import look_of
 from lmf.errors import InputError
-from lmf.explain import users
-from lmf.metrics import breakdowns
+from lmf.explain import one_user, users
 from lmf.study.comparison import Comparison
 from lmf.study.runs import Run
 from lmf.ui import figures, shell
 from lmf.ui.text import show_hint
+from lmf.ui.widgets import stage_words
+
+
+def inspect_address(comparison: Comparison, run: Run, user_id: str) -> dict[str, str]:
+    """What opens this user on Inspect, in a window in which they are judged."""
+    address = {"user": user_id, "run": run.spec.id}
+    if comparison.stage == "test":
+        address["stage"] = "test"
+    if len(comparison.folds) > 1:
+        address["window"] = str(users.window_of(comparison.folds, user_id) + 1)
+    return address
 
 
 def show_user_gain(comparison: Comparison, run: Run, typical_of: Run | None = None) -> None:
     """Until an id is typed, shows a typical user among those with a hit under `typical_of`."""
-    typical_of = typical_of or _yardstick(comparison)
-    top_k, tally = comparison.top_k(run), comparison.measured(typical_of, "ndcg").tally
+    typical_of, last = typical_of or _yardstick(comparison), comparison.in_window()
+    tally = last.measured(typical_of, "ndcg").tally
     if tally is None:
         return
-    usual = users.id_of(
-        top_k.fold, users.instructive(tally.per_user, comparison.top_k(typical_of).hits)
-    )
+    usual = users.usual_user(last.top_k(typical_of), tally.per_user)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         key = f"user {comparison.study.id}"
         typed = st.text_input(
             "User", key=key, placeholder=f"{usual} (typical)", persist_state="session", width=220
         )
-        address = {"user": typed or usual, "run": run.spec.id}
-        address |= {"stage": "test"} if comparison.stage == "test" else {}
+        window = users.window_of(comparison.folds, typed or usual)
         st.page_link(
             shell.page_file("inspect"),
             label="Inspect this user",
             icon=":material/person_search:",
-            query_params=address,
+            query_params=inspect_address(comparison, run, typed or usual),
         )
+        if len(comparison.folds) > 1:
+            st.caption(f"{stage_words(comparison.study, comparison.stage, window)}.")
+    top_k = comparison.top_ks(run)[window]
     try:
         row = users.row_of(top_k.fold, typed or usual)
     except InputError as unknown:
@@ -42,7 +52,9 @@ def show_user_gain(comparison: Comparison, run: Run, typical_of: Run | None = No
         return
     if not top_k.evaluated[row]:
         show_hint("This user has nothing held out, so their list can gain nothing.")
-    figures.show(gains.user_gain(breakdowns.user_list(top_k, row), look_of(run)))
+    elif top_k.fold.train_row[row] < 0:
+        show_hint(one_user.no_history_words(top_k.fold))
+    figures.show(gains.user_gain(one_user.marked_list(top_k, row), look_of(run)))
 
 
 def _yardstick(comparison: Comparison) -> Run:

@@ -1,14 +1,15 @@
 """Small controls that several pages share."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
 import streamlit as st
 
+from lmf.data.fold_facts import period_words
 from lmf.data.split import Stage
 from lmf.errors import InputError, without_flag
-from lmf.metrics.registry import METRICS
+from lmf.metrics.registry import COUNTED_REPEATS, METRICS, PRICES
 from lmf.study import reproduce
 from lmf.study.runs import IMPORTED, Spec
 from lmf.study.study import Study
@@ -72,22 +73,42 @@ def k_slider() -> None:
     )
 
 
+def applicable(study: Study, keys: Iterable[str], chosen: str | None = None) -> list[str]:
+    """Without the metrics of money and of repeats where those are lacking.
+
+    One that a link has `chosen` stays, so that the page can say why it has no figure.
+    """
+    lacking = {PRICES: study.data.spend is None, COUNTED_REPEATS: not study.options.counts_repeats}
+    return [key for key in keys if key == chosen or not lacking.get(METRICS[key].needs)]
+
+
 def metric_box(study: Study, label: str, name: str, default: str, keys: Sequence[str]) -> str:
     choice = remembered(study, name, default, keys)
-    tooltip = METRICS[st.session_state[choice["key"]]].tooltip
+    chosen = st.session_state[choice["key"]]
     return str(
         st.selectbox(
-            label, keys, format_func=lambda key: METRICS[key].label, help=tooltip, **choice
+            label,
+            applicable(study, keys, chosen),
+            format_func=lambda key: METRICS[key].label,
+            help=METRICS[chosen].tooltip,
+            **choice,
         )
     )
 
 
-def stage_words(study: Study, stage: Stage) -> str:
+def stage_words(study: Study, stage: Stage, window: int | None = None) -> str:
+    """Which figures these are, with their period. `window` is one of several on test."""
+    folds, noun = study.folds(stage), study.options.part_noun
+    words = "Test figures" if stage == "test" else "Validation figures"
+    period = period_words(folds if window is None else [folds[window]])
+    words += f" for {period}" * bool(period)
     if stage == "sample":
-        return (
-            f"Validation figures from a fixed sample of {len(study.fold(stage).audience):,} users"
-        )
-    return f"{stage.capitalize()} figures"
+        return f"{words} from a fixed sample of {len(folds[0].audience):,} users"
+    if len(folds) == 1:
+        return words
+    if window is None:
+        return f"{words}, pooled over {len(folds)} {noun}s"
+    return f"{words}, {noun} {window + 1} of {len(folds)}"
 
 
 def show_reproduction(study: Study, spec: Spec, stage: Stage) -> None:

@@ -7,6 +7,7 @@ import streamlit as st
 from lmf.charts import certainty
 from lmf.charts.style import look_of, looks_of
 from lmf.metrics import segments
+from lmf.metrics.certainty import FEWEST_USERS
 from lmf.metrics.registry import METRICS, NO_INTERVAL
 from lmf.study.comparison import Comparison
 from lmf.study.runs import Run
@@ -14,6 +15,7 @@ from lmf.study.verdict import lmf_verdict
 from lmf.ui import figures, shell
 from lmf.ui.compare.controls import Choices
 from lmf.ui.text import literal, show_hint
+from lmf.ui.user_gain import inspect_address
 
 _TONES = {"better": (st.success, "check_circle"), "worse": (st.warning, "trending_down")}
 
@@ -40,12 +42,27 @@ def _applies(choices: Choices) -> bool:
     return True
 
 
+def _show_windows(choices: Choices) -> None:
+    comparison, options = choices.comparison, choices.comparison.study.options
+    if len(comparison.folds) > 1:
+        table, metric = comparison.by_window(choices.key), METRICS[choices.key]
+        looks = looks_of(comparison.runs)
+        figures.show(
+            certainty.by_window(table, metric, comparison.scoring.k, options.part_noun, looks)
+        )
+    elif options.test_parts > 1:
+        st.caption(
+            f"Choose Test to see each run in each of the {options.test_parts} {options.part_noun}s."
+        )
+
+
 def show_differences(choices: Choices) -> None:
     comparison, key, reference = choices.comparison, choices.key, choices.reference
     metric, k, looks = METRICS[key], comparison.scoring.k, looks_of(comparison.runs)
     if not _applies(choices):
         return
     figures.show(certainty.estimates(comparison.estimates([key]), metric, k, looks))
+    _show_windows(choices)
     table, base = comparison.difference_table(key, reference), comparison.measured(reference, key)
     if table.empty:
         no_figure = f"{reference.name} has no {metric.label}: {base.reason}."
@@ -65,26 +82,47 @@ def show_differences(choices: Choices) -> None:
             certainty.user_differences(per_user, metric, k, look_of(run)), on_select="rerun"
         )
         for picked in event.selection.get(certainty.PICKED_USER, []):
-            address = {"user": picked["user"], "run": run.spec.id, "versus": reference.spec.id}
-            address |= {"stage": "test"} if comparison.stage == "test" else {}
+            address = inspect_address(comparison, run, picked["user"])
+            address["versus"] = reference.spec.id
             st.switch_page(shell.page_file("inspect"), query_params=address)
+
+
+def _show_user_segments(
+    choices: Choices, parts: list[segments.Segment], grouping: str, note: str
+) -> None:
+    comparison, metric = choices.comparison, METRICS[choices.key]
+    title = metric.title(comparison.scoring.k)
+    note += " Bars are 95% intervals."
+    if any(part.is_small for part in parts):
+        note += f" A small group has under {FEWEST_USERS} users, so its figures are mostly chance."
+    figures.show(
+        certainty.by_segment(
+            comparison.by_user_segment(choices.key, parts),
+            replace(metric, label=title),
+            f"{title} by {grouping}",
+            note,
+            looks_of(comparison.runs),
+        ),
+        key=note,
+    )
 
 
 def show_segments(choices: Choices) -> None:
     comparison, metric = choices.comparison, METRICS[choices.key]
-    looks = looks_of(comparison.runs)
-    by_user = comparison.by_user_segment(choices.key)
-    if not by_user.empty:
-        note = "Thirds of the users, by their items in training. Bars are 95% intervals."
-        figures.show(
-            certainty.by_segment(
-                by_user,
-                replace(metric, label=metric.title(comparison.scoring.k)),
-                f"For whom is {metric.label} best?",
-                note,
-                looks,
-            )
-        )
+    looks, folds = looks_of(comparison.runs), comparison.folds
+    if any(comparison.measured(run, choices.key).tally for run in comparison.runs):
+        by_activity = segments.user_segments(*folds)
+        note = "Returning users are grouped in thirds, by their items in training."
+        if by_activity[-1].name == segments.NEW_USERS:
+            fate = "the same recent bestsellers" if folds[0].has_fallback else "no list"
+            note += f" New users get {fate} from every run."
+        _show_user_segments(choices, by_activity, "user activity", note)
+        if by_column := segments.column_segments(*folds):
+            note = "The largest groups come first."
+            if by_column[-1].name == segments.OTHER:
+                note += f" {segments.OTHER} holds all the smaller ones."
+            column = comparison.study.dataset.summary["chosen"]["segment"]
+            _show_user_segments(choices, by_column, column, note)
     elif _applies(choices):
         show_hint(f"{metric.label} describes all lists together, so it has no segments of users.")
     questions = (

@@ -4,7 +4,7 @@ import streamlit as st
 
 from lmf.data.split import Stage
 from lmf.store.datasets import LONGEST_NAME
-from lmf.study.runs import Run
+from lmf.study.runs import SAW_VALIDATION, Run
 from lmf.study.study import Study
 from lmf.ui import session, shell
 from lmf.ui.compare.controls import Choices
@@ -33,9 +33,9 @@ def show_problems(choices: Choices) -> None:
         if run.spec.is_outdated:
             show_hint(f"{run.name} has no {comparison.stage} figures. {run.spec.outdated_words}")
         else:
-            show_hint(
-                f"{run.name} saw the validation rows, so it is judged under Test and on Report."
-            )
+            saw_them = run.spec.params["trained_on"] == SAW_VALIDATION
+            cause = "saw the validation rows" if saw_them else "has no lists for validation"
+            show_hint(f"{run.name} {cause}, so it is judged under Test and on Report.")
 
 
 def show_runs(study: Study, stage: Stage) -> None:

@@ -25,11 +25,13 @@ from lmf.ui.user_gain import show_user_gain
 
 def show_table(choices: Choices) -> None:
     show_metric_table(choices.comparison)
-    fold = choices.comparison.study.fold(choices.comparison.stage)
+    folds = choices.comparison.folds
+    cold, held_out = sum(f.cold_pairs for f in folds), sum(len(f.held_out) for f in folds)
+    lacking = "an item" if folds[0].has_fallback else "a user or an item"
     st.caption(
         "Small figures are 95% intervals, from resampling users. The best in a row is shaded. "
-        f"{NO_INTERVAL} {fold.cold_pairs:,} of {len(fold.held_out):,} held-out pairs have a user "
-        "or an item that training lacks: they are misses, and MPR and AUC leave them out."
+        f"{NO_INTERVAL} {cold:,} of {held_out:,} held-out pairs have {lacking} that "
+        "training lacks: they are misses, and MPR and AUC leave them out."
     )
     show_downloads(choices.comparison)
 
@@ -125,7 +127,7 @@ def _show_reaction_table(table: pd.DataFrame) -> None:
 def show_conventions(choices: Choices) -> None:
     st.markdown("**Why does my library say something else?** One name can hide several formulas.")
     comparison = choices.comparison
-    table = by_convention(comparison.top_k(pick_run(comparison, "conventions run")))
+    table = by_convention(*comparison.top_ks(pick_run(comparison, "conventions run")))
     shown = pd.DataFrame(index=table.index)
     for key in table.columns.drop("difference"):
         texts = table[key].map(METRICS[key].format)

@@ -1,4 +1,4 @@
-"""Which runs, user and metric are on show. The address holds them all."""
+"""Which runs, window, user and metric are on show. The address holds them all."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -7,6 +7,7 @@ from typing import Any
 
 import streamlit as st
 
+from lmf.data.fold_facts import window_words
 from lmf.data.split import Stage
 from lmf.explain import users
 from lmf.metrics.registry import METRICS
@@ -14,7 +15,7 @@ from lmf.study.comparison import Comparison
 from lmf.study.runs import Run
 from lmf.study.study import Study
 from lmf.ui import session
-from lmf.ui.widgets import bound, k_slider
+from lmf.ui.widgets import applicable, bound, k_slider
 
 NO_RUN, USER_ON_SHOW = "none", "user on show"
 
@@ -22,7 +23,7 @@ NO_RUN, USER_ON_SHOW = "none", "user on show"
 @dataclass(frozen=True)
 class Choices:
     comparison: Comparison
-    """The run, and after it the one that it stands against, if any."""
+    """In one window: the run, and after it the one that it stands against, if any."""
     key: str
     unknown: list[str]
     """The parameters of the address that named nothing here, and were passed over."""
@@ -30,6 +31,11 @@ class Choices:
     @property
     def run(self) -> Run:
         return self.comparison.runs[0]
+
+    @property
+    def window(self) -> int:
+        """From 0. Validation has only that one."""
+        return self.comparison.window or 0
 
 
 def _put(name: str, value: str) -> None:
@@ -65,6 +71,13 @@ def show_controls(study: Study) -> Choices:
         **addressed("stage", "validation", stages),
     )
     stage: Stage = "test" if named == "test" else "validation"
+    folds, window = study.folds(stage), 0
+    if len(folds) > 1:
+        labels = {str(n + 1): window_words(fold, n) for n, fold in enumerate(folds)}
+        theirs = users.window_of(folds, st.query_params.get("user", ""))
+        choice = addressed("window", str(theirs + 1), labels)
+        noun = study.options.part_noun.capitalize()
+        window = int(st.selectbox(noun, labels, format_func=labels.__getitem__, **choice)) - 1
     runs = {run.spec.id: run for run in session.runs(study) if study.can_judge(run.spec, stage)}
     names = {NO_RUN: "None"} | {run_id: run.name for run_id, run in runs.items()}
     sliders = session.slider_spec(study).id
@@ -80,14 +93,14 @@ def show_controls(study: Study) -> Choices:
     metric = addressed("metric", "ndcg", METRICS)
     key = st.selectbox(
         "Metric",
-        METRICS,
+        applicable(study, METRICS, st.session_state[metric["key"]]),
         format_func=lambda key: METRICS[key].label,
         help=METRICS[st.session_state[metric["key"]]].tooltip,
         **metric,
     )
     k_slider()
     shown = [runs[run_id] for run_id in (first, second) if run_id in runs]
-    return Choices(Comparison(study, shown, stage, session.scoring()), key, unknown)
+    return Choices(Comparison(study, shown, stage, session.scoring(), window), key, unknown)
 
 
 def pick_user(choices: Choices) -> str:
@@ -97,7 +110,7 @@ def pick_user(choices: Choices) -> str:
     tallies = [comparison.measured(one, key).tally for one in comparison.runs]
     own, *others = (tally.per_user for tally in tallies if tally)
     top_k, metric = comparison.top_k(run), METRICS[key]
-    usual = users.id_of(top_k.fold, users.instructive(own, top_k.hits))
+    usual = users.usual_user(top_k, own)
     typed = st.text_input(
         "User",
         placeholder=usual,
@@ -111,10 +124,16 @@ def pick_user(choices: Choices) -> str:
     }
     if others:
         rules["Most changed"] = users.most_changed(own, others[0])
+
+    def pick(user_id: str) -> None:
+        _put("user", user_id)
+        if len(comparison.study.folds(comparison.stage)) > 1:  # The rule holds in this window.
+            _put("window", str(choices.window + 1))
+
     with st.container(horizontal=True, gap="xxsmall"):
         for rule, row in rules.items():
             user_id = users.id_of(top_k.fold, row)
-            st.button(rule, size="small", on_click=_put, args=("user", user_id))
+            st.button(rule, size="small", on_click=pick, args=(user_id,))
     st.caption(f"Picked by {metric.title(top_k.k)}.")
     st.session_state[USER_ON_SHOW] = typed or usual
     return typed or usual

@@ -58,7 +58,7 @@ def _show_map(
     matches: NDArray[np.int32],
     by_genre: bool,
 ) -> None:
-    fold = choices.comparison.study.fold(choices.comparison.stage)
+    fold = choices.comparison.fold
     if unit is None:
         show_hint("The map needs Logistic MF's item factors, and this run has none.")
     elif len(unit) < one_item.FEWEST_ON_MAP:

@@ -13,7 +13,7 @@ from lmf.runtime.cache import Cache
 from lmf.ui import jobs
 from lmf.ui.inspect.controls import Choices
 
-_MAPS: Cache[tuple[Path, str, Stage], pd.DataFrame] = Cache(
+_MAPS: Cache[tuple[Path, str, Stage, int], pd.DataFrame] = Cache(
     4, lambda layout: int(layout.memory_usage().sum())
 )
 
@@ -23,20 +23,22 @@ def fitted_model(choices: Choices) -> Model | None:
     study, spec, stage = choices.comparison.study, choices.run.spec, choices.comparison.stage
 
     def fit(_: object) -> None:
-        study.model(spec, stage)  # Not returned: a job would keep it past the memory's bound.
+        study.model(
+            spec, stage, choices.window
+        )  # Not returned: a job would keep it past the memory's bound.
 
-    if study.model_in_memory(spec, stage) is None:
-        jobs.wait_for(f"model {spec.id} {stage}", "Fitting", fit)
-    return study.model_in_memory(spec, stage)
+    if study.model_in_memory(spec, stage, choices.window) is None:
+        jobs.wait_for(f"model {spec.id} {stage} {choices.window}", "Fitting", fit)
+    return study.model_in_memory(spec, stage, choices.window)
 
 
 def map_layout(choices: Choices, unit: NDArray[np.float64]) -> pd.DataFrame | None:
     study, spec, stage = choices.comparison.study, choices.run.spec, choices.comparison.stage
-    name = (study.folder, spec.id, stage)
+    name = (study.folder, spec.id, stage, choices.window)
 
     def lay_out(_: object) -> None:
-        _MAPS.put(name, one_item.lay_out(study.fold(stage), unit))
+        _MAPS.put(name, one_item.lay_out(choices.comparison.fold, unit))
 
     if _MAPS.get(name) is None:
-        jobs.wait_for(f"map {spec.id} {stage}", "Drawing the map", lay_out)
+        jobs.wait_for(f"map {spec.id} {stage} {choices.window}", "Drawing the map", lay_out)
     return _MAPS.get(name)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 import pandas as pd
 import streamlit as st
@@ -11,7 +12,6 @@ from lmf.charts.one_user import held_out_places
 from lmf.charts.style import look_of, looks_of
 from lmf.explain import one_user
 from lmf.explain.formulas import worked_formula
-from lmf.metrics import breakdowns
 from lmf.metrics.registry import ACCURATE, FOLD_IN, METRICS
 from lmf.study.comparison import Comparison
 from lmf.study.runs import Run
@@ -19,9 +19,21 @@ from lmf.ui import figures
 from lmf.ui.formulas import show_formulas
 from lmf.ui.inspect.controls import Choices
 from lmf.ui.text import literal, show_hint
+from lmf.ui.widgets import applicable
 
-KEYS = ("ndcg", "precision", "recall", "map", "mrr", "arhr", "mpr", "novelty")
+KEYS: tuple[str, ...] = ("ndcg", "precision", "recall", "recall_repeat", "recall_new", "revenue")
+KEYS += ("map", "mrr", "arhr", "mpr", "novelty")
 MOST_HISTORY = 1000
+_COLUMNS: dict[str, Any] = {
+    "item": None,
+    "title": "Item",
+    "genres": "Genres",
+    "date": "Latest date",
+    "position": st.column_config.NumberColumn("Position", format="localized"),
+    "spend": st.column_config.NumberColumn("Spend", format="%.2f"),
+    "repeat": st.column_config.CheckboxColumn("Repeat", help="The user had this item before."),
+    "again": st.column_config.CheckboxColumn("Chosen again", help="It is held out as a repeat."),
+}
 
 
 def show_user(choices: Choices, row: int) -> None:
@@ -32,7 +44,7 @@ def show_user(choices: Choices, row: int) -> None:
     elif metric.needs == FOLD_IN:
         show_hint(f"{metric.label} is about a change of history. Make one under What if.")
     if top_k.fold.train_row[row] < 0:
-        show_hint("This user has no training items, so a model has no list for them.")
+        show_hint(one_user.no_history_words(top_k.fold))
     if top_k.evaluated[row] and metric.needs != FOLD_IN:
         _side_by_side(comparison, lambda run: _show_formulas(comparison, run, row, choices.key))
     _side_by_side(
@@ -40,7 +52,8 @@ def show_user(choices: Choices, row: int) -> None:
     )
     if top_k.evaluated[row]:
         _show_held_out(comparison, row)
-        keys = list(dict.fromkeys([choices.key, *KEYS] if metric.needs != FOLD_IN else KEYS))
+        usual = applicable(comparison.study, KEYS)
+        keys = list(dict.fromkeys([choices.key, *usual] if metric.needs != FOLD_IN else usual))
         st.dataframe(
             one_user.figure_table(comparison, row, keys), hide_index=True, height="content"
         )
@@ -73,23 +86,24 @@ def _show_list(comparison: Comparison, run: Run, row: int, in_hits: bool) -> Non
     top_k = comparison.top_k(run)
     if in_hits or comparison.measured(run, "ndcg").value is None:
         top_k = replace(top_k, scoring=replace(top_k.scoring, gain="binary"))
-    figure = user_gain(breakdowns.user_list(top_k, row), look_of(run), in_hits)
+    figure = user_gain(one_user.marked_list(top_k, row), look_of(run), in_hits)
     figures.show(replace(figure, title=f"{run.name}: what is listed?"), key=run.spec.id)
 
 
 def _show_held_out(comparison: Comparison, row: int) -> None:
     table = comparison.breakdown(lambda top_k: one_user.held_out(top_k, row))
-    if table["position"].isna().all():
-        titles = ", ".join(table["title"].unique()[:10])
-        st.caption(literal(f"None of the held-out items was ranked. Among them: {titles}"))
-        return
-    items = len(comparison.study.fold(comparison.stage).catalogue)
-    figures.show(held_out_places(table, comparison.scoring.k, items, looks_of(comparison.runs)))
+    if table["position"].notna().any():
+        items, looks = len(comparison.fold.catalogue), looks_of(comparison.runs)
+        figures.show(held_out_places(table, comparison.scoring.k, items, looks))
+    run = comparison.runs[0]
+    own = one_user.held_out(comparison.top_k(run), row)
+    st.markdown(f"**What did the user go on to choose?** Held-out items: {len(own):,}.")
+    columns = _COLUMNS | {"position": _COLUMNS["position"] | {"label": f"Position in {run.name}"}}
+    st.dataframe(own, hide_index=True, column_config=columns, placeholder="–")
 
 
 def _show_history(past: pd.DataFrame) -> None:
     if len(past):
         cut = f" The strongest {MOST_HISTORY:,} are shown." if len(past) > MOST_HISTORY else ""
         st.markdown(f"**What was the model told?** Items in training: {len(past):,}.{cut}")
-        names = {"title": "Item", "genres": "Genres"}
-        st.dataframe(past.head(MOST_HISTORY).rename(columns=names), hide_index=True)
+        st.dataframe(past.head(MOST_HISTORY), hide_index=True, column_config=_COLUMNS)

@@ -16,7 +16,7 @@ from lmf.ui.text import show_hint
 
 def show_what_if(choices: Choices, row: int) -> None:
     comparison, run = choices.comparison, choices.run
-    study, fold, k = comparison.study, comparison.study.fold(comparison.stage), comparison.scoring.k
+    study, fold, k = comparison.study, comparison.fold, comparison.scoring.k
     if not run.spec.offers("fold_in"):
         show_hint(f"{run.name} cannot take in a new history. Choose a run of Logistic MF.")
         return
@@ -24,7 +24,12 @@ def show_what_if(choices: Choices, row: int) -> None:
     past = one_user.history(fold, row, run.spec.make_model().training_matrix(fold)).head(
         0 if is_new else None
     )
-    whose = f"{study.id} {comparison.stage} {'new' if is_new else row}"
+    whose = f"{study.id} {comparison.stage} {choices.window} {'new' if is_new else row}"
+    if fold.has_fallback and past.empty:
+        st.caption(
+            "In the figures, a user with no history gets the recent bestsellers. Here both lists "
+            "are the model's own."
+        )
     finding, adding, removing = st.columns([2, 3, 3], gap="xsmall")
     text = finding.text_input("Find items to add", placeholder="Title or id")
     matches = one_item.search(fold, text)
@@ -53,7 +58,7 @@ def _pick(
     offered: np.ndarray,
 ) -> list[int]:
     """What is already picked stays on offer while the search changes."""
-    key, fold = f"{label} {whose}", choices.comparison.study.fold(choices.comparison.stage)
+    key, fold = f"{label} {whose}", choices.comparison.fold
     items = np.array(list(dict.fromkeys([*offered, *st.session_state.get(key, [])])), int)
     labels = one_item.distinct_labels(fold, items)
     return place.multiselect(

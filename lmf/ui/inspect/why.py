@@ -20,6 +20,9 @@ FORMULA = (
 def show_why(choices: Choices, row: int) -> None:
     top_k = choices.comparison.top_k(choices.run)
     fold = top_k.fold
+    if fold.train_row[row] < 0:
+        show_hint(f"{one_user.no_history_words(fold)} There is no score to explain.")
+        return
     if not choices.run.spec.offers("explain"):
         show_hint("Scores are taken apart by Logistic MF's factors. Choose one of its runs.")
         return

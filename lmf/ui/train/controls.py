@@ -1,9 +1,11 @@
 """Presets, sliders and the name under which a run is kept."""
 
+import math
 from typing import Any
 
 import streamlit as st
 
+from lmf.models.base import Params
 from lmf.models.confidence import CONFIDENCES
 from lmf.models.logistic.solvers import SOLVERS
 from lmf.store.datasets import LONGEST_NAME
@@ -49,7 +51,7 @@ def show_controls(study: Study, spec: Spec) -> None:
         "preset", matching, lambda name: session.set_sliders(study, presets[name]) if name else None
     )
     st.pills("Presets", list(presets), wrap=True, size="small", **choice)
-    reach = sliders.slider_ranges(study, params["confidence"])
+    reach = sliders.slider_ranges(study, params["confidence"], params.get("half_life"))
     for name, (label, meaning) in SLIDERS.items():
         steps = sorted({*reach.steps(name), params[name]})
         st.select_slider(label, steps, format_func="{:,g}".format, help=meaning, **setting(name))
@@ -64,7 +66,28 @@ def show_controls(study: Study, spec: Spec) -> None:
             "0.4 with a lower lambda often does better."
         )
         st.slider("Lambda growth", 0.0, 1.0, help=growth, **setting("regularization_exponent"))
+        if study.data.has_times:
+            _show_half_life(study, params)
         st.number_input("Seed", 0, 2**32 - 1, **setting("seed"))
+
+
+def _show_half_life(study: Study, params: Params) -> None:
+    """Off is the far end of the slider: rows that never fade."""
+
+    def save(days: float) -> None:
+        latest = session.slider_spec(study).params
+        session.set_sliders(study, latest | {"half_life": None if days == math.inf else days})
+
+    days = params.get("half_life", math.inf)
+    st.select_slider(
+        "Half-life in days",
+        sorted({*sliders.HALF_LIFE_STEPS, days, math.inf}),
+        format_func=lambda step: "Off" if step == math.inf else f"{step:,g}",
+        help="A training row weighs half as much for every so many days of its age.",
+        **bound("half_life", days, save),
+    )
+    if days != math.inf and params["confidence"] == "binary":
+        st.caption("Binary confidence ignores the half-life. Choose linear or log.")
 
 
 def show_keep(study: Study, run: Run) -> None:

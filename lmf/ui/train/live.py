@@ -6,7 +6,8 @@ import streamlit as st
 
 from lmf.charts import training
 from lmf.charts.style import look_of
-from lmf.metrics.registry import METRICS
+from lmf.metrics.certainty import interval
+from lmf.metrics.registry import METRICS, PRICES
 from lmf.metrics.scoring import Scoring
 from lmf.models.budget import estimate_cost
 from lmf.models.cost import Size
@@ -17,10 +18,11 @@ from lmf.study.study import Study
 from lmf.study.training import CURVE_K
 from lmf.ui import figures, jobs, session
 from lmf.ui.text import show_notice
-from lmf.ui.widgets import stage_words
+from lmf.ui.widgets import applicable, stage_words
 
 HEADLINES = (
     ("ndcg", "precision", "recall", "hr"),
+    ("recall_repeat", "recall_new", "revenue"),
     ("mpr", "item_coverage", "diversity", "novelty"),
 )
 LONG_SECONDS = 10
@@ -96,7 +98,7 @@ def _last_run(study: Study, spec: Spec) -> Spec | None:
 def _show_headlines(study: Study, spec: Spec, last: Spec | None) -> None:
     scoring, stage = session.scoring(), study.live_stage
     floors = study.floors()
-    for keys in HEADLINES:
+    for keys in filter(None, (applicable(study, row) for row in HEADLINES)):
         for column, key in zip(st.columns(len(keys), border=True), keys, strict=True):
             metric, found = METRICS[key], study.measure(spec, stage, scoring, key)
             before = study.measure(last, stage, scoring, key).value if last else None
@@ -108,6 +110,9 @@ def _show_headlines(study: Study, spec: Spec, last: Spec | None) -> None:
                 + metric.format(study.measure(floor.spec, stage, scoring, key).value)
                 for floor in floors
             ]
+            if metric.needs == PRICES and found.tally:
+                ends = " to ".join(map(metric.format, interval(found.tally)))
+                beside.insert(0, f"Per user, 95% interval {ends}")
             with column.container(gap=None):
                 st.metric(
                     f"{metric.title(scoring.k)} {metric.arrow}",

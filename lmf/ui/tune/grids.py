@@ -100,8 +100,8 @@ def _grid_controls(study: Study, name: str, settings: tuple[str, ...], action: s
     )
     held = [
         s
-        for s in ("alpha", "regularization", "factors", "epochs", "confidence")
-        if s not in settings
+        for s in ("alpha", "regularization", "factors", "epochs", "confidence", "half_life")
+        if s in params and s not in settings
     ]
     rest = ", ".join(f"{SETTING_LABELS.get(s, s)} {params[s]}" for s in held)
     st.caption(f"{len(grid.specs)} fits. The rest is as on Train: {rest}.")

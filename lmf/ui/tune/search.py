@@ -116,8 +116,11 @@ def _show_trials(search: Search) -> None:
     trials, metric, k = search.trials(), METRICS[search.plan.goal], search.plan.scoring.k
     best = search.best(trials)
     if best is None:
+        last = (
+            ", confidence and a half-life" if search.study.options.is_timed else " and confidence"
+        )
         show_hint(
-            "A search starts from the defaults, and tries alpha, lambda, factors and confidence. "
+            f"A search starts from the defaults, and tries alpha, lambda, factors{last}. "
             "It gives up weak fits early."
         )
         return

@@ -1,0 +1,50 @@
+"""Changing one thing about a study's split, and the question whether repeats count."""
+
+from dataclasses import replace
+from typing import Any
+
+from lmf.data.calendar import DAY, day_of, midnight
+from lmf.data.fold_facts import repeat_share
+from lmf.data.split_options import TIMED_METHODS, SplitOptions
+from lmf.data.windows import MANY_REPEATS, periods
+from lmf.study.loading import put_on_show, repeats_key, with_split
+from lmf.study.study import Study
+
+
+def change_split(study: Study, name: str, value: Any) -> None:
+    """Put the split with this one option changed on show. If it is refused, nothing changes."""
+    put_on_show(with_split(study, _changed(study, name, value)))
+    if name == "repeats":
+        # The options cannot hold this answer, since they leave out "exclude" as the default.
+        study.workspace.remember(repeats_key(study.dataset.id), value)
+
+
+def repeats_to_ask_about(study: Study) -> float | None:
+    """The share of repeats, if it is large and nobody has said whether they count."""
+    options = study.options
+    if not options.by_rows or options.counts_repeats or _answer(study):
+        return None
+    share = repeat_share(study.split.unchecked_folds("test"))
+    return share if share > MANY_REPEATS else None
+
+
+def _answer(study: Study) -> str | None:
+    return study.workspace.recall(repeats_key(study.dataset.id))
+
+
+def _changed(study: Study, name: str, value: Any) -> SplitOptions:
+    options = study.options
+    if name == "method":
+        repeats = (options.repeats or _answer(study)) if value in TIMED_METHODS else None
+        return SplitOptions(value, options.seed, repeats=repeats)
+    changed = replace(options, **{name: value})
+    if name not in ("cut", "horizon", "windows"):
+        return changed
+    end = midnight(day_of(study.data.log.span[1])) + DAY
+    if name != "cut":
+        # Windows that end with the data go on doing so. More of them would otherwise be empty.
+        return replace(changed, cut=None) if periods(options)[-1].end == end else changed
+    if changed.cut is None:
+        return changed
+    fitting = sum(window.end <= end for window in periods(changed)[1:])
+    return replace(changed, windows=max(fitting, 1))

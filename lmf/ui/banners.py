@@ -1,0 +1,57 @@
+"""What every page must say about the split before it shows a figure."""
+
+import streamlit as st
+
+from lmf.report.words import LEAK, joined
+from lmf.study.loading import on_corrected_split, put_on_show
+from lmf.study.runs import IMPORTED
+from lmf.study.split_choices import change_split, repeats_to_ask_about
+from lmf.study.study import Study
+from lmf.ui.text import literal
+from lmf.ui.widgets import guarded
+
+ANSWERS = {"count": "Yes, repeats count", "exclude": "No, only new items count"}
+_CORRECTED = "split corrected"
+
+
+def show_banners(study: Study) -> None:
+    if study.leaks:
+        _show_leak(study)
+    elif share := repeats_to_ask_about(study):
+        _ask_about_repeats(study, share)
+
+
+def was_just_corrected() -> bool:
+    """True once, after the click that moves the runs to the corrected split."""
+    return bool(st.session_state.pop(_CORRECTED, False))
+
+
+def _show_leak(study: Study) -> None:
+    def rerun() -> None:
+        put_on_show(on_corrected_split(study))
+        st.session_state[_CORRECTED] = True
+
+    imported = [run.name for run in study.runs.kept() if run.spec.model == IMPORTED]
+    with st.container(border=True, gap="xsmall", key="banner"):
+        st.markdown(f":orange[:material/warning:] {LEAK}")
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.button("Rerun on the corrected split", type="primary", on_click=guarded(rerun))
+            st.caption(
+                "The kept runs are fitted again, and this split stays available on Data. Imported "
+                "lists must be made from the new training rows and imported again"
+                + (f": {literal(joined(imported))}" if imported else "."),
+                width="stretch",
+            )
+
+
+def _ask_about_repeats(study: Study, share: float) -> None:
+    kept = " Runs kept so far stay with that choice, on Data." if study.runs.kept() else ""
+    with st.container(border=True, horizontal=True, vertical_alignment="center", key="banner"):
+        st.markdown(
+            "**Does it count as a success to recommend something that the user has bought "
+            f"before?**  \n{share:.0%} of what users chose in the test period were such repeats, "
+            f"so the answer can change which run wins. Until you answer, they are excluded.{kept}",
+            width="stretch",
+        )
+        for answer, label in ANSWERS.items():
+            st.button(label, on_click=guarded(change_split), args=(study, "repeats", answer))

@@ -1,0 +1,106 @@
+"""The dialog that hands out the split's rows and takes in another system's lists."""
+
+import io
+import zipfile
+from functools import partial
+
+import streamlit as st
+
+from lmf.data.split_options import BACKTEST
+from lmf.errors import InputError
+from lmf.ingest.lists import read_lists
+from lmf.ingest.source import Source
+from lmf.report.spreadsheet import for_spreadsheet
+from lmf.report.words import counted
+from lmf.store.datasets import LONGEST_NAME, checked_name
+from lmf.study.imports import split_files
+from lmf.study.runs import SAW_VALIDATION, TRAINED_ON
+from lmf.study.study import Study
+from lmf.ui import leftovers
+from lmf.ui.text import show_error
+
+NEWS = "just imported"
+
+
+@st.dialog("Import another system's lists", width="medium", on_dismiss="rerun")
+def import_dialog(study: Study) -> None:
+    in_windows = study.method == BACKTEST or study.options.folds > 1
+    _offer_rows(study, in_windows)
+    st.markdown("**2. Upload its lists:** user, item, and a rank or a score.")
+    if in_windows:
+        st.caption(_window_column_words(study))
+    upload = st.file_uploader("Lists", label_visibility="collapsed")
+    name = st.text_input("Name", "Production", max_chars=LONGEST_NAME)
+    trained_on = SAW_VALIDATION
+    if not in_windows:
+        trained_on = st.radio(
+            "It was trained on",
+            list(TRAINED_ON),
+            format_func=TRAINED_ON.__getitem__,
+            horizontal=True,
+            help="Lists that saw the validation rows are judged on test alone.",
+        )
+    if st.button("Import", type="primary", disabled=upload is None) and upload:
+        try:
+            with st.spinner("Reading the lists"):
+                lists = read_lists(Source(upload.name, upload.getvalue()))
+                name = checked_name(name)
+                spec, _ = study.import_lists(lists, trained_on)
+                run = study.runs.keep(spec, name)
+        except InputError as error:
+            show_error(error)
+        else:
+            leftovers.forget_upload(upload)
+            users = counted(lists["user"].nunique(), "user")
+            st.session_state[NEWS] = f"Imported {run.name}: lists for {users}."
+            st.rerun()
+
+
+def _offer_rows(study: Study, in_windows: bool) -> None:
+    st.markdown("**1. Train it on the same rows**, so that the match is fair.")
+    exact = st.toggle(
+        "Keep ids exact",
+        help="For a program. Otherwise an id that begins with =, +, - or @ gets a leading "
+        "apostrophe, so that a spreadsheet does not run it.",
+    )
+    noun = study.options.part_noun
+    files = (
+        {f"{noun}s.zip": partial(split_zip, study, exact)}
+        if in_windows
+        else {f"{part}.csv": partial(_csv, study, part, exact) for part in split_files(study.split)}
+    )
+    with st.container(horizontal=True, vertical_alignment="center"):
+        for name, content in files.items():
+            st.download_button(
+                name, content, name, icon=":material/download:", on_click="ignore", size="small"
+            )
+        if in_windows:
+            st.caption(
+                f"It holds the training rows and the held-out pairs of each {noun}. Train once "
+                "on each file whose name begins with train-for.",
+                width="stretch",
+            )
+
+
+def _window_column_words(study: Study) -> str:
+    options = study.options
+    numbers = f"from 1 to {options.test_parts}" if options.test_parts > 1 else "1"
+    is_backtest = study.method == BACKTEST
+    return (
+        f"Add a column named **window** that says which {options.part_noun} each row is for: its "
+        f"number ({numbers}){f' or its first day, such as {options.cut}' * is_backtest}. Rows "
+        "marked **validation** are optional, and let the lists be judged on validation too."
+    ) + is_backtest * " Without the column, the same lists are judged in every test window."
+
+
+def split_zip(study: Study, exact: bool) -> bytes:
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        for part in split_files(study.split):
+            archive.writestr(f"{part}.csv", _csv(study, part, exact))
+    return buffer.getvalue()
+
+
+def _csv(study: Study, part: str, exact: bool) -> bytes:
+    table = split_files(study.split)[part]()
+    return table.to_csv(index=False).encode() if exact else for_spreadsheet(table)

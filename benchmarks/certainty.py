@@ -7,12 +7,15 @@ import tempfile
 from functools import partial
 from pathlib import Path
 from statistics import median
+from types import SimpleNamespace
+from typing import Any
 
 import numpy as np
 from scipy import stats
 
 from benchmarks.speed_machine import seconds_of
 from lmf.metrics.certainty import interval, paired_tests
+from lmf.metrics.pooling import pooled_tally
 from lmf.metrics.registry import FOLD_IN, METRICS
 from lmf.metrics.scoring import Scoring
 from lmf.metrics.tally import Tally
@@ -24,6 +27,7 @@ from lmf.study.runs import Run
 from lmf.study.study import Study
 
 USERS, TRIALS, POPULATION, K, RIVALS = 500, 2000, 400_000, 10, 4
+WINDOWS = 6
 DISCOUNT = 1 / np.log2(np.arange(2, K + 2))
 
 
@@ -55,6 +59,34 @@ def simulate() -> None:
     print("|---|---|---|---|---|---|")
     for key, rows in outcomes.items():
         print(f"| {key} |", " | ".join(f"{share:.1%}" for share in np.mean(rows, axis=0)), "|")
+
+
+def recurring_users(rng: np.random.Generator, users: int) -> tuple[np.ndarray, np.ndarray]:
+    """Windows × users: NDCG, and who is active. Users keep their ease; easy ones return more."""
+    ease = rng.beta(0.6, 6, users)
+    active = rng.random((WINDOWS, users)) < 0.35 + 2 * ease
+    hits = rng.random((WINDOWS, users, K)) < 2 * ease[:, None] * DISCOUNT
+    return hits @ DISCOUNT / DISCOUNT.sum(), active
+
+
+def simulate_windows() -> None:
+    """Pooled as a backtest is, beside a t interval that takes every case for another user."""
+    rng = np.random.default_rng(1)
+    population, active = recurring_users(rng, POPULATION)
+    print("\n| Pooled metric | Covered | If cases were independent |\n|---|---|---|")
+    for key, of in (("NDCG", lambda ndcg: ndcg), ("HR", lambda ndcg: ndcg > 0)):
+        truth, covered = of(population)[active].mean(), []
+        for _ in range(TRIALS):
+            values, present = recurring_users(rng, USERS)
+            folds: Any = [
+                SimpleNamespace(audience=np.arange(USERS), data=SimpleNamespace(n_users=USERS))
+            ] * WINDOWS
+            pooled = pooled_tally(folds, list(map(Tally.mean, of(values), present)))
+            assert pooled
+            low, high = interval(pooled)
+            naive = stats.ttest_1samp(of(values)[present].astype(float), truth).pvalue > 0.05
+            covered.append([low <= truth <= high, naive])
+        print(f"| {key} |", " | ".join(f"{share:.1%}" for share in np.mean(covered, axis=0)), "|")
 
 
 def time_on_movies(folder: Path) -> None:
@@ -90,5 +122,6 @@ def time_on_movies(folder: Path) -> None:
 
 if __name__ == "__main__":
     simulate()
+    simulate_windows()
     with tempfile.TemporaryDirectory() as scratch:
         time_on_movies(Path(scratch))

@@ -11,6 +11,7 @@ import tempfile
 import time
 from pathlib import Path
 from statistics import median
+from typing import Any
 
 import psutil
 from playwright.sync_api import Page
@@ -22,6 +23,7 @@ from lmf.data.split_options import SplitOptions
 from lmf.ingest.reading import GUESS_ALL
 from lmf.models.logistic.model import LogisticMF
 from lmf.ranking.rank import warm_up
+from lmf.study.loading import put_on_show
 from lmf.study.study import Study
 from lmf.study.training import train
 from tests.browser.driver import Server, chromium, go_to, new_page, nudge, settle, visit
@@ -50,10 +52,9 @@ def bare_seconds(study: Study) -> float:
     return median(seconds_of(lambda: train(LogisticMF(), fold, validating=True)) for _ in "123")
 
 
-def on_show(file: str, workspace: Path) -> Study:
-    study = open_study(file, GUESS_ALL, None, None, SplitOptions(), str(workspace))
-    chosen = {"dataset_id": study.dataset.id, "method": "holdout", "seed": 0}
-    study.workspace.remember("current", chosen)
+def on_show(file: str, workspace: Path, **splitting: Any) -> Study:
+    study = open_study(file, GUESS_ALL, None, None, SplitOptions(**splitting), str(workspace))
+    put_on_show(study)
     return study
 
 

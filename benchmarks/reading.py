@@ -24,7 +24,7 @@ import pyarrow.csv
 from lmf.api import read
 from lmf.runtime.control import Control
 
-TARGET_RATIO, TARGET_GB = 1.5, 3.0
+TARGET_RATIO, TARGET_GB = 1.5, 2.5
 SHAPES = ("ratings", "events")
 
 

@@ -82,7 +82,7 @@ def _joined(
         for name, column in train.columns.items()
     }
     order = np.argsort(pair_keys(user, item), kind="stable")
-    rows = Rows(**columns | {"user": user, "item": item}).take(order)
+    rows = replace(Rows(**columns), user=user, item=item).take(order)
     return user_ids, item_ids, rows, order >= len(train)
 
 

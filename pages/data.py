@@ -4,7 +4,7 @@ import streamlit as st
 
 from lmf.errors import InputError
 from lmf.ui import session, shell
-from lmf.ui.data import guesses, overview, settings, sources, status
+from lmf.ui.data import guesses, overview, settings, sources, splitting, status
 from lmf.ui.data.drafts import Draft
 from lmf.ui.text import show_error
 
@@ -33,7 +33,9 @@ with controls:
         sources.show_picker()
     if not reading.is_of_new_file:
         with st.container(border=True):
-            sources.show_split(study)
+            splitting.show_split(study)
+        with st.container():
+            splitting.show_other_splits(study)
         settings.show_strength(draft, study.dataset.summary)
         settings.show_filters(draft, study.dataset.summary)
         sources.show_second_files(draft)
@@ -45,6 +47,7 @@ with results:
     overview.show_size(study)
     with st.container():
         overview.show_notices(study)
+        overview.show_timeline(study)
     if not reading.is_of_new_file:
         with st.container(border=True):
             guesses.show_guesses(draft)

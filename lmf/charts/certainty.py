@@ -34,7 +34,7 @@ _DETAIL_BELOW = (
     f"{_BRACKET} < 0 ? datum.label : "
     f"[slice(datum.label, 0, {_BRACKET}), slice(datum.label, {_BRACKET} + 1)]"
 )
-MOST_DATED_WINDOWS = 6
+MOST_LEVEL_LABELS = 4
 
 
 def _tips(metric: Metric) -> list[alt.Tooltip]:
@@ -66,8 +66,8 @@ def estimates(table: pd.DataFrame, metric: Metric, k: int, looks: Looks) -> Figu
 
 def by_window(table: pd.DataFrame, metric: Metric, k: int, noun: str, looks: Looks) -> Figure:
     """The columns of Comparison.by_window. `noun` is window or fold."""
-    crowded = table["window"].nunique() > MOST_DATED_WINDOWS
-    axis = alt.Axis(title=noun.capitalize(), labelAngle=-40 if crowded else 0)
+    crowded = table["window"].nunique() > MOST_LEVEL_LABELS
+    axis = alt.Axis(title=noun.capitalize(), labelAngle=-40 if crowded else 0, labelLimit=190)
     chart = base(with_lanes(table, looks), 280).encode(
         x=alt.X(
             "period:N",

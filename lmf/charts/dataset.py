@@ -5,13 +5,89 @@ from typing import Any
 import altair as alt
 import pandas as pd
 
-from lmf.charts.style import ACCENT, BAD, IN_ORDER, INK, MUTED, Figure, base, layered
+from lmf.charts.style import ACCENT, BAD, IN_ORDER, INK, MUTED, PALETTE, Figure, base, layered
+from lmf.data.calendar import day_of
 
 HEIGHT = 240
+_PART_COLOURS = {"train": MUTED, "validation": PALETTE[1], "test": ACCENT, "unused": "#C9CED4"}
 
 
-def funnel(table: pd.DataFrame) -> Figure:
-    """The columns of lmf.explain.dataset.waterfall."""
+def timeline(bars: pd.DataFrame, windows: pd.DataFrame, facts: str) -> Figure:
+    """From lmf.explain.dataset.rows_over_time and window_bands. `facts` describe test."""
+    step, span = bars["step"].iloc[0], bars["end"].max() - bars["start"].min()
+    top = bars.groupby("start")["rows"].cumsum()
+    bars = _in_milliseconds(bars.assign(top=top, bottom=top - bars["rows"]))
+    parts = [part for part in _PART_COLOURS if part in set(bars["part"])]
+    colours = alt.Scale(
+        domain=[*map(str.capitalize, parts)], range=[_PART_COLOURS[p] for p in parts]
+    )
+    legend = alt.Legend(title=None, orient="bottom")
+    axis = alt.Axis(
+        title=None,
+        grid=False,
+        tickCount=8,
+        format="%H:%M, %-d %b" if step == "hour" else "%-d %b %Y",
+    )
+    x = alt.X("start:T", scale=alt.Scale(type="utc"), axis=axis)
+    # Room above the bars for the windows' names.
+    y = alt.Y(
+        "top:Q",
+        scale=alt.Scale(domain=[0, 1.18 * top.max()], nice=False),
+        axis=alt.Axis(title=f"Rows per {step}", format=",d", tickCount=4),
+    )
+    rows = (
+        base(bars.assign(part=bars["part"].str.capitalize()), 170)
+        .mark_rect()
+        .encode(
+            x=x,
+            x2=alt.X2("end:T"),
+            y=y,
+            y2=alt.Y2("bottom:Q"),
+            color=alt.Color("part:N", scale=colours, legend=legend),
+            tooltip=[
+                alt.Tooltip("day:N", title="From"),
+                alt.Tooltip("part:N", title="Part"),
+                alt.Tooltip("rows:Q", title="Rows", format=",d"),
+            ],
+        )
+    )
+    note = f"{facts} These figures describe the test part."
+    if windows.empty:
+        return Figure("Rows over time, by part of the split", note, rows)
+    share = (windows["end"] - windows["start"]).max() / span
+    names = windows["number"].map(lambda number: f"Test {number}" if number else "Validation")
+    # Narrow windows have room for a number at most.
+    short = windows["number"].astype(str).replace("0", "V") if share > 0.015 else ""
+    windows = windows.assign(name=names, label=names if share > 0.07 else short)
+    bands = base(_in_milliseconds(windows), 170).encode(
+        tooltip=[
+            alt.Tooltip("name:N", title="Window"),
+            alt.Tooltip("period:N", title="Days"),
+            alt.Tooltip("users:Q", title="Users judged", format=",d"),
+        ]
+    )
+    shade = bands.mark_rect(fill=MUTED, fillOpacity=0.1, stroke=MUTED, strokeWidth=0.7)
+    labels = bands.mark_text(color=INK, baseline="top", dy=4, fontSize=12)
+    return Figure(
+        "Rows over time, with the validation and test windows",
+        note,
+        layered(
+            shade.encode(x=x, x2=alt.X2("end:T")),
+            rows,
+            labels.encode(x=alt.X("middle:T"), y=alt.YValue(0), text=alt.Text("label:N")),
+        ),
+    )
+
+
+def _in_milliseconds(table: pd.DataFrame) -> pd.DataFrame:
+    start, end = 1000 * table["start"], 1000 * table["end"]
+    return table.assign(
+        day=table["start"].map(day_of), start=start, end=end, middle=(start + end) / 2
+    )
+
+
+def funnel(table: pd.DataFrame, by_rows: bool = False) -> Figure:
+    """The columns of lmf.explain.dataset.waterfall. `by_rows` is the split's."""
     table = table.assign(label=table["rows"].map("{:,}".format).str.replace("-", "−"))
     # Room on the right for the longest bar's label.
     scale = alt.Scale(domain=[0, 1.16 * table["end"].max()], nice=False)
@@ -31,7 +107,8 @@ def funnel(table: pd.DataFrame) -> Figure:
     )
     return Figure(
         "Where did every row go?",
-        "From the file down to the split. A step with a minus sign takes rows out.",
+        "From the file down to the split. A step with a minus sign takes rows out."
+        + by_rows * " Each part merges its own rows into pairs, so the parts need not add up.",
         layered(bars, labels),
     )
 

@@ -6,10 +6,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from lmf.data.calendar import DAY, day_of, midnight
 from lmf.data.interactions import Interactions
+from lmf.data.parts import TEST
+from lmf.data.split import PARTS, Split
 
 CURVE_POINTS, MOST_BARS = 200, 21
 HEAD_SHARE = 0.2
+# The widths that a bar of the timeline may have, in seconds.
+TIME_STEPS = {"hour": DAY / 24, "day": DAY, "week": 7 * DAY, "30 days": 30 * DAY, "year": 365 * DAY}
+MOST_TIME_BARS = 400
 
 
 def sparsity(data: Interactions) -> float:
@@ -67,6 +73,39 @@ def _doubling_bands(values: np.ndarray) -> pd.DataFrame:
         ends = [f"{end:,.0f}" if 1 <= end < 1e9 else f"{end:.2g}" for end in (low, high)]
         bands.append(ends[0] if low == high else "–".join(ends))
     return pd.DataFrame({"band": bands, "count": np.bincount(powers - powers.min())})
+
+
+def rows_over_time(split: Split) -> pd.DataFrame:
+    """For a split in time: columns start and end (in seconds), step, part and rows.
+
+    The part is one of PARTS, or "unused" after a backtest's last window.
+    """
+    times = split.data.log.rows.time if split.options.by_rows else split.data.time
+    assert times is not None
+    known = np.isfinite(times)
+    times, part = times[known], split.part[known]
+    origin = midnight(split.options.cut or day_of(times.min()))
+    fitting = (n for n, width in TIME_STEPS.items() if np.ptp(times) / width <= MOST_TIME_BARS)
+    step = next(fitting, "year")
+    names = np.array([*PARTS, "unused"])
+    part = np.where(part >= TEST + split.options.test_parts, len(PARTS), np.minimum(part, TEST))
+    bar = ((times - origin) // TIME_STEPS[step]).astype(np.int64)
+    rows = np.bincount((bar - bar.min()) * len(names) + part)
+    bars, parts = np.divmod(np.flatnonzero(rows), len(names))
+    start = origin + (bars + bar.min()) * TIME_STEPS[step]
+    ends = {"start": start, "end": start + TIME_STEPS[step]}
+    return pd.DataFrame(ends | {"step": step, "part": names[parts], "rows": rows[rows > 0]})
+
+
+def window_bands(split: Split) -> pd.DataFrame:
+    """A backtest's windows: columns number (0 for validation), start, end, period and users."""
+    folds = [*split.unchecked_folds("validation"), *split.unchecked_folds("test")]
+    rows = [
+        (number, fold.window.start, fold.window.end, fold.window.words, fold.evaluated.sum())
+        for number, fold in enumerate(folds)
+        if fold.window
+    ]
+    return pd.DataFrame(rows, columns=["number", "start", "end", "period", "users"])
 
 
 def waterfall(summary: dict[str, Any], sizes: dict[str, int]) -> pd.DataFrame:

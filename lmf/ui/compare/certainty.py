@@ -24,6 +24,12 @@ def show_verdict(choices: Choices) -> None:
     if verdict := lmf_verdict(choices.comparison, choices.key):
         say, icon = _TONES.get(verdict.outcome, (st.info, "balance"))
         say(literal(verdict.sentence), icon=f":material/{icon}:")
+    study = choices.comparison.study
+    if study.options.counts_repeats and all(r.spec.model != "repeat" for r in study.runs.kept()):
+        st.caption(
+            ":orange[:material/warning:] Buy again is not among these runs yet. It is hard to beat "
+            "when repeats count, so add the tuned baselines before you decide."
+        )
 
 
 def pick_run(comparison: Comparison, key: str, without: Run | None = None) -> Run:

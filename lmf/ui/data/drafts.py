@@ -22,6 +22,8 @@ DEPENDENTS = {
     "value_kind": ("low_ratings", "min_rating"),
     "time": _TIME,
     "event": ("event_weights",),
+    "price": ("revenue",),
+    "revenue": ("price",),
     "items_member": ("title", "genre"),
     "member": (*_COLUMNS, "layout", "header", "skip_rows", "delimiter", "encoding"),
     **dict.fromkeys(("layout", "header", "skip_rows", "delimiter", "encoding"), _COLUMNS),

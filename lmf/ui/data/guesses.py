@@ -5,7 +5,9 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
+from lmf.ingest.detect.roles import MONEY_AND_SEGMENT
 from lmf.ingest.options import DELIMITERS, NO_COLUMN
+from lmf.ingest.parsing import ROW_ROLES
 from lmf.ui.data.drafts import Draft
 from lmf.ui.data.editing import choice_box, option
 from lmf.ui.text import literal
@@ -24,6 +26,9 @@ LAYOUTS = {"long": "a row an interaction", "wide": "users × items", "lists": "a
 ROLE_HELP = {
     "value": "A rating, a count or an amount. With none, each row counts once.",
     "event": "A type such as view, cart or purchase, each with its own weight.",
+    "price": "The price of one unit, for matched revenue. A count or an amount multiplies it.",
+    "revenue": "A row's total in money, for matched revenue. Choose this or a price.",
+    "segment": "A group of users, such as a country. Compare gives each group's figures.",
 }
 SHOWN_ROWS, ROW_HEIGHT = 5, 28
 
@@ -67,9 +72,10 @@ def _roles(draft: Draft, summary: dict[str, Any]) -> None:
     names, columns = summary["preview"]["choices"], summary.get("columns")
     if summary["layout"] == "wide" or (summary["layout"] == "lists" and len(names) == 2):
         return
-    slots = st.container(key="roles").columns(5)
-    for slot, role in zip(slots, ("user", "item", "value", "time", "event"), strict=True):
-        guess = columns and (columns[role] or NO_COLUMN)
+    roles = [*ROW_ROLES, *(MONEY_AND_SEGMENT if summary["layout"] == "long" else ())]
+    rows = st.container(key="roles")
+    for slot, role in zip([*rows.columns(4), *rows.columns(4)], roles, strict=False):
+        guess = columns and ((summary["chosen"] | columns).get(role) or NO_COLUMN)
         with slot:
             choices = _column_choices(names, role not in ("user", "item"))
             choice_box(draft, role.capitalize(), role, guess, choices, help=ROLE_HELP.get(role))

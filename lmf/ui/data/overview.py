@@ -3,10 +3,11 @@
 import streamlit as st
 
 from lmf.charts import dataset as charts
-from lmf.data.notices import split_notices
+from lmf.data.notices import advice, split_notices
 from lmf.errors import without_flag
 from lmf.explain import dataset
 from lmf.ingest.samples import SAMPLES
+from lmf.report.words import new_users_words, repeats_words
 from lmf.study.study import Study
 from lmf.ui import figures
 from lmf.ui.text import literal
@@ -26,15 +27,29 @@ def show_size(study: Study) -> None:
 
 def show_notices(study: Study) -> None:
     notices = [*study.dataset.summary["notices_without_flags"], *split_notices(study.split)]
+    if not study.options.is_timed:  # A split in time asks about its repeats above the page.
+        notices += advice(study.split, study.options)
     lines = [literal(without_flag(notice)) for notice in notices]
     if lines:
         body = lines[0] if len(lines) == 1 else "\n".join(f"- {line}" for line in lines)
         st.warning(body, icon=":material/warning:")
 
 
+def show_timeline(study: Study) -> None:
+    if study.options.is_timed:
+        split, folds = study.split, study.split.unchecked_folds("test")
+        facts = [new_users_words(folds)]
+        if not study.leaks:
+            facts.insert(0, repeats_words(folds))
+        tables = (dataset.rows_over_time(split), dataset.window_bands(split))
+        figures.show(charts.timeline(*tables, " ".join(facts)))
+
+
 def show_charts(study: Study) -> None:
     data, summary = study.data, study.dataset.summary
-    figures.show(charts.funnel(dataset.waterfall(summary, study.split.sizes)))
+    figures.show(
+        charts.funnel(dataset.waterfall(summary, study.split.sizes), study.options.by_rows)
+    )
     for account, label in ((summary, "rows"), (summary["test"], "test rows")):
         if account and account["funnel"]["steps"]:
             with st.expander(f"Examples of the {label} taken out"):

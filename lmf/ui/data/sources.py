@@ -1,4 +1,4 @@
-"""Choosing, uploading, renaming and deleting data sets, and choosing their split."""
+"""Choosing, uploading, renaming and deleting data sets."""
 
 from collections.abc import Callable
 from functools import partial
@@ -6,25 +6,16 @@ from functools import partial
 import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from lmf.data.split_options import METHODS, TIMED_METHODS, SplitOptions
 from lmf.ingest import limits
 from lmf.ingest.samples import SAMPLES
 from lmf.ingest.source import Source
-from lmf.study.loading import open_dataset, put_on_show, with_split
-from lmf.study.study import Study
+from lmf.study.loading import open_dataset, put_on_show
 from lmf.ui import leftovers, session
 from lmf.ui.data import drafts
 from lmf.ui.data.drafts import Draft
 from lmf.ui.text import literal
 from lmf.ui.widgets import bound, guarded
 
-SPLITS = {
-    "holdout": "Holdout",
-    "leave-one-out": "Leave-one-out",
-    "leave-last-out": "Leave-last-out",
-    "time": "Time",
-    "backtest": "Backtest",
-}
 SECOND_FILES = {
     "items": ("Titles and genres", "One row for each item: its id, and a title or genres."),
     "test": ("Separate test file", "Its pairs become the test part, in place of a share of yours."),
@@ -91,30 +82,6 @@ def show_second_files(draft: Draft) -> None:
                     on_click=guarded(remove),
                     args=(role,),
                 )
-
-
-def show_split(study: Study) -> None:
-    def use(method: str, seed: int) -> None:
-        put_on_show(with_split(study, SplitOptions(method, seed)))
-
-    timed = study.data.time is not None
-    st.selectbox(
-        "Split",
-        [method for method in METHODS if timed or method not in TIMED_METHODS],
-        format_func=SPLITS.__getitem__,
-        help="Runs belong to their split."
-        + ("" if timed else " Splits in time need a time column."),
-        **bound("split", study.method, lambda method: use(method, study.seed)),
-    )
-    own_test = study.data.given_test is not None
-    st.caption(
-        "Your file is the test part; this carves out validation."
-        if own_test
-        else METHODS[study.method]
-    )
-    if study.method != "time":
-        seed = bound("split seed", study.seed, lambda seed: use(study.method, seed))
-        st.number_input("Seed of the split", min_value=0, **seed)
 
 
 def show_housekeeping() -> None:

@@ -99,7 +99,8 @@ def _show_headlines(study: Study, spec: Spec, last: Spec | None) -> None:
     scoring, stage = session.scoring(), study.live_stage
     floors = study.floors()
     for keys in filter(None, (applicable(study, row) for row in HEADLINES)):
-        for column, key in zip(st.columns(len(keys), border=True), keys, strict=True):
+        widths = [2 if METRICS[key].needs == PRICES else 1 for key in keys]
+        for column, key in zip(st.columns(widths, border=True), keys, strict=True):
             metric, found = METRICS[key], study.measure(spec, stage, scoring, key)
             before = study.measure(last, stage, scoring, key).value if last else None
             change = None if before is None or found.value is None else found.value - before

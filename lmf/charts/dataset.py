@@ -166,7 +166,10 @@ def _bars(table: pd.DataFrame, measure: str, unit: str) -> alt.Chart:
         .mark_bar(color=ACCENT, cornerRadiusEnd=2)
         .encode(
             x=alt.X(
-                "band:N", sort=IN_ORDER, axis=axis, scale=alt.Scale(paddingOuter=2 / len(table))
+                "band:N",
+                sort=IN_ORDER,
+                axis=axis,
+                scale=alt.Scale(paddingOuter=min(1, 2 / len(table))),
             ),
             y=alt.Y("count:Q", axis=alt.Axis(title=unit, format=",d", tickCount=4, tickMinStep=1)),
             tooltip=[

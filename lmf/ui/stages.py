@@ -66,7 +66,8 @@ def show_test_figures(study: Study, run: Run) -> None:
 def measure_in_background(comparison: Comparison) -> None:
     """In the background: the page is drawn again when they are in."""
     if comparison.without_reactions():
-        key = f"reactions {comparison.stage} {[run.spec.id for run in comparison.runs]}"
+        # One job at a time: runs that join meanwhile are measured when it has ended.
+        key = f"reactions {comparison.study.id} {comparison.stage}"
         jobs.keep_going(key, "Churn and responsiveness", lambda _: comparison.finish_reactions())
 
 

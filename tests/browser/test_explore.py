@@ -4,6 +4,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from lmf.ingest.samples import SAMPLES
 from tests.browser.driver import (
     Server,
     go_to,
@@ -65,7 +66,7 @@ def test_upload_slide_tune_compare_and_restart(study, server, page):
     press(page, "Add tuned baselines")
     names = [f"Tuned {model}" for model in ("LMF", "Item-KNN", "EASE", "ALS", "BPR")]
     expect(page.get_by_role("columnheader", name=names[-1])).to_be_visible()
-    expect(page.get_by_text("the best of the rest")).to_be_visible()
+    expect(page.get_by_text(re.compile(r"on NDCG@10: .* against"))).to_be_visible()
     settle(page)
     row = page.get_by_role("row").filter(has_text="NDCG@10")
     figures = row.inner_text()
@@ -105,7 +106,7 @@ def test_two_visitors_see_nothing_of_each_other(shared, browser, page):
     assert "secret" not in other.content()
     go_to(other, "Data")
     other.get_by_role("combobox", name="Data set").click()
-    expect(other.get_by_role("option")).to_have_count(3)
+    expect(other.get_by_role("option")).to_have_count(len(SAMPLES))
     assert "private.csv" not in other.content()
     other.context.close()
 

@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 
 from benchmarks.visitor import Visitor
 from lmf.metrics.scoring import Scoring
+from lmf.study.loading import put_on_show
 from lmf.ui import session
 from tests.browser.driver import (
     go_to,
@@ -86,7 +87,7 @@ def test_every_job_outlasts_a_refresh_and_an_upload_and_can_be_stopped(study, se
         row = elsewhere.get_by_test_id("stHorizontalBlock").filter(has_text=job)
         row.get_by_role("button", name="Stop").click()
         expect(elsewhere).to_have_count(0)
-        session.use(study.dataset.id)
+        put_on_show(study)
         leave_for(page, title)
 
     visit(page, f"{server.url}/tune")

@@ -1,7 +1,10 @@
+import re
+
 from playwright.sync_api import expect
 
-from tests.browser.driver import go_to, settle, upload, visit
+from tests.browser.driver import go_to, open_tab, press, settle, upload, visit
 from tests.conftest import csv_of
+from tests.shop import shop_log
 from tests.tables import planted_rows
 
 MARKUP = "![x](x.png) **bold** <b>tag</b>"
@@ -41,3 +44,25 @@ def test_the_server_keeps_no_copy_of_an_upload_in_memory(study, server, page):
     settle(page)
     held = page.request.get(f"{server.url}/_stcore/metrics").text()
     assert "cache_memory_bytes" in held and "UploadedFileManager" not in held
+
+
+def test_a_shop_is_backtested_and_asked_whether_repeats_count(study, server, page):
+    question = page.get_by_text("Does it count as a success")
+    visit(page, f"{server.url}/data")
+    upload(page, "shop.csv", shop_log().to_csv(index=False).encode())
+    expect(page.get_by_text("Rows over time, with the validation and test")).to_be_visible()
+    expect(page.get_by_text("Test 3", exact=True)).to_be_visible()
+    settle(page)
+
+    go_to(page, "Compare")
+    expect(question).to_be_visible()
+    press(page, "Yes, repeats count")
+    page.reload()
+    expect(page.get_by_text(re.compile("Repeats are .* and they count"))).to_be_visible()
+    expect(question).to_have_count(0)
+    settle(page)
+    page.get_by_role("radio", name="Test").click()
+    press(page, "Show test figures")
+    expect(page.get_by_text("pooled over 3 windows")).to_be_visible()
+    open_tab(page, "Differences")
+    expect(page.get_by_text("NDCG@10 in each test window")).to_be_visible()

@@ -6,17 +6,21 @@ import pandas as pd
 import pytest
 from scipy.sparse import csr_matrix
 
+from lmf.data.split import divide
+from lmf.data.split_options import SplitOptions
 from lmf.errors import InputError
 from lmf.explain import one_item, one_user, users
 from lmf.explain.formulas import worked_formula
 from lmf.explain.moves import moves
-from lmf.metrics.registry import FOLD_IN, METRICS
+from lmf.metrics.registry import COUNTED_REPEATS, FOLD_IN, METRICS, PRICES
 from lmf.metrics.scoring import Scoring
 from lmf.metrics.top_k import TopK
 from lmf.models.baselines.neighbours import ItemKNN
 from lmf.models.logistic.model import LogisticMF
 from lmf.ranking.rank import rank
+from tests.ingest.files import reading
 from tests.metrics.examples import judge, rows_of
+from tests.shop import WINDOWS, shop_log
 from tests.tables import fold_of, planted_rows
 
 
@@ -71,11 +75,20 @@ def arithmetic(latex):
 NO_ARITHMETIC = ("hr", "user_coverage", "gini")
 
 
+@pytest.fixture(scope="module")
+def shop_rankings():
+    """With prices, and repeats that count."""
+    data = reading(shop_log().to_csv(index=False), price="price").data
+    fold = divide(data, SplitOptions("backtest", repeats="count", **WINDOWS)).fold("test")
+    return rank(LogisticMF(factors=6).fit(fold.train), fold)
+
+
 @pytest.mark.parametrize(
     "key", [key for key, m in METRICS.items() if m.needs != FOLD_IN and key not in NO_ARITHMETIC]
 )
-def test_the_numbers_filled_in_give_the_figure_shown(fold, model, key):
-    top_k = TopK(rank(model, fold), Scoring(k=5, gain="linear"))
+def test_the_numbers_filled_in_give_the_figure_shown(fold, model, shop_rankings, key):
+    of_a_shop = METRICS[key].needs in (PRICES, COUNTED_REPEATS)
+    top_k = TopK(shop_rankings if of_a_shop else rank(model, fold), Scoring(k=5, gain="linear"))
     lines = [line for row in range(40) if (line := worked_formula(top_k, row, key))]
     assert len(lines) > 30
     for line in lines:

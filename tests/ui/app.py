@@ -3,6 +3,9 @@
 from streamlit.testing.v1 import AppTest
 
 from lmf.paths import APP_ROOT
+from lmf.ui import session
+from lmf.ui.compare.controls import VIEW
+from lmf.ui.data.drafts import JOB
 
 
 def open_page(address, **query):
@@ -30,3 +33,31 @@ def words(app):
     """All the prose on the page."""
     kinds = (app.markdown, app.caption, app.error, app.warning, app.info, app.success)
     return "\n".join(element.value for kind in kinds for element in kind)
+
+
+def settled(app):
+    """Once the background jobs have ended."""
+    for job in session.workspace().jobs.running().values():
+        assert job.wait(120)
+    return run(app)
+
+
+def view(app, name):
+    app.session_state[VIEW] = name
+    return run(app)
+
+
+def table(app):
+    return next(html.body for html in app.get("html") if 'lmf-table"' in html.body)
+
+
+def after(widget):
+    """Run the page, and again once the reading that it started has ended."""
+    app = run(widget)
+    if job := session.workspace().jobs.get(JOB):
+        assert job.wait(60)
+    return run(app)
+
+
+def upload(app, content, name="new.csv", label="Upload your own"):
+    return after(labelled(app.file_uploader, label).upload(name, content))

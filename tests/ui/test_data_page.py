@@ -2,25 +2,12 @@ import numpy as np
 import pytest
 
 from lmf.ui import session
-from lmf.ui.data.drafts import JOB
 from tests.conftest import csv_of, study_of
 from tests.tables import planted_rows
-from tests.ui.app import click, labelled, open_page, run, words
+from tests.ui.app import after, click, labelled, open_page, run, upload, words
 
 SMALLER = planted_rows(users=40)
 EVENTS = [(user, item, ("view", "cart")[rating > 3]) for user, item, rating, _ in SMALLER]
-
-
-def after(widget):
-    """Run the page, and again once the reading that it started has ended."""
-    app = run(widget)
-    if job := session.workspace().jobs.get(JOB):
-        assert job.wait(60)
-    return run(app)
-
-
-def upload(app, content, name="new.csv", label="Upload your own"):
-    return after(labelled(app.file_uploader, label).upload(name, content))
 
 
 def size(app):

@@ -6,49 +6,18 @@ from lmf.metrics.scoring import Scoring
 from lmf.study import study as study_module
 from lmf.tuning.runner import Runner
 from lmf.tuning.search import Search, SearchPlan
-from lmf.ui import figures, session
-from lmf.ui.compare.controls import VIEW
+from lmf.ui import session
 from tests.conftest import csv_of, study_of
 from tests.tables import planted_rows
-from tests.ui.app import click, labelled, open_page, run, words
+from tests.ui.app import click, labelled, open_page, run, settled, table, view, words
 
 VIEWS = ("Table", "Differences", "Segments", "Ratings", "As K grows", "DCG", "Catalogue")
 VIEWS += ("Reactions", "Libraries", "Runs")
-_validated = set()
-
-
-@pytest.fixture(autouse=True)
-def valid_charts(monkeypatch):
-    """The app skips Vega-Lite's schema for speed, so each chart meets it once here."""
-    show = figures.show
-
-    def checked(figure, **options):
-        if figure.title not in _validated:
-            figure.chart.to_dict(validate=True)
-            _validated.add(figure.title)
-        return show(figure, **options)
-
-    monkeypatch.setattr(figures, "show", checked)
-
-
-def settled(app):
-    """Once the background jobs have ended."""
-    for job in session.workspace().jobs.running().values():
-        assert job.wait(120)
-    return run(app)
+pytestmark = pytest.mark.usefixtures("valid_charts")
 
 
 def figure(app, label="NDCG@10 ↑"):
     return labelled(app.metric, label)
-
-
-def view(app, name):
-    app.session_state[VIEW] = name
-    return run(app)
-
-
-def table(app):
-    return next(html.body for html in app.get("html") if 'lmf-table"' in html.body)
 
 
 def test_train_shows_validation_figures_with_no_click_and_their_change(study):

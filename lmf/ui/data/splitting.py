@@ -45,9 +45,6 @@ def _option(name: str, shown: Any) -> dict[str, Any]:
 
 def show_split(study: Study) -> None:
     options, timed = study.options, study.data.has_times
-    with st.container():
-        if refusal := st.session_state.pop(_REFUSAL, None):
-            show_error(f"The split was not changed. {refusal}")
     st.selectbox(
         "Split",
         [method for method in METHODS if timed or method not in TIMED_METHODS],
@@ -71,6 +68,8 @@ def show_split(study: Study) -> None:
         st.number_input("Folds", step=1, help=meaning, **_option("folds", options.folds))
     if study.method not in ("time", BACKTEST):
         st.number_input("Seed of the split", min_value=0, **_option("seed", study.seed))
+    if refusal := st.session_state.pop(_REFUSAL, None):
+        show_error(f"The split was not changed. {refusal}")
 
 
 def _show_calendar(study: Study) -> None:

@@ -2,13 +2,15 @@
 
 import streamlit as st
 
-from lmf.ui import jobs, shell
+from lmf.ui import jobs, shell, stages
 from lmf.ui.report import choices, controls, views
 
 study = shell.open_study("What do I tell the people who decide?")
 jobs.require_kernels()
 st.html(views.STYLE)
 runs = choices.offered_runs(study)
+if not stages.finished(choices.on_validation(study, runs)):
+    st.stop()
 brief = choices.brief_of(study, runs)
 
 if views.is_presenting():

@@ -35,7 +35,7 @@ FLAGS = {
     "score": READING + SPLITTING + SCORING + "--recommendations --train --metrics --validation",
     "recommend": READING + MODEL + "--out -k --scheduler",
     "tune": SEARCHING + "--seconds --growing-lambda --model --seed --metrics",
-    "report": SEARCHING + "--out --recommendations --heading --notes",
+    "report": SEARCHING + "--out --recommendations --heading --notes --candidate",
 }
 FIGURES = "k users cold metrics intervals undefined rhr reactions windows segments "
 FITTED = FIGURES + "model params fit_seconds "
@@ -144,6 +144,7 @@ def test_json_keys(planted_file, tmp_path):
 
     out = tmp_path / "out"
     same(lmf_json("recommend", planted_file, "--out", out), "model params k users rows")
-    same(lmf_json("score", "--recommendations", out, "--test", planted_file), FIGURES)
+    same(lmf_json("score", "--recommendations", out, "--test", planted_file), FIGURES + "warnings")
     found = lmf_json("report", planted_file, "--out", out, "--trials", 1)
-    same(found, "verdict goal k candidate reference runs")
+    same(found, "decision verdict goal k candidate reference runs warnings live_test")
+    same(found["live_test"], "users_per_arm days difference deviations measured_share power level")

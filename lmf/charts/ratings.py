@@ -21,9 +21,9 @@ from lmf.metrics.registry import METRICS
 HEIGHT = 290
 
 
-def hit_rate_by_rating(table: pd.DataFrame, kind: str, looks: Looks) -> Figure:
-    """Columns run, and those of lmf.metrics.ratings.hit_rate_by_rating."""
-    rhr, noun = METRICS["rhr"], "rating" if kind == "rating" else "value"
+def hit_rate_by_rating(table: pd.DataFrame, noun: str, looks: Looks) -> Figure:
+    """Columns run, and those of lmf.metrics.ratings.hit_rate_by_rating. `noun` names the value."""
+    rhr = METRICS["rhr"]
     table = table.assign(tick=table["label"] + "|" + table["count"].map("{:,}".format))
     table = with_lanes(table, looks)
     totals = table.groupby("run", sort=False)[["hits", "count"]].sum()
@@ -50,7 +50,7 @@ def hit_rate_by_rating(table: pd.DataFrame, kind: str, looks: Looks) -> Figure:
     return Figure(
         f"Are items of a higher {noun} found more often?",
         "Bars are rHR, the share of held-out items that were listed, with 95% intervals. "
-        f"Dashed lines are each run's rate over all {noun}s.",
+        "Dashed lines are each run's overall rate.",
         layered(
             chart.mark_bar(opacity=0.8).encode(y=y, color=colour),
             chart.mark_rule(color=INK, opacity=0.5).encode(y=alt.Y("low:Q"), y2=alt.Y2("high:Q")),

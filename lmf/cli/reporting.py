@@ -1,6 +1,7 @@
 """`lmf report`."""
 
 import shlex
+from dataclasses import asdict
 
 import click
 import pandas as pd
@@ -11,7 +12,7 @@ from lmf.cli.output import print_notices, print_result
 from lmf.cli.reading import reading_options
 from lmf.cluster.runner import runner_for
 from lmf.data.split_options import SplitOptions
-from lmf.errors import require_choice
+from lmf.errors import InputError, require_choice
 from lmf.ingest.lists import read_lists
 from lmf.ingest.options import ReadOptions
 from lmf.ingest.source import Source
@@ -23,6 +24,7 @@ from lmf.study import reproduce
 from lmf.study.comparison import Comparison
 from lmf.study.runs import SAW_VALIDATION, Run
 from lmf.study.study import Study
+from lmf.study.verdict import best_on_validation
 from lmf.tuning import baselines
 from lmf.tuning.search import Search, SearchPlan, require_budget
 
@@ -38,6 +40,11 @@ from lmf.tuning.search import Search, SearchPlan, require_budget
     help="What every model is tuned for, and what decides the verdict.",
 )
 @click.option("--trials", default=baselines.TRIALS, show_default=True, help="For each model.")
+@click.option(
+    "--candidate",
+    metavar="MODEL",
+    help="The model to judge, such as lmf. By default, the best one on validation.",
+)
 @click.option(
     "--recommendations",
     metavar="FILE",
@@ -56,6 +63,7 @@ def report(
     out: str,
     goal: str,
     trials: int,
+    candidate: str | None,
     recommendations: str | None,
     heading: str,
     notes: str,
@@ -68,7 +76,7 @@ def report(
     options: ReadOptions,
     items: Source | None,
 ) -> None:
-    """Tune LMF and the baselines on FILE, and write the verdict as one HTML file.
+    """Tune LMF and the baselines on FILE, and write what to do as one HTML file.
 
     Finished trials are kept, so the same command goes on from where it was stopped.
     """
@@ -80,15 +88,22 @@ def report(
     source = None if recommendations is None else Source.of(recommendations)
     lists = source and read_lists(source)
     study = open_study(file, options, items, test, splitting, workspace)
+    if candidate is not None:
+        require_choice("The candidate", candidate, [plan.model, *baselines.opponents(study)])
     popularity = study.floors()[0]
     reference = popularity if lists is None else _imported(study, lists)
-    candidate, opponents = _tuned(study, plan, trials, scheduler)
-    runs = [candidate, *opponents, *([] if lists is None else [reference]), popularity]
+    tuned = _tuned(study, plan, trials, scheduler)
+    chosen = best_on_validation(
+        study, [run for run in tuned if candidate in (None, run.spec.model)], scoring, goal
+    )
+    if chosen is None:
+        raise InputError(f"The candidate, {candidate}, could not be fitted to this data.")
+    runs = [*tuned, *([] if lists is None else [reference]), popularity]
 
-    deciding.name_metric(study, goal, scoring)
     comparison = Comparison(study, runs, "test", scoring)
-    command = _command(study, plan, trials, source)
-    brief = Brief(comparison, candidate, reference, goal, heading, notes, command=command)
+    deciding.look_at_test(comparison, goal)
+    command = _command(study, plan, trials, source, candidate)
+    brief = Brief(comparison, chosen, reference, goal, heading, notes, command=command)
     made = document.compose(brief)
     document.save(made, path)
     _print(made, out, as_json)
@@ -100,41 +115,44 @@ def _imported(study: Study, lists: pd.DataFrame) -> Run:
     return study.runs.keep(spec, study.runs.run_for(spec, "Production").name)
 
 
-def _tuned(
-    study: Study, plan: SearchPlan, trials: int, scheduler: str | None
-) -> tuple[Run, list[Run]]:
+def _tuned(study: Study, plan: SearchPlan, trials: int, scheduler: str | None) -> list[Run]:
     """A baseline that cannot run is left out. If LMF cannot, there is nothing to report."""
     with runner_for(study, scheduler) as runner:
         warm_up()
         search = Search(study, plan)
-        candidate = baselines.keep_winner(search, search.run(runner, trials))
+        tuned = baselines.keep_winner(search, search.run(runner, trials))
         opponents, refusals = baselines.tune_all(
             runner, plan.scoring, plan.goal, baselines.opponents(study), trials
         )
     print_notices(refusals)
-    return candidate, opponents
+    return [tuned, *opponents]
 
 
-def _command(study: Study, plan: SearchPlan, trials: int, lists: Source | None) -> str:
+def _command(
+    study: Study, plan: SearchPlan, trials: int, lists: Source | None, candidate: str | None
+) -> str:
     """With files' names alone, since the report travels and their folders do not."""
     words = ["lmf", "report", *reproduce.data_arguments(study), "--out", "report.html"]
     words += ["--goal", plan.goal, "--trials", str(trials)]
+    words += ["--candidate", candidate] if candidate else []
     words += ["--recommendations", lists.name] if lists else []
     return shlex.join([*words, *reproduce.scoring_arguments(plan.scoring)])
 
 
 def _print(made: document.Report, out: str, as_json: bool) -> None:
     brief, verdict = made.brief, made.verdict
-    if not verdict.naming.in_time:
-        print_notices([verdict.naming.sentence])
+    if as_json:
+        print_notices(verdict.doubts)
     runs = brief.comparison.runs
     result = {
+        "decision": verdict.decision,
         "verdict": verdict.outcome,
         "goal": brief.key,
         "k": brief.k,
         "candidate": brief.candidate.name,
         "reference": brief.reference.name,
         "runs": {run.name: brief.comparison.measured(run, brief.key).value for run in runs},
+        "warnings": [str(doubt) for doubt in verdict.doubts],
+        "live_test": verdict.live_test and asdict(verdict.live_test),
     }
-    sentences = [f"{verdict.headline}.", verdict.plain, verdict.decision, verdict.rival]
-    print_result(result, [*filter(None, sentences), f"Wrote {out}."], as_json)
+    print_result(result, [*verdict.sentences, f"Wrote {out}."], as_json)

@@ -18,7 +18,8 @@ from lmf.metrics.scoring import Scoring
 from lmf.metrics.top_k import TopK
 from lmf.ranking.list_windows import checked_lists, has_validation_lists
 from lmf.study.evaluation import summary
-from lmf.study.imports import rank_lists
+from lmf.study.fairness import list_faults
+from lmf.study.imports import facts_of_lists, rank_lists, require_known_items
 
 
 @click.command()
@@ -71,6 +72,14 @@ def score(
     if validation and "window" in lists and not has_validation_lists(lists, divided):
         raise InputError("The lists have no rows whose window is validation.")
     results = [rank_lists(lists, divided, stage, n, scoring.k) for n in range(len(folds))]
+    require_known_items(lists, divided)
     print_notices(notice for result in results for notice in result.notices)
+    faults = list_faults(facts_of_lists(lists, divided, stage), divided, scoring.k)
     figures = summary([TopK(result.rankings, scoring) for result in results], keys)
-    print_result(figures, figure_lines(figures, folds, stage), as_json)
+    figures["warnings"] = [fault.to_json() for fault in faults]
+    warnings = [f"Warning: {fault.message}" for fault in faults]
+    if any(fault.is_serious for fault in faults):
+        warnings.append("These figures cannot be fairly compared with those of a model.")
+    if as_json:
+        print_notices(fault.message for fault in faults)
+    print_result(figures, [*warnings, *figure_lines(figures, folds, stage)], as_json)

@@ -117,8 +117,8 @@ class _User:
         return f"1 - {words} = 1 - " + fraction(lost, rf"{held} \cdot {others}")
 
     def mean_over_list(self, per_item: NDArray[np.number], digits: int) -> str:
-        terms = total(f"{value:.{digits}f}" for value in per_item[self.items])
-        return fraction(terms, len(self.items))
+        known = self.items[self.items < self.top_k.fold.data.n_items]
+        return fraction(total(f"{value:.{digits}f}" for value in per_item[known]), len(known))
 
     def unlikeness(self) -> str:
         vectors = item_vectors(self.top_k.fold, self.top_k.scoring.similarity)[self.items]

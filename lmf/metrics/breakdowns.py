@@ -41,7 +41,7 @@ def novelty_distribution(*windows: TopK) -> pd.DataFrame:
     per_item, shown = [variety.item_novelty(top_k) for top_k in windows], []
     for top_k, novelty in zip(windows, per_item, strict=True):
         row, item = variety.listed(top_k)
-        shown.append(novelty[item[top_k.evaluated[row]]])
+        shown.append(novelty[item[top_k.evaluated[row] & (item < top_k.fold.data.n_items)]])
     edges = np.histogram_bin_edges(np.concatenate(per_item), NOVELTY_BINS)
     counts, _ = np.histogram(np.concatenate(shown), edges)
     middles = (edges[:-1] + edges[1:]) / 2

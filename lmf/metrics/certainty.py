@@ -18,7 +18,9 @@ FEWEST_USERS = 20
 MOST_GROUPS = 1000
 ROUNDING = 1e-12
 
-Outcome = Literal["better", "worse", "higher", "lower", "too close to call", "too few users"]
+Outcome = Literal[
+    "better", "worse", "higher", "lower", "too close to call", "too few users", "withheld"
+]
 
 
 @dataclass(frozen=True)

@@ -80,10 +80,24 @@ class Metric:
         return "–" if value is None or math.isnan(value) else format(value, self.number_format)
 
     def format_change(self, value: float) -> str:
-        """A signed difference. One between percentages is in points."""
+        """A signed difference, never rounded to zero. One between percentages is in points."""
         if math.isnan(value):
             return "–"
-        return format(value, f"+z{self.number_format}").replace("%", " pts").replace("-", "−")
+        text = format(value, f"+z{self._format_that_tells_apart(abs(value), 0)}")
+        return text.replace("%", " pts").replace("-", "−")
+
+    def format_pair(self, first: float | None, second: float | None) -> tuple[str, str]:
+        """Two figures, with more decimals if they differ and would look alike."""
+        if first is None or second is None:
+            return self.format(first), self.format(second)
+        finer = self._format_that_tells_apart(first, second)
+        return format(first, finer), format(second, finer)
+
+    def _format_that_tells_apart(self, first: float, second: float) -> str:
+        grouping, usual = self.number_format.split(".")
+        finer = (f"{grouping}.{places}{usual[-1]}" for places in range(int(usual[:-1]), 12))
+        apart = (one for one in finer if format(first, one) != format(second, one))
+        return next(apart, self.number_format)
 
 
 _RECORDS = (
@@ -135,7 +149,8 @@ _RECORDS = (
         "cHR",
         ratings.cumulative_hit_rate,
         ACCURATE,
-        "Cumulative hit rate: the share of well-rated held-out items that were listed.",
+        "Cumulative hit rate: of the held-out items whose value reaches the threshold, the share "
+        "that were listed.",
         r"\frac{\text{hits rated} \ge t}{\text{held-out items rated} \ge t}",
         number_format=".1%",
         needs=RATINGS,
@@ -323,7 +338,7 @@ _RECORDS = (
     ),
     Metric(
         "churn",
-        "Churn",
+        "List churn",
         reactions.churn,
         REACTS,
         "The share of a list that one new event replaces. None is stale, and much is restless.",

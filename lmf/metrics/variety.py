@@ -69,8 +69,11 @@ def _training_users(top_k: TopK) -> NDArray[np.int64]:
 
 
 def _mean_over_list(top_k: TopK, per_item: NDArray[np.number]) -> Tally:
+    """Ids that the data lacks are left out: how well known those items are cannot be said."""
     row, item = listed(top_k)
-    lengths = top_k.list_lengths
+    known = item < top_k.fold.data.n_items
+    row, item = row[known], item[known]
+    lengths = np.bincount(row, minlength=len(top_k.list_lengths))
     means = ratio(np.bincount(row, per_item[item], len(lengths)), lengths)
     return Tally.mean(means, top_k.evaluated & (lengths > 0))
 

@@ -58,6 +58,8 @@ class Model(ABC):
     label: str
     short_label = ""
     """For names of runs, where the label is long."""
+    description = "A model that was written for this study."
+    """One sentence on what it does, for a reader who knows nothing of recommenders."""
     version = 1
     """Raise it when a change to the algorithm changes the scores. Stored runs then say so."""
     is_baseline = False

@@ -1,16 +1,110 @@
 """Lists from another system, as Rankings."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
+from lmf.data.events import pair_keys
 from lmf.data.fold import Fold
 from lmf.errors import InputError
 from lmf.ranking.fallback import with_fallback
 from lmf.ranking.rankings import DEPTH, NO_ITEM, Rankings
 
 
+@dataclass(frozen=True, eq=False)
+class ListFacts:
+    """What was given to the users whom these lists are judged on. Places count from 0."""
+
+    given: NDArray[np.int64]
+    """The length of each user's list in the file."""
+    kept: NDArray[np.int64]
+    """Its length once the user's training items are removed."""
+    room: NDArray[np.floating]
+    """The longest list that a model could give each user."""
+    training_places: NDArray[np.int64]
+    """For each place in the file, how many lists have a training item there."""
+    unknown_places: NDArray[np.int64]
+    """For each place as it is judged, how many lists have an id there that the data lacks."""
+
+
+@dataclass(frozen=True, eq=False)
+class _Entries:
+    """The lists' rows, by user and then best first, each pair once."""
+
+    row: NDArray[np.intp]
+    item: NDArray[np.intp]
+    score: NDArray[np.float64]
+    pair: NDArray[np.int64]
+    is_trained: NDArray[np.bool_]
+    foreign_ids: tuple[str, ...]
+    notices: list[str]
+
+
 def import_lists(lists: pd.DataFrame, fold: Fold, depth: int = DEPTH) -> tuple[Rankings, list[str]]:
     """From columns user, item, and rank or score. Also says what had to be left out."""
+    entries = _entries(lists, fold)
+    notices, kept = entries.notices, ~entries.is_trained
+    row, item = entries.row[kept], entries.item[kept]
+    score, pair = entries.score[kept], entries.pair[kept]
+
+    place = _places(row)
+    shown = place < depth
+    shape = (len(fold.audience), min(depth, int(place.max(initial=0)) + 1))
+    items, scores = np.full(shape, NO_ITEM, np.int32), np.full(shape, np.nan, np.float32)
+    items[row[shown], place[shown]] = item[shown]
+    with np.errstate(over="ignore"):
+        scores[row[shown], place[shown]] = score[shown]
+
+    found = pd.Index(pair).get_indexer(pd.Index(_pairs(fold, fold.is_held_out)))
+    position = np.append(place + 1, 0)[found].astype(np.int32)
+    rankings = Rankings(
+        fold,
+        items,
+        scores,
+        candidates=np.zeros(len(fold.audience), np.int32),
+        position=position,
+        midrank=np.full(len(position), np.nan),
+        foreign_ids=entries.foreign_ids,
+    )
+    rankings = with_fallback(rankings, depth, whole=False)
+    if unserved := int(((rankings.items[:, 0] == NO_ITEM) & fold.evaluated).sum()):
+        notices.append(f"Users with held-out items and no list score 0: {unserved:,}.")
+    return rankings, notices
+
+
+def list_facts(lists: pd.DataFrame, fold: Fold) -> ListFacts:
+    entries, judged = _entries(lists, fold), fold.evaluated
+    if fold.has_fallback or fold.window:
+        judged = judged & (fold.train_row >= 0)
+    own = judged[entries.row]
+    row, item, is_trained = entries.row[own], entries.item[own], entries.is_trained[own]
+    given, kept = (np.bincount(rows, minlength=len(judged)) for rows in (row, row[~is_trained]))
+    # With a test file alone there is no catalogue, and an item outside that file is no mistake.
+    catalogue = len(fold.catalogue)
+    is_unknown = (item[~is_trained] >= fold.data.n_items) & bool(catalogue)
+    room = float(catalogue or np.inf) - fold.user_activity * (not fold.counts_repeats)
+    # No model gives a cold user a list either.
+    judged = judged & ((fold.train_row >= 0) | (given > 0) | (not catalogue))
+    return ListFacts(
+        given[judged],
+        kept[judged],
+        room[judged],
+        np.bincount(_places(row)[is_trained]),
+        np.bincount(_places(row[~is_trained])[is_unknown]),
+    )
+
+
+def _places(row: NDArray[np.intp]) -> NDArray[np.intp]:
+    return np.arange(len(row)) - np.searchsorted(row, row)
+
+
+def _pairs(fold: Fold, chosen: NDArray[np.bool_]) -> NDArray[np.int64]:
+    return pair_keys(fold.data.user[chosen], fold.data.item[chosen])
+
+
+def _entries(lists: pd.DataFrame, fold: Fold) -> _Entries:
     data, notices = fold.data, []
     row = data.user_ids[fold.audience].get_indexer(pd.Index(lists["user"]))
     if (row < 0).all():
@@ -33,8 +127,12 @@ def import_lists(lists: pd.DataFrame, fold: Fold, depth: int = DEPTH) -> tuple[R
     if len(item) and (item < 0).all():
         notices.append("None of the items in the lists is in the data. Check the item column.")
     foreign, foreign_ids = pd.factorize(lists["item"][item < 0], sort=True)
+    if 0 < len(foreign) < len(item) and len(fold.catalogue):
+        notices.append(
+            "Items in the lists but not in the data count as misses, and novelty leaves them out: "
+            f"{len(foreign_ids):,}, in {len(foreign):,} of {len(item):,} rows."
+        )
     item[item < 0] = data.n_items + foreign
-    width = data.n_items + len(foreign_ids)
 
     score = lists["score"].to_numpy(float) if "score" in lists else np.full(len(lists), np.nan)
     lateness = lists["rank"].to_numpy(float) if "rank" in lists else -score
@@ -43,10 +141,9 @@ def import_lists(lists: pd.DataFrame, fold: Fold, depth: int = DEPTH) -> tuple[R
     order = np.lexsort((tie_break, lateness, row))
     row, item, score = row[order], item[order], score[order]
 
-    pair = fold.audience[row].astype(np.int64) * width + item
-    data_pairs = data.user.astype(np.int64) * width + data.item
+    pair = pair_keys(fold.audience[row], item)
     repeated = pd.Index(pair).duplicated()
-    trained = np.isin(pair, data_pairs[fold.is_train]) & ~repeated & (not fold.counts_repeats)
+    trained = np.isin(pair, _pairs(fold, fold.is_train)) & ~repeated & (not fold.counts_repeats)
     if repeated.any():
         notices.append(f"Repeated rows count once, at their best place: {repeated.sum():,}.")
     if trained.any():
@@ -54,28 +151,5 @@ def import_lists(lists: pd.DataFrame, fold: Fold, depth: int = DEPTH) -> tuple[R
             f"The lists contain training items ({trained.sum():,} of {len(pair):,} rows). "
             "They were removed, as for every model, and the rest moved up."
         )
-    row, item, score, pair = (part[~(repeated | trained)] for part in (row, item, score, pair))
-
-    place = np.arange(len(row)) - np.searchsorted(row, row)
-    shown = place < depth
-    shape = (len(fold.audience), min(depth, int(place.max(initial=0)) + 1))
-    items, scores = np.full(shape, NO_ITEM, np.int32), np.full(shape, np.nan, np.float32)
-    items[row[shown], place[shown]] = item[shown]
-    with np.errstate(over="ignore"):
-        scores[row[shown], place[shown]] = score[shown]
-
-    found = pd.Index(pair).get_indexer(pd.Index(data_pairs[fold.is_held_out]))
-    position = np.append(place + 1, 0)[found].astype(np.int32)
-    rankings = Rankings(
-        fold,
-        items,
-        scores,
-        candidates=np.zeros(len(fold.audience), np.int32),
-        position=position,
-        midrank=np.full(len(position), np.nan),
-        foreign_ids=tuple(foreign_ids),
-    )
-    rankings = with_fallback(rankings, depth, whole=False)
-    if unserved := int(((rankings.items[:, 0] == NO_ITEM) & fold.evaluated).sum()):
-        notices.append(f"Users with held-out items and no list score 0: {unserved:,}.")
-    return rankings, notices
+    row, item, score, pair, trained = (a[~repeated] for a in (row, item, score, pair, trained))
+    return _Entries(row, item, score, pair, trained, tuple(foreign_ids), notices)

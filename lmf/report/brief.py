@@ -2,13 +2,18 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from lmf.errors import InputError, require_choice
 from lmf.metrics.certainty import Difference
 from lmf.metrics.registry import METRICS, Metric
+from lmf.metrics.segments import Segment, column_segments, user_segments
 from lmf.report.deciding import DECIDERS
+from lmf.report.words import user_noun
 from lmf.study.comparison import Comparison
 from lmf.study.runs import Run
+from lmf.study.study import Study
+from lmf.study.verdict import Verdict
 
 SECTIONS = {
     "scorecard": "Scorecard",
@@ -45,6 +50,39 @@ class Brief:
             raise InputError("A report is made from test figures.")
 
     @property
+    def study(self) -> Study:
+        return self.comparison.study
+
+    @cached_property
+    def verdict(self) -> Verdict:
+        return Verdict(self.comparison, self.candidate, self.reference, self.key)
+
+    @property
+    def user_noun(self) -> str:
+        return user_noun(self.study)
+
+    @cached_property
+    def segment_tests(self) -> tuple[dict[str, Difference], dict[str, Difference]]:
+        """The deciding metric's test for each named group: by activity, then by a column."""
+        folds, noun = self.comparison.folds, self.user_noun
+        by_activity = {f"{part.name.lower()} {noun}s": part for part in user_segments(*folds)}
+        by_column = {
+            f"{self.segment_column} “{part.name}”": part for part in column_segments(*folds)
+        }
+        return self._tests_among(by_activity), self._tests_among(by_column)
+
+    @property
+    def segment_column(self) -> str:
+        dataset = self.study.dataset
+        name = dataset.summary["chosen"].get("segment") or dataset.options.segment
+        return str(name or "segment").replace("_", " ")
+
+    def _tests_among(self, parts: dict[str, Segment]) -> dict[str, Difference]:
+        return {
+            name: test for name, part in parts.items() if (test := self.difference(self.key, part))
+        }
+
+    @property
     def metric(self) -> Metric:
         return METRICS[self.key]
 
@@ -57,8 +95,12 @@ class Brief:
         """The two runs alone, for charts. Tests come from `comparison`, which counts all runs."""
         return replace(self.comparison, runs=[self.candidate, self.reference])
 
-    def difference(self, key: str) -> Difference | None:
-        return self.comparison.differences(key, self.reference).get(self.candidate.name)
+    def difference(self, key: str, users: Segment | None = None) -> Difference | None:
+        return self.comparison.differences(key, self.reference, users).get(self.candidate.name)
+
+    def is_unfair(self, key: str) -> bool:
+        """For a figure that has no test."""
+        return self.comparison.is_unfair(key, self.candidate, self.reference)
 
     def figure(self, run: Run, key: str) -> str:
         return METRICS[key].format(self.comparison.measured(run, key).value)

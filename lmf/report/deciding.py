@@ -5,6 +5,8 @@ from typing import Any
 
 from lmf.metrics.registry import GOALS, METRICS
 from lmf.metrics.scoring import Scoring
+from lmf.models.registry import SLIDER_MODEL
+from lmf.study.comparison import Comparison
 from lmf.study.runs import Spec
 from lmf.study.study import Study
 
@@ -37,6 +39,29 @@ def name_metric(study: Study, key: str, scoring: Scoring) -> None:
     looks = str(study.run_store.times_test_was_seen())
     record = study.workspace.recall(_record(study), {}) | {looks: choice_of(key, scoring)}
     study.workspace.remember(_record(study), record)
+
+
+def standing_metric(study: Study, on_show: str = "") -> str:
+    """The one chosen on Report, or an accuracy metric that a page shows, or the last one named."""
+    if chosen := study.workspace.recall(f"report metric {study.id}"):
+        return chosen
+    if on_show in DECIDERS and METRICS[on_show].is_accuracy:
+        return on_show
+    record = study.workspace.recall(_record(study), {})
+    return record[max(record, key=int)]["metric"] if record else USUAL
+
+
+def look_at_test(comparison: Comparison, key: str) -> None:
+    """Name the metric, then take one look for every run that stands at this moment.
+
+    None of them was chosen with test in view, so showing another of them later is no new look.
+    """
+    study, runs = comparison.study, list(comparison.runs)
+    name_metric(study, key, comparison.scoring)
+    if not {run.spec.id for run in runs} <= set(study.run_store.test_looks()):
+        sliders = study.spec(SLIDER_MODEL, study.workspace.recall(f"sliders {study.id}"))
+        specs = [run.spec for run in (*runs, *study.runs.kept(), *study.floors())]
+        study.run_store.look_at_test(spec.id for spec in (*specs, sliders))
 
 
 def naming(study: Study, candidate: Spec, key: str, scoring: Scoring) -> Naming:

@@ -10,6 +10,7 @@ import jinja2
 from altair.utils.schemapi import debug_mode
 
 from lmf.charts.style import Figure, look_of
+from lmf.errors import without_flag
 from lmf.report.brief import SECTIONS, Brief
 from lmf.report.findings import findings_of
 from lmf.report.method import OFFLINE, Method, credit_of, method_of
@@ -44,7 +45,7 @@ class Report:
 
     @property
     def figures(self) -> list[Figure]:
-        by_user = [self.people.outcomes, self.people.by_segment] if self.people else []
+        by_user = [self.people.outcomes, *self.people.by_segment] if self.people else []
         return [*self.findings.values(), *by_user]
 
 
@@ -94,10 +95,11 @@ def _render(template: str, report: Report, **more: str) -> str:
         **vars(report),
         **more,
         title=brief.title.strip() or usual_title(study),
-        context=f"{described(study)} · {today.day} {today:%B %Y}",
+        context=f"{described(study, brief.user_noun)} · {today.day} {today:%B %Y}",
         pair=[(run.name, look_of(run).colour) for run in brief.pair.runs],
         sections=SECTIONS,
         offline=OFFLINE,
         credit=credit_of(study),
         svg=to_bare_svg,
+        without_flag=without_flag,
     )

@@ -8,13 +8,16 @@ from lmf.metrics import breakdowns
 from lmf.metrics.ratings import hit_rate_by_rating
 from lmf.metrics.registry import METRICS
 from lmf.report.brief import Brief
-from lmf.study.verdict import Verdict, named
+from lmf.report.words import value_noun
+from lmf.study.verdict import WITHHELD, Verdict, named
 
 
 def findings_of(brief: Brief) -> dict[str, Figure]:
     """Those that the data allows, by name."""
     found = {
         "differences": _differences(brief),
+        "windows": _windows(brief),
+        "money": _money(brief),
         "ratings": _ratings(brief),
         "gain": _gain(brief),
         "coverage": _coverage(brief),
@@ -34,6 +37,8 @@ def _differences(brief: Brief) -> Figure | None:
     if len(verdicts) == 1:
         only = next(run for run in comparison.runs if run.name == table["run"][0])
         title = f"{Verdict(comparison, only, reference, brief.key).headline} on {metric}"
+    elif set(verdicts) == {WITHHELD}:
+        title = f"No run can be judged fairly against {on}"
     elif ahead:
         title = f"{ahead} of {len(verdicts)} runs {'beats' if ahead == 1 else 'beat'} {on}"
     else:
@@ -43,14 +48,39 @@ def _differences(brief: Brief) -> Figure | None:
     return replace(figure, title=title, note=f"{figure.note} {brief.metric.advice}")
 
 
+def _windows(brief: Brief) -> Figure | None:
+    agreement = brief.verdict.agreement.removesuffix(".")
+    return _by_window(brief, brief.key, agreement) if agreement else None
+
+
+def _money(brief: Brief) -> Figure | None:
+    if brief.why_undefined("revenue") or (brief.key == "revenue" and brief.verdict.agreement):
+        return None
+    own, other = (brief.figure(run, "revenue") for run in brief.pair.runs)
+    finding = f"lists items that the average {brief.user_noun} spent {own} on"
+    return _titled(brief, _by_window(brief, "revenue", ""), finding, other)
+
+
+def _by_window(brief: Brief, key: str, title: str) -> Figure:
+    """A single test part has one mark for each run."""
+    pair, metric, looks = brief.pair, METRICS[key], looks_of(brief.pair.runs)
+    if len(pair.folds) > 1:
+        noun = brief.study.options.part_noun
+        figure = certainty.by_window(pair.by_window(key), metric, brief.k, noun, looks)
+    else:
+        figure = certainty.estimates(pair.estimates([key]), metric, brief.k, looks)
+    return replace(figure, title=title, note=f"{metric.meaning} {figure.note}")
+
+
 def _ratings(brief: Brief) -> Figure | None:
     if brief.why_undefined("rhr"):
         return None
-    table, kind = brief.pair.breakdown(hit_rate_by_rating), brief.comparison.study.data.kind
+    table = brief.pair.breakdown(hit_rate_by_rating)
     top = table[table["rating"] == table["rating"].max()]
     own, other = (METRICS["rhr"].format(rate) for rate in top["rate"])
-    which = f"{'rated' if kind == 'rating' else 'with a value of'} {top['label'].iloc[0]}"
-    figure = ratings.hit_rate_by_rating(table, kind, looks_of(brief.pair.runs))
+    noun = value_noun(brief.study)
+    which = f"{'rated' if noun == 'rating' else f'whose {noun} is'} {top['label'].iloc[0]}"
+    figure = ratings.hit_rate_by_rating(table, noun, looks_of(brief.pair.runs))
     return _titled(brief, figure, f"finds {own} of the items {which}", other)
 
 

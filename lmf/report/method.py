@@ -15,8 +15,16 @@ from lmf.metrics.certainty import RESAMPLES
 from lmf.models.registry import FLOORS
 from lmf.report.brief import Brief
 from lmf.report.scorecard import Cell, cell_of
-from lmf.report.words import LEAK, counted, joined, looks_words, new_users_words, repeats_words
+from lmf.report.words import (
+    counted,
+    joined,
+    looks_words,
+    new_users_words,
+    repeats_words,
+    value_noun,
+)
 from lmf.study import reproduce
+from lmf.study.fairness import LEAK
 from lmf.study.runs import IMPORTED, Run
 from lmf.study.study import Study
 from lmf.study.verdict import named
@@ -144,9 +152,10 @@ def _split(study: Study) -> str:
 def _options(brief: Brief) -> str:
     scoring = brief.comparison.scoring
     rated = brief.comparison.study.data.rating is not None
+    threshold = f" The cHR threshold is {scoring.threshold:g}, on the {value_noun(brief.study)}."
     return (
         f"Gain is {scoring.gain}, similarity is by {scoring.similarity} and novelty is in "
-        f"{scoring.novelty}." + f" cHR counts values of {scoring.threshold:g} or more." * rated
+        f"{scoring.novelty}." + threshold * rated
     )
 
 

@@ -9,13 +9,13 @@ from lmf.charts import certainty
 from lmf.charts.style import Figure, look_of, looks_of
 from lmf.explain import users
 from lmf.metrics import breakdowns, segments
-from lmf.metrics.certainty import ROUNDING
+from lmf.metrics.certainty import ROUNDING, Difference
 from lmf.report.brief import Brief
 from lmf.report.words import counted, joined
 from lmf.study.runs import Run
-from lmf.study.verdict import named
+from lmf.study.verdict import WITHHELD, named
 
-LONGEST_LIST, HISTORY_SHOWN, LONGEST_TITLE = 10, 3, 200
+LONGEST_LIST, HISTORY_SHOWN, LONGEST_TITLE, GROUPS_NAMED = 10, 3, 200, 3
 
 
 @dataclass(frozen=True)
@@ -38,22 +38,23 @@ class Example:
 @dataclass(frozen=True)
 class People:
     outcomes: Figure
-    by_segment: Figure
+    by_segment: list[Figure]
+    """By activity, and by the data's segment column if it has one."""
     examples: list[Example]
     key: str
     """How to read the lists."""
 
 
 def people_of(brief: Brief) -> People | None:
-    """None where the deciding metric has no values for single users."""
+    """None where the deciding metric has no fair test."""
     comparison, metric, test = brief.comparison, brief.metric, brief.difference(brief.key)
-    if not test:
+    if not test or test.verdict == WITHHELD:
         return None
     table = comparison.difference_table(brief.key, brief.reference)
     outcomes = replace(
         certainty.wins_and_losses(table[table["run"] == brief.candidate.name], metric),
-        title=f"Of {counted(test.users, 'user')}, {test.wins:,} gain, {test.ties:,} see no "
-        f"change and {test.losses:,} lose",
+        title=f"Of {counted(test.users, brief.user_noun)}, {test.wins:,} gain, {test.ties:,} see "
+        f"no change and {test.losses:,} lose",
         note=f"Each user's {metric.title(brief.k)}, against theirs with {named(brief.reference)}. "
         "From the left: win, tie, lose.",
     )
@@ -81,20 +82,33 @@ def choose_users(gains: NDArray[np.float64]) -> list[tuple[str, str, int]]:
     return chosen
 
 
-def _by_segment(brief: Brief) -> Figure:
-    comparison, metric = brief.comparison, brief.metric
+def _by_segment(brief: Brief) -> list[Figure]:
+    folds, noun = brief.comparison.folds, brief.user_noun
+    by_activity, by_column = brief.segment_tests
+    thirds = f"Light, medium and heavy are thirds of the returning {noun}s, by their past items."
+    figures = [_segments(brief, segments.user_segments(*folds), by_activity, thirds)]
+    if by_column:
+        note = f"Groups are by {brief.segment_column}."
+        figures.append(_segments(brief, segments.column_segments(*folds), by_column, note))
+    return figures
+
+
+def _segments(
+    brief: Brief, parts: list[segments.Segment], tests: dict[str, Difference], note: str
+) -> Figure:
     by_outcome: dict[str, list[str]] = {}
-    for part in segments.user_segments(*comparison.folds):
-        tests = comparison.differences(brief.key, brief.reference, part)
-        if test := tests.get(brief.candidate.name):
-            outcome = "untested" if test.verdict == "too few users" else test.verdict
-            by_outcome.setdefault(outcome, []).append(part.name.lower())
-    parts = [f"{outcome} for {joined(names)} users" for outcome, names in by_outcome.items()]
+    for name, test in tests.items():
+        outcome = "untested" if test.verdict in ("too few users", WITHHELD) else test.verdict
+        by_outcome.setdefault(outcome, []).append(name)
+    findings = [
+        f"{outcome} for {joined(names) if len(names) <= GROUPS_NAMED else f'{len(names)} groups'}"
+        for outcome, names in by_outcome.items()
+    ]
     return certainty.by_segment(
-        brief.pair.by_user_segment(brief.key),
-        replace(metric, label=metric.title(brief.k)),
-        f"{named(brief.candidate)} is {'; '.join(parts) or 'untested by segment'}",
-        "Thirds of the returning users, by their items in training. Bars are 95% intervals.",
+        brief.pair.by_user_segment(brief.key, parts),
+        replace(brief.metric, label=brief.metric.title(brief.k)),
+        f"{named(brief.candidate)} is {'; '.join(findings) or 'untested by segment'}",
+        f"{note} Bars are 95% intervals.",
         looks_of(brief.pair.runs),
     )
 

@@ -6,12 +6,12 @@ from math import isnan
 from lmf.metrics.certainty import ROUNDING
 from lmf.metrics.registry import METRICS, QUESTIONS, Metric
 from lmf.report.brief import Brief
-from lmf.report.words import change_interval
+from lmf.report.words import change_interval, meaning_of
 from lmf.study.comparison import Estimate
-from lmf.study.verdict import UNTESTED
+from lmf.study.verdict import UNTESTED, WITHHELD
 
 KEYS = (
-    *("hr", "precision", "recall", "chr"),
+    *("hr", "precision", "recall"),
     *("ndcg", "mrr", "mpr"),
     *("item_coverage", "gini"),
     *("diversity", "novelty"),
@@ -19,7 +19,7 @@ KEYS = (
 )
 
 
-WHERE_THEY_APPLY = ("recall_repeat", "recall_new", "revenue")
+WHERE_THEY_APPLY = ("chr", "recall_repeat", "recall_new", "revenue")
 
 
 @dataclass(frozen=True)
@@ -35,6 +35,7 @@ class Cell:
 class Row:
     metric: Metric
     title: str
+    meaning: str
     decides: bool
     cells: list[Cell]
     """The candidate, the run to beat, and their difference."""
@@ -74,15 +75,19 @@ def _row(brief: Brief, metric: Metric) -> Row:
         leaning = "ahead" if gap * metric.direction > 0 else "behind"
         leaning = "level" if abs(gap) <= ROUNDING else leaning
         outcome = leaning if metric.direction else ""
+        outcome = WITHHELD if brief.is_unfair(metric.key) else outcome
     else:
         change, outcome = Cell(), ""
     cells = [cell_of(metric, own), cell_of(metric, other), change]
-    return Row(metric, metric.title(brief.k), metric.key == brief.key, cells, outcome)
+    meaning = f"{meaning_of(brief.study, metric.key, brief.comparison.scoring)} {metric.advice}"
+    return Row(metric, metric.title(brief.k), meaning, metric.key == brief.key, cells, outcome)
 
 
 def _answer(rows: list[Row]) -> str:
     """One word only where all of a question's rows agree."""
     outcomes = {row.outcome for row in rows if row.outcome and row.metric.direction}
+    if WITHHELD in outcomes:
+        return WITHHELD
     if len(outcomes) <= 1:
         return next(iter(outcomes), "not compared")
     clear = outcomes - {"too close to call", "too few users"}

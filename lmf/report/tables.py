@@ -4,11 +4,13 @@ import re
 
 import pandas as pd
 
+from lmf.errors import without_flag
 from lmf.metrics.registry import METRICS
 from lmf.ranking.export import recommendations
 from lmf.report.scorecard import cell_of
 from lmf.report.spreadsheet import for_spreadsheet
 from lmf.study.comparison import Comparison
+from lmf.study.verdict import warnings_of
 
 _MARKUP = re.compile(r"[\\`*_\[\]<>|~&$:]")
 
@@ -17,11 +19,15 @@ def metrics_csv(comparison: Comparison) -> bytes:
     """A row for each metric and run, unrounded."""
     table = comparison.estimates(list(METRICS))
     table.insert(1, "k", comparison.scoring.k)
-    return for_spreadsheet(table.assign(stage=comparison.stage))
+    threshold = table["metric"].map({"chr": comparison.scoring.threshold})
+    return for_spreadsheet(table.assign(stage=comparison.stage, chr_threshold=threshold))
 
 
 def per_user_csv(comparison: Comparison) -> bytes:
-    return for_spreadsheet(comparison.per_user(list(METRICS)))
+    table = comparison.per_user(list(METRICS))
+    if "chr" in table:
+        table["chr_threshold"] = comparison.scoring.threshold
+    return for_spreadsheet(table)
 
 
 def recommendations_csv(comparison: Comparison) -> bytes:
@@ -45,7 +51,11 @@ def metrics_markdown(comparison: Comparison) -> str:
         rows.append([f"{metric.title(comparison.scoring.k)} {metric.arrow}".strip(), *texts])
     table = "".join(f"| {' | '.join(row)} |\n" for row in rows)
     about = f"{comparison.stage.capitalize()} figures on {_literal(comparison.study.dataset.name)}"
-    return f"{table}\n{about}, with 95% intervals.\n"
+    notes = [f"{about}, with 95% intervals."]
+    if comparison.study.data.rating is not None:
+        notes.append(f"The cHR threshold is {comparison.scoring.threshold:g}.")
+    notes += [_literal(without_flag(warning)) for warning in warnings_of(comparison, runs)]
+    return f"{table}\n{' '.join(notes)}\n"
 
 
 def _literal(text: str) -> str:

@@ -1,5 +1,6 @@
 """Turns of phrase that the report's sections share."""
 
+import re
 from collections.abc import Sequence
 from math import isnan
 
@@ -7,14 +8,67 @@ from lmf.data.fold import Fold
 from lmf.data.fold_facts import new_user_share, period_words, repeat_share
 from lmf.data.split_options import BACKTEST
 from lmf.metrics.certainty import Difference
-from lmf.metrics.registry import Metric
+from lmf.metrics.registry import METRICS, Metric
+from lmf.metrics.scoring import Scoring
 from lmf.study.study import Study
 
-LEAK = (
-    "This split was made by version 1.0, which merged a user's rows for one item before it cut in "
-    "time. Items that were bought before the cut can count as new discoveries, so these figures "
-    "are too optimistic."
-)
+# For readers who know no metrics. Any other goes by its label.
+_PLAIN_NAMES = {
+    "ndcg": "list quality",
+    "precision": "the share of listed items that were then chosen",
+    "recall": "the share of chosen items that were listed",
+    "recall_repeat": "the share of repeat choices that were listed",
+    "recall_new": "the share of first-time choices that were listed",
+    "hr": "the share of {user}s who chose a listed item",
+    "revenue": "spending on listed items",
+    "item_coverage": "the share of the catalogue that is shown",
+    "diversity": "variety within a list",
+    "novelty": "the exposure of little-known items",
+}
+_CUSTOMERS = re.compile("cust|client|household|shopper|buyer", re.I)
+_QUANTITIES = re.compile("quant|qty|units", re.I)
+
+
+def user_noun(study: Study) -> str:
+    """Customers where the data is a shop's."""
+    is_shop = study.data.spend is not None or value_noun(study) == "quantity"
+    return "customer" if is_shop or _CUSTOMERS.search(_column(study, "user")) else "user"
+
+
+def value_noun(study: Study) -> str:
+    """What the data's value column holds."""
+    kind = study.data.kind
+    if kind in ("count", "amount") and _QUANTITIES.search(_column(study, "value")):
+        return "quantity"
+    return "value" if kind == "none" else kind
+
+
+def _column(study: Study, role: str) -> str:
+    return str(study.dataset.summary["columns"].get(role) or "")
+
+
+def plain_name(study: Study, key: str) -> str:
+    return _PLAIN_NAMES.get(key, METRICS[key].label).format(user=user_noun(study))
+
+
+def meaning_of(study: Study, key: str, scoring: Scoring) -> str:
+    """What a metric measures, in the words of this data."""
+    value = value_noun(study)
+    if key == "ndcg":
+        return (
+            f"List quality runs from 0 to 1. It is higher when the items that a {user_noun(study)} "
+            f"went on to choose stand near the top of their list of {scoring.k}."
+        )
+    if key == "chr":
+        return (
+            f"Cumulative hit rate: of the held-out items whose {value} is {scoring.threshold:g} or "
+            "more, the share that were listed."
+        )
+    if key == "rhr" and value != "rating":
+        return f"The share of held-out items that were listed, whatever their {value}."
+    if key == "arhr_preference" and value != "rating":
+        return f"Each hit counts 1 over its rank among the user's own items, by {value}."
+    return METRICS[key].meaning
 
 
 def counted(count: int, noun: str) -> str:
@@ -27,12 +81,12 @@ def looks_words(study: Study) -> str:
     return f"Test has been looked at {often}." if times else "Test has not been looked at."
 
 
-def described(study: Study) -> str:
+def described(study: Study, noun: str = "user") -> str:
     """The data and its split, as every page and the report name them."""
     data = study.data
     parts = [
         study.dataset.name + " (synthetic)" * study.dataset.is_synthetic,
-        counted(data.n_users, "user"),
+        counted(data.n_users, noun),
         counted(data.n_items, "item"),
         split_words(study) + ", own test file" * (data.given_test is not None),
     ]

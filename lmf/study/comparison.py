@@ -24,6 +24,7 @@ from lmf.metrics.tally import Measured, Tally
 from lmf.metrics.top_k import TopK
 from lmf.runtime.cache import Cache
 from lmf.runtime.control import progress
+from lmf.study.fairness import Fault, run_faults
 from lmf.study.runs import Run, Spec
 from lmf.study.study import Study
 
@@ -130,7 +131,8 @@ class Comparison:
     ) -> dict[str, Difference]:
         """By run name: each run minus the reference, corrected for their number.
 
-        Random is a floor and no rival, so it is neither tested nor counted.
+        Random is a floor and no rival, so it is neither tested nor counted. A verdict that a fault
+        could reverse is withheld.
         """
         rivals = [r for r in self.runs if r.spec != reference.spec and r.spec.model != "random"]
         tallies = {run.name: self._tally(run, key, users) for run in rivals}
@@ -144,7 +146,27 @@ class Comparison:
             found = _TESTS.get_or_make(name, tests)
         else:
             found = tests()
-        return {name: test for name, test in zip(tested, found, strict=True) if test}
+        tests_by_name = dict(zip(tested, found, strict=True))
+        return {
+            run.name: replace(test, verdict="withheld")
+            if self.is_unfair(key, run, reference, test)
+            else test
+            for run in rivals
+            if (test := tests_by_name.get(run.name))
+        }
+
+    def faults(self, run: Run) -> list[Fault]:
+        """What is unfair about the way that this run is judged."""
+        return run_faults(self.study, run.spec, self.stage, self.scoring.k)
+
+    def is_unfair(self, key: str, run: Run, reference: Run, test: Difference | None = None) -> bool:
+        """Whether a fault could reverse `test`, which is `run` minus `reference`."""
+        return self.study.leaks or any(
+            fault.could_reverse(METRICS[key], self.measured(one, key).value or 0.0, test, sign)
+            for one, other, sign in ((run, reference, 1), (reference, run, -1))
+            for fault in self.faults(one)
+            if not fault.is_matched_by(self.faults(other))
+        )
 
     def best(self, key: str, among: Sequence[Run] | None = None) -> Run | None:
         values = [(self.measured(run, key).value, run) for run in (among or self.runs)]

@@ -11,8 +11,8 @@ from lmf.data.calendar import day_of
 from lmf.data.fold import Fold
 from lmf.data.split import Split, Stage
 from lmf.data.split_options import BACKTEST
-from lmf.errors import prefixed, require_choice
-from lmf.ranking.imported import import_lists
+from lmf.errors import InputError, prefixed, require_choice
+from lmf.ranking.imported import ListFacts, import_lists, list_facts
 from lmf.ranking.list_windows import VALIDATION_WINDOW, checked_lists, lists_for
 from lmf.ranking.rankings import DEPTH
 from lmf.store.formats import load_table, save_table
@@ -63,6 +63,25 @@ def rank_lists(
     if stage == "test" and window == 0:
         notices = checked_lists(lists, split)[1] + notices
     return Result(rankings, notices=notices)
+
+
+def require_known_items(lists: pd.DataFrame, split: Split) -> None:
+    """With a test file alone, the data names too few items to tell a wrong id from a miss."""
+    fold = split.fold("test")
+    if len(fold.catalogue) and not lists["item"].isin(fold.data.item_ids).any():
+        theirs, ours = str(lists["item"].iloc[0])[:40], str(fold.data.item_ids[0])[:40]
+        raise InputError(
+            f"None of the items in the lists is in the data. The lists have ids such as {theirs}, "
+            f"and the data has ids such as {ours}. Check the item column."
+        )
+
+
+def facts_of_lists(lists: pd.DataFrame, split: Split, stage: Stage) -> list[ListFacts]:
+    """For each window or fold of the stage."""
+    return [
+        list_facts(lists_for(lists, split, stage, window), fold)
+        for window, fold in enumerate(split.folds(stage))
+    ]
 
 
 def store_lists(folder: Path, split_id: str, lists: pd.DataFrame, trained_on: str) -> Spec:

@@ -29,7 +29,7 @@ from lmf.store import formats
 from lmf.store.run_store import RunStore
 from lmf.store.splits import StoredSplit, store_split
 from lmf.store.workspace import Workspace
-from lmf.study.imports import load_lists, rank_lists, store_lists
+from lmf.study.imports import load_lists, rank_lists, require_known_items, store_lists
 from lmf.study.kept_runs import KeptRuns
 from lmf.study.reactions import measure_reactions
 from lmf.study.results import Result, reactions_from, result_arrays, result_from
@@ -209,6 +209,7 @@ class Study:
         results = [
             rank_lists(lists, self.split, "test", window) for window in self._windows("test")
         ]
+        require_known_items(lists, self.split)
         self._stored_split.store()
         notices = [notice for result in results for notice in result.notices]
         return store_lists(self.folder, self.id, lists, trained_on), notices

@@ -1,14 +1,20 @@
 """One run against another on one metric. Compare, the report and the commands word it here."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
+from lmf.errors import prefixed
 from lmf.metrics.certainty import ROUNDING, Difference
 from lmf.metrics.registry import METRICS
+from lmf.metrics.scoring import Scoring
+from lmf.ranking.rankings import DEPTH
 from lmf.study.comparison import Comparison
-from lmf.study.runs import Run
+from lmf.study.fairness import LEAK
+from lmf.study.runs import IMPORTED, Run
+from lmf.study.study import Study
 
-UNTESTED = "not tested"
+UNTESTED, WITHHELD = "not tested", "withheld"
 _HEADLINES = {
     "better": "{0} is better than {1}",
     "worse": "{1} is better than {0}",
@@ -16,6 +22,7 @@ _HEADLINES = {
     "lower": "{1} is higher than {0}",
     "too close to call": "Too close to call between {0} and {1}",
     "too few users": "Too few users to judge {0} against {1}",
+    WITHHELD: "No fair verdict between {0} and {1}",
     UNTESTED: "{0} cannot be tested against {1}",
 }
 
@@ -35,6 +42,15 @@ class Verdict:
     @property
     def outcome(self) -> str:
         return self.test.verdict if self.test else UNTESTED
+
+    @property
+    def figures(self) -> tuple[str, str]:
+        """The candidate's and the reference's."""
+        own, other = (
+            self.comparison.measured(run, self.key).value
+            for run in (self.candidate, self.reference)
+        )
+        return METRICS[self.key].format_pair(own, other)
 
     @property
     def headline(self) -> str:
@@ -58,22 +74,53 @@ class Verdict:
     def agreement(self) -> str:
         """Empty unless there are several windows or folds."""
         won, lost, count = self.windows_won
-        if count < 2 or not METRICS[self.key].direction:
+        if count < 2 or not METRICS[self.key].direction or self.outcome == WITHHELD:
             return ""
         run, times = (self.reference, lost) if self.outcome == "worse" else (self.candidate, won)
         noun = self.comparison.study.options.part_noun
-        return f"{named(run)} is better in {times} of {count} {noun}s."
+        word = "better" if self.outcome in ("better", "worse") else "ahead"
+        return f"{named(run)} is {word} in {times} of {count} {noun}s."
 
     @property
     def sentence(self) -> str:
         """The headline, with the figures in the order in which it names the runs."""
-        metric, pair = METRICS[self.key], [self.candidate, self.reference]
-        first, second = (
-            metric.format(self.comparison.measured(run, self.key).value)
-            for run in (pair[::-1] if self.outcome in ("worse", "lower") else pair)
-        )
-        title = metric.title(self.comparison.scoring.k)
+        title = METRICS[self.key].title(self.comparison.scoring.k)
+        if self.outcome == WITHHELD:
+            return f"{self.headline} on {title}."
+        first, second = self.figures[::-1] if self.outcome in ("worse", "lower") else self.figures
         return f"{self.headline} on {title}: {first} against {second}. {self.agreement}".strip()
+
+    @property
+    def rival(self) -> "Verdict | None":
+        """The candidate against the best of the other runs, if that is not the reference."""
+        rest = [run for run in self.comparison.runs if run != self.candidate]
+        best = self.comparison.best(self.key, rest)
+        if best is None or best == self.reference or best.spec.model == "random":
+            return None
+        return replace(self, reference=best)
+
+
+def warnings_of(comparison: Comparison, runs: Sequence[Run]) -> list[str]:
+    """What is unfair about the way that these runs are judged, and how to put it right."""
+    of_runs: list[str] = [
+        prefixed(f"{r.name}: ", fault.message) for r in runs for fault in comparison.faults(r)
+    ]
+    return [f"{LEAK} Rerun on the corrected split."] * comparison.study.leaks + of_runs
+
+
+def best_on_validation(study: Study, runs: Sequence[Run], scoring: Scoring, key: str) -> Run | None:
+    """Of the models that have validation figures. Test plays no part in the choice."""
+    stage = study.live_stage
+    judged = [run for run in runs if run.spec.model != IMPORTED and study.has(run.spec, stage)]
+    scoring = replace(scoring, k=min(scoring.k, DEPTH))
+    return Comparison(study, judged, stage, scoring).best(key)
+
+
+def usual_reference(study: Study, runs: Sequence[Run]) -> Run:
+    """The run to beat until one is chosen: the last import among these runs, or popularity."""
+    by_spec = {run.spec: run for run in runs if run.spec.model == IMPORTED}
+    imports = [by_spec[spec] for spec in study.runs.specs() if spec in by_spec]
+    return imports[-1] if imports else study.floors()[0]
 
 
 def lmf_verdict(comparison: Comparison, key: str) -> Verdict | None:

@@ -2,7 +2,8 @@
 
 import streamlit as st
 
-from lmf.report.words import LEAK, joined
+from lmf.report.words import joined
+from lmf.study.fairness import LEAK
 from lmf.study.loading import on_corrected_split, put_on_show
 from lmf.study.runs import IMPORTED
 from lmf.study.split_choices import change_split, repeats_to_ask_about

@@ -4,6 +4,8 @@ import shlex
 import pytest
 
 from lmf.cli import run
+from lmf.metrics.scoring import Scoring
+from lmf.study.study import Study
 from tests.conftest import csv_of
 from tests.report.cases import AWKWARD, Page
 from tests.tables import planted_rows
@@ -14,7 +16,7 @@ def report(*arguments):
 
 
 def test_from_a_raw_file_to_a_report_that_its_own_command_repeats(
-    planted_file, capsys, monkeypatch
+    planted_file, workspace, capsys, monkeypatch
 ):
     out = planted_file.with_name("sent.html")
     choices = ["--trials", 2, "--goal", "recall", "-k", 5, "--split-seed", 3]
@@ -23,13 +25,21 @@ def test_from_a_raw_file_to_a_report_that_its_own_command_repeats(
     result, html = json.loads(capsys.readouterr().out), out.read_text("utf-8")
     assert (result["verdict"], result["goal"], result["k"]) == ("better", "recall", 5)
     tuned = [f"Tuned {name}" for name in ("LMF", "Item-KNN", "EASE", "ALS", "BPR")]
-    assert list(result["runs"]) == [*tuned, "Popularity"]
-    page = Page(html)
-    assert {AWKWARD[0], AWKWARD[2], "Tuned LMF is better than Popularity"} <= set(page.texts)
-    assert f"Recall@5: {result['runs']['Tuned LMF']:.3f} against" in page.text
+    assert set(result["runs"]) == {*tuned, "Recent bestsellers", "Buy again", "Popularity"}
+    page, candidate = Page(html), result["candidate"]
+    assert result["decision"] == "test"
+    assert {AWKWARD[0], AWKWARD[2], f"Run a live test of “{candidate}”"} <= set(page.texts)
+    assert f"Recall@5 is {result['runs'][candidate]:.3f} for {candidate}" in page.text
+    (dataset,) = workspace.datasets.names()
+    study, scoring = Study(workspace, dataset, seed=3), Scoring(k=5)
+    on_validation = {
+        run.name: study.measure(run.spec, "validation", scoring, "recall").value
+        for run in study.runs.kept()
+    }
+    assert on_validation[candidate] == max(on_validation.values())
     assert "Recall@5 was named before" in page.text
     assert "Test has been looked at once" in page.text
-    assert page.texts.count("Best of 2 trials") == 5
+    assert page.texts.count("Best of 2 trials") == 7
     assert str(planted_file.parent) not in html
 
     monkeypatch.chdir(planted_file.parent)
@@ -44,11 +54,15 @@ def test_another_systems_lists_are_the_run_to_beat(planted_file, tmp_path, capsy
     lists = [(user, item, 1) for user, item, *_ in held_out[:90]]
     (tmp_path / "lists.csv").write_bytes(csv_of(lists, ("user", "item", "rank")))
     files = ["--test", tmp_path / "test.csv", "--recommendations", tmp_path / "lists.csv"]
-    assert report(planted_file, "--out", tmp_path / "report.html", "--trials", 1, *files) == 0
+    choices = ["--trials", 1, "--candidate", "lmf"]
+    assert report(planted_file, "--out", tmp_path / "report.html", *choices, *files) == 0
     lines = capsys.readouterr().out.splitlines()
     # No model can know an item that training lacks.
-    assert lines[0] == "Production is better than Tuned LMF."
-    assert lines[1].startswith("0 of 100 users") and "against 75 with Production" in lines[1]
+    assert lines[0] == "Keep “Production”."
+    assert lines[2].startswith("Warning: Production: The lists hold at most 1 item but")
+    assert any(
+        "90 got a better list from Production and 0 from Tuned LMF" in line for line in lines
+    )
 
 
 @pytest.mark.parametrize(
@@ -59,6 +73,7 @@ def test_another_systems_lists_are_the_run_to_beat(planted_file, tmp_path, capsy
         (["--out", "planted.csv"], "would overwrite the input"),
         (["--items", "report.html"], "would overwrite the input"),
         (["--goal", "gini"], "The goal must be one of"),
+        (["--candidate", "random"], "The candidate must be one of"),
         (["--trials", "0"], "budget of trials"),
         (["--recommendations", "absent.csv"], "does not exist"),
         (["--user", "nobody"], "nobody"),

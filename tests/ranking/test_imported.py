@@ -19,7 +19,9 @@ def test_lists_are_cleaned_and_everything_left_out_is_told():
     assert recommendations(rankings, 10).values.tolist() == [["u", "new", 1, 8], ["u", "b", 2, 7]]
     assert rankings.position.tolist() == [2, 0]
     for cause, notice in zip(
-        ("skipped: 1", "Repeated", "training items", "no list"), notices, strict=True
+        ("skipped: 1", "1, in 1 of 4 rows", "Repeated", "training items", "no list"),
+        notices,
+        strict=True,
     ):
         assert cause in notice
 

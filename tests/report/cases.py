@@ -44,17 +44,20 @@ def one_item_each(workspace, users=100, rated=True, user_id=user_id, title=None)
     return study_of(workspace, csv_of(train, columns), "shop.csv", csv_of(test, columns))
 
 
-def hitting(study, name, winners, place=1, user_id=user_id):
-    """Kept lists of three items, with the held-out one at `place` for these users alone."""
-    rows = [
-        (
-            user_id(user),
-            item_id(user if user in winners and rank == place else user + 10 + rank),
-            rank,
-        )
-        for user in range(study.data.n_users)
-        for rank in (1, 2, 3)
-    ]
+def hitting(study, name, winners, place=1, user_id=user_id, depth=10):
+    """Kept lists, with the held-out item at `place` for these users alone."""
+    items = study.data.n_items
+
+    def item(user, rank):
+        miss = (user + 5 + (5 + rank) % (items - 5)) % items
+        return item_id(user if user in winners and rank == place else miss)
+
+    users, ranks = range(study.data.n_users), range(1, depth + 1)
+    rows = [(user_id(user), item(user, rank), rank) for user in users for rank in ranks]
+    return imported(study, name, rows)
+
+
+def imported(study, name, rows):
     lists = pd.DataFrame(rows, columns=["user", "item", "rank"])
     return study.runs.keep(study.import_lists(lists, SAW_VALIDATION)[0], name)
 

@@ -66,7 +66,7 @@ def test_users_are_shown_by_titles_and_without_ids(brief):
     report = compose(brief)
     worsened = report.people.examples[2]  # User 4, the middle one of 0–9.
     assert worsened.history == "Their history has 4 items, such as Film 8; Film 7; Film 6."
-    assert [listing.places for listing in worsened.listings] == [
+    assert [listing.places[:3] for listing in worsened.listings] == [
         [("Film 15", False), ("Film 16", False), ("Film 17", False)],
         [("Film 4", True), ("Film 16", False), ("Film 17", False)],
     ]
@@ -90,7 +90,7 @@ def test_the_method_accounts_for_rows_tuning_and_looks(workspace):
         "Our pick. Best of 9 trials",
         "Near was tuned harder than Plain.",
         "Test has been looked at twice",
-        "with the most popular items",
+        "It shows everyone the items that the most users have chosen.",
         f"numpy {np.__version__}",
         "lmf evaluate planted.csv --model ease",
     ):

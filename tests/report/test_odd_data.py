@@ -31,17 +31,17 @@ def grid(users, items, value=lambda user, item: 1 + item % 3):
     ("rows", "outcome", "opening"),
     [
         # One user's held-out items are in nobody's training, so nothing can find them.
-        (grid(1, 12), "too few users", "0 of 1 user"),
+        (grid(1, 12), "too few users", "Of 1 user, 0 got"),
         # All that is left to recommend is what was held out.
-        (grid(30, 10), "too close to call", "100 of 100 users"),
-        (grid(30, 10, lambda u, i: 10.0 ** (12 * (i % 3 - 1))), "too close to call", "100 of 100"),
+        (grid(30, 10), "too close to call", "Of 30 users, 0 got"),
+        (grid(30, 10, lambda u, i: 10.0 ** (12 * (i % 3 - 1))), "too close to call", "Of 30 users"),
     ],
     ids=["one user", "everyone has everything", "huge and tiny"],
 )
 def test_extremes(workspace, rows, outcome, opening):
     report = report_on(workspace, rows)
     assert report.verdict.outcome == outcome
-    assert report.verdict.plain.startswith(opening)
+    assert report.verdict.reason.in_users.startswith(opening)
     page = Page(to_html(report))
     assert not NONSENSE.search(" ".join([page.text, *page.drawn]))
 
@@ -71,7 +71,7 @@ def test_any_small_table(tmp_path_factory, pairs, key, scoring):
         assert str(refusal).endswith(".")
         return
     verdict = report.verdict
-    said = [verdict.plain, verdict.decision, *(figure.title for figure in report.figures)]
+    said = [*verdict.sentences, *(figure.title for figure in report.figures)]
     said += [f"{c.text} {c.interval}" for q in report.scorecard for r in q.rows for c in r.cells]
     said += [
         one.figure for e in (report.people.examples if report.people else []) for one in e.listings

@@ -31,6 +31,8 @@ def test_the_metric_table(comparison):
     new = rows["ndcg", "'=New()"]
     assert float(new["low"]) < float(new["value"]) == 0.375 < float(new["high"])
     assert (new["k"], new["stage"]) == ("10", "test")
+    assert (rows["chr", "Old"]["chr_threshold"], new["chr_threshold"]) == ("3.0", "")
+    assert rows_of(tables.per_user_csv(comparison))[0]["chr_threshold"] == "3.0"
     assert (rows["mpr", "Old"]["value"], rows["mpr", "Old"]["reason"]) == (
         "",
         "needs a full ranking",
@@ -48,12 +50,12 @@ def test_per_user_values(comparison):
 
 def test_recommendations(comparison):
     rows = rows_of(tables.recommendations_csv(comparison))
-    assert len(rows) == 2 * 40 * 3
+    assert len(rows) == 2 * 40 * 10
     assert [
         (row["rank"], row["item"], row["title"])
         for row in rows
         if (row["run"], row["user"]) == ("Old", "'+SUM(A1)")
-    ] == [("1", "i12", "'@영화 12"), ("2", "i13", "'@영화 13"), ("3", "i01", "'@영화 1")]
+    ][:3] == [("1", "i12", "'@영화 12"), ("2", "i13", "'@영화 13"), ("3", "i01", "'@영화 1")]
     assert not [cell for row in rows for cell in row.values() if cell.startswith(tuple("=+-@"))]
 
 
@@ -66,3 +68,4 @@ def test_markdown_shows_names_as_they_are(workspace):
     hit_rates = next(row for row in page.rows if row[0] == "HR@10 ↑")[1:]
     assert [cell.split()[0] for cell in hit_rates] == ["10.0%", "20.0%", "30.0%", "40.0%"]
     assert "Test figures on shop.csv" in page.text
+    assert "The cHR threshold is 3." in page.text

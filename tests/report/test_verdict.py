@@ -5,6 +5,7 @@ import pytest
 from scipy.stats import binom
 
 from lmf.errors import InputError
+from lmf.metrics.registry import METRICS
 from lmf.metrics.scoring import Scoring
 from lmf.report.brief import Brief
 from lmf.report.deciding import name_metric
@@ -24,86 +25,116 @@ def verdict(study, own, other, **choices):
     return compose(brief_for(study, *runs, sections=(), **choices)).verdict
 
 
-def test_better(shop):
+def interval_in(found):
+    ends = re.search(r"interval (\S+) to (\S+)\)", found.reason.certainty).groups()
+    return [float(end.replace("−", "-")) for end in ends]
+
+
+def test_a_better_candidate_earns_a_live_test_and_no_more(shop):
     found = verdict(shop, range(31), range(22))
-    assert (found.outcome, found.headline) == ("better", "New is better than Old")
-    low, high = re.fullmatch(
-        r"31 of 100 users find something they went on to choose in their top 10, against 22 "
-        r"with Old; the gain is between (\d+) and (\d+) users\.",
-        found.plain,
-    ).groups()
+    assert (found.decision, found.outcome) == ("test", "better")
+    assert (found.action, found.headline) == ("Run a live test of “New”", "New is better than Old")
+    assert found.reason.in_users == (
+        "Of 100 users, 9 got a better list from New and 0 from Old. For 91 it made no difference."
+    )
+    assert [(bar.name, bar.figure) for bar in found.reason.bars] == [
+        ("New", "0.310"),
+        ("Old", "0.220"),
+    ]
     # Nine users gain and none loses, so a resample's gain is binomial.
-    assert [int(low), int(high)] == pytest.approx(binom.interval(0.95, 100, 0.09), abs=1)
-    assert found.decision.startswith(
-        "The deciding metric is NDCG@10: 0.310 against 0.220. "
-        "Over 100 users the difference is +0.090 (95% interval +0.0"
-    )
-    assert found.decision.endswith("which is unlikely to be chance.")
+    expected = [count / 100 for count in binom.interval(0.95, 100, 0.09)]
+    assert interval_in(found) == pytest.approx(expected, abs=0.011)
+    assert found.reason.certainty.endswith("which is unlikely to be chance.")
+    assert not found.doubts and not found.reason.money
+    assert "replace" not in " ".join(found.sentences).lower()
 
 
-def test_worse(shop):
+def test_a_worse_candidate_keeps_what_runs_today(shop):
     found = verdict(shop, range(22), range(31))
-    assert (found.outcome, found.headline) == ("worse", "Old is better than New")
-    low, high = re.search(r"the loss is between (\d+) and (\d+)", found.plain).groups()
-    assert [int(low), int(high)] == pytest.approx(binom.interval(0.95, 100, 0.09), abs=1)
-    assert "the difference is −0.090" in found.decision
+    assert (found.decision, found.outcome, found.action) == ("keep", "worse", "Keep “Old”")
+    assert found.reason.finding == "Old is better than New on list quality"
+    assert "9 got a better list from Old and 0 from New" in found.reason.in_users
+    assert "The difference is −0.090" in found.reason.certainty
+    assert found.costs[1].endswith("lose on list quality: light users (100).")
+    assert found.live_test_words[0].startswith("No live test is advised.")
 
 
-def test_tied(shop):
+def test_a_tie_asks_for_more_data(shop):
     found = verdict(shop, range(31), range(10, 40))
+    assert (found.decision, found.action) == ("undecided", "Gather more data before you decide")
     assert found.headline == "Too close to call between New and Old"
-    assert re.search(
-        r"against 30 with Old; that is too close to call, between −\d+ and \+", found.plain
-    )
-    assert found.decision.endswith("which could be chance.")
+    low, high = interval_in(found)
+    assert low < 0 < high
+    assert found.reason.certainty.endswith("which could be chance.")
+    assert found.live_test.difference == pytest.approx(0.05 * 0.3)
 
 
-def test_too_few_users_are_counted_as_they_are(workspace):
+def test_too_few_users_are_undecided(workspace):
     found = verdict(one_item_each(workspace, 12), range(12), range(1))
-    assert found.headline == "Too few users to judge New against Old"
-    assert found.plain.startswith("12 of 12 users find")
-    assert found.plain.endswith("against 1 with Old.")
-    assert found.decision.endswith("That is from 12 users; a test takes 20.")
+    assert (found.decision, found.headline) == (
+        "undecided",
+        "Too few users to judge New against Old",
+    )
+    assert found.reason.certainty.endswith("That is from 12 users, and a verdict needs 20.")
+    assert found.live_test is None
 
 
-def test_rare_hits_are_counted_in_a_thousand(workspace):
-    found = verdict(one_item_each(workspace, 500), range(12), range(1))
-    assert found.plain.startswith("24 of 1,000 users")
-    assert "against 2 with Old" in found.plain
+@pytest.mark.parametrize(
+    ("key", "change", "text"),
+    [
+        ("ndcg", -0.0004, "−0.0004"),
+        ("ndcg", 0.00002, "+0.00002"),
+        ("hr", -0.0003, "−0.03 pts"),
+        ("revenue", -0.004, "−0.004"),
+        ("ndcg", -1e-17, "+0.000"),
+        ("ndcg", 0.0123, "+0.012"),
+    ],
+)
+def test_a_small_change_keeps_its_sign(key, change, text):
+    assert METRICS[key].format_change(change) == text
 
 
-def test_no_ratings(workspace):
+def test_figures_that_differ_do_not_look_alike():
+    assert METRICS["ndcg"].format_pair(0.3101, 0.3104) == ("0.3101", "0.3104")
+    assert METRICS["ndcg"].format_pair(0.31, 0.31) == ("0.310", "0.310")
+
+
+def test_data_without_ratings_never_reads_of_them(workspace):
     study = one_item_each(workspace, rated=False)
     brief = brief_for(study, hitting(study, "New", range(31)), hitting(study, "Old", range(22)))
-    report = compose(brief)
-    page = Page(to_html(report))
-    assert report.verdict.outcome == "better"
-    assert "ratings" not in report.findings
-    assert "The chart of rHR by rating needs ratings" in page.text
-    assert next(row for row in page.rows if row[0] == "cHR@10 ↑")[2:] == ["needs ratings"] * 2
+    page = Page(to_html(compose(brief)))
+    assert not re.search(r"\brat(ed|ing)", " ".join([page.text, *page.drawn]))
+    assert "List churn@10" in page.texts
 
-    report = compose(replace(brief, key="chr"))
-    assert report.verdict.headline == "New cannot be tested against Old"
-    assert "cHR@10, does not apply here: needs ratings." in Page(to_html(report)).text
+    found = compose(replace(brief, key="chr", sections=())).verdict
+    assert (found.decision, found.headline) == ("undecided", "New cannot be tested against Old")
+    assert found.reason.certainty.endswith("cHR@10, does not apply here: needs ratings.")
 
 
-def test_the_deciding_metric_decides_and_not_the_hit_rate(shop):
+def test_the_deciding_metric_decides_and_another_that_disagrees_gets_one_sentence(shop):
     runs = hitting(shop, "New", range(60), place=3), hitting(shop, "Old", range(50))
-    by_ndcg = compose(brief_for(shop, *runs)).verdict
-    assert "0.300 against 0.500" in by_ndcg.decision  # A hit in third place is worth 1/log2(4).
-    assert by_ndcg.outcome == "worse"
-    assert "the gain is between" in by_ndcg.plain
-    assert compose(brief_for(shop, *runs, key="hr")).verdict.outcome == "better"
+    found = compose(brief_for(shop, *runs, sections=())).verdict
+    assert found.decision == "keep"
+    # A hit in third place is worth 1/log2(4).
+    assert [bar.figure for bar in found.reason.bars] == ["0.300", "0.500"]
+    assert found.reason.disagreement == (
+        "Another measure disagrees: New is ahead on the share of users who chose a listed item "
+        "(HR@10), with 60.0% against 50.0%."
+    )
+    found = compose(brief_for(shop, *runs, key="hr", sections=())).verdict
+    assert found.decision == "test"
+    assert found.costs[0] == (
+        "The largest loss is in list quality (NDCG@10), which falls from 0.500 to 0.300."
+    )
 
 
 def test_a_better_third_run_is_not_kept_quiet(shop):
     sizes = {"New": 40, "Old": 20, "EASE, tuned": 70}
     runs = [hitting(shop, name, range(size)) for name, size in sizes.items()]
-    found = compose(brief_for(shop, *runs)).verdict
+    found = compose(brief_for(shop, *runs, sections=())).verdict
     assert found.headline == "New is better than Old"
-    assert found.rival == (
-        "The best of the other runs is “EASE, tuned”. “EASE, tuned” is better than New on "
-        "NDCG@10: 0.700 against 0.400."
+    assert found.reason.rival.startswith(
+        "A third run, “EASE, tuned”, scored better than the candidate, with 0.700 against 0.400."
     )
 
 

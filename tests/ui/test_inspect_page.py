@@ -32,7 +32,7 @@ def test_every_view_draws_valid_charts_and_names_no_other_user(study, monkeypatc
 
 def test_every_metric_is_worked_out_for_a_real_user(study):
     app = open_page("inspect", metric="churn")
-    assert r"\text{Churn@10} =" in words(app)
+    assert r"\text{List churn@10} =" in words(app)
     view(app, "One user")
     for key in METRICS.keys() - {"churn", "responsiveness"}:
         app.query_params["metric"] = key

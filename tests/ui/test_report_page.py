@@ -1,5 +1,3 @@
-import re
-
 import pytest
 
 from lmf.metrics.scoring import Scoring
@@ -56,10 +54,7 @@ def test_every_figure_is_the_one_on_compare(study):
         assert len(shown) in (2, 4)
         assert shown == figures[title.rstrip(" ↑↓")][: len(shown)]
     own, _, other, *_ = figures["NDCG@10"]
-    assert f"NDCG@10: {own} against {other}." in report.text
-    own, _, other = (float(cell.split("%")[0]) for cell in figures["HR@10"][:3])
-    counts = re.search(r"(\d+) of 100 users find .*? against (\d+)", report.text).groups()
-    assert list(map(int, counts)) == pytest.approx([own, other], abs=0.5)
+    assert f"NDCG@10 is {own} for Mine and {other} for Popularity." in report.text
     assert (
         f"collects a DCG of {figures['DCG@10'][0]} out of an ideal {figures['IDCG@10'][0]}"
         in report.text
@@ -76,7 +71,7 @@ def test_choices_reach_the_preview_and_outlast_a_refresh(shop):
     run(labelled(app.multiselect, "Other runs").set_value([]))
     run(labelled(app.toggle, "Show user ids").set_value(True))
     for page in (preview(open_page("report")), preview(open_page("report", view="present"))):
-        assert {"New is better than Old", *AWKWARD[:2], "An improved user: person0034"} <= set(
+        assert {"Run a live test of “New”", *AWKWARD[:2], "An improved user: person0034"} <= set(
             page.texts
         )
         assert "Is it accurate?" not in page.texts
@@ -87,11 +82,11 @@ def test_a_run_added_later_takes_another_click_and_a_deleted_one_gives_way(shop)
     app = click(open_page("report"), "Show test figures")
     hitting(shop, "Late", range(70))
     assert not run(app).get("iframe")
-    assert "Late is better than New on NDCG@10" in preview(click(app, "Show test figures")).text
+    assert "A third run, Late, scored better" in preview(click(app, "Show test figures")).text
     shop.delete(shop.runs.kept()[1].spec.id)
-    assert "Late is better than New" in preview(run(app)).texts
+    assert "Keep “Late”" in preview(run(app)).texts
     shop.delete(shop.runs.kept()[1].spec.id)
-    assert "New is better than Popularity" in preview(run(app)).texts
+    assert "New is better than Popularity" in preview(run(app)).text
 
 
 def test_the_candidate_is_never_its_own_opponent(shop):

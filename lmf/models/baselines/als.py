@@ -40,6 +40,9 @@ class ALS(BuiltInModel):
 
     name = "als"
     label = "ALS"
+    description = (
+        "It learns a short profile of every user and item, and lists the items that match best."
+    )
     is_baseline = True
     costly_setting = "factors"
     later_settings: ClassVar = {"half_life": None}

@@ -34,6 +34,7 @@ class BPR(BuiltInModel):
 
     name = "bpr"
     label = "BPR"
+    description = "It learns to rank the items that a user chose above those that they did not."
     is_baseline = True
     costly_setting = "factors"
     later_settings: ClassVar = {"half_life": None}

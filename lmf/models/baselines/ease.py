@@ -24,6 +24,9 @@ class EASE(HistoryModel):
 
     name = "ease"
     label = "EASE"
+    description = (
+        "It learns which items go together, and lists those that go with a user's past choices."
+    )
     is_baseline = True
 
     def __init__(

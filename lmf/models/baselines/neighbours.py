@@ -24,6 +24,9 @@ class ItemKNN(HistoryModel):
 
     name = "itemknn"
     label = "Item-KNN"
+    description = (
+        "It lists the items that are most often chosen together with a user's past choices."
+    )
     is_baseline = True
     costly_setting = "neighbours"
 

@@ -33,6 +33,7 @@ class RecentBestsellers(Popularity):
 
     name = "recent"
     label = "Recent bestsellers"
+    description = "It shows everyone the items that were chosen most often lately."
     needs_times = True
 
     def __init__(self, half_life: float = BESTSELLER_HALF_LIFE, seed: int = 0) -> None:
@@ -58,6 +59,9 @@ class BuyAgain(BuiltInModel):
 
     name = "repeat"
     label = "Buy again"
+    description = (
+        "It lists what each user chose often and lately, then fills up with recent bestsellers."
+    )
     is_baseline = True
     needs_times = True
 

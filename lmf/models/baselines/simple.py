@@ -19,6 +19,7 @@ class Popularity(BuiltInModel):
 
     name = "popularity"
     label = "Popularity"
+    description = "It shows everyone the items that the most users have chosen."
     is_baseline = True
 
     def __init__(self, seed: int = 0) -> None:
@@ -47,6 +48,7 @@ class Random(BuiltInModel):
 
     name = "random"
     label = "Random"
+    description = "It lists items at random."
     is_baseline = True
 
     def __init__(self, seed: int = 0) -> None:

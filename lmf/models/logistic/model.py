@@ -38,6 +38,9 @@ class LogisticMF(BuiltInModel):
 
     name = "lmf"
     label = "Logistic MF"
+    description = (
+        "It learns tastes from what all users chose, and lists the items that best fit each user."
+    )
     short_label = "LMF"
     has_learning_curve = True
     costly_setting = "factors"

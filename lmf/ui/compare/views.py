@@ -12,6 +12,7 @@ from lmf.metrics import breakdowns
 from lmf.metrics.conventions import by_convention
 from lmf.metrics.ratings import hit_rate_by_rating
 from lmf.metrics.registry import METRICS, NO_INTERVAL
+from lmf.report.words import value_noun
 from lmf.study.comparison import Comparison
 from lmf.study.reactions import DESCRIPTION
 from lmf.ui import figures
@@ -72,8 +73,8 @@ def show_ratings(choices: Choices) -> None:
         return
     # Random's bars would be too short to see.
     shown = replace(comparison, runs=[run for run in comparison.runs if run.spec.model != "random"])
-    table, kind = shown.breakdown(hit_rate_by_rating), comparison.study.data.kind
-    figures.show(ratings.hit_rate_by_rating(table, kind, looks_of(shown.runs)))
+    table, noun = shown.breakdown(hit_rate_by_rating), value_noun(comparison.study)
+    figures.show(ratings.hit_rate_by_rating(table, noun, looks_of(shown.runs)))
     show_metric_table(comparison, ("chr", "rhr", "arhr", "arhr_preference"))
 
 

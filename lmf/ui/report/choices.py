@@ -10,6 +10,7 @@ from lmf.report.brief import SECTIONS, Brief
 from lmf.study.comparison import Comparison
 from lmf.study.runs import IMPORTED, Run
 from lmf.study.study import Study
+from lmf.study.verdict import best_on_validation, usual_reference
 from lmf.ui import session
 
 
@@ -46,21 +47,36 @@ def deciding_keys(study: Study, pair: list[Run]) -> list[str]:
     return [key for key in deciding.DECIDERS if METRICS[key].needs not in lacking]
 
 
+def candidate_among(study: Study, runs: list[Run], key: str) -> Run:
+    """The one that was chosen, or else the best on validation."""
+    offered = candidates(runs)
+    best = best_on_validation(study, offered, session.scoring(), key)
+    newest_lmf = [run for run in offered if run.spec.fits_sliders][-1]
+    return _chosen(offered, stored(study, "candidate"), best or newest_lmf)
+
+
+def on_validation(study: Study, runs: list[Run]) -> Comparison:
+    """The runs that need validation figures before the best one can be named."""
+    stage = study.live_stage
+    models = [run for run in candidates(runs) if run.spec.model != IMPORTED]
+    models = [run for run in models if study.can_judge(run.spec, stage)]
+    is_open = len(models) > 1 and not stored(study, "candidate")
+    return Comparison(study, models if is_open else [], stage, session.scoring())
+
+
 def brief_of(study: Study, runs: list[Run]) -> Brief:
     """A choice that no longer holds, such as a deleted run, gives way to the default."""
-    newest_lmf = [run for run in runs if run.spec.fits_sliders][-1]
-    candidate = _chosen(candidates(runs), stored(study, "candidate"), newest_lmf)
+    key = deciding.standing_metric(study)
+    candidate = candidate_among(study, runs, key)
     rest = [run for run in runs if run != candidate]
     popularity = study.floors()[0]
-    imported = [run for run in rest if run.spec.model == IMPORTED]
-    reference = _chosen(rest, stored(study, "reference"), [popularity, *imported][-1])
+    reference = _chosen(rest, stored(study, "reference"), usual_reference(study, rest))
     wanted, hidden = stored(study, "others", {}), study.workspace.recall(f"hidden {study.id}", [])
 
     def is_wanted(run: Run) -> bool:
         usually = run == popularity or (run.kept and run.spec.id not in hidden)
         return run == reference or wanted.get(run.spec.id, usually)
 
-    key = stored(study, "metric")
     return Brief(
         Comparison(study, [candidate, *filter(is_wanted, rest)], "test", session.scoring()),
         candidate,

@@ -1,0 +1,64 @@
+"""What a switch to the candidate would cost: the main thing that gets worse, and who loses."""
+
+from dataclasses import replace
+
+from lmf.metrics.certainty import ROUNDING
+from lmf.metrics.registry import METRICS
+from lmf.report.brief import Brief
+from lmf.report.words import joined, plain_name
+from lmf.study.verdict import UNTESTED
+
+WATCHED = (
+    *("revenue", "hr", "recall_new", "recall_repeat", "ndcg"),
+    *("item_coverage", "diversity", "novelty"),
+)
+# A figure with no test, such as item coverage, must fall by this share to count as worse.
+CLEAR_FALL = 0.05
+
+
+def costs_of(brief: Brief) -> list[str]:
+    if brief.verdict.outcome in (UNTESTED, "too few users"):
+        return []
+    return [_main_cost(brief), _losing_segments(brief)]
+
+
+def _main_cost(brief: Brief) -> str:
+    falls = {key: fall for key in WATCHED if key != brief.key and (fall := _fall(brief, key))}
+    if not falls:
+        return "No other measure of accuracy, variety or catalogue use is clearly worse."
+    key = max(falls, key=falls.__getitem__)
+    own, other = replace(brief.verdict, key=key).figures
+    return (
+        f"The largest {'other ' * (brief.verdict.outcome == 'worse')}loss is in "
+        f"{plain_name(brief.study, key)} ({METRICS[key].title(brief.k)}), which falls from {other} "
+        f"to {own}."
+    )
+
+
+def _fall(brief: Brief, key: str) -> float:
+    """As a share of the reference's figure. 0 unless it is clear."""
+    own, other = (brief.comparison.measured(run, key).value for run in brief.pair.runs)
+    if own is None or not other:
+        return 0.0
+    fall = (other - own) / abs(other)
+    if METRICS[key].per_user:
+        return fall * (replace(brief.verdict, key=key).outcome == "worse")
+    return fall * (fall >= CLEAR_FALL and not brief.is_unfair(key))
+
+
+def _losing_segments(brief: Brief) -> str:
+    clear, unclear, noun = [], [], brief.user_noun
+    for name, test in (found for group in brief.segment_tests for found in group.items()):
+        if test.verdict == "worse":
+            clear.append(f"{name} ({test.users:,})")
+        elif test.value * brief.metric.direction < -ROUNDING:
+            unclear.append(name)
+    measure = plain_name(brief.study, brief.key)
+    sentence = (
+        f"These groups, with their numbers of {noun}s, lose on {measure}: {joined(clear)}."
+        if clear
+        else f"No group of {noun}s clearly loses on {measure}."
+    )
+    if unclear and brief.verdict.outcome != "worse":
+        sentence += f" It is lower, though perhaps by chance, for {joined(unclear)}."
+    return sentence

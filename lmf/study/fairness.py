@@ -1,0 +1,162 @@
+"""Faults that make a comparison unfair, and whether they could reverse its verdict."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+
+from lmf.data.split import Split, Stage
+from lmf.data.split_options import BACKTEST
+from lmf.errors import Message
+from lmf.metrics.certainty import Difference
+from lmf.metrics.registry import Metric
+from lmf.ranking.imported import ListFacts
+from lmf.runtime.cache import Cache
+from lmf.store.formats import Damaged
+from lmf.study.imports import facts_of_lists, load_lists
+from lmf.study.runs import IMPORTED, Spec
+from lmf.study.study import Study
+
+# Shares of the places in the top K. Below the first, a fault is left to the import's notices.
+NOTABLE, SERIOUS = 0.01, 0.1
+
+Kind = Literal[
+    "short lists", "training items", "repeats", "unknown items", "missing users", "unchecked"
+]
+
+_FACTS: Cache[tuple[Path, str, Stage], list[ListFacts]] = Cache(
+    16, lambda windows: sum(array.nbytes for facts in windows for array in vars(facts).values())
+)
+
+
+@dataclass(frozen=True)
+class Fault:
+    kind: Kind
+    share: float
+    """Of the places in the top K, those that it spoils."""
+    message: Message
+    """What is wrong, and how to put it right."""
+
+    @property
+    def is_serious(self) -> bool:
+        return self.share >= SERIOUS
+
+    def is_matched_by(self, others: Sequence["Fault"]) -> bool:
+        """Lists that are equally short are judged alike."""
+        return self.kind == "short lists" and any(
+            other.kind == self.kind and other.share >= self.share for other in others
+        )
+
+    def could_reverse(
+        self, metric: Metric, figure: float, test: Difference | None, sign: int
+    ) -> bool:
+        """`figure` is the faulty run's, and `sign` is 1 if `test` is that run minus the other.
+
+        A spoilt place is a miss, so a run that is more accurate all the same keeps its win. A small
+        fault matters only if its places, filled as well as the others, would close the gap.
+        """
+        if test is None or test.verdict in ("too close to call", "too few users"):
+            return self.is_serious
+        if metric.is_accuracy and sign * test.value * metric.direction > 0:
+            return False
+        gap = min(abs(test.low), abs(test.high))
+        return self.is_serious or gap <= abs(figure) * self.share / (1 - self.share)
+
+    def to_json(self) -> dict[str, Any]:
+        return {"kind": self.kind, "share": self.share, "text": str(self.message)}
+
+
+LEAK = (
+    "This split was made by version 1.0, which merged a user's rows for one item before it cut in "
+    "time. Items that were bought before the cut can count as new discoveries, so these figures "
+    "are too optimistic."
+)
+
+
+def run_faults(study: Study, spec: Spec, stage: Stage, k: int) -> list[Fault]:
+    """From the stored lists themselves, so that those of any release can be checked."""
+    if spec.model != IMPORTED:
+        return []
+    try:
+        facts = _FACTS.get_or_make(
+            (study.folder, spec.id, stage),
+            lambda: facts_of_lists(load_lists(study.folder, spec), study.split, stage),
+        )
+    except Damaged as damage:
+        return [Fault("unchecked", 1.0, Message(f"{damage} Import them again."))]
+    return list_faults(facts, study.split, k)
+
+
+def list_faults(windows: Sequence[ListFacts], split: Split, k: int) -> list[Fault]:
+    """The gravest first."""
+    found = [fault for fault in _faults(windows, split, k) if fault.share >= NOTABLE]
+    return sorted(found, key=lambda fault: -fault.share)
+
+
+def _faults(windows: Sequence[ListFacts], split: Split, k: int) -> Iterator[Fault]:
+    given = np.concatenate([facts.given for facts in windows])
+    kept = np.concatenate([facts.kept for facts in windows])
+    wanted = np.minimum(np.concatenate([facts.room for facts in windows]), k)
+    if not wanted.sum():
+        return
+    share = float((given == 0).mean())
+    sentence = (
+        f"{share:.0%} of the users who are judged have no list, and score 0. Import a list for "
+        "each of them, such as the one that they are shown by default."
+    )
+    yield Fault("missing users", share, Message(sentence))
+    if not given.any():
+        return
+
+    empty = (wanted - given).clip(min=0)[given > 0].sum()
+    yield _short_lists(float(empty / wanted.sum()), given[given > 0], k)
+
+    if removed := sum(int(facts.training_places[:k].sum()) for facts in windows):
+        share = removed / int(np.minimum(given, k).sum())
+        emptied = (np.minimum(given, wanted) - kept).clip(min=0).sum()
+        yield _training_items(share, float(emptied / wanted.sum()), split, k)
+
+    unknown = sum(int(facts.unknown_places[:k].sum()) for facts in windows)
+    share = unknown / max(int(np.minimum(kept, k).sum()), 1)
+    sentence = (
+        f"{share:.0%} of the listed items have ids that the data lacks, so they count as misses. "
+        "Check that the lists and the data use the same item ids."
+    )
+    yield Fault("unknown items", share, Message(sentence))
+
+
+def _short_lists(share: float, lengths: np.ndarray, k: int) -> Fault:
+    depth = int(lengths.max())
+    empty = f"so {share:.0%} of their places are empty and count as misses"
+    if depth < k:
+        sentence = (
+            f"The lists hold at most {depth} item{'s' * (depth > 1)} but are judged at K = {k}, "
+            f"{empty}. Import longer lists, or set K to {depth}."
+        )
+        return Fault("short lists", share, Message(sentence, f"-k {depth}"))
+    sentence = f"Some lists are shorter than K = {k}, {empty}. Import longer lists, or lower K."
+    return Fault("short lists", share, Message(sentence))
+
+
+def _training_items(share: float, emptied: float, split: Split, k: int) -> Fault:
+    """Where nobody chooses an item twice, the removal does harm only by leaving places empty."""
+    removed = (
+        f"{share:.0%} of the rows in the top {k} were removed, because the user already had the "
+        "item."
+    )
+    data = split.data
+    if not (data.has_times and data.log.has_repeats):
+        sentence = (
+            f"{removed} That leaves {emptied:.0%} of the places empty. Import longer lists, or "
+            "lists without such items."
+        )
+        return Fault("training items", emptied, Message(sentence))
+    sentence = f"{removed} Users here do choose items again, so those rows could have been hits."
+    if data.given_test is not None:
+        sentence += " To count repeats, put all the rows in one file and run a backtest."
+    else:
+        sentence += " Count repeats" + " in a backtest" * (split.method != BACKTEST) + "."
+    flag = "--split backtest " * (split.method != BACKTEST) + "--repeats count"
+    return Fault("repeats", share, Message(sentence, flag))

@@ -63,7 +63,7 @@ def _commonest(cells: Cells, ids: Ids, rewrites: tuple[tuple[str, str], ...]) ->
 
 def read_catalogue(table: Table, wanted: pa.Array, options: ReadOptions) -> Catalogue:
     columns = profile(table)
-    key, ids, matched = _key_column(columns, wanted)
+    key, ids, matched = _key_column(table, columns, wanted)
     rest = [column for column in columns if column is not key and any(column.sample)]
     texts = [c for c in rest if not c.is_numeric and not c.is_date and not _is_link(c)]
     piped = [c for c in texts if c.named.role is None and any("|" in cell for cell in c.cells)]
@@ -96,13 +96,13 @@ def _pick(table: Table, given: Column | None, role: str, found: list[Profile]) -
     return None if given == NO_COLUMN else table.find(given, role)
 
 
-def _key_column(columns: list[Profile], wanted: pa.Array) -> tuple[Profile, Ids, int]:
+def _key_column(table: Table, columns: list[Profile], wanted: pa.Array) -> tuple[Profile, Ids, int]:
     """The column that holds the items' ids. A name counts for more than chance matches."""
     named = [c for c in columns if c.named.role == "item" or (c.named.is_id and not c.named.role)]
     for candidates in (named, columns[:12]):
         found = []
         for column in candidates:
-            ids = read_ids(column.column)
+            ids = read_ids(table[column.name])
             found.append((column, ids, pc.sum(pc.is_in(wanted, ids.texts)).as_py()))
         best = max(found, key=lambda entry: entry[2], default=None)
         if best and best[2]:

@@ -1,5 +1,7 @@
 """The largest input that is read. Each check runs before the memory is spent."""
 
+import psutil
+
 from lmf.errors import InputError
 
 MAX_BYTES = 2 * 10**9
@@ -9,6 +11,8 @@ MAX_SHEET_CELLS = 50_000_000
 # Title rows, a header and closing blank lines do not count against the rows.
 SPARE_LINES = 100
 
+# The most that reading holds at once, with ids, a value and a time.
+BYTES_PER_ROW = 100
 STATEMENT = f"Up to {MAX_BYTES // 10**9} GB unpacked and {MAX_ROWS // 10**6} million rows."
 
 
@@ -17,6 +21,14 @@ def check_bytes(size: int) -> None:
         raise InputError(
             f"The file holds more than the limit of {MAX_BYTES / 1e9:g} GB unpacked. "
             "Export fewer columns or a shorter period."
+        )
+
+
+def check_memory(size: int) -> None:
+    if size > (free := psutil.virtual_memory().available):
+        raise InputError(
+            f"Reading this needs about {size / 1e9:,.1f} GB of memory, and {free / 1e9:,.1f} GB is "
+            "free. Export fewer users or a shorter period."
         )
 
 

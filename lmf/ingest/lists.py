@@ -79,7 +79,7 @@ def _read(table: Table) -> pd.DataFrame:
 
 def _without(table: Table, column: str | None) -> Table:
     rest = [name for name in table.names if name != column]
-    return replace(table, names=rest, columns=[table[name] for name in rest])
+    return replace(table, names=rest, columns=[table.stored(name) for name in rest])
 
 
 def _window_labels(table: Table, column: str) -> NDArray[np.object_]:

@@ -1,4 +1,4 @@
-"""A file to read: one on disk, or the bytes of an upload."""
+"""What is read: a file on disk, a folder of Parquet files, or the bytes of an upload."""
 
 import os
 from collections.abc import Mapping
@@ -20,8 +20,9 @@ class Source:
     @classmethod
     def of(cls, path: str | os.PathLike[str]) -> "Source":
         path = Path(path)
-        if os.path.isdir(path):  # noqa: PTH112  (Path.is_dir raises on a name that is too long)
-            raise InputError(f"{path} is a folder. Name a file inside it.")
+        # Path.is_dir raises on a name that is too long.
+        if os.path.isdir(path) and not parquet_parts(path):  # noqa: PTH112
+            raise InputError(f"{path} is a folder with no Parquet files. Name a file inside it.")
         if not os.access(path, os.F_OK):
             raise InputError(f"The file {path} does not exist.")
         if not os.access(path, os.R_OK):
@@ -41,3 +42,14 @@ class Source:
                 raise InputError(f"{self.name} cannot be read: {error.strerror}.") from error
         limits.check_bytes(len(content))
         return content
+
+
+def parquet_parts(folder: Path) -> list[Path]:
+    """Its Parquet files, and those in subfolders named as partitions, such as year=2024."""
+    found = []
+    for path in sorted(folder.glob("[!._]*")):
+        if path.is_dir():
+            found += parquet_parts(path) if "=" in path.name else []
+        elif path.suffix == ".parquet":
+            found.append(path)
+    return found

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypeAlias
+from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -16,10 +16,23 @@ PREVIEW_ROWS, PREVIEW_COLUMNS, PREVIEW_CHARACTERS = 8, 30, 80
 MOST_CHOICES = 300
 
 
+class StoredColumn(Protocol):
+    """A column that stays in its file until it is loaded."""
+
+    @property
+    def type(self) -> pa.DataType: ...
+
+    def __len__(self) -> int: ...
+
+    def slice(self, offset: int, length: int) -> Cells: ...
+
+    def load(self) -> Cells: ...
+
+
 @dataclass(frozen=True, eq=False)
 class Table:
     names: list[str]
-    columns: list[Cells]
+    columns: list[Cells | StoredColumn]
     layout: str = "long"
     has_header: bool = True
     lines: NDArray[np.int64] | int = 1
@@ -34,6 +47,11 @@ class Table:
         return len(self.columns[0]) if self.columns else 0
 
     def __getitem__(self, name: str) -> Cells:
+        column = self.stored(name)
+        return column if isinstance(column, pa.ChunkedArray) else column.load()
+
+    def stored(self, name: str) -> Cells | StoredColumn:
+        """For a look at its type or at a few rows, without loading it."""
         return self.columns[self.names.index(name)]
 
     def lines_of(self, rows: NDArray[np.integer]) -> NDArray[np.int64]:
@@ -45,7 +63,7 @@ class Table:
         return f"{self.place} {self.lines_of(np.array([row]))[0]:,}"
 
     def cell(self, name: str, row: int) -> str:
-        return str(as_text(self[name].slice(row, 1))[0])
+        return str(as_text(self.stored(name).slice(row, 1))[0])
 
     def example(self, name: str, rows: NDArray[np.bool_]) -> str:
         """The first of these cells, and where it stands."""

@@ -17,7 +17,7 @@ from lmf.errors import InputError
 from lmf.ingest.options import ReadOptions
 from lmf.ingest.reading import Reading, read_source
 from lmf.ingest.samples import SAMPLES
-from lmf.ingest.source import Source
+from lmf.ingest.source import Source, parquet_parts
 from lmf.store.files import atomic_write, explained, transaction
 from lmf.store.formats import (
     Damaged,
@@ -165,8 +165,26 @@ class Datasets:
             shutil.rmtree(self.folder(dataset_id), ignore_errors=True)
 
     def _store(self, folder: Path, source: Source) -> list[str]:
-        content = source.read_bytes()
-        stored = hashlib.sha256(content).hexdigest()[:20]
-        with atomic_write(folder / "sources" / stored) as copy:
-            copy.write(content)
+        """A file's copy is named by its contents, and a folder's by those of its parts."""
+        content = source.content
+        if isinstance(content, bytes) or not (content.is_file() or content.is_dir()):
+            whole = source.read_bytes()
+            stored = hashlib.sha256(whole).hexdigest()[:20]
+            with atomic_write(folder / "sources" / stored) as copy:
+                copy.write(whole)
+            return [source.name, stored]
+        parts, checksum = (
+            parquet_parts(content) if content.is_dir() else [content],
+            hashlib.sha256(),
+        )
+        with explained(content):
+            for part in parts:
+                with part.open("rb") as file:
+                    hashlib.file_digest(file, lambda: checksum)
+            stored = checksum.hexdigest()[:20]
+            for part in parts:
+                target = folder / "sources" / stored / part.relative_to(content)
+                target.parent.mkdir(parents=True, exist_ok=True)
+                with part.open("rb") as file, atomic_write(target) as copy:
+                    shutil.copyfileobj(file, copy)
         return [source.name, stored]

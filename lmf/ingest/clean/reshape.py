@@ -45,7 +45,7 @@ def _idle(table: Table, rows: NDArray[np.integer], users: Cells, noun: str = "us
 
 
 def _explode(table: Table) -> tuple[Table, list[str]]:
-    lists = [name for name in table.names if is_list(table[name])]
+    lists = [name for name in table.names if is_list(table.stored(name))]
     if not lists:
         raise InputError("No column holds lists of items, so the layout is not lists.")
     items = min(lists, key=lambda name: meaning(name).role != "item")
@@ -53,14 +53,15 @@ def _explode(table: Table) -> tuple[Table, list[str]]:
     limits.check_rows(int(lengths.sum()))
     rows = np.repeat(np.arange(len(table), dtype=np.int32), lengths)
     columns = {}
-    for name, cells in zip(table.names, table.columns, strict=True):
+    for name in table.names:
+        cells = table[name]
         if name in lists and np.array_equal(pc.list_value_length(cells).fill_null(0), lengths):
             columns[name] = pc.list_flatten(cells)
         else:
             columns[name] = _spread(cells, rows)
     flat = pa.table(columns).flatten()
     long = replace(table, names=flat.column_names, columns=flat.columns, lines=table.lines_of(rows))
-    return long, _idle(table, rows, table.columns[0])
+    return long, _idle(table, rows, table[table.names[0]])
 
 
 def _melt(table: Table, options: ReadOptions) -> tuple[Table, list[str]]:
@@ -68,11 +69,11 @@ def _melt(table: Table, options: ReadOptions) -> tuple[Table, list[str]]:
     key = _key_column(table, options)
     keys = table[key] if key else text_column(str(row) for row in range(len(table)))
     names, filled, values, others = [], [], [], []
-    for name, cells in zip(table.names, table.columns, strict=True):
+    for name in table.names:
         if name == key or (name == table.names[0] and _is_row_number(table, name)):
             continue
         checkpoint()
-        codes, texts = distinct(cells)
+        codes, texts = distinct(table[name])
         spelled = texts.to_pylist()
         present = np.array([not is_missing(text) for text in spelled])
         numeric = np.array([is_number(text) or text.lower() in MARKS for text in spelled])

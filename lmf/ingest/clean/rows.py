@@ -45,9 +45,11 @@ def _by_pair(
 
 
 def _empty_among(table: Table, rows: NDArray[np.int64]) -> NDArray[np.int64]:
-    for cells in table.columns:
+    for name in table.names:
         if len(rows):
-            rows = rows[pc.equal(as_text(cells.take(rows)), "").to_numpy(zero_copy_only=False)]
+            rows = rows[
+                pc.equal(as_text(table[name].take(rows)), "").to_numpy(zero_copy_only=False)
+            ]
     return rows
 
 

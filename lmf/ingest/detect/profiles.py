@@ -12,7 +12,7 @@ from lmf.ingest.cells import is_date, is_missing
 from lmf.ingest.clean.event_types import MOST_TYPES, usual_weight
 from lmf.ingest.clean.numbers import parse_numbers
 from lmf.ingest.names import Meaning, meaning
-from lmf.ingest.table import Cells, Table, as_text
+from lmf.ingest.table import Cells, StoredColumn, Table, as_text
 
 SAMPLE_STRETCHES, STRETCH_ROWS = 8, 250
 CLOCK = re.compile(r"\d\d?:\d\d(:\d\d(\.\d+)?)?( ?[AaPp][Mm])?")
@@ -22,7 +22,7 @@ CLOCK = re.compile(r"\d\d?:\d\d(:\d\d(\.\d+)?)?( ?[AaPp][Mm])?")
 class Profile:
     name: str
     named: Meaning
-    column: Cells
+    column: Cells | StoredColumn
 
     @cached_property
     def sample(self) -> list[str]:

@@ -1,7 +1,9 @@
 """From a file of any kind to a Table. The first bytes tell the kind; the extension does not."""
 
 import re
+from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 
 import pandas as pd
 
@@ -10,8 +12,9 @@ from lmf.ingest.formats.archives import Unpacked, unpack
 from lmf.ingest.formats.delimited import read_delimited
 from lmf.ingest.formats.dialects import to_utf8
 from lmf.ingest.formats.json_tables import JSON_START, read_json
+from lmf.ingest.formats.parquet import is_parquet, read_parquet
 from lmf.ingest.formats.sheets import read_workbook
-from lmf.ingest.formats.typed_tables import from_frame, read_parquet, with_layout
+from lmf.ingest.formats.typed_tables import from_frame, with_layout
 from lmf.ingest.options import AmbiguousInput, ReadOptions
 from lmf.ingest.source import Source
 from lmf.ingest.table import Table
@@ -30,12 +33,24 @@ NOT_TABLES = {
 def open_table(source: Source | pd.DataFrame, options: ReadOptions) -> Table:
     if isinstance(source, pd.DataFrame):
         table = with_layout(from_frame(source), options)
+    elif path := _parquet_on_disk(source):
+        table = with_layout(read_parquet(path), options)
     else:
         progress("Opening the file")
         table = _open_unpacked(unpack(source.read_bytes(), options.member), options)
     if not len(table):
         raise InputError("The file has no rows.")
     return table
+
+
+def _parquet_on_disk(source: Source) -> Path | None:
+    path = source.content
+    if not isinstance(path, Path):
+        return None
+    if path.is_file():  # A pipe can be read only once.
+        with suppress(OSError), path.open("rb") as file:
+            return path if is_parquet(file.read(4096)) else None
+    return path if path.is_dir() else None
 
 
 def _open_unpacked(found: Unpacked, options: ReadOptions) -> Table:
@@ -59,7 +74,7 @@ def _open_content(found: Unpacked, options: ReadOptions) -> Table:
     content = found.content
     if found.is_workbook:
         return read_workbook(content, found.sheet, options)
-    if content.startswith(b"PAR1") and b"\0" in content[:4096]:
+    if is_parquet(content):
         return with_layout(read_parquet(content), options)
     for signature, kind in NOT_TABLES.items():
         if re.match(signature, content, re.DOTALL):

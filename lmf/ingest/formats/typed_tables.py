@@ -1,40 +1,16 @@
-"""Tables whose columns come with names and types: Parquet files and DataFrames."""
+"""Tables whose columns come with names and types: DataFrames, and the layout of any such."""
 
 from dataclasses import replace
 
 import pandas as pd
 import pyarrow as pa
-import pyarrow.parquet as pq
 
-from lmf.errors import InputError
 from lmf.ingest import limits
 from lmf.ingest.detect.header import HEAD_RECORDS
 from lmf.ingest.detect.layouts import WIDEST_SURVEY, is_wide
 from lmf.ingest.names import meaning
 from lmf.ingest.options import ReadOptions
 from lmf.ingest.table import Table, cell_text, column_names, is_list, text_column
-from lmf.runtime.control import progress
-
-
-def read_parquet(content: bytes) -> Table:
-    try:
-        about = pq.read_metadata(pa.BufferReader(content))
-        limits.check_rows(about.num_rows)
-        groups = map(about.row_group, range(about.num_row_groups))
-        limits.check_bytes(sum(group.total_byte_size for group in groups))
-        batches, size = [], 0
-        with pq.ParquetFile(pa.BufferReader(content)) as file:
-            for batch in file.iter_batches():
-                batches.append(batch)
-                size += batch.nbytes
-                limits.check_bytes(size)
-                progress("Reading rows", min(len(batches) * len(batches[0]) / about.num_rows, 1.0))
-            cells = pa.Table.from_batches(batches, file.schema_arrow).flatten()
-        cells.validate(full=True)
-    except (pa.ArrowException, OSError, UnicodeError) as error:
-        raise InputError("The Parquet file is damaged or cut short.") from error
-    names = column_names(cells.column_names, cells.num_columns)
-    return Table(names, cells.columns, place="row", chosen={"format": "Parquet"})
 
 
 def from_frame(frame: pd.DataFrame) -> Table:
@@ -61,7 +37,7 @@ def with_layout(table: Table, options: ReadOptions) -> Table:
     """The layout of a table whose columns came with names and types."""
     if options.layout or not len(table):
         return replace(table, layout=options.layout or "long")
-    lists = [name for name in table.names if is_list(table[name])]
+    lists = [name for name in table.names if is_list(table.stored(name))]
     if options.item is not None:
         return replace(table, layout="lists" if options.item in lists else "long")
     has_item = any(meaning(name).role == "item" for name in table.names if name not in lists)

@@ -1,0 +1,125 @@
+"""Parquet files and folders of them. A column is read when it is needed, and is not kept."""
+
+from bisect import bisect_right
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import accumulate
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.dataset as ds
+
+from lmf.errors import InputError
+from lmf.ingest import limits
+from lmf.ingest.source import parquet_parts
+from lmf.ingest.table import Cells, Table, column_names
+from lmf.runtime.control import checkpoint
+
+
+def is_parquet(start: bytes) -> bool:
+    return start.startswith(b"PAR1") and b"\0" in start[:4096]
+
+
+def read_parquet(content: bytes | Path) -> Table:
+    """Files on disk are limited by the free memory alone, and an upload by the fixed limits."""
+    with _explained():
+        if isinstance(content, bytes):
+            files = [ds.ParquetFileFormat().make_fragment(pa.py_buffer(content))]
+            schema = files[0].physical_schema
+        else:
+            files, schema = _files_on_disk(content)
+        if len(set(schema.names)) < len(schema):
+            raise InputError("Two columns of the Parquet file have the same name. Rename one.")
+        groups = [group for file in files for group in file.split_by_row_group()]
+        about = [group.row_groups[0] for group in groups]
+        starts = [0, *accumulate(one.num_rows for one in about)]
+        if isinstance(content, bytes):
+            limits.check_rows(starts[-1])
+            limits.check_bytes(sum(one.total_byte_size for one in about))
+        check_size = limits.check_bytes if isinstance(content, bytes) else limits.check_memory
+        limits.check_memory(starts[-1] * limits.BYTES_PER_ROW)
+        store = _RowGroups(groups, starts, schema, check_size)
+        columns = [
+            ParquetColumn(store, top.name, leaf.name, leaf.type)
+            for top in schema
+            for leaf in top.flatten()
+        ]
+    names = column_names([column.name for column in columns], len(columns))
+    return Table(names, list(columns), place="row", chosen={"format": "Parquet"})
+
+
+def _files_on_disk(path: Path) -> tuple[list[Any], pa.Schema]:
+    """A folder may have subfolders such as month=2024-01, which become a column."""
+    base = str(path) if path.is_dir() else None
+    parts = [str(part) for part in parquet_parts(path)] if base else [str(path)]
+    found = ds.dataset(
+        parts, format="parquet", partitioning=base and "hive", partition_base_dir=base
+    )
+    files = list(found.get_fragments())
+    for file in files[1:]:
+        if set(file.physical_schema.names) != set(files[0].physical_schema.names):
+            names = " and ".join(Path(one.path).name for one in (files[0], file))
+            raise InputError(
+                f"The files {names} have different columns, so they are not one table."
+            )
+    return files, found.schema
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except MemoryError:
+        raise
+    except (pa.ArrowException, OSError, UnicodeError) as error:
+        raise InputError("The Parquet file is damaged or cut short.") from error
+
+
+@dataclass(frozen=True, eq=False)
+class _RowGroups:
+    groups: list[Any]
+    starts: list[int]
+    """Each group's first row, and then the number of rows."""
+    schema: pa.Schema
+    check_size: Callable[[int], None]
+
+
+@dataclass(frozen=True, eq=False)
+class ParquetColumn:
+    store: _RowGroups
+    top_name: str
+    """That of the struct that it is a field of, or its own."""
+    name: str
+    type: pa.DataType
+
+    def __len__(self) -> int:
+        return self.store.starts[-1]
+
+    def load(self) -> Cells:
+        return self.slice(0, len(self))
+
+    def slice(self, offset: int, length: int) -> Cells:
+        starts, chunks, size = self.store.starts, [], 0
+        first = bisect_right(starts, offset) - 1
+        row, end = starts[first], min(offset + length, len(self))
+        with _explained():
+            for batch in self._batches(first):
+                checkpoint()
+                (cells,) = pa.table(batch).flatten()[self.name].chunks or [pa.array([], self.type)]
+                if row + len(cells) > offset:
+                    cells.validate(full=True)
+                    chunks.append(cells[max(offset - row, 0) : end - row])
+                    size += cells.nbytes
+                    self.store.check_size(size)
+                row += len(cells)
+                if row >= end:
+                    break
+        if row < end:
+            raise InputError("The Parquet file is damaged or cut short.")
+        return pa.chunked_array(chunks, self.type)
+
+    def _batches(self, first: int) -> Iterator[pa.RecordBatch]:
+        for group in self.store.groups[first:]:
+            yield from group.to_batches(self.store.schema, [self.top_name], batch_readahead=1)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from lmf.cluster.client import connect
+from lmf.cluster.client import connect, send, workers_of
 from lmf.data.fold import Fold
 from lmf.errors import InputError
 from lmf.models.base import Model
@@ -16,28 +16,25 @@ from lmf.study.training import Pruned, train
 from lmf.tuning.runner import Ending, Runner, Task
 
 POLL_SECONDS = 0.05
+MOST_ATTEMPTS = 4
 
 
 class ClusterRunner(Runner):
-    """One run on each worker thread at a time. The data is sent once."""
+    """One run on each worker thread at a time. The data is sent once, and again if it is lost."""
 
     def __init__(self, study: Study, client: Any) -> None:
         super().__init__(study)
         self._client = client
+        self._fold: Any = None
 
     def run(self, tasks: Iterator[Task]) -> Iterator[tuple[Task, Ending]]:
         room = max(1, sum(self._client.nthreads().values()))
-        local = self.study.fold(self.stage)
-        if local.data.has_times:
-            local.require_times("A half-life")  # A worker cannot read the log from the workspace.
-        fold = self._client.scatter(local, broadcast=True, hash=False)
-        running: dict[Any, Task] = {}
+        running: dict[Any, tuple[Task, int]] = {}
         for task in tasks:
             if stored := self.study.result(task.spec, self.stage):
                 yield task, stored
                 continue
-            arguments = (task.spec.make_model(), fold, list(task.bar), task.traced)
-            running[self._client.submit(_on_worker, *arguments, pure=False)] = task
+            running[self._submit(task)] = (task, 1)
             if len(running) >= room:
                 yield self._next_finished(running)
         while running:
@@ -45,22 +42,39 @@ class ClusterRunner(Runner):
 
     run_any_order = run
 
-    def _next_finished(self, running: dict[Any, Task]) -> tuple[Task, Ending]:
-        while not (done := next((future for future in running if future.done()), None)):
+    def _submit(self, task: Task) -> Any:
+        # Dask drops the spare copies of broadcast data, so one dead worker can take the last.
+        if self._fold is None or self._fold.status != "finished":
+            fold = self.study.fold(self.stage)
+            if fold.data.has_times:
+                fold.require_times("A half-life")  # A worker cannot read the workspace's log.
+            self._fold = send(self._client, fold, workers_of(self._client))
+        arguments = (task.spec.make_model(), self._fold, list(task.bar), task.traced)
+        return self._client.submit(_on_worker, *arguments, pure=False)
+
+    def _next_finished(self, running: dict[Any, tuple[Task, int]]) -> tuple[Task, Ending]:
+        while self._client.status == "running":
             checkpoint()
-            if self._client.status != "running":
+            if (done := next((future for future in running if future.done()), None)) is None:
+                time.sleep(POLL_SECONDS)
+                continue
+            task, attempts = running.pop(done)
+            if done.status == "finished":
+                return task, self._stored(task, done.result())
+            if attempts == MOST_ATTEMPTS:
                 break
-            time.sleep(POLL_SECONDS)
-        if done is None or done.status != "finished":
-            raise InputError(
-                "The cluster lost its data or failed a run. Finished runs are kept: start again "
-                "to go on from them."
-            )
-        task, answer = running.pop(done), done.result()
-        if isinstance(answer, dict):
-            self.study.save(task.spec, self.stage, answer)
-            return task, result_from(answer, self.study.fold(self.stage))
-        return task, answer
+            time.sleep(POLL_SECONDS)  # The news that the data is lost may follow the run's.
+            running[self._submit(task)] = (task, attempts + 1)
+        raise InputError(
+            "The cluster lost its data or failed a run. Finished runs are kept: start again "
+            "to go on from them."
+        )
+
+    def _stored(self, task: Task, answer: dict[str, Any] | Pruned | InputError) -> Ending:
+        if not isinstance(answer, dict):
+            return answer
+        self.study.save(task.spec, self.stage, answer)
+        return result_from(answer, self.study.fold(self.stage))
 
 
 def _on_worker(

@@ -1,5 +1,6 @@
 import os
 import signal
+import time
 
 import pytest
 
@@ -123,3 +124,24 @@ def test_a_cluster_maps_the_same_grid_and_survives_a_killed_worker(study, tmp_pa
     assert spread.figures("ndcg", Scoring()).equals(local.figures("ndcg", Scoring()))
     assert len(before_the_kill) >= 4 and trials[: len(before_the_kill)] == before_the_kill
     assert len(trials) == 12 and search.trials() == trials
+
+
+def test_a_search_survives_the_death_of_the_worker_with_the_last_copy_of_the_data(study):
+    search, killed = Search(study, SearchPlan(model="itemknn")), []
+    with local_cluster(2) as cluster, runner_for(study, cluster.scheduler_address) as runner:
+        client = runner._client
+
+        def kill_the_holder(label, _):
+            if "trial 5 " not in label:
+                return
+            for _ in range(400):  # Until the ReduceReplicas policy has dropped the spare copy.
+                client.amm.run_once()
+                if len(holders := client.who_has([runner._fold])[runner._fold.key]) == 1:
+                    break
+                time.sleep(0.05)
+            killed.extend(client.run(os.getpid, workers=holders).values())
+            os.kill(killed[0], signal.SIGKILL)
+
+        with Control(on_progress=kill_the_holder).active():
+            trials = search.run(runner, 9)
+    assert len(killed) == 1 and [trial.state for trial in trials] == ["finished"] * 9

@@ -7,29 +7,50 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from lmf.api import evaluate, read, split
-    from lmf.errors import InputError
+    from lmf.api import compare, evaluate, fit, load, read, split, tune
+    from lmf.errors import DataWarning, InputError, ModelError
+    from lmf.handover.recommender import Recommender
     from lmf.models.logistic.model import LogisticMF
     from lmf.models.registry import make_model
+    from lmf.models.settings import Range
 
-__all__ = ["InputError", "LogisticMF", "evaluate", "make_model", "read", "split"]
+    __version__: str
+
+__all__ = [
+    "DataWarning",
+    "InputError",
+    "LogisticMF",
+    "ModelError",
+    "Range",
+    "Recommender",
+    "compare",
+    "evaluate",
+    "fit",
+    "load",
+    "make_model",
+    "read",
+    "split",
+    "tune",
+]
 
 # Loaded on first use, so that starting the dashboard does not import numba twice.
-_HOMES = {
+_HOMES = dict.fromkeys(__all__, "lmf.api") | {
+    "DataWarning": "lmf.errors",
     "InputError": "lmf.errors",
     "LogisticMF": "lmf.models.logistic.model",
-    "evaluate": "lmf.api",
+    "ModelError": "lmf.errors",
+    "Range": "lmf.models.settings",
     "make_model": "lmf.models.registry",
-    "read": "lmf.api",
-    "split": "lmf.api",
 }
 
 
 def __getattr__(name: str) -> Any:
+    if name == "__version__":
+        return import_module("importlib.metadata").version("lmf-lab")
     if name not in _HOMES:
         raise AttributeError(f"module 'lmf' has no attribute {name!r}")
     return getattr(import_module(_HOMES[name]), name)
 
 
 def __dir__() -> list[str]:
-    return __all__
+    return [*__all__, "__version__"]

@@ -1,47 +1,75 @@
 """The public functions."""
 
 import os
-import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
 from functools import partial
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, Unpack
 
 import pandas as pd
 
 from lmf.data.interactions import Interactions
-from lmf.data.notices import advice
+from lmf.data.notices import advice, split_notices
 from lmf.data.split import Split, Stage, divide
 from lmf.data.split_options import SplitOptions
-from lmf.errors import DataWarning, require_choice
+from lmf.errors import InputError, require_choice, require_whole
+from lmf.handover import saving
+from lmf.handover.list_maker import ListMaker, repeats_advice, whole_fold
+from lmf.handover.recommender import Recommender
 from lmf.ingest.options import ReadOptions
 from lmf.ingest.reading import Readable, read_source
-from lmf.ingest.samples import file_and_items
+from lmf.ingest.samples import file_and_items, sample_name
 from lmf.ingest.source import Source
+from lmf.library.compared import Compared, verdict_of
+from lmf.library.entrants import Field, entrants_of
+from lmf.library.feedback import progress_bar, reading_notices, warn
+from lmf.library.keywords import ReadKeywords, ScoringKeywords, keywords_of, scoring_of
+from lmf.library.studies import Place, remember_origin, require_split, study_of
+from lmf.metrics.registry import FOLD_IN, METRICS
 from lmf.metrics.scoring import Scoring
-from lmf.models.adapter import as_model
+from lmf.models.ownership import blamed, chosen_params
+from lmf.models.registry import model_of
+from lmf.models.settings import Range
 from lmf.ranking.rank import warm_up
 from lmf.ranking.rankings import DEPTH
+from lmf.report import deciding
+from lmf.study.comparison import Comparison
 from lmf.study.evaluation import fit_and_summarize, metric_keys
 from lmf.study.training import train
 
+if TYPE_CHECKING:
+    from lmf.library.tuned import Tuned
 
+File = str | os.PathLike[str]
+_STAGES = ("validation", "test")
+
+
+@keywords_of(ReadOptions)
 def read(
-    data: str | os.PathLike[str] | pd.DataFrame,
+    data: File | pd.DataFrame,
     *,
-    items: str | os.PathLike[str] | pd.DataFrame | None = None,
-    test: str | os.PathLike[str] | pd.DataFrame | None = None,
-    **options: Any,
+    items: File | pd.DataFrame | None = None,
+    test: File | pd.DataFrame | None = None,
+    **options: Unpack[ReadKeywords],
 ) -> Interactions:
-    """Read a file, a DataFrame or a sample such as "sample:movies". Options: docs/data.md."""
+    """Read a file, a DataFrame or a sample such as "sample:movies". Options: docs/data.md.
+
+    What was dropped or guessed is told in a DataWarning.
+    """
 
     def readable(given: Any) -> Any:
         return given if given is None or isinstance(given, Readable) else Source.of(given)
 
-    chosen, titles = ReadOptions.from_json(options), readable(items)
+    chosen, titles, held_out = ReadOptions.from_json(options), readable(items), readable(test)
     source, own_items = (data, None) if isinstance(data, Readable) else file_and_items(data)
     titles = own_items if titles is None else titles
-    return read_source(source, chosen, items=titles, test=readable(test)).data
+    with progress_bar():
+        reading = read_source(source, chosen, items=titles, test=held_out)
+    sources = {"data": source, "items": titles, "test": held_out}
+    remember_origin(reading, chosen, sources, sample_name(data))
+    warn(reading_notices(reading.summary))
+    return reading.data
 
 
 def split(
@@ -59,30 +87,175 @@ def split(
     """Divide the data into train, validation and test. The options are in docs/splits.md."""
     day = None if cut is None else str(cut)
     options = SplitOptions(method, seed, day, horizon, windows, repeats, fallback, folds)
-    divided = divide(data, options)
-    for notice in advice(divided, options):
-        warnings.warn(notice, DataWarning, stacklevel=2)
+    with progress_bar():
+        divided = divide(_require_data(data), options)
+        notices = [*split_notices(divided), *advice(divided, options)]
+    warn(notices)
     return divided
 
 
+@keywords_of(Scoring)
 def evaluate(
     model: Any,
     split: Split,
     *,
     stage: Stage = "test",
     metrics: Iterable[str] | None = None,
-    **scoring: Any,
+    **scoring: Unpack[ScoringKeywords],
 ) -> dict[str, Any]:
     """Fit the model and return what `lmf evaluate --json` prints.
 
-    The model is any object with `fit` and `score`.
-    Test figures come from a fit on train and validation, and validation figures from one on
-    train. `scoring` takes `k`, `threshold` and the other options in docs/metrics.md.
+    The model is any object with `fit` and `score`. Test figures come from a fit on train and
+    validation, and validation figures from one on train. "sample" is validation on the users that
+    the sliders use.
+
+    The fitted model's rows and columns are only the users and items that it was trained on, and
+    not those of the data. Their ids are `split.user_ids(stage)` and `split.item_ids(stage)`.
+    `lmf.fit` gives a recommender that keeps track of them.
     """
-    model = as_model(model)
-    require_choice("The stage", stage, ("validation", "test"))
-    choices, keys, folds = Scoring(**scoring), metric_keys(metrics), split.folds(stage)
-    warm_up()
-    return fit_and_summarize(
-        model, folds, choices, keys, partial(train, depth=max(DEPTH, choices.k))
-    )
+    model = model_of(model)
+    require_choice("The stage", stage, (*_STAGES, "sample"))
+    choices, keys = scoring_of(scoring), metric_keys(metrics)
+    folds = require_split(split).folds(stage)
+    warn(model.notices(folds[0]))
+    with progress_bar():
+        warm_up()
+        fitting = partial(train, depth=max(DEPTH, choices.k))
+        return fit_and_summarize(model, folds, choices, keys, fitting)
+
+
+@keywords_of(Scoring)
+def compare(
+    models: Mapping[str, Any] | Sequence[Any],
+    split: Split,
+    *,
+    stage: Literal["validation", "test"] = "validation",
+    goal: str = "ndcg",
+    reference: str | None = None,
+    metrics: Iterable[str] | None = None,
+    workspace: Place = None,
+    **scoring: Unpack[ScoringKeywords],
+) -> Compared:
+    """Judge models, and DataFrames of another system's lists, on the same rows.
+
+    Copies of the models are fitted. One that fails gets a warning and a place in `errors`, and the
+    others finish. The verdict holds the first run against `reference` on `goal`. By default the
+    reference is the lists if there are any, and otherwise the best of the other runs.
+
+    With a `workspace`, the runs are kept for the dashboard, and the runs that are already kept on
+    this split join the comparison.
+    """
+    require_choice("The stage", stage, _STAGES)
+    require_choice("The goal", goal, deciding.DECIDERS)
+    choices, keys, entrants = scoring_of(scoring), metric_keys(metrics), entrants_of(models)
+    require_whole("K in a comparison", choices.k, 1, DEPTH)
+    with progress_bar():
+        study = study_of(split, workspace)
+        kept = study.runs.kept() if workspace else []
+        if not (entrants or kept):
+            raise InputError("There is nothing to compare. Give at least one model.")
+        if reference is not None:
+            require_choice("The reference", reference, [*entrants, *(run.name for run in kept)])
+        warm_up()
+        field = Field(study, stage, keeping=bool(workspace))
+        field.enter(entrants)
+        field.add_stored(kept)
+        if len(entrants) < 2 and len(field.runs) == 1:
+            field.add_stored(study.floors()[:1])
+        if stage == "test":
+            deciding.name_metric(study, goal, choices)
+            study.run_store.look_at_test(run.spec.id for run in field.runs)
+        field.finish()
+        if any(METRICS[key].needs == FOLD_IN for key in keys):
+            field.measure_reactions()
+    warn(field.notices)
+    if not any(run.name in entrants or run.kept for run in field.runs):
+        nothing = InputError(f"No kept run can be judged on {stage}.")
+        raise next(iter(field.errors.values()), nothing)
+    comparison = Comparison(study, field.runs, stage, choices)
+    warn(f"{run.name}: {notice}" for run in field.runs for notice in comparison.notices(run))
+    verdict = verdict_of(comparison, list(entrants), goal, reference)
+    return Compared(comparison, verdict, goal, keys, field.errors)
+
+
+@keywords_of(Scoring)
+def tune(
+    model: Any,
+    split: Split,
+    *,
+    trials: int | None = None,
+    seconds: float | None = None,
+    goal: str = "ndcg",
+    space: Mapping[str, Range | Sequence[Any]] | None = None,
+    seed: int = 0,
+    workspace: Place = None,
+    **scoring: Unpack[ScoringKeywords],
+) -> "Tuned":
+    """Search for the settings that do best on validation. Test stays unseen.
+
+    The model is a name such as "lmf", or a model. Settings that a built-in model was given are not
+    searched. `space` takes the place of the model's own search space, and holds a `Range` or a
+    list of values for each setting. The budget is 25 trials, unless you give one.
+
+    With a `workspace`, the best run is kept for the dashboard, and the search can resume.
+    """
+    # Optuna is slow to import, and serving never needs it.
+    from lmf.library.tuned import plan_for, result_of
+    from lmf.tuning.runner import Runner
+    from lmf.tuning.search import USUAL_TRIALS, Search, require_budget
+
+    model = model_of(model)
+    trials = USUAL_TRIALS if trials is None and seconds is None else trials
+    require_budget(trials, seconds)
+    plan = plan_for(model, goal, scoring_of(scoring), seed)
+    with progress_bar():
+        study = study_of(split, workspace)
+        search = Search(study, plan, chosen_params(model), space)
+        warm_up()
+        found = result_of(search, search.run(Runner(study), trials, seconds))
+    failed = found.trials[found.trials["state"] == "failed"]
+    warn(f"Trials failed: {problem}" for problem in failed["problem"].unique())
+    return found
+
+
+def fit(
+    model: Any,
+    data: Interactions | Split,
+    *,
+    repeats: Literal["exclude", "count"] | None = None,
+    stage: Literal["validation", "test"] = "validation",
+) -> Recommender:
+    """Fit a copy of the model to all the data, and return a recommender that knows the ids.
+
+    With `repeats="count"`, a list may hold items that its user already has.
+
+    Given a split, the fit is the one that `evaluate` makes for `stage`, and `repeats` follows the
+    split. Validation fits on train, and test on everything before its last window.
+    """
+    model = model_of(model)
+    require_choice("The stage", stage, _STAGES)
+    if isinstance(data, Split):
+        fold = data.fold(stage)
+        if repeats not in (None, "count" if fold.counts_repeats else "exclude"):
+            raise InputError("A split has its own rule for repeats. Give it to lmf.split.")
+    else:
+        fold = whole_fold(_require_data(data), repeats)
+        warn(repeats_advice(data, repeats))
+    warn(model.notices(fold))
+    with blamed(model):
+        copy = model.with_params()
+    with progress_bar():
+        return Recommender(ListMaker.fitted(copy, fold))
+
+
+def load(path: File) -> Recommender:
+    """Read a model file from `lmf fit` or `Recommender.save`. It runs no code from the file."""
+    return Recommender(saving.read(Path(path)))
+
+
+def _require_data(given: object) -> Interactions:
+    if not isinstance(given, Interactions):
+        raise InputError(
+            f"This needs data that was read, and not {type(given).__name__}. Use lmf.read first."
+        )
+    return given

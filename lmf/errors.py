@@ -1,6 +1,7 @@
 """The one error that users are meant to read, and the checks that raise it."""
 
 import math
+import traceback
 from collections.abc import Collection
 from numbers import Integral, Real
 
@@ -64,3 +65,22 @@ def require_seed(value: object) -> int:
 
 class DataWarning(UserWarning):
     """Something about the data that can change a result."""
+
+
+class ModelError(InputError):
+    """A user's model failed. Its own exception, with the traceback, is the `__cause__`."""
+
+    @classmethod
+    def of(cls, culprit: str, error: Exception) -> "ModelError":
+        cause = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
+        failure = cls(f"{culprit} failed. {cause.rstrip(' :.')}.")
+        failure.__cause__ = error
+        return failure
+
+    @property
+    def trace(self) -> str:
+        """Empty if LMF Lab found the fault, and the model raised nothing."""
+        cause = self.__cause__
+        if cause is None or isinstance(cause, InputError):
+            return ""
+        return "".join(traceback.format_exception(cause))

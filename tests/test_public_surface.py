@@ -1,6 +1,7 @@
 """What programs may rely on. A name may be added here, and never removed or changed."""
 
 import inspect
+import re
 import subprocess
 import sys
 from dataclasses import asdict
@@ -13,6 +14,7 @@ import lmf
 from lmf import cli
 from lmf.ingest.options import ReadOptions
 from lmf.lessons import LESSONS
+from lmf.library.keywords import ReadKeywords, ScoringKeywords
 from lmf.metrics.registry import METRICS
 from lmf.metrics.scoring import Scoring
 from lmf.models.registry import MODELS
@@ -23,17 +25,19 @@ READING = """--user --item --value --time --event --title --genre --layout --enc
     --items --items-member --test-member --delimiter --header --no-header --skip-rows --decimal
     --date-order --value-kind --low-ratings --event-weight --half-life --min-rating --min-per-user
     --min-per-item --since --until --sample-users --sample-seed --json
-    --price --revenue --segment """
+    --price --revenue --segment --config """
 SPLITTING = "--test --split --split-seed --cut --horizon --windows --repeats --fallback --folds "
 SCORING = "-k --threshold --low-rated-as-misses --min-score --gain --similarity --novelty "
 MODEL = "--model --alpha --regularization --factors --epochs --confidence --solver --seed --set "
 SEARCHING = READING + SPLITTING + SCORING + "--trials --goal --workspace --scheduler "
+VALIDATING = "--validation --validation-sample "
 FLAGS = {
-    "app": "--port --workspace --shared --host --allow-host --scheduler",
+    "app": "--port --workspace --shared --host --allow-host --scheduler --model",
     "inspect": READING + "--test",
-    "evaluate": READING + SPLITTING + SCORING + MODEL + "--validation --metrics --scheduler",
+    "evaluate": READING + SPLITTING + SCORING + MODEL + VALIDATING + "--metrics --scheduler",
     "score": READING + SPLITTING + SCORING + "--recommendations --train --metrics --validation",
-    "recommend": READING + MODEL + "--out -k --scheduler",
+    "fit": READING + MODEL + "--out --repeats --scheduler",
+    "recommend": READING + MODEL + "--out -k --scheduler --from --repeats",
     "tune": SEARCHING + "--seconds --growing-lambda --model --seed --metrics",
     "report": SEARCHING + "--out --recommendations --heading --notes --candidate",
 }
@@ -62,13 +66,53 @@ def arguments(function):
 
 
 def test_python_names_and_arguments():
-    same(lmf.__all__, "InputError LogisticMF evaluate make_model read split")
-    assert arguments(lmf.read) == "data items test options"
+    same(
+        lmf.__all__,
+        """DataWarning InputError LogisticMF ModelError Range Recommender compare evaluate fit load
+        make_model read split tune""",
+    )
+    reading, scoring = arguments(ReadOptions), arguments(Scoring)
+    assert arguments(lmf.read) == f"data items test {reading}"
     assert arguments(lmf.split) == "data method seed cut horizon windows repeats fallback folds"
-    assert arguments(lmf.evaluate) == "model split stage metrics scoring"
-    assert arguments(lmf.make_model) == "name params"
+    assert arguments(lmf.evaluate) == f"model split stage metrics {scoring}"
+    assert (
+        arguments(lmf.compare) == f"models split stage goal reference metrics workspace {scoring}"
+    )
+    assert arguments(lmf.tune) == f"model split trials seconds goal space seed workspace {scoring}"
+    assert arguments(lmf.fit) == "model data repeats stage"
+    assert arguments(lmf.load) == "path"
+    assert arguments(lmf.Range) == "low high whole"
+    assert arguments(lmf.make_model) == "name params settings"
+    assert re.fullmatch(r"\d+\.\d+\.\d+.*", lmf.__version__)
     assert {name: arguments(model) for name, model in MODELS.items()} == SETTINGS
     assert lmf.LogisticMF is MODELS["lmf"] and issubclass(lmf.InputError, ValueError)
+
+
+def test_what_the_functions_return(planted_file):
+    def public(thing):
+        return [name for name in dir(thing) if not name.startswith("_")]
+
+    data = lmf.read(planted_file)
+    recommender = lmf.fit("lmf", data)
+    same(
+        public(recommender),
+        "recommend recommend_for similar_items save model user_ids item_ids repeats",
+    )
+    assert arguments(recommender.recommend) == "users k"
+    assert arguments(recommender.recommend_for) == arguments(recommender.similar_items) == "items k"
+    same(recommender.recommend("u000"), "user item rank score fallback")
+    same(recommender.recommend_for("i000"), "item rank score fallback")
+    same(recommender.similar_items("i000"), "query item rank score")
+    parts = lmf.split(data)
+    same(public(lmf.tune("itemknn", parts, trials=1)), "model params value goal trials importance")
+    result = lmf.compare(["itemknn", "popularity"], parts, metrics=["ndcg"])
+    same(public(result), "table intervals verdict per_user report errors")
+    same(result.intervals, "metric run value low high reason")
+
+
+def test_editors_are_told_every_keyword():
+    same(ReadKeywords.__annotations__, arguments(ReadOptions))
+    same(ScoringKeywords.__annotations__, arguments(Scoring))
 
 
 def test_the_keywords_of_read_and_evaluate():
@@ -143,6 +187,7 @@ def test_json_keys(planted_file, tmp_path):
     same(found["trials"][0], "params state value")
 
     out = tmp_path / "out"
+    same(lmf_json("fit", planted_file, "--out", out), "model params repeats users items")
     same(lmf_json("recommend", planted_file, "--out", out), "model params k users rows")
     same(lmf_json("score", "--recommendations", out, "--test", planted_file), FIGURES + "warnings")
     found = lmf_json("report", planted_file, "--out", out, "--trials", 1)

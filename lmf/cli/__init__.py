@@ -6,7 +6,8 @@ from importlib import import_module
 
 import click
 
-from lmf.errors import InputError
+from lmf.cli.config import with_config
+from lmf.errors import InputError, ModelError
 
 # Each command's module, imported only when the command is named.
 COMMANDS = {
@@ -14,6 +15,7 @@ COMMANDS = {
     "inspect": "inspecting",
     "evaluate": "evaluating",
     "score": "scoring",
+    "fit": "recommending",
     "recommend": "recommending",
     "tune": "tuning",
     "report": "reporting",
@@ -28,7 +30,8 @@ class Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        return getattr(import_module(f"lmf.cli.{COMMANDS[cmd_name]}"), cmd_name)
+        command = getattr(import_module(f"lmf.cli.{COMMANDS[cmd_name]}"), cmd_name)
+        return command if cmd_name == "app" else with_config(command)
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         is_own = args and (args[0] in ("--help", "-h", "--version") or not args[0].startswith("-"))
@@ -54,6 +57,9 @@ def run(arguments: list[str]) -> int:
             lmf.main(arguments, "lmf", standalone_mode=False)
     except (InputError, click.ClickException) as error:
         sentence = error.format_message() if isinstance(error, click.ClickException) else error
+        if isinstance(error, ModelError):
+            for line in error.trace.splitlines():
+                click.echo(printable(line), err=True)
         click.echo(printable(f"Error: {sentence}"), err=True)
         return BAD_INPUT
     except MemoryError:

@@ -22,6 +22,13 @@ VISITOR_UPLOAD_MEGABYTES = 200
 @click.option("--host", default=LOOPBACK[0], help="The address to listen on. Needs --shared.")
 @click.option("--allow-host", multiple=True, metavar="NAME", help="A name that visitors may use.")
 @click.option("--scheduler", metavar="ADDRESS", help="A Dask scheduler for searches and grids.")
+@click.option(
+    "--model",
+    "models",
+    multiple=True,
+    metavar="package.module:Class",
+    help="A model of your own, to add to Compare. May be repeated.",
+)
 def app(
     port: int | None,
     workspace: str | None,
@@ -29,6 +36,7 @@ def app(
     host: str,
     allow_host: tuple[str, ...],
     scheduler: str | None,
+    models: tuple[str, ...],
 ) -> None:
     """Open the dashboard."""
     from lmf.runtime.parallel import thread_count
@@ -37,13 +45,18 @@ def app(
     if host not in LOOPBACK and not shared:
         raise InputError("--host would open your workspace to others. Add --shared.")
     _require_free(host, port or 0)
+    if models:
+        from lmf.models.importing import named_model
+
+        for name in models:
+            named_model(name)  # A wrong name stops the command, and not a page.
     root = Workspace(Path(workspace) if workspace else default_root()).root.resolve()
     if scheduler:
         from lmf.cluster.client import connect
 
         connect(scheduler).close()
     os.environ.update(LMF_WORKSPACE=str(root), LMF_SHARED=str(int(shared)))
-    os.environ["LMF_SCHEDULER"] = scheduler or ""
+    os.environ.update(LMF_SCHEDULER=scheduler or "", LMF_MODELS=" ".join(models))
     flags = ["--server.address", host, *(["--server.port", str(port)] if port else [])]
     for name in (*LOOPBACK, host, *allow_host):
         flags += ["--server.allowedHosts", name]

@@ -23,6 +23,11 @@ from lmf.study.evaluation import fit_and_summarize
 @click.argument("file")
 @flags.split_flags
 @flags.validation_flag
+@click.option(
+    "--validation-sample",
+    is_flag=True,
+    help="The same, on the fixed sample of users that sliders and searches use for large data.",
+)
 @flags.model_flags
 @flags.scoring_flags
 @flags.metrics_flag
@@ -34,6 +39,7 @@ def evaluate(
     test: str | None,
     splitting: SplitOptions,
     validation: bool,
+    validation_sample: bool,
     model: Model,
     scoring: Scoring,
     keys: list[str],
@@ -43,7 +49,7 @@ def evaluate(
     items: Source | None,
 ) -> None:
     """Fit a model to FILE, and give its test figures."""
-    stage: Stage = "validation" if validation else "test"
+    stage: Stage = "sample" if validation_sample else "validation" if validation else "test"
     data = read_sources(sources_of(file, items, test), options).data
     folds = split_with_notices(data, splitting, stage).folds(stage)
     print_notices(model.notices(folds[0]))

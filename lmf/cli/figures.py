@@ -16,8 +16,13 @@ def figure_lines(
         settings = ", ".join(f"{name} {value}" for name, value in summary["params"].items())
         yield f"{summary['model']}: {settings}; fitted in {summary['fit_seconds']:.2f} s"
     users = summary["users"]
+    opening = (
+        "Validation figures for a sample of"
+        if stage == "sample"
+        else f"{stage.title()} figures for"
+    )
     yield (
-        f"{stage.capitalize()} figures for {counted(users['evaluated'], 'user')} "
+        f"{opening} {counted(users['evaluated'], 'user')} "
         f"({users['skipped']:,} skipped: nothing held out), with 95% intervals"
     )
     if period := period_words(folds):

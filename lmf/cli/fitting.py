@@ -1,9 +1,14 @@
 """A command's one fit, here or sharded over a cluster."""
 
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any
+
+from lmf.cli.output import print_notices
 from lmf.cluster.client import connect
 from lmf.cluster.fitting import fit_sharded, require_shardable
 from lmf.cluster.ranking import rank_sharded
 from lmf.data.fold import Fold
+from lmf.handover.list_maker import ListMaker
 from lmf.models.base import Model
 from lmf.ranking.rank import warm_up
 from lmf.runtime.control import active_seconds, progress
@@ -16,11 +21,25 @@ def fit_and_rank(model: Model, fold: Fold, depth: int, scheduler: str | None) ->
         warm_up()
         progress(f"Fitting {model.label}")
         return train(model, fold, depth=depth)
-    require_shardable(model)
-
-    with connect(scheduler) as client:
+    with cluster_for(model, scheduler) as client:
         progress(f"Fitting {model.label} on the cluster")
         started = active_seconds()
         fit_sharded(model, model.training_matrix(fold), client)
         seconds = active_seconds() - started
         return Result(rank_sharded(model, fold, client, depth), seconds)
+
+
+def fit_for_lists(model: Model, fold: Fold, client: Any = None) -> ListMaker:
+    print_notices(model.notices(fold))
+    if client is None:
+        return ListMaker.fitted(model, fold)
+    progress(f"Fitting {model.label} on the cluster")
+    return ListMaker.of(fit_sharded(model, model.training_matrix(fold), client), fold)
+
+
+def cluster_for(model: Model, scheduler: str | None) -> AbstractContextManager[Any]:
+    """Its client, or None with no scheduler."""
+    if scheduler is None:
+        return nullcontext()
+    require_shardable(model)
+    return connect(scheduler)

@@ -1,21 +1,22 @@
 """Flags that several commands share."""
 
 import functools
-import json
 from collections.abc import Callable
 from dataclasses import fields
 from typing import Any
 
 import click
 
+from lmf.cli.config import from_recipe, is_typed
 from lmf.data.split_options import FALLBACKS, METHODS, REPEATS, SplitOptions
 from lmf.errors import InputError
 from lmf.metrics.scoring import GAINS, NOVELTY_SCALES, SIMILARITIES, Scoring
 from lmf.models.confidence import CONFIDENCES
+from lmf.models.importing import named_model
 from lmf.models.logistic.solvers import SOLVERS
-from lmf.models.registry import MODELS, make_model
+from lmf.models.registry import MODELS
 from lmf.study.evaluation import metric_keys
-from lmf.study.reproduce import NAMED_SETTINGS
+from lmf.study.reproduce import NAMED_SETTINGS, setting_value
 
 Command = Callable[..., Any]
 
@@ -30,7 +31,11 @@ json_flag = click.option("--json", "as_json", is_flag=True, help="Print one JSON
 k_flag = click.option("-k", type=int, default=10, show_default=True, help="The length of a list.")
 seed_flag = click.option("--seed", type=int, default=0, show_default=True, help="The model's seed.")
 model_flag = click.option(
-    "--model", type=click.Choice(list(MODELS)), default="lmf", show_default=True
+    "--model",
+    default="lmf",
+    show_default=True,
+    metavar="NAME",
+    help=f"{', '.join(MODELS)}, or your own as package.module:Class.",
 )
 workspace_flag = click.option("--workspace", metavar="DIR", help="Where finished runs are kept.")
 scheduler_flag = click.option("--scheduler", metavar="ADDRESS", help="A Dask scheduler to work on.")
@@ -45,6 +50,11 @@ metrics_flag = click.option(
 )
 validation_flag = click.option(
     "--validation", is_flag=True, help="Give validation figures, and leave test unseen."
+)
+repeats_flag = click.option(
+    "--repeats",
+    type=click.Choice(REPEATS),
+    help="Whether items that a user already had are listed and counted. Default: exclude.",
 )
 
 
@@ -74,11 +84,7 @@ def split_flags(command: Command) -> Command:
         click.option("--cut", metavar="DATE", help="The first day of a backtest's first window."),
         click.option("--horizon", type=int, metavar="DAYS", help="The length of a window (30)."),
         click.option("--windows", type=int, metavar="N", help="The number of test windows (3)."),
-        click.option(
-            "--repeats",
-            type=click.Choice(REPEATS),
-            help="Whether items that a user already had are listed and counted. Default: exclude.",
-        ),
+        repeats_flag,
         click.option(
             "--fallback",
             type=click.Choice(FALLBACKS),
@@ -125,9 +131,12 @@ def model_flags(command: Command) -> Command:
     def gathered(*arguments: Any, model: str, others: tuple[str, ...], **given: Any) -> Any:
         named = {name: given.pop(name) for name in NAMED_SETTINGS}
         params = {name: value for name, value in named.items() if value is not None}
-        return command(
-            *arguments, model=make_model(model, params | dict(map(_setting, others))), **given
-        )
+        typed = dict(map(_setting, others)) if is_typed("others") else {}
+        settings = dict(map(_setting, from_recipe("others")))
+        settings |= {
+            name: v for name, v in params.items() if name not in settings or is_typed(name)
+        }
+        return command(*arguments, model=named_model(model, settings | typed), **given)
 
     return _all_of(
         model_flag,
@@ -139,7 +148,7 @@ def model_flags(command: Command) -> Command:
         click.option("--epochs", type=int),
         click.option("--confidence", type=click.Choice(CONFIDENCES)),
         click.option("--solver", type=click.Choice(list(SOLVERS))),
-        seed_flag,
+        click.option("--seed", type=int, help="The model's seed. Default: 0."),
         click.option(
             "--set",
             "others",
@@ -154,8 +163,10 @@ def _setting(given: str) -> tuple[str, Any]:
     name, equals, value = given.partition("=")
     if not equals:
         raise InputError(f"--set takes a name and a value, such as neighbours=50, not {given}.")
-    try:
-        number = json.loads(value)
-    except ValueError:
-        return name, value
-    return name, number if isinstance(number, int | float) else value
+    return name, setting_value(value)
+
+
+def typed_flags(*besides: str) -> list[str]:
+    """Those on the command line itself, apart from the parameters with these names."""
+    options = click.get_current_context().command.params
+    return [one.opts[0] for one in options if is_typed(str(one.name)) and one.name not in besides]

@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from lmf.cli.config import from_recipe
 from lmf.errors import InputError
 from lmf.ingest.options import CHOICES, ReadOptions, flag_of
 from lmf.ingest.source import Source
@@ -51,7 +52,8 @@ def reading_options(command: Callable[..., Any]) -> Callable[..., Any]:
     @functools.wraps(command)
     def gathered(*arguments: Any, items: str | None, **given: Any) -> Any:
         chosen = {field.name: given.pop(field.name) for field in fields(ReadOptions)}
-        chosen["event_weights"] = dict(map(_event_weight, chosen["event_weights"])) or None
+        weights = (*from_recipe("event_weights"), *chosen["event_weights"])
+        chosen["event_weights"] = dict(map(_event_weight, weights)) or None
         source = None if items is None else Source.of(items)
         return command(*arguments, options=ReadOptions(**chosen), items=source, **given)
 

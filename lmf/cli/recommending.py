@@ -1,53 +1,122 @@
-"""`lmf recommend`."""
+"""`lmf fit` and `lmf recommend`."""
+
+from functools import partial
+from pathlib import Path
 
 import click
 
 from lmf.cli import flags
-from lmf.cli.fitting import fit_and_rank
+from lmf.cli.fitting import cluster_for, fit_for_lists
 from lmf.cli.inputs import read_sources, sources_of, writable
-from lmf.cli.output import print_result
+from lmf.cli.output import print_notices, print_result
 from lmf.cli.reading import reading_options
+from lmf.cluster.ranking import answer_sharded
 from lmf.data.fold import Fold
+from lmf.errors import InputError
+from lmf.handover import saving
+from lmf.handover.exports import write_lists
+from lmf.handover.list_maker import repeats_advice, whole_fold
 from lmf.ingest.options import ReadOptions
 from lmf.ingest.source import Source
 from lmf.metrics.scoring import Scoring
 from lmf.models.base import Model
-from lmf.ranking.export import recommendations
 from lmf.store.files import atomic_write
 
 
 @click.command()
 @click.argument("file")
-@click.option(
-    "--out", required=True, metavar="FILE", help="The CSV to write: user,item,rank,score."
-)
-@flags.k_flag
+@click.option("--out", required=True, metavar="MODEL", help="The model file to write.")
 @flags.model_flags
+@flags.repeats_flag
 @flags.scheduler_flag
 @flags.json_flag
 @reading_options
-def recommend(
+def fit(
     file: str,
     out: str,
-    k: int,
     model: Model,
+    repeats: str | None,
     scheduler: str | None,
     as_json: bool,
     options: ReadOptions,
     items: Source | None,
 ) -> None:
-    """Fit a model to all of FILE, and write everyone's top K."""
-    depth, path = Scoring(k=k).k, writable(out, file)
-    fold = Fold.whole(read_sources(sources_of(file, items, None), options).data)
-    table = recommendations(fit_and_rank(model, fold, depth, scheduler).rankings, depth)
+    """Fit a model to all of FILE, and save it."""
+    path, fold = _writable(out, file), _everything(file, options, items, repeats)
+    print_notices(saving.file_notices(model))
+    with cluster_for(model, scheduler) as client:
+        maker = fit_for_lists(model, fold, client)
     with atomic_write(path) as written:
-        table.to_csv(written, index=False)
+        saving.write(maker, written)
+    users, n_items = fold.train.shape
+    result = {"model": model.name, "params": model.params, "repeats": maker.repeats}
+    line = f"Saved {model.label} for {users:,} users and {n_items:,} items to {out}."
+    print_result(result | {"users": users, "items": n_items}, [line], as_json)
+
+
+@click.command()
+@click.argument("file", required=False)
+@click.option("--from", "saved", metavar="MODEL", help="A model file, in place of FILE.")
+@click.option(
+    "--out",
+    required=True,
+    metavar="FILE",
+    help="The lists to write: user,item,rank,score. CSV, or Parquet if it ends in .parquet.",
+)
+@flags.k_flag
+@flags.model_flags
+@flags.repeats_flag
+@flags.scheduler_flag
+@flags.json_flag
+@reading_options
+def recommend(
+    file: str | None,
+    saved: str | None,
+    out: str,
+    k: int,
+    model: Model,
+    repeats: str | None,
+    scheduler: str | None,
+    as_json: bool,
+    options: ReadOptions,
+    items: Source | None,
+) -> None:
+    """Write everyone's top K, from a fit to all of FILE or from a saved model."""
+    depth, path = Scoring(k=k).k, _writable(out, file, saved)
+    if saved:
+        if others := flags.typed_flags("saved", "out", "k", "as_json", "config"):
+            raise InputError(
+                f"A saved model is fitted already, so --from cannot be used with "
+                f"{'FILE' if file else others[0]}."
+            )
+        maker = saving.read(Path(saved))
+        table = maker.exported(depth)
+    elif file:
+        fold = _everything(file, options, items, repeats)
+        with cluster_for(model, scheduler) as client:
+            maker = fit_for_lists(model, fold, client)
+            sharded = None if client is None else partial(answer_sharded, model, client)
+            table = maker.exported(depth, sharded)
+    else:
+        raise InputError("Give a FILE to fit a model to, or a saved model with --from.")
+    with atomic_write(path) as written:
+        write_lists(table, out, written)
     users = table["user"].nunique()
     result = {
-        "model": model.name,
-        "params": model.params,
+        "model": maker.model.name,
+        "params": maker.model.params,
         "k": k,
         "users": users,
         "rows": len(table),
     }
     print_result(result, [f"Wrote {len(table):,} rows for {users:,} users to {out}."], as_json)
+
+
+def _writable(out: str, *inputs: str | None) -> Path:
+    return writable(out, *inputs, click.get_current_context().params["items"])
+
+
+def _everything(file: str, options: ReadOptions, items: Source | None, repeats: str | None) -> Fold:
+    data = read_sources(sources_of(file, items, None), options).data
+    print_notices(repeats_advice(data, repeats))
+    return whole_fold(data, repeats)

@@ -16,18 +16,17 @@ from lmf.ingest.options import ReadOptions
 from lmf.ingest.source import Source
 from lmf.metrics.registry import FOLD_IN, METRICS
 from lmf.metrics.scoring import Scoring
+from lmf.models.importing import named_model
 from lmf.ranking.rank import warm_up
 from lmf.runtime.control import progress
 from lmf.study.evaluation import about_fit, summary
 from lmf.tuning.baselines import keep_winner
-from lmf.tuning.search import Search, SearchPlan, require_budget
-
-TRIALS = 25
+from lmf.tuning.search import USUAL_TRIALS, Search, SearchPlan, require_budget
 
 
 @click.command()
 @click.argument("file")
-@click.option("--trials", type=int, help=f"The budget of trials. Default: {TRIALS}.")
+@click.option("--trials", type=int, help=f"The budget of trials. Default: {USUAL_TRIALS}.")
 @click.option("--seconds", type=float, help="A budget of time, instead or as well.")
 @click.option("--goal", default="ndcg", show_default=True, metavar="METRIC")
 @click.option("--growing-lambda", is_flag=True, help="Search the regularization exponent too.")
@@ -62,7 +61,8 @@ def tune(
 
     Finished trials are kept, so the same command goes on from where it was stopped.
     """
-    trials = TRIALS if trials is None and seconds is None else trials
+    trials = USUAL_TRIALS if trials is None and seconds is None else trials
+    model = named_model(model).name
     plan = SearchPlan(model, goal, scoring, seed, growing_lambda=growing_lambda)
     require_budget(trials, seconds)
     study = open_study(file, options, items, test, splitting, workspace)

@@ -8,7 +8,7 @@ import numpy as np
 from lmf.cluster.client import collect, run_on, send, workers_of
 from lmf.data.fold import Fold
 from lmf.models.base import Model
-from lmf.ranking.rank import Answer, Request, answer, rank, rankings_from, request_for
+from lmf.ranking.rank import Answer, Request, answer_by, rankings_from, request_for
 from lmf.ranking.rankings import DEPTH, Rankings
 from lmf.runtime.parallel import shares
 
@@ -21,19 +21,25 @@ def rank_sharded(
 ) -> Rankings:
     """The same result as `rank`, for any fitted model. Every worker gets a copy of the model."""
     request = request_for(fold, depth, seed, positions=True)
+    return rankings_from(fold, request, answer_sharded(model, client, request))
+
+
+def answer_sharded(model: Model, client: "Client", request: Request) -> Answer:
     if not len(request.users):
-        return rank(model, fold, depth, seed)
+        return answer_by(model, request)
     workers, size = workers_of(client), request.block_size
     shared = send(client, model, workers)
     futures = [
-        run_on(client, worker, _answer, shared, send(client, _part(request, rows), [worker]), size)
+        run_on(
+            client, worker, answer_by, shared, send(client, _part(request, rows), [worker]), size
+        )
         for worker, rows in zip(
             workers, shares(len(request.users), size, len(workers)), strict=False
         )
     ]
     parts = list(collect(futures))
     joined = (np.concatenate([getattr(part, f.name) for part in parts]) for f in fields(Answer))
-    return rankings_from(fold, request, Answer(*joined))
+    return Answer(*joined)
 
 
 def _part(request: Request, rows: slice) -> Request:
@@ -45,7 +51,3 @@ def _part(request: Request, rows: slice) -> Request:
         wanted_starts=starts - starts[0],
         wanted=request.wanted[starts[0] : starts[-1]],
     )
-
-
-def _answer(model: Model, request: Request, size: int) -> Answer:
-    return answer(model.score, request, size)

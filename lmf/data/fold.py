@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
 
@@ -95,6 +96,16 @@ class Fold:
         """What sliders and searches are judged on: this fold, unless it is large."""
         large = len(self.users) * len(self.catalogue) > LIVE_CELLS
         return self.sample(LIVE_USERS) if large else self
+
+    @property
+    def user_ids(self) -> pd.Index:
+        """The id of each row of `train`."""
+        return self.data.user_ids[self.users]
+
+    @property
+    def item_ids(self) -> pd.Index:
+        """The id of each column of `train`."""
+        return self.data.item_ids[self.catalogue]
 
     @cached_property
     def held_out(self) -> HeldOut:

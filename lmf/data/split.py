@@ -76,6 +76,14 @@ class Split:
                 )
         return self._folds[stage]
 
+    def user_ids(self, stage: Stage = "test") -> pd.Index:
+        """The id of each row of a model that `lmf.evaluate` fitted for this stage."""
+        return self.fold(stage).user_ids
+
+    def item_ids(self, stage: Stage = "test") -> pd.Index:
+        """The id of each of its columns. Items with no training row have no column."""
+        return self.fold(stage).item_ids
+
     def require_held_out(self) -> None:
         self.folds("test")
         self.folds("validation")

@@ -1,6 +1,7 @@
 """What the models of this package share: checked settings, a half-life, and a fit in epochs."""
 
 import copy
+import inspect
 import warnings
 from abc import abstractmethod
 from collections.abc import Iterator
@@ -11,7 +12,7 @@ from scipy.sparse import csr_matrix
 from lmf.data.fold import Fold
 from lmf.errors import DataWarning, require_choice
 from lmf.models.base import Epoch, Model, Params
-from lmf.models.cloning import argument_names
+from lmf.models.cloning import argument_names, described
 from lmf.models.matrix import trainable
 from lmf.models.settings import SearchSpace, rounded
 from lmf.runtime.blas import single_threaded_blas
@@ -70,16 +71,29 @@ class BuiltInModel(Model):
 
     def with_params(self, **changes: Any) -> Self:
         # A subclass may have any constructor, so a copy is set up again by the one that we wrote.
-        ours = next(
-            kind
-            for kind in reversed(type(self).__mro__)
-            if issubclass(kind, BuiltInModel) and set(self._chosen) <= set(argument_names(kind))
-        )
         for name in changes:
             require_choice(f"A setting of {self.label}", name, self._chosen)
         twin = copy.copy(self)
-        ours.__init__(twin, **self._chosen | changes)
+        self._plain_class().__init__(twin, **self._chosen | changes)
         return twin
+
+    def __repr__(self) -> str:
+        return described(type(self).__name__, self.chosen_params)
+
+    @property
+    def chosen_params(self) -> Params:
+        """The settings that were given, unless at their defaults. A fit does not change them."""
+        usual = self._plain_class()()._chosen
+        return {name: value for name, value in self._chosen.items() if value != usual[name]}
+
+    def _plain_class(self) -> Any:
+        """The class of ours whose constructor takes all the settings."""
+        return next(
+            kind
+            for kind in reversed(type(self).__mro__)
+            if issubclass(kind, BuiltInModel) and not inspect.isabstract(kind)
+            if set(self._chosen) <= set(argument_names(kind))
+        )
 
     def _completed(self, matrix: csr_matrix) -> Params:
         """The chosen settings, with defaults from this data in place of None."""

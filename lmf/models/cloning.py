@@ -2,6 +2,8 @@
 
 import copy
 import inspect
+import math
+from collections.abc import Callable
 from typing import Any, TypeVar
 
 import numpy as np
@@ -16,7 +18,18 @@ def class_path(kind: type) -> str:
     return f"{kind.__module__}:{kind.__qualname__}"
 
 
-def argument_names(kind: type) -> list[str]:
+def is_class_path(name: str) -> bool:
+    """Whether it has the form package.module:Class. A class made in a function has <locals>."""
+    module, colon, attribute = name.partition(":")
+    parts = [*module.split("."), *attribute.replace(".<locals>", "").split(".")]
+    return bool(colon) and all(part.isidentifier() for part in parts)
+
+
+def described(kind: str, settings: dict[str, Any]) -> str:
+    return f"{kind}({', '.join(f'{name}={value!r}' for name, value in settings.items())})"
+
+
+def argument_names(kind: Callable[..., Any]) -> list[str]:
     """Those of the constructor that can be given by name."""
     parameters = inspect.signature(kind).parameters.values()
     return [p.name for p in parameters if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)]
@@ -26,7 +39,12 @@ def settings_of(model: object) -> dict[str, Any]:
     """The constructor's arguments that it kept under their own names, as far as JSON holds them."""
     kept = _kept_arguments(model)
     kept = {name: v.item() if isinstance(v, np.generic) else v for name, v in kept.items()}
-    return {name: value for name, value in kept.items() if isinstance(value, _PLAIN)}
+    return {name: value for name, value in kept.items() if is_plain(value)}
+
+
+def is_plain(value: object) -> bool:
+    """Whether JSON holds it as one value."""
+    return isinstance(value, _PLAIN) and not (isinstance(value, float) and not math.isfinite(value))
 
 
 def rebuilt(model: Instance, changes: dict[str, Any]) -> Instance:

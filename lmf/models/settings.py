@@ -12,11 +12,15 @@ LARGEST_REGULARIZATION = 1e18
 
 @dataclass(frozen=True)
 class Range:
-    """A setting's range for a search, on a log scale."""
+    """A setting's range for a search: on a log scale if it starts above 0, and else evenly."""
 
     low: float
     high: float
     whole: bool = False
+
+    def __post_init__(self) -> None:
+        if not self.low <= self.high:
+            raise InputError(f"A range must run upwards, and not from {self.low} to {self.high}.")
 
 
 SearchSpace = dict[str, Range | tuple[Any, ...]]

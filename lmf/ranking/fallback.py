@@ -15,9 +15,14 @@ _SCORES: WeakKeyDictionary[Fold, Floats] = WeakKeyDictionary()
 
 
 def fallback_order(fold: Fold, seed: int = 0) -> NDArray[np.int32]:
-    """The catalogue's columns, best first, as `recent` ranks them at its defaults."""
+    """The catalogue's columns, best first, as `recent` ranks them at its defaults.
+
+    Without times, they are ranked by popularity.
+    """
     if fold not in _SCORES:
-        _SCORES[fold] = bestseller_scores(fold.timeline.decayed_rows(BESTSELLER_HALF_LIFE))
+        timed = fold.data.has_times
+        rows = fold.timeline.decayed_rows(BESTSELLER_HALF_LIFE) if timed else fold.train.sign()
+        _SCORES[fold] = bestseller_scores(rows)
     ties = tie_order(len(fold.catalogue), seed)[::-1]
     return ties[np.argsort(-_SCORES[fold][ties], kind="stable")]
 

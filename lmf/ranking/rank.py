@@ -1,7 +1,9 @@
 """One blocked pass over the catalogue: from a model's scores to Rankings."""
 
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,11 +13,12 @@ from lmf.data.fold import Fold
 from lmf.errors import InputError, require_whole
 from lmf.models.base import Model
 from lmf.models.logistic.model import LogisticMF
+from lmf.models.ownership import blamed, is_own
 from lmf.ranking.fallback import with_fallback
 from lmf.ranking.rankings import DEPTH, NO_ITEM, Rankings, tie_order
 from lmf.ranking.select import Ints, Longs, select
 from lmf.runtime.compiled import Doubles, Floats
-from lmf.runtime.control import progress
+from lmf.runtime.control import on_this_thread, progress
 from lmf.runtime.parallel import blocks, map_blocks
 
 CELLS_PER_BLOCK = 6_000_000
@@ -61,7 +64,12 @@ def rank(
     Without `positions`, only held-out items inside the list get a position, and none a midrank.
     """
     request = request_for(fold, depth, seed, positions)
-    return rankings_from(fold, request, answer(model.score, request, request.block_size))
+    return rankings_from(fold, request, answer_by(model, request))
+
+
+def answer_by(model: Model, request: Request, size: int | None = None) -> Answer:
+    with blamed(model), on_this_thread() if is_own(model) else nullcontext():
+        return answer(model.score, request, size or request.block_size)
 
 
 def top_items(scores: Floats, exclude: csr_matrix, depth: int, seed: int = 0) -> Ints:
@@ -84,11 +92,19 @@ def request_for(fold: Fold, depth: int, seed: int, positions: bool) -> Request:
     return Request(users, masked, starts, wanted, _capped(depth, columns), seed, positions)
 
 
+def lists_request(
+    rows: NDArray[np.integer], histories: csr_matrix, counts_repeats: bool, depth: int
+) -> Request:
+    """For the lists alone, of these rows of the histories."""
+    columns = histories.shape[1]
+    masked = csr_matrix((len(rows), columns)) if counts_repeats else histories[rows]
+    nothing = (np.zeros(len(rows) + 1, np.int64), np.empty(0, np.int32))
+    return Request(rows, masked, *nothing, _capped(depth, columns), 0, False)
+
+
 def answer(score: Callable[[NDArray[np.integer]], Floats], request: Request, size: int) -> Answer:
     (users, columns), pairs = request.masked.shape, len(request.wanted)
-    by_priority = tie_order(columns, request.seed)
-    priority = np.empty_like(by_priority)
-    priority[by_priority] = np.arange(columns)
+    priority, by_priority = _priorities(columns, request.seed)
     masked_starts = request.masked.indptr.astype(np.int64)
     masked = request.masked.indices.astype(np.int32, copy=False)
     found = Answer(
@@ -100,8 +116,11 @@ def answer(score: Callable[[NDArray[np.integer]], Floats], request: Request, siz
 
     def work(rows: slice) -> None:
         scores = np.ascontiguousarray(score(request.users[rows]), np.float32)
-        if scores.shape != (rows.stop - rows.start, columns):
-            raise InputError("The model was fitted to another catalogue than the one to rank.")
+        if scores.shape != (shape := (rows.stop - rows.start, columns)):
+            raise InputError(
+                f"The scores have the shape {scores.shape}, and they must be users × items: "
+                f"{shape}. The model may have been fitted to another catalogue."
+            )
         edges, top = slice(rows.start, rows.stop + 1), found.top[rows]
         order = (scores.view(np.int32), priority, by_priority, masked_starts[edges], masked)
         wanted = (request.wanted_starts[edges], request.wanted, bool(request.positions))
@@ -147,6 +166,15 @@ def warm_up() -> None:
     progress("Compiling the fold-in", 0.8)
     model.fold_in(pairs)
     progress("Compiled", 1.0)
+
+
+@lru_cache(maxsize=8, typed=True)  # Drawing the order takes longer than ranking one user.
+def _priorities(columns: int, seed: int) -> tuple[Ints, Ints]:
+    """Each column's priority among ties, and the columns by priority."""
+    by_priority = tie_order(columns, seed)
+    priority = np.empty_like(by_priority)
+    priority[by_priority] = np.arange(columns)
+    return priority, by_priority
 
 
 def _capped(depth: int, columns: int) -> int:

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 # Background work waits this long for urgent work, then takes a turn, so that it never starves.
 LONGEST_WAIT_SECONDS = 3.0
@@ -105,3 +105,13 @@ def step(noun: str, done: int, count: int) -> Iterator[None]:
 def active_seconds() -> float:
     """Seconds on a clock that stands still while this computation gives way."""
     return time.monotonic() - current_control().paused_seconds
+
+
+@contextmanager
+def on_this_thread() -> Iterator[None]:
+    """Inside, blocks run one after another on the calling thread."""
+    token = _current.set(replace(current_control(), one_core=True))
+    try:
+        yield
+    finally:
+        _current.reset(token)

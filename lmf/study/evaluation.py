@@ -20,6 +20,7 @@ from lmf.metrics.segments import column_segments, user_segments
 from lmf.metrics.tally import Measured
 from lmf.metrics.top_k import TopK
 from lmf.models.base import Model, Params
+from lmf.models.ownership import blamed
 from lmf.runtime.control import progress, step
 from lmf.study.reactions import measure_reactions
 from lmf.study.results import Result
@@ -40,7 +41,8 @@ def fit_and_summarize(
     fit: Callable[[Model, Fold], Result],
 ) -> dict[str, Any]:
     """Each fold has its own fit. The model itself is fitted to the last."""
-    models = [*(model.with_params() for _ in folds[1:]), model]
+    with blamed(model):
+        models = [*(model.with_params() for _ in folds[1:]), model]
     reacts = model.folds_in and any(METRICS[key].needs == FOLD_IN for key in keys)
     windows, results = [], []
     for done, fold in enumerate(folds):

@@ -5,6 +5,7 @@ import json
 from collections.abc import Iterable
 from dataclasses import replace
 
+from lmf.models.cloning import is_class_path
 from lmf.models.registry import FLOORS, MODELS
 from lmf.store.datasets import checked_name
 from lmf.store.run_store import RunRecord, RunStore
@@ -79,7 +80,8 @@ class KeptRuns:
             spec = Spec(self._split, record.model, json.loads(record.params), record.version)
         except ValueError:
             return None
-        return spec if spec.id == record.id and spec.model in (*MODELS, IMPORTED) else None
+        is_known = spec.model in (*MODELS, IMPORTED) or is_class_path(spec.model)
+        return spec if spec.id == record.id and is_known else None
 
 
 def _record_of(spec: Spec) -> RunRecord:

@@ -82,7 +82,7 @@ def on_corrected_split(study: Study) -> Study:
     """
     corrected = with_split(study, study.options)
     for run in study.runs.kept():
-        if run.spec.model != IMPORTED:
+        if run.spec.model != IMPORTED and not (run.spec.is_own and run.spec.is_outdated):
             spec = corrected.spec(run.spec.model, run.spec.params)
             corrected.runs.keep(spec, run.name, run.note, run.trials)
     if sliders := study.workspace.recall(f"sliders {study.id}"):

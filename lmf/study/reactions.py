@@ -10,6 +10,7 @@ from lmf.data.fold import Fold
 from lmf.metrics.reactions import RESPONSE_WINDOW
 from lmf.metrics.similarity import item_vectors
 from lmf.models.base import Model, fit_to
+from lmf.models.ownership import blamed
 from lmf.ranking.rank import rank, top_items
 from lmf.ranking.rankings import DEPTH, NO_ITEM
 from lmf.ranking.reactions import Reactions
@@ -36,6 +37,11 @@ DESCRIPTION = (
 @single_threaded_blas()
 def measure_reactions(model: Model, fold: Fold, depth: int = DEPTH) -> Reactions:
     """For a fitted model. The users sampled depend on the fold alone."""
+    with blamed(model):
+        return _measured(model, fold, depth)
+
+
+def _measured(model: Model, fold: Fold, depth: int) -> Reactions:
     seed = model.params.get("seed")
     another_seed = {"seed": (seed + 1) % 2**32} if isinstance(seed, int) else {}
     reseeded = fit_to(model.with_params(**another_seed), fold)

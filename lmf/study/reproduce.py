@@ -1,7 +1,9 @@
 """The command, and the lines of Python, that repeat a run."""
 
+import json
 import shlex
 from dataclasses import asdict
+from typing import Any
 
 from lmf.ingest.options import flag_of
 from lmf.metrics.scoring import Scoring
@@ -9,11 +11,12 @@ from lmf.study.runs import IMPORTED, Spec
 from lmf.study.study import Study
 
 NAMED_SETTINGS = ("alpha", "regularization", "factors", "epochs", "confidence", "solver", "seed")
+STAGE_FLAGS = {"test": [], "validation": ["--validation"], "sample": ["--validation-sample"]}
 
 
 def data_arguments(study: Study) -> list[str]:
     """FILE, and the flags that read and split it as this study did."""
-    files = _file_names(study)
+    files = file_names(study)
     words = [files.pop("data"), *study.dataset.options.flags()]
     for role, name in files.items():
         words += [f"--{role}", name]
@@ -26,45 +29,74 @@ def data_arguments(study: Study) -> list[str]:
 
 def scoring_arguments(scoring: Scoring) -> list[str]:
     words = []
-    for name, value in _changed(scoring).items():
+    for name, value in changed_scoring(scoring).items():
         flag = "-k" if name == "k" else flag_of(name)
         words += [flag] if value is True else [flag, str(value)]
     return words
 
 
-def command(study: Study, spec: Spec, stage: str, scoring: Scoring) -> str:
-    if spec.model == IMPORTED:
-        parts = [*data_arguments(study), "--recommendations", "lists.csv"]
-        parts += ["--validation"] if stage != "test" else []
-        return shlex.join(["lmf", "score", *parts, *scoring_arguments(scoring)])
-    words = ["lmf", "evaluate", *data_arguments(study)]
-    words += ["--model", spec.model]
+def model_arguments(spec: Spec) -> list[str]:
+    words = ["--model", spec.model]
     for name, value in spec.params.items():
-        if value is not None:
+        if spec.is_own:  # Its settings may share a name with ours, and mean something else.
+            words += ["--set", f"{name}={setting_text(value)}"]
+        elif value is not None:
             named = name in NAMED_SETTINGS
             words += [f"--{name}", str(value)] if named else ["--set", f"{name}={value}"]
-    words += ["--validation"] if stage != "test" else []
-    return shlex.join([*words, *scoring_arguments(scoring)])
+    return words
+
+
+def setting_text(value: object) -> str:
+    """What `setting_value` reads back."""
+    is_bare = isinstance(value, str) and setting_value(value) == value
+    return str(value) if is_bare else json.dumps(value)
+
+
+def setting_value(text: str) -> Any:
+    """A number, true, false, null or quoted text as in JSON. Anything else is text."""
+    try:
+        value = json.loads(text)
+    except ValueError:
+        return text
+    return text if isinstance(value, list | dict) else value
+
+
+def command(study: Study, spec: Spec, stage: str, scoring: Scoring) -> str:
+    if spec.model == IMPORTED:
+        words = ["lmf", "score", *data_arguments(study), "--recommendations", "lists.csv"]
+    else:
+        words = ["lmf", "evaluate", *data_arguments(study), *model_arguments(spec)]
+    return shlex.join([*words, *STAGE_FLAGS[stage], *scoring_arguments(scoring)])
 
 
 def python(study: Study, spec: Spec, stage: str, scoring: Scoring) -> str:
-    files = _file_names(study)
+    files = file_names(study)
     reading = [repr(files.pop("data")), *_keywords(files | study.dataset.options.to_json())]
-    model = f"lmf.make_model({spec.model!r}, {spec.params!r})"
     splitting = _keywords({"seed": study.seed} | study.options.keywords())
-    judging = _keywords({"stage": "test" if stage == "test" else "validation"} | _changed(scoring))
+    judging = _keywords({"stage": stage} | changed_scoring(scoring))
+    module, _, kind = spec.model.partition(":")
+    settings = _keywords(spec.params)
+    if spec.is_own:
+        imports = [] if module == "__main__" else [f"from {module} import {kind.split('.')[0]}"]
+        model = f"{kind}(**{spec.params!r})"
+    else:
+        imports, model = [], f"lmf.make_model({', '.join([repr(spec.model), *settings])})"
     return "\n".join(
         [
-            "import lmf\n",
+            "import lmf",
+            *imports,
+            "",
             f"data = lmf.read({', '.join(reading)})",
             f"parts = lmf.split(data, {study.method!r}, {', '.join(splitting)})",
             f"model = {model}",
             f"figures = lmf.evaluate(model, parts, {', '.join(judging)})",
+            'for metric, value in figures["metrics"].items():',
+            "    print(metric, value)",
         ]
     )
 
 
-def _file_names(study: Study) -> dict[str, str]:
+def file_names(study: Study) -> dict[str, str]:
     names = {role: name for role, (name, _) in study.dataset.files.items()}
     if sample := study.dataset.sample:
         names["data"] = f"sample:{sample.lower()}"
@@ -72,7 +104,7 @@ def _file_names(study: Study) -> dict[str, str]:
     return names
 
 
-def _changed(scoring: Scoring) -> dict[str, object]:
+def changed_scoring(scoring: Scoring) -> dict[str, object]:
     usual = asdict(Scoring())
     return {name: value for name, value in asdict(scoring).items() if value != usual[name]}
 

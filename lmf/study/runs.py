@@ -5,14 +5,14 @@ from functools import cached_property
 
 from lmf.errors import InputError
 from lmf.models.base import Model, Params
-from lmf.models.registry import MODELS, SLIDER_MODEL, make_model
+from lmf.models.registry import MODELS, SLIDER_MODEL, can_remake, label_of, remake
 from lmf.store.ids import digest
 
 IMPORTED = "imported"
 # What imported lists were made from: the stored key, and the words for it.
-SAW_VALIDATION = "train and validation"
+SAW_VALIDATION, SAW_TRAIN = "train and validation", "train alone"
 BY_WINDOW, BY_TEST_WINDOW = "each window", "each test window"
-TRAINED_ON = {SAW_VALIDATION: "train and validation", "train alone": "train alone"}
+TRAINED_ON = {SAW_VALIDATION: "train and validation", SAW_TRAIN: "train alone"}
 MADE_FROM = TRAINED_ON | {
     BY_WINDOW: "each window's training rows",
     BY_TEST_WINDOW: "each test window's training rows",
@@ -45,7 +45,7 @@ class Spec:
 
     @property
     def model_label(self) -> str:
-        return "Imported lists" if self.model == IMPORTED else MODELS[self.model].label
+        return "Imported lists" if self.model == IMPORTED else label_of(self.model)
 
     @property
     def settings(self) -> str:
@@ -65,8 +65,13 @@ class Spec:
 
     @property
     def is_outdated(self) -> bool:
-        """Whether another version of the algorithm made it, so that it cannot be refitted."""
-        return self.model in MODELS and self.version != MODELS[self.model].version
+        """Whether the code that made it has changed or is absent, so that it cannot be refitted."""
+        return self.model != IMPORTED and not can_remake(self.model, self.version)
+
+    @property
+    def is_own(self) -> bool:
+        """Whether its model is a user's."""
+        return self.model != IMPORTED and self.model not in MODELS
 
     @property
     def is_baseline(self) -> bool:
@@ -85,10 +90,15 @@ class Spec:
             raise InputError("Imported lists come with no model.")
         if self.is_outdated:
             raise InputError(self.outdated_words)
-        return make_model(self.model, self.params)
+        return remake(self.model, self.params, self.version)
 
     @property
     def outdated_words(self) -> str:
+        if self.is_own:
+            return (
+                f"The code of {self.model_label} that made this run is not loaded here. Its stored "
+                "figures are kept, but it cannot be fitted again."
+            )
         return (
             f"This run was made by an earlier version of {self.model_label}. Its stored figures "
             "are kept, but it cannot be fitted again."

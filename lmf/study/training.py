@@ -11,6 +11,7 @@ from lmf.metrics.top_k import TopK
 from lmf.models.base import Model
 from lmf.models.budget import require_affordable
 from lmf.models.matrix import row_of_each_pair
+from lmf.models.ownership import epochs_of
 from lmf.ranking.rank import rank
 from lmf.ranking.rankings import DEPTH
 from lmf.runtime.control import active_seconds
@@ -45,7 +46,7 @@ def train(
     watched = fold.live_sample() if validating and model.has_learning_curve else None
     curve: list[dict[str, float | None]] = []
     fit_seconds, estimated, resumed = 0.0, False, active_seconds()
-    for epoch in model.fit_fold(fold):
+    for epoch in epochs_of(model, fold):
         fit_seconds += active_seconds() - resumed
         estimated = epoch.estimated
         figure = _quick_ndcg(model, watched) if watched and traced else None

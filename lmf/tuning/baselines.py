@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 from lmf.errors import InputError
 from lmf.metrics.scoring import Scoring
-from lmf.models.registry import MODELS, SLIDER_MODEL
+from lmf.models.registry import MODELS, SLIDER_MODEL, label_of
 from lmf.runtime.control import step
+from lmf.store.datasets import LONGEST_NAME
 from lmf.store.files import StorageError
 from lmf.study.runs import Run
 from lmf.study.study import Study
@@ -27,6 +28,8 @@ TRIALS = 12
 
 
 def winner_name(model: str) -> str:
+    if model not in MODELS:
+        return f"Tuned {label_of(model)}"[:LONGEST_NAME]
     kind = MODELS[model]
     # Shops know these by their plain names.
     return kind.label if kind.needs_times else f"Tuned {kind.short_label or kind.label}"
@@ -61,5 +64,5 @@ def tune_all(
         except StorageError:
             raise
         except InputError as refusal:
-            refusals.append(f"{MODELS[model].label} was left out. {refusal}")
+            refusals.append(f"{label_of(model)} was left out. {refusal}")
     return winners, refusals

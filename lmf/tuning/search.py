@@ -1,10 +1,10 @@
 """A search for good settings, on validation alone. Every trial is stored, so it can resume."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
-from typing import ClassVar, Literal
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 import optuna
@@ -15,7 +15,8 @@ from lmf.metrics.registry import COUNTED_REPEATS, GOALS, METRICS, PRICES
 from lmf.metrics.scoring import Scoring
 from lmf.models.base import Params
 from lmf.models.cost import Size
-from lmf.models.registry import MODELS, make_model
+from lmf.models.ownership import blamed
+from lmf.models.registry import current_version, label_of, make_model
 from lmf.models.settings import Range
 from lmf.ranking.rankings import DEPTH
 from lmf.runtime.control import active_seconds, progress
@@ -24,10 +25,10 @@ from lmf.study.runs import Spec
 from lmf.study.study import Study
 from lmf.study.training import Pruned
 from lmf.tuning.runner import Ending, Runner, Task
-from lmf.tuning.spaces import Draw, Space
+from lmf.tuning.spaces import Draw, GivenSpace, Space, checked_space
 
 MOST_TRIALS, MOST_FACTORS = 1000, 512
-RANDOM_TRIALS = 6
+USUAL_TRIALS, RANDOM_TRIALS = 25, 6
 # From the third epoch, a fit is given up if its NDCG is under this share of the median so far.
 PRUNE_BELOW, GRACE_EPOCHS = 0.95, 2
 
@@ -47,10 +48,10 @@ class SearchPlan:
     FIRST_FIELDS: ClassVar = ("model", "goal", "scoring", "seed", "factors", "growing_lambda")
 
     def __post_init__(self) -> None:
-        require_choice("The model", self.model, MODELS)
+        model = make_model(self.model)
         require_choice("The goal", self.goal, GOALS)
         require_seed(self.seed)
-        if self.growing_lambda and not make_model(self.model).wider_search_space():
+        if self.growing_lambda and not model.wider_search_space():
             raise InputError(f"Only lmf has a growing lambda, and not {self.model}.")
         require_whole("K in a search", self.scoring.k, 1, DEPTH)
         low, high = (require_whole("Factors", end, 1, MOST_FACTORS) for end in self.factors)
@@ -70,10 +71,19 @@ class Trial:
 
 
 class Search:
-    def __init__(self, study: Study, plan: SearchPlan) -> None:
+    def __init__(
+        self,
+        study: Study,
+        plan: SearchPlan,
+        held: Params | None = None,
+        ranges: Mapping[str, Any] | None = None,
+    ) -> None:
+        """`held` settings are not searched. `ranges` take the place of the model's own."""
         self.study, self.plan = study, plan
-        self._version = MODELS[plan.model].version
-        later = [self._version] if self._version > 1 else []
+        self._held, self._ranges = held or {}, checked_space(ranges or {})
+        self._version = current_version(plan.model)
+        later: list[Any] = [self._version] if self._version > 1 else []
+        later += [self._held, repr(self._ranges)] if held or ranges else []
         self.id = digest(study.id, identity(plan), *later)
         self._direction = METRICS[plan.goal].direction
 
@@ -104,19 +114,21 @@ class Search:
                 spent = (active_seconds() - started) / (seconds or np.inf)
                 if spent >= 1 and number:
                     return
-                label = f"{MODELS[self.plan.model].label}: trial {number + 1}"
+                label = f"{label_of(self.plan.model)}: trial {number + 1}"
                 progress(label + (f" of {trials}" if trials else ""), max(spent, number / limit))
                 draw, params = self._suggest(number, done)
                 task = Task(self.study.spec(self.plan.model, params), self._bar(done))
                 asked[task] = (draw, active_seconds())
                 yield task
 
+        failure = None
         for task, outcome in runner.run(tasks()):
+            failure = failure or (outcome if isinstance(outcome, InputError) else None)
             draw, began = asked.pop(task)
             done.append(self._trial(task.spec, draw, outcome, active_seconds() - began))
             self.study.run_store.add_trial(self.id, len(done), asdict(done[-1]))
         if self.best(done[:limit]) is None:
-            raise InputError(done[0].problem)
+            raise failure or InputError(done[0].problem)
         return done[:limit]
 
     def importance(self, trials: list[Trial]) -> dict[str, float]:
@@ -154,17 +166,20 @@ class Search:
         model = make_model(plan.model)
         if "seed" in model.params:
             model = model.with_params(seed=plan.seed)
+        model = model.with_params(**self._held)
         model.check_size(Size.of(fold.train))
-        ranges = dict(model.search_space(fold.train))
+        if self._ranges:
+            return GivenSpace(model, fold, self._ranges)
+        with blamed(model):
+            ranges = checked_space(model.search_space(fold.train))
         if not ranges:
             raise InputError(f"{model.label} has no settings to tune.")
         if "factors" in ranges and plan.factors != SearchPlan.factors:
             ranges["factors"] = Range(*plan.factors, whole=True)
         if self.study.options.is_timed:
             ranges |= model.time_search_space(fold)
-        return Space(
-            model, fold, ranges | (model.wider_search_space() if plan.growing_lambda else {})
-        )
+        ranges |= model.wider_search_space() if plan.growing_lambda else {}
+        return Space(model, fold, ranges, self._held)
 
     def _suggest(self, number: int, done: list[Trial]) -> tuple[Draw, Params]:
         if number == 0:

@@ -1,8 +1,10 @@
 """A model's search space as Optuna's distributions."""
 
+from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 from optuna.distributions import (
     BaseDistribution,
     CategoricalDistribution,
@@ -11,15 +13,22 @@ from optuna.distributions import (
 )
 
 from lmf.data.fold import Fold
+from lmf.errors import InputError
 from lmf.models.base import Model, Params
-from lmf.models.settings import Range, SearchSpace
+from lmf.models.cloning import is_plain
+from lmf.models.settings import Range, SearchSpace, rounded
 
 Draw = dict[str, Any]
 
 
 class Space:
-    def __init__(self, model: Model, fold: Fold, ranges: SearchSpace) -> None:
-        self._model, self._fold, self.ranges = model, fold, ranges
+    def __init__(
+        self, model: Model, fold: Fold, ranges: SearchSpace, held: Params | None = None
+    ) -> None:
+        self._model, self._fold, self._held = model, fold, held or {}
+        self.ranges = {name: span for name, span in ranges.items() if name not in self._held}
+        if not self.ranges:
+            raise InputError(f"Every setting of {model.label} is given, so none is left to tune.")
 
     @property
     def distributions(self) -> dict[str, BaseDistribution]:
@@ -37,15 +46,44 @@ class Space:
         return draw, self._model.defaults_for(self._fold) | factors
 
     def params(self, draw: Draw) -> Params:
-        return self._model.params_of_draw(draw, self._fold)
+        usual = self._model.default_draw(self._fold) if self._held else {}
+        whole = {name: usual[name] for name in self._held if name in usual} | draw
+        return self._model.params_of_draw(whole, self._fold) | self._held
+
+
+class GivenSpace(Space):
+    """Ranges that a user wrote. A draw holds the settings themselves."""
+
+    @cached_property
+    def first(self) -> tuple[Draw, Params]:
+        usual = self._model.defaults_for(self._fold)
+        draw = {name: _clipped(usual.get(name), span) for name, span in self.ranges.items()}
+        return draw, self.params(draw)
+
+    def params(self, draw: Draw) -> Params:
+        short = {name: rounded(v) if isinstance(v, float) else v for name, v in draw.items()}
+        return self._model.with_params(**short).defaults_for(self._fold)
+
+
+def checked_space(given: Mapping[str, Any]) -> SearchSpace:
+    space: SearchSpace = {}
+    for name, span in given.items():
+        if isinstance(span, list | tuple | range | np.ndarray):
+            span = tuple(one.item() if isinstance(one, np.generic) else one for one in span)
+        if not (isinstance(span, Range) or (isinstance(span, tuple) and span)):
+            raise InputError(f"The search space of {name} must be a list of values or a Range.")
+        if isinstance(span, tuple) and not all(map(is_plain, span)):
+            raise InputError(f"The values to try for {name} must be numbers, text or None.")
+        space[name] = span
+    return space
 
 
 def _distribution(span: Range | tuple[Any, ...]) -> BaseDistribution:
     if not isinstance(span, Range):
         return CategoricalDistribution(span)
     if span.whole:
-        return IntDistribution(int(span.low), int(span.high), log=True)
-    return FloatDistribution(span.low, span.high, log=True)
+        return IntDistribution(int(span.low), int(span.high), log=span.low > 0)
+    return FloatDistribution(span.low, span.high, log=span.low > 0)
 
 
 def _clipped(value: Any, span: Range | tuple[Any, ...]) -> Any:

@@ -1,0 +1,1 @@
+"""What leaves the lab: a recommender that knows its ids, its file, and a recipe."""

@@ -1,0 +1,36 @@
+"""The files that a run is handed over in."""
+
+import io
+from pathlib import PurePath
+from typing import BinaryIO
+
+import pandas as pd
+
+from lmf.handover import saving
+from lmf.handover.list_maker import ListMaker, whole_fold
+from lmf.study.runs import Spec
+from lmf.study.study import Study
+
+PARQUET_ENDINGS = (".parquet", ".pq")
+
+
+def write_lists(lists: pd.DataFrame, name: str, file: BinaryIO) -> None:
+    """As Parquet if the file's name says so, and otherwise as CSV. Ids stay exactly as they are."""
+    if PurePath(name).suffix.lower() in PARQUET_ENDINGS:
+        lists.to_parquet(file, index=False)
+    else:
+        lists.to_csv(file, index=False)
+
+
+def fitted_on_everything(study: Study, spec: Spec) -> ListMaker:
+    return ListMaker.fitted(spec.make_model(), whole_fold(study.data, study.options.repeats))
+
+
+def lists_bytes(lists: pd.DataFrame, name: str) -> bytes:
+    write_lists(lists, name, file := io.BytesIO())
+    return file.getvalue()
+
+
+def model_bytes(maker: ListMaker) -> bytes:
+    saving.write(maker, file := io.BytesIO())
+    return file.getvalue()

@@ -1,0 +1,82 @@
+"""A ListMaker as the contents of a model file, and back. Loading never imports anything."""
+
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+import pandas as pd
+
+from lmf.data.split_options import REPEATS
+from lmf.handover.ids import Ids
+from lmf.handover.list_maker import ListMaker
+from lmf.handover.model_file import checking, newer, read_model_file, write_model_file
+from lmf.handover.stored_lists import StoredLists
+from lmf.models.base import Model
+from lmf.models.cloning import argument_names, is_class_path
+from lmf.models.ownership import is_own, original
+from lmf.models.registry import MODELS, make_model, stored_name
+from lmf.ranking.rankings import DEPTH
+
+
+def file_notices(model: Model) -> list[str]:
+    """What its model file will lack."""
+    if not is_own(model):
+        return []
+    return [
+        f"A model file holds no code, so for {type(original(model)).__name__} it holds each user's "
+        f"top {DEPTH} in place of the model. It cannot make a list from a new history."
+    ]
+
+
+def write(maker: ListMaker, file: BinaryIO) -> None:
+    model, longest = maker.model, maker.longest_list
+    if is_own(model):
+        lists, longest = maker.lists(np.arange(len(maker.users)), DEPTH), DEPTH
+        model = StoredLists(stored_name(model), model.params, len(maker.items))
+        model.load_arrays({"list_items": lists.items, "list_scores": lists.scores})
+    about = {
+        "written_by": version("lmf-lab"),
+        "model": model.name,
+        "model_version": model.version,
+        "params": model.params,
+        "repeats": maker.repeats,
+        "longest_list": longest,
+        "user_ids": maker.users.index.tolist(),
+        "item_ids": maker.items.index.tolist(),
+        "titles": None if maker.titles is None else maker.titles.tolist(),
+    }
+    shared = {"history": maker.history, "fallback": maker.fallback}
+    write_model_file(file, about, model.to_arrays() | shared)
+
+
+def read(path: Path) -> ListMaker:
+    about, arrays = read_model_file(path)
+    with checking(path):
+        history, fallback = arrays.pop("history"), arrays.pop("fallback")
+        model = _unfitted(about, path)
+        model.load_arrays(arrays)
+        users, items = Ids(about["user_ids"]), Ids(about["item_ids"])
+        titles = None if about["titles"] is None else pd.Index(about["titles"], dtype="str")
+        ends = model.score(np.array([0, len(users) - 1]))
+        if not (
+            history.shape == (len(users), len(items))
+            and ends.shape == (2, len(items))
+            and np.array_equal(np.sort(fallback), np.arange(len(items)))
+            and (titles is None or len(titles) == len(items))
+            and about["repeats"] in REPEATS
+        ):
+            raise ValueError("Its parts do not fit together.")
+        longest = int(about["longest_list"])
+        return ListMaker(model, users, items, titles, history, fallback, about["repeats"], longest)
+
+
+def _unfitted(about: dict[str, Any], path: Path) -> Model:
+    name, params = about["model"], about["params"]
+    if is_class_path(name):
+        return StoredLists(name, params, len(about["item_ids"]))
+    if name not in MODELS or about["model_version"] > MODELS[name].version:
+        raise newer(path, f"holds version {about['model_version']} of the model {name}")
+    if unknown := sorted(set(params) - set(argument_names(MODELS[name]))):
+        raise newer(path, f"has the setting {unknown[0]}")
+    return make_model(name, params)

@@ -1,0 +1,132 @@
+"""What `lmf.compare` returns."""
+
+import html
+import os
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+
+import pandas as pd
+
+from lmf.errors import InputError, require_choice
+from lmf.metrics.registry import METRICS
+from lmf.study.comparison import Comparison
+from lmf.study.evaluation import metric_keys
+from lmf.study.runs import IMPORTED, Run
+from lmf.study.verdict import Verdict
+
+SHOWN_METRICS = ("ndcg", "precision", "recall", "hr", "revenue", "item_coverage", "novelty")
+
+
+class Compared:
+    """Several runs on one stage of one split."""
+
+    def __init__(
+        self,
+        comparison: Comparison,
+        verdict: Verdict | None,
+        goal: str,
+        keys: Sequence[str],
+        errors: Mapping[str, InputError],
+    ) -> None:
+        self._comparison, self._verdict, self._goal, self._keys = comparison, verdict, goal, keys
+        self.errors = dict(errors)
+        """For each run that failed, its error. The model's own exception is its `__cause__`."""
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        """A row for each run and a column for each metric. One that does not apply is NaN."""
+        runs, measured = self._comparison.runs, self._comparison.measured
+        rows = [[measured(run, key).value for key in self._keys] for run in runs]
+        names = pd.Index([run.name for run in runs], name="run")
+        return pd.DataFrame(rows, names, list(self._keys), float)
+
+    @cached_property
+    def intervals(self) -> pd.DataFrame:
+        """Columns metric, run, value, the 95% interval's low and high, and why a value is NaN."""
+        return self._comparison.estimates(self._keys)
+
+    @property
+    def verdict(self) -> str:
+        """The first run against the run to beat, on the goal, by a paired test."""
+        return self._verdict.sentence if self._verdict else "One run alone has no verdict."
+
+    def per_user(self, metric: str | None = None) -> pd.DataFrame:
+        """A row for each judged user and a column for each run. By default, for the goal.
+
+        With several windows or folds, the index is the user and the window.
+        """
+        (key,) = metric_keys(metric or self._goal)
+        table = self._comparison.per_user([key])
+        if key not in table:
+            reason = self._comparison.measured(self._comparison.runs[0], key).reason
+            cause = reason or "it describes all the lists together"
+            raise InputError(f"{METRICS[key].label} has no value for each user: {cause}.")
+        index = ["user", "window"] if "window" in table else ["user"]
+        return table.pivot(index=index, columns="run", values=key)[self.table.index]
+
+    def report(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        heading: str = "",
+        notes: str = "",
+    ) -> Path:
+        """Write the HTML report on the verdict's two runs. It needs test figures."""
+        from lmf.library.feedback import progress_bar
+        from lmf.report import document
+        from lmf.report.brief import Brief
+
+        if self._comparison.stage != "test":
+            raise InputError('A report is made from test figures. Compare with stage="test".')
+        if (verdict := self._verdict) is None:
+            raise InputError("A report needs two different runs.")
+        pair = (verdict.candidate, verdict.reference)
+        with progress_bar():
+            made = document.compose(Brief(self._comparison, *pair, self._goal, heading, notes))
+        document.save(made, Path(path))
+        return Path(path)
+
+    def __repr__(self) -> str:
+        return "\n".join([self.verdict, self._caption, self._shown().to_string(), *self._failures])
+
+    def _repr_html_(self) -> str:
+        verdict, *notes = map(html.escape, [self.verdict, self._caption, *self._failures])
+        below = "".join(f"<p>{note}</p>" for note in notes)
+        return f"<div><p><b>{verdict}</b></p>{self._shown().to_html()}{below}</div>"
+
+    @property
+    def _caption(self) -> str:
+        stage = self._comparison.stage.capitalize()
+        return f"{stage} figures. All {len(self._keys)} metrics are in .table."
+
+    @property
+    def _failures(self) -> list[str]:
+        return [f"{name}: {error}" for name, error in self.errors.items()]
+
+    def _shown(self) -> pd.DataFrame:
+        table, k = self.table.dropna(axis=1, how="all"), self._comparison.scoring.k
+        usual = [key for key in dict.fromkeys((self._goal, *SHOWN_METRICS)) if key in table]
+        keys = list(table) if len(table.columns) <= len(SHOWN_METRICS) else usual
+        texts = {
+            METRICS[key].title(k): table[key].map(METRICS[key].format, "ignore").fillna("–")
+            for key in keys
+        }
+        return pd.DataFrame(texts, table.index).rename_axis(None)
+
+
+def verdict_of(
+    comparison: Comparison, given: Sequence[str], goal: str, reference: str | None
+) -> Verdict | None:
+    """The first run that is not the reference, against that, or else the lists or the best."""
+    runs = list(comparison.runs)
+    to_beat: Run | None = next((run for run in runs if run.name == reference), None)
+    if reference not in (None, *given):  # One that was given may have failed.
+        require_choice("The reference", reference, [run.name for run in runs])
+    candidate = next((run for run in runs if run != to_beat), None)
+    others = [run for run in runs if candidate and run.spec != candidate.spec]
+    others = [run for run in others if run.name in given] or others
+    if to_beat is None and others:
+        lists = [run for run in others if run.spec.model == IMPORTED]
+        to_beat = comparison.best(goal, lists or others) or others[0]
+    return Verdict(comparison, candidate, to_beat, goal) if candidate and to_beat else None

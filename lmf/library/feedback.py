@@ -1,0 +1,63 @@
+"""What a call says while it works: a progress bar, and warnings."""
+
+import warnings
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from tqdm import tqdm
+
+from lmf.errors import DataWarning
+from lmf.runtime.control import Control, current_control
+
+QUIET_SECONDS = 2
+# Dropping these rows loses nothing, or is what an option asked for.
+EXPECTED_DROPS = (
+    "empty row",
+    "outside the dates",
+    "user not in the sample",
+    "below the minimum rating",
+    "user has too few items",
+    "item has too few users",
+    "user filtered out",
+    "item filtered out",
+    "also in the training file",
+)
+
+
+@contextmanager
+def progress_bar() -> Iterator[None]:
+    """On standard error, once the work has taken a while. TQDM_DISABLE=1 turns it off."""
+    if current_control().on_progress:
+        yield
+        return
+    layout = "{percentage:3.0f}%|{bar:20}| {elapsed} {desc}"
+    with tqdm(total=1, delay=QUIET_SECONDS, leave=False, miniters=0, bar_format=layout) as bar:
+
+        def show(label: str, fraction: float | None) -> None:
+            bar.set_description_str(label, refresh=False)
+            bar.update(0 if fraction is None else min(fraction, 1) - bar.n)
+
+        with Control(on_progress=show, stop=current_control().stop).active():
+            yield
+
+
+def warn(notices: Iterable[str]) -> None:
+    """Call it from a public function, so that the warnings point at the user's line."""
+    for notice in notices:
+        warnings.warn(notice, DataWarning, stacklevel=3)
+
+
+def reading_notices(summary: dict[str, Any]) -> list[str]:
+    """Also for the few dropped rows that the commands leave to `lmf inspect`."""
+    notices = list(summary["notices"])
+    for account in filter(None, (summary, summary["test"])):
+        unsaid = [
+            f"{reason} ({rows:,})"
+            for reason, rows in account["dropped"].items()
+            if reason not in EXPECTED_DROPS
+            if not any(f"dropped, {reason}:" in notice for notice in account["notices"])
+        ]
+        if unsaid:
+            notices.append(f"Rows dropped from {account['name']}: {'; '.join(unsaid)}.")
+    return notices

@@ -1,0 +1,108 @@
+"""A model file gives the same lists again, runs no code, and says when it cannot be read."""
+
+import json
+import pickle
+import re
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import lmf
+from lmf.models.registry import MODELS
+from tests.own_models import Counting
+from tests.tables import interactions, planted_rows
+
+DATA = interactions(planted_rows(items=130))
+
+
+@pytest.fixture
+def saved(tmp_path):
+    lmf.fit(lmf.LogisticMF(factors=3), DATA).save(tmp_path / "shop.lmf")
+    return tmp_path / "shop.lmf"
+
+
+def rewrite(path, **changes):
+    with zipfile.ZipFile(path) as archive:
+        members = {name: archive.read(name) for name in archive.namelist()}
+    members["about.json"] = json.dumps(json.loads(members["about.json"]) | changes)
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+
+
+@pytest.mark.parametrize("repeats", ["exclude", "count"])
+@pytest.mark.parametrize("name", MODELS)
+def test_every_built_in_model_round_trips(name, repeats, tmp_path):
+    fitted = lmf.fit(name, DATA, repeats=repeats)
+    fitted.save(tmp_path / "model")
+    loaded = lmf.load(tmp_path / "model")
+    questions = [
+        lambda r: r.recommend([*DATA.user_ids, "new"], 20),
+        lambda r: r.similar_items("i001"),
+    ]
+    questions += [lambda r: r.recommend_for(["i001", "i004"])] * fitted.model.folds_in
+    for ask in questions:
+        pd.testing.assert_frame_equal(ask(loaded), ask(fitted), check_exact=True)
+    assert repr(loaded) == repr(fitted)
+
+
+def test_a_user_s_model_is_saved_as_its_lists(tmp_path):
+    fitted = lmf.fit(Counting(), DATA)
+    with pytest.warns(lmf.DataWarning, match="top 100"):
+        fitted.save(tmp_path / "model")
+    lmf.load(tmp_path / "model").save(tmp_path / "again")
+    loaded = lmf.load(tmp_path / "again")
+    pd.testing.assert_frame_equal(loaded.recommend(k=100), fitted.recommend(k=100))
+    with pytest.raises(lmf.InputError, match="lists of 100 items"):
+        loaded.recommend(k=101)
+
+
+@pytest.mark.parametrize("repeats", ["exclude", "count"])
+def test_the_manual_s_lines_of_numpy_serve_the_same_lists(tmp_path, repeats):
+    page = (Path(__file__).parents[2] / "docs" / "hand-over.md").read_text("utf-8")
+    (source,) = re.findall(r"^```py\n(.*?)^```", page, re.DOTALL | re.MULTILINE)
+    assert "import lmf" not in source
+    recommender = lmf.fit(lmf.LogisticMF(factors=3), DATA, repeats=repeats)
+    recommender.save(tmp_path / "shop.lmf")
+    names = {}
+    exec(source.replace('"shop.lmf"', repr(str(tmp_path / "shop.lmf"))), names)
+    for user in [*DATA.user_ids[:20], "new"]:
+        assert names["recommend"](user) == recommender.recommend(user)["item"].tolist()
+
+
+def test_a_damaged_file_is_refused_or_still_right(saved):
+    whole, right = saved.read_bytes(), lmf.load(saved).recommend()
+    rng, refused = np.random.default_rng(0), 0
+    places = [*rng.integers(len(whole), size=40), *rng.integers(len(whole) - 700, len(whole), 60)]
+    for place in places:
+        saved.write_bytes(whole[:place] + bytes([whole[place] ^ 0xFF]) + whole[place + 1 :])
+        try:
+            pd.testing.assert_frame_equal(lmf.load(saved).recommend(), right)
+        except lmf.InputError as error:
+            assert "damaged" in str(error)
+            refused += 1
+    assert refused > 40
+    for content in (b"", whole[:-30], b"user,item\n", pickle.dumps(Counting())):
+        saved.write_bytes(content)
+        with pytest.raises(lmf.InputError, match="damaged, or it is not a model file"):
+            lmf.load(saved)
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({"format": 2}, "newer LMF Lab"),
+        ({"model": "transformer"}, "newer LMF Lab"),
+        ({"model_version": 99}, "newer LMF Lab"),
+        ({"params": {"depth": 3}}, "newer LMF Lab"),
+        ({"item_ids": ["one"]}, "damaged"),
+        ({"model": "tests.never_imported:Model"}, "damaged"),
+    ],
+)
+def test_a_file_that_does_not_fit_this_release_says_so(saved, changes, cause):
+    rewrite(saved, **changes)
+    with pytest.raises(lmf.InputError, match=cause):
+        lmf.load(saved)

@@ -9,7 +9,7 @@ from lmf.charts.style import ACCENT, BAD, IN_ORDER, INK, MUTED, PALETTE, Figure,
 from lmf.data.calendar import day_of
 
 HEIGHT = 240
-_PART_COLOURS = {"train": MUTED, "validation": PALETTE[1], "test": ACCENT, "unused": "#C9CED4"}
+_PART_COLOURS = {"train": MUTED, "validation": PALETTE[1], "test": ACCENT, "unused": f"{MUTED}55"}
 
 
 def timeline(bars: pd.DataFrame, windows: pd.DataFrame, facts: str) -> Figure:

@@ -1,12 +1,15 @@
 """Small tables that describe a data set, ready to be drawn."""
 
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from lmf.data.calendar import DAY, day_of, midnight
+from lmf.data.calendar import DAY, Period, day_of, midnight
+from lmf.data.fold import Fold
+from lmf.data.fold_facts import period_words
 from lmf.data.interactions import Interactions
 from lmf.data.parts import TEST
 from lmf.data.split import PARTS, Split
@@ -95,6 +98,15 @@ def rows_over_time(split: Split) -> pd.DataFrame:
     start = origin + (bars + bar.min()) * TIME_STEPS[step]
     ends = {"start": start, "end": start + TIME_STEPS[step]}
     return pd.DataFrame(ends | {"step": step, "part": names[parts], "rows": rows[rows > 0]})
+
+
+def held_out_period(split: Split, folds: Sequence[Fold]) -> str:
+    """In words. Empty unless all users are held out in the same period."""
+    times = folds[0].data.time
+    if split.method != "time" or times is None:
+        return period_words(folds)
+    times = times[folds[0].is_held_out & np.isfinite(times)]
+    return Period(times.min(), times.max() + 1).words if len(times) else ""
 
 
 def window_bands(split: Split) -> pd.DataFrame:

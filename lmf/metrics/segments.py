@@ -63,7 +63,10 @@ def column_segments(*folds: Fold) -> list[Segment]:
         return []
     evaluated = np.concatenate([fold.evaluated for fold in folds])
     codes, names = pd.factorize(np.concatenate(groups), sort=True)
-    sizes = np.bincount(codes[evaluated], minlength=len(names))
+    # A user counts once, in however many windows they are judged.
+    users = np.concatenate([fold.audience for fold in folds])
+    cases = pd.DataFrame({"group": codes, "user": users})[evaluated].drop_duplicates()
+    sizes = np.bincount(cases["group"], minlength=len(names))
     largest = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
     if len(largest) > MOST_GROUPS:
         # A group that the data itself calls Other joins the tail.

@@ -6,9 +6,9 @@ from typing import Any
 
 import streamlit as st
 
-from lmf.data.fold_facts import period_words
 from lmf.data.split import Stage
 from lmf.errors import InputError, without_flag
+from lmf.explain.dataset import held_out_period
 from lmf.metrics.registry import COUNTED_REPEATS, METRICS, PRICES
 from lmf.study import reproduce
 from lmf.study.runs import IMPORTED, Spec
@@ -100,7 +100,7 @@ def stage_words(study: Study, stage: Stage, window: int | None = None) -> str:
     """Which figures these are, with their period. `window` is one of several on test."""
     folds, noun = study.folds(stage), study.options.part_noun
     words = "Test figures" if stage == "test" else "Validation figures"
-    period = period_words(folds if window is None else [folds[window]])
+    period = held_out_period(study.split, folds if window is None else [folds[window]])
     words += f" for {period}" * bool(period)
     if stage == "sample":
         return f"{words} from a fixed sample of {len(folds[0].audience):,} users"

@@ -140,6 +140,17 @@ def test_an_interval_resamples_users_with_all_their_windows():
     assert intervals[0] == intervals[1] and intervals[0][0] < 0.4 < 0.6 < intervals[0][1]
 
 
+def test_groups_are_ordered_by_their_users_and_not_by_their_windows():
+    regulars = [
+        (user, "Few", day) for user in "ab" for day in ("01-01", "04-20", "05-05", "05-25", "06-15")
+    ]
+    visitors = [(user, "Many", "05-05") for user in "cde"]
+    rows = pd.DataFrame(regulars + visitors, columns=["user", "country", "time"])
+    data = lmf.read(rows.assign(item="x", time="2024-" + rows["time"]), segment="country")
+    groups = column_segments(*lmf.split(data, "backtest", repeats="count", **WINDOWS).folds("test"))
+    assert [(group.name, group.users) for group in groups] == [("Many", 3), ("Few", 2)]
+
+
 def test_the_long_tail_of_a_segment_column_is_grouped():
     data = lmf.read(LOG.assign(country="Land " + LOG["user"].str[-1]), segment="country")
     fold = lmf.split(data).fold("test")

@@ -148,6 +148,14 @@ def test_train_shows_the_validation_window_with_money_and_repeats(backtest):
     assert "Test figures for 1 May – 29 Jun 2024, pooled over 3 windows" in words(app)
 
 
+def test_a_time_split_names_its_period_too(shop):
+    put_on_show(with_split(shop, SplitOptions("time", repeats="count")))
+    times = LOG["time"].sort_values()
+    first, last = times.iloc[len(LOG) * 7 // 10], times.iloc[len(LOG) * 8 // 10 - 1]
+    period = f"{first.day} {first:%b} – {last.day} {last:%b} 2024"
+    assert f"Validation figures for {period}" in words(open_page("tune"))
+
+
 def test_a_half_life_stays_while_other_sliders_move_and_leaves_no_trace_when_off(backtest):
     session.set_sliders(backtest, {"half_life": 8.42})
     app = run(labelled(open_page("train").select_slider, "Factors").set_value(4))

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from lmf.explain import one_item
-from lmf.metrics.registry import METRICS
+from lmf.metrics.registry import COUNTED_REPEATS, METRICS, PRICES
 from tests.conftest import csv_of, study_of
 from tests.tables import planted_rows
 from tests.ui.app import click, labelled, open_page, run, words
@@ -36,7 +36,10 @@ def test_every_metric_is_worked_out_for_a_real_user(study):
     view(app, "One user")
     for key in METRICS.keys() - {"churn", "responsiveness"}:
         app.query_params["metric"] = key
-        assert rf"\text{{{METRICS[key].title(10)}}} =" in words(run(app))
+        # test_backtest_pages.py works these out, on data that has them.
+        is_lacking = METRICS[key].needs in (PRICES, COUNTED_REPEATS)
+        formula = rf"\text{{{METRICS[key].title(10)}}} ="
+        assert (f"needs {METRICS[key].needs}" if is_lacking else formula) in words(run(app))
 
 
 def test_the_rules_pick_users_and_another_run_keeps_the_user(study):

@@ -73,8 +73,7 @@ def _roles(draft: Draft, summary: dict[str, Any]) -> None:
     if summary["layout"] == "wide" or (summary["layout"] == "lists" and len(names) == 2):
         return
     roles = [*ROW_ROLES, *(MONEY_AND_SEGMENT if summary["layout"] == "long" else ())]
-    rows = st.container(key="roles")
-    for slot, role in zip([*rows.columns(4), *rows.columns(4)], roles, strict=False):
+    for slot, role in zip(st.container(key="roles").columns(len(roles)), roles, strict=True):
         guess = columns and ((summary["chosen"] | columns).get(role) or NO_COLUMN)
         with slot:
             choices = _column_choices(names, role not in ("user", "item"))

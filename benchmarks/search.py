@@ -1,40 +1,105 @@
-"""Whether 25 trials on validation beat the defaults, there and on test.
+"""Searched LMF beside tuned baselines. Settings are chosen on validation, and figures are on test.
 
-    python -m benchmarks.search DATA
+    python -m benchmarks.search DATA [--part NAME] [--workspace DIR]
 
-DATA holds lastfm/user_artists.dat.
+DATA holds lastfm/user_artists.dat, gowalla/train.txt, gowalla/test.txt and
+formats/online-retail.csv.gz. Every model gets the same number of trials. Nothing here is timed.
 """
 
-import sys
 import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+
+import click
+import pandas as pd
 
 from lmf.cli.inputs import open_study
 from lmf.data.split_options import SplitOptions
 from lmf.ingest.reading import GUESS_ALL
 from lmf.metrics.scoring import Scoring
+from lmf.study.runs import Spec
+from lmf.study.study import Study
 from lmf.tuning.runner import Runner
 from lmf.tuning.search import Search, SearchPlan
 
-TRIALS = 25
+TRIALS, SPLITS = 20, 5
+RETAIL = "formats/online-retail.csv.gz"
 
 
-def row(name: str, file: str, workspace: str) -> str:
-    study = open_study(file, GUESS_ALL, None, None, SplitOptions(seed=0), workspace)
-    search = Search(study, SearchPlan())
-    trials = search.run(Runner(study), TRIALS)
-    specs = [search.spec(trial) for trial in (trials[0], search.best(trials)) if trial]
-    cells = [name]
-    for stage in ("validation", "test"):
-        usual, best = (study.measure(spec, stage, Scoring(), "ndcg").value or 0 for spec in specs)
-        cells += [f"{usual:.4f}", f"{best:.4f} ({best / usual - 1:+.1%})"]
-    return f"| {' | '.join(cells)} |"
+@dataclass(frozen=True)
+class Contest:
+    file: str
+    splits: Sequence[SplitOptions]
+    rivals: Sequence[str]
+    test: str | None = None
+    plan: SearchPlan = field(default_factory=SearchPlan)
+    trials: int = TRIALS
+
+
+HOLDOUTS = [SplitOptions(seed=seed) for seed in range(SPLITS)]
+CONTESTS = {
+    "retail-repeats": Contest(RETAIL, [SplitOptions("backtest", repeats="count")], ["repeat"]),
+    "retail-new": Contest(RETAIL, [SplitOptions("backtest", repeats="exclude")], ["ease"]),
+    "lastfm": Contest("lastfm/user_artists.dat", HOLDOUTS, ["als", "ease"]),
+    "movies": Contest("sample:movies", HOLDOUTS, ["als", "ease"]),
+    "gowalla": Contest(
+        "gowalla/train.txt",
+        HOLDOUTS[:1],
+        [],
+        "gowalla/test.txt",
+        SearchPlan(goal="recall", scoring=Scoring(k=20), factors=(64, 64)),
+        trials=8,
+    ),
+}
+
+
+def figures_of(study: Study, contest: Contest) -> dict[str, float]:
+    """The goal on test: for LMF's first trial, which has the defaults, and for each winner."""
+    plan = contest.plan
+    specs: dict[str, Spec] = {}
+    for model in ("lmf", *contest.rivals):
+        search = Search(study, replace(plan, model=model))
+        trials = search.run(Runner(study), contest.trials)
+        best = search.best(trials)
+        assert best
+        specs |= {"defaults": search.spec(trials[0])} if model == "lmf" else {}
+        specs[model] = search.spec(best)
+        print(f"  {model}: {specs[model].settings}", flush=True)
+    return {
+        name: study.measure(spec, "test", plan.scoring, plan.goal).value or 0.0
+        for name, spec in specs.items()
+    }
+
+
+@click.command(help=__doc__)
+@click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.option(
+    "--part", "parts", type=click.Choice(list(CONTESTS)), multiple=True, default=list(CONTESTS)
+)
+@click.option("--workspace", help="Keeps the trials, so that a stopped benchmark can go on.")
+def main(data: Path, parts: list[str], workspace: str | None) -> None:
+    workspace = workspace or click.get_current_context().with_resource(
+        tempfile.TemporaryDirectory()
+    )
+    for part in parts:
+        contest = CONTESTS[part]
+        file = contest.file if contest.file.startswith("sample:") else str(data / contest.file)
+        test = contest.test and str(data / contest.test)
+        table = pd.DataFrame(
+            figures_of(open_study(file, GUESS_ALL, None, test, options, workspace), contest)
+            for options in contest.splits
+        )
+        means = table.mean()
+        print(f"{part}: " + ", ".join(f"{name} {value:.4f}" for name, value in means.items()))
+        for other in table.columns.drop("lmf"):
+            ratios = table["lmf"] / table[other]
+            ends = f"{ratios.min():.3f}–{ratios.max():.3f}"
+            print(
+                f"{part}: searched ÷ {other} = {means['lmf'] / means[other]:.3f} ({ends})",
+                flush=True,
+            )
 
 
 if __name__ == "__main__":
-    files = {"Movies": "sample:movies", "Last.fm": f"{Path(sys.argv[1])}/lastfm/user_artists.dat"}
-    print("| NDCG@10 | Validation, defaults | Searched | Test, defaults | Searched |")
-    print("|---|---|---|---|---|")
-    with tempfile.TemporaryDirectory() as scratch:
-        for data, path in files.items():
-            print(row(data, path, scratch))
+    main()

@@ -53,7 +53,7 @@ class Searches:
     def of_ours(self, task: Task, growing: bool) -> Params:
         """By the search that `lmf tune` runs."""
         factors = (task.fixed["factors"],) * 2 if task.fixed else SearchPlan.factors
-        plan = SearchPlan(scoring=Scoring(k=task.k), factors=factors, growing_lambda=growing)
+        plan = SearchPlan(scoring=Scoring(k=task.k), factors=factors, paper_only=not growing)
         search = Search(task.study, plan)
 
         def find() -> Params:

@@ -5,7 +5,7 @@ from typing import Any
 
 from lmf.cli.output import print_notices
 from lmf.cluster.client import connect
-from lmf.cluster.fitting import fit_sharded, require_shardable
+from lmf.cluster.fitting import fit_fold_sharded, require_shardable
 from lmf.cluster.ranking import rank_sharded
 from lmf.data.fold import Fold
 from lmf.handover.list_maker import ListMaker
@@ -24,7 +24,7 @@ def fit_and_rank(model: Model, fold: Fold, depth: int, scheduler: str | None) ->
     with cluster_for(model, scheduler) as client:
         progress(f"Fitting {model.label} on the cluster")
         started = active_seconds()
-        fit_sharded(model, model.training_matrix(fold), client)
+        fit_fold_sharded(model, fold, client)
         seconds = active_seconds() - started
         return Result(rank_sharded(model, fold, client, depth), seconds)
 
@@ -34,7 +34,7 @@ def fit_for_lists(model: Model, fold: Fold, client: Any = None) -> ListMaker:
     if client is None:
         return ListMaker.fitted(model, fold)
     progress(f"Fitting {model.label} on the cluster")
-    return ListMaker.of(fit_sharded(model, model.training_matrix(fold), client), fold)
+    return ListMaker.of(fit_fold_sharded(model, fold, client), fold)
 
 
 def cluster_for(model: Model, scheduler: str | None) -> AbstractContextManager[Any]:

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.sparse import csr_matrix
 
 from lmf.cluster.client import collect, run_on, send, workers_of
+from lmf.data.fold import Fold
 from lmf.errors import InputError
 from lmf.models.base import Epoch, Model
 from lmf.models.budget import require_affordable
@@ -31,6 +32,11 @@ def fit_epochs_sharded(model: Model, user_items: csr_matrix, client: "Client") -
     # This process prepares the shards, and holds all the factors and the lists.
     require_affordable(model, user_items)
     return shardable.fit_epochs_at(user_items, lambda whole: _on_workers(whole, client))
+
+
+def fit_fold_sharded(model: Model, fold: Fold, client: "Client") -> Model:
+    require_shardable(model).read_times(fold)
+    return fit_sharded(model, model.training_matrix(fold), client)
 
 
 def fit_sharded(model: Model, user_items: csr_matrix, client: "Client") -> Model:

@@ -2,8 +2,8 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from typing import Any, Self, TypeVar
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -40,7 +40,7 @@ class Epoch:
 
 @dataclass(frozen=True)
 class Explanation:
-    """One score, taken apart. The four parts add up to it."""
+    """One score, taken apart. The parts add up to it."""
 
     score: float
     history: Doubles
@@ -48,6 +48,8 @@ class Explanation:
     all_items: float
     user_bias: float
     item_bias: float
+    weighted: dict[str, float] = field(default_factory=dict)
+    """What each of the model's `score_weights` adds, where it is not neutral."""
 
 
 class Model(ABC):
@@ -66,6 +68,10 @@ class Model(ABC):
     needs_times = False
     has_learning_curve = False
     """Whether a fit on validation is scored after every epoch."""
+    checkpoints: tuple[int, ...] = ()
+    """Without a learning curve, the epochs after which a search may give a poor fit up."""
+    score_weights: ClassVar[Params] = {}
+    """Settings that need no new fit, with the values at which they change nothing."""
     costly_setting = ""
     """The setting to lower when memory is short."""
 
@@ -108,6 +114,10 @@ class Model(ABC):
         """A new model of the same class, with these settings changed. It must be fitted."""
         return rebuilt(self, changes)
 
+    def reweighted(self, fold: Fold, **weights: float) -> Self:
+        """This fitted model with other `score_weights`, and with no new fit."""
+        return self
+
     def defaults_for(self, fold: Fold) -> Params:
         """`params`, with the settings that a fit would take from the data filled in."""
         return self.params
@@ -116,9 +126,13 @@ class Model(ABC):
         """The settings worth tuning on this data."""
         return {}
 
-    def wider_search_space(self) -> SearchSpace:
-        """Settings that a search tries only when it is asked to."""
+    def departures_space(self, fold: Fold, in_time: bool) -> SearchSpace:
+        """Settings beyond the model's paper. A search tries them unless it is told not to."""
         return {}
+
+    def departures(self) -> list[str]:
+        """In words, each way in which its settings depart from its paper."""
+        return []
 
     def time_search_space(self, fold: Fold) -> SearchSpace:
         """Settings that a search tries when the split is in time."""
@@ -131,6 +145,10 @@ class Model(ABC):
     def default_draw(self, fold: Fold) -> Params:
         """The point of the search space that stands for the defaults."""
         return self.defaults_for(fold)
+
+    def promising_draw(self) -> Params:
+        """Changes to the default draw that often do better. A search tries them second."""
+        return {}
 
     def params_of_draw(self, draw: Params, fold: Fold) -> Params:
         """The settings that a point of the search space stands for."""

@@ -39,8 +39,9 @@ class BuiltInModel(Model):
         return one_at_a_time(self._epochs(user_items))
 
     def fit(self, user_items: csr_matrix) -> Self:
-        if self._chosen.get("half_life") and not self.needs_times:
-            warnings.warn("A matrix has no times, so half_life has no effect.", DataWarning, 2)
+        for name in ("half_life", "trend_weight", "repeat_weight"):
+            if self._chosen.get(name) and not self.needs_times:
+                warnings.warn(f"A matrix has no times, so {name} has no effect.", DataWarning, 2)
         for _ in self.fit_epochs(user_items):
             pass
         return self

@@ -6,6 +6,7 @@ from scipy.sparse import csr_matrix
 
 from lmf.errors import InputError, require_choice
 from lmf.models.matrix import trainable, with_values
+from lmf.models.settings import SearchSpace
 from lmf.runtime.compiled import Doubles
 
 CONFIDENCES = ("linear", "log", "binary")
@@ -52,3 +53,8 @@ def _shaped(r: ArrayLike, confidence: str) -> Doubles:
     if confidence == "binary":
         return (values > 0).astype(np.float64)
     return np.log1p(values) if confidence == "log" else values
+
+
+def confidences_to_try(user_items: csr_matrix) -> SearchSpace:
+    """Every model's search gets the same three forms, unless equal values make them one."""
+    return {"confidence": CONFIDENCES} if np.ptp(trainable(user_items).data) else {}

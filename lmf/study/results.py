@@ -19,13 +19,15 @@ class Result:
     rankings: Rankings
     fit_seconds: float | None = None
     curve: list[dict[str, float | None]] = field(default_factory=list)
-    """For each epoch that has one, its `objective` and, on validation, its `ndcg`."""
+    """For each epoch that was watched, any `objective` and, on validation, its `ndcg`."""
     estimated: bool = False
     """Whether the objective comes from a sample of the cells."""
     training_ndcg: float | None = None
     personal_share: float | None = None
     """How much of a user's scores' spread comes from the factors, and not the item biases."""
     notices: list[str] = field(default_factory=list)
+    is_reweighted: bool = False
+    """Whether it comes from another run's fit, with no new one. The curve is then that run's."""
 
     @property
     def is_traced(self) -> bool:

@@ -18,6 +18,8 @@ from lmf.runtime.control import active_seconds
 from lmf.study.results import Result
 
 CURVE_K = 10
+# No fit is given up before its third epoch.
+GRACE_EPOCHS = 2
 
 
 class Pruned(Exception):
@@ -40,27 +42,38 @@ def train(
 ) -> Result:
     """Fit and rank. When `validating`, a learning curve is drawn too: if `traced`, at every epoch.
 
-    `bar` holds the lowest NDCG worth going on from, epoch by epoch.
+    `bar` holds the lowest NDCG worth going on from, for each point of the curve.
     """
     require_affordable(model, fold.train)
-    watched = fold.live_sample() if validating and model.has_learning_curve else None
+    can_be_watched = model.has_learning_curve or model.checkpoints
+    watched = fold.live_sample() if validating and can_be_watched else None
     curve: list[dict[str, float | None]] = []
     fit_seconds, estimated, resumed = 0.0, False, active_seconds()
     for epoch in epochs_of(model, fold):
         fit_seconds += active_seconds() - resumed
         estimated = epoch.estimated
-        figure = _quick_ndcg(model, watched) if watched and traced else None
-        if epoch.objective is not None:
-            curve = [*curve, {"objective": float(epoch.objective), "ndcg": figure}]
+        is_due = traced and (model.has_learning_curve or epoch.number in model.checkpoints)
+        figure = _quick_ndcg(model, watched) if watched and is_due else None
+        if epoch.objective is not None or figure is not None:
+            curve = [
+                *curve,
+                {"objective": epoch.objective and float(epoch.objective), "ndcg": figure},
+            ]
         if on_epoch:
             on_epoch(curve)
-        if figure is not None and epoch.number <= len(bar) and figure < bar[epoch.number - 1]:
+        may_end = GRACE_EPOCHS < epoch.number < model.params.get("epochs", 0) if bar else False
+        if (
+            may_end
+            and figure is not None
+            and len(curve) <= len(bar)
+            and figure < bar[len(curve) - 1]
+        ):
             raise Pruned(curve)
         resumed = active_seconds()
     result = Result(
         rank(model, fold, depth), fit_seconds, curve, estimated, notices=model.notices(fold)
     )
-    if watched and curve:
+    if watched and curve and model.has_learning_curve:
         if not traced:
             whole = watched is fold
             last = ndcg(TopK(result.rankings)).value if whole else _quick_ndcg(model, watched)

@@ -29,8 +29,8 @@ from lmf.tuning.spaces import Draw, GivenSpace, Space, checked_space
 
 MOST_TRIALS, MOST_FACTORS = 1000, 512
 USUAL_TRIALS, RANDOM_TRIALS = 25, 6
-# From the third epoch, a fit is given up if its NDCG is under this share of the median so far.
-PRUNE_BELOW, GRACE_EPOCHS = 0.95, 2
+# A fit is given up if its NDCG so far is under one of these shares of what finished fits then had.
+BELOW_THE_MEDIAN, BELOW_THE_BEST = 0.95, 0.85
 
 
 @dataclass(frozen=True)
@@ -43,16 +43,20 @@ class SearchPlan:
     seed: int = 0
     factors: tuple[int, int] = (16, 128)
     growing_lambda: bool = False
-    """Whether LMF's regularization exponent is searched too."""
+    """Every search tries a growing lambda now. This remains for the ids of stored searches."""
+    paper_only: bool = False
+    """Whether the search keeps to the settings of the model's paper."""
     # These always count in a stored search's id. See lmf.store.ids.
     FIRST_FIELDS: ClassVar = ("model", "goal", "scoring", "seed", "factors", "growing_lambda")
 
     def __post_init__(self) -> None:
-        model = make_model(self.model)
+        make_model(self.model)
         require_choice("The goal", self.goal, GOALS)
         require_seed(self.seed)
-        if self.growing_lambda and not model.wider_search_space():
-            raise InputError(f"Only lmf has a growing lambda, and not {self.model}.")
+        if self.growing_lambda and self.paper_only:
+            raise InputError(
+                "A growing lambda is not among the paper's settings. Choose one of the two."
+            )
         require_whole("K in a search", self.scoring.k, 1, DEPTH)
         low, high = (require_whole("Factors", end, 1, MOST_FACTORS) for end in self.factors)
         if low > high:
@@ -178,13 +182,15 @@ class Search:
             ranges["factors"] = Range(*plan.factors, whole=True)
         if self.study.options.is_timed:
             ranges |= model.time_search_space(fold)
-        ranges |= model.wider_search_space() if plan.growing_lambda else {}
+        if not plan.paper_only:
+            ranges |= model.departures_space(fold, self.study.options.is_timed)
         return Space(model, fold, ranges, self._held)
 
     def _suggest(self, number: int, done: list[Trial]) -> tuple[Draw, Params]:
         if number == 0:
             return self._space.first
-        draw = self._history(done, number).ask(self._space.distributions).params
+        draw = self._space.second if number == 1 else None
+        draw = draw or self._history(done, number).ask(self._space.distributions).params
         return draw, self._space.params(draw)
 
     def _history(self, trials: list[Trial], number: int) -> optuna.Study:
@@ -210,11 +216,12 @@ class Search:
         follows_ndcg = (
             goal.is_accuracy and goal.cut_at_k and goal.needs not in (PRICES, COUNTED_REPEATS)
         )
-        if len(curves) < RANDOM_TRIALS or not follows_ndcg:
+        if not (curves and follows_ndcg):
             return []
-        bar = PRUNE_BELOW * np.median(curves, axis=0)
-        bar[:GRACE_EPOCHS] = 0
-        return bar[:-1].tolist()
+        bar = BELOW_THE_BEST * np.max(curves, axis=0)
+        if len(curves) >= RANDOM_TRIALS:
+            bar = np.maximum(bar, BELOW_THE_MEDIAN * np.median(curves, axis=0))
+        return bar.tolist()
 
     def _trial(self, spec: Spec, draw: Draw, outcome: Ending, seconds: float) -> Trial:
         if isinstance(outcome, InputError):
@@ -226,7 +233,7 @@ class Search:
         if found.value is None:
             label = METRICS[self.plan.goal].label
             raise InputError(f"{label} cannot be the goal on this data: {found.reason}.")
-        whole_curve = curve if outcome.is_traced else []
+        whole_curve = curve if outcome.is_traced and not outcome.is_reweighted else []
         return Trial(draw, spec.params, "finished", found.value, seconds, whole_curve)
 
 

@@ -45,6 +45,16 @@ class Space:
         factors = {"factors": draw["factors"]} if "factors" in draw else {}
         return draw, self._model.defaults_for(self._fold) | factors
 
+    @property
+    def second(self) -> Draw | None:
+        """The model's own guess at better settings, within the ranges."""
+        guess = self._model.promising_draw()
+        first = self.first[0]
+        draw = first | {
+            name: _clipped(guess[name], self.ranges[name]) for name in guess if name in first
+        }
+        return None if draw == first else draw
+
     def params(self, draw: Draw) -> Params:
         usual = self._model.default_draw(self._fold) if self._held else {}
         whole = {name: usual[name] for name in self._held if name in usual} | draw
@@ -53,6 +63,8 @@ class Space:
 
 class GivenSpace(Space):
     """Ranges that a user wrote. A draw holds the settings themselves."""
+
+    second = None
 
     @cached_property
     def first(self) -> tuple[Draw, Params]:

@@ -8,9 +8,12 @@ from lmf.cluster.runner import runner_for
 from lmf.errors import InputError
 from lmf.metrics.scoring import Scoring
 from lmf.models.baselines import ease
+from lmf.models.logistic.model import LogisticMF
+from lmf.models.registry import make_model
 from lmf.runtime.cache import clear_caches
 from lmf.runtime.control import Control, Stopped
 from lmf.store.workspace import Workspace
+from lmf.study.training import Pruned, train
 from lmf.tuning.baselines import tune_all
 from lmf.tuning.grids import Axis, Grid
 from lmf.tuning.runner import Runner
@@ -28,11 +31,11 @@ def choices(trials):
 
 def test_changing_the_test_rows_changes_no_choice(workspace):
     rows = planted_rows(each=18)
-    train = [row for number, row in enumerate(rows) if number % 6]
+    training = [row for number, row in enumerate(rows) if number % 6]
     tests = [rows[::6], [(user, f"new {item}", 5, at) for user, item, _, at in rows[::12]]]
     found = []
     for test in tests:
-        study = study_of(workspace, csv_of(train), test=csv_of(test))
+        study = study_of(workspace, csv_of(training), test=csv_of(test))
         found.append(choices(Search(study, SMALL).run(Runner(study), 12)))
         assert study.run_store.times_test_was_seen() == 0
     assert len(workspace.datasets.names()) == 2
@@ -61,13 +64,27 @@ def test_a_stopped_search_resumes_to_the_same_end(study, tmp_path):
     assert choices(Search(other, SMALL).run(Runner(other), 9)) == whole
 
 
-def test_lambda_grows_only_when_asked_and_never_in_the_first_trial(study):
-    def exponents(plan):
+def test_a_search_departs_from_the_paper_unless_told_not_to_and_never_in_the_first_trial(study):
+    def departs(plan):
         trials = Search(study, plan).run(Runner(study), 3)
-        return [trial.params["regularization_exponent"] > 0 for trial in trials]
+        return [bool(LogisticMF(**trial.params).departures()) for trial in trials]
 
-    assert exponents(SearchPlan()) == [False, False, False]
-    assert exponents(SearchPlan(growing_lambda=True)) == [False, True, True]
+    assert departs(SearchPlan(paper_only=True)) == [False, False, False]
+    assert departs(SearchPlan()) == [False, True, True]
+
+
+def test_every_search_has_the_same_choices_of_confidence(study):
+    matrix = study.fold("validation").train
+    for name in ("lmf", "als", "ease", "itemknn"):
+        assert make_model(name).search_space(matrix)["confidence"] == ("linear", "log", "binary")
+
+
+@pytest.mark.parametrize("name", ["als", "bpr"])
+def test_a_baseline_s_poor_fit_is_given_up_at_its_first_checkpoint(study, name):
+    model = make_model(name)
+    with pytest.raises(Pruned) as ending:
+        train(model, study.fold("validation"), validating=True, bar=[1.0, 1.0])
+    assert len(ending.value.curve) == 1 and model.checkpoints[0] < model.params["epochs"] / 3
 
 
 def test_a_goal_where_lower_is_better(study):

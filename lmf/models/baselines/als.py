@@ -8,11 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
 
+from lmf.data.fold import Fold
 from lmf.errors import InputError, require_seed
 from lmf.models.base import Arrays, Epoch, Params, require_fitted
 from lmf.models.builtin import BuiltInModel
 from lmf.models.confidence import (
     confidence_matrix,
+    confidences_to_try,
     default_confidence,
     optional_confidence,
     unit_alpha,
@@ -44,6 +46,7 @@ class ALS(BuiltInModel):
         "It learns a short profile of every user and item, and lists the items that match best."
     )
     is_baseline = True
+    checkpoints = (3,)
     costly_setting = "factors"
     later_settings: ClassVar = {"half_life": None}
 
@@ -133,7 +136,19 @@ class ALS(BuiltInModel):
             "factors": Range(16, 128, whole=True),
             "alpha": Range(alpha / 4, alpha * 4),
             "regularization": Range(regularization / 4, regularization * 3),
+            **confidences_to_try(matrix),
         }
+
+    def promising_draw(self) -> Params:
+        return {"factors": 128}
+
+    def params_of_draw(self, draw: Params, fold: Fold) -> Params:
+        """Alpha is drawn for the default confidence, and keeps its mean c under another."""
+        params, matrix = super().params_of_draw(draw, fold), fold.train
+        ratio = unit_alpha(matrix, params["confidence"]) / unit_alpha(
+            matrix, default_confidence(matrix)
+        )
+        return params | {"alpha": rounded(ratio * params["alpha"])}
 
     def fit_cost(self, size: Size) -> Cost:
         factors = self._params["factors"]

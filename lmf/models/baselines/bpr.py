@@ -9,7 +9,7 @@ from scipy.sparse import csr_matrix
 
 from lmf.data.fold import Fold
 from lmf.errors import InputError, require_positive, require_seed
-from lmf.models.base import Arrays, Epoch, require_fitted
+from lmf.models.base import Arrays, Epoch, Params, require_fitted
 from lmf.models.builtin import BuiltInModel
 from lmf.models.cost import Cost, Size
 from lmf.models.matrix import trainable, with_values
@@ -36,6 +36,7 @@ class BPR(BuiltInModel):
     label = "BPR"
     description = "It learns to rank the items that a user chose above those that they did not."
     is_baseline = True
+    checkpoints = (15, 30)
     costly_setting = "factors"
     later_settings: ClassVar = {"half_life": None}
 
@@ -110,6 +111,9 @@ class BPR(BuiltInModel):
             "regularization": Range(0.001, 0.05),
             "learning_rate": Range(0.005, 0.05),
         }
+
+    def promising_draw(self) -> Params:
+        return {"factors": 128}
 
     def fit_cost(self, size: Size) -> Cost:
         factors = self._params["factors"]

@@ -5,7 +5,8 @@ from scipy.sparse import csr_matrix
 
 from lmf.errors import InputError
 from lmf.models.base import Arrays, Params
-from lmf.models.baselines.history import HistoryModel, confidences_to_try
+from lmf.models.baselines.history import HistoryModel
+from lmf.models.confidence import confidences_to_try
 from lmf.models.cost import SECONDS_PER_FLOP, SECONDS_PER_SPARSE_PRODUCT, Cost, Size
 from lmf.models.matrix import trainable
 from lmf.models.settings import Range, SearchSpace, rounded

@@ -23,13 +23,6 @@ from lmf.runtime.compiled import Floats
 from lmf.runtime.parallel import blocks, map_blocks
 
 
-def confidences_to_try(user_items: csr_matrix) -> dict[str, tuple[str, ...]]:
-    """The usual form against ignoring the values, where the values differ at all."""
-    if np.ptp(trainable(user_items).data) == 0:
-        return {}
-    return {"confidence": (default_confidence(user_items), "binary")}
-
-
 class HistoryModel(BuiltInModel):
     """Histories are weighted by `confidence`, scaled to a mean of 1 in training."""
 
@@ -77,6 +70,9 @@ class HistoryModel(BuiltInModel):
             blocks(len(scores), 64),
         )
         return scores
+
+    def promising_draw(self) -> Params:
+        return {"confidence": "binary"}
 
     def to_arrays(self) -> Arrays:
         return {"histories": require_fitted(self._histories), "alpha": np.array(self._alpha)}

@@ -5,7 +5,8 @@ from scipy.sparse import csr_matrix
 
 from lmf.errors import require_whole
 from lmf.models.base import Arrays, Params
-from lmf.models.baselines.history import HistoryModel, confidences_to_try
+from lmf.models.baselines.history import HistoryModel
+from lmf.models.confidence import confidences_to_try
 from lmf.models.cost import SECONDS_PER_SPARSE_PRODUCT, Cost, Size
 from lmf.models.matrix import with_values
 from lmf.models.settings import Range, SearchSpace

@@ -6,15 +6,15 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_matrix
 
-from lmf.errors import InputError, require_choice, require_finite, require_seed
+from lmf.errors import require_choice, require_seed
 from lmf.models.base import Params
 from lmf.models.confidence import CONFIDENCES, confidence_matrix, default_confidence, unit_alpha
+from lmf.models.logistic.departures import NEUTRAL, alpha_boost, checked_departures
 from lmf.models.logistic.lambda_max import top_gradient_singular_value
 from lmf.models.logistic.solvers import SOLVERS
 from lmf.models.matrix import trainable
 from lmf.models.settings import (
     optional_alpha,
-    optional_half_life,
     optional_regularization,
     require_epochs,
     require_factors,
@@ -82,7 +82,7 @@ def lmf_settings(**chosen: Any) -> Params:
         "seed": 0,
         "dense": None,
         "regularization_exponent": 0.0,
-        "half_life": None,
+        **NEUTRAL,
     }
     for name, value in chosen.items():
         require_choice("A setting of Logistic MF", name, settings)
@@ -91,17 +91,13 @@ def lmf_settings(**chosen: Any) -> Params:
     for name, choices in (("confidence", CONFIDENCES), ("solver", SOLVERS), ("dense", DENSE_TERMS)):
         if settings[name] is not None:
             require_choice(name.capitalize(), settings[name], tuple(choices))
-    exponent = require_finite("The regularization exponent", settings["regularization_exponent"])
-    if not 0 <= exponent <= 1:
-        raise InputError(f"The regularization exponent must be from 0 to 1, not {exponent:g}.")
     return settings | {
-        "regularization_exponent": exponent,
+        **checked_departures(settings),
         "factors": require_factors(settings["factors"]),
         "alpha": optional_alpha(settings["alpha"]),
         "regularization": optional_regularization(settings["regularization"], or_zero=True),
         "epochs": None if settings["epochs"] is None else require_epochs(settings["epochs"]),
         "seed": require_seed(settings["seed"]),
-        "half_life": optional_half_life(settings["half_life"]),
     }
 
 
@@ -109,9 +105,10 @@ def lmf_defaults(matrix: csr_matrix, **chosen: Any) -> Params:
     """The complete constructor arguments, with whatever is not chosen taken from the data."""
     params = lmf_settings(**chosen)
     confidence = params["confidence"] or default_confidence(matrix)
-    alpha = params["alpha"] or default_alpha(matrix, confidence)
+    boost = alpha_boost(matrix, confidence, params["activity_exponent"])
+    alpha = params["alpha"] or rounded(boost * default_alpha(matrix, confidence))
     if params["regularization"] is None:
-        params["regularization"] = default_regularization(matrix, confidence, alpha)
+        params["regularization"] = default_regularization(matrix, confidence, alpha / boost)
     dense = params["dense"] or default_dense(*matrix.shape)
     epochs = params["epochs"] or default_epochs(params["solver"], dense)
     return params | {"confidence": confidence, "alpha": alpha, "dense": dense, "epochs": epochs}

@@ -1,7 +1,9 @@
 """Logistic matrix factorization (Johnson, 2014)."""
 
+import copy
 from collections.abc import Iterable, Iterator
-from typing import ClassVar
+from dataclasses import replace
+from typing import ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -14,6 +16,14 @@ from lmf.models.builtin import BuiltInModel, one_at_a_time
 from lmf.models.confidence import confidence_matrix, confidence_values
 from lmf.models.cost import SECONDS_PER_FLOP, SECONDS_PER_SIGMOID, Cost, Size
 from lmf.models.logistic import defaults, search
+from lmf.models.logistic.departures import (
+    NEUTRAL,
+    SCORE_WEIGHTS,
+    by_activity,
+    departure_words,
+    repeats_of,
+    trend_of,
+)
 from lmf.models.logistic.explanation import explain_score
 from lmf.models.logistic.foldin import FoldIn
 from lmf.models.logistic.objective import ITEMS, USERS, Objective, Placement, Point, on_this_machine
@@ -21,7 +31,7 @@ from lmf.models.logistic.penalty import Penalty
 from lmf.models.logistic.sampling import SAMPLED_COLUMNS
 from lmf.models.logistic.side import Side
 from lmf.models.logistic.solvers import SOLVERS
-from lmf.models.matrix import checked, trainable, with_values
+from lmf.models.matrix import checked, row_of_each_pair, trainable
 from lmf.models.settings import SearchSpace
 from lmf.runtime.compiled import Doubles, Floats
 
@@ -32,8 +42,8 @@ class LogisticMF(BuiltInModel):
     The fit maximises Σ [c·s − (1 + c)·log(1 + e^s)] − λ/2·(Σ‖x‖² + Σ‖y‖²) over all cells, where
     λ is `regularization` and c is α·r, α·log(1 + r) or α for `confidence` linear, log or binary.
     `solver` is newton or adagrad. `dense` is exact, or sampled for large catalogues.
-    A `regularization_exponent` above 0 departs from the paper: λ grows with a row's pairs.
-    A `half_life` in days fades old rows, where the data has times.
+    The settings from `regularization_exponent` on depart from the paper, and are off by default.
+    docs/model.md defines them.
     """
 
     name = "lmf"
@@ -44,7 +54,8 @@ class LogisticMF(BuiltInModel):
     short_label = "LMF"
     has_learning_curve = True
     costly_setting = "factors"
-    later_settings: ClassVar = {"half_life": None}
+    later_settings: ClassVar = NEUTRAL
+    score_weights: ClassVar = SCORE_WEIGHTS
 
     def __init__(
         self,
@@ -58,6 +69,10 @@ class LogisticMF(BuiltInModel):
         dense: str | None = None,
         regularization_exponent: float = 0.0,
         half_life: float | None = None,
+        popularity_weight: float = 1.0,
+        activity_exponent: float = 0.0,
+        trend_weight: float = 0.0,
+        repeat_weight: float = 0.0,
     ) -> None:
         self._chosen = self._params = defaults.lmf_settings(
             factors=factors,
@@ -70,9 +85,15 @@ class LogisticMF(BuiltInModel):
             dense=dense,
             regularization_exponent=regularization_exponent,
             half_life=half_life,
+            popularity_weight=popularity_weight,
+            activity_exponent=activity_exponent,
+            trend_weight=trend_weight,
+            repeat_weight=repeat_weight,
         )
         self._point: Point | None = None
         self._item_columns: Floats | None = None
+        self._trend: Floats | None = None
+        self._repeats: csr_matrix | None = None
 
     @property
     def user_factors(self) -> Floats:
@@ -90,6 +111,39 @@ class LogisticMF(BuiltInModel):
     def item_bias(self) -> Floats:
         return require_fitted(self._point)[ITEMS].bias
 
+    @property
+    def item_offset(self) -> Floats:
+        """What an item adds to every user's score: its weighted bias, and its weighted trend."""
+        offset = np.float32(self._params["popularity_weight"]) * self.item_bias
+        return (
+            offset
+            if self._trend is None
+            else offset + np.float32(self._params["trend_weight"]) * self._trend
+        )
+
+    def fit_fold(self, fold: Fold) -> Iterator[Epoch]:
+        self.read_times(fold)
+        return super().fit_fold(fold)
+
+    def read_times(self, fold: Fold) -> None:
+        """Take the trend and repeat terms from the fold, since a matrix has no times."""
+        self._trend = self._repeats = self._item_columns = None
+        if self._chosen["trend_weight"]:
+            self._trend = trend_of(fold.require_times("The trend weight"))
+        if self._chosen["repeat_weight"]:
+            self._repeats = repeats_of(fold.require_times("The repeat weight"))
+
+    def reweighted(self, fold: Fold, **weights: float) -> Self:
+        checked_weights = {name: self.with_params(**weights)._chosen[name] for name in weights}
+        twin = copy.copy(self)
+        twin._chosen, twin._params = self._chosen | checked_weights, self._params | checked_weights
+        twin.read_times(fold)
+        return twin
+
+    def notices(self, fold: Fold) -> list[str]:
+        idle = self._chosen["repeat_weight"] and not fold.counts_repeats
+        return ["Repeats are excluded, so the repeat weight changes nothing."] if idle else []
+
     def _epochs(self, user_items: csr_matrix) -> Iterator[Epoch]:
         return self._climb(user_items, on_this_machine)
 
@@ -101,7 +155,7 @@ class LogisticMF(BuiltInModel):
         matrix = trainable(user_items)
         params = self._completed(matrix)
         objective = Objective(
-            confidence_matrix(matrix, params["confidence"], params["alpha"]),
+            _confidence(matrix, params, matrix.nnz / matrix.shape[0]),
             params["factors"],
             _penalties(params, matrix),
             params["dense"] == "sampled",
@@ -116,7 +170,8 @@ class LogisticMF(BuiltInModel):
             yield Epoch(number, value, objective.estimated)
 
     def score(self, users: NDArray[np.integer]) -> Floats:
-        return self._scores(self.user_factors[users], self.user_bias[users])
+        scores = self._scores(self.user_factors[users], self.user_bias[users])
+        return scores if self._repeats is None else self._with_repeats(scores, self._repeats[users])
 
     def confidence_of(self, r: ArrayLike) -> Doubles:
         """c for each r, with the fitted settings."""
@@ -126,7 +181,9 @@ class LogisticMF(BuiltInModel):
     def fold_in(
         self, histories: csr_matrix, start: tuple[ArrayLike, ArrayLike] | None = None
     ) -> Floats:
-        return self._scores(*self.fold_in_factors(histories, start))
+        return self._with_own_items(
+            self._scores(*self.fold_in_factors(histories, start)), histories
+        )
 
     def fold_in_factors(
         self, histories: csr_matrix, start: tuple[ArrayLike, ArrayLike] | None = None
@@ -137,7 +194,7 @@ class LogisticMF(BuiltInModel):
         """
         items, params = require_fitted(self._point)[ITEMS], self._params
         matrix = checked(histories, len(items))
-        confidence = confidence_matrix(matrix, params["confidence"], params["alpha"])
+        confidence = _confidence(matrix, params, self._user_penalty.mean_pairs)
         guess = None if start is None else _as_vectors(start, matrix.shape[0], params["factors"])
         vectors = FoldIn(items, self._user_penalty).solve(confidence, guess)
         return vectors[:, :-1], vectors[:, -1]
@@ -149,7 +206,8 @@ class LogisticMF(BuiltInModel):
                 yield self.fold_in(histories)
                 continue
             start = self.fold_in_factors(histories, start)
-            yield start[0].astype(np.float32) @ self.item_factors.T + self.item_bias
+            scores = start[0].astype(np.float32) @ self.item_factors.T + self.item_offset
+            yield self._with_own_items(scores, histories)
 
     def item_embeddings(self) -> Floats:
         return self.item_factors
@@ -158,8 +216,19 @@ class LogisticMF(BuiltInModel):
         history, items = train[user], require_fitted(self._point)[ITEMS]
         (strength,) = self._user_penalty.of_rows(history.indptr)
         (factors,), (bias,) = self.fold_in_factors(history)
-        confidence = with_values(history, self.confidence_of(history.data))
-        return explain_score(items, factors, bias, confidence, strength, item)
+        confidence = _confidence(history, self._params, self._user_penalty.mean_pairs)
+        found = explain_score(items, factors, bias, confidence, strength, item)
+        terms = {
+            "popularity_weight": items.bias[item],
+            "trend_weight": 0 if self._trend is None else self._trend[item],
+            "repeat_weight": 0 if self._repeats is None else self._repeats[user, item],
+        }
+        weighted = {
+            name: float((self._params[name] - neutral) * terms[name])
+            for name, neutral in SCORE_WEIGHTS.items()
+            if self._params[name] != neutral
+        }
+        return replace(found, score=found.score + sum(weighted.values()), weighted=weighted)
 
     def to_arrays(self) -> Arrays:
         return {
@@ -167,7 +236,12 @@ class LogisticMF(BuiltInModel):
             "user_bias": self.user_bias,
             "item_factors": self.item_factors,
             "item_bias": self.item_bias,
+            "item_offset": self.item_offset,
             "mean_user_pairs": np.array(self._user_penalty.mean_pairs),
+        } | {
+            name: term
+            for name, term in (("trend", self._trend), ("repeats", self._repeats))
+            if term is not None
         }
 
     def load_arrays(self, arrays: Arrays) -> None:
@@ -175,6 +249,7 @@ class LogisticMF(BuiltInModel):
         items = Side(arrays["item_factors"], arrays["item_bias"])
         strength = (self._params["regularization"], self._params["regularization_exponent"])
         self._point, self._item_columns = (users, items), None
+        self._trend, self._repeats = arrays.get("trend"), arrays.get("repeats")
         self._user_penalty = Penalty(*strength, float(arrays["mean_user_pairs"]))
 
     def personal_share(self) -> float:
@@ -194,17 +269,30 @@ class LogisticMF(BuiltInModel):
         growth = params["regularization_exponent"]
         growing = f" growing by {growth:g}" if growth else ""
         sizes = f"α {params['alpha']:g}, λ {params['regularization']:g}{growing}"
-        fading = f", half-life {params['half_life']:g}" if params["half_life"] else ""
-        return f"{self.short_label} {sizes}, {params['factors']} factors{fading}"
+        others = sum(params[name] != neutral for name, neutral in NEUTRAL.items())
+        return (
+            f"{self.short_label} {sizes}, {params['factors']} factors"
+            + f", {others} more setting{'s' * (others > 1)}" * bool(others)
+        )
 
     def search_space(self, user_items: csr_matrix) -> SearchSpace:
         return search.space(user_items)
 
-    def wider_search_space(self) -> SearchSpace:
-        return search.WIDER_SPACE
+    def departures_space(self, fold: Fold, in_time: bool) -> SearchSpace:
+        fading = super().time_search_space(fold) if in_time else {}
+        return search.beyond_the_paper(fold, in_time) | fading
+
+    def time_search_space(self, fold: Fold) -> SearchSpace:
+        return {}  # Its half-life is one of its departures.
+
+    def departures(self) -> list[str]:
+        return departure_words(self._params)
+
+    def promising_draw(self) -> Params:
+        return search.PROMISING_DRAW
 
     def default_draw(self, fold: Fold) -> Params:
-        return self.defaults_for(fold) | search.DEFAULT_MULTIPLES
+        return self.defaults_for(fold) | search.DEFAULT_DRAW
 
     def params_of_draw(self, draw: Params, fold: Fold) -> Params:
         params = super().params_of_draw(draw, fold)
@@ -230,9 +318,28 @@ class LogisticMF(BuiltInModel):
         if self._item_columns is None:
             ones = np.ones_like(self.item_bias)
             # Stored transposed, which BLAS reads faster.
-            self._item_columns = np.column_stack([self.item_factors, ones, self.item_bias]).T.copy()
+            self._item_columns = np.column_stack(
+                [self.item_factors, ones, self.item_offset]
+            ).T.copy()
         rows = np.column_stack([factors, bias, np.ones_like(bias)]).astype(np.float32)
         return rows @ self._item_columns
+
+    def _with_own_items(self, scores: Floats, histories: csr_matrix) -> Floats:
+        """A history has no times, so each of its items counts as one row from today."""
+        if self._repeats is None:
+            return scores
+        return self._with_repeats(scores, np.log(2) * checked(histories).sign())
+
+    def _with_repeats(self, scores: Floats, repeats: csr_matrix) -> Floats:
+        scores[row_of_each_pair(repeats), repeats.indices] += (
+            self._params["repeat_weight"] * repeats.data
+        )
+        return scores
+
+
+def _confidence(matrix: csr_matrix, params: Params, mean_pairs: float) -> csr_matrix:
+    confidence = confidence_matrix(matrix, params["confidence"], params["alpha"])
+    return by_activity(confidence, params["activity_exponent"], mean_pairs)
 
 
 def _penalties(params: Params, matrix: csr_matrix) -> list[Penalty]:

@@ -5,13 +5,23 @@ The good values of each move with the confidence and with one another, and the d
 
 from scipy.sparse import csr_matrix
 
+from lmf.data.fold import Fold
 from lmf.models.base import Params
-from lmf.models.confidence import CONFIDENCES
+from lmf.models.confidence import confidences_to_try
 from lmf.models.logistic.defaults import default_alpha, default_regularization
+from lmf.models.logistic.departures import NEUTRAL, alpha_boost
 from lmf.models.settings import Range, SearchSpace, rounded
 
-DEFAULT_MULTIPLES = {"alpha": 1.0, "regularization": 1.0}
-WIDER_SPACE: SearchSpace = {"regularization_exponent": Range(0.15, 0.8)}
+DEFAULT_DRAW = {"alpha": 1.0, "regularization": 1.0, **NEUTRAL}
+# Near the best on the validation parts of MovieLens, Last.fm and Online Retail.
+PROMISING_DRAW = {
+    "alpha": 0.8,
+    "factors": 128,
+    "regularization_exponent": 0.5,
+    "popularity_weight": 0.75,
+    "trend_weight": 1.25,
+    "repeat_weight": 6.0,
+}
 
 
 def space(user_items: csr_matrix) -> SearchSpace:
@@ -20,8 +30,19 @@ def space(user_items: csr_matrix) -> SearchSpace:
         "regularization": Range(1 / 2.5, 1.6),
         "factors": Range(16, 128, whole=True),
     }
-    if user_items.data.min() < user_items.data.max():  # Or the three forms are one.
-        ranges["confidence"] = CONFIDENCES
+    return ranges | confidences_to_try(user_items)
+
+
+def beyond_the_paper(fold: Fold, in_time: bool) -> SearchSpace:
+    ranges: SearchSpace = {
+        "regularization_exponent": Range(0, 0.8),
+        "activity_exponent": Range(0, 0.5),
+        "popularity_weight": Range(0.6, 1.1),
+    }
+    if in_time:
+        ranges["trend_weight"] = Range(0, 2.5)
+    if fold.counts_repeats:
+        ranges["repeat_weight"] = Range(0, 10)
     return ranges
 
 
@@ -30,4 +51,5 @@ def alpha_and_lambda(draw: Params, confidence: str, user_items: csr_matrix) -> P
     usual_lambda = default_regularization(user_items, confidence, alpha)
     # A growing lambda bears harder on the rows that matter most, so it starts lower.
     eased = draw["regularization"] * (1 - draw.get("regularization_exponent", 0) / 2)
-    return {"alpha": alpha, "regularization": rounded(eased * usual_lambda)}
+    boost = alpha_boost(user_items, confidence, draw.get("activity_exponent", 0))
+    return {"alpha": rounded(boost * alpha), "regularization": rounded(eased * usual_lambda)}

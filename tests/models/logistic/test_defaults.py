@@ -5,6 +5,7 @@ from scipy.sparse import csr_matrix
 from lmf.errors import InputError
 from lmf.models.confidence import default_confidence
 from lmf.models.logistic import defaults
+from lmf.models.logistic.departures import NEUTRAL
 from lmf.models.logistic.model import LogisticMF
 from tests.models.reference import counts, optimum, planted, residuals
 from tests.models.test_contract import ODD
@@ -56,7 +57,7 @@ def test_the_dense_term_is_chosen_by_size(items, dense):
 def test_lmf_defaults_are_the_params_of_the_fit(chosen):
     given = {name: value for name, value in chosen.items() if value is not None}
     params = defaults.lmf_defaults(planted(), **chosen)
-    assert params == LogisticMF(**given).fit(planted()).params | {"half_life": None}
+    assert params == LogisticMF(**given).fit(planted()).params | NEUTRAL
     assert given.items() <= params.items()
 
 

@@ -37,6 +37,7 @@ from lmf.report import deciding
 from lmf.study.comparison import Comparison
 from lmf.study.evaluation import fit_and_summarize, metric_keys
 from lmf.study.training import train
+from lmf.study.verdict import warnings_of
 
 if TYPE_CHECKING:
     from lmf.library.tuned import Tuned
@@ -163,8 +164,7 @@ def compare(
         if len(entrants) < 2 and len(field.runs) == 1:
             field.add_stored(study.floors()[:1])
         if stage == "test":
-            deciding.name_metric(study, goal, choices)
-            study.run_store.look_at_test(run.spec.id for run in field.runs)
+            deciding.look_at_test(Comparison(study, field.runs, stage, choices), goal)
         field.finish()
         if any(METRICS[key].needs == FOLD_IN for key in keys):
             field.measure_reactions()
@@ -174,6 +174,7 @@ def compare(
         raise next(iter(field.errors.values()), nothing)
     comparison = Comparison(study, field.runs, stage, choices)
     warn(f"{run.name}: {notice}" for run in field.runs for notice in comparison.notices(run))
+    warn(warnings_of(comparison, field.runs))
     verdict = verdict_of(comparison, list(entrants), goal, reference)
     return Compared(comparison, verdict, goal, keys, field.errors)
 

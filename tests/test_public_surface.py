@@ -39,7 +39,7 @@ FLAGS = {
     "fit": READING + MODEL + "--out --repeats --scheduler",
     "recommend": READING + MODEL + "--out -k --scheduler --from --repeats",
     "tune": SEARCHING + "--seconds --growing-lambda --model --seed --metrics",
-    "report": SEARCHING + "--out --recommendations --heading --notes --candidate",
+    "report": SEARCHING + MODEL + "--out --recommendations --heading --notes --candidate",
 }
 FIGURES = "k users cold metrics intervals undefined rhr reactions windows segments "
 FITTED = FIGURES + "model params fit_seconds "

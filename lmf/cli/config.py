@@ -33,6 +33,11 @@ def is_typed(name: str) -> bool:
     return click.get_current_context().get_parameter_source(name) is ParameterSource.COMMANDLINE
 
 
+def is_given(name: str) -> bool:
+    """Whether it was given there or in the recipe."""
+    return click.get_current_context().get_parameter_source(name) is not ParameterSource.DEFAULT
+
+
 def from_recipe(name: str) -> list[str]:
     """The recipe's values of a flag that may be repeated, which typed ones add to."""
     return (click.get_current_context().default_map or {}).get(name, [])

@@ -1,37 +1,45 @@
 """`lmf report`."""
 
 import shlex
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 import click
 import pandas as pd
 
 from lmf.cli import flags
+from lmf.cli.config import is_given
 from lmf.cli.inputs import open_study, writable
 from lmf.cli.output import print_notices, print_result
 from lmf.cli.reading import reading_options
 from lmf.cluster.runner import runner_for
 from lmf.data.split_options import SplitOptions
-from lmf.errors import InputError, require_choice
+from lmf.errors import InputError, ModelError, require_choice
 from lmf.ingest.lists import read_lists
 from lmf.ingest.options import ReadOptions
 from lmf.ingest.source import Source
 from lmf.metrics.scoring import Scoring
+from lmf.models.base import Model
+from lmf.models.ownership import chosen_params
+from lmf.models.registry import FLOORS, stored_name
 from lmf.ranking.rank import warm_up
 from lmf.report import deciding, document
 from lmf.report.brief import Brief
+from lmf.store.datasets import LONGEST_NAME
 from lmf.study import reproduce
 from lmf.study.comparison import Comparison
 from lmf.study.runs import SAW_VALIDATION, Run
 from lmf.study.study import Study
 from lmf.study.verdict import best_on_validation
 from lmf.tuning import baselines
+from lmf.tuning.runner import Runner
 from lmf.tuning.search import Search, SearchPlan, require_budget
 
 
 @click.command()
 @click.argument("file")
-@click.option("--out", required=True, metavar="FILE", help="The HTML file to write.")
+@click.option(
+    "--out", default="report.html", show_default=True, metavar="FILE", help="The file to write."
+)
 @click.option(
     "--goal",
     default=deciding.USUAL,
@@ -43,7 +51,7 @@ from lmf.tuning.search import Search, SearchPlan, require_budget
 @click.option(
     "--candidate",
     metavar="MODEL",
-    help="The model to judge, such as lmf. By default, the best one on validation.",
+    help="The model to judge, such as lmf. By default, --model or else the best on validation.",
 )
 @click.option(
     "--recommendations",
@@ -52,6 +60,7 @@ from lmf.tuning.search import Search, SearchPlan, require_budget
 )
 @click.option("--heading", default="", metavar="TEXT", help="The report's title.")
 @click.option("--notes", default="", metavar="TEXT", help="Shown under the verdict.")
+@flags.model_flags
 @flags.split_flags
 @flags.scoring_flags
 @flags.workspace_flag
@@ -67,6 +76,7 @@ def report(
     recommendations: str | None,
     heading: str,
     notes: str,
+    model: Model,
     test: str | None,
     splitting: SplitOptions,
     scoring: Scoring,
@@ -78,7 +88,8 @@ def report(
 ) -> None:
     """Tune LMF and the baselines on FILE, and write what to do as one HTML file.
 
-    Finished trials are kept, so the same command goes on from where it was stopped.
+    A --model that is given settings, on the command line or in a recipe, is judged with them as
+    they are. Finished trials are kept, so the same command goes on from where it was stopped.
     """
     items_file = click.get_current_context().params["items"]
     path = writable(out, file, test, recommendations, items_file)
@@ -88,25 +99,54 @@ def report(
     source = None if recommendations is None else Source.of(recommendations)
     lists = source and read_lists(source)
     study = open_study(file, options, items, test, splitting, workspace)
+    has_settings = any(map(is_given, ("others", *reproduce.NAMED_SETTINGS)))
+    has_model = (has_settings or is_given("model")) and stored_name(model) not in FLOORS
     if candidate is not None:
-        require_choice("The candidate", candidate, [plan.model, *baselines.opponents(study)])
+        models = [plan.model, *baselines.opponents(study), *[stored_name(model)] * has_model]
+        require_choice("The candidate", candidate, dict.fromkeys(models))
     popularity = study.floors()[0]
     reference = popularity if lists is None else _imported(study, lists)
+    given, failure = None, None
+    try:
+        given = _given(study, model, plan, None if has_settings else trials) if has_model else None
+    except ModelError as error:
+        failure, notes = error, f"{notes}\n\n{error} It is left out of this report.".strip()
     tuned = _tuned(study, plan, trials, scheduler)
-    chosen = best_on_validation(
-        study, [run for run in tuned if candidate in (None, run.spec.model)], scoring, goal
-    )
+    tuned = [*filter(None, [given]), *(run for run in tuned if not given or run.spec != given.spec)]
+    eligible = [run for run in tuned if candidate in (None, run.spec.model)]
+    chosen = given if given in eligible else best_on_validation(study, eligible, scoring, goal)
     if chosen is None:
-        raise InputError(f"The candidate, {candidate}, could not be fitted to this data.")
+        raise failure or InputError(
+            f"The candidate, {candidate}, could not be fitted to this data."
+        )
     runs = [*tuned, *([] if lists is None else [reference]), popularity]
 
     comparison = Comparison(study, runs, "test", scoring)
     deciding.look_at_test(comparison, goal)
-    command = _command(study, plan, trials, source, candidate)
+    choice = ["--candidate", candidate] if candidate else []
+    if given:
+        named = ["--model", given.spec.model]
+        choice += reproduce.model_arguments(given.spec) if has_settings else named
+    command = _command(study, plan, trials, source, choice)
     brief = Brief(comparison, chosen, reference, goal, heading, notes, command=command)
     made = document.compose(brief)
     document.save(made, path)
     _print(made, out, as_json)
+    if failure:
+        raise failure
+
+
+def _given(study: Study, model: Model, plan: SearchPlan, trials: int | None) -> Run:
+    """The model that was named: tuned like the others, or as it is with no `trials`."""
+    name = stored_name(model)
+    warm_up()
+    if trials and model.offers("search_space"):
+        search = Search(study, replace(plan, model=name))
+        return baselines.keep_winner(search, search.run(Runner(study), trials))
+    spec = study.spec(name, chosen_params(model))
+    study.compute(spec, study.live_stage)
+    usual = spec.model_label if spec.is_own else f"{model.short_label or model.label} as given"
+    return study.runs.keep(spec, study.runs.run_for(spec, usual[:LONGEST_NAME]).name)
 
 
 def _imported(study: Study, lists: pd.DataFrame) -> Run:
@@ -129,12 +169,11 @@ def _tuned(study: Study, plan: SearchPlan, trials: int, scheduler: str | None) -
 
 
 def _command(
-    study: Study, plan: SearchPlan, trials: int, lists: Source | None, candidate: str | None
+    study: Study, plan: SearchPlan, trials: int, lists: Source | None, choice: list[str]
 ) -> str:
     """With files' names alone, since the report travels and their folders do not."""
     words = ["lmf", "report", *reproduce.data_arguments(study), "--out", "report.html"]
-    words += ["--goal", plan.goal, "--trials", str(trials)]
-    words += ["--candidate", candidate] if candidate else []
+    words += ["--goal", plan.goal, "--trials", str(trials), *choice]
     words += ["--recommendations", lists.name] if lists else []
     return shlex.join([*words, *reproduce.scoring_arguments(plan.scoring)])
 

@@ -9,11 +9,12 @@ from pathlib import Path
 import pandas as pd
 
 from lmf.errors import InputError, require_choice
+from lmf.library.feedback import progress_bar
 from lmf.metrics.registry import METRICS
 from lmf.study.comparison import Comparison
 from lmf.study.evaluation import metric_keys
 from lmf.study.runs import IMPORTED, Run
-from lmf.study.verdict import Verdict
+from lmf.study.verdict import Verdict, warnings_of
 
 SHOWN_METRICS = ("ndcg", "precision", "recall", "hr", "revenue", "item_coverage", "novelty")
 
@@ -48,8 +49,15 @@ class Compared:
 
     @property
     def verdict(self) -> str:
-        """The first run against the run to beat, on the goal, by a paired test."""
-        return self._verdict.sentence if self._verdict else "One run alone has no verdict."
+        """The first run against the run to beat, on the goal, by a paired test.
+
+        It goes on to the best of the other runs if that is a third one, and to anything unfair.
+        """
+        if (verdict := self._verdict) is None:
+            return "One run alone has no verdict."
+        doubts = warnings_of(self._comparison, [verdict.candidate, verdict.reference])
+        rival = [verdict.rival.sentence] if verdict.rival else []
+        return " ".join([verdict.sentence, *rival, *doubts])
 
     def per_user(self, metric: str | None = None) -> pd.DataFrame:
         """A row for each judged user and a column for each run. By default, for the goal.
@@ -73,7 +81,6 @@ class Compared:
         notes: str = "",
     ) -> Path:
         """Write the HTML report on the verdict's two runs. It needs test figures."""
-        from lmf.library.feedback import progress_bar
         from lmf.report import document
         from lmf.report.brief import Brief
 

@@ -152,3 +152,23 @@ def test_reproducing_a_sampled_run_prints_its_figures(
     assert lmf_json(*command[1:])["metrics"]["ndcg"] == shown
     exec(reproduce.python(study, spec, study.live_stage, scoring), {})
     assert f"ndcg {shown}\n" in capsys.readouterr().out
+
+
+def test_next_month_a_recipe_repeats_the_study(study, tmp_path):
+    spec = study.spec("lmf", {"factors": 3})
+    (tmp_path / "recipe.toml").write_text(recipe(study, spec, Scoring(k=5)))
+    (tmp_path / "new.csv").write_bytes(csv_of(planted_rows(seed=1)))
+    found = lmf_json("report", "new.csv", "--config", "recipe.toml", "--trials", 1)
+    alone = lmf_json("evaluate", "new.csv", "--config", "recipe.toml", "--metrics", "ndcg")
+    assert (found["candidate"], found["k"], alone["params"]) == ("LMF as given", 5, spec.params)
+    assert found["runs"]["LMF as given"] == alone["metrics"]["ndcg"]
+    assert "--factors 3" in (tmp_path / "report.html").read_text("utf-8")
+
+
+def test_a_report_tunes_a_user_s_model_and_outlives_one_that_fails(planted_file, tmp_path):
+    found = lmf_json("report", planted_file, "--trials", 2, "--model", OWN + "Counting")
+    assert found["candidate"] == "Tuned Counting"
+    assert found["runs"]["Tuned Counting"] == found["runs"]["Popularity"]
+    code, out, error = lmf("report", planted_file, "--trials", 2, "--model", OWN + "Raising")
+    assert code == 2 and "Wrote report.html" in out and 'return {}["no such key"]' in error
+    assert "Raising failed" in (tmp_path / "report.html").read_text("utf-8")

@@ -33,7 +33,7 @@ comparison = choices.comparison
 with right:
     with st.container(key="verdict"):
         opponents.show_opponent_progress(study)
-        allowed = comparison.stage != "test" or stages.may_see_test(comparison)
+        allowed = comparison.stage != "test" or stages.may_see_test(comparison, choices.key)
         ready = allowed and stages.finished(comparison)
         if ready:
             certainty.show_verdict(choices)

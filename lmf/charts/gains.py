@@ -22,11 +22,16 @@ IDEAL = "Ideal (IDCG)"
 REPEAT_MARK = "↻"
 
 
-def mean_gain(table: pd.DataFrame, looks: Looks) -> Figure:
+def mean_gain(table: pd.DataFrame, looks: Looks, with_ideal: bool = True) -> Figure:
     """Columns run, position, dcg and idcg."""
     ideal = table.drop_duplicates("position").assign(run=IDEAL, dcg=lambda rows: rows["idcg"])
+    gap = "The gap to the ideal line is what a perfect list would add."
+    if with_ideal:
+        table, looks = pd.concat([ideal, table]), {IDEAL: Look(INK, "stroke")} | looks
+    else:
+        gap = f"A perfect list would reach {ideal['dcg'].max():.3f}, far above this chart."
     axis = alt.Axis(title="Position in the list", format="d", tickMinStep=1)
-    chart = base(pd.concat([ideal, table])[["run", "position", "dcg"]], 260).encode(
+    chart = base(table[["run", "position", "dcg"]], 260).encode(
         x=alt.X("position:Q", axis=axis, scale=alt.Scale(zero=False, nice=False)),
         y=alt.Y("dcg:Q", axis=alt.Axis(title="DCG so far, mean of users", tickCount=5)),
         tooltip=[
@@ -37,9 +42,8 @@ def mean_gain(table: pd.DataFrame, looks: Looks) -> Figure:
     )
     return Figure(
         "How much of the ideal gain is collected?",
-        "DCG adds up the hits, the higher ones counting more. The gap to the ideal line is what a "
-        "perfect list would add.",
-        run_lines(chart, {IDEAL: Look(INK, "stroke")} | looks),
+        f"DCG adds up the hits, the higher ones counting more. {gap}",
+        run_lines(chart, looks),
     )
 
 

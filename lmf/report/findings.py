@@ -89,7 +89,9 @@ def _gain(brief: Brief) -> Figure | None:
         return None
     table = brief.pair.breakdown(breakdowns.mean_gain_by_position)
     own, ideal = (brief.figure(brief.candidate, key) for key in ("dcg", "idcg"))
-    figure = gains.mean_gain(table, looks_of(brief.pair.runs))
+    # Under a far higher ideal, the runs' lines would lie on one another along the floor.
+    is_near = table["dcg"].max() >= table["idcg"].max() / 2
+    figure = gains.mean_gain(table, looks_of(brief.pair.runs), with_ideal=is_near)
     finding = f"collects a DCG of {own} out of an ideal {ideal}"
     return _titled(brief, figure, finding, brief.figure(brief.reference, "dcg"))
 
@@ -111,7 +113,9 @@ def _trade_off(brief: Brief, key: str, finding: str) -> Figure | None:
         return None
     is_accuracy = brief.metric.is_accuracy and brief.metric.direction > 0
     accuracy = brief.key if is_accuracy and not brief.why_undefined(brief.key) else "hr"
-    points, looks = brief.comparison.points(key, accuracy), looks_of(brief.comparison.runs)
+    shown = brief.comparison
+    shown = shown if brief.reference.spec.model == "random" else shown.without_random
+    points, looks = shown.points(key, accuracy), looks_of(shown.runs)
     figure = lists.trade_off(points, key, accuracy, brief.k, looks)
     return _titled(brief, figure, finding, brief.figure(brief.reference, key))
 

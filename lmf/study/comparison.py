@@ -103,6 +103,10 @@ class Comparison:
         """The same runs in one window alone, where a tally's rows are those of `fold.audience`."""
         return replace(self, window=range(len(self.study.folds(self.stage)))[window])
 
+    @property
+    def without_random(self) -> "Comparison":
+        return replace(self, runs=[run for run in self.runs if run.spec.model != "random"])
+
     def top_ks(self, run: Run) -> Sequence[TopK]:
         return self._chosen(self.study.top_ks(run.spec, self.stage, self.scoring))
 

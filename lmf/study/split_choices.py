@@ -5,9 +5,11 @@ from typing import Any
 
 from lmf.data.calendar import DAY, day_of, midnight
 from lmf.data.fold_facts import repeat_share
-from lmf.data.split_options import TIMED_METHODS, SplitOptions
+from lmf.data.split_options import BACKTEST, TIMED_METHODS, SplitOptions
 from lmf.data.windows import MANY_REPEATS, periods
+from lmf.study.imports import load_lists
 from lmf.study.loading import put_on_show, repeats_key, with_split
+from lmf.study.runs import IMPORTED
 from lmf.study.study import Study
 
 
@@ -17,6 +19,25 @@ def change_split(study: Study, name: str, value: Any) -> None:
     if name == "repeats":
         # The options cannot hold this answer, since they leave out "exclude" as the default.
         study.workspace.remember(repeats_key(study.dataset.id), value)
+
+
+def has_same_rows_with_repeats(study: Study) -> bool:
+    """Whether counting repeats leaves the training rows, and so imported lists, as they are."""
+    return study.options.by_rows
+
+
+def count_repeats(study: Study) -> None:
+    """Put a split on show in which they count, with the imported lists if those still hold."""
+    same = has_same_rows_with_repeats(study)
+    options = replace(study.options if same else SplitOptions(BACKTEST), repeats="count")
+    counting = with_split(study, options)
+    for run in study.runs.kept():
+        if same and run.spec.model == IMPORTED:
+            lists = load_lists(study.folder, run.spec)
+            spec, _ = counting.import_lists(lists, run.spec.params["trained_on"])
+            counting.runs.keep(spec, run.name, run.note)
+    put_on_show(counting)
+    study.workspace.remember(repeats_key(study.dataset.id), "count")
 
 
 def repeats_to_ask_about(study: Study) -> float | None:

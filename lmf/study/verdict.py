@@ -123,16 +123,6 @@ def usual_reference(study: Study, runs: Sequence[Run]) -> Run:
     return imports[-1] if imports else study.floors()[0]
 
 
-def lmf_verdict(comparison: Comparison, key: str) -> Verdict | None:
-    """The best LMF run against the best of the rest. None where a metric names no winner."""
-    ours = [run for run in comparison.runs if run.spec.fits_sliders]
-    theirs = [run for run in comparison.runs if run not in ours and run.spec.model != "random"]
-    if not (METRICS[key].direction and ours and theirs):
-        return None
-    champion, rival = comparison.best(key, ours), comparison.best(key, theirs)
-    return Verdict(comparison, champion, rival, key) if champion and rival else None
-
-
 def named(run: Run) -> str:
     """A name with a comma would break its sentence, so it is quoted."""
     return f"“{run.name}”" if "," in run.name else run.name

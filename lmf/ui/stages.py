@@ -4,6 +4,7 @@ import numpy as np
 import streamlit as st
 
 from lmf.data.fold_facts import judged_users
+from lmf.report import deciding
 from lmf.report.words import joined, looks_words, new_users_words, repeats_words
 from lmf.study.comparison import Comparison
 from lmf.study.runs import Run
@@ -26,7 +27,7 @@ KEYS: tuple[str, ...] = (
 KEYS += ("item_coverage", "diversity", "novelty")
 
 
-def may_see_test(comparison: Comparison) -> bool:
+def may_see_test(comparison: Comparison, metric_on_show: str = "") -> bool:
     """Whether every run's test figures were asked for. If not, offers the click."""
     study = comparison.study
     seen = study.run_store.test_looks()
@@ -39,8 +40,8 @@ def may_see_test(comparison: Comparison) -> bool:
     )
     if seen:
         st.caption(literal(f"This would be a first look for {joined(unseen)}."))
-    run_ids = [run.spec.id for run in comparison.runs]
-    look = guarded(lambda: study.run_store.look_at_test(run_ids))
+    key = deciding.standing_metric(study, metric_on_show)
+    look = guarded(lambda: deciding.look_at_test(comparison, key))
     st.button("Show test figures", icon=":material/visibility:", on_click=look)
     return False
 
@@ -68,7 +69,9 @@ def measure_in_background(comparison: Comparison) -> None:
     if comparison.without_reactions():
         # One job at a time: runs that join meanwhile are measured when it has ended.
         key = f"reactions {comparison.study.id} {comparison.stage}"
-        jobs.keep_going(key, "Churn and responsiveness", lambda _: comparison.finish_reactions())
+        jobs.keep_going(
+            key, "List churn and responsiveness", lambda _: comparison.finish_reactions()
+        )
 
 
 def audience_words(comparison: Comparison) -> str:

@@ -1,10 +1,15 @@
 """From another system's lists to a file that opens offline."""
 
+import re
+
 import pandas as pd
+import pytest
 from playwright.sync_api import expect
 
 from lmf.metrics.scoring import Scoring
+from lmf.report.document import compose, to_html
 from tests.browser.driver import go_to, new_page, press, settle, upload, visit
+from tests.report.cases import brief_for, regulars, staples
 
 NAME = "Live </script><b>추천</b>"
 NOTES = "**Ship** it {{ now }} <img src=x>"
@@ -37,11 +42,11 @@ def test_import_constrain_and_open_the_report_offline(study, server, browser, pa
     visit(page, f"{server.url}/compare")
     press(page, "Import lists")
     train = pd.read_csv(downloaded(page, "train.csv", tmp_path))
-    bestsellers = train["item"].value_counts().index[:10]
+    bestsellers = train["item"].value_counts().index[:40]
     lists = pd.MultiIndex.from_product(
         [train["user"].unique(), bestsellers], names=["user", "item"]
     )
-    lists = lists.to_frame(index=False).assign(rank=lambda rows: rows.index % 10 + 1)
+    lists = lists.to_frame(index=False).assign(rank=lambda rows: rows.index % 40 + 1)
     upload(page, "lists.csv", lists.to_csv(index=False).encode())
     settle(page)
     dialog = page.get_by_role("dialog")
@@ -66,8 +71,12 @@ def test_import_constrain_and_open_the_report_offline(study, server, browser, pa
 
     go_to(page, "Report")
     assert study.run_store.times_test_was_seen() == 0
+    expect(page.get_by_text("will judge")).to_contain_text(f"against {NAME}")
+    page.get_by_role("combobox", name="Candidate").click()
+    page.get_by_role("option", name="Wide, and good").click()
+    settle(page)
     press(page, "Show test figures")
-    headline = f"“Wide, and good” is better than {NAME}"
+    headline = "Run a live test of “Wide, and good”"
     frame = page.frame_locator("iframe")
     expect(frame.get_by_role("heading", name=headline)).to_be_visible()
     page.get_by_label("Notes").fill(NOTES)
@@ -79,7 +88,7 @@ def test_import_constrain_and_open_the_report_offline(study, server, browser, pa
 
     press(page, "Present")
     expect(frame.get_by_text("Arrow keys turn the page")).to_be_in_viewport()
-    expect(frame.locator("section").first).to_have_attribute("data-page", "1 / 18")
+    expect(frame.locator("section").first).to_have_attribute("data-page", "1 / 20")
     page.keyboard.press("ArrowRight")
     expect(frame.get_by_role("heading", name=headline)).to_be_in_viewport()
     page.keyboard.press("Escape")
@@ -98,3 +107,21 @@ def test_import_constrain_and_open_the_report_offline(study, server, browser, pa
     assert requests == [sent.as_uri()]
     assert sent.stat().st_size < 2e6
     phone.context.close()
+
+
+@pytest.mark.parametrize("paper", ["A4", "Letter"])
+def test_page_one_prints_on_one_sheet_with_the_longest_names(workspace, page, paper):
+    shop = regulars(workspace)
+    new, old = (
+        staples(shop, "New and long " * 4 + "name", range(40)),
+        staples(shop, "Old " * 15, [50]),
+    )
+    shop.run_store.look_at_test([new.spec.id])
+    third = staples(shop, "Third " * 10)
+    brief = brief_for(
+        shop, new, old, third, scoring=Scoring(k=20), title="Title " * 20, sections=()
+    )
+    report = compose(brief)
+    assert len(report.verdict.doubts) >= 4 and report.verdict.reason.rival
+    page.set_content(to_html(report))
+    assert len(re.findall(rb"/Type\s*/Page\b", page.pdf(format=paper))) == 1

@@ -4,9 +4,13 @@ from html.parser import HTMLParser
 
 import pandas as pd
 
+from lmf.data.split_options import SplitOptions
+from lmf.ingest.options import ReadOptions
+from lmf.ingest.source import Source
 from lmf.metrics.scoring import Scoring
 from lmf.report.brief import Brief
 from lmf.study.comparison import Comparison
+from lmf.study.loading import load_dataset, with_split
 from lmf.study.runs import SAW_VALIDATION
 from tests.conftest import csv_of, study_of
 
@@ -59,6 +63,43 @@ def hitting(study, name, winners, place=1, user_id=user_id, depth=10):
 
 def imported(study, name, rows):
     lists = pd.DataFrame(rows, columns=["user", "item", "rank"])
+    return study.runs.keep(study.import_lists(lists, SAW_VALIDATION)[0], name)
+
+
+def regulars_csv(users=60):
+    """For ten months, on each 15th, user u buys staple u % 6 and an item that is new to them."""
+    rows = [
+        (user_id(user), item, 2, f"2024-{month:02}-15", price, "North" if user < 40 else "South")
+        for user in range(users)
+        for month in range(1, 11)
+        for item, price in ((f"staple{user % 6}", 5), (item_id(user + month), 1))
+    ]
+    return csv_of(rows, ("customer", "item", "quantity", "date", "price", "region"))
+
+
+def regulars(workspace, repeats="count"):
+    """A backtest of September and October."""
+    source = Source("orders.csv", regulars_csv())
+    loaded = load_dataset(workspace, {"data": source}, ReadOptions(price="price", segment="region"))
+    options = SplitOptions("backtest", cut="2024-09-01", horizon=30, windows=2, repeats=repeats)
+    return with_split(loaded, options)
+
+
+def staples(study, name="Staples", users=range(60)):
+    """These users get their staple first, and the others a wrong one. No other place is a hit."""
+    rows = [
+        (user_id(user), item, rank, window)
+        for user in range(60)
+        for window in ("1", "2")
+        for rank, item in enumerate(
+            [
+                f"staple{(user + (user not in users)) % 6}",
+                *map(item_id, range(user + 11, user + 20)),
+            ],
+            1,
+        )
+    ]
+    lists = pd.DataFrame(rows, columns=["user", "item", "rank", "window"])
     return study.runs.keep(study.import_lists(lists, SAW_VALIDATION)[0], name)
 
 

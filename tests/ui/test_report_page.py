@@ -2,8 +2,10 @@ import pytest
 
 from lmf.metrics.scoring import Scoring
 from lmf.study.comparison import Comparison
-from tests.report.cases import AWKWARD, Page, hitting, one_item_each
-from tests.ui.app import click, labelled, open_page, run, words
+from lmf.study.loading import put_on_show, repeats_key
+from lmf.ui import session
+from tests.report.cases import AWKWARD, Page, hitting, one_item_each, regulars, staples
+from tests.ui.app import click, labelled, open_page, run, settled, words
 
 
 def preview(app):
@@ -43,7 +45,7 @@ def test_every_figure_is_the_one_on_compare(study):
     report = preview(click(open_page("report"), "Show test figures"))
     compare = open_page("compare")
     run(labelled(compare.segmented_control, "Figures").set_value("Test"))
-    click(compare, "Show test figures")
+    assert study.run_store.times_test_was_seen() == 1
     table = next(Page(h.proto.body) for h in compare.get("html") if "<table" in h.proto.body)
     # Compare's row is a title and an arrow, then Mine's figure and interval, and Popularity's.
     figures = {row[0]: [cell for cell in row[1:] if cell[0].isdigit()] for row in table.rows}
@@ -99,3 +101,66 @@ def test_presenting_has_no_controls(shop):
     app = click(click(open_page("report"), "Show test figures"), "Present")
     assert not app.selectbox and [button.label for button in app.button] == ["Leave"]
     assert click(app, "Leave").selectbox
+
+
+def on_test(app):
+    return run(labelled(app.segmented_control, "Figures").set_value("Test"))
+
+
+def test_k_and_the_metric_of_a_look_on_compare_count_as_named(study):
+    app = run(labelled(open_page("compare").slider, "K").set_value(20))
+    app = on_test(run(labelled(app.selectbox, "Metric").set_value("recall")))
+    settled(click(app, "Show test figures"))
+    text = preview(settled(open_page("report"))).text
+    assert "Recall@20 was named before" in text and "has been changed" not in text
+
+
+def test_one_look_serves_report_and_compare(study):
+    study.runs.keep(study.spec("ease"), "EASE")
+    click(settled(open_page("report")), "Show test figures")
+    compare = settled(on_test(open_page("compare")))
+    assert "Show test figures" not in [button.label for button in compare.button]
+    assert "Test has been looked at once" in preview(open_page("report")).text
+
+
+def test_the_default_candidate_is_the_best_on_validation_and_compare_features_the_chosen(study):
+    session.set_sliders(study, {"regularization": 1e4})
+    study.runs.keep(study.spec("ease"), "EASE")
+    weak = study.runs.keep(study.spec("lmf", {"regularization": 1e3}), "Weak")
+    assert "will judge EASE against Popularity" in words(settled(open_page("report")))
+    app = settled(open_page("compare"))
+    assert labelled(app.selectbox, "Candidate").value == session.slider_spec(study).id
+    app = run(labelled(app.selectbox, "Candidate").set_value(weak.spec.id))
+    assert "EASE is better than Weak" in words(app)
+    table = next(Page(h.proto.body) for h in app.get("html") if "<table" in h.proto.body)
+    assert table.rows[0][:2] == ["Weak", "Popularity"]
+
+
+def test_the_last_import_is_the_run_to_beat(workspace):
+    shop = one_item_each(workspace)
+    first, _ = hitting(shop, "First", range(10)), hitting(shop, "Second", range(20))
+    shop.delete(first.spec.id)  # The next import takes its place in the order of the runs.
+    last = hitting(shop, "Last", range(30))
+    assert "against Last" in words(open_page("report"))
+    assert labelled(on_test(open_page("compare")).selectbox, "Run to beat").value == last.spec.id
+
+
+def test_compare_withholds_the_verdict_on_short_lists(workspace):
+    hitting(one_item_each(workspace), "Old", range(1))
+    app = run(labelled(open_page("compare").slider, "K").set_value(20))
+    assert "Old: The lists hold at most 10 items" in words(settled(app))
+    app = settled(click(on_test(app), "Show test figures"))
+    assert "No fair verdict between Current sliders and Old" in words(app)
+    assert "is better than" not in words(app)
+
+
+def test_one_click_counts_the_repeats_of_imported_lists(workspace):
+    study = regulars(workspace, repeats="exclude")
+    put_on_show(study)
+    workspace.remember(repeats_key(study.dataset.id), "exclude")
+    staples(study)
+    click(settled(open_page("compare")), "Count repeats")
+    counting = session.study()
+    (carried,) = counting.runs.kept()
+    assert counting.options.counts_repeats and carried.name == "Staples"
+    assert counting.measure(carried.spec, "test", Scoring(), "hr").value == 1

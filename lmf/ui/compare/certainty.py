@@ -11,19 +11,31 @@ from lmf.metrics.certainty import FEWEST_USERS
 from lmf.metrics.registry import METRICS, NO_INTERVAL
 from lmf.study.comparison import Comparison
 from lmf.study.runs import Run
-from lmf.study.verdict import lmf_verdict
-from lmf.ui import figures, shell
+from lmf.study.verdict import WITHHELD, Verdict
+from lmf.ui import banners, figures, shell
 from lmf.ui.compare.controls import Choices
 from lmf.ui.text import literal, show_hint
 from lmf.ui.user_gain import inspect_address
 
-_TONES = {"better": (st.success, "check_circle"), "worse": (st.warning, "trending_down")}
+_TONES = {
+    "better": (st.success, "check_circle"),
+    "worse": (st.warning, "trending_down"),
+    WITHHELD: (st.error, "block"),
+}
 
 
 def show_verdict(choices: Choices) -> None:
-    if verdict := lmf_verdict(choices.comparison, choices.key):
-        say, icon = _TONES.get(verdict.outcome, (st.info, "balance"))
-        say(literal(verdict.sentence), icon=f":material/{icon}:")
+    comparison = choices.comparison
+    verdict = Verdict(comparison, choices.candidate, choices.reference, choices.key)
+    if METRICS[choices.key].direction and choices.candidate.spec.model != "random":
+        rival = verdict.rival if verdict.outcome != WITHHELD else None
+        sentences = [verdict.sentence, *([rival.sentence] if rival and rival.test else [])]
+        is_beaten = verdict.outcome == "better" and rival and rival.outcome == "worse"
+        say, icon = _TONES.get("" if is_beaten else verdict.outcome, (st.info, "balance"))
+        say("  \n".join(map(literal, sentences)), icon=f":material/{icon}:")
+    # Lists that wait for test are checked now, so that no look is spent on faulty ones.
+    waiting = replace(comparison, runs=choices.left_out, stage="test")
+    banners.show_unfair_lists(comparison, waiting)
     study = choices.comparison.study
     if study.options.counts_repeats and all(r.spec.model != "repeat" for r in study.runs.kept()):
         st.caption(

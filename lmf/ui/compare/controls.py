@@ -5,11 +5,15 @@ from dataclasses import dataclass
 import streamlit as st
 
 from lmf.data.split import Stage
-from lmf.metrics.registry import METRICS
+from lmf.metrics.registry import GOALS, METRICS
 from lmf.metrics.scoring import GAINS, NOVELTY_SCALES, SIMILARITIES
+from lmf.models.registry import FLOORS
+from lmf.report import deciding
+from lmf.report.words import value_noun
 from lmf.study.comparison import Comparison
 from lmf.study.runs import Run
 from lmf.study.study import Study
+from lmf.study.verdict import best_on_validation, usual_reference
 from lmf.ui import session
 from lmf.ui.widgets import bound, k_slider, metric_box, remembered, scoring_choice
 
@@ -39,6 +43,7 @@ _HOME_VIEWS = {
 class Choices:
     comparison: Comparison
     key: str
+    candidate: Run
     reference: Run
     left_out: list[Run]
     """Runs that cannot be judged on this stage."""
@@ -70,18 +75,18 @@ def show_controls(study: Study) -> Choices:
     runs = [run for run in usable if run.spec.id not in hidden]
 
     key = metric_box(study, "Metric", "metric", "ndcg", list(METRICS))
-    by_id = {run.spec.id: run for run in runs}
-    popularity = study.floors()[0].spec.id
-    reference = st.selectbox(
-        "Run to beat",
-        list(by_id),
-        format_func=lambda run_id: by_id[run_id].name,
-        help="The run that the others are tested against.",
-        **remembered(study, "reference", popularity, list(by_id)),
-    )
+    reference = _run_box(
+        study, "Run to beat", "reference", runs, usual_reference(study, runs),
+        "The run that the others are tested against.",
+    )  # fmt: skip
+    rest = [run for run in runs if run != reference]
+    candidate = _run_box(
+        study, "Candidate", "candidate", rest, _usual_candidate(study, rest, key),
+        "The run that the sentence above the tabs is about.",
+    )  # fmt: skip
     k_slider()
     if study.data.rating is not None:
-        meaning = "cHR counts only held-out items rated at least this."
+        meaning = f"cHR counts only held-out items whose {value_noun(study)} is at least this."
         st.number_input(
             "cHR threshold", step=0.5, format="%g", help=meaning, **scoring_choice("threshold")
         )
@@ -89,7 +94,29 @@ def show_controls(study: Study) -> Choices:
         _show_hiding(study, [run for run in usable if run not in study.floors()], hidden)
         _show_scoring_options(study)
     comparison = Comparison(study, runs, stage, session.scoring())
-    return Choices(comparison, key, by_id[reference], [run for run in offered if run not in usable])
+    return Choices(
+        comparison, key, candidate, reference, [run for run in offered if run not in usable]
+    )
+
+
+def _run_box(study: Study, label: str, name: str, runs: list[Run], usual: Run, tip: str) -> Run:
+    by_id = {run.spec.id: run for run in runs}
+    choice = remembered(study, name, usual.spec.id, list(by_id))
+    return by_id[
+        st.selectbox(
+            label, list(by_id), format_func=lambda one: by_id[one].name, help=tip, **choice
+        )
+    ]
+
+
+def _usual_candidate(study: Study, runs: list[Run], key: str) -> Run:
+    """The sliders' run once they have been moved, or else the best on validation."""
+    sliders = session.slider_spec(study)
+    if sliders != study.spec() and (moved := [run for run in runs if run.spec == sliders]):
+        return moved[0]
+    models = [run for run in runs if run.spec.model not in FLOORS]
+    goal = key if key in GOALS else deciding.USUAL
+    return best_on_validation(study, models, session.scoring(), goal) or runs[0]
 
 
 def _show_hiding(study: Study, runs: list[Run], hidden: list[str]) -> None:
@@ -115,4 +142,7 @@ def _show_scoring_options(study: Study) -> None:
         "Lowest score", value=None, placeholder="None", help=floor, **scoring_choice("min_score")
     )
     if study.data.rating is not None:
-        st.toggle("cHR counts low ratings as misses", **scoring_choice("low_rated_as_misses"))
+        st.toggle(
+            "cHR counts items under the threshold as misses",
+            **scoring_choice("low_rated_as_misses"),
+        )

@@ -47,6 +47,8 @@ def import_dialog(study: Study) -> None:
                 name = checked_name(name)
                 spec, _ = study.import_lists(lists, trained_on)
                 run = study.runs.keep(spec, name)
+                for choice in ("reference", "report reference"):
+                    study.workspace.remember(f"{choice} {study.id}", spec.id)
         except InputError as error:
             show_error(error)
         else:

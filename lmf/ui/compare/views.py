@@ -24,8 +24,14 @@ from lmf.ui.text import show_hint
 from lmf.ui.user_gain import show_user_gain
 
 
+def _pair_first(choices: Choices) -> Comparison:
+    """A wide table scrolls, and the two runs that matter most must stay in view."""
+    runs = dict.fromkeys((choices.candidate, choices.reference, *choices.comparison.runs))
+    return replace(choices.comparison, runs=list(runs))
+
+
 def show_table(choices: Choices) -> None:
-    show_metric_table(choices.comparison)
+    show_metric_table(_pair_first(choices))
     folds = choices.comparison.folds
     cold, held_out = sum(f.cold_pairs for f in folds), sum(len(f.held_out) for f in folds)
     lacking = "an item" if folds[0].has_fallback else "a user or an item"
@@ -72,14 +78,15 @@ def show_ratings(choices: Choices) -> None:
         show_hint("cHR and rHR need ratings. Choose a value column on the Data page.")
         return
     # Random's bars would be too short to see.
-    shown = replace(comparison, runs=[run for run in comparison.runs if run.spec.model != "random"])
+    shown = comparison.without_random
     table, noun = shown.breakdown(hit_rate_by_rating), value_noun(comparison.study)
     figures.show(ratings.hit_rate_by_rating(table, noun, looks_of(shown.runs)))
-    show_metric_table(comparison, ("chr", "rhr", "arhr", "arhr_preference"))
+    show_metric_table(_pair_first(choices), ("chr", "rhr", "arhr", "arhr_preference"))
 
 
 def show_catalogue(choices: Choices) -> None:
-    comparison, scoring = choices.comparison, choices.comparison.scoring
+    # Random's coverage and novelty would squeeze the other runs into a corner.
+    comparison, scoring = choices.comparison.without_random, choices.comparison.scoring
     looks = looks_of(comparison.runs)
     figures.show_pairs(
         [
@@ -102,7 +109,7 @@ def show_reactions(choices: Choices) -> None:
     comparison = choices.comparison
     table, curves = comparison.reactions()
     if table.empty:
-        show_hint("Churn and responsiveness appear here once they are measured.")
+        show_hint("List churn and responsiveness appear here once they are measured.")
     else:
         looks = looks_of([run for run in comparison.runs if run.name in set(table["run"])])
         figures.show_pairs([reactions.churn(table, looks), reactions.response(curves, looks)])
@@ -114,7 +121,7 @@ def _show_reaction_table(table: pd.DataFrame) -> None:
     share = METRICS["churn"].format
     columns = {
         "Run": table["run"],
-        "Churn": table["churn"].map(share),
+        "List churn": table["churn"].map(share),
         "Events that change a list": table["churn_changed"].map(share),
         "Responsiveness": table["responsiveness"].map(share),
         "Median events to react": table["response_events"]

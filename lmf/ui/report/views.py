@@ -9,7 +9,7 @@ from lmf.report import deciding
 from lmf.report.brief import Brief
 from lmf.report.document import Report, compose, to_html, to_slides
 from lmf.study.verdict import named
-from lmf.ui import figures, jobs, stages
+from lmf.ui import banners, figures, jobs, stages
 from lmf.ui.metric_table import show_metric_table
 from lmf.ui.report import choices
 from lmf.ui.report.downloads import show_downloads
@@ -33,7 +33,7 @@ def report_of(brief: Brief) -> Report | None:
             f"{literal(named(brief.reference))} on **{brief.metric.title(brief.k)}**, from test "
             "figures. If another metric matters more, choose it now."
         )
-    if not stages.may_see_test(comparison):
+    if not stages.may_see_test(comparison, brief.key):
         return None
     key = f"report {[run.spec.id for run in comparison.runs]} {'scorecard' in brief.sections}"
     if brief.is_ready() or jobs.wait_for(key, "Fitting", lambda _: brief.finish()):
@@ -42,6 +42,7 @@ def report_of(brief: Brief) -> Report | None:
 
 
 def show_report(report: Report) -> None:
+    banners.offer_to_count_repeats(report.brief.pair)
     with st.container(horizontal=True, horizontal_alignment="right", key="report-actions"):
         _show_ways_out(report)
     preview, charts, table = st.tabs(

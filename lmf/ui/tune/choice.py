@@ -22,6 +22,7 @@ def show_choice(study: Study, spec: Spec, controls: Any, name: str, trials: int)
     def keep() -> None:
         typed, on_sliders = st.session_state[key].strip(), spec == session.slider_spec(study)
         study.runs.keep(spec, typed or name, trials=trials, on_sliders=on_sliders)
+        study.workspace.remember(f"candidate {study.id}", spec.id)
 
     with st.container(horizontal=True, vertical_alignment="center"):
         if not run.kept:

@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from lmf.errors import InputError
+from lmf.handover.frames import texts
 from lmf.ingest.table import cell_text
 
 Id = str | int | float
@@ -15,9 +16,10 @@ UNKNOWN = -1
 
 
 class Ids:
-    def __init__(self, texts: Sequence[str]) -> None:
-        self.index = pd.Index(texts, dtype="str")
-        self._places = {text: place for place, text in enumerate(texts)}
+    def __init__(self, ids: Sequence[str]) -> None:
+        self.texts = texts(ids)
+        self.index = pd.Index(self.texts, dtype="str")
+        self._places = {text: place for place, text in enumerate(ids)}
 
     def __len__(self) -> int:
         return len(self.index)
@@ -27,8 +29,8 @@ class Ids:
         if isinstance(given, pd.DataFrame):
             raise InputError("Give the ids as a list or as one column, and not as a DataFrame.")
         several = isinstance(given, Iterable) and not isinstance(given, str | bytes)
-        texts = [self._text(one) for one in (given if several else [given])]  # type: ignore[union-attr]
-        return texts, np.array([self._places.get(text, UNKNOWN) for text in texts], np.intp)
+        names = [self._text(one) for one in (given if several else [given])]  # type: ignore[union-attr]
+        return names, np.array([self._places.get(name, UNKNOWN) for name in names], np.intp)
 
     def _text(self, given: object) -> str:
         """As the file readers would have cleaned it: 17850.0 is 17850, but 007 is not 7."""

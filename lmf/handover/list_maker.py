@@ -3,10 +3,10 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
 
@@ -15,6 +15,7 @@ from lmf.data.interactions import Interactions
 from lmf.data.split_options import REPEATS
 from lmf.data.windows import MANY_REPEATS, outlook
 from lmf.errors import InputError, Message, require_choice, require_whole
+from lmf.handover.frames import frame_of, texts
 from lmf.handover.ids import UNKNOWN, Ids
 from lmf.metrics.scoring import LARGEST_K
 from lmf.models.base import Model, fit_to
@@ -46,7 +47,7 @@ class ListMaker:
     model: Model
     users: Ids
     items: Ids
-    titles: pd.Index | None
+    titles: pa.Array | None
     history: csr_matrix
     fallback: NDArray[np.int32]
     """Every column, best first."""
@@ -66,12 +67,11 @@ class ListMaker:
     def of(cls, model: Model, fold: Fold) -> "ListMaker":
         """From a model that is fitted to this fold."""
         data = fold.data
-        titles = pd.Index(data.item_labels[fold.catalogue], dtype="str")
         return cls(
             model,
             Ids(fold.user_ids.tolist()),
             Ids(fold.item_ids.tolist()),
-            None if data.titles is None else titles,
+            None if data.titles is None else texts(data.item_labels[fold.catalogue]),
             fold.train,
             fallback_order(fold),
             "count" if fold.counts_repeats else "exclude",
@@ -104,28 +104,26 @@ class ListMaker:
     def table(
         self,
         lists: Lists,
-        owners: dict[str, Sequence[str] | pd.Index],
+        owners: dict[str, Sequence[str]],
         is_fallback: NDArray[np.bool_] | None = None,
     ) -> pd.DataFrame:
         """`owners` holds the first column's name, and its value for each list."""
         row, place = np.nonzero(lists.items != NO_ITEM)
         chosen = lists.items[row, place]
-        columns: dict[str, Any] = {
-            name: pd.array(ids, self.items.index.dtype).take(row) for name, ids in owners.items()
-        }
-        columns["item"] = self.items.index.array.take(chosen)
+        columns = {name: texts(ids).take(row) for name, ids in owners.items()}
+        columns["item"] = self.items.texts.take(chosen)
         columns |= {"rank": place + 1, "score": lists.scores[row, place]}
         if self.titles is not None:
-            columns["title"] = self.titles.array.take(chosen)
+            columns["title"] = self.titles.take(chosen)
         if is_fallback is not None:
             columns["fallback"] = is_fallback[row]
-        return pd.DataFrame(columns, copy=False)
+        return frame_of(columns)
 
     def exported(self, k: int, answering: Answering | None = None) -> pd.DataFrame:
         """Every user's list, as it is written to a file."""
         progress("Ranking")
         lists = self.lists(np.arange(len(self.users)), k, answering)
-        return self.table(lists, {"user": self.users.index})[EXPORTED_COLUMNS]
+        return self.table(lists, {"user": self.users.texts})[EXPORTED_COLUMNS]
 
 
 def repeats_advice(data: Interactions, repeats: str | None) -> list[str]:

@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
-import pandas as pd
 
 from lmf.data.split_options import REPEATS
+from lmf.handover.frames import texts
 from lmf.handover.ids import Ids
 from lmf.handover.list_maker import ListMaker
 from lmf.handover.model_file import checking, newer, read_model_file, write_model_file
@@ -44,7 +44,7 @@ def write(maker: ListMaker, file: BinaryIO) -> None:
         "longest_list": longest,
         "user_ids": maker.users.index.tolist(),
         "item_ids": maker.items.index.tolist(),
-        "titles": None if maker.titles is None else maker.titles.tolist(),
+        "titles": None if maker.titles is None else maker.titles.to_pylist(),
     }
     shared = {"history": maker.history, "fallback": maker.fallback}
     write_model_file(file, about, model.to_arrays() | shared)
@@ -57,7 +57,7 @@ def read(path: Path) -> ListMaker:
         model = _unfitted(about, path)
         model.load_arrays(arrays)
         users, items = Ids(about["user_ids"]), Ids(about["item_ids"])
-        titles = None if about["titles"] is None else pd.Index(about["titles"], dtype="str")
+        titles = None if about["titles"] is None else texts(about["titles"])
         ends = model.score(np.array([0, len(users) - 1]))
         if not (
             history.shape == (len(users), len(items))

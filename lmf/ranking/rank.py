@@ -97,7 +97,8 @@ def lists_request(
 ) -> Request:
     """For the lists alone, of these rows of the histories."""
     columns = histories.shape[1]
-    masked = csr_matrix((len(rows), columns)) if counts_repeats else histories[rows]
+    chosen = rows[0] if len(rows) == 1 else rows  # scipy takes one row twice as fast by a number.
+    masked = csr_matrix((len(rows), columns)) if counts_repeats else histories[chosen]
     nothing = (np.zeros(len(rows) + 1, np.int64), np.empty(0, np.int32))
     return Request(rows, masked, *nothing, _capped(depth, columns), 0, False)
 

@@ -67,7 +67,7 @@ def timeline(bars: pd.DataFrame, windows: pd.DataFrame, facts: str) -> Figure:
         ]
     )
     shade = bands.mark_rect(fill=MUTED, fillOpacity=0.1, stroke=MUTED, strokeWidth=0.7)
-    labels = bands.mark_text(color=INK, baseline="top", dy=4, fontSize=12)
+    labels = bands.mark_text(color=INK, baseline="top", dy=4, fontSize=10)
     return Figure(
         "Rows over time, with the validation and test windows",
         note,

@@ -72,7 +72,9 @@ def _show_leak(study: Study) -> None:
 
 def _ask_about_repeats(study: Study, share: float) -> None:
     kept = " Models kept so far stay with that choice, on Data." if study.runs.kept() else ""
-    with st.container(border=True, horizontal=True, vertical_alignment="center", key="banner"):
+    with st.container(
+        border=True, horizontal=True, vertical_alignment="center", wrap=False, key="banner"
+    ):
         st.markdown(
             "**Does it count as a success to recommend something that the user has bought "
             f"before?**  \n{share:.0%} of what users chose in the test period were such repeats, "

@@ -1,6 +1,5 @@
 """Getting a comparison's figures made. Those on test take a deliberate click, which is counted."""
 
-import numpy as np
 import streamlit as st
 
 from lmf.data.fold_facts import judged_users
@@ -75,9 +74,9 @@ def measure_in_background(comparison: Comparison) -> None:
 
 
 def audience_words(comparison: Comparison) -> str:
-    folds = comparison.folds
-    judged = judged_users(folds)
-    skipped = len(np.unique(np.concatenate([fold.audience for fold in folds]))) - judged
+    judged = judged_users(comparison.folds)
+    # Where rows are split, each window has other users, so there is no one total.
+    skipped = 0 if comparison.study.options.by_rows else len(comparison.fold.audience) - judged
     rest = f", and {skipped:,} have nothing held out" if skipped else ""
     return f"{judged:,} users are judged{rest}."
 

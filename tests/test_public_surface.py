@@ -106,7 +106,7 @@ def test_what_the_functions_return(planted_file):
     parts = lmf.split(data)
     same(public(lmf.tune("itemknn", parts, trials=1)), "model params value goal trials importance")
     result = lmf.compare(["itemknn", "popularity"], parts, metrics=["ndcg"])
-    same(public(result), "table intervals verdict per_user report errors")
+    same(public(result), "table intervals verdict per_user chart report errors")
     same(result.intervals, "metric run value low high reason")
 
 

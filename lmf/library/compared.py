@@ -5,16 +5,22 @@ import os
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from lmf.errors import InputError, require_choice
+from lmf.handover.ids import Id
+from lmf.ingest.table import cell_text
 from lmf.library.feedback import progress_bar
 from lmf.metrics.registry import METRICS
 from lmf.study.comparison import Comparison
 from lmf.study.evaluation import metric_keys
 from lmf.study.runs import IMPORTED, Run
 from lmf.study.verdict import Verdict, warnings_of
+
+if TYPE_CHECKING:
+    import altair as alt
 
 SHOWN_METRICS = ("ndcg", "precision", "recall", "hr", "revenue", "item_coverage", "novelty")
 
@@ -72,6 +78,31 @@ class Compared:
             raise InputError(f"{METRICS[key].label} has no value for each user: {cause}.")
         index = ["user", "window"] if "window" in table else ["user"]
         return table.pivot(index=index, columns="run", values=key)[self.table.index]
+
+    def chart(
+        self,
+        name: str = "estimates",
+        *,
+        metric: str | None = None,
+        run: str | None = None,
+        user: Id | None = None,
+    ) -> "alt.TopLevelMixin":
+        """One of Compare's charts, as an Altair chart. docs/library.md lists the names.
+
+        Charts that can show any metric take `metric`, and by default show the goal. Charts of one
+        run take `run`, and by default show the first.
+        """
+        from lmf.library.charts import named_chart  # Altair is slow to import.
+
+        runs = {one.name: one for one in self._comparison.runs}
+        first = self._comparison.runs[0]
+        pair = (
+            (self._verdict.candidate, self._verdict.reference) if self._verdict else (first, first)
+        )
+        require_choice("The run", run or pair[0].name, runs)
+        (key,) = metric_keys(metric or self._goal)
+        shown, user_id = runs[run] if run else pair[0], None if user is None else cell_text(user)
+        return named_chart(name, self._comparison, key, pair[1], shown, user_id)
 
     def report(
         self,

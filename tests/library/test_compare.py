@@ -1,8 +1,11 @@
 """compare and tune give the commands' figures, and share a workspace with the dashboard."""
 
+import re
 import traceback
 import warnings
+from pathlib import Path
 
+import altair as alt
 import numpy as np
 import pandas as pd
 import pytest
@@ -61,6 +64,28 @@ def test_validation_is_the_default_and_the_verdict_names_the_winner(parts):
         result.report("never.html")
     with pytest.raises(lmf.InputError, match="no value for each user"):
         result.per_user("item_coverage")
+
+
+def test_every_chart_is_an_altair_chart_of_these_runs():
+    data = lmf.read(FRAME.assign(group=FRAME["user"].str[-1]), segment="group")
+    parts = lmf.split(data, folds=2)
+    result = lmf.compare({"Near": "itemknn", "Mine": Counting()}, parts, stage="test")
+    page = (Path(__file__).parents[2] / "docs" / "library.md").read_text("utf-8")
+    rows = page[page.index("| Chart |") :].split("\n\n")[0].splitlines()
+    names = [name for row in rows for name in re.findall(r"`(\w+)`", row.split("|")[1])]
+    titles = set()
+    for name in [*names, "map"]:
+        chart = result.chart(name)
+        assert isinstance(chart, alt.TopLevelMixin)
+        titles.add(str(chart.to_dict()["title"]["text"]))  # Checked against Vega-Lite's schema.
+    assert len(titles) == len(names) + 1 == 24
+    drawn = result.chart(metric="recall").to_dict()["data"]["values"]
+    figures = {row["run"]: row["value"] for row in drawn}
+    assert figures == pytest.approx(result.table["recall"].to_dict())
+    with pytest.raises(lmf.InputError, match="does not apply here"):
+        result.chart("revenue")
+    with pytest.raises(lmf.InputError, match="estimates, differences"):
+        result.chart("pie")
 
 
 def test_a_report_holds_a_user_s_model(parts, tmp_path):

@@ -1,14 +1,13 @@
 """The views that ask whether a difference is real, and for whom."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 import streamlit as st
 
 from lmf.charts import certainty
-from lmf.charts.style import look_of, looks_of
-from lmf.metrics import segments
-from lmf.metrics.certainty import FEWEST_USERS
-from lmf.metrics.registry import METRICS, NO_INTERVAL
+from lmf.charts.compared import NotDrawn
+from lmf.metrics.registry import METRICS
 from lmf.study.comparison import Comparison
 from lmf.study.runs import Run
 from lmf.study.verdict import WITHHELD, Verdict
@@ -52,22 +51,10 @@ def pick_run(comparison: Comparison, key: str, without: Run | None = None) -> Ru
     return by_id[chosen]
 
 
-def _applies(choices: Choices) -> bool:
-    found = [choices.comparison.measured(run, choices.key) for run in choices.comparison.runs]
-    if all(one.value is None for one in found):
-        show_hint(f"{METRICS[choices.key].label} does not apply here: {found[0].reason}.")
-        return False
-    return True
-
-
 def _show_windows(choices: Choices) -> None:
-    comparison, options = choices.comparison, choices.comparison.study.options
-    if len(comparison.folds) > 1:
-        table, metric = comparison.by_window(choices.key), METRICS[choices.key]
-        looks = looks_of(comparison.runs)
-        figures.show(
-            certainty.by_window(table, metric, comparison.scoring.k, options.part_noun, looks)
-        )
+    options = choices.comparison.study.options
+    if len(choices.comparison.folds) > 1:
+        figures.show(choices.charts.windows())
     elif options.test_parts > 1:
         st.caption(
             f"Choose Test to see each run in each of the {options.test_parts} {options.part_noun}s."
@@ -75,88 +62,28 @@ def _show_windows(choices: Choices) -> None:
 
 
 def show_differences(choices: Choices) -> None:
-    comparison, key, reference = choices.comparison, choices.key, choices.reference
-    metric, k, looks = METRICS[key], comparison.scoring.k, looks_of(comparison.runs)
-    if not _applies(choices):
+    comparison, charts, reference = choices.comparison, choices.charts, choices.reference
+    try:
+        figures.show(charts.estimates())
+        _show_windows(choices)
+        figures.show_pairs([charts.differences(), charts.wins()])
+        run = pick_run(comparison, "differences run", without=reference)
+        event = figures.show(charts.user_differences(run), on_select="rerun")
+    except NotDrawn as reason:
+        show_hint(str(reason))
         return
-    figures.show(certainty.estimates(comparison.estimates([key]), metric, k, looks))
-    _show_windows(choices)
-    table, base = comparison.difference_table(key, reference), comparison.measured(reference, key)
-    if table.empty:
-        no_figure = f"{reference.name} has no {metric.label}: {base.reason}."
-        lonely = "Keep a run on Train, or add the baselines, to test it against the run to beat."
-        show_hint(no_figure if base.value is None else lonely if base.tally else NO_INTERVAL)
-        return
-    figures.show_pairs(
-        [
-            certainty.differences(table, metric, k, reference.name, looks),
-            certainty.wins_and_losses(table, metric),
-        ]
-    )
-    run = pick_run(comparison, "differences run", without=reference)
-    per_user = comparison.user_differences(key, run, reference)
-    if not per_user.empty:
-        event = figures.show(
-            certainty.user_differences(per_user, metric, k, look_of(run)), on_select="rerun"
-        )
-        for picked in event.selection.get(certainty.PICKED_USER, []):
-            address = inspect_address(comparison, run, picked["user"])
-            address["versus"] = reference.spec.id
-            st.switch_page(shell.page_file("inspect"), query_params=address)
-
-
-def _show_user_segments(
-    choices: Choices, parts: list[segments.Segment], grouping: str, note: str
-) -> None:
-    comparison, metric = choices.comparison, METRICS[choices.key]
-    title = metric.title(comparison.scoring.k)
-    note += " Bars are 95% intervals."
-    if any(part.is_small for part in parts):
-        note += f" A small group has under {FEWEST_USERS} users, so its figures are mostly chance."
-    figures.show(
-        certainty.by_segment(
-            comparison.by_user_segment(choices.key, parts),
-            replace(metric, label=title),
-            f"{title} by {grouping}",
-            note,
-            looks_of(comparison.runs),
-        ),
-        key=note,
-    )
+    for picked in event.selection.get(certainty.PICKED_USER, []):
+        address = inspect_address(comparison, run, picked["user"])
+        address["versus"] = reference.spec.id
+        st.switch_page(shell.page_file("inspect"), query_params=address)
 
 
 def show_segments(choices: Choices) -> None:
-    comparison, metric = choices.comparison, METRICS[choices.key]
-    looks, folds = looks_of(comparison.runs), comparison.folds
-    if any(comparison.measured(run, choices.key).tally for run in comparison.runs):
-        by_activity = segments.user_segments(*folds)
-        note = "Returning users are grouped in thirds, by their items in training."
-        if by_activity[-1].name == segments.NEW_USERS:
-            fate = "the same recent bestsellers" if folds[0].has_fallback else "no list"
-            note += f" New users get {fate} from every run."
-        _show_user_segments(choices, by_activity, "user activity", note)
-        if by_column := segments.column_segments(*folds):
-            note = "The largest groups come first."
-            if by_column[-1].name == segments.OTHER:
-                note += f" {segments.OTHER} holds all the smaller ones."
-            column = comparison.study.dataset.summary["chosen"]["segment"]
-            _show_user_segments(choices, by_column, column, note)
-    elif _applies(choices):
-        show_hint(f"{metric.label} describes all lists together, so it has no segments of users.")
-    questions = (
-        (segments.hit_rate_among, "Share of held-out items listed", "Which items are found?"),
-        (segments.exposure_among, "Share of all places", "Which items get the room?"),
-    )
-    note = "Head, middle and tail each hold a third of the training pairs."
-    figures.show_pairs(
-        [
-            certainty.by_segment(
-                comparison.by_item_segment(tally),
-                replace(METRICS["hr"], label=label),
-                title,
-                note,
-                looks,
-            )
-            for tally, label, title in questions
-        ]
-    )
+    charts = choices.charts
+    try:
+        figures.show(charts.activity(), key="activity")
+    except NotDrawn as reason:
+        show_hint(str(reason))
+    with suppress(NotDrawn):
+        figures.show(charts.column_segments(), key="column")
+    figures.show_pairs([charts.item_hits(), charts.item_exposure()])

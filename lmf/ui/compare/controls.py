@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import streamlit as st
 
+from lmf.charts.compared import CompareCharts
 from lmf.data.split import Stage
 from lmf.metrics.registry import GOALS, METRICS
 from lmf.metrics.scoring import GAINS, NOVELTY_SCALES, SIMILARITIES
@@ -47,6 +48,10 @@ class Choices:
     reference: Run
     left_out: list[Run]
     """Runs that cannot be judged on this stage."""
+
+    @property
+    def charts(self) -> CompareCharts:
+        return CompareCharts(self.comparison, self.key, self.reference)
 
 
 def follow_link(study: Study) -> None:

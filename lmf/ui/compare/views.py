@@ -1,16 +1,11 @@
 """The views of what the lists hold, and how they react."""
 
 from dataclasses import replace
-from functools import partial
 
 import pandas as pd
 import streamlit as st
 
-from lmf.charts import gains, lists, ratings, reactions
-from lmf.charts.style import Figure, looks_of
-from lmf.metrics import breakdowns
 from lmf.metrics.conventions import by_convention
-from lmf.metrics.ratings import hit_rate_by_rating
 from lmf.metrics.registry import METRICS, NO_INTERVAL
 from lmf.report.words import value_noun
 from lmf.study.comparison import Comparison
@@ -43,15 +38,10 @@ def show_table(choices: Choices) -> None:
     show_downloads(choices.comparison)
 
 
-def _as_k_grows(comparison: Comparison, key: str) -> Figure:
-    table = comparison.breakdown(partial(breakdowns.as_k_grows, key=key))
-    return lists.as_k_grows(table, key, comparison.scoring.k, looks_of(comparison.runs))
-
-
 def show_ranking(choices: Choices) -> None:
     if _has_gains(choices):
         keys = ("precision", "recall", "hr", "ndcg")
-        figures.show_pairs([_as_k_grows(choices.comparison, key) for key in keys])
+        figures.show_pairs([choices.charts.as_k_grows(key) for key in keys])
 
 
 def _has_gains(choices: Choices) -> bool:
@@ -64,11 +54,7 @@ def _has_gains(choices: Choices) -> bool:
 def show_gains(choices: Choices) -> None:
     comparison = choices.comparison
     if _has_gains(choices):
-        figures.show(
-            gains.mean_gain(
-                comparison.breakdown(breakdowns.mean_gain_by_position), looks_of(comparison.runs)
-            )
-        )
+        figures.show(choices.charts.mean_gain())
         show_user_gain(comparison, pick_run(comparison, "gains run"), typical_of=choices.reference)
 
 
@@ -77,42 +63,23 @@ def show_ratings(choices: Choices) -> None:
     if comparison.measured(choices.reference, "rhr").value is None:
         show_hint("cHR and rHR need ratings. Choose a value column on the Data page.")
         return
-    # Random's bars would be too short to see.
-    shown = comparison.without_random
-    table, noun = shown.breakdown(hit_rate_by_rating), value_noun(comparison.study)
-    figures.show(ratings.hit_rate_by_rating(table, noun, looks_of(shown.runs)))
+    figures.show(choices.charts.by_rating(value_noun(comparison.study)))
     show_metric_table(_pair_first(choices), ("chr", "rhr", "arhr", "arhr_preference"))
 
 
 def show_catalogue(choices: Choices) -> None:
-    # Random's coverage and novelty would squeeze the other runs into a corner.
-    comparison, scoring = choices.comparison.without_random, choices.comparison.scoring
-    looks = looks_of(comparison.runs)
-    figures.show_pairs(
-        [
-            *(
-                lists.trade_off(comparison.points(key, "ndcg"), key, "ndcg", scoring.k, looks)
-                for key in ("item_coverage", "novelty")
-            ),
-            _as_k_grows(comparison, "item_coverage"),
-            lists.exposure(comparison.breakdown(breakdowns.exposure_curve), looks),
-        ]
-    )
-    figures.show(
-        lists.novelty_distribution(
-            comparison.breakdown(breakdowns.novelty_distribution), scoring.novelty, looks
-        )
-    )
+    charts = choices.charts
+    trade_offs = [charts.trade_off("item_coverage"), charts.trade_off("novelty")]
+    figures.show_pairs([*trade_offs, charts.as_k_grows("item_coverage"), charts.exposure()])
+    figures.show(charts.novelty())
 
 
 def show_reactions(choices: Choices) -> None:
-    comparison = choices.comparison
-    table, curves = comparison.reactions()
+    table, _ = choices.comparison.reactions()
     if table.empty:
         show_hint("List churn and responsiveness appear here once they are measured.")
     else:
-        looks = looks_of([run for run in comparison.runs if run.name in set(table["run"])])
-        figures.show_pairs([reactions.churn(table, looks), reactions.response(curves, looks)])
+        figures.show_pairs([choices.charts.churn(), choices.charts.responsiveness()])
         _show_reaction_table(table)
     st.caption(DESCRIPTION)
 

@@ -1,0 +1,190 @@
+"""Compare's charts, for the page and for a notebook alike."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+
+from lmf.charts import certainty, gains, lists, ratings, reactions
+from lmf.charts.style import Figure, Looks, look_of, looks_of
+from lmf.errors import InputError
+from lmf.explain import one_user, users
+from lmf.metrics import breakdowns, segments
+from lmf.metrics.certainty import FEWEST_USERS
+from lmf.metrics.ratings import hit_rate_by_rating
+from lmf.metrics.registry import METRICS, NO_INTERVAL, Metric
+from lmf.metrics.segments import Segment
+from lmf.metrics.tally import Tally
+from lmf.study.comparison import Comparison
+from lmf.study.runs import Run
+
+
+class NotDrawn(InputError):
+    """Why a chart does not apply to these runs or this data."""
+
+
+@dataclass(frozen=True)
+class CompareCharts:
+    comparison: Comparison
+    key: str
+    """The metric of the charts that can show any."""
+    reference: Run
+    """The run to beat."""
+
+    def estimates(self) -> Figure:
+        self._require(self.key)
+        table = self.comparison.estimates([self.key])
+        return certainty.estimates(table, self._metric, self._k, self._looks)
+
+    def windows(self) -> Figure:
+        if len(self.comparison.folds) == 1:
+            raise NotDrawn("These figures come from one window or fold. Test may have several.")
+        self._require(self.key)
+        table, noun = self.comparison.by_window(self.key), self.comparison.study.options.part_noun
+        return certainty.by_window(table, self._metric, self._k, noun, self._looks)
+
+    def differences(self) -> Figure:
+        self._require_tests()
+        table = self.comparison.difference_table(self.key, self.reference)
+        return certainty.differences(table, self._metric, self._k, self.reference.name, self._looks)
+
+    def wins(self) -> Figure:
+        self._require_tests()
+        table = self.comparison.difference_table(self.key, self.reference)
+        return certainty.wins_and_losses(table, self._metric)
+
+    def user_differences(self, run: Run) -> Figure:
+        table = self.comparison.user_differences(self.key, run, self.reference)
+        if table.empty:
+            raise NotDrawn(f"No user has a {self._metric.label} from both runs.")
+        return certainty.user_differences(table, self._metric, self._k, look_of(run))
+
+    def activity(self) -> Figure:
+        folds = self.comparison.folds
+        parts = segments.user_segments(*folds)
+        note = "Returning users are grouped in thirds, by their items in training."
+        if parts[-1].name == segments.NEW_USERS:
+            fate = "the same recent bestsellers" if folds[0].has_fallback else "no list"
+            note += f" New users get {fate} from every run."
+        return self._by_users(parts, "user activity", note)
+
+    def column_segments(self) -> Figure:
+        if not (parts := segments.column_segments(*self.comparison.folds)):
+            raise NotDrawn("The data was read without a segment column.")
+        note = "The largest groups come first."
+        if parts[-1].name == segments.OTHER:
+            note += f" {segments.OTHER} holds all the smaller ones."
+        column = self.comparison.study.dataset.summary["chosen"]["segment"]
+        return self._by_users(parts, column, note)
+
+    def item_hits(self) -> Figure:
+        label, title = "Share of held-out items listed", "Which items are found?"
+        return self._by_items(segments.hit_rate_among, label, title)
+
+    def item_exposure(self) -> Figure:
+        label, title = "Share of all places", "Which items get the room?"
+        return self._by_items(segments.exposure_among, label, title)
+
+    def by_rating(self, value_noun: str) -> Figure:
+        self._require("rhr")
+        shown = self.comparison.without_random  # Its bars would be too short to see.
+        table = shown.breakdown(hit_rate_by_rating)
+        return ratings.hit_rate_by_rating(table, value_noun, looks_of(shown.runs))
+
+    def as_k_grows(self, key: str) -> Figure:
+        self._require(key)
+        shown = self._for_catalogue if key == "item_coverage" else self.comparison
+        table = shown.breakdown(partial(breakdowns.as_k_grows, key=key))
+        return lists.as_k_grows(table, key, self._k, looks_of(shown.runs))
+
+    def mean_gain(self) -> Figure:
+        self._require("ndcg")
+        table = self.comparison.breakdown(breakdowns.mean_gain_by_position)
+        return gains.mean_gain(table, self._looks)
+
+    def user_gain(self, run: Run, user_id: str | None = None) -> Figure:
+        """By default, for a typical user."""
+        self._require("ndcg")
+        last = self.comparison.in_window()
+        if user_id is None and (tally := last.measured(self.reference, "ndcg").tally):
+            user_id = users.usual_user(last.top_k(self.reference), tally.per_user)
+        top_k = self.comparison.top_ks(run)[users.window_of(self.comparison.folds, str(user_id))]
+        marked = one_user.marked_list(top_k, users.row_of(top_k.fold, str(user_id)))
+        return gains.user_gain(marked, look_of(run))
+
+    def trade_off(self, key: str) -> Figure:
+        shown = self._for_catalogue
+        points = shown.points(key, "ndcg")
+        return lists.trade_off(points, key, "ndcg", self._k, looks_of(shown.runs))
+
+    def exposure(self) -> Figure:
+        shown = self._for_catalogue
+        return lists.exposure(shown.breakdown(breakdowns.exposure_curve), looks_of(shown.runs))
+
+    def novelty(self) -> Figure:
+        shown = self._for_catalogue
+        table = shown.breakdown(breakdowns.novelty_distribution)
+        return lists.novelty_distribution(table, shown.scoring.novelty, looks_of(shown.runs))
+
+    def churn(self) -> Figure:
+        return reactions.churn(self.comparison.reactions()[0], self._reacting_looks())
+
+    def responsiveness(self) -> Figure:
+        return reactions.response(self.comparison.reactions()[1], self._reacting_looks())
+
+    @property
+    def _metric(self) -> Metric:
+        return METRICS[self.key]
+
+    @property
+    def _k(self) -> int:
+        return self.comparison.scoring.k
+
+    @property
+    def _looks(self) -> Looks:
+        return looks_of(self.comparison.runs)
+
+    @property
+    def _for_catalogue(self) -> Comparison:
+        """Random's coverage and novelty would squeeze the other runs into a corner."""
+        return self.comparison.without_random
+
+    def _reacting_looks(self) -> Looks:
+        study, stage = self.comparison.study, self.comparison.stage
+        if not (runs := [r for r in self.comparison.runs if study.has_reactions(r.spec, stage)]):
+            raise NotDrawn("List churn and responsiveness need a model that has fold-in.")
+        return looks_of(runs)
+
+    def _require(self, key: str) -> None:
+        found = [self.comparison.measured(run, key) for run in self.comparison.runs]
+        if all(one.value is None for one in found):
+            raise NotDrawn(f"{METRICS[key].label} does not apply here: {found[0].reason}.")
+
+    def _require_tests(self) -> None:
+        if self.comparison.differences(self.key, self.reference):
+            return
+        base = self.comparison.measured(self.reference, self.key)
+        if base.value is None:
+            raise NotDrawn(f"{self.reference.name} has no {self._metric.label}: {base.reason}.")
+        lonely = "Keep a run on Train, or add the baselines, to test it against the run to beat."
+        raise NotDrawn(lonely if base.tally else NO_INTERVAL)
+
+    def _by_users(self, parts: list[Segment], grouping: str, note: str) -> Figure:
+        comparison, metric = self.comparison, self._metric
+        self._require(self.key)
+        if not any(comparison.measured(run, self.key).tally for run in comparison.runs):
+            raise NotDrawn(
+                f"{metric.label} describes all lists together, so it has no segments of users."
+            )
+        title = metric.title(self._k)
+        note += " Bars are 95% intervals."
+        if any(part.is_small for part in parts):
+            note += (
+                f" A small group has under {FEWEST_USERS} users, so its figures are mostly chance."
+            )
+        table, metric = comparison.by_user_segment(self.key, parts), replace(metric, label=title)
+        return certainty.by_segment(table, metric, f"{title} by {grouping}", note, self._looks)
+
+    def _by_items(self, tally: Callable[..., Tally], label: str, title: str) -> Figure:
+        note = "Head, middle and tail each hold a third of the training pairs."
+        table, metric = self.comparison.by_item_segment(tally), replace(METRICS["hr"], label=label)
+        return certainty.by_segment(table, metric, title, note, self._looks)

@@ -79,7 +79,7 @@ def test_every_chart_is_an_altair_chart_of_these_runs():
         assert isinstance(chart, alt.TopLevelMixin)
         titles.add(str(chart.to_dict()["title"]["text"]))  # Checked against Vega-Lite's schema.
     assert len(titles) == len(names) + 1 == 24
-    drawn = result.chart(metric="recall").to_dict()["data"]["values"]
+    (drawn,) = result.chart(metric="recall").to_dict()["datasets"].values()
     figures = {row["run"]: row["value"] for row in drawn}
     assert figures == pytest.approx(result.table["recall"].to_dict())
     with pytest.raises(lmf.InputError, match="does not apply here"):

@@ -3,12 +3,17 @@
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from importlib import import_module
 from typing import Any
 
 from tqdm import tqdm
 
 from lmf.errors import DataWarning
 from lmf.runtime.control import Control, current_control
+
+# Optuna and implicit import this, and in a notebook without widgets it would print a warning.
+with warnings.catch_warnings(action="ignore"):
+    import_module("tqdm.auto")
 
 QUIET_SECONDS = 2
 # Dropping these rows loses nothing, or is what an option asked for.

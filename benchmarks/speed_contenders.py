@@ -71,6 +71,9 @@ class _PeerScores:
     def score(self, users: np.ndarray) -> np.ndarray:
         return self.peer.user_factors[users] @ self.peer.item_factors.T
 
+    def shared_scores(self) -> None:
+        return None
+
 
 def fit_ours(matrix: csr_matrix, params: Params, seed: int, after_epoch: AfterEpoch) -> Model:
     model = make_model("lmf", params | {"seed": seed})

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from datetime import date
 from functools import partial
 from pathlib import Path
@@ -10,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Literal, Unpack
 import pandas as pd
 
 from lmf.data.interactions import Interactions
+from lmf.data.item_rules import NO_RULES, ItemRules
 from lmf.data.notices import advice, split_notices
 from lmf.data.split import Split, Stage, divide
 from lmf.data.split_options import SplitOptions
@@ -17,6 +19,7 @@ from lmf.errors import InputError, require_choice, require_whole
 from lmf.handover import saving
 from lmf.handover.list_maker import ListMaker, repeats_advice, whole_fold
 from lmf.handover.recommender import Recommender
+from lmf.ingest.item_lists import ItemList, KnownItems, read_rules
 from lmf.ingest.options import ReadOptions
 from lmf.ingest.reading import Readable, read_source
 from lmf.ingest.samples import file_and_items, sample_name
@@ -33,6 +36,7 @@ from lmf.models.registry import model_of
 from lmf.models.settings import Range
 from lmf.ranking.rank import warm_up
 from lmf.ranking.rankings import DEPTH
+from lmf.ranking.variety import require_variety
 from lmf.report import deciding
 from lmf.study.comparison import Comparison
 from lmf.study.evaluation import fit_and_summarize, metric_keys
@@ -84,6 +88,8 @@ def split(
     repeats: str | None = None,
     fallback: str | None = None,
     folds: int = 1,
+    only_items: ItemList | None = None,
+    exclude_items: ItemList | None = None,
 ) -> Split:
     """Divide the data into train, validation and test. The options are in docs/splits.md."""
     day = None if cut is None else str(cut)
@@ -92,7 +98,7 @@ def split(
         divided = divide(_require_data(data), options)
         notices = [*split_notices(divided), *advice(divided, options)]
     warn(notices)
-    return divided
+    return divided.with_rules(_rules(data, only_items, exclude_items))
 
 
 @keywords_of(Scoring)
@@ -102,13 +108,14 @@ def evaluate(
     *,
     stage: Stage = "test",
     metrics: Iterable[str] | None = None,
+    variety: float = 0.0,
     **scoring: Unpack[ScoringKeywords],
 ) -> dict[str, Any]:
     """Fit the model and return what `lmf evaluate --json` prints.
 
     The model is any object with `fit` and `score`. Test figures come from a fit on train and
     validation, and validation figures from one on train. "sample" is validation on the users that
-    the sliders use.
+    the sliders use. `variety`, from 0 to 1, re-ranks each top 100.
 
     The fitted model's rows and columns are only the users and items that it was trained on, and
     not those of the data. Their ids are `split.user_ids(stage)` and `split.item_ids(stage)`.
@@ -122,7 +129,7 @@ def evaluate(
     with progress_bar():
         warm_up()
         fitting = partial(train, depth=max(DEPTH, choices.k))
-        return fit_and_summarize(model, folds, choices, keys, fitting)
+        return fit_and_summarize(model, folds, choices, keys, fitting, require_variety(variety))
 
 
 @keywords_of(Scoring)
@@ -189,6 +196,7 @@ def tune(
     goal: str = "ndcg",
     space: Mapping[str, Range | Sequence[Any]] | None = None,
     seed: int = 0,
+    paper_only: bool = False,
     workspace: Place = None,
     **scoring: Unpack[ScoringKeywords],
 ) -> "Tuned":
@@ -197,6 +205,7 @@ def tune(
     The model is a name such as "lmf", or a model. Settings that a built-in model was given are not
     searched. `space` takes the place of the model's own search space, and holds a `Range` or a
     list of values for each setting. The budget is 25 trials, unless you give one.
+    `paper_only` keeps LMF's search to the settings of its paper.
 
     With a `workspace`, the best run is kept for the dashboard, and the search can resume.
     """
@@ -208,7 +217,7 @@ def tune(
     model = model_of(model)
     trials = USUAL_TRIALS if trials is None and seconds is None else trials
     require_budget(trials, seconds)
-    plan = plan_for(model, goal, scoring_of(scoring), seed)
+    plan = replace(plan_for(model, goal, scoring_of(scoring), seed), paper_only=paper_only)
     with progress_bar():
         study = study_of(split, workspace)
         search = Search(study, plan, chosen_params(model), space)
@@ -225,10 +234,14 @@ def fit(
     *,
     repeats: Literal["exclude", "count"] | None = None,
     stage: Literal["validation", "test"] = "validation",
+    variety: float = 0.0,
+    only_items: ItemList | None = None,
+    exclude_items: ItemList | None = None,
 ) -> Recommender:
     """Fit a copy of the model to all the data, and return a recommender that knows the ids.
 
-    With `repeats="count"`, a list may hold items that its user already has.
+    With `repeats="count"`, a list may hold items that its user already has. `only_items`
+    and `exclude_items` are the allow list and the block list: ids, titles, or a file of them.
 
     Given a split, the fit is the one that `evaluate` makes for `stage`, and `repeats` follows the
     split. Validation fits on train, and test on everything before its last window.
@@ -242,16 +255,25 @@ def fit(
     else:
         fold = whole_fold(_require_data(data), repeats)
         warn(repeats_advice(data, repeats))
+    rules, variety = _rules(fold.data, only_items, exclude_items), require_variety(variety)
     warn(model.notices(fold))
     with blamed(model):
         copy = model.with_params()
     with progress_bar():
-        return Recommender(ListMaker.fitted(copy, fold))
+        return Recommender(ListMaker.fitted(copy, fold).adjusted(rules, variety))
 
 
 def load(path: File) -> Recommender:
     """Read a model file from `lmf fit` or `Recommender.save`. It runs no code from the file."""
     return Recommender(saving.read(Path(path)))
+
+
+def _rules(data: Interactions, only: ItemList | None, exclude: ItemList | None) -> ItemRules:
+    if only is None and exclude is None:
+        return NO_RULES
+    rules, notices = read_rules(KnownItems.of(data), only, exclude)
+    warn(notices)
+    return rules
 
 
 def _require_data(given: object) -> Interactions:

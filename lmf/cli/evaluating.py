@@ -7,7 +7,7 @@ import click
 from lmf.cli import flags
 from lmf.cli.figures import figure_lines
 from lmf.cli.fitting import fit_and_rank
-from lmf.cli.inputs import read_sources, sources_of, split_with_notices
+from lmf.cli.inputs import read_sources, rules_for, sources_of, split_with_notices
 from lmf.cli.output import print_notices, print_result
 from lmf.cli.reading import reading_options
 from lmf.data.split import Stage
@@ -16,6 +16,7 @@ from lmf.ingest.options import ReadOptions
 from lmf.ingest.source import Source
 from lmf.metrics.scoring import Scoring
 from lmf.models.base import Model
+from lmf.ranking.rankings import DEPTH
 from lmf.study.evaluation import fit_and_summarize
 
 
@@ -29,6 +30,8 @@ from lmf.study.evaluation import fit_and_summarize
     help="The same, on the fixed sample of users that sliders and searches use for large data.",
 )
 @flags.model_flags
+@flags.variety_flag
+@flags.rule_flags
 @flags.scoring_flags
 @flags.metrics_flag
 @flags.scheduler_flag
@@ -41,6 +44,9 @@ def evaluate(
     validation: bool,
     validation_sample: bool,
     model: Model,
+    variety: float | None,
+    only_items: str | None,
+    exclude_items: str | None,
     scoring: Scoring,
     keys: list[str],
     scheduler: str | None,
@@ -51,8 +57,11 @@ def evaluate(
     """Fit a model to FILE, and give its test figures."""
     stage: Stage = "sample" if validation_sample else "validation" if validation else "test"
     data = read_sources(sources_of(file, items, test), options).data
-    folds = split_with_notices(data, splitting, stage).folds(stage)
+    divided = split_with_notices(data, splitting, stage)
+    folds = divided.with_rules(rules_for(data, only_items, exclude_items)).folds(stage)
     print_notices(model.notices(folds[0]))
-    fit = partial(fit_and_rank, depth=scoring.k, scheduler=scheduler)
-    summary = fit_and_summarize(model, folds, scoring, keys, fit)
+    fit = partial(
+        fit_and_rank, depth=max(scoring.k, DEPTH) if variety else scoring.k, scheduler=scheduler
+    )
+    summary = fit_and_summarize(model, folds, scoring, keys, fit, variety or 0)
     print_result(summary, figure_lines(summary, folds, stage), as_json)

@@ -15,6 +15,7 @@ from lmf.models.confidence import CONFIDENCES
 from lmf.models.importing import named_model
 from lmf.models.logistic.solvers import SOLVERS
 from lmf.models.registry import MODELS
+from lmf.ranking.variety import require_variety
 from lmf.study.evaluation import metric_keys
 from lmf.study.reproduce import NAMED_SETTINGS, setting_value
 
@@ -50,6 +51,20 @@ metrics_flag = click.option(
 )
 validation_flag = click.option(
     "--validation", is_flag=True, help="Give validation figures, and leave test unseen."
+)
+paper_only_flag = click.option(
+    "--paper-only", is_flag=True, help="Keep LMF's search to the settings of its paper."
+)
+variety_flag = click.option(
+    "--variety",
+    type=float,
+    metavar="X",
+    callback=lambda _, __, given: None if given is None else require_variety(given),
+    help="From 0 to 1: re-rank each top 100, so that its first items are less alike.",
+)
+rule_flags = _all_of(
+    click.option("--only-items", metavar="FILE", help="List no items but these: ids or titles."),
+    click.option("--exclude-items", metavar="FILE", help="Never list these items."),
 )
 repeats_flag = click.option(
     "--repeats",

@@ -5,10 +5,12 @@ from pathlib import Path
 
 from lmf.cli.output import print_notices
 from lmf.data.interactions import Interactions
+from lmf.data.item_rules import NO_RULES, ItemRules
 from lmf.data.notices import advice, split_notices
 from lmf.data.split import Split, Stage, divide
 from lmf.data.split_options import SplitOptions
 from lmf.errors import InputError
+from lmf.ingest.item_lists import KnownItems, read_rules
 from lmf.ingest.options import ReadOptions
 from lmf.ingest.reading import Reading, read_source
 from lmf.ingest.samples import file_and_items, sample_name
@@ -39,6 +41,15 @@ def split_with_notices(data: Interactions, options: SplitOptions, *needed: Stage
     return divided
 
 
+def rules_for(data: Interactions | KnownItems, only: str | None, exclude: str | None) -> ItemRules:
+    if not (only or exclude):
+        return NO_RULES
+    known = data if isinstance(data, KnownItems) else KnownItems.of(data)
+    rules, notices = read_rules(known, only, exclude)
+    print_notices([*notices, f"Item rules apply to every list: {rules.words}."])
+    return rules
+
+
 def open_study(
     file: str,
     options: ReadOptions,
@@ -46,12 +57,15 @@ def open_study(
     test: str | None,
     splitting: SplitOptions,
     workspace: str | None,
+    only_items: str | None = None,
+    exclude_items: str | None = None,
 ) -> Study:
     """Read FILE into the workspace that the dashboard uses too."""
     place = Workspace(Path(workspace) if workspace else default_root())
     sources = sources_of(file, items, test)
     reading = read_sources(sources, options)
     divided = split_with_notices(reading.data, splitting, "test", "validation")
+    divided = divided.with_rules(rules_for(reading.data, only_items, exclude_items))
     sample = sample_name(file)
     dataset = place.datasets.add(sample or Path(file).name, reading, options, sources, sample)
     return Study.of(place, dataset.id, divided)

@@ -11,6 +11,7 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
 from lmf.runtime.control import Control
+from lmf.runtime.time_left import TimeLeft
 
 LOG_EVERY_SECONDS = 2
 
@@ -28,10 +29,11 @@ def showing_progress() -> Iterator[None]:
     console, last = Console(stderr=True), time.monotonic()
     columns = (TextColumn("{task.description}", markup=False), BarColumn(), TimeElapsedColumn())
     bar = Progress(*columns, console=console, transient=True, redirect_stdout=False)
-    task = bar.add_task("")
+    task, time_left = bar.add_task(""), TimeLeft()
 
     def show(label: str, fraction: float | None) -> None:
         nonlocal last
+        label = time_left.told(label, fraction)
         if console.is_terminal:
             bar.start()
             bar.update(task, description=printable(label), total=1, completed=fraction or 0)

@@ -7,7 +7,7 @@ import click
 
 from lmf.cli import flags
 from lmf.cli.fitting import cluster_for, fit_for_lists
-from lmf.cli.inputs import read_sources, sources_of, writable
+from lmf.cli.inputs import read_sources, rules_for, sources_of, writable
 from lmf.cli.output import print_notices, print_result
 from lmf.cli.reading import reading_options
 from lmf.cluster.ranking import answer_sharded
@@ -16,6 +16,7 @@ from lmf.errors import InputError
 from lmf.handover import saving
 from lmf.handover.exports import write_lists
 from lmf.handover.list_maker import repeats_advice, whole_fold
+from lmf.ingest.item_lists import KnownItems
 from lmf.ingest.options import ReadOptions
 from lmf.ingest.source import Source
 from lmf.metrics.scoring import Scoring
@@ -28,6 +29,8 @@ from lmf.store.files import atomic_write
 @click.option("--out", required=True, metavar="MODEL", help="The model file to write.")
 @flags.model_flags
 @flags.repeats_flag
+@flags.variety_flag
+@flags.rule_flags
 @flags.scheduler_flag
 @flags.json_flag
 @reading_options
@@ -36,6 +39,9 @@ def fit(
     out: str,
     model: Model,
     repeats: str | None,
+    variety: float | None,
+    only_items: str | None,
+    exclude_items: str | None,
     scheduler: str | None,
     as_json: bool,
     options: ReadOptions,
@@ -43,9 +49,10 @@ def fit(
 ) -> None:
     """Fit a model to all of FILE, and save it."""
     path, fold = _writable(out, file), _everything(file, options, items, repeats)
+    rules = rules_for(fold.data, only_items, exclude_items)
     print_notices(saving.file_notices(model))
     with cluster_for(model, scheduler) as client:
-        maker = fit_for_lists(model, fold, client)
+        maker = fit_for_lists(model, fold, client).adjusted(rules, variety)
     with atomic_write(path) as written:
         saving.write(maker, written)
     users, n_items = fold.train.shape
@@ -66,6 +73,8 @@ def fit(
 @flags.k_flag
 @flags.model_flags
 @flags.repeats_flag
+@flags.variety_flag
+@flags.rule_flags
 @flags.scheduler_flag
 @flags.json_flag
 @reading_options
@@ -76,6 +85,9 @@ def recommend(
     k: int,
     model: Model,
     repeats: str | None,
+    variety: float | None,
+    only_items: str | None,
+    exclude_items: str | None,
     scheduler: str | None,
     as_json: bool,
     options: ReadOptions,
@@ -84,17 +96,21 @@ def recommend(
     """Write everyone's top K, from a fit to all of FILE or from a saved model."""
     depth, path = Scoring(k=k).k, _writable(out, file, saved)
     if saved:
-        if others := flags.typed_flags("saved", "out", "k", "as_json", "config"):
+        if others := flags.typed_flags(
+            "saved", "out", "k", "as_json", "config", "variety", "only_items", "exclude_items"
+        ):
             raise InputError(
                 f"A saved model is fitted already, so --from cannot be used with "
                 f"{'FILE' if file else others[0]}."
             )
         maker = saving.read(Path(saved))
-        table = maker.exported(depth)
+        rules = rules_for(KnownItems(maker.items.index, maker.titles), only_items, exclude_items)
+        table = maker.adjusted(rules, variety).exported(depth)
     elif file:
         fold = _everything(file, options, items, repeats)
+        rules = rules_for(fold.data, only_items, exclude_items)
         with cluster_for(model, scheduler) as client:
-            maker = fit_for_lists(model, fold, client)
+            maker = fit_for_lists(model, fold, client).adjusted(rules, variety)
             sharded = None if client is None else partial(answer_sharded, model, client)
             table = maker.exported(depth, sharded)
     else:
@@ -113,7 +129,8 @@ def recommend(
 
 
 def _writable(out: str, *inputs: str | None) -> Path:
-    return writable(out, *inputs, click.get_current_context().params["items"])
+    given = click.get_current_context().params
+    return writable(out, *inputs, given["items"], given["only_items"], given["exclude_items"])
 
 
 def _everything(file: str, options: ReadOptions, items: Source | None, repeats: str | None) -> Fold:

@@ -48,6 +48,7 @@ from lmf.tuning.search import Search, SearchPlan, require_budget
     help="What every model is tuned for, and what decides the verdict.",
 )
 @click.option("--trials", default=baselines.TRIALS, show_default=True, help="For each model.")
+@click.option("--seconds", type=float, help="A budget of time for all the searches together.")
 @click.option(
     "--candidate",
     metavar="MODEL",
@@ -62,6 +63,9 @@ from lmf.tuning.search import Search, SearchPlan, require_budget
 @click.option("--notes", default="", metavar="TEXT", help="Shown under the verdict.")
 @flags.model_flags
 @flags.split_flags
+@flags.paper_only_flag
+@flags.variety_flag
+@flags.rule_flags
 @flags.scoring_flags
 @flags.workspace_flag
 @flags.scheduler_flag
@@ -72,6 +76,7 @@ def report(
     out: str,
     goal: str,
     trials: int,
+    seconds: float | None,
     candidate: str | None,
     recommendations: str | None,
     heading: str,
@@ -79,6 +84,10 @@ def report(
     model: Model,
     test: str | None,
     splitting: SplitOptions,
+    paper_only: bool,
+    variety: float | None,
+    only_items: str | None,
+    exclude_items: str | None,
     scoring: Scoring,
     workspace: str | None,
     scheduler: str | None,
@@ -92,13 +101,13 @@ def report(
     they are. Finished trials are kept, so the same command goes on from where it was stopped.
     """
     items_file = click.get_current_context().params["items"]
-    path = writable(out, file, test, recommendations, items_file)
+    path = writable(out, file, test, recommendations, items_file, only_items, exclude_items)
     require_choice("The goal", goal, deciding.DECIDERS)
-    plan = SearchPlan("lmf", goal, scoring)
-    require_budget(trials, None)
+    plan = SearchPlan("lmf", goal, scoring, paper_only=paper_only)
+    require_budget(trials, seconds)
     source = None if recommendations is None else Source.of(recommendations)
     lists = source and read_lists(source)
-    study = open_study(file, options, items, test, splitting, workspace)
+    study = open_study(file, options, items, test, splitting, workspace, only_items, exclude_items)
     has_settings = any(map(is_given, ("others", *reproduce.NAMED_SETTINGS)))
     has_model = (has_settings or is_given("model")) and stored_name(model) not in FLOORS
     if candidate is not None:
@@ -111,7 +120,7 @@ def report(
         given = _given(study, model, plan, None if has_settings else trials) if has_model else None
     except ModelError as error:
         failure, notes = error, f"{notes}\n\n{error} It is left out of this report.".strip()
-    tuned = _tuned(study, plan, trials, scheduler)
+    tuned = _tuned(study, plan, trials, seconds, scheduler)
     tuned = [*filter(None, [given]), *(run for run in tuned if not given or run.spec != given.spec)]
     eligible = [run for run in tuned if candidate in (None, run.spec.model)]
     chosen = given if given in eligible else best_on_validation(study, eligible, scoring, goal)
@@ -119,6 +128,10 @@ def report(
         raise failure or InputError(
             f"The candidate, {candidate}, could not be fitted to this data."
         )
+    if variety:
+        name = f"{chosen.name[: LONGEST_NAME - 16]}, variety {variety:g}"
+        chosen = study.runs.keep(chosen.spec.with_variety(variety), name, trials=chosen.trials)
+        tuned.insert(0, chosen)
     runs = [*tuned, *([] if lists is None else [reference]), popularity]
 
     comparison = Comparison(study, runs, "test", scoring)
@@ -127,6 +140,8 @@ def report(
     if given:
         named = ["--model", given.spec.model]
         choice += reproduce.model_arguments(given.spec) if has_settings else named
+    choice += ["--variety", f"{variety:g}"] if variety else []
+    choice += ["--paper-only"] * paper_only + (["--seconds", f"{seconds:g}"] if seconds else [])
     command = _command(study, plan, trials, source, choice)
     brief = Brief(comparison, chosen, reference, goal, heading, notes, command=command)
     made = document.compose(brief)
@@ -155,17 +170,24 @@ def _imported(study: Study, lists: pd.DataFrame) -> Run:
     return study.runs.keep(spec, study.runs.run_for(spec, "Production").name)
 
 
-def _tuned(study: Study, plan: SearchPlan, trials: int, scheduler: str | None) -> list[Run]:
+def _tuned(
+    study: Study, plan: SearchPlan, trials: int, seconds: float | None, scheduler: str | None
+) -> list[Run]:
     """A baseline that cannot run is left out. If LMF cannot, there is nothing to report."""
     with runner_for(study, scheduler) as runner:
         warm_up()
-        search = Search(study, plan)
-        tuned = baselines.keep_winner(search, search.run(runner, trials))
-        opponents, refusals = baselines.tune_all(
-            runner, plan.scoring, plan.goal, baselines.opponents(study), trials
+        tuned, refusals = baselines.tune_all(
+            runner,
+            plan.scoring,
+            plan.goal,
+            trials=trials,
+            seconds=seconds,
+            paper_only=plan.paper_only,
         )
+    if not any(run.spec.model == plan.model for run in tuned):
+        raise InputError(refusals[0])
     print_notices(refusals)
-    return [tuned, *opponents]
+    return tuned
 
 
 def _command(

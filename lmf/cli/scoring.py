@@ -4,7 +4,7 @@ import click
 
 from lmf.cli import flags
 from lmf.cli.figures import figure_lines
-from lmf.cli.inputs import read_sources, sources_of, split_with_notices
+from lmf.cli.inputs import read_sources, rules_for, sources_of, split_with_notices
 from lmf.cli.output import print_notices, print_result
 from lmf.cli.reading import reading_options
 from lmf.data.split import Stage, divide
@@ -17,9 +17,11 @@ from lmf.ingest.source import Source
 from lmf.metrics.scoring import Scoring
 from lmf.metrics.top_k import TopK
 from lmf.ranking.list_windows import checked_lists, has_validation_lists
+from lmf.ranking.rankings import DEPTH
 from lmf.study.evaluation import summary
 from lmf.study.fairness import list_faults
 from lmf.study.imports import facts_of_lists, rank_lists, require_known_items
+from lmf.study.training import varied
 
 
 @click.command()
@@ -33,6 +35,8 @@ from lmf.study.imports import facts_of_lists, rank_lists, require_known_items
 @click.option("--train", metavar="FILE", help="The same as FILE.")
 @flags.split_flags
 @flags.validation_flag
+@flags.variety_flag
+@flags.rule_flags
 @flags.scoring_flags
 @flags.metrics_flag
 @flags.json_flag
@@ -44,6 +48,9 @@ def score(
     test: str | None,
     splitting: SplitOptions,
     validation: bool,
+    variety: float | None,
+    only_items: str | None,
+    exclude_items: str | None,
     scoring: Scoring,
     keys: list[str],
     as_json: bool,
@@ -68,10 +75,14 @@ def score(
     else:
         raise InputError("Say what the users went on to choose: give FILE to split, or --test.")
     divided = divide(data, splitting) if test else split_with_notices(data, splitting, stage)
+    divided = divided.with_rules(rules_for(data, only_items, exclude_items))
     lists, folds = checked_lists(lists, divided)[0], divided.folds(stage)
     if validation and "window" in lists and not has_validation_lists(lists, divided):
         raise InputError("The lists have no rows whose window is validation.")
-    results = [rank_lists(lists, divided, stage, n, scoring.k) for n in range(len(folds))]
+    depth = max(scoring.k, DEPTH)
+    results = [
+        varied(rank_lists(lists, divided, stage, n, depth), variety or 0) for n in range(len(folds))
+    ]
     require_known_items(lists, divided)
     print_notices(notice for result in results for notice in result.notices)
     faults = list_faults(facts_of_lists(lists, divided, stage), divided, scoring.k)

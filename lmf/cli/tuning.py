@@ -29,10 +29,12 @@ from lmf.tuning.search import USUAL_TRIALS, Search, SearchPlan, require_budget
 @click.option("--trials", type=int, help=f"The budget of trials. Default: {USUAL_TRIALS}.")
 @click.option("--seconds", type=float, help="A budget of time, instead or as well.")
 @click.option("--goal", default="ndcg", show_default=True, metavar="METRIC")
-@click.option("--growing-lambda", is_flag=True, help="Search the regularization exponent too.")
+@click.option("--growing-lambda", is_flag=True, hidden=True)  # Every search tries it now.
+@flags.paper_only_flag
 @flags.model_flag
 @flags.seed_flag
 @flags.split_flags
+@flags.rule_flags
 @flags.scoring_flags
 @flags.metrics_flag
 @flags.workspace_flag
@@ -45,10 +47,13 @@ def tune(
     seconds: float | None,
     goal: str,
     growing_lambda: bool,
+    paper_only: bool,
     model: str,
     seed: int,
     test: str | None,
     splitting: SplitOptions,
+    only_items: str | None,
+    exclude_items: str | None,
     scoring: Scoring,
     keys: list[str],
     workspace: str | None,
@@ -63,9 +68,11 @@ def tune(
     """
     trials = USUAL_TRIALS if trials is None and seconds is None else trials
     model = named_model(model).name
-    plan = SearchPlan(model, goal, scoring, seed, growing_lambda=growing_lambda)
+    plan = SearchPlan(
+        model, goal, scoring, seed, growing_lambda=growing_lambda, paper_only=paper_only
+    )
     require_budget(trials, seconds)
-    study = open_study(file, options, items, test, splitting, workspace)
+    study = open_study(file, options, items, test, splitting, workspace, only_items, exclude_items)
     search = Search(study, plan)
     with runner_for(study, scheduler) as runner:
         warm_up()

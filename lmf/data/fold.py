@@ -11,6 +11,7 @@ from scipy.sparse import csr_matrix
 from lmf.data.calendar import Period
 from lmf.data.events import pair_keys, places_among
 from lmf.data.interactions import Interactions
+from lmf.data.item_rules import NO_RULES, ItemRules
 from lmf.data.timeline import Timeline
 from lmf.errors import InputError, Message
 
@@ -59,6 +60,7 @@ class Fold:
     """Where rows were split before they were merged: those of the log that training came from."""
     excluded_repeats: int = 0
     """How many relevant pairs are not held out, because the user has the item in training."""
+    rules: ItemRules = NO_RULES
 
     @classmethod
     def of(
@@ -153,6 +155,11 @@ class Fold:
     def is_served(self) -> NDArray[np.bool_]:
         """Which users of the audience get a list, from a model or from the fallback."""
         return (self.train_row >= 0) | self.has_fallback
+
+    @cached_property
+    def blocked(self) -> NDArray[np.int32]:
+        """The columns of `train` that the rules keep out of every list."""
+        return self.rules.blocked_among(self.item_ids)
 
     @cached_property
     def is_new(self) -> NDArray[np.bool_]:

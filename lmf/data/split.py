@@ -8,6 +8,7 @@ import pandas as pd
 
 from lmf.data.fold import Fold
 from lmf.data.interactions import Interactions
+from lmf.data.item_rules import NO_RULES, ItemRules
 from lmf.data.parts import TEST, VALIDATION, Parts, parts_of_pairs, parts_of_rows
 from lmf.data.replay import fold_of_rows
 from lmf.data.split_options import BACKTEST, SplitOptions
@@ -27,7 +28,10 @@ class Split:
     options: SplitOptions
     part: Parts
     """For each row of the data's log if the options are `by_rows`, and otherwise for each pair."""
+    rules: ItemRules = NO_RULES
+    without_rules: "Split | None" = None
     _folds: dict[Stage, tuple[Fold, ...]] = field(default_factory=dict)
+    _ruled: dict[ItemRules, "Split"] = field(default_factory=dict)
 
     def __repr__(self) -> str:
         return f"Split({self.method}, {self.sizes})"
@@ -69,12 +73,25 @@ class Split:
         if stage not in self._folds:
             if stage == "sample":
                 self._folds[stage] = (self.fold("validation").live_sample(),)
+            elif self.without_rules:
+                plain = self.without_rules.unchecked_folds(stage)
+                self._folds[stage] = tuple(replace(fold, rules=self.rules) for fold in plain)
             else:
                 tests = range(TEST, TEST + self.options.test_parts)
                 self._folds[stage] = tuple(
                     map(self._fold, tests if stage == "test" else [VALIDATION])
                 )
         return self._folds[stage]
+
+    def with_rules(self, rules: ItemRules) -> "Split":
+        """The same rows, with other rules for the lists."""
+        plain = self.without_rules or self
+        if not rules:
+            return plain
+        if (ruled := plain._ruled.get(rules)) is None:
+            plain._ruled.clear()  # Only the latest rules are worth their folds' memory.
+            ruled = plain._ruled[rules] = Split(self.data, self.options, self.part, rules, plain)
+        return ruled
 
     def user_ids(self, stage: Stage = "test") -> pd.Index:
         """The id of each row of a model that `lmf.evaluate` fitted for this stage."""

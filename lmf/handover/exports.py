@@ -23,7 +23,9 @@ def write_lists(lists: pd.DataFrame, name: str, file: BinaryIO) -> None:
 
 
 def fitted_on_everything(study: Study, spec: Spec) -> ListMaker:
-    return ListMaker.fitted(spec.make_model(), whole_fold(study.data, study.options.repeats))
+    return ListMaker.fitted(
+        spec.make_model(), whole_fold(study.data, study.options.repeats)
+    ).adjusted(study.rules, spec.variety)
 
 
 def lists_bytes(lists: pd.DataFrame, name: str) -> bytes:

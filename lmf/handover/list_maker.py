@@ -1,8 +1,8 @@
 """A fitted model with all that its lists need. Every list that leaves the lab is made here."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
@@ -12,6 +12,7 @@ from scipy.sparse import csr_matrix
 
 from lmf.data.fold import Fold
 from lmf.data.interactions import Interactions
+from lmf.data.item_rules import NO_RULES, ItemRules
 from lmf.data.split_options import REPEATS
 from lmf.data.windows import MANY_REPEATS, outlook
 from lmf.errors import InputError, Message, require_choice, require_whole
@@ -20,13 +21,16 @@ from lmf.handover.ids import UNKNOWN, Ids
 from lmf.metrics.scoring import LARGEST_K
 from lmf.models.base import Model, fit_to
 from lmf.models.budget import require_affordable
+from lmf.models.matrix import with_values
 from lmf.models.ownership import blamed
 from lmf.ranking.fallback import fallback_order
-from lmf.ranking.rank import Answer, Request, answer_by, lists_request
-from lmf.ranking.rankings import NO_ITEM
+from lmf.ranking.rank import NO_COLUMNS, Answer, Request, answer_by, lists_request
+from lmf.ranking.rankings import DEPTH, NO_ITEM
+from lmf.ranking.variety import require_variety, varied_order
 from lmf.runtime.control import progress
 
 Answering = Callable[[Request], Answer]
+LOWEST_SCORE = np.finfo(np.float32).min
 EXPORTED_COLUMNS = ["user", "item", "rank", "score"]
 
 
@@ -53,6 +57,9 @@ class ListMaker:
     """Every column, best first."""
     repeats: str
     longest_list: int = LARGEST_K
+    blocked: NDArray[np.int32] = field(default_factory=NO_COLUMNS.copy)
+    """The columns that no list may hold."""
+    variety: float = 0.0
 
     @classmethod
     def fitted(cls, model: Model, fold: Fold) -> "ListMaker":
@@ -75,7 +82,22 @@ class ListMaker:
             fold.train,
             fallback_order(fold),
             "count" if fold.counts_repeats else "exclude",
+            blocked=fold.blocked,
         )
+
+    def adjusted(self, rules: ItemRules = NO_RULES, variety: float | None = None) -> "ListMaker":
+        """With these rules in place of its own, if there are any, and likewise the variety."""
+        return replace(
+            self,
+            blocked=rules.blocked_among(self.items.index) if rules else self.blocked,
+            variety=self.variety if variety is None else require_variety(variety),
+        )
+
+    @cached_property
+    def shared_user_vectors(self) -> csr_matrix:
+        """A unit row for each item, over the users who have it."""
+        users = self.history.getnnz(axis=0)[self.history.indices]
+        return with_values(self.history, 1 / np.sqrt(users)).T.tocsr()
 
     def lists(
         self,
@@ -92,13 +114,23 @@ class ListMaker:
             raise InputError(f"This model file holds lists of {self.longest_list} items, not {k}.")
         known = rows != UNKNOWN
         histories = self.history if histories is None else histories
-        request = lists_request(rows[known], histories, self.repeats == "count", k)
-        found = (answering or partial(answer_by, self.model))(request)
+        depth = max(k, DEPTH) if self.variety else k
+        request = lists_request(rows[known], histories, self.repeats == "count", depth)
+        found = (answering or partial(answer_by, self.model))(
+            replace(request, blocked=self.blocked)
+        )
+        # A model that kept only its top lists gives every other item the lowest score there is.
+        top, top_scores = np.where(found.scores > LOWEST_SCORE, found.top, NO_ITEM), found.scores
+        if self.variety:
+            order = varied_order(top, self.shared_user_vectors, self.variety)[:, :k]
+            top, top_scores = (np.take_along_axis(part, order, 1) for part in (top, top_scores))
         if known.all():
-            return Lists(found.top, found.scores)
-        items = np.tile(self.fallback[: request.depth], (len(rows), 1))
+            return Lists(top, top_scores)
+        fallback = self.fallback[~np.isin(self.fallback, self.blocked)][: top.shape[1]]
+        items = np.full((len(rows), top.shape[1]), NO_ITEM, np.int32)
+        items[:, : len(fallback)] = fallback
         scores = np.full(items.shape, np.nan, np.float32)
-        items[known], scores[known] = found.top, found.scores
+        items[known], scores[known] = top, top_scores
         return Lists(items, scores)
 
     def table(

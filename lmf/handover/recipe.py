@@ -10,7 +10,7 @@ from lmf.data.windows import with_calendar
 from lmf.errors import InputError
 from lmf.ingest.options import flag_of
 from lmf.metrics.scoring import Scoring
-from lmf.study.reproduce import changed_scoring, file_names, setting_text
+from lmf.study.reproduce import changed_scoring, file_names, list_choices, setting_text
 from lmf.study.runs import IMPORTED, Spec
 from lmf.study.study import Study
 
@@ -30,6 +30,7 @@ def recipe(study: Study, spec: Spec, scoring: Scoring) -> str:
         "Reading": reading | files,
         "Split": _split(study),
         "Scoring": {"k": scoring.k} | changed_scoring(scoring),
+        "Lists": list_choices(study, spec),
         # Tables go last, since every later key would fall inside them.
         "Model": {"model": spec.model, "set": _settings(spec)} if has_model else {},
         "The weights of events": {"event_weights": weights} if weights else {},

@@ -17,7 +17,6 @@ from lmf.handover.ids import UNKNOWN, Id
 from lmf.handover.list_maker import ListMaker, Lists
 from lmf.ingest.table import listed
 from lmf.metrics.scoring import LARGEST_K
-from lmf.models.matrix import with_values
 from lmf.models.ownership import blamed, original
 from lmf.ranking.rank import Answer, Request, answer
 from lmf.ranking.rankings import NO_ITEM
@@ -100,7 +99,7 @@ class Recommender:
         for row, column in enumerate(columns):
             own = self._item_vectors[column]
             cosines = self._item_vectors @ (own if own.ndim == 1 else own.toarray().ravel())
-            cosines[column] = 0
+            cosines[column] = cosines[self._maker.blocked] = 0
             nearest = np.argsort(-cosines, kind="stable")[:k]
             found.items[row] = np.where(cosines[nearest] > 0, nearest, NO_ITEM)
             found.scores[row] = cosines[nearest]
@@ -120,11 +119,10 @@ class Recommender:
     @cached_property
     def _item_vectors(self) -> Any:
         """A unit row for each item, dense or sparse."""
-        model, history = self._maker.model, self._maker.history
+        model = self._maker.model
         with blamed(model):
             factors = model.item_embeddings()
         if factors is not None and factors.any():
             lengths = np.linalg.norm(factors.astype(float), axis=1, keepdims=True)
             return factors / np.maximum(lengths, 1e-300)
-        users = history.getnnz(axis=0)[history.indices]
-        return with_values(history, 1 / np.sqrt(users)).T.tocsr()
+        return self._maker.shared_user_vectors

@@ -17,6 +17,7 @@ from lmf.models.cloning import argument_names, is_class_path
 from lmf.models.ownership import is_own, original
 from lmf.models.registry import MODELS, make_model, stored_name
 from lmf.ranking.rankings import DEPTH
+from lmf.ranking.variety import require_variety
 
 
 def file_notices(model: Model) -> list[str]:
@@ -32,7 +33,7 @@ def file_notices(model: Model) -> list[str]:
 def write(maker: ListMaker, file: BinaryIO) -> None:
     model, longest = maker.model, maker.longest_list
     if is_own(model):
-        lists, longest = maker.lists(np.arange(len(maker.users)), DEPTH), DEPTH
+        lists, longest = maker.adjusted(variety=0).lists(np.arange(len(maker.users)), DEPTH), DEPTH
         model = StoredLists(stored_name(model), model.params, len(maker.items))
         model.load_arrays({"list_items": lists.items, "list_scores": lists.scores})
     about = {
@@ -42,11 +43,12 @@ def write(maker: ListMaker, file: BinaryIO) -> None:
         "params": model.params,
         "repeats": maker.repeats,
         "longest_list": longest,
+        "variety": maker.variety,
         "user_ids": maker.users.index.tolist(),
         "item_ids": maker.items.index.tolist(),
         "titles": None if maker.titles is None else maker.titles.to_pylist(),
     }
-    shared = {"history": maker.history, "fallback": maker.fallback}
+    shared = {"history": maker.history, "fallback": maker.fallback, "blocked": maker.blocked}
     write_model_file(file, about, model.to_arrays() | shared)
 
 
@@ -54,6 +56,7 @@ def read(path: Path) -> ListMaker:
     about, arrays = read_model_file(path)
     with checking(path):
         history, fallback = arrays.pop("history"), arrays.pop("fallback")
+        blocked = arrays.pop("blocked").astype(np.int32)
         model = _unfitted(about, path)
         model.load_arrays(arrays)
         users, items = Ids(about["user_ids"]), Ids(about["item_ids"])
@@ -64,11 +67,13 @@ def read(path: Path) -> ListMaker:
             and ends.shape == (2, len(items))
             and np.array_equal(np.sort(fallback), np.arange(len(items)))
             and (titles is None or len(titles) == len(items))
+            and np.isin(blocked, fallback).all()
             and about["repeats"] in REPEATS
         ):
             raise ValueError("Its parts do not fit together.")
         longest = int(about["longest_list"])
-        return ListMaker(model, users, items, titles, history, fallback, about["repeats"], longest)
+        lists = (fallback, about["repeats"], longest, blocked, require_variety(about["variety"]))
+        return ListMaker(model, users, items, titles, history, *lists)
 
 
 def _unfitted(about: dict[str, Any], path: Path) -> Model:

@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
 
 from lmf.errors import InputError
+from lmf.handover.list_maker import LOWEST_SCORE
 from lmf.models.base import Arrays, Model, Params
 from lmf.ranking.rankings import NO_ITEM
 from lmf.runtime.compiled import Floats
@@ -23,7 +24,7 @@ class StoredLists(Model):
         raise InputError(f"{self.label} cannot be fitted again.")
 
     def score(self, users: NDArray[np.integer]) -> Floats:
-        scores = np.full((len(users), self._n_items), np.finfo(np.float32).min)
+        scores = np.full((len(users), self._n_items), LOWEST_SCORE)
         row, place = np.nonzero(self._items[users] != NO_ITEM)
         scores[row, self._items[users[row], place]] = self._scores[users[row], place]
         return scores

@@ -44,6 +44,7 @@ def _perfect(top_k: TopK, worth: NDArray[np.float64]) -> Rankings:
     """Every held-out pair that can be ranked stands on top, the most valuable first."""
     fold, held = top_k.fold, top_k.held_out
     can_rank = fold.is_served[held.row] & (fold.train_column[held.item] >= 0)
+    can_rank &= ~np.isin(fold.train_column[held.item], fold.blocked)
     candidates = len(fold.catalogue) - fold.user_activity * (not fold.counts_repeats)
     position = top_k.places_by_user(np.where(can_rank, np.nan_to_num(-worth, nan=1e300), np.inf))
     by_weight = top_k.places_by_user(np.where(can_rank, -held.r, np.inf))

@@ -14,6 +14,7 @@ NOT_MEASURED = "not measured"
 
 
 def _reactions(top_k: TopK) -> Reactions:
+    top_k.require_own_order()
     if top_k.reactions is None:
         raise Undefined(NOT_MEASURED if top_k.rankings.candidates.any() else "needs a model")
     return top_k.reactions

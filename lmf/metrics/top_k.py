@@ -111,6 +111,10 @@ class TopK:
         if not len(self.fold.catalogue):
             raise Undefined("needs training data")
 
+    def require_own_order(self) -> None:
+        if self.rankings.is_reranked:
+            raise Undefined("not defined for re-ranked lists")
+
 
 def ratio(top: NDArray[np.number], bottom: NDArray[np.number]) -> NDArray[np.float64]:
     """top / bottom, and 0 where bottom is 0."""

@@ -8,6 +8,7 @@ from lmf.metrics.top_k import TopK, ratio
 
 
 def _ranked(top_k: TopK) -> NDArray[np.bool_]:
+    top_k.require_own_order()
     if not top_k.rankings.candidates.any():
         raise Undefined("needs a full ranking")
     return ~np.isnan(top_k.rankings.midrank)

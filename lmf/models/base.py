@@ -170,6 +170,10 @@ class Model(ABC):
         """`fold_in` for histories that change a little at each step. Only the order must agree."""
         return map(self.fold_in, series)
 
+    def shared_scores(self) -> Floats | None:
+        """One score for each item, if every user gets the same. Ranking is then far quicker."""
+        return None
+
     def item_embeddings(self) -> Floats | None:
         """A vector for each item, for neighbours and the map."""
         return None

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from lmf.data.events import pair_keys
 from lmf.data.fold import Fold
 from lmf.errors import InputError
-from lmf.ranking.fallback import with_fallback
+from lmf.ranking.fallback import with_fallback, within_rules
 from lmf.ranking.rankings import DEPTH, NO_ITEM, Rankings
 
 
@@ -68,6 +68,13 @@ def import_lists(lists: pd.DataFrame, fold: Fold, depth: int = DEPTH) -> tuple[R
         midrank=np.full(len(position), np.nan),
         foreign_ids=entries.foreign_ids,
     )
+    if fold.rules:
+        rankings, removed = within_rules(rankings)
+        if removed:
+            notices.append(
+                f"The item rules took {removed:,} items out of these lists. The rest moved up, and "
+                "bestsellers fill the last places."
+            )
     rankings = with_fallback(rankings, depth, whole=False)
     if unserved := int(((rankings.items[:, 0] == NO_ITEM) & fold.evaluated).sum()):
         notices.append(f"Users with held-out items and no list score 0: {unserved:,}.")

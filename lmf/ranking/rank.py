@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 
 import numpy as np
@@ -15,13 +15,16 @@ from lmf.models.base import Model
 from lmf.models.logistic.model import LogisticMF
 from lmf.models.ownership import blamed, is_own
 from lmf.ranking.fallback import with_fallback
-from lmf.ranking.rankings import DEPTH, NO_ITEM, Rankings, tie_order
+from lmf.ranking.rankings import DEPTH, NO_ITEM, Rankings, best_first, tie_order
 from lmf.ranking.select import Ints, Longs, select
+from lmf.ranking.shared_scores import rank_shared
+from lmf.ranking.variety import varied_order
 from lmf.runtime.compiled import Doubles, Floats
 from lmf.runtime.control import on_this_thread, progress
 from lmf.runtime.parallel import blocks, map_blocks
 
 CELLS_PER_BLOCK = 6_000_000
+NO_COLUMNS = np.empty(0, np.int32)
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,8 @@ class Request:
     depth: int
     seed: int
     positions: bool
+    blocked: Ints = field(default_factory=NO_COLUMNS.copy)
+    """The columns that no list may hold."""
 
     @property
     def block_size(self) -> int:
@@ -68,18 +73,24 @@ def rank(
 
 
 def answer_by(model: Model, request: Request, size: int | None = None) -> Answer:
+    if (shared := model.shared_scores()) is not None:
+        return _shared_answer(shared, request)
     with blamed(model), on_this_thread() if is_own(model) else nullcontext():
         return answer(model.score, request, size or request.block_size)
 
 
-def top_items(scores: Floats, exclude: csr_matrix, depth: int, seed: int = 0) -> Ints:
+def top_items(
+    scores: Floats, exclude: csr_matrix, depth: int, seed: int = 0, blocked: Ints = NO_COLUMNS
+) -> Ints:
     """Each row's best columns, padded with NO_ITEM, with ties in the same order as `rank`."""
     if scores.shape != exclude.shape:
         raise InputError(f"The scores are {scores.shape}, but the exclusions {exclude.shape}.")
     rows, columns = scores.shape
     nothing = (np.zeros(rows + 1, np.int64), np.empty(0, np.int32))
     masked = csr_matrix(exclude != 0)  # A stored 0 is no interaction.
-    request = Request(np.arange(rows), masked, *nothing, _capped(depth, columns), seed, False)
+    request = Request(
+        np.arange(rows), masked, *nothing, _capped(depth, columns), seed, False, blocked
+    )
     return answer(scores.__getitem__, request, request.block_size).top
 
 
@@ -89,7 +100,9 @@ def request_for(fold: Fold, depth: int, seed: int, positions: bool) -> Request:
     masked = fold.hidden(fold.train[users])
     starts = np.append(0, np.cumsum(fold.held_out_counts[warm]))
     wanted = fold.train_column[fold.held_out.item[warm[fold.held_out.row]]]
-    return Request(users, masked, starts, wanted, _capped(depth, columns), seed, positions)
+    return Request(
+        users, masked, starts, wanted, _capped(depth, columns), seed, positions, fold.blocked
+    )
 
 
 def lists_request(
@@ -123,7 +136,14 @@ def answer(score: Callable[[NDArray[np.integer]], Floats], request: Request, siz
                 f"{shape}. The model may have been fitted to another catalogue."
             )
         edges, top = slice(rows.start, rows.stop + 1), found.top[rows]
-        order = (scores.view(np.int32), priority, by_priority, masked_starts[edges], masked)
+        order = (
+            scores.view(np.int32),
+            priority,
+            by_priority,
+            masked_starts[edges],
+            masked,
+            request.blocked,
+        )
         wanted = (request.wanted_starts[edges], request.wanted, bool(request.positions))
         if not select(*order, *wanted, top, found.position, found.midrank):
             raise InputError(
@@ -133,6 +153,18 @@ def answer(score: Callable[[NDArray[np.integer]], Floats], request: Request, siz
 
     map_blocks(work, blocks(users, size) if columns else [])
     return found
+
+
+def _shared_answer(scores: Floats, request: Request) -> Answer:
+    if len(scores) != request.masked.shape[1]:
+        raise InputError("The model was fitted to another catalogue than the one to rank.")
+    order = best_first(scores, request.seed)
+    wanted = (request.wanted_starts, request.wanted)
+    order = order[~np.isin(order, request.blocked)]
+    top, position, midrank = rank_shared(scores, order, request.masked, wanted, request.depth)
+    if not request.positions:
+        position[position > request.depth], midrank[:] = 0, np.nan
+    return Answer(top, np.append(scores, np.float32(np.nan))[top], position, midrank)
 
 
 def rankings_from(fold: Fold, request: Request, found: Answer) -> Rankings:
@@ -145,7 +177,9 @@ def rankings_from(fold: Fold, request: Request, found: Answer) -> Rankings:
         return full
 
     items = np.append(fold.catalogue, np.int32(NO_ITEM))[found.top]
-    candidates = len(fold.catalogue) - np.diff(request.masked.indptr).astype(np.int32)
+    lost = np.diff(request.masked.indptr) + len(request.blocked)
+    lost -= request.masked[:, request.blocked].getnnz(axis=1) if len(request.blocked) else 0
+    candidates = (len(fold.catalogue) - lost).astype(np.int32)
     rankings = Rankings(
         fold,
         spread(items, warm, NO_ITEM),
@@ -164,6 +198,7 @@ def warm_up() -> None:
     model = LogisticMF(factors=2, epochs=1).fit(pairs)
     progress("Compiling the ranking", 0.55)
     top_items(model.score(np.arange(3)), pairs, 2)
+    varied_order(np.array([[0, 1]], np.int32), pairs, 0.5)
     progress("Compiling the fold-in", 0.8)
     model.fold_in(pairs)
     progress("Compiled", 1.0)

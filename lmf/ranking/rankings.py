@@ -29,6 +29,8 @@ class Rankings:
     """The same, with tied scores sharing their mean place. NaN if unknown."""
     foreign_ids: tuple[str, ...] = ()
     """Items of an imported list that the data lacks. Their codes follow the data's."""
+    is_reranked: bool = False
+    """Whether the top of the lists was put in another order than that of the scores."""
 
     @property
     def depth(self) -> int:
@@ -49,3 +51,9 @@ def tie_order(columns: int, seed: int) -> NDArray[np.int32]:
     # A stream of its own, unlike any that a split or a model draws from the same seed.
     rng = np.random.default_rng([require_seed(seed), 0x71E5])
     return rng.permutation(columns).astype(np.int32)
+
+
+def best_first(scores: NDArray[np.float32], seed: int = 0) -> NDArray[np.int32]:
+    """All the columns of one row of scores."""
+    ties = tie_order(len(scores), seed)[::-1]
+    return ties[np.argsort(-scores[ties], kind="stable")]

@@ -86,6 +86,7 @@ def select(
     by_priority: Ints,
     masked_starts: Longs,
     masked: Ints,
+    blocked: Ints,
     wanted_starts: Longs,
     wanted: Ints,
     below_the_list: bool,
@@ -105,6 +106,8 @@ def select(
             return False
         for pair in range(masked_starts[row], masked_starts[row + 1]):
             levels[masked[pair]] = MASKED
+        for column in blocked:
+            levels[column] = MASKED
         _keep_best(levels, priority, peaks, heap)
         for place in range(depth - 1, -1, -1):
             if heap[0] != EMPTY:

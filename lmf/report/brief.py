@@ -111,11 +111,11 @@ class Brief:
         return next((one.reason for one in found if one.value is None), "")
 
     def is_ready(self) -> bool:
-        waiting = "scorecard" in self.sections and self.comparison.without_reactions()
+        waiting = "scorecard" in self.sections and self.pair.without_reactions()
         return not (waiting or self.comparison.unfinished())
 
     def finish(self) -> None:
         """Compute what the report needs. That is one look at test."""
         self.comparison.finish()
         if "scorecard" in self.sections:
-            self.comparison.finish_reactions()
+            self.pair.finish_reactions()

@@ -94,6 +94,9 @@ def _limits(brief: Brief) -> list[str]:
             "Settings were scored on validation rows alone, but those fits also trained on other "
             "folds' test rows."
         )
+    limits += _departures(brief)
+    if study.rules:
+        limits.append(f"Item rules apply to every run's lists: {study.rules.words}.")
     tunable = [run for run in brief.comparison.runs if run.spec.model not in (*FLOORS, IMPORTED)]
     if neglected := [named(run) for run in tunable if run.trials < candidate.trials]:
         limits.append(f"{named(candidate)} was tuned harder than {joined(neglected)}.")
@@ -102,6 +105,20 @@ def _limits(brief: Brief) -> list[str]:
     for run in brief.comparison.runs:
         limits += [f"{run.name}: {text}" for text in brief.comparison.notices(run)]
     return [*limits, *data_notices(study.data), *map(without_flag, split_notices(study.split))]
+
+
+def _departures(brief: Brief) -> list[str]:
+    """Those of the candidate if it is LMF, and otherwise those of the best run of LMF."""
+    comparison = brief.comparison
+    ours = [run for run in comparison.runs if run.spec.fits_sliders and not run.spec.is_outdated]
+    run = brief.candidate if brief.candidate in ours else ours and comparison.best(brief.key, ours)
+    if not run:
+        return []
+    if departures := run.spec.make_model().departures():
+        return [
+            f"{named(run)} departs from the LMF paper (Johnson, 2014): {'; '.join(departures)}."
+        ]
+    return [f"{named(run)} is the model of the LMF paper (Johnson, 2014), with no departure."]
 
 
 def _data(study: Study) -> str:

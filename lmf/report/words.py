@@ -90,7 +90,7 @@ def described(study: Study, noun: str = "user") -> str:
         counted(data.n_items, "item"),
         split_words(study) + ", own test file" * (data.given_test is not None),
     ]
-    return " · ".join(parts)
+    return " · ".join(parts + [f"item rules: {study.rules.words}"] * bool(study.rules))
 
 
 def split_words(study: Study) -> str:

@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
@@ -86,14 +86,16 @@ def progress(label: str, fraction: float | None = None) -> None:
 
 
 @contextmanager
-def step(noun: str, done: int, count: int) -> Iterator[None]:
-    """Inside, progress is told as that of one step among `count`."""
+def step(noun: str, done: int, count: int, sizes: Sequence[float] = ()) -> Iterator[None]:
+    """Inside, progress is told as that of one step among `count`, which may differ in size."""
+    sizes = sizes or [1] * count
     control = current_control()
     tell = control.on_progress
 
     def tell_of_the_whole(label: str, fraction: float | None) -> None:
         if tell:
-            tell(f"{noun} {done + 1} of {count} · {label}", (done + (fraction or 0)) / count)
+            share = (sum(sizes[:done]) + sizes[done] * (fraction or 0)) / sum(sizes)
+            tell(f"{noun} {done + 1} of {count} · {label}", share)
 
     control.on_progress = tell_of_the_whole
     try:

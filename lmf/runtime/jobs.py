@@ -11,6 +11,7 @@ from typing import Any, Literal
 from lmf.errors import InputError
 from lmf.runtime.blas import single_threaded_blas
 from lmf.runtime.control import Control, Stopped, checkpoint
+from lmf.runtime.time_left import TimeLeft
 
 REMEMBERED_JOBS = 20
 QUEUE_POLL_SECONDS = 0.05
@@ -31,6 +32,7 @@ class Job:
     value: Any = None
     """What the work returned, or whatever it has shared so far."""
     started: float = field(default_factory=time.monotonic)
+    _time_left: TimeLeft = field(default_factory=TimeLeft)
     _ended: threading.Event = field(default_factory=threading.Event)
 
     @property
@@ -49,7 +51,7 @@ class Job:
         return self._ended.wait(seconds)
 
     def _note(self, label: str, fraction: float | None) -> None:
-        self.label, self.fraction = label, fraction
+        self.label, self.fraction = self._time_left.told(label, fraction), fraction
 
     @contextmanager
     def _turn(self, lane: "threading.Lock | None") -> Iterator[None]:

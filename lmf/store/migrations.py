@@ -20,6 +20,7 @@ _FORMAT_1_METRICS = {
 
 def _to_format_2(connection: sqlite3.Connection) -> None:
     connection.execute("ALTER TABLE runs ADD COLUMN version INTEGER NOT NULL DEFAULT 1")
+    connection.execute("ALTER TABLE runs ADD COLUMN variety REAL NOT NULL DEFAULT 0")
     connection.execute("ALTER TABLE splits ADD COLUMN options TEXT NOT NULL DEFAULT '{}'")
     # A record that was damaged before stays as it is, and is reported when it is read.
     for key, text in connection.execute("SELECT key, value FROM state").fetchall():

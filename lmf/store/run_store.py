@@ -17,6 +17,7 @@ class RunRecord:
     params: str
     """JSON."""
     version: int = 1
+    variety: float = 0.0
     name: str | None = None
     """None unless the run is kept."""
     note: str = ""
@@ -85,8 +86,9 @@ class RunStore:
 
     def _add(self, connection: sqlite3.Connection, record: RunRecord) -> None:
         connection.execute(
-            "INSERT OR IGNORE INTO runs (id, split, model, params, version) VALUES (?, ?, ?, ?, ?)",
-            (record.id, self._split, record.model, record.params, record.version),
+            "INSERT OR IGNORE INTO runs (id, split, model, params, version, variety) "
+            "VALUES (?, ?, ?, ?, ?, ?)",
+            (record.id, self._split, record.model, record.params, record.version, record.variety),
         )
 
     def _records(self, connection: sqlite3.Connection) -> list[RunRecord]:

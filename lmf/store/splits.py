@@ -4,6 +4,7 @@ import json
 from functools import cached_property
 from pathlib import Path
 
+from lmf.data.item_rules import NO_RULES
 from lmf.data.split import Split, divide
 from lmf.data.split_options import SplitOptions
 from lmf.runtime.cache import Cache
@@ -66,7 +67,7 @@ def store_split(workspace: Workspace, dataset_id: str, divided: Split) -> None:
         query = "INSERT OR IGNORE INTO splits VALUES (?, ?, ?, ?, ?)"
         connection.execute(query, (*row, json.dumps(options.to_json())))
     formats.save_arrays(path, {"part": divided.part})
-    _SPLITS.put(path, divided)
+    _SPLITS.put(path, divided.with_rules(NO_RULES))
 
 
 def splits_with_kept_runs(workspace: Workspace, dataset_id: str) -> list[SplitOptions]:

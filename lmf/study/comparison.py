@@ -29,11 +29,11 @@ from lmf.study.runs import Run, Spec
 from lmf.study.study import Study
 
 Window = TypeVar("Window")
-_INTERVALS: Cache[tuple[Path, str, Stage, int | None, Scoring, str], tuple[float, float]] = Cache(
-    2, lambda _: 500
+_INTERVALS: Cache[tuple[Path, str, str, Stage, int | None, Scoring, str], tuple[float, float]] = (
+    Cache(2, lambda _: 500)
 )
 _TESTS: Cache[
-    tuple[Path, tuple[Spec, ...], Stage, int | None, Scoring, str], list[Difference | None]
+    tuple[Path, str, tuple[Spec, ...], Stage, int | None, Scoring, str], list[Difference | None]
 ] = Cache(4, lambda tests: 500 * (1 + len(tests)))
 
 
@@ -123,7 +123,15 @@ class Comparison:
         if found.tally is None:
             return Estimate(found.value, reason=found.reason)
         tally = found.tally
-        name = (self.study.folder, run.spec.id, self.stage, self.window, self.scoring, key)
+        name = (
+            self.study.folder,
+            self.study.rules_id,
+            run.spec.id,
+            self.stage,
+            self.window,
+            self.scoring,
+            key,
+        )
         ends = _INTERVALS.get_or_make(name, lambda: interval(tally))
         return Estimate(found.value, *ends)
 
@@ -146,7 +154,15 @@ class Comparison:
         tests = partial(paired_tests, list(tested.values()), base, METRICS[key].direction)
         if users is None:
             specs = (reference.spec, *(run.spec for run in rivals if run.name in tested))
-            name = (self.study.folder, specs, self.stage, self.window, self.scoring, key)
+            name = (
+                self.study.folder,
+                self.study.rules_id,
+                specs,
+                self.stage,
+                self.window,
+                self.scoring,
+                key,
+            )
             found = _TESTS.get_or_make(name, tests)
         else:
             found = tests()

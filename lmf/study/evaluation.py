@@ -24,6 +24,7 @@ from lmf.models.ownership import blamed
 from lmf.runtime.control import progress, step
 from lmf.study.reactions import measure_reactions
 from lmf.study.results import Result
+from lmf.study.training import varied
 
 
 def metric_keys(wanted: Iterable[str] | None) -> list[str]:
@@ -39,17 +40,18 @@ def fit_and_summarize(
     scoring: Scoring,
     keys: list[str],
     fit: Callable[[Model, Fold], Result],
+    variety: float = 0.0,
 ) -> dict[str, Any]:
     """Each fold has its own fit. The model itself is fitted to the last."""
     with blamed(model):
         models = [*(model.with_params() for _ in folds[1:]), model]
-    reacts = model.folds_in and any(METRICS[key].needs == FOLD_IN for key in keys)
+    reacts = model.folds_in and not variety and any(METRICS[key].needs == FOLD_IN for key in keys)
     windows, results = [], []
     for done, fold in enumerate(folds):
         own, reactions = models.pop(0), None
         with step("Fit", done, len(folds)) if len(folds) > 1 else nullcontext():
             progress(f"Fitting {model.label}")
-            results.append(fit(own, fold))
+            results.append(varied(fit(own, fold), variety))
             if reacts:
                 progress("Measuring churn and responsiveness")
                 reactions = measure_reactions(own, fold, scoring.k)

@@ -97,4 +97,4 @@ def load_lists(folder: Path, spec: Spec) -> pd.DataFrame:
 
 
 def _path(folder: Path, spec: Spec) -> Path:
-    return folder / "lists" / f"{spec.id}-lists.parquet"
+    return folder / "lists" / f"{spec.with_variety(0).id}-lists.parquet"

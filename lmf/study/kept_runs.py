@@ -77,7 +77,9 @@ class KeptRuns:
 
     def _spec(self, record: RunRecord) -> Spec | None:
         try:
-            spec = Spec(self._split, record.model, json.loads(record.params), record.version)
+            spec = Spec(
+                self._split, record.model, json.loads(record.params), record.version, record.variety
+            )
         except ValueError:
             return None
         is_known = spec.model in (*MODELS, IMPORTED) or is_class_path(spec.model)
@@ -85,7 +87,7 @@ class KeptRuns:
 
 
 def _record_of(spec: Spec) -> RunRecord:
-    return RunRecord(spec.id, spec.model, json.dumps(spec.params), spec.version)
+    return RunRecord(spec.id, spec.model, json.dumps(spec.params), spec.version, spec.variety)
 
 
 def _free_slot(spec: Spec, taken: Iterable[int | None], skip: int = 0) -> int:

@@ -3,8 +3,11 @@
 import itertools
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import asdict
+from typing import Any
 
 from lmf.data.interactions import Interactions
+from lmf.data.item_rules import ItemRules
 from lmf.data.split import Split, divide
 from lmf.data.split_options import BACKTEST, SplitOptions
 from lmf.data.windows import outlook
@@ -61,6 +64,17 @@ def put_on_show(study: Study) -> None:
     study.workspace.remember(f"split {study.dataset.id}", study.options.to_json())
 
 
+def on_show(workspace: Workspace, address: dict[str, Any]) -> Study:
+    """With the item rules that were last chosen for its data set."""
+    stored = workspace.recall(f"rules {address['dataset_id']}", {})
+    return Study(workspace, **address, rules=ItemRules.of(**stored))
+
+
+def set_rules(study: Study, rules: ItemRules) -> None:
+    rules.checked_against(study.data.item_ids)
+    study.workspace.remember(f"rules {study.dataset.id}", asdict(rules))
+
+
 def open_dataset(workspace: Workspace, dataset_id: str) -> Study:
     """With the split that it last had, or else the one that suits it."""
     if options := workspace.recall(f"split {dataset_id}"):
@@ -83,7 +97,7 @@ def on_corrected_split(study: Study) -> Study:
     corrected = with_split(study, study.options)
     for run in study.runs.kept():
         if run.spec.model != IMPORTED and not (run.spec.is_own and run.spec.is_outdated):
-            spec = corrected.spec(run.spec.model, run.spec.params)
+            spec = corrected.spec(run.spec.model, run.spec.params).with_variety(run.spec.variety)
             corrected.runs.keep(spec, run.name, run.note, run.trials)
     if sliders := study.workspace.recall(f"sliders {study.id}"):
         study.workspace.remember(f"sliders {corrected.id}", sliders)

@@ -1,6 +1,7 @@
 """Measuring churn and responsiveness: freeze the items, and refit sampled users by fold-in."""
 
 import time
+from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,12 +16,16 @@ from lmf.ranking.rank import rank, top_items
 from lmf.ranking.rankings import DEPTH, NO_ITEM
 from lmf.ranking.reactions import Reactions
 from lmf.runtime.blas import single_threaded_blas
+from lmf.runtime.compiled import Floats
 from lmf.runtime.control import checkpoint
 
 CHURN_USERS, RESPONSE_USERS, TIMED_USERS = 200, 100, 9
 EVENTS, NEIGHBOURS, POPULAR_ITEMS = 20, 100, 100
 # In a small catalogue an interest, and the items that count as popular, are at most this share.
 LARGEST_SHARE = 0.25
+
+ListsOf = Callable[[Floats, csr_matrix], NDArray[np.int32]]
+"""From scores, and further items to leave out, to lists."""
 
 DESCRIPTION = (
     "Churn and responsiveness have no standard formula. To measure them, the items are frozen, and "
@@ -49,7 +54,7 @@ def _measured(model: Model, fold: Fold, depth: int) -> Reactions:
     churn_rows, events = _one_event_each(fold, rng)
     matrix = model.training_matrix(fold)
     histories = matrix[fold.train_row[churn_rows]]
-    before, after = lists_around(model, histories, events, fold.hidden(histories), depth)
+    before, after = lists_around(model, histories, events, _lists_of(fold, histories, depth))
     again = rank(reseeded, fold.for_users(fold.audience[churn_rows]), depth, positions=False)
 
     warm = np.flatnonzero(fold.train_row >= 0)
@@ -64,20 +69,24 @@ def _measured(model: Model, fold: Fold, depth: int) -> Reactions:
         after,
         again.items,
         response_rows,
-        _feed(model, histories, fed, fold.hidden(histories), depth),
+        _feed(model, histories, fed, _lists_of(fold, histories, depth)),
         _times(model, histories[:TIMED_USERS], depth),
     )
 
 
+def _lists_of(fold: Fold, histories: csr_matrix, depth: int) -> ListsOf:
+    hidden = fold.hidden(histories)
+    return lambda scores, more: top_items(scores, hidden + more, depth, blocked=fold.blocked)
+
+
 def lists_around(
-    model: Model, histories: csr_matrix, events: csr_matrix, hidden: csr_matrix, depth: int
+    model: Model, histories: csr_matrix, events: csr_matrix, lists_of: ListsOf
 ) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
     """Lists before and after the events. Both come from fold-in, and both leave the events out."""
     marked = events.copy()
     marked.data[:] = 1
     before, after = (
-        top_items(model.fold_in(rows), hidden + marked, depth)
-        for rows in (histories, histories + events)
+        lists_of(model.fold_in(rows), marked) for rows in (histories, histories + events)
     )
     return before, after
 
@@ -113,11 +122,7 @@ def _new_interests(fold: Fold, histories: csr_matrix) -> list[NDArray[np.int64]]
 
 
 def _feed(
-    model: Model,
-    histories: csr_matrix,
-    interests: list[NDArray[np.int64]],
-    hidden: csr_matrix,
-    depth: int,
+    model: Model, histories: csr_matrix, interests: list[NDArray[np.int64]], lists_of: ListsOf
 ) -> NDArray[np.int32]:
     """Each user's list after 0, 1, 2 … events, with only the interest's unfed items left in."""
     if not interests:
@@ -132,10 +137,10 @@ def _feed(
         return histories + csr_matrix((usual_r[cells[0]], cells), histories.shape)
 
     # Items still to be fed are hidden from the start, or feeding one would free a place.
-    hidden, lists = hidden + (with_events(EVENTS) - histories), []
+    hidden, lists = with_events(EVENTS) - histories, []
     for scores in model.fold_in_series(map(with_events, range(turn.max() + 2))):
         checkpoint()
-        lists.append(top_items(scores, hidden, depth))
+        lists.append(lists_of(scores, hidden))
     stacked = np.stack(lists, axis=1)
     inside = [np.isin(seen, interest) for seen, interest in zip(stacked, interests, strict=True)]
     return np.where(inside, stacked, NO_ITEM).astype(np.int32)

@@ -11,6 +11,7 @@ from lmf.study.runs import IMPORTED, Spec
 from lmf.study.study import Study
 
 NAMED_SETTINGS = ("alpha", "regularization", "factors", "epochs", "confidence", "solver", "seed")
+ALLOWED_FILE, BLOCKED_FILE = "allowed-items.csv", "blocked-items.csv"
 STAGE_FLAGS = {"test": [], "validation": ["--validation"], "sample": ["--validation-sample"]}
 
 
@@ -22,9 +23,19 @@ def data_arguments(study: Study) -> list[str]:
         words += [f"--{role}", name]
     words += ["--split", study.method] if study.method != "holdout" else []
     words += ["--split-seed", str(study.seed)] if study.seed else []
-    for name, value in study.options.keywords().items():
+    for name, value in (study.options.keywords() | rule_files(study)).items():
         words += [flag_of(name), str(value)]
     return words
+
+
+def rule_files(study: Study) -> dict[str, str]:
+    """By keyword, the names under which the page offers the item rules."""
+    files = {} if study.rules.only is None else {"only_items": ALLOWED_FILE}
+    return files | ({"exclude_items": BLOCKED_FILE} if study.rules.exclude else {})
+
+
+def list_choices(study: Study, spec: Spec) -> dict[str, Any]:
+    return rule_files(study) | ({"variety": spec.variety} if spec.variety else {})
 
 
 def scoring_arguments(scoring: Scoring) -> list[str]:
@@ -66,14 +77,19 @@ def command(study: Study, spec: Spec, stage: str, scoring: Scoring) -> str:
         words = ["lmf", "score", *data_arguments(study), "--recommendations", "lists.csv"]
     else:
         words = ["lmf", "evaluate", *data_arguments(study), *model_arguments(spec)]
+    words += ["--variety", f"{spec.variety:g}"] if spec.variety else []
     return shlex.join([*words, *STAGE_FLAGS[stage], *scoring_arguments(scoring)])
 
 
 def python(study: Study, spec: Spec, stage: str, scoring: Scoring) -> str:
     files = file_names(study)
     reading = [repr(files.pop("data")), *_keywords(files | study.dataset.options.to_json())]
-    splitting = _keywords({"seed": study.seed} | study.options.keywords())
-    judging = _keywords({"stage": stage} | changed_scoring(scoring))
+    splitting = _keywords({"seed": study.seed} | study.options.keywords() | rule_files(study))
+    judging = _keywords(
+        {"stage": stage}
+        | ({"variety": spec.variety} if spec.variety else {})
+        | changed_scoring(scoring)
+    )
     module, _, kind = spec.model.partition(":")
     settings = _keywords(spec.params)
     if spec.is_own:

@@ -38,7 +38,7 @@ class Result:
 def result_arrays(result: Result) -> dict[str, Any]:
     """A result without its fold: what is stored, and what a worker sends back."""
     facts = {f.name: getattr(result, f.name) for f in fields(result) if f.name != "rankings"}
-    facts["foreign_ids"] = result.rankings.foreign_ids
+    facts |= {"foreign_ids": result.rankings.foreign_ids, "reranked": result.rankings.is_reranked}
     arrays = {name: getattr(result.rankings, name) for name in _RANKING_ARRAYS}
     return arrays | {"facts": np.frombuffer(json.dumps(facts).encode(), np.uint8)}
 
@@ -47,7 +47,8 @@ def result_from(arrays: dict[str, Any], fold: Fold) -> Result:
     with reading_back("a run"):
         facts = json.loads(arrays["facts"].tobytes())
         stored = {name: arrays[name] for name in _RANKING_ARRAYS}
-        rankings = Rankings(fold, foreign_ids=tuple(facts.pop("foreign_ids")), **stored)
+        foreign_ids, is_reranked = tuple(facts.pop("foreign_ids")), facts.pop("reranked", False)
+        rankings = Rankings(fold, foreign_ids=foreign_ids, is_reranked=is_reranked, **stored)
         if (len(rankings.items), len(rankings.position)) != (
             len(fold.audience),
             len(fold.held_out),

@@ -1,11 +1,12 @@
 """What names a run, and what people call it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from lmf.errors import InputError
 from lmf.models.base import Model, Params
 from lmf.models.registry import MODELS, SLIDER_MODEL, can_remake, label_of, remake
+from lmf.ranking.variety import require_variety
 from lmf.store.ids import digest
 
 IMPORTED = "imported"
@@ -18,6 +19,10 @@ MADE_FROM = TRAINED_ON | {
     BY_TEST_WINDOW: "each test window's training rows",
 }
 SETTING_LABELS = {
+    **{
+        name: name.replace("_", " ")
+        for name in ("popularity_weight", "activity_exponent", "trend_weight", "repeat_weight")
+    },
     "regularization": "lambda",
     "regularization_exponent": "lambda growth",
     "half_life": "half-life",
@@ -34,14 +39,20 @@ class Spec:
     params: Params
     version: int = 1
     """That of the model's algorithm."""
+    variety: float = 0.0
+    """Above 0, the top of the model's lists is re-ranked."""
 
     @cached_property
     def id(self) -> str:
-        later = [self.version] if self.version > 1 else []
+        later: list[object] = [self.version] if self.version > 1 else []
+        later += [{"variety": self.variety}] if self.variety else []
         return digest(self.split, self.model, self.params, *later)
 
     def __hash__(self) -> int:
         return hash(self.id)
+
+    def with_variety(self, variety: float) -> "Spec":
+        return replace(self, variety=require_variety(variety))
 
     @property
     def model_label(self) -> str:
@@ -50,6 +61,8 @@ class Spec:
     @property
     def settings(self) -> str:
         """Every setting, in words."""
+        if self.variety:
+            return f"{self.with_variety(0).settings}, variety {self.variety:g}"
         if self.model == IMPORTED:
             return f"made from {MADE_FROM[self.params['trained_on']]}"
         return ", ".join(
@@ -61,7 +74,8 @@ class Spec:
     @property
     def short_name(self) -> str:
         can_build = self.model != IMPORTED and not self.is_outdated
-        return self.make_model().short_name if can_build else self.model_label
+        name = self.make_model().short_name if can_build else self.model_label
+        return f"{name}, variety {self.variety:g}" if self.variety else name
 
     @property
     def is_outdated(self) -> bool:
@@ -83,6 +97,8 @@ class Spec:
 
     def offers(self, method: str) -> bool:
         """Whether its model can be fitted again, and has this optional method."""
+        if self.variety and method == "fold_in":  # Fold-in gives scores, and not re-ranked lists.
+            return False
         return self.model != IMPORTED and not self.is_outdated and self.make_model().offers(method)
 
     def make_model(self) -> Model:

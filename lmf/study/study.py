@@ -10,6 +10,7 @@ import pandas as pd
 
 from lmf.data.fold import Fold
 from lmf.data.interactions import Interactions
+from lmf.data.item_rules import NO_RULES, ItemRules
 from lmf.data.split import Split, Stage
 from lmf.data.split_options import SplitOptions
 from lmf.errors import InputError
@@ -18,29 +19,26 @@ from lmf.metrics.registry import FOLD_IN, METRICS, measure_windows
 from lmf.metrics.scoring import Scoring
 from lmf.metrics.tally import Measured
 from lmf.metrics.top_k import TopK
-from lmf.models.base import Model, Params, fit_to
-from lmf.models.budget import estimate_cost
-from lmf.models.cost import Size
+from lmf.models.base import Model, Params
 from lmf.models.registry import FLOORS, MODELS, SLIDER_MODEL, make_model
 from lmf.ranking.list_windows import checked_lists, has_validation_lists
 from lmf.ranking.reactions import Reactions
 from lmf.runtime.cache import Cache
 from lmf.store import formats
+from lmf.store.ids import digest
 from lmf.store.run_store import RunStore
 from lmf.store.splits import StoredSplit, store_split
 from lmf.store.workspace import Workspace
+from lmf.study.fits import Fits
 from lmf.study.imports import load_lists, rank_lists, require_known_items, store_lists
 from lmf.study.kept_runs import KeptRuns
 from lmf.study.reactions import measure_reactions
 from lmf.study.results import Result, reactions_from, result_arrays, result_from
 from lmf.study.runs import BY_TEST_WINDOW, BY_WINDOW, IMPORTED, SAW_VALIDATION, Run, Spec
-from lmf.study.training import train
+from lmf.study.training import varied
 
 _RESULTS: Cache[Path, tuple[Any, int]] = Cache(128, lambda found: found[1])
-_MODELS: Cache[tuple[Path, str, str], tuple[Model, Size]] = Cache(
-    256, lambda found: estimate_cost(*found).bytes
-)
-_FIGURES: Cache[tuple[Path, str, Stage, Scoring, str], Measured] = Cache(
+_FIGURES: Cache[tuple[Path, str, str, Stage, Scoring, str], Measured] = Cache(
     40,
     lambda found: sum(
         500 + (2 * one.tally.numerator.nbytes if one.tally else 0)
@@ -62,6 +60,7 @@ class Study:
         dataset_id: str,
         method: str = "holdout",
         seed: int = 0,
+        rules: ItemRules = NO_RULES,
         **options: Any,
     ) -> None:
         """`options` are the other fields of SplitOptions."""
@@ -71,6 +70,7 @@ class Study:
         )
         self.id, self.options = self._stored_split.id, self._stored_split.options
         self.method, self.seed = self.options.method, self.options.seed
+        self.rules, self.rules_id = rules, digest(rules.only, rules.exclude) if rules else ""
         self.folder = workspace.datasets.folder(dataset_id)
         self.run_store = RunStore(workspace.database, self.id)
         self.runs = KeptRuns(self.run_store, self.id)
@@ -81,7 +81,7 @@ class Study:
     def of(cls, workspace: Workspace, dataset_id: str, divided: Split) -> "Study":
         """With a split that was just made, which is stored and need not be made again."""
         store_split(workspace, dataset_id, divided)
-        return cls(workspace, dataset_id, **divided.options.to_json())
+        return cls(workspace, dataset_id, rules=divided.rules, **divided.options.to_json())
 
     @property
     def address(self) -> dict[str, Any]:
@@ -90,7 +90,10 @@ class Study:
 
     @property
     def split(self) -> Split:
-        return self._stored_split.loaded
+        return self._stored_split.loaded.with_rules(self.rules)
+
+    def without_rules(self) -> "Study":
+        return Study(self.workspace, **self.address)
 
     @property
     def data(self) -> Interactions:
@@ -141,7 +144,7 @@ class Study:
         A run of an earlier algorithm has only the figures that were stored.
         """
         if spec.is_outdated:
-            return self.has(spec, stage)
+            return self.has(spec.with_variety(0), stage) or self.has(spec, stage)
         return stage == "test" or spec.params.get("trained_on") not in (
             SAW_VALIDATION,
             BY_TEST_WINDOW,
@@ -221,16 +224,10 @@ class Study:
                 self.save(spec, f"{self._part(stage, window)}-reactions", vars(found))
 
     def model_in_memory(self, spec: Spec, stage: Stage, window: int = -1) -> Model | None:
-        found = _MODELS.get(self._model_key(spec, stage, window))
-        return found[0] if found else None
+        return self._fits(stage, window).in_memory(spec)
 
     def model(self, spec: Spec, stage: Stage, window: int = -1) -> Model:
-        """The fitted model. Models are not stored: a spec fits the same one again."""
-        fold = self.fold(stage, window)
-        return _MODELS.get_or_make(
-            self._model_key(spec, stage, window),
-            lambda: (fit_to(spec.make_model(), fold), Size.of(fold.train)),
-        )[0]
+        return self._fits(stage, window).model(spec)
 
     def top_ks(self, spec: Spec, stage: Stage, scoring: Scoring) -> list[TopK]:
         return [
@@ -241,12 +238,12 @@ class Study:
     def measure(self, spec: Spec, stage: Stage, scoring: Scoring, key: str) -> Measured:
         """Pooled over the windows."""
         if METRICS[key].needs == FOLD_IN and not self.has_reactions(spec, stage):
-            if spec.model == IMPORTED:
+            if spec.model == IMPORTED or spec.variety:
                 return measure_windows(self.top_ks(spec, stage, scoring), key)
             possible = spec.is_outdated or spec.offers("fold_in")
             return Measured(None, reason=NOT_MEASURED if possible else "needs fold-in")
         return _FIGURES.get_or_make(
-            (self.folder, spec.id, stage, scoring, key),
+            (self.folder, spec.id, self.rules_id, stage, scoring, key),
             lambda: measure_windows(self.top_ks(spec, stage, scoring), key),
         )
 
@@ -257,17 +254,29 @@ class Study:
         self.workspace.trim()
 
     def delete(self, run_id: str) -> None:
+        """Imported lists stay for as long as a kept run re-ranks them."""
+        doomed = [spec for spec in self.runs.specs() if spec.id == run_id]
         self.run_store.remove(run_id)
-        for path in self.folder.glob(f"*/{run_id}-*"):
-            path.unlink(missing_ok=True)
+        unused = {run_id, *(spec.with_variety(0).id for spec in doomed)}
+        unused -= {run.spec.with_variety(0).id for run in self.runs.kept()}
+        for pattern in (f"results/{run_id}-*", *(f"lists/{one}-*" for one in unused)):
+            for path in self.folder.glob(pattern):
+                path.unlink(missing_ok=True)
 
     def _compute(self, spec: Spec, stage: Stage, window: int, **watching: Any) -> Result:
-        if spec.model == IMPORTED:
+        if spec.variety:
+            plain = spec.with_variety(0)
+            stored = self.result(plain, stage, window)
+            result = varied(
+                stored
+                if stored and stored.is_traced
+                else self._compute(plain, stage, window, **watching),
+                spec.variety,
+            )
+        elif spec.model == IMPORTED:
             result = rank_lists(load_lists(self.folder, spec), self.split, stage, window)
         else:
-            model, fold = spec.make_model(), self.fold(stage, window)
-            result = train(model, fold, **watching)
-            _MODELS.put(self._model_key(spec, stage, window), (model, Size.of(fold.train)))
+            result = self._fits(stage, window).result(spec, **watching)
         self.save(spec, self._part(stage, window), result_arrays(result))
         return result
 
@@ -279,15 +288,14 @@ class Study:
         number = self._windows(stage)[window] + 1
         return f"{stage}{number if number > 1 else ''}"
 
-    def _model_key(self, spec: Spec, stage: Stage, window: int) -> tuple[Path, str, str]:
-        return (
-            self.folder,
-            spec.id,
-            self._part("validation" if stage == "sample" else stage, window),
-        )
+    def _fits(self, stage: Stage, window: int) -> Fits:
+        part = self._part("validation" if stage == "sample" else stage, window)
+        return Fits(self.folder, part, self.fold(stage, window))
 
     def _path(self, run_id: str, part: str) -> Path:
-        return self.folder / "results" / f"{run_id}-{part}.npz"
+        return (
+            self.folder / "results" / f"{run_id}-{part}{self.rules_id and '-'}{self.rules_id}.npz"
+        )
 
     def _stored(self, spec: Spec, part: str, build: Callable[[dict[str, Any]], Any]) -> Any:
         self.require_own(spec)

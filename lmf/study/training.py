@@ -6,7 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from lmf.data.fold import Fold
+from lmf.errors import InputError
 from lmf.metrics.accuracy import ndcg
+from lmf.metrics.similarity import item_vectors
 from lmf.metrics.top_k import TopK
 from lmf.models.base import Model
 from lmf.models.budget import require_affordable
@@ -14,6 +16,7 @@ from lmf.models.matrix import row_of_each_pair
 from lmf.models.ownership import epochs_of
 from lmf.ranking.rank import rank
 from lmf.ranking.rankings import DEPTH
+from lmf.ranking.variety import with_variety
 from lmf.runtime.control import active_seconds
 from lmf.study.results import Result
 
@@ -105,3 +108,13 @@ def _training_probe(fold: Fold) -> Fold:
     return replace(
         fold, train=train, is_held_out=is_probe, counts_repeats=False, has_fallback=False
     )
+
+
+def varied(result: Result, variety: float) -> Result:
+    """The same run, with its lists re-ranked."""
+    if not variety:
+        return result
+    rankings = result.rankings
+    if not len(rankings.fold.catalogue):
+        raise InputError("Variety needs training data, which says how alike two items are.")
+    return replace(result, rankings=with_variety(rankings, item_vectors(rankings.fold), variety))

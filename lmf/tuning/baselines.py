@@ -1,11 +1,14 @@
 """Opponents worth beating, each tuned with the same effort as LMF."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 from lmf.errors import InputError
 from lmf.metrics.scoring import Scoring
-from lmf.models.registry import MODELS, SLIDER_MODEL, label_of
-from lmf.runtime.control import step
+from lmf.models.cost import Size
+from lmf.models.registry import MODELS, SLIDER_MODEL, label_of, make_model
+from lmf.runtime.control import active_seconds, step
+from lmf.runtime.parallel import thread_count
 from lmf.store.datasets import LONGEST_NAME
 from lmf.store.files import StorageError
 from lmf.study.runs import Run
@@ -25,6 +28,7 @@ def opponents(study: Study) -> list[str]:
 
 
 TRIALS = 12
+SECONDS_BESIDE_THE_FIT = 0.1
 
 
 def winner_name(model: str) -> str:
@@ -51,18 +55,43 @@ def tune_all(
     models: Sequence[str] | None = None,
     trials: int = TRIALS,
     seed: int = 0,
+    *,
+    seconds: float | None = None,
+    paper_only: bool = False,
 ) -> tuple[list[Run], list[str]]:
-    """The kept winners, and a sentence for each model that could not run on this data."""
-    require_budget(trials, None)
-    models = [SLIDER_MODEL, *opponents(runner.study)] if models is None else models
+    """The kept winners, and a sentence for each model that could not run on this data.
+
+    A budget of `seconds` is shared out by what each model's fit is expected to cost, so that all
+    get about the same number of trials. Each gets at least one.
+    """
+    require_budget(trials, seconds)
+    study, started = runner.study, active_seconds()
+    models = [SLIDER_MODEL, *opponents(study)] if models is None else models
+    costs = [_expected_seconds(study, model) for model in models]
     winners, refusals = [], []
     for done, model in enumerate(models):
-        search = Search(runner.study, SearchPlan(model, goal, scoring, seed))
+        plan = SearchPlan(
+            model, goal, scoring, seed, paper_only=paper_only and model == SLIDER_MODEL
+        )
+        search, own_seconds = Search(study, plan), None
+        if seconds:
+            left = max(seconds - (active_seconds() - started), 1e-6)
+            own_seconds = left * costs[done] / sum(costs[done:])
         try:
-            with step("Model", done, len(models)):
-                winners.append(keep_winner(search, search.run(runner, trials)))
+            with step("Model", done, len(models), costs):
+                winners.append(keep_winner(search, search.run(runner, trials, own_seconds)))
         except StorageError:
             raise
         except InputError as refusal:
             refusals.append(f"{label_of(model)} was left out. {refusal}")
     return winners, refusals
+
+
+def _expected_seconds(study: Study, model: str) -> float:
+    """For one trial. A model that is refused takes no time."""
+    size = Size.of(study.fold("validation").train)
+    with suppress(InputError):
+        made = make_model(model)
+        made.check_size(size)
+        return SECONDS_BESIDE_THE_FIT + made.fit_cost(size).seconds / thread_count()
+    return 1e-6

@@ -88,6 +88,7 @@ class Search:
         self._version = current_version(plan.model)
         later: list[Any] = [self._version] if self._version > 1 else []
         later += [self._held, repr(self._ranges)] if held or ranges else []
+        later += [study.rules_id] if study.rules else []
         self.id = digest(study.id, identity(plan), *later)
         self._direction = METRICS[plan.goal].direction
 

@@ -11,8 +11,9 @@ import streamlit as st
 
 from lmf.metrics.scoring import Scoring
 from lmf.models.base import Params
+from lmf.ranking.variety import require_variety
 from lmf.store.workspace import Workspace, default_root, visitor_root
-from lmf.study.loading import open_dataset, put_on_show
+from lmf.study.loading import on_show, open_dataset, put_on_show
 from lmf.study.runs import Run, Spec
 from lmf.study.study import Study
 
@@ -69,7 +70,7 @@ def current() -> dict[str, Any]:
 
 
 def study() -> Study:
-    return Study(workspace(), **current())
+    return on_show(workspace(), current())
 
 
 def scoring() -> Scoring:
@@ -81,11 +82,21 @@ def set_scoring(choices: Scoring) -> None:
 
 
 def slider_spec(on: Study) -> Spec:
-    return on.spec("lmf", on.workspace.recall(f"sliders {on.id}"))
+    spec = on.spec("lmf", on.workspace.recall(f"sliders {on.id}"))
+    return spec.with_variety(on.workspace.recall(f"variety {on.id}", 0))
 
 
 def set_sliders(on: Study, params: Params) -> None:
     on.workspace.remember(f"sliders {on.id}", on.spec("lmf", params).params)
+
+
+def set_variety(on: Study, variety: float) -> None:
+    on.workspace.remember(f"variety {on.id}", require_variety(variety))
+
+
+def load_into_sliders(on: Study, spec: Spec) -> None:
+    set_sliders(on, spec.params)
+    set_variety(on, spec.variety)
 
 
 def runs(on: Study) -> list[Run]:

@@ -15,7 +15,9 @@ ABC = fold_of([("u", "a"), ("u", "b"), ("v", "c")], [("u", "c")])
 
 
 def scoring(scores):
-    return SimpleNamespace(score=lambda users: np.array(scores, np.float32)[users])
+    return SimpleNamespace(
+        score=lambda users: np.array(scores, np.float32)[users], shared_scores=lambda: None
+    )
 
 
 def random_case(seed):

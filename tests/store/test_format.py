@@ -20,7 +20,6 @@ from lmf.metrics.scoring import Scoring
 from lmf.report.deciding import naming
 from lmf.store.splits import splits_with_kept_runs
 from lmf.store.workspace import Workspace
-from lmf.study import study as study_module
 from lmf.study.loading import on_corrected_split, with_split
 from lmf.study.study import Study
 from lmf.tuning.search import Search, SearchPlan
@@ -72,7 +71,7 @@ def test_the_data_and_the_files_it_came_from(study):
 
 
 def test_runs_open_with_no_refit(study, monkeypatch):
-    monkeypatch.setattr(study_module, "train", None)
+    monkeypatch.setattr("lmf.study.fits.train", None)
     runs = {run.name: run for run in study.runs.kept()}
     assert list(runs) == ["Tuned LMF", "Production", "Tuned Item-KNN"]
     assert (runs["Tuned LMF"].note, runs["Tuned LMF"].trials) == ("A note", 3)

@@ -14,7 +14,6 @@ from lmf.metrics.scoring import Scoring
 from lmf.runtime import cache
 from lmf.runtime.cache import clear_caches
 from lmf.store.workspace import Workspace, visitor_root
-from lmf.study import study as study_module
 from lmf.study.comparison import Comparison
 from lmf.study.runs import Run
 from lmf.study.study import Study
@@ -38,7 +37,7 @@ def test_a_kept_run_outlasts_a_restart_and_is_not_fitted_again(study, monkeypatc
     spec = study.spec("lmf", QUICK)
     first = study.compute(spec, "validation")
     study.runs.keep(spec, "첫 번째", "a note")
-    monkeypatch.setattr(study_module, "train", None)
+    monkeypatch.setattr("lmf.study.fits.train", None)
 
     again = reopened(study)
     (run,) = again.runs.kept()

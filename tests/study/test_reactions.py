@@ -3,6 +3,7 @@ import pytest
 from scipy.sparse import csr_matrix
 
 import lmf
+from lmf.ranking.rank import top_items
 from lmf.study.reactions import lists_around
 from tests.tables import interactions, planted_rows
 
@@ -22,7 +23,9 @@ def test_an_event_of_no_weight_churns_nothing_and_a_real_one_does(parts, name):
 
     def lists(weight):
         events = csr_matrix((np.full(40, weight), (np.arange(40), unseen)), histories.shape)
-        return lists_around(model, histories, events, histories, 10)
+        return lists_around(
+            model, histories, events, lambda scores, more: top_items(scores, histories + more, 10)
+        )
 
     before, after = lists(0.0)
     np.testing.assert_array_equal(before, after)

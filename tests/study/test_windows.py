@@ -90,7 +90,7 @@ def test_the_verdict_counts_the_windows_that_agree(backtest):
     means = [replay(LOG, run.name, "count", "recent").groupby("cut")["ndcg"].mean() for run in runs]
     verdict = Verdict(Comparison(backtest, runs, "test", Scoring(k=5)), *runs, "ndcg")
     assert verdict.windows_won == ((means[0] > means[1]).sum(), (means[0] < means[1]).sum(), 3)
-    assert re.search(r"is better in \d of 3 windows", verdict.sentence)
+    assert re.search(rf"in {verdict.windows_won[0]} of 3 windows", verdict.sentence)
 
 
 def test_a_stored_backtest_gives_the_figures_of_its_command_after_a_restart(

@@ -4,7 +4,6 @@ import pytest
 
 from lmf.errors import InputError
 from lmf.metrics.scoring import Scoring
-from lmf.study import study as study_module
 from lmf.tuning.grids import Axis, Grid
 from lmf.tuning.runner import Runner
 from lmf.tuning.tradeoffs import TradeOff, pareto_front, trade_off
@@ -40,7 +39,7 @@ def test_a_landscape_fills_from_coarse_to_fine(study):
 
 def test_another_metric_or_an_overlapping_grid_needs_no_refit(study, monkeypatch):
     grid = filled(study, Axis("regularization", 1, 10_000, 5))
-    monkeypatch.setattr(study_module, "train", None)
+    monkeypatch.setattr("lmf.study.fits.train", None)
     filled(study, Axis("regularization", 1, 100, 3))
     table = grid.figures("recall", Scoring()).set_index("regularization")
     assert table["value"].idxmax() == table.index[table["mark"] == "best"][0] <= 10

@@ -162,3 +162,8 @@ def test_a_search_survives_the_death_of_the_worker_with_the_last_copy_of_the_dat
         with Control(on_progress=kill_the_holder).active():
             trials = search.run(runner, 9)
     assert len(killed) == 1 and [trial.state for trial in trials] == ["finished"] * 9
+
+
+def test_a_spent_budget_of_time_still_gives_every_model_one_trial(study):
+    winners, _ = tune_all(Runner(study), Scoring(), seconds=1e-9)
+    assert [run.trials for run in winners] == [1] * 7

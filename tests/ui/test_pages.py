@@ -3,7 +3,6 @@
 import pytest
 
 from lmf.metrics.scoring import Scoring
-from lmf.study import study as study_module
 from lmf.tuning.runner import Runner
 from lmf.tuning.search import Search, SearchPlan
 from lmf.ui import session
@@ -84,7 +83,7 @@ def test_every_view_of_compare_opens(workspace, columns):
 
 def test_k_and_the_threshold_change_with_no_refit(study, monkeypatch):
     app = settled(open_page("compare"))
-    monkeypatch.setattr(study_module, "train", None)
+    monkeypatch.setattr("lmf.study.fits.train", None)
     labelled(app.slider, "K").set_value(3)
     app = run(labelled(run(app).number_input, "cHR threshold").set_value(5.0))
     found = study.measure(study.spec(), "validation", Scoring(k=3, threshold=5.0), "chr").value

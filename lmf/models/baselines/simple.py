@@ -33,6 +33,9 @@ class Popularity(BuiltInModel):
     def score(self, users: NDArray[np.integer]) -> Floats:
         return np.tile(require_fitted(self._scores), (len(users), 1))
 
+    def shared_scores(self) -> Floats | None:
+        return require_fitted(self._scores) if type(self).score is Popularity.score else None
+
     def fold_in(self, histories: csr_matrix) -> Floats:
         return self.score(np.arange(checked(histories, len(require_fitted(self._scores))).shape[0]))
 

@@ -71,7 +71,7 @@ def _show_run(study: Study, run: Run, stage: Stage) -> None:
         if spec.fits_sliders and st.button(
             "Load into Train", key=f"load {spec.id}", icon=":material/tune:"
         ):
-            session.set_sliders(study, spec.params)
+            session.load_into_sliders(study, spec)
             st.switch_page(shell.page_file("train"))
         with st.popover("Delete", icon=":material/delete:", key=f"ask {spec.id}"):
             st.button(

@@ -45,7 +45,7 @@ def show_choice(study: Study, spec: Spec, controls: Any, name: str, trials: int)
                     on_click=guarded(keep),
                 )
         if st.button("Load into Train", icon=":material/tune:"):
-            session.set_sliders(study, spec.params)
+            session.load_into_sliders(study, spec)
             st.switch_page(shell.page_file("train"))
         if run.kept:
             st.page_link(

@@ -199,6 +199,16 @@ def test_compare_pools_the_windows_in_every_view(buy_again):
         assert view(app, name).get("vega_lite_chart")
 
 
+def test_the_verdict_names_lmf_even_when_another_run_is_the_closest_rival(backtest, buy_again):
+    session.set_sliders(backtest, {"regularization": 1e4})
+    backtest.runs.keep(backtest.spec("ease"), "EASE")
+    app = settled(open_page("compare"))
+    run(labelled(app.selectbox, "Candidate").set_value(buy_again.spec.id))
+    sentences = [line for line in words(app).splitlines() if " on NDCG@5: " in line]
+    assert all("Buy again" in line for line in sentences)
+    assert sum("Current sliders" in line for line in sentences) == 1
+
+
 def test_folds_are_chosen_on_data_and_charted_on_compare(study):
     run(labelled(open_page("data").number_input, "Folds").set_value(2))
     app = view(click(compare_on_test(), "Show test figures"), "Differences")

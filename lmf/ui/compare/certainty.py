@@ -28,7 +28,9 @@ def show_verdict(choices: Choices) -> None:
     verdict = Verdict(comparison, choices.candidate, choices.reference, choices.key)
     if METRICS[choices.key].direction and choices.candidate.spec.model != "random":
         rival = verdict.rival if verdict.outcome != WITHHELD else None
-        sentences = [verdict.sentence, *([rival.sentence] if rival and rival.test else [])]
+        others = [rival, _against_lmf(verdict)] if verdict.outcome != WITHHELD else []
+        tested = [other.sentence for other in others if other and other.test]
+        sentences = dict.fromkeys([verdict.sentence, *tested])
         is_beaten = verdict.outcome == "better" and rival and rival.outcome == "worse"
         say, icon = _TONES.get("" if is_beaten else verdict.outcome, (st.info, "balance"))
         say("  \n".join(map(literal, sentences)), icon=f":material/{icon}:")
@@ -41,6 +43,13 @@ def show_verdict(choices: Choices) -> None:
             ":orange[:material/warning:] Buy again is not among these runs yet. It is hard to beat "
             "when repeats count, so add the tuned baselines before you decide."
         )
+
+
+def _against_lmf(verdict: Verdict) -> Verdict | None:
+    """When another model is the candidate, the page must still say how LMF did."""
+    ours = [run for run in verdict.comparison.runs if run.spec.fits_sliders]
+    best = verdict.comparison.best(verdict.key, ours) if ours else None
+    return replace(verdict, reference=best) if best and verdict.candidate not in ours else None
 
 
 def pick_run(comparison: Comparison, key: str, without: Run | None = None) -> Run:

@@ -22,11 +22,15 @@ def costs_of(brief: Brief) -> list[str]:
     return [_main_cost(brief), _losing_segments(brief)]
 
 
-def _main_cost(brief: Brief) -> str:
+def largest_loss(brief: Brief) -> str | None:
+    """The key of the metric, other than the deciding one, that falls by the largest share."""
     falls = {key: fall for key in WATCHED if key != brief.key and (fall := _fall(brief, key))}
-    if not falls:
+    return max(falls, key=falls.__getitem__, default=None)
+
+
+def _main_cost(brief: Brief) -> str:
+    if not (key := largest_loss(brief)):
         return "No other measure of accuracy, variety or catalogue use is clearly worse."
-    key = max(falls, key=falls.__getitem__)
     own, other = replace(brief.verdict, key=key).figures
     return (
         f"The largest {'other ' * (brief.verdict.outcome == 'worse')}loss is in "
@@ -61,4 +65,6 @@ def _losing_segments(brief: Brief) -> str:
     )
     if unclear and brief.verdict.outcome != "worse":
         sentence += f" It is lower, though perhaps by chance, for {joined(unclear)}."
+    if any(name in sentence for name in brief.segment_tests[0] if not name.startswith("new")):
+        sentence += f" Light {noun}s had chosen the fewest items before, and heavy ones the most."
     return sentence

@@ -118,7 +118,7 @@ def opening_of(brief: Brief) -> Opening:
 
 def _contender(brief: Brief, run: Run, role: str) -> Contender:
     description = (
-        "These are another system's lists, imported from a file."
+        "It is a separate system, whose lists were imported from a file."
         if run.spec.model == IMPORTED
         else MODELS.get(run.spec.model, Model).description.replace("user", brief.user_noun)
     )

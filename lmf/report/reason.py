@@ -10,11 +10,12 @@ from lmf.data.fold_facts import period_words
 from lmf.metrics.certainty import FEWEST_USERS, Difference
 from lmf.metrics.registry import METRICS
 from lmf.report.brief import Brief
+from lmf.report.costs import largest_loss
 from lmf.report.words import change_interval, counted, meaning_of, plain_name
 from lmf.study.verdict import Verdict, named
 
 # Those that may tell another story than the deciding metric, the plainest first.
-SECOND_OPINIONS = ("revenue", "hr", "precision", "recall", "ndcg")
+SECOND_OPINIONS = ("revenue", "hr", "precision", "recall", "ndcg", "recall_new", "recall_repeat")
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,7 @@ def reason_of(brief: Brief) -> Reason:
     )
 
 
-def dissent(brief: Brief) -> Verdict | None:
+def _dissent(brief: Brief) -> Verdict | None:
     """A clear verdict on another metric that is not the deciding metric's."""
     others = (replace(brief.verdict, key=key) for key in SECOND_OPINIONS)
     opposed = {"better", "worse"} - {brief.verdict.outcome}
@@ -153,14 +154,15 @@ def _period(brief: Brief) -> str:
 
 
 def _disagreement(brief: Brief) -> str:
-    if not (other := dissent(brief)):
+    if not (other := _dissent(brief)):
         return ""
     runs = brief.pair.runs if other.outcome == "better" else brief.pair.runs[::-1]
     first, second = other.figures if other.outcome == "better" else other.figures[::-1]
+    # The cost gives the figures of the largest loss.
+    figures = f", with {first} against {second}" * (other.key != largest_loss(brief))
     return (
         f"Another measure disagrees: {named(runs[0])} is ahead on "
-        f"{plain_name(brief.study, other.key)} ({METRICS[other.key].title(brief.k)}), with {first} "
-        f"against {second}."
+        f"{plain_name(brief.study, other.key)} ({METRICS[other.key].title(brief.k)}){figures}."
     )
 
 

@@ -75,6 +75,13 @@ class RunStore:
             rows = [(self._split, run_id, look) for run_id in run_ids]
             connection.executemany("INSERT OR IGNORE INTO test_looks VALUES (?, ?, ?)", rows)
 
+    def add_to_last_look(self, run_ids: Iterable[str]) -> None:
+        """For runs whose test figures can sway no choice. There must have been a look."""
+        look = self.times_test_was_seen()
+        with transaction(self._database) as connection:
+            rows = [(self._split, run_id, look) for run_id in run_ids]
+            connection.executemany("INSERT OR IGNORE INTO test_looks VALUES (?, ?, ?)", rows)
+
     def test_looks(self) -> dict[str, int]:
         """For each run whose test figures were asked for, the look that first showed them."""
         with transaction(self._database) as connection:

@@ -157,6 +157,8 @@ def _training_items(share: float, emptied: float, split: Split, k: int) -> Fault
     if data.given_test is not None:
         sentence += " To count repeats, put all the rows in one file and run a backtest."
     else:
-        sentence += " Count repeats" + " in a backtest" * (split.method != BACKTEST) + "."
+        sentence += (
+            f" Compare again{' in a backtest' * (split.method != BACKTEST)} with repeats counted."
+        )
     flag = "--split backtest " * (split.method != BACKTEST) + "--repeats count"
     return Fault("repeats", share, Message(sentence, flag))

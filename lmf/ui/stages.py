@@ -3,6 +3,7 @@
 import streamlit as st
 
 from lmf.data.fold_facts import judged_users
+from lmf.models.registry import FLOORS
 from lmf.report import deciding
 from lmf.report.words import joined, looks_words, new_users_words, repeats_words
 from lmf.study.comparison import Comparison
@@ -30,15 +31,20 @@ def may_see_test(comparison: Comparison, metric_on_show: str = "") -> bool:
     """Whether every run's test figures were asked for. If not, offers the click."""
     study = comparison.study
     seen = study.run_store.test_looks()
-    unseen = [run.name for run in comparison.runs if run.spec.id not in seen]
+    unseen = [run for run in comparison.runs if run.spec.id not in seen]
     if not unseen:
+        return True
+    if seen and all(run.spec.model in FLOORS for run in unseen):  # They have nothing to tune.
+        study.run_store.add_to_last_look(run.spec.id for run in unseen)
         return True
     st.caption(
         "Test is for the final choice. Settings picked after a look at it will seem better than "
         f"they are. {looks_words(study)}"
     )
     if seen:
-        st.caption(literal(f"This would be a first look for {joined(unseen)}."))
+        st.caption(
+            literal(f"This would be a first look for {joined([run.name for run in unseen])}.")
+        )
     key = deciding.standing_metric(study, metric_on_show)
     look = guarded(lambda: deciding.look_at_test(comparison, key))
     st.button("Show test figures", icon=":material/visibility:", on_click=look)

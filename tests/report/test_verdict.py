@@ -55,7 +55,7 @@ def test_a_worse_candidate_keeps_what_runs_today(shop):
     assert found.reason.finding == "Old is better than New on list quality"
     assert "9 got a better list from Old and 0 from New" in found.reason.in_users
     assert "The difference is −0.090" in found.reason.certainty
-    assert found.costs[1].endswith("lose on list quality: light users (100).")
+    assert "lose on list quality: light users (100)." in found.costs[1]
     assert found.live_test_words[0].startswith("No live test is advised.")
 
 

@@ -123,6 +123,12 @@ def test_one_look_serves_report_and_compare(study):
     assert "Test has been looked at once" in preview(open_page("report")).text
 
 
+def test_popularity_and_random_never_cost_a_further_look(study):
+    study.run_store.look_at_test([session.slider_spec(study).id])
+    assert "is better than Popularity" in words(settled(on_test(open_page("compare"))))
+    assert study.run_store.times_test_was_seen() == 1
+
+
 def test_the_default_candidate_is_the_best_on_validation_and_compare_features_the_chosen(study):
     session.set_sliders(study, {"regularization": 1e4})
     study.runs.keep(study.spec("ease"), "EASE")

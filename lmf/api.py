@@ -193,6 +193,7 @@ def tune(
     *,
     trials: int | None = None,
     seconds: float | None = None,
+    stage: Literal["validation", "test"] = "validation",
     goal: str = "ndcg",
     space: Mapping[str, Range | Sequence[Any]] | None = None,
     seed: int = 0,
@@ -200,7 +201,9 @@ def tune(
     workspace: Place = None,
     **scoring: Unpack[ScoringKeywords],
 ) -> "Tuned":
-    """Search for the settings that do best on validation. Test stays unseen.
+    """Search for the settings that do best on validation.
+
+    The winner's `metrics` are those of `stage`, so test stays unseen unless you ask for it.
 
     The model is a name such as "lmf", or a model. Settings that a built-in model was given are not
     searched. `space` takes the place of the model's own search space, and holds a `Range` or a
@@ -215,6 +218,7 @@ def tune(
     from lmf.tuning.search import USUAL_TRIALS, Search, require_budget
 
     model = model_of(model)
+    require_choice("The stage", stage, _STAGES)
     trials = USUAL_TRIALS if trials is None and seconds is None else trials
     require_budget(trials, seconds)
     plan = replace(plan_for(model, goal, scoring_of(scoring), seed), paper_only=paper_only)
@@ -222,7 +226,7 @@ def tune(
         study = study_of(split, workspace)
         search = Search(study, plan, chosen_params(model), space)
         warm_up()
-        found = result_of(search, search.run(Runner(study), trials, seconds))
+        found = result_of(search, search.run(Runner(study), trials, seconds), stage)
     failed = found.trials[found.trials["state"] == "failed"]
     warn(f"Trials failed: {problem}" for problem in failed["problem"].unique())
     return found

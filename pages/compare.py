@@ -3,7 +3,7 @@
 import streamlit as st
 
 from lmf.report.words import looks_words
-from lmf.ui import jobs, shell, stages
+from lmf.ui import jobs, own_models, shell, stages
 from lmf.ui.compare import certainty, controls, opponents, runs, views
 
 VIEWS = {
@@ -21,6 +21,7 @@ VIEWS = {
 study = shell.open_study("Which run is better, and are we sure?")
 jobs.require_kernels()
 controls.follow_link(study)
+own_models.add_to(study)
 
 left, right = shell.controls_and_results()
 with left:
@@ -33,6 +34,7 @@ comparison = choices.comparison
 with right:
     with st.container(key="verdict"):
         opponents.show_opponent_progress(study)
+        own_models.show_failures(study)
         allowed = comparison.stage != "test" or stages.may_see_test(comparison, choices.key)
         ready = allowed and stages.finished(comparison)
         if ready:

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from lmf.ui import jobs, shell, stages
+from lmf.ui import jobs, own_models, shell, stages
 from lmf.ui.report import choices, controls, views
 
 study = shell.open_study("What do I tell the people who decide?")
@@ -20,5 +20,6 @@ else:
     with left:
         controls.show_controls(brief, runs)
     with right:
+        own_models.show_failures(study)
         if report := views.report_of(brief):
             views.show_report(report)

@@ -26,26 +26,32 @@ READING = """--user --item --value --time --event --title --genre --layout --enc
     --date-order --value-kind --low-ratings --event-weight --half-life --min-rating --min-per-user
     --min-per-item --since --until --sample-users --sample-seed --json
     --price --revenue --segment --config """
+RULES = "--only-items --exclude-items "
 SPLITTING = "--test --split --split-seed --cut --horizon --windows --repeats --fallback --folds "
+SPLITTING += RULES
 SCORING = "-k --threshold --low-rated-as-misses --min-score --gain --similarity --novelty "
 MODEL = "--model --alpha --regularization --factors --epochs --confidence --solver --seed --set "
+MODEL += "--variety "
 SEARCHING = READING + SPLITTING + SCORING + "--trials --goal --workspace --scheduler "
+SEARCHING += "--seconds --paper-only "
 VALIDATING = "--validation --validation-sample "
+LISTS = "--recommendations --train --variety "
 FLAGS = {
     "app": "--port --workspace --shared --host --allow-host --scheduler --model",
     "inspect": READING + "--test",
     "evaluate": READING + SPLITTING + SCORING + MODEL + VALIDATING + "--metrics --scheduler",
-    "score": READING + SPLITTING + SCORING + "--recommendations --train --metrics --validation",
-    "fit": READING + MODEL + "--out --repeats --scheduler",
-    "recommend": READING + MODEL + "--out -k --scheduler --from --repeats",
-    "tune": SEARCHING + "--seconds --growing-lambda --model --seed --metrics",
+    "score": READING + SPLITTING + SCORING + LISTS + "--metrics --validation",
+    "fit": READING + MODEL + RULES + "--out --repeats --scheduler",
+    "recommend": READING + MODEL + RULES + "--out -k --scheduler --from --repeats",
+    "tune": SEARCHING + "--growing-lambda --model --seed --metrics",
     "report": SEARCHING + MODEL + "--out --recommendations --heading --notes --candidate",
 }
 FIGURES = "k users cold metrics intervals undefined rhr reactions windows segments "
 FITTED = FIGURES + "model params fit_seconds "
 SETTINGS = {
     "lmf": "factors alpha regularization epochs confidence solver seed dense "
-    "regularization_exponent half_life",
+    "regularization_exponent half_life popularity_weight activity_exponent trend_weight "
+    "repeat_weight",
     "popularity": "seed",
     "random": "seed",
     "recent": "half_life seed",
@@ -73,13 +79,15 @@ def test_python_names_and_arguments():
     )
     reading, scoring = arguments(ReadOptions), arguments(Scoring)
     assert arguments(lmf.read) == f"data items test {reading}"
-    assert arguments(lmf.split) == "data method seed cut horizon windows repeats fallback folds"
-    assert arguments(lmf.evaluate) == f"model split stage metrics {scoring}"
+    splitting, rules = "cut horizon windows repeats fallback folds", "only_items exclude_items"
+    assert arguments(lmf.split) == f"data method seed {splitting} {rules}"
+    assert arguments(lmf.evaluate) == f"model split stage metrics variety {scoring}"
     assert (
         arguments(lmf.compare) == f"models split stage goal reference metrics workspace {scoring}"
     )
-    assert arguments(lmf.tune) == f"model split trials seconds goal space seed workspace {scoring}"
-    assert arguments(lmf.fit) == "model data repeats stage"
+    searching = "trials seconds stage goal space seed paper_only"
+    assert arguments(lmf.tune) == f"model split {searching} workspace {scoring}"
+    assert arguments(lmf.fit) == f"model data repeats stage variety {rules}"
     assert arguments(lmf.load) == "path"
     assert arguments(lmf.Range) == "low high whole"
     assert arguments(lmf.make_model) == "name params settings"
@@ -104,7 +112,8 @@ def test_what_the_functions_return(planted_file):
     same(recommender.recommend_for("i000"), "item rank score fallback")
     same(recommender.similar_items("i000"), "query item rank score")
     parts = lmf.split(data)
-    same(public(lmf.tune("itemknn", parts, trials=1)), "model params value goal trials importance")
+    best = lmf.tune("itemknn", parts, trials=1)
+    same(public(best), "model params value goal metrics trials importance")
     result = lmf.compare(["itemknn", "popularity"], parts, metrics=["ndcg"])
     same(public(result), "table intervals verdict per_user chart report errors")
     same(result.intervals, "metric run value low high reason")

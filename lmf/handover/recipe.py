@@ -21,7 +21,7 @@ OPENING = """\
 """
 
 
-def recipe(study: Study, spec: Spec, scoring: Scoring) -> str:
+def recipe(study: Study, spec: Spec, scoring: Scoring, goal: str | None = None) -> str:
     files = {role: name for role, name in file_names(study).items() if role != "data"}
     reading = study.dataset.options.to_json()
     weights = reading.pop("event_weights", None)
@@ -29,7 +29,7 @@ def recipe(study: Study, spec: Spec, scoring: Scoring) -> str:
     parts: dict[str, dict[str, Any]] = {
         "Reading": reading | files,
         "Split": _split(study),
-        "Scoring": {"k": scoring.k} | changed_scoring(scoring),
+        "Scoring": {"k": scoring.k} | changed_scoring(scoring) | ({"goal": goal} if goal else {}),
         "Lists": list_choices(study, spec),
         # Tables go last, since every later key would fall inside them.
         "Model": {"model": spec.model, "set": _settings(spec)} if has_model else {},

@@ -6,7 +6,8 @@ from typing import Any
 
 import pandas as pd
 
-from lmf.metrics.registry import METRICS
+from lmf.data.split import Stage
+from lmf.metrics.registry import FOLD_IN, METRICS
 from lmf.metrics.scoring import Scoring
 from lmf.models.adapter import as_model
 from lmf.models.base import Model, Params
@@ -25,6 +26,8 @@ class Tuned:
     """The goal's figure on validation with those settings."""
     goal: str
     """The goal's title, such as NDCG@10."""
+    metrics: dict[str, float | None]
+    """The winner's figures on the stage that was asked for, without those that need fold-in."""
     trials: pd.DataFrame
     """A row a trial: its state, value, seconds and problem, and a column for each setting."""
     importance: dict[str, float]
@@ -41,19 +44,27 @@ def plan_for(model: Model, goal: str, scoring: Scoring, seed: int) -> SearchPlan
     return SearchPlan(name, goal, scoring, seed)
 
 
-def result_of(search: Search, trials: list[Trial]) -> Tuned:
+def result_of(search: Search, trials: list[Trial], stage: Stage) -> Tuned:
     spec, best, plan = keep_winner(search, trials).spec, search.best(trials), search.plan
     assert best and best.value is not None
+    model = spec.make_model()
+    usual = getattr(model, "later_settings", {})  # A trial leaves these out at their defaults.
+    keys = [key for key, metric in METRICS.items() if metric.needs != FOLD_IN]
     rows = [
         {"state": t.state, "value": t.value, "seconds": t.seconds, "problem": t.problem}
-        | {name: value for name, value in t.params.items() if name not in vars(t)}
+        | {
+            name: value
+            for name, value in (t.params | usual | t.params).items()
+            if name not in vars(t)
+        }
         for t in trials
     ]
     return Tuned(
-        original(spec.make_model()),
+        original(model),
         dict(spec.params),
         best.value,
         METRICS[plan.goal].title(plan.scoring.k),
+        {key: search.study.measure(spec, stage, plan.scoring, key).value for key in keys},
         pd.DataFrame(rows, pd.RangeIndex(1, len(rows) + 1, name="trial")),
         search.importance(trials),
     )

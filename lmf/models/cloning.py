@@ -53,11 +53,19 @@ def rebuilt(model: Instance, changes: dict[str, Any]) -> Instance:
     for name in changes:
         require_choice(f"A setting of {type(model).__name__}", name, kept)
     if list(kept) == list(inspect.signature(type(model)).parameters):
-        return type(model)(**kept | changes)
+        return type(model)(**{name: _copied(value) for name, value in kept.items()} | changes)
     twin = copy.deepcopy(model)
     for name, value in changes.items():
         setattr(twin, name, value)
     return twin
+
+
+def _copied(argument: Any) -> Any:
+    """A model inside another must not be shared between two fits. A connection has to be."""
+    try:
+        return copy.deepcopy(argument)
+    except (TypeError, copy.Error):
+        return argument
 
 
 def _kept_arguments(model: object) -> dict[str, Any]:

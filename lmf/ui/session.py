@@ -14,6 +14,7 @@ from lmf.models.base import Params
 from lmf.ranking.variety import require_variety
 from lmf.store.workspace import Workspace, default_root, visitor_root
 from lmf.study.loading import on_show, open_dataset, put_on_show
+from lmf.study.own_runs import failure_of
 from lmf.study.runs import Run, Spec
 from lmf.study.study import Study
 
@@ -100,6 +101,10 @@ def load_into_sliders(on: Study, spec: Spec) -> None:
 
 
 def runs(on: Study) -> list[Run]:
-    """What a page can offer: the sliders' run, the kept runs, then popularity and random."""
+    """What a page can offer: the sliders' run, the kept runs, then popularity and random.
+
+    A user's model that has failed is left out.
+    """
     sliders = on.runs.run_for(slider_spec(on))
-    return [*([] if sliders.kept else [sliders]), *on.runs.kept(), *on.floors()]
+    kept = [run for run in on.runs.kept() if not failure_of(on, run.spec)]
+    return [*([] if sliders.kept else [sliders]), *kept, *on.floors()]

@@ -7,6 +7,7 @@ from lmf.models.registry import FLOORS
 from lmf.report import deciding
 from lmf.report.words import joined, looks_words, new_users_words, repeats_words
 from lmf.study.comparison import Comparison
+from lmf.study.own_runs import failure_of, sparing_the_others
 from lmf.study.runs import Run
 from lmf.study.study import Study
 from lmf.ui import jobs, session
@@ -56,7 +57,10 @@ def finished(comparison: Comparison) -> bool:
     if not comparison.unfinished():
         return True
     key = f"finish {comparison.stage} {[run.spec.id for run in comparison.runs]}"
-    return jobs.wait_for(key, "Fitting", lambda _: comparison.finish()) is not None
+    job = jobs.wait_for(key, "Fitting", lambda _: sparing_the_others(comparison, Comparison.finish))
+    if any(failure_of(comparison.study, run.spec) for run in comparison.runs):
+        st.rerun()  # Pages do not offer a run that has failed.
+    return job is not None
 
 
 def show_test_figures(study: Study, run: Run) -> None:
@@ -75,7 +79,9 @@ def measure_in_background(comparison: Comparison) -> None:
         # One job at a time: runs that join meanwhile are measured when it has ended.
         key = f"reactions {comparison.study.id} {comparison.stage}"
         jobs.keep_going(
-            key, "List churn and responsiveness", lambda _: comparison.finish_reactions()
+            key,
+            "List churn and responsiveness",
+            lambda _: sparing_the_others(comparison, Comparison.finish_reactions),
         )
 
 

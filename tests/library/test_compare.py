@@ -136,6 +136,24 @@ def test_changed_code_is_never_given_the_old_figures(parts, workspace_root):
     assert again["Mine"] < first / 2 and again["Mine (workspace)"] == first
 
 
+def test_a_model_inside_another_is_not_shared_between_fits(parts):
+    class Wrapping:
+        def __init__(self, base):
+            self.base = base
+
+        def fit(self, user_items):
+            self.base.fit(user_items)
+
+        def score(self, users):
+            return self.base.score(users)
+
+    model = Wrapping(Counting())
+    recommender = lmf.fit(model, parts.data)
+    before = recommender.recommend()
+    lmf.fit(model, parts)
+    pd.testing.assert_frame_equal(recommender.recommend(), before)
+
+
 def test_a_fit_that_asks_for_ids_gets_those_of_its_columns(parts):
     class ById:
         def fit(self, user_items, item_ids):
@@ -167,16 +185,18 @@ def test_models_of_implicit_list_what_they_would_themselves(parts, make):
 
 
 def test_tune_finds_what_the_command_finds(planted_file):
-    best = lmf.tune("itemknn", lmf.split(lmf.read(planted_file)), trials=4)
+    best = lmf.tune("itemknn", lmf.split(lmf.read(planted_file)), trials=4, stage="test")
     printed = lmf_json("tune", planted_file, "--model", "itemknn", "--trials", 4, "--metrics", "hr")
     assert best.params == printed["params"] == best.model.params
     assert best.trials["value"].tolist() == [trial["value"] for trial in printed["trials"]]
     assert best.value == best.trials["value"].max()
+    assert best.metrics["hr"] == printed["metrics"]["hr"]
 
 
 def test_tune_takes_a_user_s_space_and_keeps_given_settings(parts):
     best = lmf.tune(Counting(-1), parts, trials=6)
     assert type(best.model) is Counting and best.model.sign == 1
+    assert best.metrics["ndcg"] == best.value
     space = {"K": [3, 30], "B": lmf.Range(0, 1)}
     tried = lmf.tune(BM25Recommender(), parts, trials=6, space=space).trials
     assert set(tried["K"]) == {3, 30} and tried["B"].between(0, 1).all()

@@ -33,7 +33,7 @@ def report_of(brief: Brief) -> Report | None:
             f"{literal(named(brief.reference))} on **{brief.metric.title(brief.k)}**, from test "
             "figures. If another metric matters more, choose it now."
         )
-    if not stages.may_see_test(comparison, brief.key):
+    if not (stages.may_see_test(comparison, brief.key) and stages.finished(comparison)):
         return None
     key = f"report {[run.spec.id for run in comparison.runs]} {'scorecard' in brief.sections}"
     if brief.is_ready() or jobs.wait_for(key, "Fitting", lambda _: brief.finish()):

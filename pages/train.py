@@ -9,6 +9,7 @@ from lmf.ui.findings import show_findings
 from lmf.ui.stages import show_test_figures
 from lmf.ui.train.controls import show_controls, show_keep
 from lmf.ui.train.live import show_fit
+from lmf.ui.train.rules import show_rules
 from lmf.ui.user_gain import show_user_gain
 from lmf.ui.widgets import show_reproduction
 
@@ -19,6 +20,7 @@ run = study.runs.run_for(session.slider_spec(study))
 controls, results = shell.controls_and_results()
 with controls.container(border=True):
     show_controls(study, run.spec)
+    show_rules(study)
     show_keep(study, run)
 
 with results:

@@ -5,7 +5,7 @@ from typing import Any
 import altair as alt
 import pandas as pd
 
-from lmf.charts.style import MUTED, Figure, Look, base, layered, metric_axis, metric_tip
+from lmf.charts.style import INK, MUTED, Figure, Look, base, layered, metric_axis, metric_tip
 from lmf.metrics.registry import METRICS
 from lmf.study.training import CURVE_K
 
@@ -63,3 +63,30 @@ def validation_curve(
     )
     note = "Validation NDCG. A fall means overfitting." + (" Grey is the last run." if last else "")
     return Figure("Do the lists get better?", note, chart)
+
+
+def weight_trade_off(
+    table: pd.DataFrame, slider: str, x: str, y: str, k: int, look: Look
+) -> Figure:
+    """The columns of WeightCurve.points, for the metrics of those keys."""
+    across, up = METRICS[x], METRICS[y]
+    chart = base(table.assign(label=table["weight"].map("{:g}".format))).encode(
+        x=alt.X("x:Q", axis=metric_axis(across, k), scale=alt.Scale(zero=False, padding=24)),
+        y=alt.Y("y:Q", axis=metric_axis(up, k), scale=alt.Scale(zero=False, padding=24)),
+        tooltip=[
+            alt.Tooltip("label:N", title=slider),
+            metric_tip("y", up),
+            metric_tip("x", across),
+        ],
+    )
+    current = chart.transform_filter("datum.current")
+    return Figure(
+        f"{up.title(k)} against {across.label.lower()}, as the {slider.lower()} slider moves",
+        "Each number is a value of the slider. The ring marks the current one. Top right is best.",
+        layered(
+            chart.mark_line(color=look.colour, strokeWidth=2).encode(order=alt.Order("weight:Q")),
+            chart.mark_circle(color=look.colour, size=45, opacity=1),
+            current.mark_point(color=look.colour, size=320, strokeWidth=2.5, opacity=1),
+            chart.mark_text(color=INK, dx=12, dy=-13, fontSize=12).encode(text=alt.Text("label:N")),
+        ),
+    )

@@ -27,6 +27,7 @@ from lmf.report.brief import Brief
 from lmf.store.datasets import LONGEST_NAME
 from lmf.study import reproduce
 from lmf.study.comparison import Comparison
+from lmf.study.kept_runs import varied_name
 from lmf.study.runs import SAW_VALIDATION, Run
 from lmf.study.study import Study
 from lmf.study.verdict import best_on_validation
@@ -129,7 +130,7 @@ def report(
             f"The candidate, {candidate}, could not be fitted to this data."
         )
     if variety:
-        name = f"{chosen.name[: LONGEST_NAME - 16]}, variety {variety:g}"
+        name = varied_name(chosen, variety)
         chosen = study.runs.keep(chosen.spec.with_variety(variety), name, trials=chosen.trials)
         tuned.insert(0, chosen)
     runs = [*tuned, *([] if lists is None else [reference]), popularity]

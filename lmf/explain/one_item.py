@@ -1,5 +1,7 @@
 """Finding an item, its neighbours, and a map of the catalogue. Items are codes of the data."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
@@ -36,6 +38,15 @@ def distinct_labels(fold: Fold, items: NDArray[np.integer]) -> dict[int, str]:
     labels = pd.Series(fold.data.item_labels[items], items.tolist(), dtype="str")
     with_id = labels + " · " + fold.data.item_ids[items].to_numpy(str)
     return labels.mask(labels.duplicated(keep=False), with_id).to_dict()
+
+
+def labels_by_id(fold: Fold, text: str, chosen: Sequence[str]) -> dict[str, str]:
+    """The best matches of a search, and the ids that are chosen already."""
+    ids = fold.data.item_ids
+    codes = ids.get_indexer(pd.Index(chosen, dtype="str"))
+    offered = pd.unique(np.concatenate([search(fold, text)[:MOST_MATCHES], codes[codes >= 0]]))
+    labels = {str(ids[item]): label for item, label in distinct_labels(fold, offered).items()}
+    return labels | {one: one for one in chosen if one not in labels}
 
 
 def directions(model: Model | None) -> NDArray[np.float64] | None:

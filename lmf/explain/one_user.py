@@ -1,11 +1,13 @@
 """One user's history, held-out items and figures, and the list that another history would get."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
+from scipy.stats import rankdata
 
 from lmf.data.calendar import day_of
 from lmf.data.fold import Fold
@@ -19,7 +21,15 @@ from lmf.ranking.rank import top_items
 from lmf.ranking.rankings import NO_ITEM
 from lmf.study.comparison import Comparison
 
-NAMED_CAUSES = 8
+NAMED_CAUSES, MOST_RISERS = 8, 5
+# For each score weight, the name of its term and the term in LaTeX.
+WEIGHTED_TERMS = {
+    "popularity_weight": ("Popularity weight", r"(\gamma - 1) \beta_i"),
+    "trend_weight": ("Trend", r"\text{trend}_i"),
+    "repeat_weight": ("Repeat (the user had it before)", r"\text{repeat}_{ui}"),
+}
+# From this share of a list in common with a new user's, popularity outweighs the history.
+MOSTLY_POPULAR = 0.7
 
 
 def history(fold: Fold, row: int, matrix: csr_matrix | None = None) -> pd.DataFrame:
@@ -124,6 +134,7 @@ def causes(found: Explanation, fold: Fold, row: int) -> pd.DataFrame:
         ("All items, as weak negatives", "rest", found.all_items),
         ("Item bias (popularity)", "rest", found.item_bias),
         ("User bias (activity)", "rest", found.user_bias),
+        *((WEIGHTED_TERMS[name][0], "rest", value) for name, value in found.weighted.items()),
     ]
     table = pd.DataFrame(parts, columns=["cause", "kind", "value"])
     return table.assign(start=table["value"].cumsum() - table["value"], end=table["value"].cumsum())
@@ -134,6 +145,17 @@ def usual_r(fold: Fold, past: pd.DataFrame) -> float:
     return float(np.median(past["r"] if len(past) else fold.train.data))
 
 
+@dataclass(frozen=True, eq=False)
+class WhatIf:
+    moves: pd.DataFrame
+    """Within the top K."""
+    risers: pd.DataFrame
+    """Columns title, before and after: the places of the items whose scores rose most."""
+    popular: int
+    """How many items of the new list a user with no history gets too."""
+    is_mostly_popular: bool
+
+
 def what_if(
     model: Model,
     fold: Fold,
@@ -141,15 +163,32 @@ def what_if(
     added: Collection[int],
     removed: Collection[int],
     k: int,
-) -> pd.DataFrame:
-    """The moves in the top K. Both lists come from fold-in, and leave the edited items out."""
+) -> WhatIf:
+    """Both lists come from fold-in, and leave the edited items out."""
     histories = np.zeros((2, len(fold.catalogue)))
     columns = fold.train_column[past.index.to_numpy(int)]
     histories[:, columns] = past["r"]
     histories[1, fold.train_column[list(added)]] = usual_r(fold, past)
     histories[1, fold.train_column[list(removed)]] = 0
     edited = histories[0] != histories[1]
-    hidden = csr_matrix(np.tile(edited if fold.counts_repeats else histories.any(axis=0), (2, 1)))
-    lists: NDArray[np.int32] = top_items(model.fold_in(csr_matrix(histories)), hidden, k)
-    before, after = (fold.catalogue[columns[columns != NO_ITEM]] for columns in lists)
-    return moves(before, after, fold.data.item_labels)
+    hidden = np.array(edited if fold.counts_repeats else histories.any(axis=0))
+    hidden[fold.blocked] = True
+    scores = model.fold_in(csr_matrix(np.vstack([histories, np.zeros(len(hidden))])))
+    lists = top_items(scores, csr_matrix(np.tile(hidden, (3, 1))), k)
+    before, after, impersonal = (fold.catalogue[row[row != NO_ITEM]] for row in lists)
+    popular = int(np.isin(after, impersonal).sum())
+    return WhatIf(
+        moves(before, after, fold.data.item_labels),
+        _risers(fold, scores[:2, ~hidden], np.flatnonzero(~hidden)),
+        popular,
+        bool(histories[1].any() and len(after) and popular >= MOSTLY_POPULAR * len(after)),
+    )
+
+
+def _risers(fold: Fold, scores: NDArray[np.floating], columns: NDArray[np.intp]) -> pd.DataFrame:
+    """`scores` has a row for before and one for after."""
+    before, after = rankdata(-scores, method="min", axis=1)
+    by_gain = np.argsort(scores[0] - scores[1], kind="stable")
+    rose = by_gain[after[by_gain] < before[by_gain]][:MOST_RISERS]
+    titles = fold.data.item_labels[fold.catalogue[columns[rose]]]
+    return pd.DataFrame({"title": titles, "before": before[rose], "after": after[rose]})

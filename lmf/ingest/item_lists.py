@@ -73,6 +73,9 @@ def read_item_list(source: Source | pd.DataFrame, known: KnownItems) -> list[str
 def item_ids_of(names: Iterable[object], known: KnownItems) -> list[str]:
     """A name that is no id, but is a title, stands for every item with that title."""
     texts = pd.Index([cell_text(name).strip() for name in names], dtype="str")
+    # Our own download puts an apostrophe before an id that a spreadsheet would run.
+    bare = texts.str.removeprefix("'")
+    texts = texts.where(texts.isin(known.item_ids) | ~bare.isin(known.item_ids), bare)
     others = texts.difference(known.item_ids).drop("", errors="ignore")
     if known.titles is None:
         return texts.drop("", errors="ignore").tolist()

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from lmf.models.cloning import is_class_path
 from lmf.models.registry import FLOORS, MODELS
-from lmf.store.datasets import checked_name
+from lmf.store.datasets import LONGEST_NAME, checked_name
 from lmf.store.run_store import RunRecord, RunStore
 from lmf.study.runs import IMPORTED, Run, Spec
 
@@ -95,3 +95,8 @@ def _free_slot(spec: Spec, taken: Iterable[int | None], skip: int = 0) -> int:
     used, first = set(taken), FIRST_BASELINE_SLOT if spec.is_baseline else 0
     free = (slot for slot in itertools.count(first) if slot not in used)
     return next(itertools.islice(free, skip, None))
+
+
+def varied_name(run: Run, variety: float) -> str:
+    ending = f", variety {variety:g}"
+    return run.name[: LONGEST_NAME - len(ending)] + ending

@@ -38,7 +38,8 @@ class Finding:
 
 
 def diagnose(study: Study, spec: Spec) -> list[Finding]:
-    """The likeliest cause first. A healthy run gives none."""
+    """The likeliest cause first, for the run before any re-ranking. A healthy run gives none."""
+    spec = spec.with_variety(0)
     result = study.compute(spec, study.live_stage)
     usual = study.spec("lmf", spec.params | {"regularization": None}).params
     flat = _plain_popularity(result, usual)

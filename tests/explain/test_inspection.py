@@ -17,6 +17,7 @@ from lmf.metrics.scoring import Scoring
 from lmf.metrics.top_k import TopK
 from lmf.models.baselines.neighbours import ItemKNN
 from lmf.models.logistic.model import LogisticMF
+from lmf.models.registry import make_model
 from lmf.ranking.rank import rank
 from tests.ingest.files import reading
 from tests.metrics.examples import judge, rows_of
@@ -129,7 +130,7 @@ def test_what_if_follows_the_edit_and_never_lists_an_edited_item():
     knn, past, (a, x) = ItemKNN().fit(fold.train), one_user.history(fold, 0), (0, 3)
 
     def changes(past, added, removed):
-        table = one_user.what_if(knn, fold, past, added, removed, k=1)
+        table = one_user.what_if(knn, fold, past, added, removed, k=1).moves
         return dict(zip(table["title"], table["change"], strict=True))
 
     assert changes(past, [], []) == {"B": "stays"}
@@ -168,3 +169,13 @@ def test_a_large_catalogue_is_sampled_but_keeps_the_chosen_item(fold, model, mon
 def test_a_brush_may_be_drawn_either_way():
     points = pd.DataFrame({"x": [0, 1, 1], "y": [1, 1, 5]})
     assert one_item.inside(points, {"x": [0.5, 2], "y": [2, 0]}).index.tolist() == [1]
+
+
+def test_what_if_names_the_risers_and_says_when_popularity_outweighs_the_history(fold, model):
+    nobody, item = one_user.history(fold, 0).head(0), int(fold.catalogue[0])
+    found = one_user.what_if(model, fold, nobody, [item], [], 10)
+    # The planted tastes are the item's number modulo 3.
+    assert [int(title[1:]) % 3 for title in found.risers["title"]] == [0] * 5
+    assert (found.risers["after"] < found.risers["before"]).all()
+    plain = one_user.what_if(make_model("popularity").fit(fold.train), fold, nobody, [item], [], 10)
+    assert (plain.popular, plain.is_mostly_popular, len(plain.risers)) == (10, True, 0)

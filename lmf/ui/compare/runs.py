@@ -4,8 +4,10 @@ import streamlit as st
 
 from lmf.data.split import Stage
 from lmf.store.datasets import LONGEST_NAME
+from lmf.study.kept_runs import varied_name
 from lmf.study.runs import SAW_VALIDATION, Run
 from lmf.study.study import Study
+from lmf.tuning.weights import VARIETY, WEIGHTS
 from lmf.ui import session, shell
 from lmf.ui.compare.controls import Choices
 from lmf.ui.text import literal, show_hint, show_notice
@@ -73,6 +75,7 @@ def _show_run(study: Study, run: Run, stage: Stage) -> None:
         ):
             session.load_into_sliders(study, spec)
             st.switch_page(shell.page_file("train"))
+        _show_variety(study, run)
         with st.popover("Delete", icon=":material/delete:", key=f"ask {spec.id}"):
             st.button(
                 "Delete this run",
@@ -80,3 +83,16 @@ def _show_run(study: Study, run: Run, stage: Stage) -> None:
                 on_click=guarded(study.delete),
                 args=(spec.id,),
             )
+
+
+def _show_variety(study: Study, run: Run) -> None:
+    key, weight = f"variety of {run.spec.id}", WEIGHTS[VARIETY]
+
+    def keep() -> None:
+        spec = run.spec.with_variety(round(st.session_state[key], 3))
+        name = study.runs.run_for(spec, varied_name(run, spec.variety)).name
+        study.runs.keep(spec, name, trials=run.trials)
+
+    with st.popover("Add variety", icon=":material/shuffle:", key=f"vary {run.spec.id}"):
+        st.slider(weight.label, weight.step, 1.0, 0.3, weight.step, "%g", key, weight.meaning)
+        st.button("Keep as another run", key=f"keep {key}", type="primary", on_click=guarded(keep))

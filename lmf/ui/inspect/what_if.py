@@ -40,9 +40,19 @@ def show_what_if(choices: Choices, row: int) -> None:
         show_hint(f"No training item outside this history matches {text}.")
     if (model := fitted_model(choices)) is None:
         return
-    table = one_user.what_if(model, fold, past, added, removed, k)
-    figures.show(list_moves(table, "What enters, leaves and moves?"))
-    show_formulas([churn_formula(table, k)])
+    found = one_user.what_if(model, fold, past, added, removed, k)
+    if found.is_mostly_popular:
+        advice = " A higher activity exponent on Train gives a short history more weight."
+        show_hint(
+            f"Popularity outweighs this history: {found.popular} items of the list are those that "
+            f"a user with no history gets.{advice * run.spec.fits_sliders}"
+        )
+    figures.show(list_moves(found.moves, "What enters, leaves and moves?"))
+    if len(found.risers):
+        st.markdown("**The items whose scores rose most**")
+        names = {"title": "Item", "before": "Place before", "after": "Place after"}
+        st.dataframe(found.risers.rename(columns=names), hide_index=True)
+    show_formulas([churn_formula(found.moves, k)])
     st.caption(
         "Both lists come from fold-in, and leave out the items that you added or removed. An added "
         f"item counts r = {one_user.usual_r(fold, past):g}, the median. Responsiveness is how few "

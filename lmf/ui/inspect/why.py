@@ -41,9 +41,10 @@ def show_why(choices: Choices, row: int) -> None:
         show_hint(str(reason))
         return
     figures.show(waterfall(one_user.causes(found, fold, row), found.score))
-    parts = (found.all_items, found.item_bias, found.user_bias)
+    parts = (found.all_items, found.item_bias, found.user_bias, *found.weighted.values())
+    formula = " + ".join([FORMULA, *(one_user.WEIGHTED_TERMS[name][1] for name in found.weighted)])
     terms = " ".join([f"{found.history.sum():z.3f}", *(f"{part:+z.3f}" for part in parts)])
-    show_formulas([rf"{FORMULA} = {terms} = \mathbf{{{found.score:z.3f}}}"])
+    show_formulas([rf"{formula} = {terms} = \mathbf{{{found.score:z.3f}}}"])
     st.caption(
         "The user is first refitted alone, with the items frozen (fold-in), which makes the sum "
         "exact. The score behind their list, from the fit's last epoch, may differ a little."

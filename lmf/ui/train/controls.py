@@ -7,6 +7,7 @@ import streamlit as st
 
 from lmf.models.base import Params
 from lmf.models.confidence import CONFIDENCES
+from lmf.models.logistic.departures import NEUTRAL
 from lmf.models.logistic.solvers import SOLVERS
 from lmf.store.datasets import LONGEST_NAME
 from lmf.study.runs import Run, Spec
@@ -15,6 +16,7 @@ from lmf.tuning import sliders
 from lmf.tuning.diagnosis import MOST_EPOCHS
 from lmf.ui import session, shell
 from lmf.ui.text import literal
+from lmf.ui.train.weights import show_weights
 from lmf.ui.widgets import bound, guarded
 
 SLIDERS = {
@@ -43,18 +45,27 @@ def show_controls(study: Study, spec: Spec) -> None:
                 fresh = {"epochs": None} if name == "solver" else {}
                 session.set_sliders(study, latest | {name: value} | fresh)
 
-        return bound(name, params[name], save)
+        return bound(name, (NEUTRAL | params)[name], save)
 
     presets = sliders.presets(study)
-    matching = next((name for name, preset in presets.items() if preset == params), None)
+    matching = next(
+        (name for name, preset in presets.items() if preset == params and not spec.variety), None
+    )
     choice = bound(
-        "preset", matching, lambda name: session.set_sliders(study, presets[name]) if name else None
+        "preset",
+        matching,
+        lambda name: (
+            session.load_into_sliders(study, study.spec(spec.model, presets[name]))
+            if name
+            else None
+        ),
     )
     st.pills("Presets", list(presets), wrap=True, size="small", **choice)
     reach = sliders.slider_ranges(study, params["confidence"], params.get("half_life"))
     for name, (label, meaning) in SLIDERS.items():
         steps = sorted({*reach.steps(name), params[name]})
         st.select_slider(label, steps, format_func="{:,g}".format, help=meaning, **setting(name))
+    show_weights(study, spec)
     with st.expander("Advanced"):
         st.slider("Epochs", 1, max(MOST_EPOCHS, params["epochs"]), **setting("epochs"))
         forms = "c = α·r, α·log(1 + r), or just α. A change resets alpha and lambda."
@@ -66,6 +77,10 @@ def show_controls(study: Study, spec: Spec) -> None:
             "0.4 with a lower lambda often does better."
         )
         st.slider("Lambda growth", 0.0, 1.0, help=growth, **setting("regularization_exponent"))
+        activity = "Above 0, users with short histories get more weight. The paper has 0."
+        st.slider(
+            "Activity exponent", 0.0, 1.0, step=0.05, help=activity, **setting("activity_exponent")
+        )
         if study.data.has_times:
             _show_half_life(study, params)
         st.number_input("Seed", 0, 2**32 - 1, **setting("seed"))
@@ -100,7 +115,7 @@ def show_keep(study: Study, run: Run) -> None:
 
     def keep() -> None:
         spec = session.slider_spec(study)
-        name = st.session_state["run name"].strip() or spec.short_name
+        name = st.session_state["run name"].strip() or spec.short_name[:LONGEST_NAME]
         study.runs.keep(spec, name, on_sliders=True)
 
     with (

@@ -17,7 +17,9 @@ from lmf.study.runs import Run, Spec
 from lmf.study.study import Study
 from lmf.study.training import CURVE_K
 from lmf.ui import figures, jobs, session
-from lmf.ui.text import show_notice
+from lmf.ui.text import show_hint, show_notice
+from lmf.ui.train.rules import show_cost
+from lmf.ui.train.weights import last_moved, show_trade_off
 from lmf.ui.widgets import applicable, stage_words
 
 HEADLINES = (
@@ -32,8 +34,9 @@ def show_fit(study: Study, run: Run) -> bool:
     """Fit the run if need be, in place of any fit that this tab left running. True when done."""
     spec, stage = run.spec, study.live_stage
     status, cards = st.container(key="status"), st.container(key="headlines")
-    slots = [column.empty() for column in st.columns(2)]
-    key = f"fit {spec.id}"
+    weight, charts = last_moved(study, spec), st.container()
+    slots = [] if weight else [column.empty() for column in charts.columns(2)]
+    key = f"fit {spec.id} {study.rules_id}"
     superseded = st.session_state.get("fit")
     if superseded not in (None, key):
         study.workspace.jobs.forget(superseded)
@@ -44,14 +47,17 @@ def show_fit(study: Study, run: Run) -> bool:
 
     def draw(job: Job) -> None:
         nonlocal drawn
-        if job.value and job.value is not drawn:
+        if slots and job.value and job.value is not drawn:
             drawn = job.value
             _show_curves(slots, study, run, job.value, last, final=False)
 
     needed = [*(floor.spec for floor in study.floors()), spec]
-    if not all((stored := study.result(one, stage)) and stored.is_traced for one in needed):
+    is_ready = all((stored := study.result(one, stage)) and stored.is_traced for one in needed)
+    if not is_ready or (study.rules and not study.without_rules().has(spec, stage)):
         with status:
-            if not jobs.wait_for(key, "Training", lambda job: _fit(job, study, needed), draw):
+            if not jobs.wait_for(
+                key, "Training", lambda job: _fit(job, study, needed), draw if slots else None
+            ):
                 if stopped := study.workspace.jobs.get(key):
                     draw(stopped)
                 return False
@@ -59,15 +65,29 @@ def show_fit(study: Study, run: Run) -> bool:
     st.session_state[f"shown {study.id}"] = (last, spec)
     with cards:
         _show_headlines(study, spec, last)
+        if study.rules:
+            show_cost(study, spec)
+        for notice in result.notices:
+            show_hint(notice)
     sampled = " · sampled dense term" if spec.params["dense"] == "sampled" else ""
     change = " · changes are from the last run" if last else ""
-    status.caption(
-        f"{stage_words(study, stage)} · fitted in {result.fit_seconds:.2f} s{sampled}{change}"
+    fitted = (
+        f"fitted in {result.fit_seconds:.2f} s"
+        + ", and ranked again with no new fit" * result.is_reweighted
     )
+    status.caption(f"{stage_words(study, stage)} · {fitted}{sampled}{change}")
     if study.damage:
         with status:
             show_notice("A stored result was damaged, and has been computed again.")
-    _show_curves(slots, study, run, result.curve, last, final=True)
+    if weight:
+        with charts:
+            show_trade_off(study, run, weight)
+    else:
+        _show_curves(slots, study, run, result.curve, last, final=True)
+        if result.is_reweighted or spec.variety:
+            charts.caption(
+                "The curves are from the fit itself, before the lists were ranked again."
+            )
     return True
 
 
@@ -86,6 +106,8 @@ def _fit(job: Job, study: Study, specs: list[Spec]) -> None:
     for floor in floors:
         study.compute(floor, study.live_stage)
     study.compute(spec, study.live_stage, share)
+    if study.rules:
+        study.without_rules().compute(spec, study.live_stage)
 
 
 def _last_run(study: Study, spec: Spec) -> Spec | None:

@@ -14,7 +14,7 @@ from lmf.tuning.baselines import winner_name
 from lmf.tuning.search import Search, SearchPlan, require_budget
 from lmf.ui import figures, jobs, session
 from lmf.ui.findings import START_SEARCH, show_finding
-from lmf.ui.text import show_error, show_hint
+from lmf.ui.text import literal, show_error, show_hint
 from lmf.ui.tune.choice import show_choice
 from lmf.ui.widgets import guarded, metric_box, remembered
 
@@ -51,17 +51,17 @@ def _controls(study: Study) -> Search | None:
         high = st.number_input(
             "Factors to", step=1, **remembered(study, "most factors", SearchPlan.factors[1])
         )
-        growing = st.toggle(
-            "Search lambda growth too",
-            help="Lets users and items with more pairs have a larger lambda, which the paper's "
-            "objective does not.",
-            **remembered(study, "growing lambda", False),
+        paper_only = st.toggle(
+            "Keep to the paper's settings",
+            help="Leaves out lambda growth, the activity exponent, the half-life, and the weights "
+            "of popularity, trend and repeats.",
+            **remembered(study, "paper only", False),
         )
     trials, seconds = (int(amount), None) if unit == "trials" else (None, float(amount))
     try:
         limit = require_budget(trials, seconds)
         factors = (int(low), int(high))
-        plan = SearchPlan("lmf", goal, session.scoring(), factors=factors, growing_lambda=growing)
+        plan = SearchPlan("lmf", goal, session.scoring(), factors=factors, paper_only=paper_only)
         search = Search(study, plan)
     except InputError as error:
         show_error(error)
@@ -130,6 +130,8 @@ def _show_trials(search: Search) -> None:
         f"{best.params['confidence']} confidence.",
         icon=":material/trophy:",
     )
+    if departures := search.spec(best).make_model().departures():
+        st.caption(literal(f"It departs from the paper: {'; '.join(departures)}."))
     history, shares = st.columns([3, 2])
     with history:
         figures.show(charts.search_history(search.history(trials), metric, k))

@@ -1,0 +1,110 @@
+"""The allow list and the block list of items, and what they cost."""
+
+from collections.abc import Callable
+from dataclasses import asdict
+
+import pandas as pd
+import streamlit as st
+from streamlit.runtime.uploaded_file_manager import UploadedFile
+
+from lmf.data.item_rules import ItemRules
+from lmf.explain import one_item
+from lmf.ingest.item_lists import KnownItems, read_item_list
+from lmf.ingest.source import Source
+from lmf.metrics.registry import METRICS
+from lmf.report.spreadsheet import for_spreadsheet
+from lmf.report.words import counted, joined
+from lmf.study.loading import set_rules
+from lmf.study.reproduce import ALLOWED_FILE, BLOCKED_FILE
+from lmf.study.runs import Spec
+from lmf.study.study import Study
+from lmf.ui import leftovers, session
+from lmf.ui.text import show_hint, show_notice
+from lmf.ui.widgets import applicable, bound, guarded
+
+# Each field of ItemRules: its label, what it does, and the name of its download.
+LISTS = {
+    "exclude": ("Block list", "These items are never listed.", BLOCKED_FILE),
+    "only": ("Allow list", "If it has any items, no others are listed.", ALLOWED_FILE),
+}
+MOST_SHOWN = 50
+COSTS = ("ndcg", "hr", "revenue")
+
+
+def show_rules(study: Study) -> None:
+    icon = ":material/block:" if study.rules else None
+    with st.expander("Item rules", key="item rules", icon=icon):
+        st.caption("They apply to every run and export of this data set.")
+        text = st.text_input("Find items", placeholder="Title or id", key="rule search")
+        for name in LISTS:
+            _show_list(study, name, text)
+        for notice in study.rules.checked_against(study.data.item_ids):
+            show_notice(notice)
+
+
+def _show_list(study: Study, name: str, text: str) -> None:
+    label, meaning, file_name = LISTS[name]
+    ids = list(getattr(study.rules, name) or ())
+
+    def save(chosen: list[str]) -> None:
+        latest = asdict(session.study().rules)
+        set_rules(study, ItemRules.of(**latest | {name: chosen or None}))
+
+    if len(ids) <= MOST_SHOWN:
+        labels = one_item.labels_by_id(study.fold("validation"), text, ids)
+        st.multiselect(
+            label,
+            labels,
+            format_func=labels.__getitem__,
+            placeholder="Pick items",
+            help=meaning,
+            **bound(f"rule {name}", ids, save),
+        )
+    else:
+        st.markdown(f"{label}: {counted(len(ids), 'item')}", help=meaning)
+    with st.container(horizontal=True, gap="xxsmall"):
+        with st.popover("File", key=f"rule file {name}", size="small", icon=":material/upload:"):
+            _uploader(study, name, save)
+        if ids:
+            content = for_spreadsheet(pd.DataFrame({"item": ids}))
+            st.download_button(
+                "Save",
+                content,
+                file_name,
+                "text/csv",
+                key=f"save rule {name}",
+                size="small",
+                on_click="ignore",
+            )
+            st.button(
+                "Clear", key=f"clear rule {name}", size="small", on_click=guarded(save), args=([],)
+            )
+
+
+def _uploader(study: Study, name: str, save: Callable[[list[str]], None]) -> None:
+    """A new key after each upload empties the widget."""
+    turn = st.session_state.get(f"uploads of rule {name}", 0)
+    key = f"upload rule {name} {turn}"
+
+    def take() -> None:
+        if isinstance(file := st.session_state[key], UploadedFile):
+            leftovers.forget_upload(file)
+            st.session_state[f"uploads of rule {name}"] = turn + 1
+            save(read_item_list(Source(file.name, file.getvalue()), KnownItems.of(study.data)))
+
+    st.file_uploader("A file with a column of ids or titles", key=key, on_change=guarded(take))
+
+
+def show_cost(study: Study, spec: Spec) -> None:
+    """The run's figures without the rules, which must be computed already."""
+    scoring, stage, changes = session.scoring(), study.live_stage, []
+    for key in applicable(study, COSTS):
+        metric = METRICS[key]
+        before, after = (
+            one.measure(spec, stage, scoring, key).value for one in (study.without_rules(), study)
+        )
+        if before is not None and after is not None:
+            changes.append(
+                f"{metric.title(scoring.k)} from {metric.format(before)} to {metric.format(after)}"
+            )
+    show_hint(f"The item rules ({study.rules.words}) change {joined(changes)}.")

@@ -170,3 +170,13 @@ def test_one_click_counts_the_repeats_of_imported_lists(workspace):
     (carried,) = counting.runs.kept()
     assert counting.options.counts_repeats and carried.name == "Staples"
     assert counting.measure(carried.spec, "test", Scoring(), "hr").value == 1
+
+
+def test_the_notices_of_each_imported_window_fold_away_under_the_warning(workspace):
+    study = regulars(workspace, repeats="exclude")
+    put_on_show(study)
+    staples(study)
+    app = settled(click(on_test(open_page("compare")), "Show test figures"))
+    (folded,) = (one for one in app.expander if one.label.endswith("left out of the lists"))
+    assert folded.markdown[0].value.count("60 of 600 rows") == 2
+    assert "10% of the rows in the top 10 were removed" in app.warning[0].value

@@ -5,7 +5,7 @@ import streamlit as st
 from lmf.data.split import Stage
 from lmf.store.datasets import LONGEST_NAME
 from lmf.study.kept_runs import varied_name
-from lmf.study.runs import SAW_VALIDATION, Run
+from lmf.study.runs import BY_TEST_WINDOW, BY_WINDOW, SAW_VALIDATION, Run
 from lmf.study.study import Study
 from lmf.tuning.weights import VARIETY, WEIGHTS
 from lmf.ui import session, shell
@@ -13,7 +13,7 @@ from lmf.ui.compare.controls import Choices
 from lmf.ui.text import literal, show_hint, show_notice
 from lmf.ui.widgets import guarded, show_reproduction
 
-LONGEST_NOTE = 2000
+LONGEST_NOTE, MOST_NOTICES = 2000, 1
 
 
 def show_problems(choices: Choices) -> None:
@@ -29,7 +29,13 @@ def show_problems(choices: Choices) -> None:
             show_notice(
                 f"The stored result of {run.name} was damaged, and has been computed again."
             )
-        if notices := comparison.notices(run):
+        notices = comparison.notices(run)
+        # Each window's lists have their own. Any that could sway a verdict is also a warning.
+        has_windows = run.spec.params.get("trained_on") in (BY_WINDOW, BY_TEST_WINDOW)
+        if has_windows and len(notices) > MOST_NOTICES:
+            with st.expander(literal(f"{run.name}: what was left out of the lists")):
+                st.markdown("\n".join(f"- {literal(notice)}" for notice in notices))
+        elif notices:
             show_notice(f"{run.name}: {' '.join(notices)}")
     for run in choices.left_out:
         if run.spec.is_outdated:

@@ -6,12 +6,12 @@ from lmf.study.comparison import Comparison
 from lmf.tuning.diagnosis import diagnose
 from lmf.ui import jobs, session, shell
 from lmf.ui.findings import show_findings
+from lmf.ui.handover import show_hand_over
 from lmf.ui.stages import show_test_figures
 from lmf.ui.train.controls import show_controls, show_keep
 from lmf.ui.train.live import show_fit
 from lmf.ui.train.rules import show_rules
 from lmf.ui.user_gain import show_user_gain
-from lmf.ui.widgets import show_reproduction
 
 study = shell.open_study("What do alpha, lambda and factors do?")
 jobs.require_kernels()
@@ -30,5 +30,4 @@ with results:
         show_user_gain(Comparison(study, [run], study.live_stage, session.scoring()), run)
         with st.expander("Test figures", icon=":material/visibility:"):
             show_test_figures(study, run)
-        with st.expander("Reproduce this run", icon=":material/terminal:"):
-            show_reproduction(study, run.spec, "validation")
+        show_hand_over(study, run.spec, study.live_stage)

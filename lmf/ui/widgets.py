@@ -10,8 +10,6 @@ from lmf.data.split import Stage
 from lmf.errors import InputError, without_flag
 from lmf.explain.dataset import held_out_period
 from lmf.metrics.registry import COUNTED_REPEATS, METRICS, PRICES
-from lmf.study import reproduce
-from lmf.study.runs import IMPORTED, Spec
 from lmf.study.study import Study
 from lmf.ui import session
 from lmf.ui.text import literal
@@ -109,10 +107,3 @@ def stage_words(study: Study, stage: Stage, window: int | None = None) -> str:
     if window is None:
         return f"{words}, pooled over {len(folds)} {noun}s"
     return f"{words}, {noun} {window + 1} of {len(folds)}"
-
-
-def show_reproduction(study: Study, spec: Spec, stage: Stage) -> None:
-    scoring = session.scoring()
-    st.code(reproduce.command(study, spec, stage, scoring), "bash", wrap_lines=True)
-    if spec.model != IMPORTED:
-        st.code(reproduce.python(study, spec, stage, scoring), "python", wrap_lines=True)

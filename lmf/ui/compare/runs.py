@@ -1,4 +1,4 @@
-"""The kept runs: names, notes, settings, and how to repeat each."""
+"""The runs: names, notes and settings, and how to export or repeat each."""
 
 import streamlit as st
 
@@ -10,8 +10,9 @@ from lmf.study.study import Study
 from lmf.tuning.weights import VARIETY, WEIGHTS
 from lmf.ui import session, shell
 from lmf.ui.compare.controls import Choices
+from lmf.ui.handover import show_hand_over
 from lmf.ui.text import literal, show_hint, show_notice
-from lmf.ui.widgets import guarded, show_reproduction
+from lmf.ui.widgets import guarded
 
 LONGEST_NOTE, MOST_NOTICES = 2000, 1
 
@@ -53,6 +54,10 @@ def show_runs(study: Study, stage: Stage) -> None:
     for run in kept:
         with st.expander(literal(run.name)):
             _show_run(study, run, stage)
+    for run in session.runs(study):
+        if not run.kept:
+            with st.expander(literal(run.name)):
+                show_hand_over(study, run.spec, stage)
     workspace = study.workspace
     st.caption(
         f"The workspace takes {workspace.bytes_used() / 1e6:,.1f} MB. Runs that nobody kept are "
@@ -74,7 +79,7 @@ def _show_run(study: Study, run: Run, stage: Stage) -> None:
     with st.container(horizontal=True):
         st.text_input("Name", run.name, LONGEST_NAME, name_key, on_change=guarded(save))
         st.text_input("Note", run.note, LONGEST_NOTE, note_key, on_change=guarded(save))
-    show_reproduction(study, spec, stage)
+    show_hand_over(study, spec, stage)
     with st.container(horizontal=True):
         if spec.fits_sliders and st.button(
             "Load into Train", key=f"load {spec.id}", icon=":material/tune:"

@@ -10,9 +10,10 @@ from lmf.study.study import Study
 from lmf.tuning.diagnosis import diagnose
 from lmf.ui import jobs, session, shell
 from lmf.ui.findings import show_findings
+from lmf.ui.handover import show_hand_over
 from lmf.ui.stages import show_test_figures
 from lmf.ui.text import literal
-from lmf.ui.widgets import guarded, show_reproduction
+from lmf.ui.widgets import guarded
 
 
 def show_choice(study: Study, spec: Spec, controls: Any, name: str, trials: int) -> None:
@@ -55,8 +56,7 @@ def show_choice(study: Study, spec: Spec, controls: Any, name: str, trials: int)
             )
     with st.expander("Test figures", icon=":material/visibility:"):
         show_test_figures(study, run)
-    with st.expander("Reproduce this run", icon=":material/terminal:"):
-        show_reproduction(study, spec, "validation")
+    show_hand_over(study, spec, study.live_stage)
     with controls:
         needed = [spec, study.spec("popularity")]
         if all(study.has(one, study.live_stage) for one in needed) or jobs.wait_for(

@@ -1,0 +1,124 @@
+"""Taking a run away: its files, and the command and the Python that repeat it."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import pandas as pd
+import streamlit as st
+
+from lmf.data.split import Stage
+from lmf.handover import exports, saving
+from lmf.handover.list_maker import ListMaker
+from lmf.handover.recipe import recipe
+from lmf.models.budget import estimate_cost
+from lmf.models.cost import Size
+from lmf.report import deciding
+from lmf.report.spreadsheet import for_spreadsheet
+from lmf.runtime.cache import Cache
+from lmf.study import reproduce
+from lmf.study.imports import load_lists
+from lmf.study.runs import IMPORTED, Spec
+from lmf.study.study import Study
+from lmf.ui import jobs, session
+from lmf.ui.text import literal, show_hint
+
+_FITTED: Cache[tuple[Path, str, str], ListMaker] = Cache(
+    256, lambda maker: estimate_cost(maker.model, Size.of(maker.history)).bytes
+)
+
+
+def show_hand_over(study: Study, spec: Spec, stage: Stage) -> None:
+    """`stage` is that of the figures on the screen."""
+    with st.expander("Export", icon=":material/download:"):
+        _show_export(study, spec)
+    with st.expander("Reproduce this run", icon=":material/terminal:"):
+        _show_reproduction(study, spec, stage)
+
+
+def _show_export(study: Study, spec: Spec) -> None:
+    scoring, goal = session.scoring(), deciding.standing_metric(study)
+    if spec.is_outdated:
+        show_hint(f"{spec.outdated_words} So it has nothing to export.")
+        return
+    is_imported = spec.model == IMPORTED
+    maker = None if is_imported else _fitted(study, spec)
+    with st.container(horizontal=True):
+        if maker:
+            _list_downloads(spec, lambda: maker.exported(scoring.k))
+            _download(spec, "Model file", "model.lmf", lambda: exports.model_bytes(maker))
+        elif is_imported:
+            _list_downloads(spec, lambda: load_lists(study.folder, spec))
+        else:
+            st.button(
+                "Make the lists and the model file",
+                key=f"export {spec.id}",
+                icon=":material/play_arrow:",
+                size="small",
+                disabled=bool(st.session_state.get(_wish(spec))),
+                on_click=st.session_state.update,
+                args=({_wish(spec): True},),
+            )
+        _download(spec, "Recipe", "recipe.toml", lambda: recipe(study, spec, scoring, goal))
+    if is_imported:
+        st.caption("The lists are as they were imported. They come with no model.")
+        return
+    own_items = "may hold" if study.options.counts_repeats else "leave out"
+    st.caption(
+        f"The lists and the model file come from a new fit on all the data. The lists have "
+        f"{scoring.k} items for every user, and {own_items} the user's own items. In the CSV, an "
+        "id that a spreadsheet would run as a formula gets an apostrophe; Parquet keeps every "
+        "id exact. The recipe repeats this study on new data: `lmf report new.csv --config "
+        "recipe.toml`."
+    )
+    for notice in saving.file_notices(maker.model) if maker else ():
+        st.caption(literal(notice))
+
+
+def _wish(spec: Spec) -> str:
+    return f"wants to export {spec.id}"
+
+
+def _fitted(study: Study, spec: Spec) -> ListMaker | None:
+    """None until it has been asked for, and the fit has ended."""
+    name = (study.folder, study.rules_id, spec.id)
+
+    def fit(_: object) -> None:
+        _FITTED.put(name, exports.fitted_on_everything(study, spec))
+
+    if st.session_state.get(_wish(spec)):
+        key = f"export {spec.id} {study.rules_id}"
+        if _FITTED.get(name) or jobs.wait_for(key, "Fitting on all the data", fit):
+            del st.session_state[_wish(spec)]
+    return _FITTED.get(name)
+
+
+def _list_downloads(spec: Spec, lists: Callable[[], pd.DataFrame]) -> None:
+    _download(spec, "Lists (CSV)", "lists.csv", lambda: for_spreadsheet(lists()))
+    _download(spec, "Lists (Parquet)", "lists.parquet", lambda: lists().to_parquet(index=False))
+
+
+def _download(spec: Spec, label: str, file: str, content: Callable[[], bytes | str]) -> None:
+    st.download_button(
+        label,
+        content,
+        file,
+        "application/octet-stream",
+        key=f"{file} {spec.id}",
+        icon=":material/download:",
+        on_click="ignore",
+        size="small",
+    )
+
+
+def _show_reproduction(study: Study, spec: Spec, stage: Stage) -> None:
+    scoring = session.scoring()
+    stage = stage if spec.is_outdated or study.can_judge(spec, stage) else "test"
+    st.code(reproduce.command(study, spec, stage, scoring), "bash", wrap_lines=True)
+    if spec.model != IMPORTED:
+        st.code(reproduce.python(study, spec, stage, scoring), "python", wrap_lines=True)
+    if study.leaks:
+        show_hint("These make the corrected split, so their figures will differ from those here.")
+    elif spec.is_outdated:
+        show_hint("These give the same figures only with the code that made this run.")
+    elif spec.is_own:
+        st.caption("The figures repeat exactly only if the model's own randomness is seeded.")

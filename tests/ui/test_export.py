@@ -1,0 +1,59 @@
+"""Export, and Reproduce this run."""
+
+import io
+import shlex
+
+import pandas as pd
+import pytest
+
+import lmf
+from lmf.data import fold
+from lmf.ui import handover, session
+from tests.cli.commands import lmf_json
+from tests.ui.app import click, open_page, settled, view
+
+
+@pytest.fixture
+def downloads(monkeypatch):
+    """By file name, what each button would send."""
+    offered = {}
+
+    def record(spec, label, file, content):
+        offered[file] = content
+
+    monkeypatch.setattr(handover, "_download", record)
+    return offered
+
+
+def test_the_three_files_agree_with_the_commands(study, planted_file, downloads, tmp_path):
+    app = open_page("train")
+    assert list(downloads) == ["recipe.toml"]
+    click(app, "Make the lists and the model file")
+    recipe, model, out = (tmp_path / name for name in ("recipe.toml", "model.lmf", "out.parquet"))
+    recipe.write_text(downloads["recipe.toml"]())
+    model.write_bytes(downloads["model.lmf"]())
+    lists = pd.read_parquet(io.BytesIO(downloads["lists.parquet"]()))
+    assert len(lists) == 10 * study.data.n_users
+    assert pd.read_csv(io.BytesIO(downloads["lists.csv"]()))["item"].equals(lists["item"])
+    pd.testing.assert_frame_equal(lmf.load(model).recommend()[list(lists)], lists)
+    lmf_json("recommend", planted_file, "--config", recipe, "--out", out)
+    pd.testing.assert_frame_equal(pd.read_parquet(out), lists)
+
+
+def test_every_run_on_compare_has_an_export(study):
+    lists = pd.DataFrame({"user": study.data.user_ids, "item": "i089", "rank": 1.0})
+    study.runs.keep(study.import_lists(lists, "train and validation")[0], "Today")
+    app = view(settled(open_page("compare")), "Runs")
+    labels = [button.label for button in app.get("download_button")]
+    assert labels.count("Recipe") == len(session.runs(study)) == 4
+    assert labels.count("Lists (CSV)") == 1
+
+
+def test_train_s_command_prints_the_sampled_figure_on_the_screen(study, planted_file, monkeypatch):
+    monkeypatch.setattr(fold, "LIVE_USERS", 40)
+    monkeypatch.setattr(fold, "LIVE_CELLS", 100)
+    monkeypatch.chdir(planted_file.parent)
+    app = open_page("train")
+    printed = lmf_json(*shlex.split(app.code[0].value)[1:])
+    assert printed["users"]["evaluated"] == 40
+    assert f"{printed['metrics']['ndcg']:.3f}" == app.metric[0].value

@@ -61,11 +61,17 @@ def test_a_user_s_model_is_saved_as_its_lists(tmp_path):
 
 
 @pytest.mark.parametrize("repeats", ["exclude", "count"])
-def test_the_manual_s_lines_of_numpy_serve_the_same_lists(tmp_path, repeats):
+@pytest.mark.parametrize(
+    "weights", [{}, {"popularity_weight": 0.5, "trend_weight": 1, "repeat_weight": 0.3}]
+)
+def test_the_manual_s_lines_of_numpy_serve_the_same_lists(tmp_path, repeats, weights):
     page = (Path(__file__).parents[2] / "docs" / "hand-over.md").read_text("utf-8")
     (source,) = re.findall(r"^```py\n(.*?)^```", page, re.DOTALL | re.MULTILINE)
     assert "import lmf" not in source
-    recommender = lmf.fit(lmf.LogisticMF(factors=3), DATA, repeats=repeats)
+    rows = DATA.to_frame()[["user", "item"]]
+    data = lmf.read(rows.assign(time=pd.date_range("2024-01-01", periods=len(rows), freq="h")))
+    model, blocked = lmf.LogisticMF(factors=3, **weights), data.item_ids[::3] if weights else None
+    recommender = lmf.fit(model, data, repeats=repeats, exclude_items=blocked)
     recommender.save(tmp_path / "shop.lmf")
     names = {}
     exec(source.replace('"shop.lmf"', repr(str(tmp_path / "shop.lmf"))), names)

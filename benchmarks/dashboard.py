@@ -67,6 +67,13 @@ def movies(page: Page, server: Server) -> None:
     print(f"Movies, slider to final figures: {spread(moves, unit=' s')}, {usual / bare:.2f}× bare")
     print(f"The server's memory then: {gigabytes:.2f} GB")
 
+    page.get_by_text("Trade-offs, with no new fit").click()
+    settle(page)
+    quick = [move_seconds(page, "Popularity") for _ in range(MOVES)]
+    print(
+        f"A slider with no new fit: {spread(quick, unit=' s')}, {median(quick) / usual:.2f}× usual"
+    )
+
     def start_landscape(seed: int) -> float:
         """A seed of its own, so that no cell is known already."""
         study = on_show("sample:movies", server.workspace)

@@ -79,6 +79,17 @@ def test_the_manual_s_lines_of_numpy_serve_the_same_lists(tmp_path, repeats, wei
         assert names["recommend"](user) == recommender.recommend(user)["item"].tolist()
 
 
+def test_a_stored_file_of_format_1_still_gives_its_lists():
+    path = Path(__file__).with_name("model-v1.lmf")
+    with np.load(path) as file:
+        stored, items = dict(file), np.array(json.loads(file["about.json"])["item_ids"])
+    own = slice(*stored["repeats_indptr"][:2])
+    scores = stored["item_factors"] @ stored["user_factors"][0] + stored["item_offset"]
+    scores[stored["repeats_indices"][own]] += 2 * stored["repeats_data"][own]
+    expected = [item for item in items[np.argsort(-scores)] if item != "i03"]
+    assert lmf.load(path).recommend("u00", k=30)["item"].tolist() == expected[:30]
+
+
 def test_a_damaged_file_is_refused_or_still_right(saved):
     whole, right = saved.read_bytes(), lmf.load(saved).recommend()
     rng, refused = np.random.default_rng(0), 0

@@ -22,6 +22,8 @@ def test_a_weight_s_slider_draws_its_trade_off_with_no_new_fit_and_its_run_can_b
     app = open_page("inspect")
     app.session_state["inspect view"] = "Why this item"
     assert r"(\gamma - 1) \beta_i + \text{trend}_i" in words(run(app))
+    app.session_state["inspect view"] = "What if"
+    assert "is re-ranked for variety" in words(run(app))
 
 
 def test_a_blocked_item_leaves_every_run_s_lists_and_the_page_says_the_cost(study):

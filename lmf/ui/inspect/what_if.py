@@ -17,6 +17,9 @@ from lmf.ui.text import show_hint
 def show_what_if(choices: Choices, row: int) -> None:
     comparison, run = choices.comparison, choices.run
     study, fold, k = comparison.study, comparison.fold, comparison.scoring.k
+    if run.spec.variety:
+        show_hint(f"{run.name} is re-ranked for variety. Choose a run with no variety.")
+        return
     if not run.spec.offers("fold_in"):
         show_hint(f"{run.name} cannot take in a new history. Choose a run of Logistic MF.")
         return

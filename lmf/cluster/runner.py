@@ -2,7 +2,8 @@
 
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from concurrent.futures import CancelledError
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from lmf.cluster.client import connect, send, workers_of
@@ -60,7 +61,8 @@ class ClusterRunner(Runner):
                 continue
             task, attempts = running.pop(done)
             if done.status == "finished":
-                return task, self._stored(task, done.result())
+                with suppress(CancelledError):  # Its worker died before the answer was fetched.
+                    return task, self._stored(task, done.result())
             if attempts == MOST_ATTEMPTS:
                 break
             time.sleep(POLL_SECONDS)  # The news that the data is lost may follow the run's.

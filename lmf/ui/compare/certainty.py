@@ -19,7 +19,7 @@ from lmf.ui.user_gain import inspect_address
 _TONES = {
     "better": (st.success, "check_circle"),
     "worse": (st.warning, "trending_down"),
-    WITHHELD: (st.error, "block"),
+    WITHHELD: (st.warning, "block"),
 }
 
 

@@ -1,6 +1,7 @@
 import pytest
 
 from tests.browser.driver import Server, chromium, new_page
+from tests.browser.hurry import Link
 
 
 @pytest.fixture(scope="module")
@@ -22,3 +23,10 @@ def server(workspace_root):
     with Server(workspace_root) as running:
         yield running
     assert "Traceback" not in running.log.read_text()
+
+
+@pytest.fixture
+def link(server):
+    """Visit `link.url`, and then act inside `with link.delayed(page):`."""
+    with Link(server) as opened:
+        yield opened

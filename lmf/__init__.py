@@ -6,6 +6,8 @@ The names in __all__ are the public interface. The modules beneath are not.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from lmf.version import VERSION as _VERSION
+
 if TYPE_CHECKING:
     from lmf.api import compare, evaluate, fit, load, read, split, tune
     from lmf.errors import DataWarning, InputError, ModelError
@@ -14,7 +16,7 @@ if TYPE_CHECKING:
     from lmf.models.registry import make_model
     from lmf.models.settings import Range
 
-    __version__: str
+__version__ = _VERSION
 
 __all__ = [
     "DataWarning",
@@ -45,8 +47,6 @@ _HOMES = dict.fromkeys(__all__, "lmf.api") | {
 
 
 def __getattr__(name: str) -> Any:
-    if name == "__version__":
-        return import_module("importlib.metadata").version("lmf-lab")
     if name not in _HOMES:
         raise AttributeError(f"module 'lmf' has no attribute {name!r}")
     return getattr(import_module(_HOMES[name]), name)

@@ -1,5 +1,6 @@
 """The lmf command."""
 
+import io
 import os
 import sys
 from importlib import import_module
@@ -8,6 +9,7 @@ import click
 
 from lmf.cli.config import with_config
 from lmf.errors import InputError, ModelError
+from lmf.version import VERSION
 
 # Each command's module, imported only when the command is named.
 COMMANDS = {
@@ -39,7 +41,7 @@ class Commands(click.Group):
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["--help", "-h"]})
-@click.version_option(package_name="lmf-lab")
+@click.version_option(VERSION)
 def lmf() -> None:
     """Train Logistic Matrix Factorization, and evaluate recommenders.
 
@@ -65,13 +67,18 @@ def run(arguments: list[str]) -> int:
     except MemoryError:
         click.echo("Error: The memory ran out. Use fewer factors, users or items.", err=True)
         return BAD_INPUT
-    except (click.Abort, KeyboardInterrupt):
+    except (click.Abort, KeyboardInterrupt) as stop:
+        if isinstance(stop.__cause__, EOFError):  # click takes any file cut short for Ctrl-D.
+            raise stop.__cause__ from None
         click.echo("Stopped.", err=True)
         return INTERRUPTED
     return 0
 
 
 def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # Windows would redirect in cp1252, without α.
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     code = run(sys.argv[1:])
     if code == INTERRUPTED:
         os._exit(code)  # Python would wait for the block that each worker thread is in.

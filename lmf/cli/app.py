@@ -4,14 +4,23 @@ import os
 import socket
 import subprocess
 import sys
+from contextlib import suppress
+from ipaddress import ip_address
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import click
 
+from lmf.cli.output import print_notices
 from lmf.errors import InputError
 from lmf.paths import APP_ROOT
 
-LOOPBACK = ("127.0.0.1", "localhost")
+LOOPBACK = ("127.0.0.1", "localhost", "::1")
+EVERY_INTERFACE = ("0.0.0.0", "::")
+NO_NAMES = (
+    "Visitors from other machines will see a blank page. "
+    "Add --allow-host with the name or address that they will type."
+)
 VISITOR_UPLOAD_MEGABYTES = 200
 
 
@@ -42,6 +51,7 @@ def app(
     from lmf.runtime.parallel import thread_count
     from lmf.store.workspace import Workspace, default_root
 
+    host, names = _host_name(host), [_host_name(name) for name in allow_host]
     if host not in LOOPBACK and not shared:
         raise InputError("--host would open your workspace to others. Add --shared.")
     _require_free(host, port or 0)
@@ -58,8 +68,12 @@ def app(
     os.environ.update(LMF_WORKSPACE=str(root), LMF_SHARED=str(int(shared)))
     os.environ.update(LMF_SCHEDULER=scheduler or "", LMF_MODELS=" ".join(models))
     flags = ["--server.address", host, *(["--server.port", str(port)] if port else [])]
-    for name in (*LOOPBACK, host, *allow_host):
+    for name in (*LOOPBACK, host, *names):
         flags += ["--server.allowedHosts", name]
+    for name in names:  # Behind a proxy that rewrites Host, only Origin holds the visitor's name.
+        flags += ["--server.corsAllowedOrigins", f"http://{_in_address(name)}"]
+    if host in EVERY_INTERFACE and not names:
+        print_notices([NO_NAMES])
     if shared:
         flags += ["--server.maxUploadSize", str(VISITOR_UPLOAD_MEGABYTES)]
         # Every click has a thread. glibc would give them eight heaps a core, and each hoards.
@@ -70,8 +84,25 @@ def app(
     os.execv(sys.executable, command)
 
 
+def _host_name(typed: str) -> str:
+    """Without the scheme, port and brackets that an address copied from a browser has."""
+    with suppress(ValueError):
+        return str(ip_address(typed))
+    with suppress(ValueError):
+        if name := urlsplit(typed if "//" in typed else f"//{typed}").hostname:
+            return name
+    raise InputError(f"“{typed}” is not a host name or an IP address.")
+
+
+def _in_address(host: str) -> str:
+    return f"[{host}]" if ":" in host else host
+
+
 def _require_free(host: str, port: int) -> None:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        socket.create_server((host, port)).close()
+        socket.create_server((host, port), family=family).close()
     except OSError as error:
-        raise InputError(f"The server cannot listen on {host}:{port}: {error.strerror}.") from error
+        raise InputError(
+            f"The server cannot listen on {_in_address(host)}:{port}: {error.strerror}."
+        ) from error

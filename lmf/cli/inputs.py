@@ -76,8 +76,10 @@ def writable(out: str, *inputs: str | None) -> Path:
     path = Path(out)
     if os.path.isdir(path):  # noqa: PTH112  (Path.is_dir raises on a name that is too long)
         raise InputError(f"--out must name a file, and {out} is a folder.")
-    if not os.access(f"{path.parent}/.", os.W_OK):  # The dot rules out a file.
+    # A pipe is written directly. A file is replaced in its folder, and the dot rules out a file.
+    is_stream = os.path.exists(path) and not path.is_file()  # noqa: PTH110
+    if not os.access(path if is_stream else f"{Path(os.path.realpath(path)).parent}/.", os.W_OK):
         raise InputError(f"{out} cannot be written: its folder is missing or read-only.")
-    if any(given and Path(given).resolve() == path.resolve() for given in inputs):
+    if any(given and os.path.realpath(given) == os.path.realpath(path) for given in inputs):
         raise InputError(f"--out would overwrite the input file {out}.")
     return path

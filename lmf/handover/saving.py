@@ -1,6 +1,5 @@
 """A ListMaker as the contents of a model file, and back. Loading never imports anything."""
 
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -18,6 +17,7 @@ from lmf.models.ownership import is_own, original
 from lmf.models.registry import MODELS, make_model, stored_name
 from lmf.ranking.rankings import DEPTH
 from lmf.ranking.variety import require_variety
+from lmf.version import VERSION
 
 
 def file_notices(model: Model) -> list[str]:
@@ -37,7 +37,7 @@ def write(maker: ListMaker, file: BinaryIO) -> None:
         model = StoredLists(stored_name(model), model.params, len(maker.items))
         model.load_arrays({"list_items": lists.items, "list_scores": lists.scores})
     about = {
-        "written_by": version("lmf-lab"),
+        "written_by": VERSION,
         "model": model.name,
         "model_version": model.version,
         "params": model.params,

@@ -1,8 +1,7 @@
 """The largest input that is read. Each check runs before the memory is spent."""
 
-import psutil
-
 from lmf.errors import InputError
+from lmf.runtime.memory import free_memory
 
 MAX_BYTES = 2 * 10**9
 MAX_ROWS = 30_000_000
@@ -25,7 +24,7 @@ def check_bytes(size: int) -> None:
 
 
 def check_memory(size: int) -> None:
-    if size > (free := psutil.virtual_memory().available):
+    if size > (free := free_memory()):
         raise InputError(
             f"Reading this needs about {size / 1e9:,.1f} GB of memory, and {free / 1e9:,.1f} GB is "
             "free. Export fewer users or a shorter period."

@@ -1,11 +1,11 @@
 """What a fit and its ranking will take on this machine, before they start."""
 
-import psutil
 from scipy.sparse import csr_matrix
 
 from lmf.errors import InputError
 from lmf.models.base import Model
 from lmf.models.cost import SECONDS_PER_FLOP, SECONDS_PER_RANKED_CELL, Cost, Size
+from lmf.runtime.memory import free_memory
 from lmf.runtime.parallel import thread_count
 
 # A top 100 with its scores, and a block of scores with its working copies.
@@ -24,7 +24,7 @@ def estimate_cost(model: Model, size: Size) -> Cost:
 def require_affordable(model: Model, user_items: csr_matrix) -> None:
     size = Size.of(user_items)
     model.check_size(size)
-    needed, available = estimate_cost(model, size).bytes, psutil.virtual_memory().available
+    needed, available = estimate_cost(model, size).bytes, free_memory()
     if needed > available:
         advice = f"Lower {model.costly_setting}, or keep" if model.costly_setting else "Keep"
         raise InputError(

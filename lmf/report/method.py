@@ -28,6 +28,7 @@ from lmf.study.fairness import LEAK
 from lmf.study.runs import IMPORTED, Run
 from lmf.study.study import Study
 from lmf.study.verdict import named
+from lmf.version import VERSION
 
 OFFLINE = (
     "These are offline figures: they show how well past choices are predicted. They promise no "
@@ -193,4 +194,4 @@ def _entrant(brief: Brief, run: Run) -> Entrant:
 @cache
 def _versions() -> str:
     libraries = ", ".join(f"{name} {version(name)}" for name in _LIBRARIES)
-    return f"LMF Lab {version('lmf-lab')}, Python {platform.python_version()}, {libraries}."
+    return f"LMF Lab {VERSION}, Python {platform.python_version()}, {libraries}."

@@ -1,11 +1,13 @@
 """How hot loops are compiled."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 from llvmlite import ir
 from numba import njit, types
+from numba.core.caching import FunctionCache
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
@@ -15,12 +17,30 @@ Doubles = NDArray[np.float64]
 _OPTIONS: dict[str, Any] = {"fastmath": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
+class _ExpendableCache(FunctionCache):
+    """A cache that is damaged, or cannot be written, costs a compilation and nothing more."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        try:
+            return super().load_overload(sig, target_context)
+        except Exception:  # Unpickling a damaged file can raise anything.
+            return None
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        with suppress(OSError):
+            try:
+                super().save_overload(sig, data)
+            except Exception:  # Saving reads the index, which may be the damaged file.
+                self.flush()
+                super().save_overload(sig, data)
+
+
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """Serial and free of the GIL: the thread pool supplies the parallelism."""
-    try:
-        return njit(cache=True, nogil=True, **_OPTIONS)(function)
-    except RuntimeError:  # Neither the install nor the home folder is writable.
-        return njit(nogil=True, **_OPTIONS)(function)
+    compiled: Any = njit(nogil=True, **_OPTIONS)(function)
+    with suppress(RuntimeError):  # Neither the install nor the home folder is writable.
+        compiled._cache = _ExpendableCache(function)
+    return compiled
 
 
 def helper(function: Callable[..., Any]) -> Callable[..., Any]:

@@ -7,6 +7,8 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from functools import cache
 from typing import TypeVar
 
+import joblib
+
 from lmf.errors import InputError
 from lmf.runtime.blas import single_threaded_blas
 from lmf.runtime.control import current_control
@@ -21,9 +23,12 @@ def thread_count() -> int:
         if not chosen.isdecimal() or int(chosen) < 1:
             raise InputError(f"LMF_THREADS must be a whole number above 0, not {chosen}.")
         return int(chosen)
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    return _usable_cores()
+
+
+@cache
+def _usable_cores() -> int:
+    return joblib.cpu_count()  # It respects the affinity and a container's quota.
 
 
 @cache

@@ -3,9 +3,10 @@
 import errno
 import os
 import secrets
+import shutil
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -42,17 +43,29 @@ def explained(path: Path) -> Iterator[None]:
 
 @contextmanager
 def atomic_write(path: Path) -> Iterator[BinaryIO]:
-    """The file at `path` stays as it was unless the block finishes."""
-    partial = path.parent / f".{secrets.token_hex(8)}{PARTIAL}"
+    """The file at `path` stays as it was unless the block finishes. It keeps its permissions.
+
+    A link is followed. A pipe or a device cannot be replaced, so it is written directly.
+    """
     with explained(path):
-        try:
-            with partial.open("xb") as file:
-                yield file
-                file.flush()
-                os.fsync(file.fileno())
-            partial.replace(path)
-        finally:
-            partial.unlink(missing_ok=True)
+        is_stream = path.exists() and not path.is_file()
+        with path.open("wb") if is_stream else _replacing(Path(os.path.realpath(path))) as file:
+            yield file
+
+
+@contextmanager
+def _replacing(path: Path) -> Iterator[BinaryIO]:
+    partial = path.parent / f".{secrets.token_hex(8)}{PARTIAL}"
+    try:
+        with partial.open("xb") as file:
+            with suppress(OSError):  # A new file has no mode yet, and some disks keep none.
+                shutil.copymode(path, partial)
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
 
 
 @contextmanager

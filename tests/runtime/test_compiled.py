@@ -1,4 +1,5 @@
-from numba.core import caching
+import pytest
+from numba.core import caching, config
 
 from lmf.runtime.compiled import kernel
 
@@ -9,3 +10,20 @@ def test_a_kernel_runs_where_no_cache_folder_is_writable(monkeypatch):
 
     monkeypatch.setattr(caching._CacheLocator, "ensure_cache_path", refuse)
     assert kernel(lambda x: x + 1)(2) == 3
+
+
+@pytest.mark.parametrize("ending", ["nbi", "nbc"])
+@pytest.mark.parametrize("damage", [b"", b"not a pickle"])
+def test_a_damaged_cache_is_compiled_and_written_again(ending, damage, tmp_path, monkeypatch):
+    monkeypatch.setattr(config, "CACHE_DIR", str(tmp_path))
+    assert kernel(doubled)(2) == 4
+    (cached,) = tmp_path.rglob(f"*.{ending}")
+    cached.write_bytes(damage)
+    assert kernel(doubled)(3) == 6
+    mended = kernel(doubled)
+    assert mended(4) == 8
+    assert mended.stats.cache_hits and not mended.stats.cache_misses
+
+
+def doubled(number):
+    return 2 * number

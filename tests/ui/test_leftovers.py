@@ -24,3 +24,9 @@ def test_a_tab_lets_go_of_the_data_that_it_showed_before(workspace, study):
     gc.collect()
     assert [data() for data in shown] == [None] * 3
     assert on_show() is not None, "The page's own widgets still need their callbacks."
+
+
+def test_pages_open_when_the_internals_have_moved(study, monkeypatch):
+    monkeypatch.delattr("streamlit.runtime.scriptrunner.get_script_run_ctx")
+    app = run(AppTest.from_file(str(APP_ROOT / "app.py"), default_timeout=180))
+    assert app.title and not app.exception

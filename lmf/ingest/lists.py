@@ -1,12 +1,14 @@
 """Another system's recommendations: user, item, and a rank or a score."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from lmf.data.calendar import day_of
+from lmf.data.events import pair_keys
 from lmf.errors import InputError, prefixed
 from lmf.ingest.cells import is_date
 from lmf.ingest.clean.ids import read_ids
@@ -15,23 +17,31 @@ from lmf.ingest.clean.times import read_times
 from lmf.ingest.detect.profiles import profile
 from lmf.ingest.detect.roles import find_roles
 from lmf.ingest.formats.containers import open_table
+from lmf.ingest.list_shapes import PLACE, one_row_an_item
 from lmf.ingest.names import words
 from lmf.ingest.options import NO_COLUMN, AmbiguousInput, ReadOptions
 from lmf.ingest.source import Source
-from lmf.ingest.table import Table, as_text, listed, matches
+from lmf.ingest.table import Table, as_text, listed, matches, shorten
 
+# The first kind that a table has decides the order.
 ORDER_WORDS = {
     "rank": {"rank", "ranking", "position", "pos", "rang", "순위"},
     "score": {"score", "scores", "prediction", "predicted", "pred", "est", "probability", "prob",
               "similarity", "relevance", "rating", "confidence", "weight", "value", "점수"},
+    "distance": {"distance", "distances", "dist", "dissimilarity", "loss", "거리"},
 }  # fmt: skip
-
-
+SYSTEM_WORDS = {"algorithm", "algo", "model", "system", "method", "recommender", "variant", "run"}
+MOST_COLUMNS = 30
+Order = tuple[str, str | None]
+"""A column that orders the lists, and its kind if its name tells."""
 WINDOW_NAMES = (["window"], ["window", "start"], ["fold"], ["cut"])
 
 
 def read_lists(source: Source | pd.DataFrame) -> pd.DataFrame:
-    """Columns user, item, rank (lower is better) or score, and perhaps window; in file order."""
+    """Columns user, item, rank (lower is better) or score, and perhaps window; in file order.
+
+    Its attrs hold the notices about how it was read.
+    """
     try:
         return _read(open_table(source, ReadOptions(layout="long")))
     except AmbiguousInput as doubt:
@@ -45,6 +55,9 @@ def read_lists(source: Source | pd.DataFrame) -> pd.DataFrame:
 
 def _read(table: Table) -> pd.DataFrame:
     table.require_no_overfull_row()
+    table = one_row_an_item(table, next((name for name, _ in _named_orders(table)), None))
+    if not len(table):
+        raise InputError("No user in the file has any item.")
     window = next((n for n in table.names if table.has_header and words(n) in WINDOW_NAMES), None)
     user, item, orders = _columns(_without(table, window))
     ids = {"user": read_ids(table[user]), "item": read_ids(table[item])}
@@ -63,22 +76,103 @@ def _read(table: Table) -> pd.DataFrame:
 
     if window:
         frame["window"] = _window_labels(table, window)[rows]
-    candidates: dict[str, NDArray[np.float64]] = {}
-    for name, kind in orders:
-        values = read_numbers(table, name, None).values[rows]
-        if np.isnan(values).any():
-            row = int(rows[np.isnan(values).argmax()])
-            raise InputError(
-                f"The {kind or 'rank or score'} on {table.where(row)} is "
-                f"{table.cell(name, row) or 'blank'}, not a number."
-            )
-        candidates.setdefault(kind or _rank_or_score(frame, values), values)
-    kind = min(candidates)
-    return frame.assign(**{kind: candidates[kind]})
+    name, kind = orders[0]
+    values = read_numbers(table, name, None).values[rows]
+    if np.isnan(values).any():
+        row = int(rows[np.isnan(values).argmax()])
+        raise InputError(
+            f"The {kind or 'rank or score'} on {table.where(row)} is "
+            f"{shorten(table.cell(name, row)) or 'blank'}, not a number."
+        )
+    lists = frame.groupby([role for role in ("user", "window") if role in frame]).ngroup()
+    if kind is None and not table.has_header and len(orders) > 1:
+        further = read_numbers(table, orders[1][0], None).values[rows]
+        values = further if _are_ranks(lists, further) and not _are_ranks(lists, values) else values
+    others = [n for n in table.names if n not in (user, item, window, *dict(orders))]
+    repeated: dict[str, NDArray[Any]] = {"item": ids["item"].codes[rows]}
+    if kind == "rank" or (kind is None and (values % 1 == 0).all() and values.min() <= 1):
+        repeated["rank"] = values
+    elif PLACE in table.names:
+        repeated["rank"] = table[PLACE].to_numpy()[rows]
+    notices = _require_one_system(table, others, rows, lists, repeated)
+    kind = kind or _rank_or_score(lists, values, name)
+    if kind == "distance":
+        notices.append(f"The column {name} is read as a distance: the lowest comes first.")
+    frame["score" if kind == "score" else "rank"] = values
+    notices += _order_notices(table, rows, frame, lists, orders)
+    frame.attrs["notices"] = notices
+    return frame
 
 
-def _without(table: Table, column: str | None) -> Table:
-    rest = [name for name in table.names if name != column]
+def _require_one_system(
+    table: Table,
+    others: list[str],
+    rows: NDArray[np.intp],
+    lists: pd.Series,
+    repeated: dict[str, NDArray[Any]],
+) -> list[str]:
+    """Refuses a column that explains why items or ranks are repeated in a list. Gives notices."""
+    repeats = {what: _repeats(lists, column) for what, column in repeated.items()}
+    is_ranked, notices = repeats.get("rank") == 0, []
+    for name in others[:MOST_COLUMNS]:
+        names_systems = bool(SYSTEM_WORDS & set(words(name)))
+        if not (names_systems or any(repeats.values())):
+            continue
+        found = read_ids(table[name])
+        parts = pd.Series(pd.factorize(pair_keys(lists.to_numpy(), found.codes[rows] + 1))[0])
+        examples = listed(found.texts.to_pylist(), 3)
+        if parts.max() > lists.max() and not is_ranked:
+            explains = any(n and _repeats(parts, repeated[w]) <= n / 10 for w, n in repeats.items())
+            if "rank" in repeated:
+                tops = pd.Series(repeated["rank"]).groupby(parts).min()
+                explains &= bool((tops <= max(tops.min(), 1)).mean() > 0.5)
+            else:
+                explains &= 2 * parts.max() < len(parts) or len(found.texts) < MOST_COLUMNS
+            if explains or names_systems:
+                raise InputError(
+                    f"Users have several lists, one for each value of {name} ({examples}). "
+                    f"Keep the rows of one {name}, and import each as a run of its own."
+                )
+        if names_systems and len(found.texts) > 1:
+            notices.append(f"The rows of every {name} ({examples}) are judged as one system.")
+    return notices
+
+
+def _repeats(lists: pd.Series, values: NDArray[np.number]) -> int:
+    return int(pd.Index(pair_keys(lists.to_numpy(), pd.factorize(values)[0])).duplicated().sum())
+
+
+def _order_notices(
+    table: Table,
+    rows: NDArray[np.intp],
+    frame: pd.DataFrame,
+    lists: pd.Series,
+    orders: list[Order],
+) -> list[str]:
+    """Ties that a second column of ranks or scores settles are settled by it, in the frame."""
+    name, kind = orders[0][0], "score" if "score" in frame else "rank"
+    values = frame[kind].to_numpy()
+    if kind == "score" and len(values) > 3 * (lists.max() + 1) and _steps(lists, values) > 0:
+        return [
+            f"The highest {name} comes first, although the file has it last in every list. If "
+            "lower is better, rename the column to distance."
+        ]
+    ties = _repeats(lists, values)
+    for other, other_kind in orders[1:] if ties else []:
+        further = read_numbers(table, other, None).values[rows]
+        if other_kind and not np.isnan(further).any():
+            keys = [-further if other_kind == "score" else further]
+            order = np.lexsort([*keys, -values if kind == "score" else values])
+            steps = (np.diff(values[order]) != 0) | (np.diff(further[order]) != 0)
+            frame["rank"] = np.append(0.0, steps.cumsum())[np.argsort(order)]
+            how = "keep their order" if other == PLACE else f"are ordered by {other}"
+            return [f"Rows of a list with the same {name} {how}: {ties:,}."]
+    tied = f"Rows of a list with the same {name} are put in an arbitrary order: {ties:,}."
+    return [tied] if ties > (kind == "score") * len(values) / 20 else []
+
+
+def _without(table: Table, *columns: str | None) -> Table:
+    rest = [name for name in table.names if name not in columns]
     return replace(table, names=rest, columns=[table.stored(name) for name in rest])
 
 
@@ -94,15 +188,20 @@ def _window_labels(table: Table, column: str) -> NDArray[np.object_]:
     return labels[found.codes]
 
 
-def _columns(table: Table) -> tuple[str, str, list[tuple[str, str | None]]]:
-    """The user, the item, and the columns that may order a list, each with its kind if named."""
-    orders: list[tuple[str, str | None]] = [
-        (name, kind)
-        for kind, known in ORDER_WORDS.items()
-        for name in sorted(table.names, key=lambda name: words(name) != [kind])
-        if table.has_header and known & set(words(name))
-    ]
-    del orders[1:]
+def _named_orders(table: Table) -> list[Order]:
+    """A name such as distance_score is a distance. A list's own order comes after its scores."""
+    found: list[Order] = []
+    for kind, known in ORDER_WORDS.items():
+        for name in sorted(table.names, key=lambda name: words(name) != [kind]):
+            if table.has_header and known & set(words(name)) and name not in dict(found):
+                is_distance = kind == "score" and ORDER_WORDS["distance"] & set(words(name))
+                found.append((name, "distance" if is_distance else kind))
+    return found + [(PLACE, "rank")] * (PLACE in table.names)
+
+
+def _columns(table: Table) -> tuple[str, str, list[Order]]:
+    """The user, the item, and the columns that may order a list, the likeliest first."""
+    orders = _named_orders(table)
     if not table.has_header:
         # Run files for trec_eval pad each line with Q0 and the run's name.
         columns = profile(table)
@@ -114,10 +213,13 @@ def _columns(table: Table) -> tuple[str, str, list[tuple[str, str | None]]]:
         if len(names) >= 3:
             return names[0], names[1], [(name, None) for name in names[2:4]]
     elif len(table.names) >= 3:
-        others = _without(table, orders[0][0] if orders else None)
-        roles = find_roles(others, ReadOptions(value=NO_COLUMN, event=NO_COLUMN))
-        orders = orders or [(c.name, None) for c in roles.unnamed() if c.is_numeric]
-        if len(orders) == 1:
+        others = _without(
+            table, *dict(orders if len(table.names) > len(orders) + 1 else orders[:1])
+        )
+        item = "item_id" if PLACE in table.names else None
+        roles = find_roles(others, ReadOptions(item=item, value=NO_COLUMN, event=NO_COLUMN))
+        unnamed: list[Order] = [(c.name, None) for c in roles.unnamed() if c.is_numeric]
+        if orders := orders or unnamed * (len(unnamed) == 1):
             return str(roles.columns["user"]), str(roles.columns["item"]), orders
     has_order = bool(orders) and len(table.names) < 3
     raise InputError(
@@ -126,17 +228,28 @@ def _columns(table: Table) -> tuple[str, str, list[tuple[str, str | None]]]:
     )
 
 
-def _rank_or_score(frame: pd.DataFrame, values: NDArray[np.float64]) -> str:
+def _are_ranks(lists: pd.Series, values: NDArray[np.float64]) -> bool:
     """Ranks are whole numbers that start at 0 or 1 and seldom tie within a list."""
-    lists = pd.Series(values).groupby([frame[name] for name in ("user", "window") if name in frame])
-    if (values % 1 != 0).any() or values.min() < 0 or (lists.min() <= 1).mean() <= 0.5:
-        return "score"
-    if lists.nunique().sum() < 0.75 * len(values):
-        return "score"
-    steps = lists.diff().dropna()
-    if len(steps) and (steps < 0).all():
+    if (values % 1 != 0).any() or values.min() < 0:
+        return False
+    starts_low = (pd.Series(values).groupby(lists).min() <= 1).mean() > 0.5
+    return bool(starts_low and _repeats(lists, values) <= 0.25 * len(values))
+
+
+def _steps(lists: pd.Series, values: NDArray[np.float64]) -> int:
+    """1 if the values only rise within each list, -1 if they only fall, and otherwise 0."""
+    steps = pd.Series(values).groupby(lists).diff()
+    return int((steps > 0).any()) - int((steps < 0).any())
+
+
+def _rank_or_score(lists: pd.Series, values: NDArray[np.float64], name: str) -> str:
+    """Lists are usually written best first, so numbers that run the other way are in doubt."""
+    kind = "rank" if _are_ranks(lists, values) else "score"
+    if _steps(lists, values) == (-1 if kind == "rank" else 1):
+        doubt, rival = ("count down", "ranks") if kind == "rank" else ("rise", "distances")
         raise InputError(
-            "The numbers count down within each list, so they may be ranks or scores. "
-            "Add a header: user, item, and rank or score."
+            f"The numbers in {name} {doubt} within each list, so they may be "
+            f"{rival} or scores. Name the column in a header: "
+            "rank or distance if lower is better, and score if higher is better."
         )
-    return "rank"
+    return kind

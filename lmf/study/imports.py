@@ -62,7 +62,8 @@ def rank_lists(
         notices = [prefixed(opening, notice) for notice in notices]
     if stage == "test" and window == 0:
         notices = checked_lists(lists, split)[1] + notices
-    return Result(rankings, notices=notices)
+    about_the_file = lists.attrs.get("notices", []) if window == 0 else []
+    return Result(rankings, notices=[*about_the_file, *notices])
 
 
 def require_known_items(lists: pd.DataFrame, split: Split) -> None:

@@ -24,7 +24,7 @@ from lmf.models.registry import FLOORS, stored_name
 from lmf.ranking.rank import warm_up
 from lmf.report import deciding, document
 from lmf.report.brief import Brief
-from lmf.store.datasets import LONGEST_NAME
+from lmf.store.names import LONGEST_NAME
 from lmf.study import reproduce
 from lmf.study.comparison import Comparison
 from lmf.study.kept_runs import varied_name

@@ -16,8 +16,8 @@ from lmf.models.base import Model
 from lmf.models.ownership import blamed, chosen_params, is_own
 from lmf.models.registry import label_of, model_of, register, stored_name
 from lmf.runtime.control import progress, step
-from lmf.store.datasets import checked_name
 from lmf.store.files import StorageError
+from lmf.store.names import checked_name
 from lmf.study.results import result_arrays
 from lmf.study.runs import SAW_TRAIN, SAW_VALIDATION, Run, Spec
 from lmf.study.study import Study

@@ -67,7 +67,10 @@ def require_split(given: object) -> Split:
 def study_of(split: Split, place: Place) -> Study:
     """In a workspace that the user named, it also becomes the data and split on show."""
     require_split(split).require_held_out()
-    root = _scratch_root() if not place else default_root() if place is True else Path(place)
+    if place:
+        root = default_root() if place is True else Path(place)
+    else:  # A workspace holds only one set of titles and genres for the same pairs.
+        root = _scratch_root() / split.data.fingerprint
     workspace, origin = Workspace(root.expanduser().resolve()), _origin_of(split.data)
     if origin.stored.get(workspace.root) not in workspace.datasets.names():
         files = {role: _file(role, one, bool(place)) for role, one in origin.sources.items()}

@@ -18,6 +18,7 @@ from lmf.ingest.options import ReadOptions
 from lmf.ingest.reading import Reading, read_source
 from lmf.ingest.samples import SAMPLES
 from lmf.ingest.source import Source, parquet_parts
+from lmf.runtime.cache import clear_caches
 from lmf.store.files import atomic_write, explained, transaction
 from lmf.store.formats import (
     Damaged,
@@ -28,8 +29,7 @@ from lmf.store.formats import (
     stored_log_id,
 )
 from lmf.store.ids import digest
-
-LONGEST_NAME = 60
+from lmf.store.names import checked_name, free_name
 
 
 @dataclass(frozen=True)
@@ -49,15 +49,13 @@ class Dataset:
         return any(step["reason"] == MERGED for step in self.summary["funnel"]["steps"])
 
     @property
+    def is_sample(self) -> bool:
+        """Whether it is a bundled sample itself, and not a changed or renamed one."""
+        return self.name == self.sample
+
+    @property
     def is_synthetic(self) -> bool:
         return self.sample in SAMPLES and SAMPLES[str(self.sample)].synthetic
-
-
-def checked_name(name: str) -> str:
-    name = " ".join(name.split())
-    if not 1 <= len(name) <= LONGEST_NAME:
-        raise InputError(f"A name must have from 1 to {LONGEST_NAME} characters.")
-    return name
 
 
 class Datasets:
@@ -74,12 +72,26 @@ class Datasets:
         options: ReadOptions,
         sources: Mapping[str, Source | None],
         sample: str | None = None,
+        changes: str | None = None,
     ) -> Dataset:
-        """`sources` has the roles data, items and test. The same data again keeps its name."""
-        data, dataset_id = reading.data, reading.data.fingerprint
-        stored_log = stored_log_id(self.folder(dataset_id))
-        if stored_log and stored_log != data.log.fingerprint:  # The same pairs from other rows.
+        """`sources` has the roles data, items and test. `changes` is the set that they came from.
+
+        The same pairs again are the same data set, whatever their titles and genres. It keeps its
+        name and its runs. It loses its titles only when `changes` names it.
+        """
+        data, same = reading.data, self._with_pairs_of(reading, changes)
+        dataset_id, relabelled = data.fingerprint, False
+        if same:
+            dataset_id = same.id
+            relabelled = self.load(same.id).fingerprint != data.fingerprint
+            if relabelled and data.titles is None and data.genres is None and changes != same.id:
+                return same
+        elif not self._has_rows_of(dataset_id, data):
             dataset_id = digest(dataset_id, data.log.fingerprint)
+        if name != sample:
+            name = self.free_name(name)
+        elif options.to_json() or sources.get("test"):
+            name = self.free_name(name, ", changed")
         folder = self.folder(dataset_id)
         with explained(folder):
             for inner in ("sources", "splits", "results", "lists"):
@@ -95,9 +107,40 @@ class Datasets:
                 "INSERT INTO datasets VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE SET "
                 "options = excluded.options, summary = excluded.summary, files = excluded.files, "
                 "sample = excluded.sample",
-                (dataset_id, name[:LONGEST_NAME], sample, *texts),
+                (dataset_id, name, sample, *texts),
             )
+        if relabelled:
+            clear_caches()  # Splits, results and models in memory all hold the old titles.
         return self.get(dataset_id)
+
+    def _with_pairs_of(self, reading: Reading, likeliest: str | None) -> Dataset | None:
+        """The stored data set that differs from this one in its titles and genres at most."""
+        data, known = reading.data, self.names()
+        for dataset_id in dict.fromkeys([likeliest, data.fingerprint, *known]):
+            with suppress(InputError):  # A damaged one is no match.
+                if dataset_id not in known:
+                    continue
+                dataset = self.get(dataset_id)
+                if dataset.summary.get("kept") != reading.summary["kept"]:
+                    continue
+                stored = replace(self.load(dataset_id), titles=data.titles, genres=data.genres)
+                if stored.fingerprint == data.fingerprint and self._has_rows_of(dataset_id, data):
+                    return dataset
+        return None
+
+    def _has_rows_of(self, dataset_id: str, data: Interactions) -> bool:
+        """Other rows can add up to the same pairs."""
+        stored = stored_log_id(self.folder(dataset_id))
+        return stored is None or stored == data.log.fingerprint
+
+    def free_name(self, name: str, ending: str = "") -> str:
+        return free_name(name, {*self.names().values(), *SAMPLES}, ending)
+
+    def samples(self) -> dict[str, str]:
+        """The ids, by name, of the bundled samples that are stored."""
+        with transaction(self._database) as connection:
+            rows = connection.execute("SELECT name, id FROM datasets WHERE name = sample")
+            return dict(map(tuple, rows))
 
     def names(self) -> dict[str, str]:
         """By id, oldest first."""
@@ -144,9 +187,14 @@ class Datasets:
         return log
 
     def rename(self, dataset_id: str, name: str) -> None:
+        """A name that another data set has is refused."""
+        name, dataset = checked_name(name), self.get(dataset_id)
+        others = [other for one, other in self.names().items() if one != dataset_id]
+        if name in others or (name in SAMPLES and name != dataset.sample):
+            whose = "Another data set" if name in others else "A bundled sample"
+            raise InputError(f"{whose} is named {name}. Choose a different name.")
         with transaction(self._database) as connection:
-            query = "UPDATE datasets SET name = ? WHERE id = ?"
-            connection.execute(query, (checked_name(name), dataset_id))
+            connection.execute("UPDATE datasets SET name = ? WHERE id = ?", (name, dataset_id))
 
     def holds_work(self, dataset_id: str) -> bool:
         """Whether deleting it would lose a kept run, a search or the count of looks at test."""
@@ -158,7 +206,7 @@ class Datasets:
             return connection.execute(query, (dataset_id,)).fetchone() is not None
 
     def delete(self, dataset_id: str) -> None:
-        """With its splits, runs and searches."""
+        """For good, with its splits, runs and searches. `Trash` deletes with an undo."""
         with transaction(self._database) as connection:
             found = connection.execute("DELETE FROM datasets WHERE id = ?", (dataset_id,)).rowcount
         if found:

@@ -51,10 +51,6 @@ class RunStore:
                 (new.name, new.note, new.slot, new.trials, new.id),
             )
 
-    def remove(self, run_id: str) -> None:
-        with transaction(self._database) as connection:
-            connection.execute("DELETE FROM runs WHERE id = ? AND split = ?", (run_id, self._split))
-
     def trials(self, search_id: str) -> list[dict[str, Any]]:
         query = "SELECT record FROM trials WHERE split = ? AND search = ? ORDER BY number"
         with transaction(self._database) as connection:

@@ -17,6 +17,7 @@ from lmf.runtime.jobs import Jobs
 from lmf.store import schema
 from lmf.store.datasets import Dataset, Datasets
 from lmf.store.files import PARTIAL, explained, transaction
+from lmf.store.trash import Trash
 
 CACHE_BYTES, VISITOR_CACHE_BYTES = 2 * 10**9, 200 * 10**6
 ABANDONED_AFTER_SECONDS = 3600
@@ -44,6 +45,8 @@ class Workspace:
             root.mkdir(parents=True, exist_ok=True)
         schema.prepare(self.database)
         self.datasets = Datasets(self.database)
+        self.trash = Trash(self.database)
+        self.trash.contents()  # Removes what has waited long enough.
         self.jobs = Jobs(one_at_a_time=visitor)
         self.cache_bytes = VISITOR_CACHE_BYTES if visitor else CACHE_BYTES
 
@@ -51,6 +54,10 @@ class Workspace:
         sample = SAMPLES[name]
         sources = {"data": sample.source, "items": sample.items}
         return self.datasets.add(name, _sample_reading(name), GUESS_ALL, sources, name)
+
+    def delete_dataset(self, dataset_id: str) -> None:
+        """Into the trash."""
+        self.trash.take_dataset(dataset_id, self.datasets.folder(dataset_id))
 
     def recall(self, key: str, default: Any = None) -> Any:
         """A choice stored by `remember`."""

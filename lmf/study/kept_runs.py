@@ -5,15 +5,16 @@ import json
 from collections.abc import Iterable
 from dataclasses import replace
 
+from lmf.errors import InputError
 from lmf.models.cloning import is_class_path
 from lmf.models.registry import FLOORS, MODELS
-from lmf.store.datasets import LONGEST_NAME, checked_name
+from lmf.store.names import LONGEST_NAME, checked_name, free_name
 from lmf.store.run_store import RunRecord, RunStore
 from lmf.study.runs import IMPORTED, Run, Spec
 
-CURRENT = "Current sliders"
+CURRENT, NO_RUN = "Current sliders", "None"
 FIRST_BASELINE_SLOT = 1000
-_RESERVED = {CURRENT, *(MODELS[name].label for name in FLOORS)}
+_RESERVED = {CURRENT, NO_RUN, *(MODELS[name].label for name in FLOORS)}
 
 
 class KeptRuns:
@@ -62,11 +63,10 @@ class KeptRuns:
 
         def named(stored: RunRecord, others: list[RunRecord]) -> RunRecord:
             taken = {*(other.name for other in others), *_RESERVED}
-            numbered = (f"{name} ({number})" for number in itertools.count(2))
             slot = _free_slot(spec, (other.slot for other in others), skip=0 if on_sliders else 1)
             return replace(
                 stored,
-                name=next(n for n in itertools.chain([name], numbered) if n not in taken),
+                name=free_name(name, taken),
                 note=stored.note if note is None else note,
                 slot=slot if stored.slot is None else stored.slot,
                 trials=max(stored.trials, trials),
@@ -74,6 +74,25 @@ class KeptRuns:
 
         self._store.update(_record_of(spec), named)
         return self.run_for(spec)
+
+    def keep_new(self, spec: Spec, name: str, trials: int = 0, *, on_sliders: bool = False) -> Run:
+        """Never renames: a run that is kept already stays as it is, and the caller is told."""
+        run = self.run_for(spec)
+        if not run.kept:
+            return self.keep(spec, name, trials=trials, on_sliders=on_sliders)
+        if run.name != checked_name(name):
+            what = "These lists are" if spec.model == IMPORTED else "This run is"
+            raise InputError(
+                f"{what} already kept as {run.name}. Rename it on Compare, under Runs."
+            )
+        return run
+
+    def edit(self, spec: Spec, *, name: str | None = None, note: str | None = None) -> None:
+        """Change only what is given. A run that was deleted meanwhile does not come back."""
+        run = self.run_for(spec)
+        if not run.kept:
+            raise InputError("This run was deleted, so the change was not saved.")
+        self.keep(spec, run.name if name is None else name, note)
 
     def _spec(self, record: RunRecord) -> Spec | None:
         try:

@@ -1,6 +1,5 @@
 """Reading files into a workspace, as a new data set or in place of an old one."""
 
-import itertools
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import asdict
@@ -18,8 +17,10 @@ from lmf.ingest.source import Source
 from lmf.runtime.control import progress
 from lmf.store.datasets import Dataset
 from lmf.store.workspace import Workspace
-from lmf.study.runs import IMPORTED
+from lmf.study.carrying import carry_runs, carry_sliders, earlier_key
 from lmf.study.study import Study
+
+EARLIER = " (earlier)"
 
 
 def load_dataset(
@@ -30,27 +31,58 @@ def load_dataset(
 ) -> Study:
     """Store it and put it on show. If this fails, nothing has changed.
 
-    The data set that it replaces is deleted, unless that is a sample or holds someone's work.
+    Other pairs than those of `replaces` are another data set, which takes over from it.
     """
     reading = read_source(
         sources["data"], options, items=sources.get("items"), test=sources.get("test")
     )
     progress("Splitting", 0.9)
-    divided = _first_that_works(reading.data, _options_on_show(workspace) if replaces else None)
+    wanted = _last_split(workspace, replaces.id) if replaces else None
+    divided = _first_that_works(reading.data, wanted)
 
     progress("Saving", 0.95)
-    spare = replaces if replaces and _is_spare(workspace, replaces) else None
-    sample = replaces.sample if replaces else None
-    stem = f"{sample}, changed" if sample else sources["data"].name
-    name = spare.name if spare else _free_name(workspace, stem[:50])
-    dataset = workspace.datasets.add(name, reading, options, sources, sample)
-    study = Study.of(workspace, dataset.id, divided)
+    known, sample = workspace.datasets.names(), replaces.sample if replaces else None
+    name = f"{sample}, changed" if sample else sources["data"].name
+    dataset = workspace.datasets.add(
+        name, reading, options, sources, sample, replaces.id if replaces else None
+    )
+    if replaces is None and _last_split(workspace, dataset.id) and dataset.id in known:
+        study = open_dataset(workspace, dataset.id)
+    else:
+        study = Study.of(workspace, dataset.id, divided)
     put_on_show(study)
-    if replaces and (answer := workspace.recall(repeats_key(replaces.id))):
-        workspace.remember(repeats_key(dataset.id), answer)
-    if spare and spare.id != dataset.id:
-        workspace.datasets.delete(spare.id)
-    return study
+    if replaces and replaces.id != dataset.id and replaces.id in known:
+        _take_over(study, workspace.datasets.get(replaces.id), is_new=dataset.id not in known)
+    return Study(workspace, **study.address)
+
+
+def _take_over(study: Study, old: Dataset, is_new: bool) -> None:
+    """The changed data gets the name, the sliders and the rules of the old.
+
+    The old is deleted, unless it is a sample or holds someone's work.
+    """
+    workspace, datasets, new = study.workspace, study.workspace.datasets, study.dataset
+    if answer := workspace.recall(repeats_key(old.id)):
+        workspace.remember(repeats_key(new.id), answer)
+    with suppress(InputError):  # The old data may be damaged, and its rules may fit no item now.
+        before = on_show(workspace, open_dataset(workspace, old.id).address)
+        carry_sliders(before, study)
+        if before.rules:
+            set_rules(study, before.rules)
+    holds_work = datasets.holds_work(old.id)
+    earlier = old.id if holds_work else workspace.recall(earlier_key(old.id))
+    workspace.remember(earlier_key(new.id), earlier)
+    if old.is_sample:
+        return
+    # A stored data set that someone named keeps that name.
+    takes_name = is_new or EARLIER in new.name
+    if not holds_work:
+        datasets.delete(old.id)
+    if takes_name:
+        if holds_work:
+            datasets.rename(new.id, new.id)  # For a moment, so that the two can swap names.
+            datasets.rename(old.id, datasets.free_name(old.name, EARLIER))
+        datasets.rename(new.id, datasets.free_name(old.name))
 
 
 def repeats_key(dataset_id: str) -> str:
@@ -60,6 +92,8 @@ def repeats_key(dataset_id: str) -> str:
 
 def put_on_show(study: Study) -> None:
     """Put it on every page, and remember its split for when its data set is chosen again."""
+    if leaving := dict(study.workspace.recall("current") or {}):  # Version 1.0 stored only this.
+        study.workspace.remember(f"split {leaving.pop('dataset_id')}", leaving)
     study.workspace.remember("current", study.address)
     study.workspace.remember(f"split {study.dataset.id}", study.options.to_json())
 
@@ -77,8 +111,8 @@ def set_rules(study: Study, rules: ItemRules) -> None:
 
 def open_dataset(workspace: Workspace, dataset_id: str) -> Study:
     """With the split that it last had, or else the one that suits it."""
-    if options := workspace.recall(f"split {dataset_id}"):
-        return Study(workspace, dataset_id, **options)
+    if options := _last_split(workspace, dataset_id):
+        return Study(workspace, dataset_id, **options.to_json())
     return Study.of(workspace, dataset_id, _first_that_works(workspace.datasets.load(dataset_id)))
 
 
@@ -90,23 +124,18 @@ def with_split(study: Study, options: SplitOptions) -> Study:
 
 
 def on_corrected_split(study: Study) -> Study:
-    """For a study that `leaks`: the same method, with its sliders and its kept runs to fit again.
-
-    Imported lists are not carried over, since they were made from other training rows.
-    """
+    """For a study that `leaks`: the same method, with its sliders and its kept runs."""
     corrected = with_split(study, study.options)
-    for run in study.runs.kept():
-        if run.spec.model != IMPORTED and not (run.spec.is_own and run.spec.is_outdated):
-            spec = corrected.spec(run.spec.model, run.spec.params).with_variety(run.spec.variety)
-            corrected.runs.keep(spec, run.name, run.note, run.trials)
-    if sliders := study.workspace.recall(f"sliders {study.id}"):
-        study.workspace.remember(f"sliders {corrected.id}", sliders)
+    carry_runs(study, corrected)
+    carry_sliders(study, corrected)
     return corrected
 
 
-def _options_on_show(workspace: Workspace) -> SplitOptions | None:
+def _last_split(workspace: Workspace, dataset_id: str) -> SplitOptions | None:
     address = dict(workspace.recall("current") or {})
-    return SplitOptions(**address) if address.pop("dataset_id", None) else None
+    is_on_show = address.pop("dataset_id", None) == dataset_id
+    options = address if is_on_show else workspace.recall(f"split {dataset_id}")
+    return SplitOptions(**options) if options else None
 
 
 def _first_that_works(data: Interactions, wanted: SplitOptions | None = None) -> Split:
@@ -123,13 +152,3 @@ def _first_that_works(data: Interactions, wanted: SplitOptions | None = None) ->
     divided = divide(data, SplitOptions(seed=wanted.seed if wanted else 0))
     divided.require_held_out()
     return divided
-
-
-def _is_spare(workspace: Workspace, dataset: Dataset) -> bool:
-    return dataset.name != dataset.sample and not workspace.datasets.holds_work(dataset.id)
-
-
-def _free_name(workspace: Workspace, stem: str) -> str:
-    taken = set(workspace.datasets.names().values())
-    names = (stem if number == 1 else f"{stem} ({number})" for number in itertools.count(1))
-    return next(name for name in names if name not in taken)

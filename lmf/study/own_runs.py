@@ -8,7 +8,7 @@ from pathlib import Path
 from lmf.errors import ModelError
 from lmf.models.base import Model
 from lmf.runtime.cache import Cache
-from lmf.store.datasets import LONGEST_NAME
+from lmf.store.names import LONGEST_NAME
 from lmf.study.comparison import Comparison
 from lmf.study.runs import Spec
 from lmf.study.study import Study

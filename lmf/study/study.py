@@ -254,13 +254,12 @@ class Study:
         self.workspace.trim()
 
     def delete(self, run_id: str) -> None:
-        """Imported lists stay for as long as a kept run re-ranks them."""
-        doomed = [spec for spec in self.runs.specs() if spec.id == run_id]
-        self.run_store.remove(run_id)
-        unused = {run_id, *(spec.with_variety(0).id for spec in doomed)}
-        unused -= {run.spec.with_variety(0).id for run in self.runs.kept()}
-        for pattern in (f"results/{run_id}-*", *(f"lists/{one}-*" for one in unused)):
-            for path in self.folder.glob(pattern):
+        """Into the trash. Imported lists stay for as long as a kept run re-ranks them."""
+        plain = next((s.with_variety(0).id for s in self.runs.specs() if s.id == run_id), run_id)
+        lists = list(self.folder.glob(f"lists/{plain}-*"))
+        self.workspace.trash.take_run(run_id, self.folder.glob(f"results/{run_id}-*"), lists)
+        if all(run.spec.with_variety(0).id != plain for run in self.runs.kept()):
+            for path in lists:
                 path.unlink(missing_ok=True)
 
     def _compute(self, spec: Spec, stage: Stage, window: int, **watching: Any) -> Result:

@@ -95,7 +95,7 @@ def test_a_change_leaves_kept_runs_with_their_own_data(app, workspace, study):
     study.runs.keep(study.spec("popularity"), "Mine")
     app = after(labelled(app.number_input, "Minimum rating").set_value(4.0))
     assert size(app)["Pairs"] == str(sum(row[2] >= 4 for row in planted_rows()))
-    assert list(workspace.datasets.names().values()) == ["planted.csv", "planted.csv (2)"]
+    assert list(workspace.datasets.names().values()) == ["planted.csv (earlier)", "planted.csv"]
     assert [kept.name for kept in study.runs.kept()] == ["Mine"]
 
 

@@ -12,7 +12,7 @@ from lmf.ingest.lists import read_lists
 from lmf.ingest.source import Source
 from lmf.report.spreadsheet import for_spreadsheet
 from lmf.report.words import counted
-from lmf.store.datasets import LONGEST_NAME, checked_name
+from lmf.store.names import LONGEST_NAME, checked_name
 from lmf.study.imports import split_files
 from lmf.study.runs import SAW_VALIDATION, TRAINED_ON
 from lmf.study.study import Study

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from lmf.data.split import Stage
-from lmf.store.datasets import LONGEST_NAME
+from lmf.store.names import LONGEST_NAME
 from lmf.study.kept_runs import varied_name
 from lmf.study.runs import BY_TEST_WINDOW, BY_WINDOW, SAW_VALIDATION, Run
 from lmf.study.study import Study

@@ -9,7 +9,7 @@ from lmf.models.base import Params
 from lmf.models.confidence import CONFIDENCES
 from lmf.models.logistic.departures import NEUTRAL
 from lmf.models.logistic.solvers import SOLVERS
-from lmf.store.datasets import LONGEST_NAME
+from lmf.store.names import LONGEST_NAME
 from lmf.study.runs import Run, Spec
 from lmf.study.study import Study
 from lmf.tuning import sliders

@@ -4,7 +4,7 @@ from typing import Any
 
 import streamlit as st
 
-from lmf.store.datasets import LONGEST_NAME
+from lmf.store.names import LONGEST_NAME
 from lmf.study.runs import Spec
 from lmf.study.study import Study
 from lmf.tuning.diagnosis import diagnose

@@ -1,0 +1,53 @@
+"""Taking sliders and kept runs along to another split, or to a changed data set."""
+
+from contextlib import suppress
+
+from lmf.errors import InputError
+from lmf.store.splits import splits_with_kept_runs
+from lmf.study.runs import IMPORTED, Run, Spec
+from lmf.study.study import Study
+
+
+def earlier_key(dataset_id: str) -> str:
+    """Where the workspace remembers the data set, with kept runs, that this one was made from."""
+    return f"earlier {dataset_id}"
+
+
+def carry_sliders(old: Study, new: Study) -> None:
+    """Settings that the new data cannot take, such as a half-life with no times, stay behind."""
+    workspace = old.workspace
+    if params := workspace.recall(f"sliders {old.id}"):
+        with suppress(InputError):
+            workspace.remember(f"sliders {new.id}", new.spec(params=params).params)
+    workspace.remember(f"variety {new.id}", workspace.recall(f"variety {old.id}", 0))
+
+
+def runs_to_carry(old: Study, new: Study) -> dict[Spec, Run]:
+    """The old study's kept runs that the new one can fit and has not kept, by their new specs.
+
+    Imported lists are never among them, since they were made from other training rows.
+    """
+    found, kept = {}, {run.spec for run in new.runs.kept()}
+    for run in old.runs.kept():
+        if run.spec.model != IMPORTED and not (run.spec.is_own and run.spec.is_outdated):
+            with suppress(InputError):
+                spec = new.spec(run.spec.model, run.spec.params).with_variety(run.spec.variety)
+                found[spec] = run
+    return {spec: run for spec, run in found.items() if spec not in kept}
+
+
+def carry_runs(old: Study, new: Study) -> None:
+    """They are fitted again when a page needs their figures."""
+    for spec, run in runs_to_carry(old, new).items():
+        new.runs.keep(spec, run.name, run.note, run.trials)
+
+
+def kept_elsewhere(study: Study) -> list[Study]:
+    """The other studies with kept runs: those of the data before a change, and of other splits."""
+    workspace, own = study.workspace, study.dataset.id
+    others = [
+        Study(workspace, dataset_id, **options.to_json())
+        for dataset_id in dict.fromkeys((workspace.recall(earlier_key(own), own), own))
+        for options in splits_with_kept_runs(workspace, dataset_id)
+    ]
+    return [other for other in others if other.id != study.id]

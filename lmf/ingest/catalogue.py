@@ -12,7 +12,7 @@ from lmf.errors import InputError
 from lmf.ingest.clean.ids import Ids, read_ids
 from lmf.ingest.detect.profiles import Profile, profile
 from lmf.ingest.options import NO_COLUMN, Column, ReadOptions
-from lmf.ingest.table import Cells, Table, distinct, listed
+from lmf.ingest.table import MOST_CHOICES, Cells, Table, distinct, listed
 
 Texts = NDArray[np.object_]
 GENRE_REWRITES = (
@@ -64,7 +64,8 @@ def _commonest(cells: Cells, ids: Ids, rewrites: tuple[tuple[str, str], ...]) ->
 def read_catalogue(table: Table, wanted: pa.Array, options: ReadOptions) -> Catalogue:
     columns = profile(table)
     key, ids, matched = _key_column(table, columns, wanted)
-    rest = [column for column in columns if column is not key and any(column.sample)]
+    likely = [c for at, c in enumerate(columns) if at < MOST_CHOICES or c.named.role]
+    rest = [column for column in likely if column is not key and any(column.sample)]
     texts = [c for c in rest if not c.is_numeric and not c.is_date and not _is_link(c)]
     piped = [c for c in texts if c.named.role is None and any("|" in cell for cell in c.cells)]
     genre = _pick(table, options.genre, "genre", _named(texts, "genre") + piped)

@@ -7,6 +7,8 @@ MAX_BYTES = 2 * 10**9
 MAX_ROWS = 30_000_000
 MAX_COLUMNS = 50_000
 MAX_SHEET_CELLS = 50_000_000
+# A row may have more cells than a table has columns where it lists one user's items.
+MAX_ROW_BYTES, MAX_ROW_CELLS = 10**7, 1_000_000
 # Title rows, a header and closing blank lines do not count against the rows.
 SPARE_LINES = 100
 
@@ -52,4 +54,31 @@ def check_sheet(rows: int, columns: int) -> None:
         raise InputError(
             f"The sheet spans {rows:,} rows and {columns:,} columns, past the limit of "
             f"{MAX_SHEET_CELLS:,} cells. Clear stray cells far from the table, or save it as CSV."
+        )
+
+
+def check_row_bytes(size: int, line: int) -> None:
+    if size > MAX_ROW_BYTES:
+        raise InputError(
+            f"The row on line {line:,} is longer than the limit of {MAX_ROW_BYTES // 10**6} MB. "
+            "Check that the file has a line break after each row, and that its quotation marks "
+            "are closed."
+        )
+
+
+def check_row_cells(count: int, line: int) -> None:
+    if count > MAX_ROW_CELLS:
+        raise InputError(
+            f"Line {line:,} has {count:,} cells, and the limit is {MAX_ROW_CELLS:,}. "
+            "Check that the file has a line break after each row."
+        )
+
+
+def check_filling(absent: int, cells: int, most: int | None = None) -> None:
+    """A small file can stand for a huge table, if its rows leave out nearly all the columns."""
+    if absent > (most or MAX_SHEET_CELLS) and absent > 0.9 * cells:
+        raise InputError(
+            f"The rows leave out nearly all of the table's columns, so more than "
+            f"{most or MAX_SHEET_CELLS:,} empty cells would have to be added. "
+            "Save it with one row for each user and item."
         )

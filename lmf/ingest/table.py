@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Protocol, TypeAlias
 
 import numpy as np
@@ -52,7 +53,11 @@ class Table:
 
     def stored(self, name: str) -> Cells | StoredColumn:
         """For a look at its type or at a few rows, without loading it."""
-        return self.columns[self.names.index(name)]
+        return self._by_name[name]
+
+    @cached_property
+    def _by_name(self) -> dict[str, Cells | StoredColumn]:
+        return dict(zip(self.names, self.columns, strict=True))
 
     def lines_of(self, rows: NDArray[np.integer]) -> NDArray[np.int64]:
         return (

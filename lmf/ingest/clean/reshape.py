@@ -12,9 +12,11 @@ from lmf.ingest import limits
 from lmf.ingest.cells import MARKS, is_missing, is_number
 from lmf.ingest.names import meaning
 from lmf.ingest.options import ReadOptions
+from lmf.ingest.sparse import SparseColumn
 from lmf.ingest.table import Cells, Table, as_text, distinct, is_list, listed, matches, text_column
 from lmf.runtime.control import checkpoint
 
+BYTES_PER_CELL = 8
 ZERO = r"(?i)^(-?0+([.,]0*)?|false|no|n)$"
 TOTALS = ("total", "totals", "grand total", "sum", "summe", "gesamt", "합계", "총계")
 
@@ -26,6 +28,14 @@ def to_long(table: Table, options: ReadOptions) -> tuple[Table, list[str]]:
     if table.layout == "lists":
         return _explode(table)
     return table, []
+
+
+def _check_grid(table: Table, rows: int) -> None:
+    """Every column is about to be written out in full, even one that the file barely holds."""
+    cells = rows * len(table.names)
+    absent = sum(column.absent for column in table.columns if isinstance(column, SparseColumn))
+    limits.check_filling(absent, len(table) * len(table.names))
+    limits.check_memory(cells * BYTES_PER_CELL)
 
 
 def _spread(cells: Cells, rows: NDArray[np.integer]) -> Cells:
@@ -51,9 +61,11 @@ def _explode(table: Table) -> tuple[Table, list[str]]:
     items = min(lists, key=lambda name: meaning(name).role != "item")
     lengths = pc.list_value_length(table[items]).fill_null(0).to_numpy()
     limits.check_rows(int(lengths.sum()))
+    _check_grid(table, int(lengths.sum()))
     rows = np.repeat(np.arange(len(table), dtype=np.int32), lengths)
     columns = {}
     for name in table.names:
+        checkpoint()
         cells = table[name]
         if name in lists and np.array_equal(pc.list_value_length(cells).fill_null(0), lengths):
             columns[name] = pc.list_flatten(cells)
@@ -66,6 +78,7 @@ def _explode(table: Table) -> tuple[Table, list[str]]:
 
 def _melt(table: Table, options: ReadOptions) -> tuple[Table, list[str]]:
     table.require_no_overfull_row()
+    _check_grid(table, len(table))
     key = _key_column(table, options)
     keys = table[key] if key else text_column(str(row) for row in range(len(table)))
     names, filled, values, others = [], [], [], []

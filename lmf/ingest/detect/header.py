@@ -18,7 +18,7 @@ from lmf.ingest.table import column_names
 
 Record = tuple[int, list[str]]
 """A row's line number and its cells."""
-HEAD_RECORDS = 200
+HEAD_RECORDS, HEAD_CELLS = 200, 2_000_000
 MOST_TITLE_ROWS = 30
 UNIT = re.compile(r"[(\[].*[)\]]|-*")
 COMMENT = ("#", "%", "//", "```")
@@ -44,9 +44,11 @@ class Shape:
 def find_shape(records: Iterator[Record], options: ReadOptions) -> Shape:
     skipped = options.skip_rows or 0
     filled = (row for row in records if row[0] > skipped and any(map(str.strip, row[1])))
-    head = list(islice(filled, HEAD_RECORDS))
+    head = first_records(islice(filled, HEAD_RECORDS), HEAD_CELLS)
     if not head:
         raise InputError("The file has no rows.")
+    for line, cells in head:
+        limits.check_row_cells(len(cells), line)
     rows = [_trimmed(cells) for _, cells in head]
     top = _top_row(rows) if options.skip_rows is None else 0
     has_header = options.header
@@ -81,6 +83,17 @@ def find_shape(records: Iterator[Record], options: ReadOptions) -> Shape:
     row_width = Counter(len(cells) for _, cells in head[first:]).most_common(1)[0][0]
     names = [] if layout == "lists" else column_names(header, width)
     return Shape(names, layout, has_header, head[top][0] - 1, head[first][0], row_width, separator)
+
+
+def first_records(records: Iterator[Record], cells: int, width: int = 1) -> list[Record]:
+    """As many as hold this number of cells. A record counts as `width` cells at least."""
+    taken = []
+    for record in records:
+        taken.append(record)
+        cells -= max(len(record[1]), width)
+        if cells <= 0 and len(taken) >= 2:
+            break
+    return taken
 
 
 def split_items(cells: list[str], separator: str | None) -> list[str]:

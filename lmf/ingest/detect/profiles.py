@@ -13,6 +13,7 @@ from lmf.ingest.clean.event_types import MOST_TYPES, usual_weight
 from lmf.ingest.clean.numbers import parse_numbers
 from lmf.ingest.names import Meaning, meaning
 from lmf.ingest.table import Cells, StoredColumn, Table, as_text
+from lmf.runtime.control import checkpoint
 
 SAMPLE_STRETCHES, STRETCH_ROWS = 8, 250
 CLOCK = re.compile(r"\d\d?:\d\d(:\d\d(\.\d+)?)?( ?[AaPp][Mm])?")
@@ -26,6 +27,7 @@ class Profile:
 
     @cached_property
     def sample(self) -> list[str]:
+        checkpoint()
         step = max(len(self.column) // SAMPLE_STRETCHES, STRETCH_ROWS)
         stretches = (self.column.slice(at, STRETCH_ROWS) for at in range(0, len(self.column), step))
         return [cell for stretch in stretches for cell in as_text(stretch).to_pylist()]
@@ -118,7 +120,8 @@ class Profile:
 
 
 def profile(table: Table) -> list[Profile]:
-    return [
-        Profile(name, meaning(name) if table.has_header else Meaning(), cells)
-        for name, cells in zip(table.names, table.columns, strict=True)
-    ]
+    profiles = []
+    for name, cells in zip(table.names, table.columns, strict=True):
+        checkpoint()
+        profiles.append(Profile(name, meaning(name) if table.has_header else Meaning(), cells))
+    return profiles

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from lmf.errors import InputError, Message
 from lmf.ingest.detect.profiles import Profile, profile
 from lmf.ingest.options import NO_COLUMN, ROLES, AmbiguousInput, ReadOptions
-from lmf.ingest.table import Table, listed
+from lmf.ingest.table import MOST_CHOICES, Table, listed
 
 VALUE_NAMES = ("rating", "count", "value", "amount")
 WEAK_DOUBT = 10
@@ -37,7 +37,8 @@ class Roles:
         return [column for column in found if column.named.doubt == least]
 
     def unnamed(self) -> list[Profile]:
-        return [column for column in self.free if column.named.role is None]
+        """The free columns that only their contents can place. Thousands are not looked into."""
+        return [column for column in self.free if column.named.role is None][:MOST_CHOICES]
 
 
 def find_roles(table: Table, options: ReadOptions) -> Roles:

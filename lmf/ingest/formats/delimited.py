@@ -18,7 +18,8 @@ from lmf.ingest.options import ReadOptions
 from lmf.ingest.table import Table
 from lmf.runtime.control import progress
 
-BLOCK_BYTES = 2**22
+BLOCK_BYTES, BLOCK_BYTES_PER_COLUMN = 2**22, 500
+MOST_LINES_IN_A_ROW = 2000
 EXCEL_SEPARATOR_LINE = re.compile(rb'"?sep=([,;|\t])"?(?=[,;\t]*[\r\n])')
 # Such files need the csv module, which can skip blanks before a cell.
 PADDED_QUOTE = re.compile(rb'[,;|\t] +"')
@@ -36,10 +37,10 @@ def read_delimited(text: bytes, options: ReadOptions) -> Table:
     elif dialect.delimiter == " ":
         text = text.replace(b"\t", b" ")
 
-    shape = find_shape(_records(text, dialect, line_count), options)
+    shape = find_shape(_records(text, dialect), options)
     table = _read_even_rows(text, dialect, shape, line_count)
     if table is None:
-        table = tabulate(_records(text, dialect, line_count), shape)
+        table = tabulate(_records(text, dialect), shape)
     return replace(table, chosen={**shape.chosen, "format": "text", "delimiter": dialect.name})
 
 
@@ -50,9 +51,24 @@ def _count_lines(text: bytes) -> int:
     return ends + (not text.endswith((b"\n", b"\r")))
 
 
-def _records(text: bytes, dialect: Dialect, line_count: int) -> Iterator[Record]:
+class _WatchedText(io.BytesIO):
+    """Tells progress as it is read, and refuses an endless row before it is split into cells."""
+
+    def __init__(self, text: bytes) -> None:
+        super().__init__(text)
+        self.size, self.line, self.row_start = len(text), 1, 0
+
+    def read1(self, size: int | None = -1) -> bytes:
+        limits.check_row_bytes(self.tell() - self.row_start, self.line)
+        progress("Reading rows", self.tell() / max(self.size, 1))
+        return super().read1(size)
+
+
+def _records(text: bytes, dialect: Dialect) -> Iterator[Record]:
+    csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_ROW_BYTES))
+    stream = _WatchedText(text)
     reader = csv.reader(
-        io.TextIOWrapper(io.BytesIO(text), encoding="utf-8", newline=""),
+        io.TextIOWrapper(stream, encoding="utf-8", newline=""),
         delimiter=dialect.delimiter,
         quotechar=dialect.quote,
         quoting=csv.QUOTE_MINIMAL if dialect.quote else csv.QUOTE_NONE,
@@ -62,12 +78,14 @@ def _records(text: bytes, dialect: Dialect, line_count: int) -> Iterator[Record]
     line = 1
     try:
         for cells in reader:
-            if reader.line_num > line and _swallows_rows(cells, dialect.delimiter):
+            more_lines = reader.line_num - line
+            if more_lines > MOST_LINES_IN_A_ROW or (
+                more_lines and _swallows_rows(cells, dialect.delimiter)
+            ):
                 raise InputError(f"A quotation mark on line {line:,} is never closed.")
             yield line, cells
             line = reader.line_num + 1
-            if line % 100_000 == 0:
-                progress("Reading rows", line / line_count)
+            stream.line, stream.row_start = line, stream.tell()
     except csv.Error as error:
         raise InputError(
             f"Line {line:,} cannot be split into cells: a cell is too long, "
@@ -94,13 +112,17 @@ def _read_even_rows(text: bytes, dialect: Dialect, shape: Shape, line_count: int
         return None
     if dialect.quote and dialect.quote.encode() in text and text.count(dialect.quote.encode()) % 2:
         return None
+    if shape.row_width > limits.MAX_COLUMNS + 1:
+        return None
     names = [str(position) for position in range(max(shape.row_width, len(shape.names)))]
+    # Each block costs an array for every column, so a wide table is read in few blocks.
+    block_size = max(BLOCK_BYTES, BLOCK_BYTES_PER_COLUMN * len(names))
     batches, rows = [], 0
     try:
         for batch in pyarrow.csv.open_csv(
             pa.BufferReader(text),
             pyarrow.csv.ReadOptions(
-                column_names=names, skip_rows=shape.first_line - 1, block_size=BLOCK_BYTES
+                column_names=names, skip_rows=shape.first_line - 1, block_size=block_size
             ),
             pyarrow.csv.ParseOptions(
                 delimiter=dialect.delimiter,

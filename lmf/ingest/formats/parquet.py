@@ -1,6 +1,7 @@
 """Parquet files and folders of them. A column is read when it is needed, and is not kept."""
 
 from bisect import bisect_right
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -25,11 +26,9 @@ def is_parquet(start: bytes) -> bool:
 def read_parquet(content: bytes | Path) -> Table:
     """Files on disk are limited by the free memory alone, and an upload by the fixed limits."""
     with _explained():
-        if isinstance(content, bytes):
-            files = [ds.ParquetFileFormat().make_fragment(pa.py_buffer(content))]
-            schema = files[0].physical_schema
-        else:
-            files, schema = _files_on_disk(content)
+        files, schema = _files(content, [])
+        if repeated := _repeatable_text(files):
+            files, schema = _files(content, repeated)
         if len(set(schema.names)) < len(schema):
             raise InputError("Two columns of the Parquet file have the same name. Rename one.")
         groups = [group for file in files for group in file.split_by_row_group()]
@@ -38,6 +37,7 @@ def read_parquet(content: bytes | Path) -> Table:
         if isinstance(content, bytes):
             limits.check_rows(starts[-1])
             limits.check_bytes(sum(one.total_byte_size for one in about))
+            limits.check_rows(_most_values(files[0].metadata))
         check_size = limits.check_bytes if isinstance(content, bytes) else limits.check_memory
         limits.check_memory(starts[-1] * limits.BYTES_PER_ROW)
         store = _RowGroups(groups, starts, schema, check_size)
@@ -50,13 +50,47 @@ def read_parquet(content: bytes | Path) -> Table:
     return Table(names, list(columns), place="row", chosen={"format": "Parquet"})
 
 
-def _files_on_disk(path: Path) -> tuple[list[Any], pa.Schema]:
+def _column_chunks(metadata: Any) -> Iterator[tuple[Any, Any]]:
+    """Each leaf column's description, beside that of its part in each row group."""
+    leaves = list(metadata.schema)
+    for group in map(metadata.row_group, range(metadata.num_row_groups)):
+        checkpoint()
+        yield from zip(leaves, map(group.column, range(len(leaves))), strict=True)
+
+
+def _most_values(metadata: Any) -> int:
+    """In any one column. Lists can hold far more of them than there are rows."""
+    counts: Counter[str] = Counter()
+    for leaf, chunk in _column_chunks(metadata):
+        counts[leaf.path] += chunk.num_values
+    return max(counts.values(), default=0)
+
+
+def _repeatable_text(files: list[Any]) -> list[str]:
+    """The text columns to read as dictionaries, so that a repeated title is in memory once."""
+    text: set[str] = set()
+    unable: set[str] = set()
+    for file in files:
+        for leaf, chunk in _column_chunks(file.metadata):
+            if leaf.physical_type == "BYTE_ARRAY" and leaf.logical_type.type in ("STRING", "NONE"):
+                is_delta = any(encoding.startswith("DELTA") for encoding in chunk.encodings)
+                (unable if is_delta else text).add(leaf.path)
+    return sorted(text - unable)
+
+
+def _files(content: bytes | Path, dictionaries: list[str]) -> tuple[list[Any], pa.Schema]:
+    parquet = ds.ParquetFileFormat(dictionary_columns=dictionaries)
+    if isinstance(content, Path):
+        return _files_on_disk(content, parquet)
+    file = parquet.make_fragment(pa.py_buffer(content))
+    return [file], file.physical_schema
+
+
+def _files_on_disk(path: Path, parquet: ds.ParquetFileFormat) -> tuple[list[Any], pa.Schema]:
     """A folder may have subfolders such as month=2024-01, which become a column."""
     base = str(path) if path.is_dir() else None
     parts = [str(part) for part in parquet_parts(path)] if base else [str(path)]
-    found = ds.dataset(
-        parts, format="parquet", partitioning=base and "hive", partition_base_dir=base
-    )
+    found = ds.dataset(parts, format=parquet, partitioning=base and "hive", partition_base_dir=base)
     files = list(found.get_fragments())
     for file in files[1:]:
         if set(file.physical_schema.names) != set(files[0].physical_schema.names):

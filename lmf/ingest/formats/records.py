@@ -1,16 +1,17 @@
 """Rows of uneven length, from text or a sheet, gathered into a Table."""
 
 from collections.abc import Iterator
-from itertools import dropwhile, islice
+from itertools import dropwhile
 
 import numpy as np
 import pyarrow as pa
 
 from lmf.ingest import limits
-from lmf.ingest.detect.header import Record, Shape, split_items
+from lmf.ingest.detect.header import Record, Shape, first_records, split_items
 from lmf.ingest.table import Table
+from lmf.runtime.control import checkpoint
 
-BATCH_CELLS = 500_000
+BATCH_CELLS, BATCH_ROWS = 500_000, 100
 
 
 def tabulate(records: Iterator[Record], shape: Shape) -> Table:
@@ -20,14 +21,23 @@ def tabulate(records: Iterator[Record], shape: Shape) -> Table:
     width = len(shape.names)
     chunks: list[list[pa.Array]] = [[] for _ in range(width)]
     lines, overfull, count = [np.empty(0, np.int64)], [], 0
-    while batch := list(islice(records, max(BATCH_CELLS // width, 1))):
+    absent = 0
+    # Each batch costs an array for every column, so a wide table is read in few batches.
+    while batch := first_records(records, max(BATCH_CELLS, BATCH_ROWS * width), width):
+        absent += sum(width - len(cells) for _, cells in batch if len(cells) < width)
+        limits.check_filling(absent, (count + len(batch)) * width)
+        used = min(max(len(cells) for _, cells in batch), width)
         for row, (_, cells) in enumerate(batch, count):
-            if len(cells) != width:
+            if len(cells) != used:
                 if any(cell.strip() for cell in cells[width:]):
                     overfull.append(row)
-                cells[:] = cells[:width] + [""] * (width - len(cells))
-        for position, column in enumerate(chunks):
+                cells[:] = cells[:used] + [""] * (used - len(cells))
+        for position, column in enumerate(chunks[:used]):
+            checkpoint()
             column.append(pa.array([cells[position] for _, cells in batch], pa.string()))
+        blank = pa.repeat("", len(batch))
+        for column in chunks[used:]:
+            column.append(blank)
         lines.append(np.array([line for line, _ in batch]))
         count += len(batch)
     return Table(
@@ -42,7 +52,7 @@ def tabulate(records: Iterator[Record], shape: Shape) -> Table:
 
 def _tabulate_lists(records: Iterator[Record], shape: Shape) -> Table:
     users, items, lines, count = [], [], [], 0
-    while batch := list(islice(records, 5000)):
+    while batch := first_records(records, BATCH_CELLS, BATCH_ROWS):
         batch = [record for record in batch if any(record[1])]
         lists = [split_items(cells[1:], shape.item_separator) for _, cells in batch]
         count += sum(map(len, lists))

@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+WRONG_PYTHON := LMF Lab needs Python 3.11 to 3.14, and this is %d.%d. Try: make run PYTHON=python3.12
 
 .PHONY: run test lint docs
 
@@ -7,6 +8,7 @@ run: .venv/installed
 	$(BIN)/lmf
 
 test: lint
+	tests/install-programs.sh
 	$(BIN)/pytest -q -n 2 --dist loadfile
 
 lint: .venv/installed-dev
@@ -19,6 +21,8 @@ docs: .venv/installed
 	$(BIN)/python docs/metric_reference.py
 
 $(BIN)/python:
+	@$(PYTHON) -c 'import sys; found = sys.version_info[:2]; \
+	(3, 11) <= found <= (3, 14) or sys.exit("$(WRONG_PYTHON)" % found)'
 	$(PYTHON) -m venv .venv
 
 .venv/installed: requirements.txt pyproject.toml | $(BIN)/python
@@ -26,5 +30,5 @@ $(BIN)/python:
 	touch $@
 
 .venv/installed-dev: requirements.txt pyproject.toml | $(BIN)/python
-	$(BIN)/pip install -q -e ".[dev]"
+	$(BIN)/pip install -q --no-compile -e ".[dev]"
 	touch $@ .venv/installed

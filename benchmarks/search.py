@@ -34,7 +34,6 @@ class Contest:
     rivals: Sequence[str]
     test: str | None = None
     plan: SearchPlan = field(default_factory=SearchPlan)
-    trials: int = TRIALS
 
 
 HOLDOUTS = [SplitOptions(seed=seed) for seed in range(SPLITS)]
@@ -49,7 +48,6 @@ CONTESTS = {
         [],
         "gowalla/test.txt",
         SearchPlan(goal="recall", scoring=Scoring(k=20), factors=(64, 64)),
-        trials=8,
     ),
 }
 
@@ -60,7 +58,7 @@ def figures_of(study: Study, contest: Contest) -> dict[str, float]:
     specs: dict[str, Spec] = {}
     for model in ("lmf", *contest.rivals):
         search = Search(study, replace(plan, model=model))
-        trials = search.run(Runner(study), contest.trials)
+        trials = search.run(Runner(study), TRIALS)
         best = search.best(trials)
         assert best
         specs |= {"defaults": search.spec(trials[0])} if model == "lmf" else {}

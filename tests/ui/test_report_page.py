@@ -179,4 +179,6 @@ def test_the_notices_of_each_imported_window_fold_away_under_the_warning(workspa
     app = settled(click(on_test(open_page("compare")), "Show test figures"))
     (folded,) = (one for one in app.expander if one.label.endswith("left out of the lists"))
     assert folded.markdown[0].value.count("60 of 600 rows") == 2
-    assert "10% of the rows in the top 10 were removed" in app.warning[0].value
+    verdict, cause = (warning.value for warning in app.warning)
+    assert verdict.startswith("No fair verdict")
+    assert "10% of the rows in the top 10 were removed" in cause

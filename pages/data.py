@@ -6,6 +6,7 @@ from lmf.errors import InputError
 from lmf.ui import session, shell
 from lmf.ui.data import guesses, overview, settings, sources, splitting, status
 from lmf.ui.data.drafts import Draft
+from lmf.ui.elsewhere import show_other_splits
 from lmf.ui.text import show_error
 
 QUESTION = "Was my file read rightly, and how is it split?"
@@ -23,6 +24,7 @@ except InputError as error:
         sources.show_housekeeping()
     with results:
         status.show_status(reading)
+        sources.show_deleted()
         show_error(error)
     st.stop()
 
@@ -31,24 +33,25 @@ controls, results = shell.controls_and_results()
 with controls:
     with st.container(border=True):
         sources.show_picker()
-    if not reading.is_of_new_file:
-        with st.container(border=True):
-            splitting.show_split(study)
-        with st.container():
-            splitting.show_other_splits(study)
+    with st.container(border=True):
+        splitting.show_split(study)
+    show_other_splits(study)
+    with st.container():
         settings.show_strength(draft, study.dataset.summary)
-        settings.show_filters(draft, study.dataset.summary)
-        sources.show_second_files(draft)
-        sources.show_housekeeping()
+    settings.show_filters(draft, study.dataset.summary)
+    sources.show_second_files(draft)
+    sources.show_housekeeping()
 
 with results:
     with st.container():
         status.show_status(reading)
+        sources.show_deleted()
     overview.show_size(study)
     with st.container():
         overview.show_notices(study)
         overview.show_timeline(study)
-    if not reading.is_of_new_file:
-        with st.container(border=True):
-            guesses.show_guesses(draft)
+    with st.container():
+        if not reading.is_of_new_file:  # A new file shows its own guesses, above.
+            with st.container(border=True):
+                guesses.show_guesses(draft)
     overview.show_charts(study)

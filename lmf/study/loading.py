@@ -37,7 +37,7 @@ def load_dataset(
         sources["data"], options, items=sources.get("items"), test=sources.get("test")
     )
     progress("Splitting", 0.9)
-    wanted = _last_split(workspace, replaces.id) if replaces else None
+    wanted = last_split(workspace, replaces.id) if replaces else None
     divided = _first_that_works(reading.data, wanted)
 
     progress("Saving", 0.95)
@@ -46,7 +46,7 @@ def load_dataset(
     dataset = workspace.datasets.add(
         name, reading, options, sources, sample, replaces.id if replaces else None
     )
-    if replaces is None and _last_split(workspace, dataset.id) and dataset.id in known:
+    if replaces is None and last_split(workspace, dataset.id) and dataset.id in known:
         study = open_dataset(workspace, dataset.id)
     else:
         study = Study.of(workspace, dataset.id, divided)
@@ -111,7 +111,7 @@ def set_rules(study: Study, rules: ItemRules) -> None:
 
 def open_dataset(workspace: Workspace, dataset_id: str) -> Study:
     """With the split that it last had, or else the one that suits it."""
-    if options := _last_split(workspace, dataset_id):
+    if options := last_split(workspace, dataset_id):
         return Study(workspace, dataset_id, **options.to_json())
     return Study.of(workspace, dataset_id, _first_that_works(workspace.datasets.load(dataset_id)))
 
@@ -131,7 +131,7 @@ def on_corrected_split(study: Study) -> Study:
     return corrected
 
 
-def _last_split(workspace: Workspace, dataset_id: str) -> SplitOptions | None:
+def last_split(workspace: Workspace, dataset_id: str) -> SplitOptions | None:
     address = dict(workspace.recall("current") or {})
     is_on_show = address.pop("dataset_id", None) == dataset_id
     options = address if is_on_show else workspace.recall(f"split {dataset_id}")

@@ -1,8 +1,11 @@
 """What every page must say about the split before it shows a figure."""
 
+from functools import partial
+
 import streamlit as st
 
-from lmf.report.words import joined
+from lmf.report.words import counted, joined
+from lmf.study.carrying import carry_runs, earlier_key, kept_elsewhere, runs_to_carry
 from lmf.study.comparison import Comparison
 from lmf.study.fairness import LEAK
 from lmf.study.loading import on_corrected_split, put_on_show
@@ -15,10 +18,10 @@ from lmf.study.split_choices import (
 )
 from lmf.study.study import Study
 from lmf.ui.text import literal, show_notice
-from lmf.ui.widgets import guarded
+from lmf.ui.widgets import action
 
 ANSWERS = {"count": "Yes, repeats count", "exclude": "No, only new items count"}
-_CORRECTED = "split corrected"
+_CARRIED = "runs carried over"
 
 
 def show_banners(study: Study) -> None:
@@ -26,11 +29,14 @@ def show_banners(study: Study) -> None:
         _show_leak(study)
     elif share := repeats_to_ask_about(study):
         _ask_about_repeats(study, share)
+    earlier = study.workspace.recall(earlier_key(study.dataset.id))
+    if earlier and earlier != study.workspace.recall(_answered_key(study)):
+        _offer_earlier_runs(study, earlier)
 
 
-def was_just_corrected() -> bool:
-    """True once, after the click that moves the runs to the corrected split."""
-    return bool(st.session_state.pop(_CORRECTED, False))
+def has_runs_to_fit() -> bool:
+    """True once, after a click that has carried kept runs over to the split on show."""
+    return bool(st.session_state.pop(_CARRIED, False))
 
 
 def show_unfair_lists(*comparisons: Comparison) -> None:
@@ -49,19 +55,21 @@ def offer_to_count_repeats(*comparisons: Comparison) -> None:
         if not has_same_rows_with_repeats(study):
             label = "Count repeats in a backtest"
             tip = "The lists must then be made from its training rows, and imported again."
-        st.button(label, help=tip, on_click=guarded(count_repeats), args=(study,))
+        st.button(label, help=tip, **action("count", study.id, partial(count_repeats, study)))
 
 
 def _show_leak(study: Study) -> None:
     def rerun() -> None:
         put_on_show(on_corrected_split(study))
-        st.session_state[_CORRECTED] = True
+        st.session_state[_CARRIED] = True
 
     imported = [run.name for run in study.runs.kept() if run.spec.model == IMPORTED]
     with st.container(border=True, gap="xsmall", key="banner"):
         st.markdown(f":orange[:material/warning:] {LEAK}")
         with st.container(horizontal=True, vertical_alignment="center"):
-            st.button("Rerun on the corrected split", type="primary", on_click=guarded(rerun))
+            st.button(
+                "Rerun on the corrected split", type="primary", **action("correct", study.id, rerun)
+            )
             st.caption(
                 "The kept runs are fitted again, and this split stays available on Data. Imported "
                 "lists must be made from the new training rows and imported again"
@@ -81,6 +89,43 @@ def _ask_about_repeats(study: Study, share: float) -> None:
             f"so the answer can change which run wins. Until you answer, they are excluded.{kept}",
             width="stretch",
         )
-        st.button(ANSWERS["count"], on_click=guarded(count_repeats), args=(study,))
-        exclude = (study, "repeats", "exclude")
-        st.button(ANSWERS["exclude"], on_click=guarded(change_split), args=exclude)
+        st.button(ANSWERS["count"], **action("yes", study.id, partial(count_repeats, study)))
+        exclude = partial(change_split, study, "repeats", "exclude")
+        st.button(ANSWERS["exclude"], **action("no", study.id, exclude))
+
+
+def _answered_key(study: Study) -> str:
+    return f"answered about earlier runs {study.dataset.id}"
+
+
+def _offer_earlier_runs(study: Study, earlier_id: str) -> None:
+    studies = [one for one in kept_elsewhere(study) if one.dataset.id == earlier_id]
+    kept = [run for one in studies for run in one.runs.kept()]
+    can_rerun = any(runs_to_carry(one, study) for one in studies)
+    imported = [run.name for run in kept if run.spec.model == IMPORTED]
+    if not (can_rerun or imported):
+        return
+
+    def dismiss() -> None:
+        study.workspace.remember(_answered_key(study), earlier_id)
+
+    def rerun() -> None:
+        for one in studies:
+            carry_runs(one, study)
+        dismiss()
+        put_on_show(study)
+        st.session_state[_CARRIED] = True
+
+    with st.container(border=True, horizontal=True, vertical_alignment="center", key="banner-runs"):
+        st.markdown(
+            "**Your change made a different data set, with its own figures.**  \n"
+            + literal(
+                f"The data from before is kept as {studies[0].dataset.name}, with "
+                f"{counted(len(kept), 'run')}."
+                + (f" Lists must be imported again: {joined(imported)}." if imported else "")
+            ),
+            width="stretch",
+        )
+        if can_rerun:
+            st.button("Rerun the kept runs", type="primary", **action("rerun", study.id, rerun))
+        st.button("No, thanks", **action("decline", study.id, dismiss))

@@ -1,13 +1,19 @@
-"""Frees what Streamlit would hold until the tab is closed.
+"""What Streamlit holds for too long, or not for long enough: widgets, uploads and downloads.
 
-It has no public call for either. If its insides change, the app works on and the tests say so.
+It has no public calls for these. If its insides change, the app works on and the tests say so.
 """
 
+import logging
+import time
 from contextlib import suppress
+from functools import cache
 from typing import Any
 
 from streamlit.typing import UploadedFile
 
+from lmf.errors import InputError
+
+DOWNLOAD_SECONDS = 20
 # What an internal raises when it has moved or changed its shape.
 _CHANGED = (ImportError, AttributeError, TypeError, KeyError)
 
@@ -15,18 +21,69 @@ _CHANGED = (ImportError, AttributeError, TypeError, KeyError)
 def forget_past_widgets() -> None:
     """A widget that has left the page keeps its callback, and through that a whole data set."""
     with suppress(*_CHANGED):
-        state = _run_context().session_state
-        while hasattr(state, "_state"):  # Wrapped once by the server, and twice by AppTest.
-            state = state._state
+        state = _session_state()
         known = state._new_widget_state.widget_metadata
         for widget_id in set(known) - set(state):
             known.pop(widget_id, None)
+
+
+def is_held_by_browser(key: str) -> bool:
+    """Whether this widget has stayed on the page, and the browser has just sent its value."""
+    with suppress(*_CHANGED):
+        state = _session_state()
+        widget_id = state._get_widget_id(key)
+        return widget_id in state._old_state and widget_id in state._new_widget_state.states
+    return False
+
+
+@cache
+def hold_downloads() -> None:
+    """Keep each download for a while after the page has stopped showing it.
+
+    Streamlit drops a button's file whenever the page is redrawn, which a job does every second.
+    A click that is under way would then find nothing.
+    """
+    with suppress(RuntimeError, *_CHANGED):
+        from streamlit import runtime
+
+        files: Any = runtime.get_instance().media_file_mgr
+        sweep, in_use = files.remove_orphaned_files, files._files_by_session_and_coord
+        lock, stores = files._lock, (files._deferred_callables, files._file_metadata)
+        last_shown: dict[str, float] = {}
+
+        def sweep_patiently() -> None:
+            nonlocal last_shown
+            with lock:
+                now = time.monotonic()
+                in_use.pop("recent", None)
+                shown = {one for page in in_use.values() for one in page.values()}
+                last_shown = {
+                    one: now if one in shown else last_shown.get(one, now)
+                    for store in stores
+                    for one in store
+                }
+                recent = (one for one, at in last_shown.items() if now - at < DOWNLOAD_SECONDS)
+                in_use["recent"] = {one: one for one in recent}
+            sweep()
+
+        files.remove_orphaned_files = sweep_patiently
+    # A download that we refuse is explained on the page, and is no fault to log.
+    logging.getLogger("streamlit.runtime.backend_operation_handler").addFilter(
+        lambda entry: not isinstance(entry.exc_info and entry.exc_info[1].__cause__, InputError)  # type: ignore[union-attr]
+    )
 
 
 def forget_upload(file: UploadedFile) -> None:
     with suppress(*_CHANGED):
         context = _run_context()
         context.uploaded_file_mgr.remove_file(context.session_id, file.file_id)
+
+
+def _session_state() -> Any:
+    state = _run_context().session_state
+    while hasattr(state, "_state"):  # Wrapped once by the server, and twice by AppTest.
+        state = state._state
+    return state
 
 
 def _run_context() -> Any:

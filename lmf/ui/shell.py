@@ -30,6 +30,7 @@ PAGES = {
 # A fit needs the GIL between kernels, and would wait Python's usual 5 ms while a page is drawn.
 SWITCH_SECONDS = 0.0005
 _HERE = Path(__file__).parent
+_DOUBLE_CLICKS = f"<script>{(_HERE / 'double_clicks.js').read_text()}</script>"
 _navigating = ContextVar("navigating", default=False)
 
 
@@ -44,7 +45,10 @@ def main() -> None:
     st.set_page_config("LMF Lab", str(_HERE / "icon.svg"), layout="wide")
     st.logo(str(_HERE / "logo.svg"), size="large")
     st.html(_HERE / "style.css")
+    with st.container(key="unseen-script"):
+        st.html(_DOUBLE_CLICKS, unsafe_allow_javascript=True)
     leftovers.forget_past_widgets()
+    leftovers.hold_downloads()
     pages = [
         st.Page(
             page_file(address), title=title, icon=f":material/{icon}:", default=address == "train"
@@ -91,7 +95,7 @@ def open_study(question: str) -> Study:
         study = session.study()
         context = described(study)
     heading(question, context)
-    if banners.was_just_corrected():
+    if banners.has_runs_to_fit():
         st.switch_page(page_file("compare"))  # It fits the runs again.
     with st.container():
         banners.show_banners(study)

@@ -8,7 +8,8 @@ from lmf.errors import InputError, without_flag
 
 # Words of letters, digits and harmless punctuation. Anything else could be markup or a link.
 _PLAIN = re.compile(
-    r"""(?!.*www\.)(?:[^\x00-\x7f]|[A-Za-z0-9,.;'"%?!()/]|(?<=\w)-|@(?=\d+\W*$))+:?""", re.I
+    r"""(?!.*www\.)(?:[^\x00-\x7f]|[A-Za-z0-9,.;'"%?!()/]|(?<=\w)-|(?<=[A-Za-z0-9])_+(?=[A-Za-z0-9])|@(?=\d+\W*$))+:?""",
+    re.I,
 )
 _LIST_NUMBER = re.compile(r"\d+[.)]")
 

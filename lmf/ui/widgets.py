@@ -1,45 +1,85 @@
 """Small controls that several pages share."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import streamlit as st
+from streamlit.typing import UploadedFile
 
 from lmf.data.split import Stage
 from lmf.errors import InputError, without_flag
 from lmf.explain.dataset import held_out_period
+from lmf.ingest.source import Source
 from lmf.metrics.registry import COUNTED_REPEATS, METRICS, PRICES
 from lmf.study.study import Study
-from lmf.ui import session
+from lmf.ui import leftovers, session
 from lmf.ui.text import literal
 
 
-def bound(name: str, value: Any, save: Callable[[Any], None]) -> dict[str, Any]:
-    """Arguments for a widget that shows a stored value and saves each change.
+@dataclass
+class _Edition:
+    """One life of a bound widget in the browser, and the value that it was last known to have."""
 
-    A value changed from elsewhere gets a new widget. The browser may yet send the old one's value,
-    which would pass for a change back.
+    number: int
+    value: Any
+    is_held: bool = False
+
+
+def bound(name: str, value: Any, save: Callable[[Any], None]) -> dict[str, Any]:
+    """Arguments for a widget that shows a stored value, and saves each change that a person makes.
+
+    The browser sends every widget's value with each click, and on a slow link these arrive late.
+    So a value that was changed from elsewhere gets a new widget, a value that is merely repeated
+    is not saved, and the browser is not sent a value that it has: that could undo a newer edit.
     """
     record = f"{name}, as last shown"
-    edition, shown = st.session_state.get(record, (0, value))
-    edition += shown != value
-    key = f"{name} {edition}"
-    st.session_state[record], st.session_state[key] = (edition, value), value
+    edition = st.session_state.get(record) or _Edition(0, value)
+    is_held = leftovers.is_held_by_browser(f"{name} {edition.number}")
+    if edition.value != value or (edition.is_held and not is_held):
+        edition, is_held = _Edition(edition.number + 1, value), False
+    key, edition.is_held = f"{name} {edition.number}", is_held
+    st.session_state[record] = edition
+    if not is_held or st.session_state.get(key) != value:
+        st.session_state[key] = value
 
     def changed() -> None:
-        st.session_state[record] = (edition, st.session_state[key])
-        save(st.session_state[key])
+        if (sent := st.session_state[key]) != edition.value:
+            edition.value = sent
+            save(sent)
 
     return {"key": key, "on_change": guarded(changed)}
 
 
-def guarded(action: Callable[..., object]) -> Callable[..., None]:
+def action(name: str, subject: str, act: Callable[[], object]) -> dict[str, Any]:
+    """Arguments for a button that stores or deletes the thing whose id is `subject`.
+
+    Each subject gets its own button, so a late click cannot reach the one that has taken its
+    place. `act` must hold its subject itself, and do no harm when it is called twice.
+    """
+    return {"key": f"{name} {subject}", "on_click": guarded(act)}
+
+
+def uploader(name: str, label: str, take: Callable[[Source], None], **options: Any) -> None:
+    """Hands each file over once. A new key after each upload empties the widget."""
+    turn = st.session_state.get(f"uploads of {name}", 0)
+    key = f"upload {name} {turn}"
+
+    def changed() -> None:
+        if isinstance(file := st.session_state[key], UploadedFile):
+            leftovers.forget_upload(file)
+            st.session_state[f"uploads of {name}"] = turn + 1
+            take(Source(file.name, file.getvalue()))
+
+    st.file_uploader(label, key=key, on_change=guarded(changed), **options)
+
+
+def guarded(callback: Callable[..., object]) -> Callable[..., None]:
     """A callback runs before the page, so it must show its own error."""
 
     def run(*arguments: Any) -> None:
         try:
-            action(*arguments)
+            callback(*arguments)
         except InputError as error:
             st.toast(literal(without_flag(error.message)), icon=":material/error:", duration="long")
 

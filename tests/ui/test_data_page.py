@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from lmf.store.files import transaction
 from lmf.ui import session
 from tests.conftest import csv_of, study_of
 from tests.tables import planted_rows
@@ -52,6 +53,7 @@ def test_a_failed_upload_changes_nothing(app, workspace, study, content, cause):
     assert cause in app.error[0].value
     assert size(app)["Users"] == "120"
     assert list(workspace.datasets.names()) == [study.dataset.id]
+    assert labelled(app.selectbox, "Split") and labelled(app.text_input, "Name")
     assert not click(app, "Dismiss").error
 
 
@@ -97,6 +99,10 @@ def test_a_change_leaves_kept_runs_with_their_own_data(app, workspace, study):
     assert size(app)["Pairs"] == str(sum(row[2] >= 4 for row in planted_rows()))
     assert list(workspace.datasets.names().values()) == ["planted.csv (earlier)", "planted.csv"]
     assert [kept.name for kept in study.runs.kept()] == ["Mine"]
+    assert "The data from before is kept as planted.csv (earlier), with 1 run." in words(app)
+    app = click(app, "Rerun the kept runs")
+    assert on_show().id != study.id and [run.name for run in on_show().runs.kept()] == ["Mine"]
+    assert "Your change made" not in words(app)
 
 
 def test_a_filter_that_leaves_nothing_is_undone(app):
@@ -116,7 +122,7 @@ def test_second_files_come_and_go(app):
     app = upload(app, b"id,title\ni000,First\n", "titles.csv", "Titles and genres")
     app = upload(app, b"user,item\nu000,new\n", "held.csv", "Separate test file")
     assert (on_show().data.titles[0], on_show().split.sizes["test"]) == ("First", 1)
-    after(app.button(key="remove test").click())
+    after([button for button in app.button if button.label == "Remove"][1].click())
     assert (on_show().data.titles[0], on_show().data.given_test) == ("First", None)
 
 
@@ -130,8 +136,35 @@ def test_a_sample_can_be_chosen_renamed_and_deleted(app, workspace):
     assert "Synthetic" in words(app)
     app = run(labelled(app.text_input, "Name").set_value("Plays"))
     assert on_show().dataset.name == "Plays"
-    assert size(click(app, "Delete for good"))["Users"] == "120"
+    assert size(click(app, "Delete this data set"))["Users"] == "120"
     assert list(workspace.datasets.names().values()) == ["planted.csv"]
+    click(app, "Undo")
+    assert on_show().dataset.name == "Plays"
+
+
+def test_names_that_an_earlier_release_allowed_hide_no_data_set(workspace, study):
+    for users in (40, 41):
+        study_of(workspace, csv_of(planted_rows(users=users)))
+    with transaction(workspace.database) as connection:
+        connection.execute("UPDATE datasets SET name = 'Music'")
+    app = open_page("data")
+    offered = labelled(app.selectbox, "Data set").options
+    assert {"Music (synthetic)", "Music", "Music (2)", "Music (3)"} <= set(offered)
+    assert size(run(labelled(app.selectbox, "Data set").select(study.dataset.id)))["Users"] == "120"
+
+
+def test_two_changes_that_arrive_together_both_hold(app):
+    labelled(app.number_input, "Minimum rating").set_value(2.0)
+    after(labelled(app.number_input, "Minimum users per item").set_value(3))
+    assert on_show().dataset.options.to_json() == {"min_rating": 2.0, "min_per_item": 3}
+
+
+def test_a_split_that_the_change_rules_out_is_not_replaced_silently(app):
+    run(labelled(app.selectbox, "Split").select("time"))
+    app = run(labelled(app.selectbox, "Time").select("none"))
+    while "Stop" in [button.label for button in app.button]:
+        app = run(app)
+    assert "The time split does not fit the changed data, so a new holdout" in words(app)
 
 
 def test_damaged_data_can_still_be_replaced(study):

@@ -1,5 +1,6 @@
 """Files on their way into the workspace. The data on show changes only once they are read."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -10,7 +11,7 @@ from lmf.ingest.source import Source
 from lmf.runtime.jobs import Job
 from lmf.store.datasets import Dataset
 from lmf.store.workspace import Workspace
-from lmf.study.loading import load_dataset
+from lmf.study.loading import last_split, load_dataset
 
 JOB = "reading"
 _VALUE = ("value_kind", "low_ratings", "min_rating", "decimal")
@@ -39,6 +40,9 @@ class Draft:
     summary: dict[str, Any] | None = None
     """What is known of the data file: a reading's summary, or a glance at it."""
     problem: InputError | None = None
+    became: Dataset | None = None
+    """The data set that it was stored as."""
+    notice: str = ""
 
     @classmethod
     def of(cls, workspace: Workspace, dataset: Dataset) -> "Draft":
@@ -63,18 +67,63 @@ class Draft:
         return draft.with_option(f"{role}_member", None)
 
 
-def start(workspace: Workspace, draft: Draft) -> None:
-    """Read in the background, in place of any reading under way. The job's value is the draft."""
-    draft = replace(draft, problem=None)
+def change(workspace: Workspace, shown: Draft, edit: Callable[[Draft], Draft]) -> None:
+    """Edit the data that is on screen, on top of any change to it that the page has not drawn."""
+    job = workspace.jobs.get(JOB)
+    latest = job.value if job and job.status in ("running", "finished") else None
+    if shown.replaces is None:
+        start(workspace, edit(latest if latest and latest.sources == shown.sources else shown))
+    elif job and job.running and latest and latest.replaces is None:
+        name = latest.sources["data"].name
+        raise InputError(f"{name} is still being read, so this change was not made.")
+    elif latest and latest.replaces == shown.replaces and not latest.problem:
+        start(workspace, edit(latest), builds_on_the_last=True)
+    elif shown.replaces.id in workspace.datasets.names():
+        start(workspace, edit(Draft.of(workspace, workspace.datasets.get(shown.replaces.id))))
+    else:
+        raise InputError("This data set was changed or deleted meanwhile. Try again.")
 
-    def work(job: Job) -> Draft | None:
+
+def start(workspace: Workspace, draft: Draft, builds_on_the_last: bool = False) -> None:
+    """Read in the background, in place of any reading under way. The job's value is the draft."""
+    draft, last = replace(draft, problem=None, became=None), workspace.jobs.get(JOB)
+
+    def work(job: Job) -> Draft:
+        nonlocal last
         job.value = draft
-        try:
-            load_dataset(workspace, draft.sources, draft.options, draft.replaces)
-        except InputError as problem:
-            seen = draft.summary if draft.replaces else glance(draft.sources["data"], draft.options)
-            return replace(draft, summary=seen, problem=problem.with_traceback(None))
-        return None
+        if last:
+            last.wait()  # It may be too late to stop it, and it must not end after this one.
+            if builds_on_the_last:
+                job.value = _rebased(workspace, draft, last.value.became or last.value.replaces)
+            last = None
+        return _read(workspace, job.value)
 
     workspace.jobs.forget(JOB)
-    workspace.jobs.start(JOB, "Reading", work, urgent=True)
+    job = workspace.jobs.start(JOB, "Reading", work, urgent=True)
+    job.value = job.value or draft
+
+
+def _rebased(workspace: Workspace, draft: Draft, dataset: Dataset) -> Draft:
+    """The stored files have moved to the data set that took over."""
+    stored = workspace.datasets.sources(dataset)
+    sources = {
+        role: source if isinstance(source.content, bytes) else stored.get(role, source)
+        for role, source in draft.sources.items()
+    }
+    return replace(draft, sources=sources, replaces=dataset)
+
+
+def _read(workspace: Workspace, draft: Draft) -> Draft:
+    wanted = last_split(workspace, draft.replaces.id) if draft.replaces else None
+    try:
+        study = load_dataset(workspace, draft.sources, draft.options, draft.replaces)
+    except InputError as problem:
+        seen = draft.summary if draft.replaces else glance(draft.sources["data"], draft.options)
+        return replace(draft, summary=seen, problem=problem.with_traceback(None))
+    notice = ""
+    if wanted and (wanted.method, wanted.cut) != (study.method, study.options.cut):
+        notice = f"The {wanted.method} split does not fit the changed data, so a new "
+        notice += f"{study.method} split was made."
+    # Without the uploaded bytes, which the job would otherwise hold in memory.
+    stored = workspace.datasets.sources(study.dataset)
+    return replace(draft, sources=stored, became=study.dataset, notice=notice)

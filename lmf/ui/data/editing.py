@@ -12,15 +12,19 @@ from lmf.ui.data.drafts import Draft
 from lmf.ui.widgets import bound
 
 
+def change(draft: Draft, edit: Callable[[Draft], Draft]) -> None:
+    drafts.change(session.workspace(), draft, edit)
+
+
 def option(
     draft: Draft, name: str, shown: Any, convert: Callable[[Any], Any] = lambda value: value
 ) -> dict[str, Any]:
     """Arguments for a widget that shows `shown` and sets the option `name`."""
 
     def save(value: Any) -> None:
-        drafts.start(session.workspace(), draft.with_option(name, convert(value)))
+        change(draft, lambda latest: latest.with_option(name, convert(value)))
 
-    return bound(f"option {name}", shown, save)
+    return bound(f"option {name} of {'stored' if draft.replaces else 'new'} data", shown, save)
 
 
 def choice_box(

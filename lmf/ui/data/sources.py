@@ -1,20 +1,21 @@
 """Choosing, uploading, renaming and deleting data sets."""
 
-from collections.abc import Callable
 from functools import partial
 
 import streamlit as st
-from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from lmf.ingest import limits
 from lmf.ingest.samples import SAMPLES
 from lmf.ingest.source import Source
+from lmf.store.names import free_name
 from lmf.study.loading import open_dataset, put_on_show
-from lmf.ui import leftovers, session
+from lmf.ui import session
 from lmf.ui.data import drafts
 from lmf.ui.data.drafts import Draft
+from lmf.ui.data.editing import change
+from lmf.ui.deleting import show_delete, show_undo
 from lmf.ui.text import literal
-from lmf.ui.widgets import bound, guarded
+from lmf.ui.widgets import action, bound, uploader
 
 SECOND_FILES = {
     "items": ("Titles and genres", "One row for each item: its id, and a title or genres."),
@@ -23,65 +24,61 @@ SECOND_FILES = {
 
 
 def show_picker() -> None:
-    workspace = session.workspace()
-    chosen, stored = str(session.current()["dataset_id"]), workspace.datasets.names()
-    by_name = {name: dataset_id for dataset_id, name in stored.items()}
-    labels = {
-        by_name.get(name, name): f"{name} ({'synthetic' if sample.synthetic else 'sample'})"
-        for name, sample in SAMPLES.items()
-    }
-    labels |= {dataset_id: name for dataset_id, name in stored.items() if dataset_id not in labels}
+    workspace, labels = session.workspace(), _labels()
 
     def pick(choice: str) -> None:
-        workspace.jobs.forget(drafts.JOB)
-        dataset_id = workspace.add_sample(choice).id if choice in SAMPLES else choice
-        put_on_show(open_dataset(workspace, dataset_id))
+        _open(workspace.add_sample(choice).id if choice in SAMPLES else choice)
 
-    st.selectbox(
-        "Data set", list(labels), format_func=labels.__getitem__, **bound("data set", chosen, pick)
-    )
-    _uploader(
+    chosen = bound("data set", session.current()["dataset_id"], pick)
+    st.selectbox("Data set", list(labels), format_func=labels.__getitem__, **chosen)
+    uploader(
         "data",
         "Upload your own",
-        f"CSV or other delimited text, Excel, Parquet, JSON, gzip or zip. {limits.STATEMENT}",
-        lambda source: Draft({"data": source}),
+        lambda source: drafts.start(workspace, Draft({"data": source})),
+        help=f"CSV or other delimited text, Excel, Parquet, JSON, gzip or zip. {limits.STATEMENT}",
     )
 
 
-def _uploader(role: str, label: str, tip: str, drafted: Callable[[Source], Draft]) -> None:
-    """A new key after each upload empties the widget."""
-    turn = st.session_state.get(f"uploads of {role}", 0)
-    key = f"upload {role} {turn}"
+def _labels() -> dict[str, str]:
+    """By id, or by name for a sample that is not stored yet. The box needs them all to differ."""
+    datasets = session.workspace().datasets
+    stored = datasets.samples()
+    labels = {
+        stored.get(name, name): f"{name} ({'synthetic' if sample.synthetic else 'sample'})"
+        for name, sample in SAMPLES.items()
+    }
+    for dataset_id, name in datasets.names().items():
+        labels.setdefault(dataset_id, free_name(name, labels.values()))
+    return labels
 
-    def take() -> None:
-        if isinstance(file := st.session_state[key], UploadedFile):
-            leftovers.forget_upload(file)
-            st.session_state[f"uploads of {role}"] = turn + 1
-            drafts.start(session.workspace(), drafted(Source(file.name, file.getvalue())))
 
-    st.file_uploader(label, key=key, help=tip, on_change=guarded(take))
+def _open(dataset_id: str) -> None:
+    _stop_reading()
+    put_on_show(open_dataset(session.workspace(), dataset_id))
+
+
+def _stop_reading() -> None:
+    jobs = session.workspace().jobs
+    if (job := jobs.get(drafts.JOB)) and job.running:
+        st.toast(literal(f"The reading of {job.value.sources['data'].name} was stopped."))
+    jobs.forget(drafts.JOB)
 
 
 def show_second_files(draft: Draft) -> None:
-    def remove(role: str) -> None:
-        drafts.start(session.workspace(), draft.with_file(role, None))
+    def use(role: str, source: Source | None = None) -> None:
+        change(draft, lambda latest: latest.with_file(role, source))
 
     with st.expander("Titles or a test file", key="second files"):
         for role, (label, tip) in SECOND_FILES.items():
             if role not in draft.sources:
-                _uploader(role, label, tip, partial(draft.with_file, role))
+                uploader(role, label, partial(use, role), help=tip)
                 continue
             with st.container(gap=None):
                 st.caption(label)
                 st.text(draft.sources[role].name)
-                st.button(
-                    "Remove",
-                    key=f"remove {role}",
-                    icon=":material/close:",
-                    type="tertiary",
-                    on_click=guarded(remove),
-                    args=(role,),
-                )
+                subject = draft.replaces.id if draft.replaces else "new"
+                remove = action(f"remove {role}", subject, partial(use, role))
+                st.button("Remove", icon=":material/close:", type="tertiary", **remove)
 
 
 def show_housekeeping() -> None:
@@ -89,19 +86,24 @@ def show_housekeeping() -> None:
     name = workspace.datasets.names()[dataset_id]
 
     def delete() -> None:
-        workspace.jobs.forget(drafts.JOB)
-        workspace.datasets.delete(dataset_id)
+        if dataset_id in workspace.datasets.names():
+            _stop_reading()
+            workspace.delete_dataset(dataset_id)
 
     with st.expander("Rename or delete", key="housekeeping"):
         rename = partial(workspace.datasets.rename, dataset_id)
-        st.text_input("Name", **bound("data set name", name, rename))
+        st.text_input("Name", **bound(f"name of {dataset_id}", name, rename))
         st.caption(
             f"With its runs it takes {_size(workspace.bytes_used(dataset_id))} "
             f"of the workspace's {_size(workspace.bytes_used())}."
         )
-        with st.popover("Delete", icon=":material/delete:", key=f"delete {dataset_id}"):
-            st.markdown(f"Delete {literal(name)} with all its runs and searches?")
-            st.button("Delete for good", type="primary", on_click=guarded(delete))
+        question = f"Delete {name} with all its runs and searches?"
+        show_delete("data set", dataset_id, question, delete)
+
+
+def show_deleted() -> None:
+    deleted = [one for one in session.workspace().trash.contents() if one.split is None]
+    show_undo(deleted, lambda one: _open(one.id))
 
 
 def _size(size: int) -> str:

@@ -1,7 +1,6 @@
 """Choosing how the data is split, and going back to a split that holds kept runs."""
 
 from datetime import date
-from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -9,34 +8,26 @@ import streamlit as st
 from lmf.data.calendar import day_of
 from lmf.data.split_options import BACKTEST, METHODS, TIMED_METHODS
 from lmf.errors import InputError, without_flag
-from lmf.report.words import counted
-from lmf.store.splits import splits_with_kept_runs
-from lmf.study.loading import put_on_show
+from lmf.study.loading import open_dataset
 from lmf.study.split_choices import change_split, repeats_to_ask_about
 from lmf.study.study import Study
-from lmf.ui import session
 from lmf.ui.data.settings import FIRST_DAY, LAST_DAY
+from lmf.ui.elsewhere import SPLITS
 from lmf.ui.text import show_error
-from lmf.ui.widgets import bound, guarded
+from lmf.ui.widgets import bound
 
-SPLITS = {
-    "holdout": "Holdout",
-    "leave-one-out": "Leave-one-out",
-    "leave-last-out": "Leave-last-out",
-    "time": "Time",
-    BACKTEST: "Backtest",
-}
 REPEATS = {"count": "Count", "exclude": "Exclude"}
 FALLBACKS = {"recent": "Recent bestsellers", "none": "No list"}
 _REFUSAL = "split refused"
 
 
-def _option(name: str, shown: Any) -> dict[str, Any]:
+def _option(study: Study, name: str, shown: Any) -> dict[str, Any]:
     """Arguments for a widget that sets one option. A refused choice leaves the split as it was."""
 
     def save(value: Any) -> None:
         try:
-            change_split(session.study(), name, value)
+            # An earlier change may be stored by now, and another tab may show other data.
+            change_split(open_dataset(study.workspace, study.dataset.id), name, value)
         except InputError as refusal:
             st.session_state[_REFUSAL] = without_flag(refusal.message)
 
@@ -51,7 +42,7 @@ def show_split(study: Study) -> None:
         format_func=SPLITS.__getitem__,
         help="Runs belong to their split."
         + ("" if timed else " A backtest and the other splits in time need a time column."),
-        **_option("method", study.method),
+        **_option(study, "method", study.method),
     )
     own_test = study.data.given_test is not None
     st.caption(
@@ -65,9 +56,9 @@ def show_split(study: Study) -> None:
         _show_rules(study)
     elif not own_test:
         meaning = "Cross-validation: each fold tests on other pairs, and the figures are pooled."
-        st.number_input("Folds", step=1, help=meaning, **_option("folds", options.folds))
+        st.number_input("Folds", step=1, help=meaning, **_option(study, "folds", options.folds))
     if study.method not in ("time", BACKTEST):
-        st.number_input("Seed of the split", min_value=0, **_option("seed", study.seed))
+        st.number_input("Seed of the split", min_value=0, **_option(study, "seed", study.seed))
     if refusal := st.session_state.pop(_REFUSAL, None):
         show_error(f"The split was not changed. {refusal}")
 
@@ -82,13 +73,17 @@ def _show_calendar(study: Study) -> None:
         format="YYYY-MM-DD",
         help=f"The first day of the first test window. The data runs from {first} to {latest}. "
         "A later cut keeps only the windows that still fit.",
-        **_option("cut", date.fromisoformat(str(options.cut))),
+        **_option(study, "cut", date.fromisoformat(str(options.cut))),
     )
     horizon, windows = st.columns(2, gap="xsmall")
     meaning = "The length of each window, in days."
-    horizon.number_input("Horizon", step=1, help=meaning, **_option("horizon", options.horizon))
+    horizon.number_input(
+        "Horizon", step=1, help=meaning, **_option(study, "horizon", options.horizon)
+    )
     meaning = "How many test windows follow the validation window. Each has its own fit."
-    windows.number_input("Windows", step=1, help=meaning, **_option("windows", options.windows))
+    windows.number_input(
+        "Windows", step=1, help=meaning, **_option(study, "windows", options.windows)
+    )
 
 
 def _show_rules(study: Study) -> None:
@@ -101,43 +96,12 @@ def _show_rules(study: Study) -> None:
         required=True,
         width="stretch",
         help="Whether an item that the user had before may be listed again, and be a hit.",
-        **_option("repeats", repeats),
+        **_option(study, "repeats", repeats),
     )
     st.selectbox(
         "New users get",
         list(FALLBACKS),
         format_func=FALLBACKS.__getitem__,
         help="The fallback for users with no history, the same in every run. No list scores 0.",
-        **_option("fallback", "recent" if options.has_fallback else "none"),
+        **_option(study, "fallback", "recent" if options.has_fallback else "none"),
     )
-
-
-def show_other_splits(study: Study) -> None:
-    workspace, dataset_id = study.workspace, study.dataset.id
-    others = [
-        Study(workspace, dataset_id, **options.to_json())
-        for options in splits_with_kept_runs(workspace, dataset_id)
-        if options != study.options
-    ]
-    if others:
-        with st.expander("Other splits with kept runs", expanded=True):
-            for other in others:
-                with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-                    kept = counted(len(other.runs.kept()), "run")
-                    st.caption(f"{_in_words(other)} · {kept}", width="stretch")
-                    reopen = guarded(partial(put_on_show, other))
-                    st.button("Open", key=f"open {other.id}", size="small", on_click=reopen)
-
-
-def _in_words(study: Study) -> str:
-    """From the options alone, so that the split need not be loaded."""
-    options = study.options
-    details = {
-        f"{options.windows} × {options.horizon} days from {options.cut}": options.cut,
-        f"{options.folds} folds": options.folds > 1,
-        f"seed {options.seed}": options.seed,
-        "repeats count" if options.counts_repeats else "repeats excluded": options.by_rows,
-        "with a fallback" if options.has_fallback else "no fallback": options.fallback,
-        "from version 1.0, which leaks": study.leaks,
-    }
-    return ", ".join([SPLITS[options.method], *(words for words, on in details.items() if on)])

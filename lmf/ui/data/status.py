@@ -10,7 +10,7 @@ from lmf.ui import jobs, session
 from lmf.ui.data import drafts
 from lmf.ui.data.drafts import Draft
 from lmf.ui.data.guesses import show_guesses
-from lmf.ui.text import literal, show_error
+from lmf.ui.text import literal, show_error, show_notice
 from lmf.ui.widgets import bound
 
 # Most files are read within this time, and the page is then drawn once, with no progress bar.
@@ -24,6 +24,7 @@ class Status:
     running: bool = False
     draft: Draft | None = None
     failure: InputError | None = None
+    notice: str = ""
 
     @property
     def is_of_new_file(self) -> bool:
@@ -32,7 +33,7 @@ class Status:
     @property
     def change(self) -> Draft | None:
         """A change still being read, which a further change builds on."""
-        return self.draft if self.running else None
+        return self.draft if self.running and not self.is_of_new_file else None
 
 
 def follow() -> Status:
@@ -40,6 +41,9 @@ def follow() -> Status:
     if job is None:
         return Status()
     running = not job.wait(PATIENCE_SECONDS)
+    if not running and job.status == "finished" and job.value.became:
+        session.workspace().jobs.forget(drafts.JOB)  # The page now shows what it made.
+        return Status(notice=job.value.notice)
     return Status(running, job.value if running or job.status == "finished" else None, job.error)
 
 
@@ -53,6 +57,8 @@ def show_status(status: Status) -> None:
         show_error(status.failure)
     elif draft:
         _show_problem(draft)
+    elif status.notice:
+        show_notice(status.notice)
 
 
 def _show_problem(draft: Draft) -> None:
@@ -91,5 +97,5 @@ def _ask(draft: Draft, doubt: AmbiguousInput) -> None:
         index=None,
         format_func=lambda choice: labels.get(choice, choice),
         width=380,
-        **bound("answer", None, answer),
+        **bound(f"answer about {doubt.field}", None, answer),
     )

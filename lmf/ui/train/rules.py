@@ -1,11 +1,9 @@
 """The allow list and the block list of items, and what they cost."""
 
-from collections.abc import Callable
 from dataclasses import asdict
 
 import pandas as pd
 import streamlit as st
-from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from lmf.data.item_rules import ItemRules
 from lmf.explain import one_item
@@ -14,13 +12,13 @@ from lmf.ingest.source import Source
 from lmf.metrics.registry import METRICS
 from lmf.report.spreadsheet import for_spreadsheet
 from lmf.report.words import counted, joined
-from lmf.study.loading import set_rules
+from lmf.study.loading import on_show, set_rules
 from lmf.study.reproduce import ALLOWED_FILE, BLOCKED_FILE
 from lmf.study.runs import Spec
 from lmf.study.study import Study
-from lmf.ui import leftovers, session
+from lmf.ui import session
 from lmf.ui.text import show_hint, show_notice
-from lmf.ui.widgets import applicable, bound, guarded
+from lmf.ui.widgets import action, applicable, bound, uploader
 
 # Each field of ItemRules: its label, what it does, and the name of its download.
 LISTS = {
@@ -47,8 +45,11 @@ def _show_list(study: Study, name: str, text: str) -> None:
     ids = list(getattr(study.rules, name) or ())
 
     def save(chosen: list[str]) -> None:
-        latest = asdict(session.study().rules)
+        latest = asdict(on_show(study.workspace, study.address).rules)
         set_rules(study, ItemRules.of(**latest | {name: chosen or None}))
+
+    def take(source: Source) -> None:
+        save(read_item_list(source, KnownItems.of(study.data)))
 
     if len(ids) <= MOST_SHOWN:
         labels = one_item.labels_by_id(study.fold("validation"), text, ids)
@@ -64,7 +65,7 @@ def _show_list(study: Study, name: str, text: str) -> None:
         st.markdown(f"{label}: {counted(len(ids), 'item')}", help=meaning)
     with st.container(horizontal=True, gap="xxsmall"):
         with st.popover("File", key=f"rule file {name}", size="small", icon=":material/upload:"):
-            _uploader(study, name, save)
+            uploader(f"rule {name}", "A file with a column of ids or titles", take)
         if ids:
             content = for_spreadsheet(pd.DataFrame({"item": ids}))
             st.download_button(
@@ -76,23 +77,8 @@ def _show_list(study: Study, name: str, text: str) -> None:
                 size="small",
                 on_click="ignore",
             )
-            st.button(
-                "Clear", key=f"clear rule {name}", size="small", on_click=guarded(save), args=([],)
-            )
-
-
-def _uploader(study: Study, name: str, save: Callable[[list[str]], None]) -> None:
-    """A new key after each upload empties the widget."""
-    turn = st.session_state.get(f"uploads of rule {name}", 0)
-    key = f"upload rule {name} {turn}"
-
-    def take() -> None:
-        if isinstance(file := st.session_state[key], UploadedFile):
-            leftovers.forget_upload(file)
-            st.session_state[f"uploads of rule {name}"] = turn + 1
-            save(read_item_list(Source(file.name, file.getvalue()), KnownItems.of(study.data)))
-
-    st.file_uploader("A file with a column of ids or titles", key=key, on_change=guarded(take))
+            clear = action(f"clear rule {name}", study.dataset.id, lambda: save([]))
+            st.button("Clear", size="small", **clear)
 
 
 def show_cost(study: Study, spec: Spec) -> None:

@@ -6,6 +6,7 @@ from typing import BinaryIO
 
 import pandas as pd
 
+from lmf.data.csv_text import write_csv
 from lmf.handover import saving
 from lmf.handover.list_maker import ListMaker, whole_fold
 from lmf.study.runs import Spec
@@ -19,7 +20,7 @@ def write_lists(lists: pd.DataFrame, name: str, file: BinaryIO) -> None:
     if PurePath(name).suffix.lower() in PARQUET_ENDINGS:
         lists.to_parquet(file, index=False)
     else:
-        lists.to_csv(file, index=False)
+        write_csv(lists, file)
 
 
 def fitted_on_everything(study: Study, spec: Spec) -> ListMaker:

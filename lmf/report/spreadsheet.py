@@ -1,8 +1,12 @@
 """A table as a CSV that is safe to open in a spreadsheet."""
 
+import codecs
+
 import pandas as pd
 
-_FORMULA_START = r"^(?=\s*[=+\-@]|[\t\r])"
+from lmf.data.csv_text import csv_bytes
+
+_FORMULA_START = r"^(?=\s*[=+\-@＝＋－＠]|[\t\r])"
 
 
 def for_spreadsheet(table: pd.DataFrame) -> bytes:
@@ -16,4 +20,4 @@ def for_spreadsheet(table: pd.DataFrame) -> bytes:
     )
     header = defused(pd.Series(table.columns.astype(str))).tolist()
     # Excel takes UTF-8 for UTF-8 only after a byte-order mark.
-    return safe.to_csv(index=False, header=header).encode("utf-8-sig")
+    return codecs.BOM_UTF8 + csv_bytes(safe.set_axis(header, axis="columns"))

@@ -6,6 +6,7 @@ from functools import partial
 
 import streamlit as st
 
+from lmf.data.csv_text import csv_bytes
 from lmf.data.split_options import BACKTEST
 from lmf.errors import InputError
 from lmf.ingest.lists import read_lists
@@ -105,4 +106,4 @@ def split_zip(study: Study, exact: bool) -> bytes:
 
 def _csv(study: Study, part: str, exact: bool) -> bytes:
     table = split_files(study.split)[part]()
-    return table.to_csv(index=False).encode() if exact else for_spreadsheet(table)
+    return csv_bytes(table) if exact else for_spreadsheet(table)

@@ -34,11 +34,20 @@ class Control:
     def must_give_way(self) -> bool:
         return not self.urgent and bool(_urgent) and time.monotonic() > self._turn_ends
 
+    def cancel(self) -> None:
+        """Set `stop`. This computation waits for no other from now on, and none waits for it."""
+        self.stop.set()
+        with _urgent_changed:
+            _urgent.discard(self)
+            _urgent_changed.notify_all()
+
     def checkpoint(self) -> None:
         if self.must_give_way():
             started = time.monotonic()
             with _urgent_changed:
-                if not _urgent_changed.wait_for(lambda: not _urgent, LONGEST_WAIT_SECONDS):
+                if not _urgent_changed.wait_for(
+                    lambda: not _urgent or self.stop.is_set(), LONGEST_WAIT_SECONDS
+                ):
                     self._turn_ends = time.monotonic() + TURN_SECONDS
             self.paused_seconds += time.monotonic() - started
         if self.stop.is_set():
@@ -107,6 +116,16 @@ def step(noun: str, done: int, count: int, sizes: Sequence[float] = ()) -> Itera
 def active_seconds() -> float:
     """Seconds on a clock that stands still while this computation gives way."""
     return time.monotonic() - current_control().paused_seconds
+
+
+@contextmanager
+def inside_a_block(control: Control) -> Iterator[None]:
+    """Inside, a checkpoint honours Stop but never waits, which would hold up a pool's thread."""
+    token = _current.set(Control(urgent=True, stop=control.stop, one_core=control.one_core))
+    try:
+        yield
+    finally:
+        _current.reset(token)
 
 
 @contextmanager

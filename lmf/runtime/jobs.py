@@ -15,6 +15,9 @@ from lmf.runtime.time_left import TimeLeft
 
 REMEMBERED_JOBS = 20
 QUEUE_POLL_SECONDS = 0.05
+# A call into a library or a user's model cannot be interrupted, and may take minutes.
+STOP_PATIENCE_SECONDS = 1.0
+_ending = threading.Lock()
 
 Status = Literal["running", "finished", "stopped", "failed"]
 
@@ -44,11 +47,22 @@ class Job:
         return time.monotonic() - self.started
 
     def stop(self) -> None:
-        self.control.stop.set()
+        """The job ends at its next checkpoint. One that is slow to reach it is left behind."""
+        self.control.cancel()
+        if self.running:
+            timer = threading.Timer(STOP_PATIENCE_SECONDS, self._end, ["stopped"])
+            timer.daemon = True
+            timer.start()
 
     def wait(self, seconds: float | None = None) -> bool:
         """Whether the job has ended."""
         return self._ended.wait(seconds)
+
+    def _end(self, status: Status, error: InputError | None = None) -> None:
+        with _ending:
+            if self.running:
+                self.error, self.status = error, status
+                self._ended.set()
 
     def _note(self, label: str, fraction: float | None) -> None:
         self.label, self.fraction = self._time_left.told(label, fraction), fraction
@@ -73,16 +87,14 @@ class Job:
             with self._turn(lane), self.control.active(), single_threaded_blas():
                 checkpoint()
                 self.value = work(self)
-            self.status = "finished"
+            self._end("finished")
         except Stopped:
-            self.status = "stopped"
-        except Exception as error:
-            self.error, self.status = _explain(error), "failed"
-        finally:
-            self._ended.set()
+            self._end("stopped")
+        except BaseException as error:  # A user's model may call sys.exit.
+            self._end("failed", _explain(error))
 
 
-def _explain(error: Exception) -> InputError:
+def _explain(error: BaseException) -> InputError:
     if isinstance(error, InputError):
         return error.with_traceback(None)
     if isinstance(error, MemoryError):

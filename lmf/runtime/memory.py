@@ -15,7 +15,15 @@ _NAMES = {
 
 
 def free_memory() -> int:
-    return min([psutil.virtual_memory().available, *_room_in_cgroups()])
+    return min([psutil.virtual_memory().available, *_room_in_cgroups(), *_room_under_ulimit()])
+
+
+def _room_under_ulimit() -> Iterator[int]:
+    if hasattr(psutil, "RLIMIT_AS"):
+        process = psutil.Process()
+        limit, _ = process.rlimit(psutil.RLIMIT_AS)
+        if limit != psutil.RLIM_INFINITY:
+            yield max(0, limit - process.memory_info().vms)
 
 
 def _room_in_cgroups() -> Iterator[int]:

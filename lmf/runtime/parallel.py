@@ -11,7 +11,7 @@ import joblib
 
 from lmf.errors import InputError
 from lmf.runtime.blas import single_threaded_blas
-from lmf.runtime.control import current_control
+from lmf.runtime.control import current_control, inside_a_block
 
 Block = TypeVar("Block")
 Output = TypeVar("Output")
@@ -55,6 +55,7 @@ def map_blocks(work: Callable[[Block], Output], todo: Sequence[Block]) -> list[O
     pending = deque(enumerate(todo))
     results: dict[int, Output] = {}
 
+    @inside_a_block(control)
     def drain() -> None:
         while not (control.stop.is_set() or control.must_give_way()):
             try:

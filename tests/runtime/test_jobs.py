@@ -1,8 +1,10 @@
 import threading
 
 from lmf.errors import InputError
-from lmf.runtime.control import Control, checkpoint, progress, step
+from lmf.runtime import control
+from lmf.runtime.control import Control, checkpoint, progress, step, urgent_count
 from lmf.runtime.jobs import Jobs
+from lmf.runtime.parallel import map_blocks
 
 PATIENCE = 30
 
@@ -71,3 +73,32 @@ def test_a_step_s_progress_is_told_as_part_of_the_whole():
             progress("trial 6", 0.5)
         progress("Done", 1)
     assert told == [("Model 2 of 4 · trial 6", 0.375), ("Done", 1)]
+
+
+def test_stop_does_not_wait_for_a_call_that_cannot_be_interrupted(monkeypatch):
+    monkeypatch.setattr("lmf.runtime.jobs.STOP_PATIENCE_SECONDS", 0.01)
+    began, released, before = threading.Event(), threading.Event(), urgent_count()
+    job = Jobs().start("a", "A", lambda _: began.set() or released.wait(2 * PATIENCE), urgent=True)
+    assert began.wait(PATIENCE)
+    job.stop()
+    assert job.wait(PATIENCE) and job.status == "stopped" and urgent_count() <= before
+    released.set()
+
+
+def test_stop_is_heard_inside_a_block_and_while_giving_way(monkeypatch):
+    monkeypatch.setattr("lmf.runtime.jobs.STOP_PATIENCE_SECONDS", 2 * PATIENCE)
+    monkeypatch.setattr(control, "LONGEST_WAIT_SECONDS", 2 * PATIENCE)
+    began = threading.Event()
+
+    def endless(_):
+        began.set()
+        while True:
+            checkpoint()
+
+    inside = Jobs().start("a", "A", lambda _: map_blocks(endless, [1, 2]))
+    assert began.wait(PATIENCE)
+    with Control(urgent=True).active():
+        for job in (inside, Jobs().start("b", "B", endless)):
+            assert not job.wait(0.05)
+            job.stop()
+            assert job.wait(PATIENCE) and job.status == "stopped"

@@ -7,6 +7,7 @@ import pytest
 from scipy.sparse import csr_matrix, eye
 
 from lmf.errors import InputError
+from lmf.models.baselines import neighbour_search
 from lmf.models.budget import estimate_cost, require_affordable
 from lmf.models.cost import Size
 from lmf.models.logistic.model import LogisticMF
@@ -73,3 +74,25 @@ def test_a_fit_that_cannot_fit_in_memory_says_what_to_lower(monkeypatch):
     # The factors alone are 600,000 × 1,024 × 4 bytes, or 2.5 GB.
     with pytest.raises(InputError, match=r"2\.0 GB is free\. Lower factors"):
         require_affordable(LogisticMF(1024), matrix)
+
+
+def test_the_neighbours_are_those_of_implicit_ties_included(monkeypatch):
+    from implicit.nearest_neighbours import ItemItemRecommender
+
+    monkeypatch.setattr(neighbour_search, "BLOCK_STEPS", 1)
+    matrix = csr_matrix(np.random.default_rng(0).random((60, 80)) < 0.1, dtype=float)
+    theirs = ItemItemRecommender(5)
+    theirs.fit(matrix, show_progress=False)
+    found = neighbour_search.nearest_neighbours(matrix, 5)
+    np.testing.assert_array_equal(found.toarray(), theirs.similarity.toarray())
+
+
+def test_the_short_cut_for_long_histories_finds_the_same_neighbours(monkeypatch):
+    monkeypatch.setattr(neighbour_search, "LONG_HISTORY", 20)
+    rng = np.random.default_rng(1)
+    density = np.r_[1.0, 0.6, 0.4, np.full(30, 0.03)][:, None]
+    matrix = rng.random((33, 90)) * (rng.random((33, 90)) < density)
+    expected = matrix.T @ matrix
+    expected[expected < np.sort(expected, axis=1)[:, [-4]]] = 0
+    found = neighbour_search.nearest_neighbours(csr_matrix(matrix), 4)
+    np.testing.assert_allclose(found.toarray(), expected, rtol=1e-6)

@@ -1,4 +1,4 @@
-"""Item-KNN, from `implicit`."""
+"""Item-KNN, with the cosine."""
 
 import numpy as np
 from scipy.sparse import csr_matrix
@@ -6,13 +6,12 @@ from scipy.sparse import csr_matrix
 from lmf.errors import require_whole
 from lmf.models.base import Arrays, Params
 from lmf.models.baselines.history import HistoryModel
+from lmf.models.baselines.neighbour_search import nearest_neighbours
 from lmf.models.confidence import confidences_to_try
 from lmf.models.cost import SECONDS_PER_SPARSE_PRODUCT, Cost, Size
 from lmf.models.matrix import with_values
 from lmf.models.settings import Range, SearchSpace
 from lmf.runtime.compiled import Floats
-from lmf.runtime.control import checkpoint
-from lmf.runtime.parallel import thread_count
 
 MOST_NEIGHBOURS = 5000
 
@@ -52,7 +51,7 @@ class ItemKNN(HistoryModel):
     def fit_cost(self, size: Size) -> Cost:
         kept = min(self._params["neighbours"], size.items)
         scoring = size.pairs * kept * SECONDS_PER_SPARSE_PRODUCT
-        return Cost(3 * size.co_occurrence_seconds + scoring, 48 * size.items * kept)
+        return Cost(3 * size.co_occurrence_seconds + scoring, 16 * size.items * kept)
 
     def to_arrays(self) -> Arrays:
         return super().to_arrays() | {"similarity": self._similarity}
@@ -66,16 +65,10 @@ class ItemKNN(HistoryModel):
         return 10.0
 
     def _learn(self, histories: csr_matrix, params: Params) -> None:
-        from implicit.nearest_neighbours import ItemItemRecommender
-
         squares = np.bincount(histories.indices, histories.data**2) + params["regularization"]
         unit = with_values(histories, histories.data / np.sqrt(squares)[histories.indices])
         # An item is usually its own nearest neighbour, which takes one place.
-        search = ItemItemRecommender(min(params["neighbours"] + 1, unit.shape[1]), thread_count())
-        checkpoint()
-        search.fit(unit, show_progress=False)
-        checkpoint()
-        self._similarity = search.similarity.astype(np.float32)
+        self._similarity = nearest_neighbours(unit, min(params["neighbours"] + 1, unit.shape[1]))
 
     def _scores(self, histories: csr_matrix) -> Floats:
         return (histories.astype(np.float32) @ self._similarity).toarray()

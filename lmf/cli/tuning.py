@@ -81,7 +81,7 @@ def tune(
     progress("Refitting the winner for test")
     results = study.results(winner, "test")
     if any(METRICS[key].needs == FOLD_IN for key in keys):
-        study.compute_reactions(winner, "test")
+        study.compute_reactions(winner, "test", keys)
     figures = {
         **about_fit(model, winner.params, results),
         **summary(study.top_ks(winner, "test", scoring), keys),

@@ -13,10 +13,12 @@ RESPONSE_WINDOW = 10
 NOT_MEASURED = "not measured"
 
 
-def _reactions(top_k: TopK) -> Reactions:
+def _reactions(top_k: TopK, key: str | None = None) -> Reactions:
     top_k.require_own_order()
     if top_k.reactions is None:
         raise Undefined(NOT_MEASURED if top_k.rankings.candidates.any() else "needs a model")
+    if top_k.reactions.skipped == key:
+        raise Undefined(NOT_MEASURED)
     return top_k.reactions
 
 
@@ -37,7 +39,7 @@ def _sample_mean(top_k: TopK, rows: NDArray[np.int32], values: NDArray[np.generi
 
 def churn(top_k: TopK) -> Tally:
     """|after ∖ before| / K, for one new event."""
-    seen = _reactions(top_k)
+    seen = _reactions(top_k, "churn")
     replaced = _newcomers(seen.before, seen.after, top_k.k)
     return _sample_mean(top_k, seen.churn_rows, replaced / top_k.k)
 
@@ -65,7 +67,7 @@ def events_to_respond(top_k: TopK) -> NDArray[np.float64]:
 
 
 def responsiveness(top_k: TopK) -> Tally:
-    rows = _reactions(top_k).response_rows
+    rows = _reactions(top_k, "responsiveness").response_rows
     if not len(rows):
         raise Undefined("no new interest to feed")
     return _sample_mean(top_k, rows, events_to_respond(top_k) <= RESPONSE_WINDOW)
@@ -83,9 +85,10 @@ def reaction_details(*windows: TopK) -> dict[str, float | None]:
     needed = np.concatenate([events_to_respond(top_k) for top_k in windows])
     times = np.concatenate([_reactions(top_k).response_ms for top_k in windows])
     typical = np.quantile(needed, 0.5, method="inverted_cdf") if len(needed) else np.inf
+    has_churn = all(_reactions(top_k).skipped != "churn" for top_k in windows)
     return {
-        "churn_changed": tally_over(windows, lists_changed).value,
-        "churn_reseeded": tally_over(windows, seed_churn).value,
+        "churn_changed": tally_over(windows, lists_changed).value if has_churn else None,
+        "churn_reseeded": tally_over(windows, seed_churn).value if has_churn else None,
         "response_events": float(typical) if np.isfinite(typical) else None,
         "response_ms": float(np.median(times)) if len(times) else None,
     }

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+REACTIONS = ("churn", "responsiveness")
+
 
 @dataclass(frozen=True, eq=False)
 class Reactions:
@@ -22,3 +24,5 @@ class Reactions:
     """Users × (1 + events) × depth: lists with only the new interest's unfed items left in."""
     response_ms: NDArray[np.float64]
     """Times to fold one user in and rank again."""
+    skipped: str = ""
+    """The one of REACTIONS that was not asked for, whose arrays are empty."""

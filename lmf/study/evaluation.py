@@ -54,7 +54,7 @@ def fit_and_summarize(
             results.append(varied(fit(own, fold), variety))
             if reacts:
                 progress("Measuring churn and responsiveness")
-                reactions = measure_reactions(own, fold, scoring.k)
+                reactions = measure_reactions(own, fold, scoring.k, keys)
         windows.append(TopK(results[-1].rankings, scoring, reactions))
     return about_fit(model.name, model.params, results) | summary(windows, keys)
 

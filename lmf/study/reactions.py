@@ -1,7 +1,7 @@
 """Measuring churn and responsiveness: freeze the items, and refit sampled users by fold-in."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,16 +14,19 @@ from lmf.models.base import Model, fit_to
 from lmf.models.ownership import blamed
 from lmf.ranking.rank import rank, top_items
 from lmf.ranking.rankings import DEPTH, NO_ITEM
-from lmf.ranking.reactions import Reactions
+from lmf.ranking.reactions import REACTIONS, Reactions
 from lmf.runtime.blas import single_threaded_blas
-from lmf.runtime.compiled import Floats
+from lmf.runtime.compiled import Doubles, Floats
 from lmf.runtime.control import checkpoint
+from lmf.runtime.parallel import blocks
 
 CHURN_USERS, RESPONSE_USERS, TIMED_USERS = 200, 100, 9
 EVENTS, NEIGHBOURS, POPULAR_ITEMS = 20, 100, 100
 # In a small catalogue an interest, and the items that count as popular, are at most this share.
 LARGEST_SHARE = 0.25
+SCORES_AT_ONCE = 2**26
 
+Ints = NDArray[np.int32]
 ListsOf = Callable[[Floats, csr_matrix], NDArray[np.int32]]
 """From scores, and further items to leave out, to lists."""
 
@@ -40,38 +43,63 @@ DESCRIPTION = (
 
 
 @single_threaded_blas()
-def measure_reactions(model: Model, fold: Fold, depth: int = DEPTH) -> Reactions:
-    """For a fitted model. The users sampled depend on the fold alone."""
+def measure_reactions(
+    model: Model, fold: Fold, depth: int = DEPTH, keys: Collection[str] = REACTIONS
+) -> Reactions:
+    """For a fitted model, and the metrics among `keys`. The users depend on the fold alone."""
+    rng = np.random.default_rng(0)
+    churn_rows, events = _one_event_each(fold, rng)
+    warm = np.flatnonzero(fold.train_row >= 0)
+    sampled = np.sort(rng.permutation(warm)[:RESPONSE_USERS]).astype(np.int32)
+    skipped = next((key for key in REACTIONS if key not in keys), "")
+    no_rows, no_lists = np.empty(0, np.int32), np.empty((0, 0), np.int32)
+    churn: tuple[Ints, Ints, Ints, Ints] = (no_rows, no_lists, no_lists, no_lists)
+    response: tuple[Ints, Ints, Doubles] = (no_rows, np.empty((0, 1, 0), np.int32), np.empty(0))
     with blamed(model):
-        return _measured(model, fold, depth)
+        matrix = model.training_matrix(fold)
+        if skipped != "churn":
+            churn = (churn_rows, *_churn(model, fold, matrix, churn_rows, events, depth))
+        if skipped != "responsiveness":
+            response = _response(model, fold, matrix, sampled, depth)
+    return Reactions(*churn, *response, skipped)
 
 
-def _measured(model: Model, fold: Fold, depth: int) -> Reactions:
+def _groups(users: int, fold: Fold) -> list[slice]:
+    """Few enough users at a time that their scores for every item fit in memory."""
+    return blocks(max(users, 1), max(SCORES_AT_ONCE // len(fold.catalogue), 1))
+
+
+def _churn(
+    model: Model, fold: Fold, matrix: csr_matrix, rows: Ints, events: csr_matrix, depth: int
+) -> tuple[Ints, Ints, Ints]:
+    """The lists before and after the events, and those of a fit with another seed."""
+    histories = matrix[fold.train_row[rows]]
+    around = [
+        lists_around(model, histories[part], events[part], _lists_of(fold, histories[part], depth))
+        for part in _groups(len(rows), fold)
+    ]
+    before, after = map(np.concatenate, zip(*around, strict=True))
     seed = model.params.get("seed")
     another_seed = {"seed": (seed + 1) % 2**32} if isinstance(seed, int) else {}
     reseeded = fit_to(model.with_params(**another_seed), fold)
-    rng = np.random.default_rng(0)
-    churn_rows, events = _one_event_each(fold, rng)
-    matrix = model.training_matrix(fold)
-    histories = matrix[fold.train_row[churn_rows]]
-    before, after = lists_around(model, histories, events, _lists_of(fold, histories, depth))
-    again = rank(reseeded, fold.for_users(fold.audience[churn_rows]), depth, positions=False)
+    again = rank(reseeded, fold.for_users(fold.audience[rows]), depth, positions=False)
+    return before, after, again.items
 
-    warm = np.flatnonzero(fold.train_row >= 0)
-    sampled = np.sort(rng.permutation(warm)[:RESPONSE_USERS]).astype(np.int32)
+
+def _response(
+    model: Model, fold: Fold, matrix: csr_matrix, sampled: Ints, depth: int
+) -> tuple[Ints, Ints, Doubles]:
+    """The users who could be given a new interest, their lists as it is fed, and the timings."""
     interests = _new_interests(fold, fold.train[fold.train_row[sampled]])
-    response_rows = sampled[[len(interest) > 1 for interest in interests]]
-    histories = matrix[fold.train_row[response_rows]]
+    rows = sampled[[len(interest) > 1 for interest in interests]]
+    histories = matrix[fold.train_row[rows]]
     fed = [interest for interest in interests if len(interest) > 1]
-    return Reactions(
-        churn_rows,
-        before,
-        after,
-        again.items,
-        response_rows,
-        _feed(model, histories, fed, _lists_of(fold, histories, depth)),
-        _times(model, histories[:TIMED_USERS], depth),
-    )
+    turns = max((min(EVENTS, len(interest) // 2) for interest in fed), default=0)
+    lists = [
+        _feed(model, histories[part], fed[part], turns, _lists_of(fold, histories[part], depth))
+        for part in _groups(len(rows), fold)
+    ]
+    return rows, np.concatenate(lists), _times(model, histories[:TIMED_USERS], depth)
 
 
 def _lists_of(fold: Fold, histories: csr_matrix, depth: int) -> ListsOf:
@@ -107,12 +135,15 @@ def _new_interests(fold: Fold, histories: csr_matrix) -> list[NDArray[np.int64]]
     vectors = item_vectors(fold)[fold.catalogue]
     by_popularity = np.argsort(-fold.item_popularity[fold.catalogue], kind="stable")
     popular = by_popularity[: min(POPULAR_ITEMS, most)]
-    cosines = (vectors[popular] @ vectors.T).toarray()
+    by_user = vectors.T.tocsr()
     interests = []
     for history in np.split(histories.indices, histories.indptr[1:-1]):
-        likeness = np.where(np.isin(popular, history), np.inf, cosines[:, history].sum(axis=1))
+        checkpoint()
+        cosines = (vectors[popular] @ vectors[history].T).toarray()
+        likeness = np.where(np.isin(popular, history), np.inf, cosines.sum(axis=1))
         farthest = np.argmin(likeness)
-        nearness = cosines[farthest] * np.isfinite(likeness[farthest])
+        nearness = (vectors[popular[farthest]] @ by_user).toarray().ravel()
+        nearness *= np.isfinite(likeness[farthest])
         nearness[popular[farthest]] *= 2
         nearness[history] = 0
         near = by_popularity[nearness[by_popularity] > 0]
@@ -122,7 +153,11 @@ def _new_interests(fold: Fold, histories: csr_matrix) -> list[NDArray[np.int64]]
 
 
 def _feed(
-    model: Model, histories: csr_matrix, interests: list[NDArray[np.int64]], lists_of: ListsOf
+    model: Model,
+    histories: csr_matrix,
+    interests: list[NDArray[np.int64]],
+    turns: int,
+    lists_of: ListsOf,
 ) -> NDArray[np.int32]:
     """Each user's list after 0, 1, 2 … events, with only the interest's unfed items left in."""
     if not interests:
@@ -138,7 +173,7 @@ def _feed(
 
     # Items still to be fed are hidden from the start, or feeding one would free a place.
     hidden, lists = with_events(EVENTS) - histories, []
-    for scores in model.fold_in_series(map(with_events, range(turn.max() + 2))):
+    for scores in model.fold_in_series(map(with_events, range(turns + 1))):
         checkpoint()
         lists.append(lists_of(scores, hidden))
     stacked = np.stack(lists, axis=1)

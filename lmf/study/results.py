@@ -1,7 +1,7 @@
 """What a finished run holds, and the same as arrays to store or to send."""
 
 import json
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 import numpy as np
@@ -59,4 +59,4 @@ def result_from(arrays: dict[str, Any], fold: Fold) -> Result:
 
 def reactions_from(arrays: dict[str, Any]) -> Reactions:
     with reading_back("a run"):
-        return Reactions(**arrays)
+        return replace(Reactions(**arrays), skipped=str(arrays.get("skipped", "")))

@@ -1,7 +1,7 @@
 """One split of one data set, and every run on it."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -22,7 +22,7 @@ from lmf.metrics.top_k import TopK
 from lmf.models.base import Model, Params
 from lmf.models.registry import FLOORS, MODELS, SLIDER_MODEL, make_model
 from lmf.ranking.list_windows import checked_lists, has_validation_lists
-from lmf.ranking.reactions import Reactions
+from lmf.ranking.reactions import REACTIONS, Reactions
 from lmf.runtime.cache import Cache
 from lmf.store import formats
 from lmf.store.ids import digest
@@ -164,8 +164,9 @@ class Study:
     def reactions(self, spec: Spec, stage: Stage, window: int = -1) -> Reactions | None:
         return self._stored(spec, f"{self._part(stage, window)}-reactions", reactions_from)
 
-    def has_reactions(self, spec: Spec, stage: Stage) -> bool:
-        return all(self.reactions(spec, stage, window) for window in self._windows(stage))
+    def has_reactions(self, spec: Spec, stage: Stage, keys: Collection[str] = REACTIONS) -> bool:
+        found = (self.reactions(spec, stage, window) for window in self._windows(stage))
+        return all(one and one.skipped not in keys for one in found)
 
     def compute(
         self,
@@ -217,10 +218,15 @@ class Study:
         notices = [notice for result in results for notice in result.notices]
         return store_lists(self.folder, self.id, lists, trained_on), notices
 
-    def compute_reactions(self, spec: Spec, stage: Stage) -> None:
+    def compute_reactions(
+        self, spec: Spec, stage: Stage, keys: Collection[str] = REACTIONS
+    ) -> None:
+        """Those among the metrics `keys`, unless they are stored."""
         for window in self._windows(stage) if spec.offers("fold_in") else ():
-            if not self.reactions(spec, stage, window):
-                found = measure_reactions(self.model(spec, stage, window), self.fold(stage, window))
+            stored = self.reactions(spec, stage, window)
+            if not stored or stored.skipped in keys:
+                fitted = (self.model(spec, stage, window), self.fold(stage, window))
+                found = measure_reactions(*fitted, keys=REACTIONS if stored else keys)
                 self.save(spec, f"{self._part(stage, window)}-reactions", vars(found))
 
     def model_in_memory(self, spec: Spec, stage: Stage, window: int = -1) -> Model | None:
@@ -237,7 +243,7 @@ class Study:
 
     def measure(self, spec: Spec, stage: Stage, scoring: Scoring, key: str) -> Measured:
         """Pooled over the windows."""
-        if METRICS[key].needs == FOLD_IN and not self.has_reactions(spec, stage):
+        if METRICS[key].needs == FOLD_IN and not self.has_reactions(spec, stage, [key]):
             if spec.model == IMPORTED or spec.variety:
                 return measure_windows(self.top_ks(spec, stage, scoring), key)
             possible = spec.is_outdated or spec.offers("fold_in")

@@ -3,7 +3,9 @@ import pytest
 from scipy.sparse import csr_matrix
 
 import lmf
+from lmf.metrics.scoring import Scoring
 from lmf.ranking.rank import top_items
+from lmf.study import reactions
 from lmf.study.reactions import lists_around
 from tests.tables import interactions, planted_rows
 
@@ -46,3 +48,21 @@ def test_popularity_never_reacts(parts):
     assert figures["metrics"] == {"churn": 0, "responsiveness": 0}
     assert figures["reactions"]["response_events"] is None
     assert figures["reactions"]["churn_reseeded"] == 0
+
+
+@pytest.mark.parametrize(("key", "other"), [("churn", "_feed"), ("responsiveness", "fit_to")])
+def test_one_alone_and_in_small_groups_gives_the_same_figure(parts, key, other, monkeypatch):
+    both = lmf.evaluate("ease", parts, metrics=KEYS)["metrics"]
+    monkeypatch.delattr(reactions, other)
+    monkeypatch.setattr(reactions, "SCORES_AT_ONCE", 240 * 70)
+    assert lmf.evaluate("ease", parts, metrics=[key])["metrics"] == {key: both[key]}
+
+
+def test_a_study_adds_the_other_when_it_is_asked_for(study):
+    spec = study.spec("ease")
+    study.compute_reactions(spec, "validation", ["churn"])
+    assert study.measure(spec, "validation", Scoring(), "churn").value > 0
+    assert study.measure(spec, "validation", Scoring(), "responsiveness").reason == "not measured"
+    assert not study.has_reactions(spec, "validation")
+    study.compute_reactions(spec, "validation", ["responsiveness"])
+    assert all(study.measure(spec, "validation", Scoring(), key).value > 0 for key in KEYS)

@@ -11,10 +11,12 @@ from lmf.models.logistic.penalty import Penalty
 from lmf.models.logistic.side import Side
 from lmf.runtime.blas import single_threaded_blas
 from lmf.runtime.compiled import Doubles
+from lmf.runtime.control import checkpoint
 from lmf.runtime.parallel import blocks, map_blocks
 
 TOLERANCE = 2e-5
 MOST_PASSES = 300
+MANY_ITEMS = 50_000
 # Steps are measured by how far they move the scores, as a root mean square.
 TRUST_RADIUS = 2.0
 # The Hessian is rebuilt after a step longer than this, and only corrected after a shorter one.
@@ -43,6 +45,8 @@ class FoldIn:
             mass = np.minimum(np.asarray(confidence.sum(axis=1)).ravel(), columns)
             start[:, -1] = np.log((mass + FAINT) / self.odds.sum())
         size = max(4, min(50, 2**25 // (width * max(columns, width**2 // 4))))
+        if columns > MANY_ITEMS:  # They overflow the caches, so more users share each pass.
+            size = max(size, min(32, -(-rows // 2)))
         parts = map_blocks(lambda b: self._descend(confidence[b], start[b]), blocks(rows, size))
         return np.vstack([np.empty((0, width)), *parts])
 
@@ -52,6 +56,7 @@ class FoldIn:
         live = np.arange(len(vectors))
         inverse = inverses_here(live)
         for _ in range(MOST_PASSES):
+            checkpoint()
             step = -length[live, None] * np.matvec(inverse[live], gradient[live])
             unsettled = np.abs(step).max(axis=1) > TOLERANCE
             vectors[live[~unsettled]] += step[~unsettled]

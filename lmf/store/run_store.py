@@ -58,9 +58,14 @@ class RunStore:
         return [json.loads(row["record"]) for row in rows]
 
     def add_trial(self, search_id: str, number: int, trial: dict[str, Any]) -> None:
+        """A stored trial with this number stays, unless it failed."""
         with transaction(self._database) as connection:
-            row = (self._split, search_id, number, json.dumps(trial))
-            connection.execute("INSERT OR IGNORE INTO trials VALUES (?, ?, ?, ?)", row)
+            connection.execute(
+                "INSERT INTO trials VALUES (?, ?, ?, ?) ON CONFLICT (split, search, number) DO "
+                "UPDATE SET record = excluded.record "
+                "WHERE json_extract(record, '$.state') = 'failed'",
+                (self._split, search_id, number, json.dumps(trial)),
+            )
 
     def look_at_test(self, run_ids: Iterable[str]) -> None:
         """Count one look, unless all of these runs' test figures were seen before."""

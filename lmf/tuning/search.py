@@ -112,26 +112,36 @@ class Search:
         """
         limit = require_budget(trials, seconds)
         done, started = self.trials(), active_seconds()
-        asked: dict[Task, tuple[Draw, float]] = {}
+        # A failure may have passed, as a lack of memory does, so failed trials are run again.
+        while done and done[-1].state == "failed":
+            done.pop()  # Nothing was learnt from these, so their settings are chosen anew.
+        failed = [number for number, trial in enumerate(done[:limit]) if trial.state == "failed"]
+        first_new = len(done)
+        asked: dict[Task, tuple[int | None, Draw, float]] = {}
 
         def tasks() -> Iterator[Task]:
-            for number in range(len(done), limit):
+            for number in (*failed, *range(first_new, limit)):
                 spent = (active_seconds() - started) / (seconds or np.inf)
                 if spent >= 1 and number:
                     return
                 label = f"{label_of(self.plan.model)}: trial {number + 1}"
                 progress(label + (f" of {trials}" if trials else ""), max(spent, number / limit))
-                draw, params = self._suggest(number, done)
+                if number < first_new:
+                    place, draw, params = number, done[number].draw, done[number].params
+                else:
+                    place, (draw, params) = None, self._suggest(number, done)
                 task = Task(self.study.spec(self.plan.model, params), self._bar(done))
-                asked[task] = (draw, active_seconds())
+                asked[task] = (place, draw, active_seconds())
                 yield task
 
         failure = None
         for task, outcome in runner.run(tasks()):
             failure = failure or (outcome if isinstance(outcome, InputError) else None)
-            draw, began = asked.pop(task)
-            done.append(self._trial(task.spec, draw, outcome, active_seconds() - began))
-            self.study.run_store.add_trial(self.id, len(done), asdict(done[-1]))
+            place, draw, began = asked.pop(task)
+            place = len(done) if place is None else place
+            trial = self._trial(task.spec, draw, outcome, active_seconds() - began)
+            done[place : place + 1] = [trial]
+            self.study.run_store.add_trial(self.id, place + 1, asdict(trial))
         if self.best(done[:limit]) is None:
             raise failure or InputError(done[0].problem)
         return done[:limit]

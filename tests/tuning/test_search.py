@@ -167,3 +167,21 @@ def test_a_search_survives_the_death_of_the_worker_with_the_last_copy_of_the_dat
 def test_a_spent_budget_of_time_still_gives_every_model_one_trial(study):
     winners, _ = tune_all(Runner(study), Scoring(), seconds=1e-9)
     assert [run.trials for run in winners] == [1] * 7
+
+
+def test_trials_that_were_refused_for_memory_are_run_again(study, monkeypatch):
+    search, runner = Search(study, SearchPlan(model="ease")), Runner(study)
+
+    def with_free_memory(*amounts, trials):
+        left = iter(amounts)
+        monkeypatch.setattr("lmf.models.budget.free_memory", lambda: next(left, 10**12))
+        search.run(runner, trials)
+        return [trial.state for trial in search.trials()]
+
+    with pytest.raises(InputError, match="GB is free"):
+        with_free_memory(0, 0, trials=2)
+    assert with_free_memory(10**12, 0, trials=3) == ["finished", "failed", "finished"]
+    before = search.trials()
+    assert with_free_memory(trials=3) == ["finished"] * 3
+    after = search.trials()
+    assert (after[0], after[1].params, after[2]) == (before[0], before[1].params, before[2])

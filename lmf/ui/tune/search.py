@@ -66,7 +66,7 @@ def _controls(study: Study) -> Search | None:
     except InputError as error:
         show_error(error)
         return None
-    done = len(search.trials())
+    done = sum(trial.state != "failed" for trial in search.trials())  # Those are run again.
     if st.session_state.pop(START_SEARCH, False):
         _start(search, trials, seconds)
     running = jobs.is_running(f"search {search.id}")

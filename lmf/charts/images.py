@@ -4,14 +4,15 @@ import hashlib
 import json
 from typing import Any
 
-import vl_convert
-
 from lmf.charts.lettering import TWO_UNITS, UNWRITABLE, lines_of, without, wrap_run_names
+from lmf.charts.renderer import Renderer
 from lmf.charts.style import INK, Figure
+from lmf.errors import InputError
 from lmf.runtime.cache import Cache
 
 WIDTH = 640
 NARROW_BELOW = 500
+RENDERER = Renderer()
 _DRAWN: Cache[bytes, str] = Cache(12, len)
 
 
@@ -20,7 +21,7 @@ def to_svg(figure: Figure, width: int = WIDTH) -> str:
 
 
 def to_png(figure: Figure, width: int = WIDTH) -> bytes:
-    return vl_convert.svg_to_png(to_svg(figure, width), scale=3)
+    return _rendered("svg_to_png", to_svg(figure, width), scale=3)
 
 
 def to_bare_svg(figure: Figure, width: int) -> str:
@@ -28,15 +29,24 @@ def to_bare_svg(figure: Figure, width: int) -> str:
     return _svg(_spec(figure, width, INK) | {"background": None, "padding": _padding(4)})
 
 
+def _rendered(function: str, *arguments: Any, **keywords: Any) -> Any:
+    try:
+        return RENDERER.call(function, *arguments, **keywords)
+    except EOFError as error:
+        raise InputError(str(error)) from error
+
+
 def _svg(spec: dict[str, Any]) -> str:
     text = json.dumps(without(UNWRITABLE, spec))
 
     def draw() -> str:
         try:
-            return vl_convert.vegalite_to_svg(text, allowed_base_urls=[])
+            return _rendered("vegalite_to_svg", text, allowed_base_urls=[])
+        except InputError:
+            raise
         except ValueError:
             plainer = without(TWO_UNITS, json.loads(text))
-            return vl_convert.vegalite_to_svg(plainer, allowed_base_urls=[])
+            return _rendered("vegalite_to_svg", plainer, allowed_base_urls=[])
 
     return _DRAWN.get_or_make(hashlib.sha256(text.encode()).digest(), draw)
 

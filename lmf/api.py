@@ -60,6 +60,7 @@ def read(
 ) -> Interactions:
     """Read a file, a DataFrame or a sample such as "sample:movies". Options: docs/data.md.
 
+    With `query`, `data` is a database's address.
     What was dropped or guessed is told in a DataWarning.
     """
 
@@ -67,9 +68,13 @@ def read(
         return given if given is None or isinstance(given, Readable) else Source.of(given)
 
     chosen, titles, held_out = ReadOptions.from_json(options), readable(items), readable(test)
-    source, own_items = (data, None) if isinstance(data, Readable) else file_and_items(data)
-    titles = own_items if titles is None else titles
+    if chosen.query is not None and not isinstance(data, str | os.PathLike):
+        raise InputError("A query needs a database's address, as text, in place of the data.")
     with progress_bar():
+        source, own_items = (
+            (data, None) if isinstance(data, Readable) else file_and_items(data, chosen.query)
+        )
+        titles = own_items if titles is None else titles
         reading = read_source(source, chosen, items=titles, test=held_out)
     sources = {"data": source, "items": titles, "test": held_out}
     remember_origin(reading, chosen, sources, sample_name(data))

@@ -25,7 +25,7 @@ READING = """--user --item --value --time --event --title --genre --layout --enc
     --items --items-member --test-member --delimiter --header --no-header --skip-rows --decimal
     --date-order --value-kind --low-ratings --event-weight --half-life --min-rating --min-per-user
     --min-per-item --since --until --sample-users --sample-seed --json
-    --price --revenue --segment --config """
+    --price --revenue --segment --config --query --items-encoding --test-encoding """
 RULES = "--only-items --exclude-items "
 SPLITTING = "--test --split --split-seed --cut --horizon --windows --repeats --fallback --folds "
 SPLITTING += RULES
@@ -130,7 +130,7 @@ def test_the_keywords_of_read_and_evaluate():
         """user item value time event title genre layout encoding member items_member test_member
         delimiter header skip_rows decimal date_order value_kind low_ratings event_weights half_life
         min_rating min_per_user min_per_item since until sample_users sample_seed price revenue
-        segment""",
+        segment query items_encoding test_encoding""",
     )
     same(asdict(Scoring()), "k threshold gain low_rated_as_misses min_score similarity novelty")
 

@@ -56,7 +56,7 @@ def evaluate(
 ) -> None:
     """Fit a model to FILE, and give its test figures."""
     stage: Stage = "sample" if validation_sample else "validation" if validation else "test"
-    data = read_sources(sources_of(file, items, test), options).data
+    data = read_sources(sources_of(file, items, test, options.query), options).data
     divided = split_with_notices(data, splitting, stage)
     folds = divided.with_rules(rules_for(data, only_items, exclude_items)).folds(stage)
     print_notices(model.notices(folds[0]))

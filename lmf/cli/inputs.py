@@ -19,9 +19,11 @@ from lmf.store.workspace import Workspace, default_root
 from lmf.study.study import Study
 
 
-def sources_of(file: str, items: Source | None, test: str | None) -> dict[str, Source | None]:
+def sources_of(
+    file: str, items: Source | None, test: str | None, query: str | None = None
+) -> dict[str, Source | None]:
     held_out = None if test is None else Source.of(test)
-    source, own_items = file_and_items(file)
+    source, own_items = file_and_items(file, query)
     return {"data": source, "items": items or own_items, "test": held_out}
 
 
@@ -62,12 +64,14 @@ def open_study(
 ) -> Study:
     """Read FILE into the workspace that the dashboard uses too."""
     place = Workspace(Path(workspace) if workspace else default_root())
-    sources = sources_of(file, items, test)
+    sources = sources_of(file, items, test, options.query)
     reading = read_sources(sources, options)
     divided = split_with_notices(reading.data, splitting, "test", "validation")
     divided = divided.with_rules(rules_for(reading.data, only_items, exclude_items))
     sample = sample_name(file)
-    dataset = place.datasets.add(sample or Path(file).name, reading, options, sources, sample)
+    dataset = place.datasets.add(
+        sample or reading.summary["name"], reading, options, sources, sample
+    )
     return Study.of(place, dataset.id, divided)
 
 

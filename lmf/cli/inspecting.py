@@ -11,6 +11,7 @@ from lmf.cli.reading import reading_options
 from lmf.ingest.detect.roles import MONEY_AND_SEGMENT
 from lmf.ingest.options import ReadOptions
 from lmf.ingest.source import Source
+from lmf.ingest.table import place_words
 
 COUNTS = ("read", "kept", "dropped")
 
@@ -24,7 +25,7 @@ def inspect(
     file: str, test: str | None, as_json: bool, options: ReadOptions, items: Source | None
 ) -> None:
     """Show what was read from FILE, what was guessed, and what was dropped."""
-    summary = read_sources(sources_of(file, items, test), options).summary
+    summary = read_sources(sources_of(file, items, test, options.query), options).summary
     print_result(_public(summary), _lines(summary), as_json)
 
 
@@ -43,7 +44,7 @@ def _lines(summary: dict[str, Any]) -> list[str]:
     facts = {"file": summary["name"], "layout": summary["layout"]}
     for name in ("format", "member", "encoding", "delimiter", "decimal", "date_order"):
         facts[name.replace("_", " ")] = chosen.get(name)
-    facts |= summary["columns"]
+    facts |= {"text": chosen.get("decoded_line"), **summary["columns"]}
     for role, form in (("value", chosen["value_kind"]), ("time", chosen.get("times"))):
         facts[role] = facts[role] and f"{facts[role]} ({form})"
     facts |= {role: (summary["items"] or chosen)[role] for role in ("title", "genre")}
@@ -54,8 +55,8 @@ def _lines(summary: dict[str, Any]) -> list[str]:
         funnel, kept = account["funnel"], account["kept"]
         lines += ["", f"{funnel['rows']:>12,}  rows in {account['name']}"]
         for step in funnel["steps"]:
-            place, number = next(iter(step["examples"][0].items()))
-            lines.append(f"{-step['rows']:>12,}  {step['reason']} (first on {place} {number:,})")
+            place = place_words(step["examples"][0])
+            lines.append(f"{-step['rows']:>12,}  {step['reason']} (first on {place})")
         lines.append(
             f"{kept['pairs']:>12,}  pairs kept, of {kept['users']:,} users "
             f"and {kept['items']:,} items"

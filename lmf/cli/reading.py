@@ -14,6 +14,7 @@ from lmf.ingest.source import Source
 
 # The metavar, the type and the help of each field of ReadOptions that takes one value.
 FLAGS: dict[str, tuple[str | None, type, str]] = {
+    "query": ("SQL", str, "Read the rows of this SELECT. FILE is then a database's address."),
     "user": ("COLUMN", str, "The user's column: a name, or a position from 0."),
     "item": ("COLUMN", str, "The item's column."),
     "value": ("COLUMN", str, "The rating, count or amount; none counts each row once."),
@@ -26,6 +27,8 @@ FLAGS: dict[str, tuple[str | None, type, str]] = {
     "segment": ("COLUMN", str, "A column that groups users, such as their country."),
     "layout": (None, str, "A row an interaction, users × items, or a line a user."),
     "encoding": ("NAME", str, "The text's encoding, such as utf-8 or cp1252."),
+    "items_encoding": ("NAME", str, "The same for --items."),
+    "test_encoding": ("NAME", str, "The same for --test."),
     "member": ("NAME", str, "The file inside a zip, or the sheet of a workbook."),
     "items_member": ("NAME", str, "The same for --items."),
     "test_member": ("NAME", str, "The same for --test."),

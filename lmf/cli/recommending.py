@@ -134,6 +134,6 @@ def _writable(out: str, *inputs: str | None) -> Path:
 
 
 def _everything(file: str, options: ReadOptions, items: Source | None, repeats: str | None) -> Fold:
-    data = read_sources(sources_of(file, items, None), options).data
+    data = read_sources(sources_of(file, items, None, options.query), options).data
     print_notices(repeats_advice(data, repeats))
     return whole_fold(data, repeats)

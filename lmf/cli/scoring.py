@@ -67,7 +67,9 @@ def score(
     if file and train:
         raise InputError("FILE and --train name the same thing. Give just one.")
     if history := file or train:
-        data = read_sources(sources_of(history, items, test), options).data
+        data = read_sources(sources_of(history, items, test, options.query), options).data
+    elif options.query is not None:
+        raise InputError("--query needs a database's address as FILE.")
     elif test:
         reading = read_test_only(Source.of(test), options)
         print_notices(reading.summary["notices"])

@@ -16,6 +16,7 @@ from lmf.ingest.table import Table
 def parse_like(test: Source | pd.DataFrame, train: Parsed, options: ReadOptions) -> Parsed:
     """What the test file leaves open is answered as it was for the training file."""
     options = replace(options, member=options.test_member, skip_rows=None, title=None, genre=None)
+    options = replace(options, encoding=options.test_encoding or options.encoding)
     answers = {"layout": train.table.layout} | train.chosen
     while True:
         try:

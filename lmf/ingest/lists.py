@@ -16,7 +16,7 @@ from lmf.ingest.clean.numbers import read_numbers
 from lmf.ingest.clean.times import read_times
 from lmf.ingest.detect.profiles import profile
 from lmf.ingest.detect.roles import find_roles
-from lmf.ingest.formats.containers import open_table
+from lmf.ingest.formats.containers import fixed_notices, open_table
 from lmf.ingest.list_shapes import PLACE, one_row_an_item
 from lmf.ingest.names import words
 from lmf.ingest.options import NO_COLUMN, AmbiguousInput, ReadOptions
@@ -45,6 +45,10 @@ def read_lists(source: Source | pd.DataFrame) -> pd.DataFrame:
     try:
         return _read(open_table(source, ReadOptions(layout="long")))
     except AmbiguousInput as doubt:
+        if doubt.field == "encoding":
+            raise InputError(
+                "The recommendations are not text in a known encoding. Save them as UTF-8."
+            ) from None
         raise InputError(
             f"In the recommendations: {doubt.question} Save them as one table with the columns "
             "user, item and rank or score, and with plain numbers."
@@ -100,7 +104,7 @@ def _read(table: Table) -> pd.DataFrame:
         notices.append(f"The column {name} is read as a distance: the lowest comes first.")
     frame["score" if kind == "score" else "rank"] = values
     notices += _order_notices(table, rows, frame, lists, orders)
-    frame.attrs["notices"] = notices
+    frame.attrs["notices"] = fixed_notices(table) + notices
     return frame
 
 

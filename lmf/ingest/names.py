@@ -136,6 +136,7 @@ def meaning(name: str) -> Meaning:
         return Meaning("item", 5, is_id=True)
     plain_id = is_id or nouns[-1] in ("uid", "iid", "sku", "asin", "isbn")
     unsure = role in ("user", "item") and not plain_id
+    tier += unsure and "type" in found  # A product type is a group of items.
     doubt = 10 * tier + 2 * unsure + (len(nouns) > 1) + (role == "genre" and is_id)
     return Meaning(role, doubt, is_id, before if role == "title" else None)
 

@@ -41,6 +41,27 @@ CHOICES = {
         "shift": "Shift the scale to start at 1",
     },
 }
+# Any name that Python knows may be given. These are the ones that are offered.
+ENCODINGS = {
+    "utf-8": "Unicode",
+    "utf-16": "Unicode",
+    "cp1252": "Western European",
+    "cp1250": "Central European",
+    "cp1251": "Cyrillic",
+    "cp932": "Japanese, Shift JIS",
+    "cp949": "Korean",
+    "gb18030": "Simplified Chinese, GBK",
+    "cp950": "Traditional Chinese, Big5",
+    "cp1253": "Greek",
+    "cp1254": "Turkish",
+    "cp1255": "Hebrew",
+    "cp1256": "Arabic",
+    "cp874": "Thai",
+    "euc-jp": "Japanese",
+    "koi8-r": "Russian",
+    "mac-roman": "Western European, on old Macs",
+}
+ALL_MEMBERS = "all"
 LARGEST_WEIGHT = 1e9
 
 
@@ -86,6 +107,11 @@ class ReadOptions:
     revenue: Column | None = None
     """A row's total."""
     segment: Column | None = None
+    query: str | None = None
+    """The SQL that gave the rows. It runs once: a workspace keeps a copy of its result."""
+    items_encoding: str | None = None
+    test_encoding: str | None = None
+    """If it is not that of `encoding`."""
 
     def __post_init__(self) -> None:
         for name, choices in CHOICES.items():
@@ -190,3 +216,6 @@ class AmbiguousInput(InputError):
         shown = ", ".join(choices[:12]) + (", …" if len(choices) > 12 else "")
         super().__init__(f"{question} Say which with {flag_of(field)}: {shown}.")
         self.question, self.field, self.choices = question, field, choices
+
+    def reworded(self, question: str, field: str | None = None) -> "AmbiguousInput":
+        return AmbiguousInput(question, field or self.field, self.choices)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lmf.data.events import Rows
-from lmf.errors import InputError, Message
+from lmf.errors import InputError, Message, prefixed, without_flag
 from lmf.ingest.clean.event_types import read_events
 from lmf.ingest.clean.funnel import Funnel
 from lmf.ingest.clean.ids import Ids, id_notices, read_ids
@@ -15,8 +15,9 @@ from lmf.ingest.clean.numbers import read_numbers
 from lmf.ingest.clean.reshape import to_long
 from lmf.ingest.clean.rows import identified_rows
 from lmf.ingest.clean.times import read_clock, read_times
+from lmf.ingest.detect.doubts import require_plausible, tell_of_ignored_columns
 from lmf.ingest.detect.roles import find_roles
-from lmf.ingest.options import NO_COLUMN, ReadOptions
+from lmf.ingest.options import NO_COLUMN, AmbiguousInput, ReadOptions
 from lmf.ingest.table import Table
 from lmf.runtime.control import progress
 
@@ -42,7 +43,19 @@ class Parsed:
 
 
 def parse(opened: Table, options: ReadOptions) -> Parsed:
+    """An error shows how the text was decoded, since a wrong encoding may be its cause."""
+    try:
+        return _parse(opened, options)
+    except InputError as error:
+        doubt = next((n for n in opened.notices if getattr(n, "flag", "") == "--encoding"), None)
+        if doubt is None or isinstance(error, AmbiguousInput):
+            raise
+        raise InputError(prefixed(f"{without_flag(error.message)} ", doubt)) from error
+
+
+def _parse(opened: Table, options: ReadOptions) -> Parsed:
     table, notices = to_long(opened, options)
+    notices = opened.notices + notices
     if not len(table):
         raise InputError("No user in the file has any item.")
     roles = find_roles(table, _for_layout(table, options))
@@ -51,6 +64,8 @@ def parse(opened: Table, options: ReadOptions) -> Parsed:
     users = read_ids(table[shown["user"]])
     progress("Indexing items", 0.3)
     items = read_ids(table[shown["item"]])
+    require_plausible(roles, {"user": users, "item": items}, options)
+    tell_of_ignored_columns(roles, options)
     progress("Sorting rows", 0.5)
     funnel = Funnel(table, shown)
     rows = identified_rows(users, items, funnel)

@@ -16,10 +16,10 @@ from lmf.ingest.assembly import assemble, without_training_pairs
 from lmf.ingest.catalogue import Catalogue, describe, read_catalogue
 from lmf.ingest.formats.containers import open_table
 from lmf.ingest.held_out_file import parse_like
-from lmf.ingest.options import AmbiguousInput, ReadOptions
+from lmf.ingest.options import NO_COLUMN, AmbiguousInput, ReadOptions
 from lmf.ingest.parsing import Parsed, parse
 from lmf.ingest.source import Source
-from lmf.ingest.summary import summarize, summarize_test
+from lmf.ingest.summary import about_second_file, summarize, summarize_test
 from lmf.runtime.control import progress
 
 Readable: TypeAlias = Source | pd.DataFrame
@@ -43,6 +43,10 @@ def read_source(
     if isinstance(source, Source) and source.columns:
         options = options.with_defaults(source.columns)
     opened = open_table(source, options)
+    if options.query:
+        opened = replace(opened, chosen={"format": "SQL query"})
+    if options.layout == "lists":
+        opened = replace(opened, layout="lists")
     parsed = parse(opened, options if items is None else replace(options, title=None, genre=None))
     rules = cleaning.find_rules(parsed, options)
     cleaning.check_options_apply(parsed, options)
@@ -52,7 +56,7 @@ def read_source(
         raise InputError(parsed.funnel.why_empty())
     parts = [training]
     if test is not None:
-        with _naming("test file", "test_member"):
+        with _naming("test file", member="test_member", encoding="test_encoding"):
             held = parse_like(test, parsed, options)
             part = cleaning.held_out_part(held, parsed, rules, options)
             parts.append(without_training_pairs(part, parts[0], uncut))
@@ -85,6 +89,19 @@ def read_test_only(source: Readable, options: ReadOptions = GUESS_ALL) -> Readin
     return Reading(data, {**reading.summary, "notices": notices})
 
 
+def as_first_read(options: ReadOptions, summary: dict[str, Any]) -> ReadOptions:
+    """Options that repeat the guesses in a stored summary, which another release may have made."""
+    weights = {event["event"]: event["weight"] for event in summary["events"]}
+    options = replace(options, event_weights=weights or None)
+    if summary["layout"] != "long":
+        return options
+    if summary["test"]:  # Its layout and its columns are its own, and are guessed again.
+        columns = {role: summary["columns"][role] for role in ("value", "time", "event")}
+        return options.with_defaults({role: name for role, name in columns.items() if name})
+    columns = {role: name or NO_COLUMN for role, name in summary["columns"].items()}
+    return options.with_defaults(columns | {"layout": "long"})
+
+
 def glance(source: Source, options: ReadOptions) -> dict[str, Any] | None:
     """The part of a summary that needs no column roles, to show beside a question or an error.
 
@@ -93,6 +110,8 @@ def glance(source: Source, options: ReadOptions) -> dict[str, Any] | None:
     try:
         table = open_table(source, options)
     except AmbiguousInput as doubt:
+        if doubt.field == "encoding":
+            return {}
         return glance(source, replace(options, layout="long")) if doubt.field == "layout" else None
     except InputError:
         return None if options == GUESS_ALL else {}
@@ -104,13 +123,13 @@ def _name(source: Readable) -> str:
 
 
 @contextmanager
-def _naming(file: str, member_field: str) -> Iterator[None]:
-    """Say which of several files an error is about."""
+def _naming(file: str, **own_fields: str) -> Iterator[None]:
+    """Say which of several files an error is about, and which of its options settles it."""
     try:
         yield
     except AmbiguousInput as doubt:
-        field = member_field if doubt.field == "member" else doubt.field
-        raise AmbiguousInput(f"In the {file}: {doubt.question}", field, doubt.choices) from None
+        question = f"In the {file}: {doubt.question}"
+        raise doubt.reworded(question, own_fields.get(doubt.field)) from None
     except InputError as error:
         raise InputError(prefixed(f"In the {file}: ", error.message)) from error
 
@@ -121,6 +140,12 @@ def _catalogue(
     if items is None:
         title, genre = parsed.columns["title"], parsed.columns["genre"]
         return Catalogue(*describe(parsed.table, parsed.items, title, genre, wanted))
-    with _naming("items file", "items_member"):
-        table = open_table(items, ReadOptions(layout="long", member=options.items_member))
-        return read_catalogue(table, wanted, options)
+    with _naming("items file", member="items_member", encoding="items_encoding"):
+        opening = ReadOptions(
+            layout="long", member=options.items_member, encoding=options.items_encoding
+        )
+        table = open_table(items, opening)
+        found = read_catalogue(table, wanted, options)
+    notices = about_second_file("items", table.notices)
+    about = found.about | {key: table.chosen.get(key) for key in ("encoding", "decoded_line")}
+    return replace(found, about=about, notices=[*notices, *found.notices])

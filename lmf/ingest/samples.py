@@ -4,6 +4,7 @@ import os
 from dataclasses import dataclass
 
 from lmf.errors import require_choice
+from lmf.ingest.formats.database import run_query
 from lmf.ingest.source import Source
 from lmf.paths import APP_ROOT
 
@@ -66,8 +67,12 @@ def sample_name(file: object) -> str | None:
     return names[file.lower()]
 
 
-def file_and_items(file: str | os.PathLike[str]) -> tuple[Source, Source | None]:
-    """What a FILE names. Only a sample comes with a file of items."""
+def file_and_items(
+    file: str | os.PathLike[str], query: str | None = None
+) -> tuple[Source, Source | None]:
+    """What a FILE names: with a query, a database. Only a sample comes with a file of items."""
+    if query is not None:
+        return run_query(file, query), None
     if name := sample_name(file):
         return SAMPLES[name].source, SAMPLES[name].items
     return Source.of(file), None

@@ -1,12 +1,25 @@
-"""What is read: a file on disk, a folder of Parquet files, or the bytes of an upload."""
+"""What is read: a file on disk, a folder of part files, or the bytes of uploads."""
 
+import io
 import os
-from collections.abc import Mapping
+import re
+import zipfile
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
-from lmf.errors import InputError
+from lmf.errors import InputError, Message
 from lmf.ingest import limits
+
+ADDRESS = re.compile(r"(?i)://|(password|pwd)\s*=|^[\w+]{2,}:/?[^\s/@]+@")
+"""Text that may hold a database's password, and so is never repeated."""
+
+PAPERWORK = re.compile(
+    r"(?i)^([._]|readme|licen[cs]e|copying|changelog|thumbs\.db|desktop\.ini|~\$)"
+    r"|manifest(\.json)?$|\.(md|pdf|html?|png|jpe?g|crc)$"
+)
+SEVERAL_UPLOADS = b"The parts of one table"
+"""The comment of the zip archive that holds them."""
 
 
 @dataclass(frozen=True)
@@ -19,15 +32,37 @@ class Source:
 
     @classmethod
     def of(cls, path: str | os.PathLike[str]) -> "Source":
+        if ADDRESS.search(str(path)) and not os.path.exists(path):  # noqa: PTH110
+            sentence = (
+                "That is an address, and not a file. Only the data can come from a database, "
+                "and it needs a query."
+            )
+            raise InputError(Message(sentence, "--query"))
         path = Path(path)
         # Path.is_dir raises on a name that is too long.
-        if os.path.isdir(path) and not parquet_parts(path):  # noqa: PTH112
-            raise InputError(f"{path} is a folder with no Parquet files. Name a file inside it.")
+        if os.path.isdir(path) and not parts_in(path):  # noqa: PTH112
+            raise InputError(f"{path} is a folder with no data files. Name a file, or a subfolder.")
         if not os.access(path, os.F_OK):
             raise InputError(f"The file {path} does not exist.")
         if not os.access(path, os.R_OK):
             raise InputError(f"The file {path} cannot be read: permission is denied.")
         return cls(path.name, path)
+
+    @classmethod
+    def joined(cls, uploads: Sequence["Source"]) -> "Source":
+        """Several files of one table, to be read and stored as one."""
+        uploads = sorted(uploads, key=lambda upload: in_order(upload.name))
+        if len(uploads) == 1:
+            return uploads[0]
+        limits.check_bytes(sum(len(upload.read_bytes()) for upload in uploads))
+        with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
+            archive.comment = SEVERAL_UPLOADS
+            for upload in uploads:
+                name = upload.name
+                while name in archive.NameToInfo:
+                    name += " (again)"
+                archive.writestr(zipfile.ZipInfo(name), upload.read_bytes())
+        return cls(f"{uploads[0].name} and {len(uploads) - 1} more", content.getvalue())
 
     def read_bytes(self) -> bytes:
         if isinstance(self.content, bytes):
@@ -44,12 +79,31 @@ class Source:
         return content
 
 
-def parquet_parts(folder: Path) -> list[Path]:
-    """Its Parquet files, and those in subfolders named as partitions, such as year=2024."""
-    found = []
-    for path in sorted(folder.glob("[!._]*")):
+def in_order(name: str) -> str:
+    """A key that sorts part-2 before part-10."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name)
+
+
+def is_data(name: str) -> bool:
+    """Not a file such as README, _SUCCESS or .part-0.crc."""
+    return not PAPERWORK.search(PurePosixPath(name).name)
+
+
+def require_no_table_log(names: Iterable[str]) -> None:
+    if any(re.search(r"(^|/)(_delta_log|\.hoodie)(/|$)|\.metadata\.json$", n) for n in names):
+        raise InputError(
+            "These are the files of a Delta, Hudi or Iceberg table, and they include rows that "
+            "were deleted. Export the table as plain Parquet."
+        )
+
+
+def parts_in(folder: Path) -> list[Path]:
+    """Its data files, and those in subfolders named as partitions, such as year=2024 or 2024."""
+    found, paths = [], sorted(folder.glob("*"), key=lambda path: in_order(path.name))
+    require_no_table_log(path.name for path in paths)
+    for path in paths:
         if path.is_dir():
-            found += parquet_parts(path) if "=" in path.name else []
-        elif path.suffix == ".parquet":
+            found += parts_in(path) if re.search(r"=|^[\d-]+$", path.name) else []
+        elif path.is_file() and is_data(path.name):
             found.append(path)
     return found

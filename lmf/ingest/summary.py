@@ -1,15 +1,16 @@
 """What was read, guessed and dropped, as plain JSON."""
 
+import re
 from typing import Any
 
 import numpy as np
 
 from lmf.data.events import ValueKind
-from lmf.errors import prefixed
+from lmf.errors import Message, without_flag
 from lmf.ingest.assembly import Part
 from lmf.ingest.detect.roles import MONEY_AND_SEGMENT
 from lmf.ingest.parsing import ROW_ROLES
-from lmf.ingest.table import Table
+from lmf.ingest.table import Table, place_words
 
 FAULTS = ("more cells than columns", "value is not a number", "no value", "no user", "no item")
 
@@ -40,8 +41,19 @@ def summarize_test(name: str, part: Part) -> dict[str, Any]:
         account["notices"].append(
             f"Pairs that are in both files stay in training only: {shared:,}."
         )
-    notices = [prefixed("In the test file: ", notice) for notice in account["notices"]]
+    notices = about_second_file("test", account["notices"])
     return {"name": name, **account, "notices": notices, "chosen": part.parsed.chosen}
+
+
+def about_second_file(role: str, notices: list[str]) -> list[str]:
+    """The test file and the items file have their own flags for the encoding and the member."""
+    return [
+        Message(
+            f"In the {role} file: {without_flag(notice)}",
+            re.sub(r"^--(?=encoding|member)", f"--{role}-", getattr(notice, "flag", "") or ""),
+        )
+        for notice in notices
+    ]
 
 
 def _account(part: Part) -> dict[str, Any]:
@@ -49,10 +61,9 @@ def _account(part: Part) -> dict[str, Any]:
     for step in funnel.steps:
         unreadable = step["reason"] in FAULTS[:2]
         if unreadable or (step["reason"] in FAULTS and step["rows"] > 0.05 * len(funnel.table)):
-            place = funnel.table.place
             notices.append(
                 f"Rows dropped, {step['reason']}: {step['rows']:,} of {len(funnel.table):,}, "
-                f"the first on {place} {step['examples'][0][place]:,}."
+                f"the first on {place_words(step['examples'][0])}."
             )
     return {
         "read": part.parsed.read,

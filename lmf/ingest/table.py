@@ -1,7 +1,9 @@
 """A file's cells, before any of them has a meaning."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from decimal import Decimal
 from functools import cached_property
 from typing import Any, Protocol, TypeAlias
 
@@ -15,6 +17,10 @@ from lmf.errors import InputError
 Cells: TypeAlias = pa.ChunkedArray
 PREVIEW_ROWS, PREVIEW_COLUMNS, PREVIEW_CHARACTERS = 8, 30, 80
 MOST_CHOICES = 300
+
+
+class NoRows(InputError):
+    """Among several files of one table, this is no fault."""
 
 
 class StoredColumn(Protocol):
@@ -43,6 +49,9 @@ class Table:
     """Rows with more cells than there are columns."""
     chosen: dict[str, Any] = field(default_factory=dict)
     """How the file was opened: format, encoding, delimiter and so on."""
+    notices: list[str] = field(default_factory=list)
+    files: dict[int, str] = field(default_factory=dict)
+    """Where several files were joined, their names, by the number of lines before each."""
 
     def __len__(self) -> int:
         return len(self.columns[0]) if self.columns else 0
@@ -64,8 +73,16 @@ class Table:
             rows.astype(np.int64) + self.lines if isinstance(self.lines, int) else self.lines[rows]
         )
 
+    def locate(self, row: int) -> dict[str, Any]:
+        """Such as {"line": 7}, and the file if there are several."""
+        line = int(self.lines_of(np.array([row]))[0])
+        if len(self.files) < 2:
+            return {self.place: line}
+        above = max(count for count in self.files if count < line)
+        return {self.place: line - above, "file": self.files[above]}
+
     def where(self, row: int) -> str:
-        return f"{self.place} {self.lines_of(np.array([row]))[0]:,}"
+        return place_words(self.locate(row))
 
     def cell(self, name: str, row: int) -> str:
         return str(as_text(self.stored(name).slice(row, 1))[0])
@@ -108,6 +125,11 @@ class Table:
         )
 
 
+def place_words(located: dict[str, Any]) -> str:
+    place, number = next(iter(located.items()))
+    return f"{place} {number:,}" + (f" of {located['file']}" if "file" in located else "")
+
+
 def column_names(header: Sequence[str], width: int) -> list[str]:
     """A distinct name for each column. One that has none is called by its position."""
     names: dict[str, None] = {}
@@ -140,7 +162,12 @@ def as_text(cells: Cells | pa.Array) -> pa.Array:
         cells = cells.cast(cells.type.value_type)
     kind = cells.type
     opaque = "binary" in str(kind) or isinstance(kind, pa.BaseExtensionType)
-    if opaque or pa.types.is_floating(kind) or pa.types.is_nested(kind):
+    if (
+        opaque
+        or pa.types.is_floating(kind)
+        or pa.types.is_decimal(kind)
+        or pa.types.is_nested(kind)
+    ):
         cells = pa.array([cell_text(cell) for cell in cells.to_pylist()], pa.large_string())
     text = cells.cast(pa.large_string())
     if isinstance(text, pa.ChunkedArray):
@@ -155,6 +182,8 @@ def cell_text(cell: object) -> str:
         return ""
     if isinstance(cell, float) and cell.is_integer() and abs(cell) < 2**53:
         return str(int(cell))
+    if isinstance(cell, Decimal):
+        return re.sub(r"(\.\d*[1-9])0+$|\.0+$", r"\1", f"{cell:f}")
     if isinstance(cell, bytes):
         text = cell.decode(errors="replace")
         return text if text.isprintable() and "\ufffd" not in text else cell.hex()
@@ -169,6 +198,8 @@ def distinct(cells: Cells) -> tuple[NDArray[np.int32], pa.Array]:
         cells = pa.chunked_array([as_text(cells)])
     if pa.types.is_null(cells.type) or pa.types.is_float16(cells.type) or len(cells) == 0:
         cells = pa.chunked_array([as_text(cells)])
+    if pa.types.is_decimal(cells.type) and cells.type.bit_width < 128:
+        cells = cells.cast(pa.decimal128(38, cells.type.scale))
     encoded = cells.dictionary_encode().combine_chunks()
     texts, codes = as_text(encoded.dictionary), encoded.indices.cast(pa.int32())
     if codes.null_count:

@@ -44,6 +44,9 @@ class ReadKeywords(TypedDict, total=False):
     until: str | None
     sample_users: int | None
     sample_seed: int | None
+    query: str | None
+    items_encoding: str | None
+    test_encoding: str | None
 
 
 class ScoringKeywords(TypedDict, total=False):

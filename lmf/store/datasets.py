@@ -15,9 +15,9 @@ from lmf.data.interactions import Interactions
 from lmf.data.merging import MERGED
 from lmf.errors import InputError
 from lmf.ingest.options import ReadOptions
-from lmf.ingest.reading import Reading, read_source
+from lmf.ingest.reading import Reading, as_first_read, read_source
 from lmf.ingest.samples import SAMPLES
-from lmf.ingest.source import Source, parquet_parts
+from lmf.ingest.source import Source, parts_in
 from lmf.runtime.cache import clear_caches
 from lmf.store.files import atomic_write, explained, transaction
 from lmf.store.formats import (
@@ -180,8 +180,9 @@ class Datasets:
             return load_log(self.folder(dataset_id))
         dataset = self.get(dataset_id)
         files = self.sources(dataset)
+        options = as_first_read(dataset.options, dataset.summary)
         log = read_source(
-            files["data"], dataset.options, items=files.get("items"), test=files.get("test")
+            files["data"], options, items=files.get("items"), test=files.get("test")
         ).data.log
         save_log(self.folder(dataset_id), log)
         return log
@@ -222,11 +223,12 @@ class Datasets:
                 copy.write(whole)
             return [source.name, stored]
         parts, checksum = (
-            parquet_parts(content) if content.is_dir() else [content],
+            parts_in(content) if content.is_dir() else [content],
             hashlib.sha256(),
         )
         with explained(content):
             for part in parts:
+                checksum.update(bytes(part.relative_to(content)) if content.is_dir() else b"")
                 with part.open("rb") as file:
                     hashlib.file_digest(file, lambda: checksum)
             stored = checksum.hexdigest()[:20]

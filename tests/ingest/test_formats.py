@@ -150,7 +150,7 @@ def test_several_members_or_sheets_are_asked_about():
     other = [["user", "item"], ["x", "y"]]
     book = workbook(First=TABLE, Second=other)
     for content, choices in (
-        (zipped({"a.csv": CLEAN, "b.csv": text(other)}), ["a.csv", "b.csv"]),
+        (zipped({"a.csv": CLEAN, "b.csv": text(other)}), ["a.csv", "b.csv", "all"]),
         (book, ["First", "Second"]),
         (zipped({"b.xlsx": book}), ["b.xlsx/First", "b.xlsx/Second"]),
     ):
@@ -172,8 +172,8 @@ def test_several_members_or_sheets_are_asked_about():
         (b"%PDF-1.7\n", "PDF"),
         (bytes(range(256)) * 4, "not a table"),
         ("user\na\nb\n", "only one column"),
-        ("user,rating\na,5\nb,4\n", "No column holds the item"),
-        ("item,rating\na,5\nb,4\n", "No column holds the user"),
+        ("user,rating\na,5\nb,4\n", "No column names items"),
+        ("item,rating\na,5\nb,4\n", "No column names users"),
         ("user,item,rating\na,b,good\n", "rating holds no numbers: line 2 has good"),
         ("user,item,count\na,b,0\n", "value not positive"),
         ('user,item,count\na,b,1\nc,"d,2\ne,f,3\ng,h,4\n', "line 3 is never closed"),
@@ -228,7 +228,8 @@ def test_paths_and_frames_read_alike(tmp_path):
     assert read(FRAME, value="none").kind == "none"
     with pytest.raises(InputError, match="does not exist"):
         Source.of(tmp_path / "absent.csv")
+    (tmp_path / "empty").mkdir()
     with pytest.raises(InputError, match="is a folder"):
-        Source.of(tmp_path)
+        Source.of(tmp_path / "empty")
     with pytest.raises(InputError, match="not colour"):
         read(FRAME, colour="red")

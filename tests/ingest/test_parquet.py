@@ -6,6 +6,7 @@ import pytest
 import lmf
 from lmf.ingest import limits
 from lmf.ingest.formats.parquet import ParquetColumn
+from lmf.ingest.formats.parts import JoinedColumn
 from lmf.ingest.options import ReadOptions
 from lmf.ingest.reading import read_source
 from lmf.ingest.source import Source
@@ -29,8 +30,14 @@ def test_a_folder_gives_the_same_data_as_the_table(folder):
 
 
 def test_only_the_columns_that_are_used_are_loaded(folder, monkeypatch):
-    loaded, load = set(), ParquetColumn.load
-    monkeypatch.setattr(ParquetColumn, "load", lambda self: loaded.add(self.name) or load(self))
+    loaded, load = set(), JoinedColumn.load
+
+    def watched(column):
+        assert all(isinstance(part, ParquetColumn) for part in column.parts)
+        loaded.add(column.parts[0].name)
+        return load(column)
+
+    monkeypatch.setattr(JoinedColumn, "load", watched)
     lmf.read(folder)
     assert loaded == {"user", "item", "quantity", "time"}
 

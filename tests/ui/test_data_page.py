@@ -44,7 +44,7 @@ def test_an_upload_goes_on_show_and_outlasts_a_refresh(app, workspace):
         (b"", "The file is empty"),
         (b"\x89PNG\r\n\x1a\n", "a picture"),
         (b"user\na\nb\n", "only one column"),
-        (b"user,rating\na,1\nb,2\n", "No column holds the item"),
+        (b"user,rating\na,1\nb,2\n", "No column names items"),
         (b"user,item\na,x\nb,y\n", "Every user has only one item"),
     ],
 )

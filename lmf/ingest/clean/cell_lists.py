@@ -26,8 +26,8 @@ def cell_separator(cells: list[str], *, expected: bool = False) -> str | None:
         return None
     bracketed = is_bracketed(cells)
     for mark in ",|; " if bracketed else "|;, ":
-        lists = [[part.strip(WRAPPING) for part in cell.split(mark)] for cell in cells]
-        parts = [part for one in lists for part in one if part]
+        lists = [[bare for p in cell.split(mark) if (bare := p.strip(WRAPPING))] for cell in cells]
+        parts = [part for one in lists for part in one]
         # Titles hold commas and spaces too, so those separate only codes.
         coded = mark in "|;" or all(re.fullmatch(r"\S*\d\S*", part) for part in parts)
         varies = len(set(map(len, lists))) > 1 and max(map(len, lists)) > 2

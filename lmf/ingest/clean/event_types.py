@@ -17,11 +17,13 @@ PURCHASE, RETURN = 5.0, -5.0
 # The first pattern that fits decides, so remove_from_cart is no cart event.
 USUAL_WEIGHTS = (
     (r"return|refund|cancel|반품|취소|환불", RETURN),
-    (r"remove|delete|dislike|unlike|skip|impression", 0.0),
+    (r"remove|delete|dislike|unlike|skip|impression|\bun(fav|follow|save|subscribe)", 0.0),
+    (r"\b(thumbs? ?|vote ?)?down(vote|\b)|\bhid(e|den)\b|\bnot? |negative|싫어요", 0.0),
     (r"purchase|buy|bought|order|transaction|\bpaid|구매|결제", PURCHASE),
     (r"cart|basket|checkout|장바구니", 3.0),
     (r"wish|\bfav|\blike|bookmark|\bsave|share|찜", 2.0),
     (r"view|click|\bpv\b|\bplay|watch|listen|\bread|visit|detail|조회|클릭", 1.0),
+    (r"^(thumbs? ?|vote ?)?up(vote|$)|positive|좋아요", 1.0),
 )
 
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from lmf.data.events import Ledger
 from lmf.data.merging import MERGED
-from lmf.ingest.table import Table, shorten
+from lmf.ingest.table import Table, place_words, shorten
 
 EXAMPLES = 5
 
@@ -26,9 +26,9 @@ class Funnel(Ledger):
             return
         first = np.sort(np.partition(rows, min(EXAMPLES, len(rows)) - 1)[:EXAMPLES])
         examples = [
-            {self.table.place: int(line)}
+            self.table.locate(row)
             | {role: shorten(self.table.cell(name, row)) for role, name in self.shown.items()}
-            for row, line in zip(first.tolist(), self.table.lines_of(first), strict=True)
+            for row in first.tolist()
         ]
         left = self.left - len(rows)
         self.steps.append({"reason": reason, "rows": len(rows), "left": left, "examples": examples})
@@ -43,8 +43,7 @@ class Funnel(Ledger):
 
     def why_empty(self) -> str:
         reasons = [
-            f"{step['reason']} ({step['rows']:,}, first on {self.table.place} "
-            f"{step['examples'][0][self.table.place]:,})"
+            f"{step['reason']} ({step['rows']:,}, first on {place_words(step['examples'][0])})"
             for step in self.steps
             if step["reason"] != MERGED
         ]

@@ -26,6 +26,8 @@ class Numbers:
 
 def read_numbers(table: Table, name: str, decimal: str | None) -> Numbers:
     cells = table[name]
+    if pa.types.is_decimal(cells.type):  # Arrow's direct cast does not give the nearest float.
+        cells = cells.cast(pa.string()).cast(pa.float64())
     if pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type):
         values = cells.cast(pa.float64(), safe=False).to_numpy()
         return Numbers(np.where(np.abs(values) < LARGEST, values, np.nan), np.isnan(values), None)

@@ -7,16 +7,17 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from lmf.errors import InputError
+from lmf.errors import InputError, Message
 from lmf.ingest import limits
 from lmf.ingest.cells import MARKS, is_missing, is_number
+from lmf.ingest.clean.cell_lists import cell_separator, is_bracketed, split_cells
 from lmf.ingest.names import meaning
 from lmf.ingest.options import ReadOptions
 from lmf.ingest.sparse import SparseColumn
 from lmf.ingest.table import Cells, Table, as_text, distinct, is_list, listed, matches, text_column
 from lmf.runtime.control import checkpoint
 
-BYTES_PER_CELL = 8
+BYTES_PER_CELL, WIDEST_SURVEY = 8, 300
 ZERO = r"(?i)^(-?0+([.,]0*)?|false|no|n)$"
 TOTALS = ("total", "totals", "grand total", "sum", "summe", "gesamt", "합계", "총계")
 
@@ -25,8 +26,8 @@ def to_long(table: Table, options: ReadOptions) -> tuple[Table, list[str]]:
     """The long table, and notices about what did not go into it."""
     if table.layout == "wide":
         return _melt(table, options)
-    if table.layout == "lists":
-        return _explode(table)
+    if "lists" in (table.layout, options.layout):
+        return _explode(_with_cells_split(table))
     return table, []
 
 
@@ -54,15 +55,49 @@ def _idle(table: Table, rows: NDArray[np.integer], users: Cells, noun: str = "us
     ]
 
 
+def _with_cells_split(table: Table) -> Table:
+    """Text such as a|b|c becomes a list: in the items' column, and wherever it is in brackets."""
+    if any(is_list(column) for column in table.columns):
+        return table
+    heads = zip(table.names, zip(*table.head(200, WIDEST_SURVEY), strict=True), strict=False)
+    found = {
+        name: (separator, is_bracketed(list(filter(None, cells))))
+        for name, cells in heads
+        if (separator := cell_separator(list(cells), expected=True))
+    }
+    items = min(found, key=_unlike_items, default=None)
+    columns = [
+        split_cells(table[name], found[name][0])
+        if name == items or found.get(name, (0, 0))[1]
+        else column
+        for name, column in zip(table.names, table.columns, strict=True)
+    ]
+    return replace(table, columns=columns, layout="lists")
+
+
+def _unlike_items(name: str) -> tuple[bool, bool]:
+    return meaning(name).role != "item", meaning(name).role not in (None, "user")
+
+
 def _explode(table: Table) -> tuple[Table, list[str]]:
     lists = [name for name in table.names if is_list(table.stored(name))]
     if not lists:
         raise InputError("No column holds lists of items, so the layout is not lists.")
-    items = min(lists, key=lambda name: meaning(name).role != "item")
+    items = min(lists, key=_unlike_items)
     lengths = pc.list_value_length(table[items]).fill_null(0).to_numpy()
     limits.check_rows(int(lengths.sum()))
     _check_grid(table, int(lengths.sum()))
     rows = np.repeat(np.arange(len(table), dtype=np.int32), lengths)
+    notices = []
+    if _starts_with_lengths(table, lengths):
+        table = replace(table, columns=[pa.chunked_array([np.arange(len(table))]), table[items]])
+        notices.append(
+            Message(
+                "Each line starts with the number of its items, so each line is one user, numbered "
+                "from 0. If the first column holds users, choose the long layout.",
+                "--layout long",
+            )
+        )
     columns = {}
     for name in table.names:
         checkpoint()
@@ -73,7 +108,13 @@ def _explode(table: Table) -> tuple[Table, list[str]]:
             columns[name] = _spread(cells, rows)
     flat = pa.table(columns).flatten()
     long = replace(table, names=flat.column_names, columns=flat.columns, lines=table.lines_of(rows))
-    return long, _idle(table, rows, table[table.names[0]])
+    return long, notices + _idle(table, rows, table[table.names[0]])
+
+
+def _starts_with_lengths(table: Table, lengths: NDArray[np.integer]) -> bool:
+    if table.names != ["user", "item"] or len(np.unique(lengths)) in (1, len(lengths)):
+        return False
+    return bool(as_text(table["user"]).equals(as_text(pa.array(lengths))))
 
 
 def _melt(table: Table, options: ReadOptions) -> tuple[Table, list[str]]:
@@ -123,7 +164,10 @@ def _melt(table: Table, options: ReadOptions) -> tuple[Table, list[str]]:
     if others:
         notices.append(f"Columns of text or totals are left out: {listed(others)}.")
     if key is None:
-        notices.append("No column holds ids, so each row is a user, numbered from 0.")
+        sentence = (
+            "No column holds ids, so each row is a user, numbered from 0. If one does, choose it."
+        )
+        notices.append(Message(sentence, "--user 0"))
     long = replace(
         table,
         names=["user", "item", "value"],

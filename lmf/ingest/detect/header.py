@@ -8,13 +8,12 @@ from itertools import islice
 from statistics import median
 from typing import Any
 
-from lmf.errors import InputError
 from lmf.ingest import limits
 from lmf.ingest.cells import is_figure, is_missing, is_number
-from lmf.ingest.detect.layouts import is_lists, is_wide, item_separator
+from lmf.ingest.detect.layouts import has_column_of_lists, is_lists, is_wide, item_separator
 from lmf.ingest.names import meaning
 from lmf.ingest.options import ReadOptions
-from lmf.ingest.table import column_names
+from lmf.ingest.table import NoRows, column_names
 
 Record = tuple[int, list[str]]
 """A row's line number and its cells."""
@@ -35,6 +34,8 @@ class Shape:
     row_width: int
     """How many cells most rows have, empty ones at the end included."""
     item_separator: str | None = None
+    header_width: int = 0
+    """How many cells the header has, unnamed ones at the end included."""
 
     @property
     def chosen(self) -> dict[str, Any]:
@@ -46,7 +47,7 @@ def find_shape(records: Iterator[Record], options: ReadOptions) -> Shape:
     filled = (row for row in records if row[0] > skipped and any(map(str.strip, row[1])))
     head = first_records(islice(filled, HEAD_RECORDS), HEAD_CELLS)
     if not head:
-        raise InputError("The file has no rows.")
+        raise NoRows("The file has no rows.")
     for line, cells in head:
         limits.check_row_cells(len(cells), line)
     rows = [_trimmed(cells) for _, cells in head]
@@ -61,13 +62,15 @@ def find_shape(records: Iterator[Record], options: ReadOptions) -> Shape:
     if body and header[:1] == ["#"] and len(header) == len(body[0]) + 1:
         header = header[1:]
     if not body:
-        raise InputError("The file has a header but no rows below it.")
+        raise NoRows("The file has a header but no rows below it.")
 
     separator = item_separator(header, body, asked=options.layout == "lists")
     layout = options.layout
     roles_given = options.item is not None
     if layout is None and not roles_given and (separator or is_lists(header, body)):
         layout = "lists"
+    elif layout == "lists" and len(header) > 2 and has_column_of_lists(body):
+        layout = "long"  # Its columns are kept, and the lists are split once they are read.
     lengths = Counter(map(len, body))
     width = len(header) or max(
         n for n, count in lengths.items() if count * 10 >= max(lengths.values())
@@ -80,9 +83,14 @@ def find_shape(records: Iterator[Record], options: ReadOptions) -> Shape:
         layout = "wide" if not roles_given and is_wide(header, body) else "long"
     if layout == "wide" and not has_header:
         width = max(len(cells) for _, cells in head[first:])
+    header_width = len(head[top][1]) if has_header and layout == "long" else 0
+    if header_width > width:
+        width = max(width, *(len(row) for row in body if len(row) <= header_width), 0)
+        limits.check_columns(width)
     row_width = Counter(len(cells) for _, cells in head[first:]).most_common(1)[0][0]
     names = [] if layout == "lists" else column_names(header, width)
-    return Shape(names, layout, has_header, head[top][0] - 1, head[first][0], row_width, separator)
+    lines = head[top][0] - 1, head[first][0]
+    return Shape(names, layout, has_header, *lines, row_width, separator, header_width)
 
 
 def first_records(records: Iterator[Record], cells: int, width: int = 1) -> list[Record]:

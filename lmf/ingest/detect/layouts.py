@@ -1,8 +1,10 @@
 """Telling a wide table, or one line a user, from a long table by the first rows."""
 
 import re
+from itertools import zip_longest
 
 from lmf.ingest.cells import MARKS, is_date, is_missing, is_number
+from lmf.ingest.clean.cell_lists import cell_separator, is_bracketed
 from lmf.ingest.names import meaning
 from lmf.ingest.options import AmbiguousInput
 
@@ -22,7 +24,7 @@ def item_separator(header: list[str], body: TextRows, *, asked: bool) -> str | N
     if max(map(len, body)) != 2 or not (asked or _one_row_each(body)):
         return None
     cells = [row[1] for row in body if len(row) == 2]
-    plural = len(header) == 2 and bool(PLURAL.search(header[1]))
+    plural = len(header) == 2 and (bool(PLURAL.search(header[1])) or is_bracketed(cells))
     if header and not plural and not asked:
         return None
     for separator in "|;, ":
@@ -33,8 +35,15 @@ def item_separator(header: list[str], body: TextRows, *, asked: bool) -> str | N
     return None
 
 
+def has_column_of_lists(body: TextRows) -> bool:
+    columns = zip_longest(*(row[:WIDEST_SURVEY] for row in body), fillvalue="")
+    return any(cell_separator(list(cells), expected=True) for cells in columns)
+
+
 def is_lists(header: list[str], body: TextRows) -> bool:
     lengths = {len(row) for row in body}
+    if not header and len(lengths) > 1 and all(row[0] == str(len(row) - 1) for row in body):
+        return True
     if len(header) > 2 or max(lengths) < 3 or len(body) < 2 or not _one_row_each(body):
         return False
     tails = [row[1:WIDEST_SURVEY] for row in body]

@@ -79,6 +79,17 @@ class Profile:
         return self._mostly(sum(cell in known for cell in self.cells))
 
     @property
+    def filled(self) -> float:
+        return len(self.cells) / max(len(self.sample), 1)
+
+    @property
+    def is_flag(self) -> bool:
+        """Yes and no, in any spelling, with at least one no."""
+        if self.variety > 4 or not self.is_numeric:
+            return False
+        return set(self.numbers) <= {-1, 0, 1} and bool(self.numbers.min() < 1)
+
+    @property
     def is_prose(self) -> bool:
         return self._mostly(sum(" " in cell for cell in self.cells), 0.3) and not self.is_date
 

@@ -1,10 +1,14 @@
 """Which column is the user, the item, the value, the time and the event."""
 
+import re
+import shlex
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from lmf.errors import InputError, Message
+from lmf.ingest.clean.event_types import usual_weight
 from lmf.ingest.detect.profiles import Profile, profile
+from lmf.ingest.names import words
 from lmf.ingest.options import NO_COLUMN, ROLES, AmbiguousInput, ReadOptions
 from lmf.ingest.table import MOST_CHOICES, Table, listed
 
@@ -24,9 +28,13 @@ class Roles:
     clock: str | None = None
     """A column of times of day that completes a column of dates."""
     notices: list[str] = field(default_factory=list)
+    profiles: dict[str, Profile] = field(default_factory=dict)
+    """By role."""
 
     def assign(self, role: str, column: Profile | None) -> None:
         self.columns[role] = column.name if column else None
+        if column:
+            self.profiles[role] = column
         if column in self.free:
             self.free.remove(column)
 
@@ -35,6 +43,15 @@ class Roles:
         found = [c for c in self.free if c.named.role == role and any(c.sample) and fits(c)]
         least = min((column.named.doubt for column in found), default=0)
         return [column for column in found if column.named.doubt == least]
+
+    def tell(self, sentence: str, **alternative: Profile | str) -> None:
+        """A notice about a guess, with the flags that give the other reading."""
+        flags = [f"--{role} {self._typed(column)}" for role, column in alternative.items()]
+        self.notices.append(Message(sentence, " ".join(flags)))
+
+    def _typed(self, column: Profile | str) -> str:
+        name = column if isinstance(column, str) else column.name
+        return shlex.quote(name if self.table.has_header else name.removeprefix("column "))
 
     def unnamed(self) -> list[Profile]:
         """The free columns that only their contents can place. Thousands are not looked into."""
@@ -58,10 +75,11 @@ def find_roles(table: Table, options: ReadOptions) -> Roles:
     _ids_by_contents(roles)
     if "value" not in roles.columns:
         roles.assign("value", _find_value(roles))
-    for role in ("title", "genre"):
-        if role not in roles.columns:
-            found = roles.named(role, lambda column: not column.is_numeric)
-            roles.assign(role, found[0] if found else None)
+    if "title" not in roles.columns:
+        roles.assign("title", _find_title(roles))
+    if "genre" not in roles.columns:
+        found = roles.named("genre", lambda column: not column.is_numeric)
+        roles.assign("genre", found[0] if found else None)
     for role in MONEY_AND_SEGMENT:
         roles.columns.setdefault(role, None)
     return roles
@@ -104,12 +122,58 @@ def _id_by_name(roles: Roles, role: str) -> None:
     if not all(found[0].mirrors(other) for other in found[1:]):
         raise _ask(role, found)
     roles.assign(role, found[0])
-    if role == "user" and found[0].named.doubt >= 2 * WEAK_DOUBT:
-        roles.notices.append(f"No column names users, so each visit ({found[0].name}) is one.")
+    if found[0].filled < 0.5 and (fuller := _fuller_ids(roles, role)):
+        raise AmbiguousInput(
+            f"The column {found[0].name} is blank in about {1 - found[0].filled:.0%} of the rows, "
+            f"and those would be dropped. {fuller[0].name} is filled, and could be the {role}.",
+            role,
+            [column.name for column in [*fuller, found[0]]],
+        )
+    if (
+        role == "user"
+        and found[0].named.doubt >= 2 * WEAK_DOUBT
+        and "type" not in words(found[0].name)
+    ):
+        roles.tell(
+            f"No column names users, so each visit ({found[0].name}) is one. If a column does hold "
+            "users, choose it.",
+            user="COLUMN",
+        )
+
+
+def _fuller_ids(roles: Roles, role: str) -> list[Profile]:
+    """Such as user_pseudo_id or anonymous_id, beside a user_id that only members have."""
+    found = [
+        c
+        for c in roles.free
+        if role in (c.named.role, c.named.label_of)
+        or (role == "user" and c.named.is_id and not c.named.role)
+    ]
+    return [column for column in found if column.filled > 0.9 and not column.is_constant]
+
+
+def _find_title(roles: Roles) -> Profile | None:
+    """A title goes with the item. The name of an order or of a customer does not."""
+    fits: dict[Profile, float] = {}
+    for column in roles.free:
+        if column.named.role == "title" and column.cells and not column.is_numeric:
+            both = zip(roles.profiles["item"].sample, column.sample, strict=True)
+            pairs = {(item, title) for item, title in both if item and title}
+            fits[column] = min(map(len, map(set, zip(*pairs, strict=True))), default=0) / max(
+                len(pairs), 1
+            )
+    best = max(fits.values(), default=0)
+    found = roles.named("title", lambda column: fits.get(column, -1) >= 0.9 * best)
+    is_stray = bool(found) and best <= 0.5 and words(found[0].name) == ["name"]
+    return found[0] if found and not is_stray else None
 
 
 def _find_time(roles: Roles) -> Profile | None:
-    found = roles.named("time", lambda c: c.is_date or c.is_epoch)
+    dated = [c for c in roles.free if c.named.role == "time" and (c.is_date or c.is_epoch)]
+    fullest = max((column.filled for column in dated), default=0)
+    found = roles.named("time", lambda c: c in dated and c.filled >= 0.8 * fullest)
+    found.sort(key=lambda column: -column.filled)
+    passed_over = [column for column in dated if column.filled < 0.8 * fullest]
     found = found or roles.named("time", lambda c: c.is_numeric and c.named.doubt < 2 * WEAK_DOUBT)
     found = found or [column for column in roles.unnamed() if column.is_date]
     if not found:
@@ -121,11 +185,14 @@ def _find_time(roles: Roles) -> Profile | None:
     if not found:
         unread = roles.named("time", lambda column: column.named.doubt < 2 * WEAK_DOUBT)
         if unread:
-            roles.notices.append(f"The column {unread[0].name} holds no dates, so it is not used.")
+            sentence = f"The column {unread[0].name} seems to hold no dates, so it is not used."
+            roles.tell(f"{sentence} If it does, choose it as the time.", time=unread[0])
         return None
-    if len(found) > 1:
-        others_named = listed([column.name for column in found[1:]])
-        roles.notices.append(f"Times come from {found[0].name}, and not from {others_named}.")
+    if others := found[1:] + passed_over:
+        names = listed([column.name for column in others])
+        roles.tell(
+            f"Times come from {found[0].name}. You can choose {names} instead.", time=others[0]
+        )
     if found[0].is_date and not any(
         ":" in cell.removesuffix("00:00:00") for cell in found[0].cells
     ):
@@ -139,6 +206,12 @@ def _find_event(roles: Roles) -> Profile | None:
     found = [c for c in found if not c.is_numeric or "type" in c.name.lower()]
     missing = len({"user", "item"} - set(roles.columns))
     found = found or [column for column in roles.unnamed()[missing:] if column.is_event]
+    if not found and (
+        found := roles.named("value", lambda c: c.is_event)
+        or roles.named("rating", lambda c: c.is_event)
+    ):
+        sentence = f"The column {found[0].name} is read as event types, each with its own weight."
+        roles.tell(f"{sentence} To count every row alike, choose no event.", event=NO_COLUMN)
     return found[0] if found else None
 
 
@@ -147,6 +220,10 @@ def _ids_by_contents(roles: Roles) -> None:
     if not missing:
         return
     found = [column for column in roles.unnamed() if column.could_be_id]
+    if roles.table.has_header and len(missing) == 1:
+        found = [c for c in found if c.named.is_id or c.name == "column 0" or not c.is_flag]
+        if missing == ["user"] and roles.named("order") and not any(c.named.is_id for c in found):
+            raise _missing(roles, "user")
     for spare in (
         lambda column: column.is_constant and len(column.cells) > 10,
         lambda column: column.is_row_number and len(roles.table.names) > 3,
@@ -170,7 +247,12 @@ def _ids_by_contents(roles: Roles) -> None:
     for role, column in zip(missing, chosen, strict=True):
         roles.assign(role, column)
     taken = " and ".join(f"{roles.columns[role]} as the {role}" for role in missing)
-    roles.notices.append(f"No name says which column is which, so this reads {taken}.")
+    sentence = f"No name says which column is which, so this reads {taken}."
+    if len(missing) == 2:
+        roles.tell(f"{sentence} They may be the other way round.", user=chosen[1], item=chosen[0])
+    else:
+        other = {missing[0]: rest[0] if rest else "COLUMN"}
+        roles.tell(f"{sentence} You can choose another column.", **other)
 
 
 def _missing(roles: Roles, role: str) -> InputError:
@@ -179,11 +261,11 @@ def _missing(roles: Roles, role: str) -> InputError:
         return AmbiguousInput(
             "No column names users. An order number can stand in, making each order one user.",
             "user",
-            [column.name for column in orders],
+            [c.name for c in orders + [c for c in roles.free[:MOST_CHOICES] if c not in orders]],
         )
     return InputError(
         Message(
-            f"No column holds the {role}. The columns are {listed(roles.table.names)}; "
+            f"No column names {role}s. The columns are {listed(roles.table.names)}; "
             f"if one of them does, choose it as the {role}.",
             f"--{role}",
         )
@@ -207,17 +289,42 @@ def _find_value(roles: Roles) -> Profile | None:
         c for c in roles.unnamed() if c.is_measure and not c.named.is_id and not c.is_row_number
     ]
     found = [column for column in found if column.name != roles.columns.get("segment")]
+    flags = [column for column in found if column.is_flag and roles.table.has_header]
+    found = [c for c in found if c not in flags or not marks_refusals(c)]
     found = [column for column in found if not column.is_constant] or [
         column for column in found if column.numbers[0] > 0
     ]
     if len(found) > 1 and not roles.table.has_header:
         raise _ask("value", found, NO_COLUMN)
     alone = all(column in found or column.is_row_number for column in roles.unnamed())
-    if len(found) == 1 and (alone or not roles.table.has_header):
+    is_taken = len(found) == 1 and (not roles.table.has_header or (alone and found[0].filled > 0.5))
+    doubtful = [c for c in found if c in flags and (outcome(c) or is_taken)]
+    if doubtful and not (is_taken and outcome(found[0]) in (1, 2)) and not roles.columns["event"]:
+        raise AmbiguousInput(
+            f"Rows where {doubtful[0].name} is 0 or false may be no interactions. Choose such a "
+            "column as the value to drop those rows, or none to count every row.",
+            "value",
+            [*(column.name for column in doubtful), NO_COLUMN],
+        )
+    if is_taken and not (doubtful and roles.columns["event"]):
         if roles.table.has_header:
-            roles.notices.append(f"The column {found[0].name} is taken as the value.")
+            sentence = f"The column {found[0].name} is taken as the value."
+            roles.tell(f"{sentence} To count every row once, choose no value.", value=NO_COLUMN)
         return found[0]
     if found:
         names = listed([column.name for column in found])
-        roles.notices.append(f"Every row counts once. To weigh rows, choose a value from {names}.")
+        roles.tell(
+            f"Every row counts once. To weigh rows, choose a value from {names}.", value=found[0]
+        )
     return None
+
+
+def outcome(column: Profile) -> float | None:
+    """The usual weight of the event that a column such as is_click or skipped is named after."""
+    name = " ".join(words(column.name))
+    return 1.0 if re.search(r"target|response|conver|accept|^y$", name) else usual_weight(name)
+
+
+def marks_refusals(column: Profile) -> bool:
+    weight = outcome(column)
+    return weight is not None and weight <= 0

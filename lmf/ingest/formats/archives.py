@@ -1,10 +1,11 @@
-"""Compressed files and zip archives, unpacked within the limit."""
+"""Compressed files, and zip and tar archives, unpacked within the limit."""
 
 import bz2
 import gzip
 import io
 import lzma
 import re
+import tarfile
 import zipfile
 import zlib
 from collections.abc import Callable
@@ -14,7 +15,8 @@ from typing import Any
 
 from lmf.errors import InputError
 from lmf.ingest import limits
-from lmf.ingest.options import AmbiguousInput
+from lmf.ingest.options import ALL_MEMBERS, AmbiguousInput
+from lmf.ingest.source import SEVERAL_UPLOADS, Source, in_order, is_data, require_no_table_log
 from lmf.ingest.table import listed
 from lmf.runtime.control import progress
 
@@ -23,9 +25,18 @@ COMPRESSIONS: dict[bytes, Callable[..., Any]] = {
     rb"BZh\d1AY": bz2.open,
     b"\xfd7zXZ": lzma.open,
 }
-DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, NotImplementedError)
+DAMAGE = (
+    OSError,
+    EOFError,
+    zlib.error,
+    lzma.LZMAError,
+    zipfile.BadZipFile,
+    tarfile.TarError,
+    NotImplementedError,
+)
 WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
-PAPERWORK = re.compile(r"(?i)^(readme|licen[cs]e|copying|changelog)|\.(md|pdf|html?|png|jpe?g)$")
+# What differs between the names of the parts of one table: numbers, dates and random ids.
+NUMBERING = re.compile(r"(?i)=[^/]*/|[\da-f-]{8,}|\d+")
 DEEPEST_NESTING = 4
 STEP_BYTES = 2**25
 
@@ -38,6 +49,8 @@ class Unpacked:
     sheet: str | None = None
     """What is left of the member asked for, to be looked up in a workbook."""
     is_workbook: bool = False
+    parts: tuple[Source, ...] = ()
+    """In place of the content, where the archive holds several files of one table."""
 
 
 def unpack(content: bytes, member: str | None) -> Unpacked:
@@ -45,7 +58,7 @@ def unpack(content: bytes, member: str | None) -> Unpacked:
     try:
         for _ in range(DEEPEST_NESTING):
             inner = _open_layer(found)
-            if inner is found or inner.is_workbook:
+            if inner is found or inner.is_workbook or inner.parts:
                 return inner
             found = inner
     except InputError:
@@ -78,6 +91,10 @@ def _open_layer(found: Unpacked) -> Unpacked:
     if found.content.startswith((b"PK\x03\x04", b"PK\x05\x06")):
         with zipfile.ZipFile(io.BytesIO(found.content)) as archive:
             return _open_zip(archive, found)
+    if re.match(rb"(?s).{257}ustar[\0 ]", found.content):
+        with tarfile.open(fileobj=io.BytesIO(found.content), mode="r:") as tar:
+            sizes = {entry.name: entry.size for entry in tar if entry.isfile()}
+            return _open_members(sizes, tar.extractfile, found)
     if found.content.startswith(b"\xd0\xcf\x11\xe0"):
         return replace(found, is_workbook=True)
     return found
@@ -87,25 +104,47 @@ def _open_zip(archive: zipfile.ZipFile, found: Unpacked) -> Unpacked:
     if WORKBOOK_PARTS & set(archive.namelist()):
         limits.check_bytes(sum(entry.file_size for entry in archive.infolist()))
         return replace(found, is_workbook=True)
-    names = [
-        name
-        for name in archive.namelist()
-        if not name.endswith("/") and not PurePosixPath(name).name.startswith(".")
-    ]
+    sizes = {entry.filename: entry.file_size for entry in archive.infolist() if not entry.is_dir()}
+
+    def open_member(name: str) -> Any:
+        if archive.getinfo(name).flag_bits & 1:
+            raise InputError(f"{name} is protected by a password. Unpack it first.")
+        return archive.open(name)
+
+    return _open_members(sizes, open_member, found, archive.comment == SEVERAL_UPLOADS)
+
+
+def _open_members(
+    sizes: dict[str, int], opener: Callable[[str], Any], found: Unpacked, are_parts: bool = False
+) -> Unpacked:
+    def read(name: str) -> bytes:
+        limits.check_bytes(sizes[name])
+        with opener(name) as stream:
+            return _read_within_limit(stream)
+
+    names = [name for name in sizes if not PurePosixPath(name).name.startswith(".")]
     if not names:
-        raise InputError("The zip archive holds no files.")
-    # A sheet of a workbook inside an archive is written as book.xlsx/Sheet1.
+        raise InputError("The archive holds no files.")
     asked, sheet = found.sheet, None
+    likely = list(filter(is_data, names))
+    are_numbered = len({NUMBERING.sub("", name) for name in likely}) == 1 < len(likely)
+    wants_all = asked == ALL_MEMBERS and asked not in names
+    if likely and (are_parts or wants_all or (asked is None and are_numbered)):
+        require_no_table_log(sizes)
+        limits.check_bytes(sum(sizes[name] for name in likely))
+        parts = tuple(Source(name, read(name)) for name in sorted(likely, key=in_order))
+        if are_parts:
+            return Unpacked(b"", sheet=asked, parts=parts)
+        return Unpacked(b"", ALL_MEMBERS, (ALL_MEMBERS, *names), parts=parts)
+    # A sheet of a workbook inside an archive is written as book.xlsx/Sheet1.
     for name in names:
         if asked and asked.startswith(f"{name}/"):
             asked, sheet = name, asked.removeprefix(f"{name}/")
-    likely = [name for name in names if not PAPERWORK.search(PurePosixPath(name).name)]
-    entry = archive.getinfo(choose_member(names, likely, asked, "file"))
-    if entry.flag_bits & 1:
-        raise InputError(f"{entry.filename} is protected by a password. Unpack it first.")
-    limits.check_bytes(entry.file_size)
-    with archive.open(entry) as stream:
-        return Unpacked(_read_within_limit(stream), entry.filename, tuple(names), sheet)
+    if asked is None and len(likely) > 1:
+        question = "There are several files inside. Choose all if they are parts of one table."
+        raise AmbiguousInput(question, "member", [*likely, ALL_MEMBERS])
+    member = choose_member(names, likely, asked, "file")
+    return Unpacked(read(member), member, (*names, *[ALL_MEMBERS] * (len(likely) > 1)), sheet)
 
 
 def _read_within_limit(stream: Any) -> bytes:

@@ -8,9 +8,10 @@ import charset_normalizer
 import clevercsv
 
 from lmf.errors import InputError
-from lmf.ingest.options import DELIMITERS
+from lmf.ingest.options import DELIMITERS, ENCODINGS, AmbiguousInput
+from lmf.ingest.table import shorten
 
-ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "cp1252", "cp949", "latin_1"]
+DETECTED = ["utf_8", "utf_16", "utf_16_le", "cp1252", "cp949", "latin_1"]
 # Parsers take one character, so this one stands in for "::".
 DOUBLE_COLON = "\x1f"
 SAMPLE_LINES, SAMPLE_BYTES, SAMPLE_LINE_LENGTH = 60, 2**18, 400
@@ -32,21 +33,33 @@ def to_utf8(content: bytes, encoding: str | None) -> tuple[bytes, str]:
     """The text as UTF-8 with no byte-order mark, and the encoding it was in."""
     if encoding is None:
         fits = charset_normalizer.from_bytes(
-            content, cp_isolation=ENCODINGS, threshold=0.7, preemptive_behaviour=False
+            content, cp_isolation=DETECTED, threshold=0.7, preemptive_behaviour=False
         )
         if not fits:
-            raise InputError(
-                "The file is not a table: it is neither text in a known encoding, "
-                "nor Excel, Parquet or an archive. If it is text, name its encoding."
+            question = (
+                "The file is not a table in Excel, Parquet or an archive, and its encoding as text "
+                "cannot be told. If it is text, choose its encoding."
             )
+            raise AmbiguousInput(question, "encoding", list(ENCODINGS))
         encoding = min(fits, key=lambda fit: fit.encoding != "utf_8").encoding
     try:
         return content.decode(encoding).encode().removeprefix(codecs.BOM_UTF8), encoding
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
-        raise InputError(f"Line {line:,} is not {encoding} text. Name another encoding.") from None
+        question = f"Line {line:,} is not {encoding} text. Choose another encoding."
+        raise AmbiguousInput(question, "encoding", list(ENCODINGS)) from None
     except (LookupError, ValueError):
         raise InputError(f"{encoding} is not an encoding that this file can be read in.") from None
+
+
+def decoded_line(text: bytes, encoding: str) -> str | None:
+    """The first line that shows whether an encoding other than Unicode is the right one."""
+    if codecs.lookup(encoding).name.startswith("utf") or text.isascii():
+        return None
+    at = len(text) - len(text.lstrip(bytes(range(128))))
+    before, after = text[max(at - 30, 0) : at], text[at : at + 200]
+    line = re.split(rb"[\r\n]", before)[-1] + after.splitlines()[0]
+    return shorten(line.decode(errors="ignore"))
 
 
 def find_dialect(text: bytes, separator: str | None) -> Dialect:

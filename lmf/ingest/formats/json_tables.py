@@ -15,7 +15,7 @@ from lmf.ingest import limits
 from lmf.ingest.names import meaning
 from lmf.ingest.options import AmbiguousInput
 from lmf.ingest.sparse import SparseColumn
-from lmf.ingest.table import Cells, Table, cell_text, column_names
+from lmf.ingest.table import Cells, NoRows, Table, cell_text, column_names
 from lmf.runtime.control import checkpoint, progress
 
 JSON_START = re.compile(rb'\s*((//|```).*\n\s*)*(\{\s*["\'}]|\[\s*[\[{\]"\d])')
@@ -158,7 +158,7 @@ def _flatten(record: dict[str, Any], prefix: str = "") -> dict[str, Any]:
 def _tabulate(records: Iterator[Any]) -> Table:
     first = next(records, None)
     if first is None:
-        raise InputError("The JSON holds no rows.")
+        raise NoRows("The JSON holds no rows.")
     limits.check_columns(len(first) if isinstance(first, list) else 0)
     header = [cell_text(cell) for cell in first] if isinstance(first, list) else []
     named = sum(meaning(cell).role in ("user", "item") for cell in header) >= 2

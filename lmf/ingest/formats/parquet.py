@@ -1,4 +1,4 @@
-"""Parquet files and folders of them. A column is read when it is needed, and is not kept."""
+"""Parquet files. A column is read when it is needed, and is not kept."""
 
 from bisect import bisect_right
 from collections import Counter
@@ -11,10 +11,10 @@ from typing import Any
 
 import pyarrow as pa
 import pyarrow.dataset as ds
+from pyarrow.fs import LocalFileSystem
 
 from lmf.errors import InputError
 from lmf.ingest import limits
-from lmf.ingest.source import parquet_parts
 from lmf.ingest.table import Cells, Table, column_names
 from lmf.runtime.control import checkpoint
 
@@ -26,18 +26,19 @@ def is_parquet(start: bytes) -> bool:
 def read_parquet(content: bytes | Path) -> Table:
     """Files on disk are limited by the free memory alone, and an upload by the fixed limits."""
     with _explained():
-        files, schema = _files(content, [])
-        if repeated := _repeatable_text(files):
-            files, schema = _files(content, repeated)
+        file = _opened(content, [])
+        if repeated := _repeatable_text(file.metadata):
+            file = _opened(content, repeated)
+        schema = file.physical_schema
         if len(set(schema.names)) < len(schema):
             raise InputError("Two columns of the Parquet file have the same name. Rename one.")
-        groups = [group for file in files for group in file.split_by_row_group()]
+        groups = file.split_by_row_group()
         about = [group.row_groups[0] for group in groups]
         starts = [0, *accumulate(one.num_rows for one in about)]
         if isinstance(content, bytes):
             limits.check_rows(starts[-1])
             limits.check_bytes(sum(one.total_byte_size for one in about))
-            limits.check_rows(_most_values(files[0].metadata))
+            limits.check_rows(_most_values(file.metadata))
         check_size = limits.check_bytes if isinstance(content, bytes) else limits.check_memory
         limits.check_memory(starts[-1] * limits.BYTES_PER_ROW)
         store = _RowGroups(groups, starts, schema, check_size)
@@ -66,39 +67,22 @@ def _most_values(metadata: Any) -> int:
     return max(counts.values(), default=0)
 
 
-def _repeatable_text(files: list[Any]) -> list[str]:
+def _repeatable_text(metadata: Any) -> list[str]:
     """The text columns to read as dictionaries, so that a repeated title is in memory once."""
     text: set[str] = set()
     unable: set[str] = set()
-    for file in files:
-        for leaf, chunk in _column_chunks(file.metadata):
-            if leaf.physical_type == "BYTE_ARRAY" and leaf.logical_type.type in ("STRING", "NONE"):
-                is_delta = any(encoding.startswith("DELTA") for encoding in chunk.encodings)
-                (unable if is_delta else text).add(leaf.path)
+    for leaf, chunk in _column_chunks(metadata):
+        if leaf.physical_type == "BYTE_ARRAY" and leaf.logical_type.type in ("STRING", "NONE"):
+            is_delta = any(encoding.startswith("DELTA") for encoding in chunk.encodings)
+            (unable if is_delta else text).add(leaf.path)
     return sorted(text - unable)
 
 
-def _files(content: bytes | Path, dictionaries: list[str]) -> tuple[list[Any], pa.Schema]:
+def _opened(content: bytes | Path, dictionaries: list[str]) -> Any:
     parquet = ds.ParquetFileFormat(dictionary_columns=dictionaries)
-    if isinstance(content, Path):
-        return _files_on_disk(content, parquet)
-    file = parquet.make_fragment(pa.py_buffer(content))
-    return [file], file.physical_schema
-
-
-def _files_on_disk(path: Path, parquet: ds.ParquetFileFormat) -> tuple[list[Any], pa.Schema]:
-    """A folder may have subfolders such as month=2024-01, which become a column."""
-    base = str(path) if path.is_dir() else None
-    parts = [str(part) for part in parquet_parts(path)] if base else [str(path)]
-    found = ds.dataset(parts, format=parquet, partitioning=base and "hive", partition_base_dir=base)
-    files = list(found.get_fragments())
-    for file in files[1:]:
-        if set(file.physical_schema.names) != set(files[0].physical_schema.names):
-            names = " and ".join(Path(one.path).name for one in (files[0], file))
-            raise InputError(
-                f"The files {names} have different columns, so they are not one table."
-            )
-    return files, found.schema
+    if isinstance(content, bytes):
+        return parquet.make_fragment(pa.py_buffer(content))
+    return parquet.make_fragment(str(content.absolute()), LocalFileSystem())
 
 
 @contextmanager

@@ -18,7 +18,9 @@ def tabulate(records: Iterator[Record], shape: Shape) -> Table:
     records = dropwhile(lambda record: record[0] < shape.first_line, records)
     if shape.layout == "lists":
         return _tabulate_lists(records, shape)
-    width = len(shape.names)
+    width = named = len(shape.names)
+    while shape.header_width and named and shape.names[named - 1] == f"column {named - 1}":
+        named -= 1
     chunks: list[list[pa.Array]] = [[] for _ in range(width)]
     lines, overfull, count = [np.empty(0, np.int64)], [], 0
     absent = 0
@@ -29,7 +31,9 @@ def tabulate(records: Iterator[Record], shape: Shape) -> Table:
         used = min(max(len(cells) for _, cells in batch), width)
         for row, (_, cells) in enumerate(batch, count):
             if len(cells) != used:
-                if any(cell.strip() for cell in cells[width:]):
+                if len(cells) > max(width, shape.header_width) and any(
+                    cell.strip() for cell in cells[named:]
+                ):
                     overfull.append(row)
                 cells[:] = cells[:used] + [""] * (used - len(cells))
         for position, column in enumerate(chunks[:used]):

@@ -5,6 +5,7 @@ import re
 import zipfile
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import IO
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
@@ -14,10 +15,11 @@ from lmf.ingest.detect.header import Record, find_shape
 from lmf.ingest.formats.archives import DAMAGE, choose_member
 from lmf.ingest.formats.records import tabulate
 from lmf.ingest.options import ReadOptions
-from lmf.ingest.table import Table, cell_text
+from lmf.ingest.table import NoRows, Table, cell_text
 from lmf.runtime.control import progress
 
 LAST_CELL = re.compile(rb'<dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d{1,9})"')
+FILLED_CELL = re.compile(rb'<c r="([A-Z]{1,3})(\d{1,9})"[^>/]*><(?:v>|f|is>)')
 
 
 def read_workbook(content: bytes, asked: str | None, options: ReadOptions) -> Table:
@@ -38,7 +40,7 @@ def read_workbook(content: bytes, asked: str | None, options: ReadOptions) -> Ta
             f"The workbook cannot be opened: it is damaged or protected ({error})."
         ) from error
     if not sheet.height:
-        raise InputError(f"The sheet {name} is empty.")
+        raise NoRows(f"The sheet {name} is empty.")
     shape = find_shape(_records(sheet), options)
     chosen = {**shape.chosen, "format": "Excel", "member": name, "members": book.sheet_names}
     return replace(tabulate(_records(sheet), shape), place="row", chosen=chosen)
@@ -52,7 +54,7 @@ def _records(sheet: CalamineSheet) -> Iterator[Record]:
 
 
 def _check_spans(content: bytes) -> None:
-    """A sheet is loaded as a full grid, so one far-off cell could take all the memory."""
+    """A sheet is loaded as a full grid, so one far-off value could take all the memory."""
     if not content.startswith(b"PK"):
         return
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
@@ -60,6 +62,22 @@ def _check_spans(content: bytes) -> None:
             if name.startswith("xl/worksheets/") and name.endswith(".xml"):
                 with archive.open(name) as part:
                     last = LAST_CELL.search(part.read(4096))
-                if last:
-                    columns = sum((c - 64) * 26**place for place, c in enumerate(last[1][::-1]))
-                    limits.check_sheet(int(last[2]), columns)
+                    if last and int(last[2]) * _number(last[1]) > limits.MAX_SHEET_CELLS:
+                        part.seek(0)
+                        limits.check_sheet(*_filled_span(part) or (int(last[2]), _number(last[1])))
+
+
+def _filled_span(part: IO[bytes]) -> tuple[int, int] | None:
+    """The stated span includes cells that have only a colour, and those are not loaded."""
+    rows, columns, text = 0, 0, b""
+    while block := part.read(2**22):
+        progress("Opening the workbook")
+        text = text[-200:] + block
+        if cells := FILLED_CELL.findall(text):
+            rows = max(rows, *(int(row) for _, row in cells))
+            columns = max(columns, *map(_number, {letters for letters, _ in cells}))
+    return (rows, columns) if rows else None
+
+
+def _number(letters: bytes) -> int:
+    return sum((letter - 64) * 26**place for place, letter in enumerate(letters[::-1]))

@@ -1,0 +1,82 @@
+"""Signs that a guess is wrong, or that a column which is not used changes what the rows mean."""
+
+import numpy as np
+import pyarrow.compute as pc
+
+from lmf.errors import InputError
+from lmf.ingest.clean.cell_lists import cell_separator
+from lmf.ingest.clean.event_types import usual_weight
+from lmf.ingest.clean.ids import Ids
+from lmf.ingest.detect.roles import WEAK_DOUBT, Roles, marks_refusals, outcome
+from lmf.ingest.names import meaning
+from lmf.ingest.options import AmbiguousInput, ReadOptions
+from lmf.ingest.table import MOST_CHOICES, shorten
+
+FEWEST_IDS, ENOUGH_ROWS = 6, 50
+MOST_STATES, MOST_COLUMNS = 12, 60
+
+
+def require_plausible(roles: Roles, ids: dict[str, Ids], options: ReadOptions) -> None:
+    table = roles.table
+    if table.layout != "long":
+        return
+    if options.item is None and not table.has_header:
+        _require_no_headings(roles, ids["user"], ids["item"])
+    for role, found in ids.items():
+        column = roles.profiles[role]
+        if options.layout is None and cell_separator(column.cells):
+            raise AmbiguousInput(
+                f"A cell of {column.name}, such as {shorten(max(column.cells[:20], key=len))}, may "
+                f"be a list of {role}s (lists) or one id (long).",
+                "layout",
+                ["lists", "long"],
+            )
+        is_named = column.named.role == role and column.named.doubt < WEAK_DOUBT
+        if getattr(options, role) is not None or is_named or len(table) < ENOUGH_ROWS:
+            continue
+        count = len(found.texts)
+        if count < FEWEST_IDS or (role == "item" and count <= 11 and column.is_scale):
+            doubt = f"{column.name} has only {count} different values, so it may not hold {role}s."
+            if len(table.names) == 2 and not column.is_scale:  # There is nothing else to choose.
+                roles.notices.append(f"The column {doubt}")
+                continue
+            others = [other.name for other in roles.free[:MOST_CHOICES]]
+            question = f"The column {doubt} Choose the column that does, even if it is this one."
+            raise AmbiguousInput(question, role, [*others, column.name])
+
+
+def _require_no_headings(roles: Roles, users: Ids, items: Ids) -> None:
+    is_heading = np.append(pc.ends_with(users.texts, ":").to_numpy(zero_copy_only=False), False)
+    if is_heading.any() and (rows := is_heading[users.codes] & (items.codes < 0)).any():
+        raise InputError(
+            f"The rows stand in blocks under headings, such as "
+            f"{roles.table.example(roles.profiles['user'].name, rows)}. Save the file with a user "
+            "and an item in every row."
+        )
+
+
+def tell_of_ignored_columns(roles: Roles, options: ReadOptions) -> None:
+    """Rows that another column marks as cancelled, disliked or not clicked still count."""
+    value = roles.columns["value"]
+    is_rated = value is not None and meaning(value).role == "rating"
+    for column in roles.free[:MOST_COLUMNS]:
+        if column.named.role in ("user", "item", "title", "genre", "time") or is_rated:
+            continue
+        if options.event is not None or not 1 < column.variety <= MOST_STATES:
+            continue
+        opening = f"Rows where {column.name} is"
+        if column.is_flag and marks_refusals(column):
+            roles.notices.append(
+                f"{opening} 1 or true count like any other. If they should not, remove them."
+            )
+        elif column.is_flag and outcome(column) and value and options.value is None:
+            sentence = f"{opening} 0 or false count too. To drop them, choose it as the value."
+            roles.tell(sentence, value=column)
+        elif states := [s for s in sorted(set(column.cells)) if _is_refusal(s)]:
+            sentence = f"{opening} {states[0]} count like any other."
+            roles.tell(f"{sentence} To weigh them, choose it as the event.", event=column)
+
+
+def _is_refusal(state: str) -> bool:
+    weight = usual_weight(state) if len(state) < 25 and "returning" not in state.lower() else None
+    return weight is not None and weight <= 0

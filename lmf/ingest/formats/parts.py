@@ -1,0 +1,146 @@
+"""Several files of one table, as Spark and warehouses write them, joined end to end."""
+
+from bisect import bisect_right
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import accumulate
+from pathlib import PurePosixPath
+from urllib.parse import unquote
+
+import numpy as np
+import pyarrow as pa
+
+from lmf.errors import InputError, prefixed
+from lmf.ingest import limits
+from lmf.ingest.options import AmbiguousInput, ReadOptions
+from lmf.ingest.source import Source
+from lmf.ingest.table import Cells, NoRows, StoredColumn, Table, as_text, listed
+from lmf.runtime.control import step
+
+NO_PARTITION = "__HIVE_DEFAULT_PARTITION__"
+
+
+def join_parts(
+    parts: list[Source], open_part: Callable[[Source, ReadOptions], Table], options: ReadOptions
+) -> Table:
+    """The first file with rows settles how the others are read."""
+    tables: dict[str, Table] = {}
+    rows = 0
+    for number, part in enumerate(parts):
+        try:
+            with step("File", number, len(parts)):
+                table = open_part(part, options)
+        except NoRows:
+            continue
+        except AmbiguousInput as doubt:
+            raise doubt.reworded(f"In {part.name}: {doubt.question}") from None
+        except InputError as error:
+            raise InputError(prefixed(f"In {part.name}: ", error.message)) from error
+        if not tables:
+            header = options.header if table.has_header else False
+            delimiter = table.chosen.get("delimiter")
+            options = replace(options, layout=table.layout, delimiter=delimiter, header=header)
+        tables[part.name], rows = table, rows + len(table)
+        limits.check_memory(rows * limits.BYTES_PER_ROW)
+        if isinstance(part.content, bytes) or table.chosen["format"] != "Parquet":
+            limits.check_rows(rows)
+    if not tables:
+        raise NoRows("None of the files has any rows.")
+    return _joined(tables)
+
+
+def _joined(by_file: dict[str, Table]) -> Table:
+    files, tables = list(by_file), list(by_file.values())
+    first, starts = tables[0], [0, *accumulate(map(len, tables))]
+    if first.has_header:  # A file that was cut into pieces has its header in the first alone.
+        tables = [
+            replace(t, names=first.names)
+            if not t.has_header and len(t.names) == len(first.names)
+            else t
+            for t in tables
+        ]
+    names = _shared_names(files, tables)
+    columns: dict[str, Cells | StoredColumn] = {
+        name: JoinedColumn([t.stored(name) if name in t.names else None for t in tables], starts)
+        for name in names
+    }
+    columns |= {name: c for name, c in _partitions(files, starts).items() if name not in columns}
+    above = [0, *accumulate(int(t.lines_of(np.array([len(t) - 1]))[0]) for t in tables)]
+    lines: int | np.ndarray = 1
+    if above != starts:
+        lines = np.concatenate(
+            [t.lines_of(np.arange(len(t))) + n for t, n in zip(tables, above, strict=False)]
+        )
+    telling = next((t for t in tables if t.notices), first)
+    joined = f"{len(files):,} files are read as one table: {listed(files, 3)}."
+    return replace(
+        first,
+        names=list(columns),
+        columns=list(columns.values()),
+        lines=lines,
+        files=dict(zip(above, files, strict=False)),
+        overfull=np.concatenate([t.overfull + at for t, at in zip(tables, starts, strict=False)]),
+        chosen=telling.chosen | {"files": len(files)},
+        notices=[*[joined] * (len(files) > 1), *telling.notices],
+    )
+
+
+def _shared_names(files: list[str], tables: list[Table]) -> list[str]:
+    """JSON leaves out a key that has no value, so a file of it may lack some columns."""
+    widest = max(tables, key=lambda table: len(table.names))
+    for file, table in zip(files, tables, strict=True):
+        odd = set(widest.names) ^ set(table.names)
+        if odd and not (table.chosen["format"] == "JSON" and odd.isdisjoint(table.names)):
+            raise InputError(
+                f"The files {files[tables.index(widest)]} and {file} have different columns, so "
+                f"they are not one table. Only one of them has {listed(sorted(odd), 5)}."
+            )
+    return widest.names
+
+
+def _partitions(files: list[str], starts: list[int]) -> dict[str, Cells]:
+    """Folders such as month=2024-01 become columns."""
+    folders = [PurePosixPath(file).parts[:-1] for file in files]
+    values = [dict(name.split("=", 1) for name in path if "=" in name) for path in folders]
+    columns = {}
+    for key in dict.fromkeys(key for found in values for key in found):
+        texts = [unquote(found.get(key, "")).replace(NO_PARTITION, "") for found in values]
+        encoded = pa.array(texts).dictionary_encode()
+        codes = np.repeat(encoded.indices.to_numpy(), np.diff(starts))
+        columns[unquote(key)] = pa.chunked_array(
+            [pa.DictionaryArray.from_arrays(codes, encoded.dictionary)]
+        )
+    return columns
+
+
+@dataclass(frozen=True, eq=False)
+class JoinedColumn:
+    """Where the files disagree about its type, it is read as text."""
+
+    parts: list[Cells | StoredColumn | None]
+    starts: list[int]
+
+    @cached_property
+    def type(self) -> pa.DataType:
+        typed = [part for part in self.parts if part is not None and part.type != pa.null()]
+        return typed[0].type if len({part.type for part in typed}) == 1 else pa.large_string()
+
+    def __len__(self) -> int:
+        return self.starts[-1]
+
+    def load(self) -> Cells:
+        return self.slice(0, len(self))
+
+    def slice(self, offset: int, length: int) -> Cells:
+        chunks, end = [], min(offset + length, len(self))
+        while offset < end:
+            at = bisect_right(self.starts, offset) - 1
+            part, count = self.parts[at], min(end, self.starts[at + 1]) - offset
+            if part is None or part.type == pa.null():
+                chunks.append(pa.nulls(count, self.type))
+            else:
+                cells = part.slice(offset - self.starts[at], count)
+                chunks += cells.chunks if cells.type == self.type else [as_text(cells)]
+            offset += count
+        return pa.chunked_array(chunks, self.type)

@@ -1,8 +1,11 @@
 """A list of items, for a rule: a file or a table with their ids, or else their titles."""
 
 import os
+import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import takewhile
+from pathlib import Path
 from typing import Any, TypeAlias
 
 import pandas as pd
@@ -11,13 +14,15 @@ from lmf.data.interactions import Interactions
 from lmf.data.item_rules import ItemRules
 from lmf.errors import InputError, prefixed
 from lmf.ingest.clean.ids import read_ids
+from lmf.ingest.detect.header import MOST_TITLE_ROWS
 from lmf.ingest.formats.containers import open_table
 from lmf.ingest.names import meaning
-from lmf.ingest.options import ReadOptions
+from lmf.ingest.options import AmbiguousInput, ReadOptions
 from lmf.ingest.source import Source
-from lmf.ingest.table import Table, cell_text
+from lmf.ingest.table import Table, as_text, cell_text
 
 MOST_COLUMNS = 12
+ID_NAME = re.compile(r"(?i)(\w*[ _]?(id|code|number|sku)|item|product)s?")
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,14 +59,34 @@ def _ids_in(given: ItemList, known: KnownItems) -> list[str]:
 
 def read_item_list(source: Source | pd.DataFrame, known: KnownItems) -> list[str]:
     """The ids in whichever column names most of the data's items."""
+    options = ReadOptions(layout="long", header=False, skip_rows=0)
     try:
-        table = open_table(source, ReadOptions(layout="long", header=False, skip_rows=0))
+        if (
+            isinstance(source, Source)
+            and isinstance(source.content, Path)
+            and source.content.is_fifo()
+        ):
+            source = Source(source.name, source.read_bytes())
+        tables = [table := open_table(source, options)]
+        if table.chosen.get("delimiter", "tab") != "tab":  # Each whole line may be one title.
+            tables.append(open_table(source, replace(options, delimiter="tab")))
+    except AmbiguousInput as doubt:
+        cause = "is in an unknown encoding" if doubt.field == "encoding" else "holds several tables"
+        raise InputError(f"The list of items {cause}. Save it as one CSV file in UTF-8.") from None
     except InputError as error:
         raise InputError(prefixed("In the list of items: ", error.message)) from error
-    columns = [_named_items(table, name, known) for name in table.names[:MOST_COLUMNS]]
+    columns = [
+        _named_items(one, name, known) for one in tables for name in one.names[:MOST_COLUMNS]
+    ]
     found = [len(known.item_ids.intersection(ids)) for ids, _ in columns]
     # A column that is named as the item's counts for more than chance matches of numbers.
     best = max(range(len(columns)), key=lambda at: (columns[at][1] and found[at] > 0, found[at]))
+    unknown = pd.Index(columns[best][0], dtype="str").difference(known.item_ids)
+    if table.chosen.get("decoded_line") and not all(map(str.isascii, unknown)):
+        raise InputError(
+            f"The list of items is not Unicode. Read as {table.chosen['encoding']}, it has the "
+            f"line “{table.chosen['decoded_line']}”, and names unknown items. Save it as UTF-8."
+        )
     if not found[best]:
         raise InputError(
             "The list of items names none of the data's items, whose ids look like "
@@ -89,8 +114,15 @@ def item_ids_of(names: Iterable[object], known: KnownItems) -> list[str]:
 
 def _named_items(table: Table, name: str, known: KnownItems) -> tuple[list[str], bool]:
     """The column's items, and whether a header says that it holds items."""
-    texts, first = read_ids(table[name]).texts.to_pylist(), table.cell(name, 0)
-    is_header = meaning(first).role is not None or meaning(first).is_id
-    if is_header and first not in known.item_ids:
-        texts, name = [text for text in texts if text != first], first
-    return item_ids_of(texts, known), meaning(name).role == "item"
+    top = as_text(table.stored(name).slice(0, MOST_TITLE_ROWS)).to_pylist()
+    top = list(takewhile(lambda cell: cell not in known.item_ids, top))
+    # Below the first row, only the name of an id makes a header. What stands above it is a title.
+    headers = [
+        row
+        for row, named in enumerate(map(meaning, top))
+        if (named.role or named.is_id) and (row == 0 or ID_NAME.fullmatch(top[row]))
+    ]
+    below = headers[-1] + 1 if headers else 0
+    texts = read_ids(table[name].slice(below)).texts.to_pylist()
+    texts = [text for text in texts if not text.startswith("```")]
+    return item_ids_of(texts, known), meaning(top[below - 1] if below else name).role == "item"

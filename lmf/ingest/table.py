@@ -113,7 +113,7 @@ class Table:
     def find(self, column: str | int, role: str) -> str:
         """The name of a column given by name or position."""
         if isinstance(column, str):
-            alike = [name for name in self.names if name.casefold() == column.strip().casefold()]
+            alike = [name for name in self.names if _bare(name) == _bare(column)]
             if column in self.names or len(alike) == 1:
                 return column if column in self.names else alike[0]
         position = str(column)
@@ -123,6 +123,11 @@ class Table:
             f"There is no column {column} to take the {role} from. "
             f"The columns are {listed(self.names)}."
         )
+
+
+def _bare(name: str) -> str:
+    """Unit Price and unit_price are one name."""
+    return re.sub(r"[\s_]", "", name).casefold()
 
 
 def place_words(located: dict[str, Any]) -> str:

@@ -88,11 +88,12 @@ SCORED = {
         "user,rank2,rank1,rank3\n1,11,13,12\n2,16,14,\n",
         ",0,1,2\n1,13,11,12.0\n2,14,16,\n",
         "1,13,11,12\n2,14,16\n",
+        "rec_3,rec_2,rec_1,user\n12,11,13,1\n,16,14,2\n",
         "user,item,distance\n1,11,.5\n1,13,.1\n1,12,.9\n2,14,1\n2,16,2\n",
         "user,item,distance_score\n1,11,.5\n1,13,.1\n1,12,.9\n2,14,1\n2,16,2\n",
         "user,item,rank,score\n1,11,1,.5\n1,13,1,.9\n1,12,2,.99\n2,14,1,2\n2,16,1,1\n",
     ],
-    ids=range(24),
+    ids=range(25),
 )
 def test_lists_as_other_systems_write_them(content):
     assert ordered(content) == LISTS

@@ -5,13 +5,15 @@ import shlex
 from decimal import Decimal
 
 import openpyxl
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
 from lmf.errors import InputError, without_flag
+from lmf.ingest.item_lists import KnownItems, read_item_list
 from lmf.ingest.options import AmbiguousInput
-from tests.ingest.files import pairs, parquet, reading, text
+from tests.ingest.files import pairs, parquet, reading, source, text
 
 
 def question(content, **options):
@@ -235,3 +237,18 @@ def test_a_far_cell_with_only_a_colour_does_not_count():
     book.save(file := io.BytesIO())
     with pytest.raises(InputError, match="spans 1,048,576 rows"):
         reading(file.getvalue())
+
+
+def test_a_column_is_found_however_its_name_is_spaced():
+    assert reading("user,item,Unit Price\n1,a,2.5\n", price="unit_price").data.spend.tolist() == [
+        2.5
+    ]
+
+
+def test_a_list_of_items_may_have_a_title_and_must_be_decoded_rightly():
+    known = KnownItems(pd.Index(["P1", "P2", "P3"]), ["Green tea", "Jam, plum", "Mug"])
+    content = "Stock report,\n,\nitem_id,title\nP9,Gone\nP2,Tea\n"
+    assert read_item_list(source(content), known) == ["P2", "P9"]
+    assert read_item_list(source("Green tea\nJam, plum\n"), known) == ["P1", "P2"]
+    with pytest.raises(InputError, match="UTF-8"):
+        read_item_list(source("P1\nP2\nЧай\n".encode("cp1251")), known)

@@ -19,7 +19,7 @@ Record = tuple[int, list[str]]
 """A row's line number and its cells."""
 HEAD_RECORDS, HEAD_CELLS = 200, 2_000_000
 MOST_TITLE_ROWS = 30
-UNIT = re.compile(r"[(\[].*[)\]]|-*")
+UNIT = re.compile(r"[(\[][^,]*[)\]]|-*")
 COMMENT = ("#", "%", "//", "```")
 
 
@@ -194,6 +194,8 @@ def _is_header(row: list[str], below: list[list[str]], options: ReadOptions) -> 
         if not column or is_missing(cell):
             continue
         if sum(map(is_figure, column)) >= 0.9 * len(column):
+            if meaning(cell).role == "user" and meaning(cell).doubt < 10:
+                return True
             agree, differ = agree + is_figure(cell), differ + (not is_figure(cell))
         elif all(re.search(r"\d", other) for other in column):
             has_digit = bool(re.search(r"\d", cell))

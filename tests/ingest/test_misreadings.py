@@ -94,8 +94,9 @@ LISTED = {("u", "11"): 1, ("u", "12"): 1, ("u", "13"): 1, ("v", "11"): 1}
         "user_id,day,item_id\nu,2024-01-01,11|12|13\nv,2024-01-02,11\n",
         'user_id,day,item_id\nu,2024-01-01,"[11, 12, 13]"\nv,2024-01-02,[11]\n',
         parquet({"user_id": ["u", "v"], "item_id": ["11 12 13", "11"]}),
+        "u\t2024-01-01\t11|12|13\nv\t2024-01-02\t11\n",
     ],
-    ids=range(3),
+    ids=range(4),
 )
 def test_ids_that_hold_lists_are_asked_about(content):
     assert question(content).choices == ["lists", "long"]

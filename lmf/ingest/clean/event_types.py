@@ -18,7 +18,7 @@ PURCHASE, RETURN = 5.0, -5.0
 USUAL_WEIGHTS = (
     (r"return|refund|cancel|반품|취소|환불", RETURN),
     (r"remove|delete|dislike|unlike|skip|impression|\bun(fav|follow|save|subscribe)", 0.0),
-    (r"\b(thumbs? ?|vote ?)?down(vote|\b)|\bhid(e|den)\b|\bnot? |negative|싫어요", 0.0),
+    (r"\b(thumbs? ?|vote ?)?down(vote|\b)|\bhid(e|den)\b|\bnot? |negative|\bhate|싫어요", 0.0),
     (r"purchase|buy|bought|order|transaction|\bpaid|구매|결제", PURCHASE),
     (r"cart|basket|checkout|장바구니", 3.0),
     (r"wish|\bfav|\blike|bookmark|\bsave|share|찜", 2.0),

@@ -36,12 +36,12 @@ def require_plausible(roles: Roles, ids: dict[str, Ids], options: ReadOptions) -
             continue
         count = len(found.texts)
         if count < FEWEST_IDS or (role == "item" and count <= 11 and column.is_scale):
-            doubt = f"{column.name} has only {count} different values, so it may not hold {role}s."
+            doubt = f"There are only {count} different values in {column.name}, few for {role}s."
             if len(table.names) == 2 and not column.is_scale:  # There is nothing else to choose.
-                roles.notices.append(f"The column {doubt}")
+                roles.notices.append(doubt)
                 continue
-            others = [other.name for other in roles.free[:MOST_CHOICES]]
-            question = f"The column {doubt} Choose the column that does, even if it is this one."
+            others = [name for name in table.names[:MOST_CHOICES] if name != column.name]
+            question = f"{doubt} Choose the column that holds the {role}s, even if it is this one."
             raise AmbiguousInput(question, role, [*others, column.name])
 
 

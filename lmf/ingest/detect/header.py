@@ -69,7 +69,7 @@ def find_shape(records: Iterator[Record], options: ReadOptions) -> Shape:
     roles_given = options.item is not None
     if layout is None and not roles_given and (separator or is_lists(header, body)):
         layout = "lists"
-    elif layout == "lists" and len(header) > 2 and has_column_of_lists(body):
+    elif layout == "lists" and max(map(len, body)) > 2 and has_column_of_lists(body):
         layout = "long"  # Its columns are kept, and the lists are split once they are read.
     lengths = Counter(map(len, body))
     width = len(header) or max(

@@ -322,7 +322,11 @@ def _find_value(roles: Roles) -> Profile | None:
 def outcome(column: Profile) -> float | None:
     """The usual weight of the event that a column such as is_click or skipped is named after."""
     name = " ".join(words(column.name))
-    return 1.0 if re.search(r"target|response|conver|accept|^y$", name) else usual_weight(name)
+    return (
+        1.0
+        if re.search(r"target|response|conver|accept|recommend|^y$", name)
+        else usual_weight(name)
+    )
 
 
 def marks_refusals(column: Profile) -> bool:

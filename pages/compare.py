@@ -5,6 +5,7 @@ import streamlit as st
 from lmf.report.words import looks_words
 from lmf.ui import jobs, own_models, shell, stages
 from lmf.ui.compare import certainty, controls, opponents, runs, views
+from lmf.ui.elsewhere import show_other_splits
 
 VIEWS = {
     "table": views.show_table,
@@ -28,6 +29,7 @@ with left:
     with st.container(border=True):
         choices = controls.show_controls(study)
     opponents.show_opponent_buttons(study)
+    show_other_splits(study, expanded=not study.runs.kept())
     background = st.container()
 
 comparison = choices.comparison

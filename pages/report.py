@@ -3,7 +3,8 @@
 import streamlit as st
 
 from lmf.ui import jobs, own_models, shell, stages
-from lmf.ui.report import choices, controls, views
+from lmf.ui.elsewhere import show_other_splits
+from lmf.ui.report import choices, controls, missing, views
 
 study = shell.open_study("What do I tell the people who decide?")
 jobs.require_kernels()
@@ -12,14 +13,18 @@ runs = choices.offered_runs(study)
 if not stages.finished(choices.on_validation(study, runs)):
     st.stop()
 brief = choices.brief_of(study, runs)
+gone = missing.check_runs(brief, runs)
 
-if views.is_presenting():
+if views.is_presenting() and not gone:
     views.show_slides(brief)
 else:
     left, right = shell.controls_and_results()
     with left:
-        controls.show_controls(brief, runs)
+        controls.show_controls(brief, runs, gone)
+        show_other_splits(study, expanded=not study.runs.kept())
     with right:
         own_models.show_failures(study)
-        if report := views.report_of(brief):
+        if gone:
+            missing.show_missing(brief, gone)
+        elif report := views.report_of(brief):
             views.show_report(report)

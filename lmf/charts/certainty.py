@@ -197,5 +197,7 @@ def user_differences(table: pd.DataFrame, metric: Metric, k: int, look: Look) ->
     return Figure(
         "Who gains and who loses?",
         f"Each mark is a user, against the run to beat. Click one to inspect them.{sampled}",
-        chart.add_params(alt.selection_point(PICKED_USER, fields=["user"])),
+        chart.add_params(
+            alt.selection_point(PICKED_USER, fields=["user"], toggle=False, clear=False)
+        ),
     )

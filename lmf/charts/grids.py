@@ -23,6 +23,7 @@ from lmf.tuning.grids import Axis
 
 PICKED_CELL = "picked_cell"
 SMALL = 140
+LETTER_WIDTH, SMALLEST_TEXT = 0.62, 9
 _SIGNS = {"best": "★ ", "tied": "≈ ", "": ""}
 
 
@@ -49,17 +50,20 @@ def landscape(
     table = table.assign(
         x=table[across.setting].map("{:g}".format),
         y=table[up.setting].map("{:g}".format),
+        sign=table["mark"].map(_SIGNS).fillna("").str.strip(),
         words=table["mark"].map(_SIGNS).fillna("")
         + table["value"].map(metric.format).mask(merit.isna(), ""),
         # Cubed, so that the shades tell the good cells apart and not the hopeless ones.
         shade=((merit - merit.min()) / (merit.max() - merit.min() or 1)) ** 3,
         here=(table[across.setting] == sliders[0]) & (table[up.setting] == sliders[1]),
     )
-    chart = base(table[["x", "y", "value", "words", "shade", "here"]], 440).encode(
+    chart = base(table[["x", "y", "value", "words", "sign", "shade", "here"]], 440).encode(
         x=alt.X(
             "x:O",
             scale=alt.Scale(domain=_steps(across)),
-            axis=alt.Axis(title="Alpha (α)", labelAngle=0),
+            axis=alt.Axis(
+                title="Alpha (α)", labelAngle=0, labelOverlap="greedy", labelSeparation=6
+            ),
         ),
         y=alt.Y("y:O", scale=alt.Scale(domain=_steps(up)[::-1]), axis=alt.Axis(title="Lambda (λ)")),
         tooltip=[
@@ -73,6 +77,11 @@ def landscape(
     filled = chart.transform_filter("isValid(datum.value)")
     text_colour = alt.ColorValue(INK, condition={"test": "datum.shade > 0.7", "value": "white"})
     tile: dict[str, Any] = {"cornerRadius": 3, "width": {"band": 0.98}, "height": {"band": 0.95}}
+    # Figures shrink with their cells. Where they could not be read, only the signs are left.
+    longest = max(table["words"].str.len().max(), 1)
+    size = f"width / {len(across.values) * longest * LETTER_WIDTH:.2f}"
+    fits = f"{size} >= {SMALLEST_TEXT}"
+    label = f"{fits} ? datum.words : datum.sign"
     # The last layer takes the clicks, so it covers the others.
     clickable = filled.mark_rect(opacity=0.001, cursor="pointer")
     return Figure(
@@ -88,8 +97,12 @@ def landscape(
             chart.transform_filter("datum.here").mark_rect(
                 fillOpacity=0, stroke=PALETTE[1], strokeWidth=3.5, cornerRadius=3
             ),
-            filled.mark_text(fontSize=13).encode(text=alt.Text("words:N"), color=text_colour),
-            clickable.add_params(alt.selection_point(PICKED_CELL, fields=["x", "y"])),
+            filled.transform_calculate(label=label)
+            .mark_text(fontSize=alt.ExprRef(f"{fits} ? min(13, {size}) : 13"))
+            .encode(text=alt.Text("label:N"), color=text_colour),
+            clickable.add_params(
+                alt.selection_point(PICKED_CELL, fields=["x", "y"], toggle=False, clear=False)
+            ),
         ),
     )
 

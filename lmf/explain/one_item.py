@@ -13,7 +13,9 @@ from lmf.metrics.top_k import TopK
 from lmf.metrics.variety import exposure
 from lmf.models.base import Model
 
-MOST_MATCHES, NEIGHBOURS, MOST_ON_MAP, MOST_IN_SCATTER, NAMED_GENRES = 50, 10, 1000, 1000, 5
+# A box that is typed into looks only among its options, so it gets the whole of most catalogues.
+MOST_MATCHES = 20_000
+NEIGHBOURS, MOST_ON_MAP, MOST_IN_SCATTER, NAMED_GENRES = 10, 1000, 1000, 5
 FEWEST_ON_MAP = 4
 OTHER_GENRE = "(other)"
 
@@ -27,10 +29,29 @@ def search(fold: Fold, text: str) -> NDArray[np.int32]:
     items = by_popularity(fold)
     if not text.strip():
         return items
-    labels = pd.Series(fold.data.item_labels[items], dtype="str")
-    holds = [labels.str.contains(word, case=False, regex=False) for word in text.split()]
+    labels = _without_accents(pd.Series(fold.data.item_labels[items], dtype="str"))
+    words = _without_accents(pd.Series(text.split(), dtype="str"))
+    holds = [labels.str.contains(word, case=False, regex=False) for word in words]
     is_id = fold.data.item_ids[items] == text.strip()
     return np.concatenate([items[is_id], items[np.all(holds, axis=0) & ~is_id]])
+
+
+def _without_accents(texts: pd.Series) -> pd.Series:
+    return (
+        texts.str.normalize("NFD")
+        .str.replace("[\u0300-\u036f]", "", regex=True)
+        .str.normalize("NFC")
+    )
+
+
+def typeable_labels(fold: Fold, items: NDArray[np.integer]) -> dict[int, str]:
+    """For a box that is typed into: words with accents are repeated without them."""
+    labels = pd.Series(distinct_labels(fold, items), dtype="str")
+    plain, found = _without_accents(labels), labels.to_dict()
+    for item in labels.index[plain != labels]:
+        words = [word for word in plain[item].split() if word not in found[item].split()]
+        found[item] += f" · {' '.join(words)}"
+    return found
 
 
 def distinct_labels(fold: Fold, items: NDArray[np.integer]) -> dict[int, str]:
@@ -40,12 +61,12 @@ def distinct_labels(fold: Fold, items: NDArray[np.integer]) -> dict[int, str]:
     return labels.mask(labels.duplicated(keep=False), with_id).to_dict()
 
 
-def labels_by_id(fold: Fold, text: str, chosen: Sequence[str]) -> dict[str, str]:
+def labels_by_id(fold: Fold, text: str, chosen: Sequence[str], most: int) -> dict[str, str]:
     """The best matches of a search, and the ids that are chosen already."""
     ids = fold.data.item_ids
     codes = ids.get_indexer(pd.Index(chosen, dtype="str"))
-    offered = pd.unique(np.concatenate([search(fold, text)[:MOST_MATCHES], codes[codes >= 0]]))
-    labels = {str(ids[item]): label for item, label in distinct_labels(fold, offered).items()}
+    offered = pd.unique(np.concatenate([search(fold, text)[:most], codes[codes >= 0]]))
+    labels = dict(zip(ids[offered], typeable_labels(fold, offered).values(), strict=True))
     return labels | {one: one for one in chosen if one not in labels}
 
 

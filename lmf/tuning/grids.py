@@ -117,7 +117,7 @@ class Grid:
         table = self._settings_of(list(cells))
         table["value"] = pd.Series([found.value for found in cells.values()], dtype=float)
         table["mark"] = ""
-        if cells and direction:
+        if len(cells) > 1 and direction:
             best = int((table["value"] * direction).idxmax())
             tallies = [found.tally for found in cells.values() if found.tally]
             if tallies and ties:

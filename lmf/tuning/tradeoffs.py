@@ -34,9 +34,10 @@ class TradeOff:
         allowed = self.within(bound).query("front")
         if allowed.empty:
             reach = (self.table["x"] * other.direction).max() * other.direction
+            wanted, nearest = other.format_pair(bound, reach)
             raise InputError(
-                f"No run has {other.label} of {self.relation} {other.format(bound)}: the nearest "
-                f"is {other.format(reach)}. Relax the bound, or map more settings."
+                f"No run has {other.label} of {self.relation} {wanted}: the nearest "
+                f"is {nearest}. Relax the bound, or map more settings."
             )
         return int((allowed["y"] * goal.direction).idxmax())
 

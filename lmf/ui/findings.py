@@ -21,7 +21,7 @@ def show_finding(
         st.markdown(f":orange[:material/warning:] **{title}**")
         st.caption(literal(evidence))
         return st.button(
-            step, key=f"finding {key}", size="small", on_click=apply and guarded(apply)
+            step, key=f"finding {key} {step}", size="small", on_click=apply and guarded(apply)
         )
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
+from typing import Literal
 
 import pandas as pd
 import streamlit as st
@@ -20,6 +21,7 @@ from lmf.study.imports import load_lists
 from lmf.study.runs import IMPORTED, Spec
 from lmf.study.study import Study
 from lmf.ui import jobs, session
+from lmf.ui.downloads import download
 from lmf.ui.text import literal, show_hint
 
 _FITTED: Cache[tuple[Path, str, str], ListMaker] = Cache(
@@ -27,11 +29,13 @@ _FITTED: Cache[tuple[Path, str, str], ListMaker] = Cache(
 )
 
 
-def show_hand_over(study: Study, spec: Spec, stage: Stage) -> None:
+def show_hand_over(
+    study: Study, spec: Spec, stage: Stage, look: Literal["default", "compact"] = "default"
+) -> None:
     """`stage` is that of the figures on the screen."""
-    with st.expander("Export", icon=":material/download:"):
+    with st.expander("Export", icon=":material/download:", type=look):
         _show_export(study, spec)
-    with st.expander("Reproduce this run", icon=":material/terminal:"):
+    with st.expander("Reproduce this run", icon=":material/terminal:", type=look):
         _show_reproduction(study, spec, stage)
 
 
@@ -44,10 +48,10 @@ def _show_export(study: Study, spec: Spec) -> None:
     maker = None if is_imported else _fitted(study, spec)
     with st.container(horizontal=True):
         if maker:
-            _list_downloads(spec, lambda: maker.exported(scoring.k))
-            _download(spec, "Model file", "model.lmf", lambda: exports.model_bytes(maker))
+            _list_downloads(study, spec, lambda: maker.exported(scoring.k))
+            _download(study, spec, "Model file", "model.lmf", lambda: exports.model_bytes(maker))
         elif is_imported:
-            _list_downloads(spec, lambda: load_lists(study.folder, spec))
+            _list_downloads(study, spec, lambda: load_lists(study.folder, spec))
         else:
             st.button(
                 "Make the lists and the model file",
@@ -58,7 +62,7 @@ def _show_export(study: Study, spec: Spec) -> None:
                 on_click=st.session_state.update,
                 args=({_wish(spec): True},),
             )
-        _download(spec, "Recipe", "recipe.toml", lambda: recipe(study, spec, scoring, goal))
+        _download(study, spec, "Recipe", "recipe.toml", lambda: recipe(study, spec, scoring, goal))
     if is_imported:
         st.caption("The lists are as they were imported. They come with no model.")
         return
@@ -92,22 +96,18 @@ def _fitted(study: Study, spec: Spec) -> ListMaker | None:
     return _FITTED.get(name)
 
 
-def _list_downloads(spec: Spec, lists: Callable[[], pd.DataFrame]) -> None:
-    _download(spec, "Lists (CSV)", "lists.csv", lambda: for_spreadsheet(lists()))
-    _download(spec, "Lists (Parquet)", "lists.parquet", lambda: lists().to_parquet(index=False))
-
-
-def _download(spec: Spec, label: str, file: str, content: Callable[[], bytes | str]) -> None:
-    st.download_button(
-        label,
-        content,
-        file,
-        "application/octet-stream",
-        key=f"{file} {spec.id}",
-        icon=":material/download:",
-        on_click="ignore",
-        size="small",
+def _list_downloads(study: Study, spec: Spec, lists: Callable[[], pd.DataFrame]) -> None:
+    _download(study, spec, "Lists (CSV)", "lists.csv", lambda: for_spreadsheet(lists()))
+    _download(
+        study, spec, "Lists (Parquet)", "lists.parquet", lambda: lists().to_parquet(index=False)
     )
+
+
+def _download(
+    study: Study, spec: Spec, label: str, file: str, content: Callable[[], bytes | str]
+) -> None:
+    run, mime = study.runs.run_for(spec), "application/octet-stream"
+    download(study, [run], label, content, file, mime, key=f"{file} {spec.id}")
 
 
 def _show_reproduction(study: Study, spec: Spec, stage: Stage) -> None:

@@ -13,7 +13,7 @@ from lmf.study.study import Study
 from lmf.ui import jobs, session
 from lmf.ui.metric_table import show_metric_table
 from lmf.ui.text import literal
-from lmf.ui.widgets import applicable, guarded, stage_words
+from lmf.ui.widgets import action, applicable, stage_words
 
 KEYS: tuple[str, ...] = (
     "ndcg",
@@ -47,8 +47,9 @@ def may_see_test(comparison: Comparison, metric_on_show: str = "") -> bool:
             literal(f"This would be a first look for {joined([run.name for run in unseen])}.")
         )
     key = deciding.standing_metric(study, metric_on_show)
-    look = guarded(lambda: deciding.look_at_test(comparison, key))
-    st.button("Show test figures", icon=":material/visibility:", on_click=look)
+    subject = " ".join([key, *(run.spec.id for run in unseen)])
+    look = action("look at test", subject, lambda: deciding.look_at_test(comparison, key))
+    st.button("Show test figures", icon=":material/visibility:", **look)
     return False
 
 

@@ -12,6 +12,7 @@ from lmf.errors import InputError, without_flag
 from lmf.explain.dataset import held_out_period
 from lmf.ingest.source import Source
 from lmf.metrics.registry import COUNTED_REPEATS, METRICS, PRICES
+from lmf.store.names import LONGEST_NAME
 from lmf.study.study import Study
 from lmf.ui import leftovers, session
 from lmf.ui.text import literal
@@ -60,6 +61,26 @@ def action(name: str, subject: str, act: Callable[[], object]) -> dict[str, Any]
     return {"key": f"{name} {subject}", "on_click": guarded(act)}
 
 
+def keep_form(
+    subject: str, label: str, hint: str, keep: Callable[[str], None], **look: Any
+) -> None:
+    """A name and its button, which the browser sends together. `keep` gets what was typed."""
+    key = f"name for {subject}"
+    with (
+        st.form(f"keeping {subject}", border=False, width=look.pop("width", "stretch")),
+        st.container(horizontal=True, wrap=False, gap="xsmall"),
+    ):
+        st.text_input(
+            "Name this run",
+            key=key,
+            placeholder=hint,
+            max_chars=LONGEST_NAME,
+            label_visibility="collapsed",
+        )
+        submit = action("keep", subject, lambda: keep(st.session_state.get(key, "").strip()))
+        st.form_submit_button(label, icon=":material/bookmark_add:", **submit, **look)
+
+
 def uploader(name: str, label: str, take: Callable[[Source], None], **options: Any) -> None:
     """Hands each file over once. A new key after each upload empties the widget."""
     turn = st.session_state.get(f"uploads of {name}", 0)
@@ -96,18 +117,24 @@ def remembered(
     return bound(key, value, lambda chosen: study.workspace.remember(key, chosen))
 
 
-def scoring_choice(name: str) -> dict[str, Any]:
+def scoring_choice(name: str, then: Callable[[], None] | None = None) -> dict[str, Any]:
     """Arguments for a widget that sets one field of Scoring on every page."""
 
     def save(value: Any) -> None:
         session.set_scoring(replace(session.scoring(), **{name: value}))
+        if then:
+            then()
 
     return bound(f"scoring {name}", getattr(session.scoring(), name), save)
 
 
-def k_slider() -> None:
+def k_slider(then: Callable[[], None] | None = None) -> None:
     st.slider(
-        "K", 1, 100, help="How many items a list holds. No refit is needed.", **scoring_choice("k")
+        "K",
+        1,
+        100,
+        help="How many items a list holds. No refit is needed.",
+        **scoring_choice("k", then),
     )
 
 

@@ -148,6 +148,16 @@ def test_search_takes_text_as_text_and_an_id_first():
     assert labels == {0: "Up (2009) · 1", 1: "A 3.* b", 2: "Up (2009) · 3"}
 
 
+def test_accents_do_not_matter_to_a_search():
+    titles = np.array(["Léon (1994)", "Leone", "기생충"], object)
+    fold = fold_of(rows_of({"a": "123", "b": "23", "c": "2"}), [("c", "1")], titles=titles)
+    for text in ("leon", "LÉON"):
+        assert one_item.search(fold, text).tolist() == [1, 0]
+    assert one_item.search(fold, "기생").tolist() == [2]
+    labels = one_item.typeable_labels(fold, np.arange(3))
+    assert labels == {0: "Léon (1994) · Leon", 1: "Leone", 2: "기생충"}
+
+
 def test_neighbours_share_the_planted_taste(fold, model):
     for unit in (one_item.directions(model), None):
         nearest = one_item.neighbours(fold, 0, unit)["title"].head(5)

@@ -18,7 +18,7 @@ def downloads(monkeypatch):
     """By file name, what each button would send."""
     offered = {}
 
-    def record(spec, label, file, content):
+    def record(study, spec, label, file, content):
         offered[file] = content
 
     monkeypatch.setattr(handover, "_download", record)

@@ -52,7 +52,7 @@ def test_a_late_message_from_the_browser_does_not_undo_a_preset(study):
 def test_a_diagnosis_is_mended_in_one_click(study):
     app = run(open_page("train").pills[0].set_value("Underfit"))
     assert "This is plain popularity" in words(app)
-    app = run(app.button(key="finding popularity").click())
+    app = run(next(b for b in app.button if "finding popularity" in str(b.key)).click())
     assert "This is plain popularity" not in words(app)
 
 

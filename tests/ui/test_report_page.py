@@ -5,7 +5,7 @@ from lmf.study.comparison import Comparison
 from lmf.study.loading import put_on_show, repeats_key
 from lmf.ui import session
 from tests.report.cases import AWKWARD, Page, hitting, one_item_each, regulars, staples
-from tests.ui.app import click, labelled, open_page, run, settled, words
+from tests.ui.app import click, labelled, open_page, run, settled, view, words
 
 
 def preview(app):
@@ -80,15 +80,35 @@ def test_choices_reach_the_preview_and_outlast_a_refresh(shop):
         assert "Popularity" not in page.drawn
 
 
-def test_a_run_added_later_takes_another_click_and_a_deleted_one_gives_way(shop):
+def test_a_run_added_later_takes_another_click_and_a_deleted_one_is_missed(shop):
     app = click(open_page("report"), "Show test figures")
     hitting(shop, "Late", range(70))
     assert not run(app).get("iframe")
     assert "A third run, Late, scored better" in preview(click(app, "Show test figures")).text
     shop.delete(shop.runs.kept()[1].spec.id)
-    assert "Keep “Late”" in preview(run(app)).texts
+    for page in (open_page("report", view="present"), run(app)):
+        assert "The report's run to beat, Old, was deleted" in words(page)
+        assert not page.get("iframe")
+    assert "A third run, Late, scored better" in preview(click(app, "Undo")).text
     shop.delete(shop.runs.kept()[1].spec.id)
-    assert "New is better than Popularity" in preview(run(app)).text
+    assert "Keep “Late”" in preview(click(run(app), "Use Late as the run to beat")).texts
+    assert "Delete Late? The report uses it as its run to beat." in words(
+        view(open_page("compare"), "Runs")
+    )
+
+
+def test_a_candidate_that_has_left_the_sliders_is_missed(study):
+    study.runs.keep(study.spec("ease"), "EASE")
+    app = settled(open_page("report"))
+    other = next(
+        spec.id
+        for spec in (study.spec(), study.spec("ease"))
+        if spec.id != labelled(app.selectbox, "Candidate").value
+    )
+    run(labelled(app.selectbox, "Candidate").set_value(other))
+    run(labelled(app.selectbox, "Candidate").set_value(study.spec().id))
+    session.set_sliders(study, {"factors": 3})
+    assert "was not kept, and the sliders have moved" in words(settled(run(app)))
 
 
 def test_the_candidate_is_never_its_own_opponent(shop):

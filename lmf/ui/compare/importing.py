@@ -18,6 +18,7 @@ from lmf.study.imports import split_files
 from lmf.study.runs import SAW_VALIDATION, TRAINED_ON
 from lmf.study.study import Study
 from lmf.ui import leftovers
+from lmf.ui.downloads import download
 from lmf.ui.text import show_error
 
 NEWS = "just imported"
@@ -47,7 +48,7 @@ def import_dialog(study: Study) -> None:
                 lists = read_lists(Source(upload.name, upload.getvalue()))
                 name = checked_name(name)
                 spec, _ = study.import_lists(lists, trained_on)
-                run = study.runs.keep(spec, name)
+                run = study.runs.keep_new(spec, name)
                 for choice in ("reference", "report reference"):
                     study.workspace.remember(f"{choice} {study.id}", spec.id)
         except InputError as error:
@@ -74,9 +75,7 @@ def _offer_rows(study: Study, in_windows: bool) -> None:
     )
     with st.container(horizontal=True, vertical_alignment="center"):
         for name, content in files.items():
-            st.download_button(
-                name, content, name, icon=":material/download:", on_click="ignore", size="small"
-            )
+            download(study, [], name, content, name)
         if in_windows:
             st.caption(
                 f"It holds the training rows and the held-out pairs of each {noun}. Train once "

@@ -1,5 +1,8 @@
 """The runs: names, notes and settings, and how to export or repeat each."""
 
+from functools import partial
+from typing import Any
+
 import streamlit as st
 
 from lmf.data.split import Stage
@@ -10,9 +13,11 @@ from lmf.study.study import Study
 from lmf.tuning.weights import VARIETY, WEIGHTS
 from lmf.ui import session, shell
 from lmf.ui.compare.controls import Choices
+from lmf.ui.deleting import show_delete, show_undo
 from lmf.ui.handover import show_hand_over
+from lmf.ui.report.missing import role_of
 from lmf.ui.text import literal, show_hint, show_notice
-from lmf.ui.widgets import guarded
+from lmf.ui.widgets import action, bound
 
 LONGEST_NOTE, MOST_NOTICES = 2000, 1
 
@@ -22,9 +27,7 @@ def show_problems(choices: Choices) -> None:
     comparison, study = choices.comparison, choices.comparison.study
     for run_id, name in study.runs.damaged().items():
         show_notice(f"The record of the run {name} is damaged, so it is left out.")
-        st.button(
-            "Delete it", key=f"delete {run_id}", on_click=guarded(study.delete), args=(run_id,)
-        )
+        st.button("Delete it", **action("delete", run_id, partial(study.delete, run_id)))
     for run in comparison.runs:
         if run.spec.id in study.damage:
             show_notice(
@@ -49,10 +52,12 @@ def show_problems(choices: Choices) -> None:
 
 def show_runs(study: Study, stage: Stage) -> None:
     kept = study.runs.kept()
-    if not kept:
-        show_hint("No run is kept yet. Name one on Train, or add the tuned baselines.")
+    with st.container():
+        show_undo(one for one in study.workspace.trash.contents() if one.split == study.id)
+        if not kept:
+            show_hint("No run is kept yet. Name one on Train, or add the tuned baselines.")
     for run in kept:
-        with st.expander(literal(run.name)):
+        with st.container(border=True, gap="xsmall", key=f"run {run.spec.id}"):
             _show_run(study, run, stage)
     for run in session.runs(study):
         if not run.kept:
@@ -67,33 +72,32 @@ def show_runs(study: Study, stage: Stage) -> None:
 
 def _show_run(study: Study, run: Run, stage: Stage) -> None:
     spec = run.spec
-    name_key, note_key = f"name {spec.id} {run.name}", f"note {spec.id}"
 
-    def save() -> None:
-        study.runs.keep(spec, st.session_state[name_key], st.session_state[note_key])
+    def field(name: str, value: str) -> dict[str, Any]:
+        return bound(
+            f"{name} of {spec.id}", value, lambda new: study.runs.edit(spec, **{name: new})
+        )
 
-    effort = f" The best of {run.trials} trials on validation." if run.trials else ""
-    st.caption(literal(f"{spec.model_label}: {spec.settings}.{effort}"))
-    if spec.is_outdated:
-        show_hint(spec.outdated_words)
-    with st.container(horizontal=True):
-        st.text_input("Name", run.name, LONGEST_NAME, name_key, on_change=guarded(save))
-        st.text_input("Note", run.note, LONGEST_NOTE, note_key, on_change=guarded(save))
-    show_hand_over(study, spec, stage)
-    with st.container(horizontal=True):
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        st.markdown(f"**{literal(run.name)}**", width="stretch")
         if spec.fits_sliders and st.button(
             "Load into Train", key=f"load {spec.id}", icon=":material/tune:"
         ):
             session.load_into_sliders(study, spec)
             st.switch_page(shell.page_file("train"))
         _show_variety(study, run)
-        with st.popover("Delete", icon=":material/delete:", key=f"ask {spec.id}"):
-            st.button(
-                "Delete this run",
-                key=f"delete {spec.id}",
-                on_click=guarded(study.delete),
-                args=(spec.id,),
-            )
+        question = f"Delete {run.name}?"
+        if role := role_of(study, run):
+            question += f" The report uses it as {role}."
+        show_delete("run", spec.id, question, partial(study.delete, spec.id))
+    effort = f" The best of {run.trials} trials on validation." if run.trials else ""
+    st.caption(literal(f"{spec.model_label}: {spec.settings}.{effort}"))
+    if spec.is_outdated:
+        show_hint(spec.outdated_words)
+    name, note = st.columns([1, 2], gap="xsmall")
+    name.text_input("Name", max_chars=LONGEST_NAME, **field("name", run.name))
+    note.text_input("Note", max_chars=LONGEST_NOTE, **field("note", run.note))
+    show_hand_over(study, spec, stage, "compact")
 
 
 def _show_variety(study: Study, run: Run) -> None:
@@ -106,4 +110,4 @@ def _show_variety(study: Study, run: Run) -> None:
 
     with st.popover("Add variety", icon=":material/shuffle:", key=f"vary {run.spec.id}"):
         st.slider(weight.label, weight.step, 1.0, 0.3, weight.step, "%g", key, weight.meaning)
-        st.button("Keep as another run", key=f"keep {key}", type="primary", on_click=guarded(keep))
+        st.button("Keep as another run", type="primary", **action("keep", key, keep))

@@ -11,13 +11,14 @@ from lmf.data.fold_facts import window_words
 from lmf.data.split import Stage
 from lmf.explain import users
 from lmf.metrics.registry import METRICS
+from lmf.study import kept_runs
 from lmf.study.comparison import Comparison
 from lmf.study.runs import Run
 from lmf.study.study import Study
 from lmf.ui import session
 from lmf.ui.widgets import applicable, bound, k_slider
 
-NO_RUN, USER_ON_SHOW = "none", "user on show"
+NO_RUN, USER_ON_SHOW, _STUDY = "none", "user on show", "study of the user on show"
 
 
 @dataclass(frozen=True)
@@ -45,14 +46,21 @@ def _put(name: str, value: str) -> None:
         st.query_params[name] = value
 
 
+def _keep_user() -> None:
+    """The default user depends on the run, the metric and K, and must not change with them."""
+    _put("user", st.session_state.get(USER_ON_SHOW, ""))
+
+
 def show_controls(study: Study) -> Choices:
     unknown: list[str] = []
-    st.session_state[USER_ON_SHOW] = st.query_params.get("user", "")
+    if "user" in st.query_params or st.session_state.get(_STUDY) != study.id:
+        st.session_state[USER_ON_SHOW] = st.query_params.get("user", "")
+    st.session_state[_STUDY] = study.id
 
     def save(name: str, value: str) -> None:
         for mangled in unknown:
             _put(mangled, "")
-        _put("user", st.session_state.get(USER_ON_SHOW, ""))  # Another run keeps the same user.
+        _keep_user()
         _put(name, value)
 
     def addressed(name: str, default: str, known: Collection[str]) -> dict[str, Any]:
@@ -79,7 +87,7 @@ def show_controls(study: Study) -> Choices:
         noun = study.options.part_noun.capitalize()
         window = int(st.selectbox(noun, labels, format_func=labels.__getitem__, **choice)) - 1
     runs = {run.spec.id: run for run in session.runs(study) if study.can_judge(run.spec, stage)}
-    names = {NO_RUN: "None"} | {run_id: run.name for run_id, run in runs.items()}
+    names = {NO_RUN: kept_runs.NO_RUN} | {run_id: run.name for run_id, run in runs.items()}
     sliders = session.slider_spec(study).id
     first = st.selectbox(
         "Run", runs, format_func=names.__getitem__, **addressed("run", sliders, runs)
@@ -98,7 +106,7 @@ def show_controls(study: Study) -> Choices:
         help=METRICS[st.session_state[metric["key"]]].tooltip,
         **metric,
     )
-    k_slider()
+    k_slider(then=_keep_user)
     shown = [runs[run_id] for run_id in (first, second) if run_id in runs]
     return Choices(Comparison(study, shown, stage, session.scoring(), window), key, unknown)
 

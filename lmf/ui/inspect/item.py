@@ -26,12 +26,14 @@ def show_item(choices: Choices) -> None:
     top_k = choices.comparison.top_k(choices.run)
     fold = top_k.fold
     finding, picking, colouring = st.columns([2, 3, 2], gap="xsmall")
-    text = finding.text_input("Find an item", placeholder="Title or id")
+    text = finding.text_input(
+        "Find an item", placeholder="Title or id", key="find an item", persist_state="session"
+    )
     matches = one_item.search(fold, text)
     if not len(matches):
         show_hint(f"No training item matches {text}. Ids look like {fold.data.item_ids[0]}.")
         return
-    labels = one_item.distinct_labels(fold, matches[: one_item.MOST_MATCHES])
+    labels = one_item.typeable_labels(fold, matches[: one_item.MOST_MATCHES])
     item = picking.selectbox("Item", labels, format_func=labels.__getitem__)
     ways = ("genre", "popularity") if fold.data.genres is not None else ("popularity",)
     way = colouring.selectbox("Colour by", ways, format_func=str.capitalize)

@@ -1,5 +1,7 @@
 """What if: another history, and what it does to the list."""
 
+from typing import Any
+
 import numpy as np
 import streamlit as st
 
@@ -10,7 +12,6 @@ from lmf.ui import figures
 from lmf.ui.formulas import show_formulas
 from lmf.ui.inspect.controls import Choices
 from lmf.ui.inspect.models import fitted_model
-from lmf.ui.inspect.user import MOST_HISTORY
 from lmf.ui.text import show_hint
 
 
@@ -34,11 +35,15 @@ def show_what_if(choices: Choices, row: int) -> None:
             "are the model's own."
         )
     finding, adding, removing = st.columns([2, 3, 3], gap="xsmall")
-    text = finding.text_input("Find items to add", placeholder="Title or id")
+    text = finding.text_input(
+        "Find items to add", placeholder="Title or id", key="find to add", persist_state="session"
+    )
     matches = one_item.search(fold, text)
     offered = matches[~np.isin(matches, past.index)][: one_item.MOST_MATCHES]
     added = _pick(adding, "Add", whose, choices, offered)
-    removed = _pick(removing, "Remove", whose, choices, past.index[:MOST_HISTORY].to_numpy())
+    removed = _pick(
+        removing, "Remove", whose, choices, past.index[: one_item.MOST_MATCHES].to_numpy()
+    )
     if text and not len(offered):
         show_hint(f"No training item outside this history matches {text}.")
     if (model := fitted_model(choices)) is None:
@@ -64,7 +69,7 @@ def show_what_if(choices: Choices, row: int) -> None:
 
 
 def _pick(
-    place: st.delta_generator.DeltaGenerator,
+    place: Any,
     label: str,
     whose: str,
     choices: Choices,
@@ -73,7 +78,14 @@ def _pick(
     """What is already picked stays on offer while the search changes."""
     key, fold = f"{label} {whose}", choices.comparison.fold
     items = np.array(list(dict.fromkeys([*offered, *st.session_state.get(key, [])])), int)
-    labels = one_item.distinct_labels(fold, items)
+    labels = one_item.typeable_labels(fold, items)
     return place.multiselect(
-        label, labels, format_func=labels.__getitem__, key=key, placeholder="None", wrap=True
+        label,
+        labels,
+        format_func=labels.__getitem__,
+        key=key,
+        placeholder="None",
+        wrap=True,
+        select_all=False,
+        persist_state="session",
     )

@@ -65,7 +65,7 @@ def on_validation(study: Study, runs: list[Run]) -> Comparison:
 
 
 def brief_of(study: Study, runs: list[Run]) -> Brief:
-    """A choice that no longer holds, such as a deleted run, gives way to the default."""
+    """A run that is gone gives way to the default. `missing.check_runs` says when one is."""
     key = deciding.standing_metric(study)
     candidate = candidate_among(study, runs, key)
     rest = [run for run in runs if run != candidate]

@@ -15,7 +15,8 @@ from lmf.ui.widgets import bound, k_slider
 LONGEST_TITLE, LONGEST_NOTES = 120, 4000
 
 
-def show_controls(brief: Brief, runs: list[Run]) -> None:
+def show_controls(brief: Brief, runs: list[Run], missing: list[str]) -> None:
+    """The boxes of the `missing` roles stay empty."""
     study = brief.comparison.study
 
     def choice(name: str, value: Any) -> dict[str, Any]:
@@ -31,7 +32,8 @@ def show_controls(brief: Brief, runs: list[Run]) -> None:
                 brief.reference,
             ),
         ):
-            st.selectbox(label, **_options(offered), **choice(name, chosen.spec.id))
+            shown = None if name in missing else chosen.spec.id
+            st.selectbox(label, **_options(offered), **choice(name, shown))
         _show_others(brief, [run for run in runs if run not in brief.pair.runs])
         st.selectbox(
             "Deciding metric",

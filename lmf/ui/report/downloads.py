@@ -6,6 +6,7 @@ import streamlit as st
 
 from lmf.report import tables
 from lmf.study.comparison import Comparison
+from lmf.ui.downloads import download
 
 _FILES = (
     ("Metrics (CSV)", tables.metrics_csv, "metrics.csv", "text/csv"),
@@ -18,12 +19,5 @@ _FILES = (
 def show_downloads(comparison: Comparison) -> None:
     with st.container(horizontal=True):
         for label, make, name, mime in _FILES:
-            st.download_button(
-                label,
-                partial(make, comparison),
-                f"{comparison.stage}-{name}",
-                mime,
-                icon=":material/download:",
-                on_click="ignore",
-                size="small",
-            )
+            content, name = partial(make, comparison), f"{comparison.stage}-{name}"
+            download(comparison.study, comparison.runs, label, content, name, mime)

@@ -10,6 +10,7 @@ from lmf.report.brief import Brief
 from lmf.report.document import Report, compose, to_html, to_slides
 from lmf.study.verdict import named
 from lmf.ui import banners, figures, jobs, stages
+from lmf.ui.downloads import download
 from lmf.ui.metric_table import show_metric_table
 from lmf.ui.report import choices
 from lmf.ui.report.downloads import show_downloads
@@ -77,14 +78,16 @@ def _show_ways_out(report: Report) -> None:
         on_click=st.query_params.update,
         kwargs={"view": "present"},
     )
-    st.download_button(
+    comparison = report.brief.comparison
+    download(
+        comparison.study,
+        comparison.runs,
         "Download the report",
         latest,
         "report.html",
         "text/html",
-        icon=":material/download:",
         type="primary",
-        on_click="ignore",
+        size="medium",
     )
 
 

@@ -14,10 +14,11 @@ from lmf.study.runs import Run, Spec
 from lmf.study.study import Study
 from lmf.tuning import sliders
 from lmf.tuning.diagnosis import MOST_EPOCHS
-from lmf.ui import session, shell
+from lmf.ui import shell
 from lmf.ui.text import literal
+from lmf.ui.train import screen
 from lmf.ui.train.weights import show_weights
-from lmf.ui.widgets import bound, guarded
+from lmf.ui.widgets import bound, keep_form
 
 SLIDERS = {
     "alpha": (
@@ -33,17 +34,20 @@ SLIDERS = {
 }
 
 
+def _change(study: Study, params: Params) -> None:
+    screen.move_to(study, study.spec(params=params).with_variety(screen.shown(study).variety))
+
+
 def show_controls(study: Study, spec: Spec) -> None:
     params = spec.params
 
     def setting(name: str) -> dict[str, Any]:
         def save(value: Any) -> None:
-            latest = session.slider_spec(study).params
             if name == "confidence":
-                session.set_sliders(study, sliders.with_confidence(study, latest, value))
+                _change(study, sliders.with_confidence(study, screen.shown(study).params, value))
             else:
                 fresh = {"epochs": None} if name == "solver" else {}
-                session.set_sliders(study, latest | {name: value} | fresh)
+                _change(study, screen.shown(study).params | {name: value} | fresh)
 
         return bound(name, (NEUTRAL | params)[name], save)
 
@@ -54,11 +58,7 @@ def show_controls(study: Study, spec: Spec) -> None:
     choice = bound(
         "preset",
         matching,
-        lambda name: (
-            session.load_into_sliders(study, study.spec(spec.model, presets[name]))
-            if name
-            else None
-        ),
+        lambda name: screen.move_to(study, study.spec(spec.model, presets[name])) if name else None,
     )
     st.pills("Presets", list(presets), wrap=True, size="small", **choice)
     reach = sliders.slider_ranges(study, params["confidence"], params.get("half_life"))
@@ -90,8 +90,9 @@ def _show_half_life(study: Study, params: Params) -> None:
     """Off is the far end of the slider: rows that never fade."""
 
     def save(days: float) -> None:
-        latest = session.slider_spec(study).params
-        session.set_sliders(study, latest | {"half_life": None if days == math.inf else days})
+        _change(
+            study, screen.shown(study).params | {"half_life": None if days == math.inf else days}
+        )
 
     days = params.get("half_life", math.inf)
     st.select_slider(
@@ -113,20 +114,9 @@ def show_keep(study: Study, run: Run) -> None:
         )
         return
 
-    def keep() -> None:
-        spec = session.slider_spec(study)
-        name = st.session_state["run name"].strip() or spec.short_name[:LONGEST_NAME]
-        study.runs.keep(spec, name, on_sliders=True)
+    def keep(name: str) -> None:
+        spec = screen.shown(study)
+        screen.move_to(study, spec)
+        study.runs.keep_new(spec, name or spec.short_name[:LONGEST_NAME], on_sliders=True)
 
-    with (
-        st.form("keep", clear_on_submit=True, border=False),
-        st.container(horizontal=True, wrap=False, gap="xsmall"),
-    ):
-        st.text_input(
-            "Name this run",
-            key="run name",
-            placeholder="Name this run",
-            max_chars=LONGEST_NAME,
-            label_visibility="collapsed",
-        )
-        st.form_submit_button("Keep", icon=":material/bookmark_add:", on_click=guarded(keep))
+    keep_form(study.id, "Keep", "Name this run", keep)

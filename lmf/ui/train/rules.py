@@ -30,17 +30,18 @@ COSTS = ("ndcg", "hr", "revenue")
 
 
 def show_rules(study: Study) -> None:
-    icon = ":material/block:" if study.rules else None
-    with st.expander("Item rules", key="item rules", icon=icon):
+    panel = st.expander("Item rules", key="item rules", on_change="rerun")
+    with panel:
         st.caption("They apply to every run and export of this data set.")
         text = st.text_input("Find items", placeholder="Title or id", key="rule search")
         for name in LISTS:
-            _show_list(study, name, text)
+            # While it is closed, the whole catalogue would only slow each move of a slider.
+            _show_list(study, name, text, one_item.MOST_MATCHES if panel.open else MOST_SHOWN)
         for notice in study.rules.checked_against(study.data.item_ids):
             show_notice(notice)
 
 
-def _show_list(study: Study, name: str, text: str) -> None:
+def _show_list(study: Study, name: str, text: str, most: int) -> None:
     label, meaning, file_name = LISTS[name]
     ids = list(getattr(study.rules, name) or ())
 
@@ -52,12 +53,13 @@ def _show_list(study: Study, name: str, text: str) -> None:
         save(read_item_list(source, KnownItems.of(study.data)))
 
     if len(ids) <= MOST_SHOWN:
-        labels = one_item.labels_by_id(study.fold("validation"), text, ids)
+        labels = one_item.labels_by_id(study.fold("validation"), text, ids, most)
         st.multiselect(
             label,
             labels,
             format_func=labels.__getitem__,
             placeholder="Pick items",
+            select_all=False,
             help=meaning,
             **bound(f"rule {name}", ids, save),
         )

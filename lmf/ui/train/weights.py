@@ -11,6 +11,7 @@ from lmf.study.runs import Run, Spec
 from lmf.study.study import Study
 from lmf.tuning.weights import VARIETY, WEIGHTS, WeightCurve, weight_of, weights_for, with_weight
 from lmf.ui import figures, jobs, session
+from lmf.ui.train import screen
 from lmf.ui.widgets import bound, remembered
 
 ACROSS = ("item_coverage", "novelty", "diversity")
@@ -28,8 +29,8 @@ def last_moved(study: Study, spec: Spec) -> str | None:
 
 def show_weights(study: Study, spec: Spec) -> None:
     def save(name: str, value: float) -> None:
-        moved = with_weight(study, session.slider_spec(study), name, round(value, 3))
-        session.load_into_sliders(study, moved)
+        moved = with_weight(study, screen.shown(study), name, round(value, 3))
+        screen.move_to(study, moved)
         st.session_state[_key(study)] = (name, moved)
 
     with st.expander("Trade-offs, with no new fit", key="weights"):

@@ -4,7 +4,6 @@ from typing import Any
 
 import streamlit as st
 
-from lmf.store.names import LONGEST_NAME
 from lmf.study.runs import Spec
 from lmf.study.study import Study
 from lmf.tuning.diagnosis import diagnose
@@ -13,39 +12,23 @@ from lmf.ui.findings import show_findings
 from lmf.ui.handover import show_hand_over
 from lmf.ui.stages import show_test_figures
 from lmf.ui.text import literal
-from lmf.ui.widgets import guarded
+from lmf.ui.widgets import keep_form
 
 
 def show_choice(study: Study, spec: Spec, controls: Any, name: str, trials: int) -> None:
     """`name` is the one offered, and `trials` the number of runs that it was chosen from."""
-    run, key = study.runs.run_for(spec, spec.short_name), f"name for {spec.id}"
+    run = study.runs.run_for(spec, spec.short_name)
 
-    def keep() -> None:
-        typed, on_sliders = st.session_state[key].strip(), spec == session.slider_spec(study)
-        study.runs.keep(spec, typed or name, trials=trials, on_sliders=on_sliders)
+    def keep(typed: str) -> None:
+        on_sliders = spec == session.slider_spec(study)
+        study.runs.keep_new(spec, typed or name, trials, on_sliders=on_sliders)
         study.workspace.remember(f"candidate {study.id}", spec.id)
 
+    st.caption(literal(f"Its settings: {spec.settings}."))
     with st.container(horizontal=True, vertical_alignment="center"):
         if not run.kept:
-            with (
-                st.form("keep", border=False, width="content"),
-                st.container(horizontal=True, wrap=False, gap="xsmall"),
-            ):
-                st.text_input(
-                    "Name this run",
-                    key=key,
-                    placeholder=name,
-                    max_chars=LONGEST_NAME,
-                    label_visibility="collapsed",
-                    width=260,
-                )
-                st.form_submit_button(
-                    "Keep this run",
-                    icon=":material/bookmark_add:",
-                    type="primary",
-                    on_click=guarded(keep),
-                )
-        if st.button("Load into Train", icon=":material/tune:"):
+            keep_form(spec.id, "Keep this run", name, keep, type="primary", width=400)
+        if st.button("Load into Train", key=f"load {spec.id}", icon=":material/tune:"):
             session.load_into_sliders(study, spec)
             st.switch_page(shell.page_file("train"))
         if run.kept:

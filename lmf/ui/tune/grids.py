@@ -11,6 +11,7 @@ from lmf.charts import grids as charts
 from lmf.cluster.runner import runner_for
 from lmf.errors import InputError
 from lmf.metrics.registry import FOLD_IN, METRICS
+from lmf.models.base import Params
 from lmf.runtime.jobs import Job
 from lmf.study.runs import SETTING_LABELS
 from lmf.study.study import Study
@@ -19,6 +20,7 @@ from lmf.tuning.grids import MOST_STEPS, Axis, Grid
 from lmf.ui import figures, jobs, session, shell
 from lmf.ui.findings import show_finding
 from lmf.ui.text import show_error, show_hint
+from lmf.ui.tune import past
 from lmf.ui.widgets import bound, metric_box, remembered
 
 MAPPED = [key for key, metric in METRICS.items() if metric.needs != FOLD_IN and key != "idcg"]
@@ -60,8 +62,8 @@ def _ranges(study: Study, name: str, settings: tuple[str, ...]) -> tuple[Axis, .
         return None
 
 
-def _ranges_key(study: Study, name: str) -> str:
-    return f"{name} {study.id} {session.slider_spec(study).params['confidence']}"
+def _ranges_key(study: Study, name: str, params: Params | None = None) -> str:
+    return f"{name} {study.id} {(params or session.slider_spec(study).params)['confidence']}"
 
 
 def _start(grid: Grid, name: str) -> None:
@@ -76,6 +78,20 @@ def _start(grid: Grid, name: str) -> None:
         if key.startswith(f"{name} {study.id}") and key != _job_key(grid, name):
             study.workspace.jobs.forget(key)
     study.workspace.jobs.start(_job_key(grid, name), "Mapping", work)
+    ranges = ", ".join(f"{axis.label} {axis.low:.3g} to {axis.high:.3g}" for axis in grid.axes)
+    words = f"{ranges.capitalize()}, {len(grid.specs)} fits, with the sliders at {_rest(grid)}."
+    choices = {
+        _ranges_key(study, name, grid.params): list(map(astuple, grid.axes)),
+        f"sliders {study.id}": grid.params,
+    }
+    past.note(study, name, grid.id, words, choices)
+
+
+def _rest(grid: Grid) -> str:
+    """The settings that the grid holds fixed, in words."""
+    names = ("alpha", "regularization", "factors", "epochs", "confidence", "half_life")
+    held = [name for name in names if name in grid.params and name not in grid.settings]
+    return ", ".join(f"{SETTING_LABELS.get(name, name)} {grid.params[name]}" for name in held)
 
 
 def _job_key(grid: Grid, name: str) -> str:
@@ -98,13 +114,7 @@ def _grid_controls(study: Study, name: str, settings: tuple[str, ...], action: s
         on_click=_start,
         args=(grid, name),
     )
-    held = [
-        s
-        for s in ("alpha", "regularization", "factors", "epochs", "confidence", "half_life")
-        if s in params and s not in settings
-    ]
-    rest = ", ".join(f"{SETTING_LABELS.get(s, s)} {params[s]}" for s in held)
-    st.caption(f"{len(grid.specs)} fits. The rest is as on Train: {rest}.")
+    st.caption(f"{len(grid.specs)} fits. The rest is as on Train: {_rest(grid)}.")
     return grid
 
 
@@ -144,9 +154,7 @@ def _follow(
         show_hint(f"{METRICS[key].label} does not apply here: {reason}.")
     with controls:
         for best in table[table["mark"] == "best"][grid.settings].to_dict("records"):
-            if len(table) > 1 and st.button(
-                "Load the best into Train", icon=":material/tune:", width="stretch"
-            ):
+            if st.button("Load the best into Train", icon=":material/tune:", width="stretch"):
                 _load(grid, best)
         _show_edge(grid, name, table)
 
@@ -155,6 +163,8 @@ def show_landscape(study: Study, controls: Any) -> None:
     with controls.container(border=True):
         key = metric_box(study, "Metric", "mapped metric", "ndcg", MAPPED)
         grid = _grid_controls(study, "landscape", PLANE, "Map the landscape")
+    with controls, st.container():
+        past.show_past(study, "landscape", "Other landscapes", grid.id if grid else None)
     if grid is None:
         return
 
@@ -201,6 +211,8 @@ def show_sweep(study: Study, controls: Any) -> None:
             **remembered(study, "swept", "regularization"),
         )
         grid = _grid_controls(study, f"sweep {setting}", (setting,), "Run the sweep")
+    with controls, st.container():
+        past.show_past(study, f"sweep {setting}", "Other sweeps", grid.id if grid else None)
     if grid is None:
         return
 

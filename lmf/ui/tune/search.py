@@ -1,5 +1,7 @@
 """A search within a budget, and its winner."""
 
+from dataclasses import asdict
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -8,15 +10,17 @@ from lmf.charts import search as charts
 from lmf.cluster.runner import runner_for
 from lmf.errors import InputError
 from lmf.metrics.registry import GOALS, METRICS
+from lmf.report.words import counted
 from lmf.runtime.jobs import Job
 from lmf.study.study import Study
 from lmf.tuning.baselines import winner_name
-from lmf.tuning.search import Search, SearchPlan, require_budget
+from lmf.tuning.search import Search, SearchPlan, Trial, require_budget
 from lmf.ui import figures, jobs, session
 from lmf.ui.findings import START_SEARCH, show_finding
 from lmf.ui.text import literal, show_error, show_hint
+from lmf.ui.tune import past
 from lmf.ui.tune.choice import show_choice
-from lmf.ui.widgets import guarded, metric_box, remembered
+from lmf.ui.widgets import action, metric_box, remembered
 
 BUDGETS = {"trials": 25, "seconds": 60}
 
@@ -27,8 +31,33 @@ def _start(search: Search, trials: int | None, seconds: float | None) -> None:
     def work(_: Job) -> None:
         with runner_for(search.study, scheduler) as runner:
             search.run(runner, trials, seconds)
+        # A range of factors can leave the defaults out, and the result is still set against them.
+        search.study.compute(search.study.spec(), search.study.live_stage)
 
+    _note(search)
     search.study.workspace.jobs.start(f"search {search.id}", "Searching", work)
+
+
+def _note(search: Search) -> None:
+    study, plan = search.study, search.plan
+    low, high = plan.factors
+    words = f"{METRICS[plan.goal].title(plan.scoring.k)}, {low} to {high} factors"
+    choices = {
+        "goal": plan.goal,
+        "fewest factors": low,
+        "most factors": high,
+        "paper only": plan.paper_only,
+    }
+    stored = {f"{name} {study.id}": value for name, value in choices.items()}
+    words += ", the paper's settings" * plan.paper_only
+    past.note(study, "searches", search.id, words, stored | {"scoring": asdict(plan.scoring)})
+
+
+def _outcome(study: Study, search_id: str, choices: dict[str, Any]) -> str:
+    metric, trials = METRICS[choices[f"goal {study.id}"]], study.run_store.trials(search_id)
+    values = [trial["value"] for trial in trials if trial["value"] is not None]
+    best = max(values, key=lambda value: value * metric.direction, default=None)
+    return f": {metric.format(best)} at best in {counted(len(trials), 'trial')}."
 
 
 def _controls(study: Study) -> Search | None:
@@ -67,6 +96,8 @@ def _controls(study: Study) -> Search | None:
         show_error(error)
         return None
     done = sum(trial.state != "failed" for trial in search.trials())  # Those are run again.
+    if done:
+        _note(search)
     if st.session_state.pop(START_SEARCH, False):
         _start(search, trials, seconds)
     running = jobs.is_running(f"search {search.id}")
@@ -76,8 +107,7 @@ def _controls(study: Study) -> Search | None:
         icon=":material/play_arrow:",
         width="stretch",
         disabled=running or done >= limit,
-        on_click=guarded(_start),
-        args=(search, trials, seconds),
+        **action("search", study.id, partial(_start, search, trials, seconds)),
     )
     if done >= limit:
         st.caption("The budget is spent. Raise it to go on.")
@@ -87,6 +117,9 @@ def _controls(study: Study) -> Search | None:
 def show_search(study: Study, controls: Any) -> None:
     with controls.container(border=True):
         search = _controls(study)
+    with controls, st.container():
+        on_show = search.id if search else None
+        past.show_past(study, "searches", "Other searches", on_show, partial(_outcome, study))
     if search is None:
         return
     jobs.watch(f"search {search.id}", lambda: _show_trials(search))
@@ -112,6 +145,18 @@ def show_search(study: Study, controls: Any) -> None:
         show_choice(study, search.spec(best), controls, winner_name("lmf"), len(trials))
 
 
+def _starting_point(search: Search, first: Trial) -> str:
+    study, plan = search.study, search.plan
+    metric, defaults = METRICS[plan.goal], study.spec()
+    if first.params == defaults.params:
+        return f"{metric.format(first.value)} at the defaults"
+    if not study.has(defaults, study.live_stage):
+        return f"{metric.format(first.value)} in the first trial"
+    value = study.measure(defaults, study.live_stage, plan.scoring, plan.goal).value
+    factors = defaults.params["factors"]
+    return f"{metric.format(value)} at the defaults, whose {factors} factors are outside this range"
+
+
 def _show_trials(search: Search) -> None:
     trials, metric, k = search.trials(), METRICS[search.plan.goal], search.plan.scoring.k
     best = search.best(trials)
@@ -126,7 +171,7 @@ def _show_trials(search: Search) -> None:
         return
     st.success(
         f"Best so far: **{metric.title(k)} {metric.format(best.value)}**, against "
-        f"{metric.format(trials[0].value)} at the defaults. {search.spec(best).short_name}, "
+        f"{_starting_point(search, trials[0])}. {search.spec(best).short_name}, "
         f"{best.params['confidence']} confidence.",
         icon=":material/trophy:",
     )

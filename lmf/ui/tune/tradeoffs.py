@@ -20,7 +20,7 @@ from lmf.ui.widgets import metric_box, remembered
 def show_trade_offs(study: Study, controls: Any) -> None:
     scoring = session.scoring()
     with controls.container(border=True):
-        goal = METRICS[metric_box(study, "The best", "goal", "ndcg", GOALS)]
+        goal = METRICS[metric_box(study, "The best", "best by", "ndcg", GOALS)]
         other = METRICS[metric_box(study, "With", "constrained", "item_coverage", GOALS)]
         runs = trade_off(study, goal.key, other.key, scoring)
         percent = other.number_format.endswith("%")

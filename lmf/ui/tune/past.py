@@ -1,0 +1,48 @@
+"""Searches and grids that were run with other choices, so that none seems to vanish."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from lmf.study.study import Study
+from lmf.ui.text import literal
+from lmf.ui.widgets import action
+
+
+def note(study: Study, kind: str, work_id: str, words: str, choices: dict[str, Any]) -> None:
+    """`choices` are what the workspace must remember to put this work on show again."""
+    entry = {"words": words, "choices": choices, "rules": study.rules_id}
+    study.workspace.remember(f"past {kind} {study.id}", _past(study, kind) | {work_id: entry})
+
+
+def show_past(
+    study: Study,
+    kind: str,
+    label: str,
+    on_show: str | None,
+    outcome: Callable[[str, dict[str, Any]], str] = lambda *_: "",
+) -> None:
+    """`outcome` adds words about an entry, from its id and its choices."""
+
+    def reopen(choices: dict[str, Any]) -> None:
+        for key, value in choices.items():
+            study.workspace.remember(key, value)
+
+    others = {work_id: one for work_id, one in _past(study, kind).items() if work_id != on_show}
+    if not others:
+        return
+    with st.expander(label, expanded=True):
+        for work_id, one in reversed(others.items()):
+            has_same_rules = one["rules"] == study.rules_id
+            words = one["words"] + outcome(work_id, one["choices"])
+            words += "" if has_same_rules else " It needs the item rules that it was run with."
+            with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+                st.caption(literal(words), width="stretch")
+                opening = action("reopen", work_id, partial(reopen, one["choices"]))
+                st.button("Open", size="small", disabled=not has_same_rules, **opening)
+
+
+def _past(study: Study, kind: str) -> dict[str, Any]:
+    return study.workspace.recall(f"past {kind} {study.id}", {})

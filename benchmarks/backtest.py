@@ -7,6 +7,7 @@ The file is the UCI Online Retail data as CSV.
 
 import sys
 import tempfile
+import warnings
 from pathlib import Path
 from statistics import median
 
@@ -98,6 +99,7 @@ def slider(file: str, server: Server) -> None:
 
 
 if __name__ == "__main__":
+    warnings.simplefilter("ignore", lmf.DataWarning)
     warm_up()
     widget(sys.argv[1])
     windows(sys.argv[1])

@@ -28,7 +28,7 @@ from lmf.runtime.parallel import thread_count
 
 PARTS = ("compile", "dense", *DATA_SETS, "large", "scale")
 LARGE_FACTORS = 512
-DEFAULT, TUNED, GROWN = "LMF Lab, defaults", "LMF Lab, tuned", "LMF Lab, tuned, growing λ"
+DEFAULT, TUNED, GROWN = "LMF Lab, defaults", "LMF Lab, paper only", "LMF Lab, searched"
 LMF, ALS = "implicit LMF, tuned", "implicit ALS, tuned"
 
 
@@ -74,8 +74,10 @@ def race(task: Task, searches: Searches, runs: int, found: Findings) -> None:
     wanted = 10 if name == "Gowalla" else 5
     found.at_least("Tuned implicit LMF's fit ÷ our time to its NDCG", name, sooner, wanted, ".1f")
     found.at_least("NDCG at our defaults ÷ tuned implicit LMF's", name, ratios(DEFAULT, LMF), 1.15)
-    found.at_least("NDCG after a search ÷ tuned ALS's", name, ratios(TUNED, ALS), 0.98, ".3f")
-    found.at_least("The same with growing λ", name, ratios(GROWN, ALS), 0.98, ".3f")
+    found.at_least(
+        "NDCG after a paper-only search ÷ tuned ALS's", name, ratios(TUNED, ALS), 0.98, ".3f"
+    )
+    found.at_least("The same with every setting", name, ratios(GROWN, ALS), 0.98, ".3f")
     found.at_most("Time to 98% of our final NDCG ÷ tuned ALS's fit", name, settled, 1)
     if name == "Gowalla":
         found.at_least("Recall@20, 64 factors, defaults", name, recall[DEFAULT], 0.158, ".4f")
@@ -93,9 +95,10 @@ def large_fit(task: Task, searches: Searches, found: Findings) -> None:
     seconds = machine.seconds_of(lambda: model.fit(fold.train))
     final = quality(model, fold, task.k)
     measure = f"Recall@20, {params['factors']} factors, λ growing with a row's pairs"
-    found.at_least(measure, task.name, [final["recall"]], 0.183, ".4f")
-    found.at_most("Seconds for that fit", task.name, [seconds], 120)
-    found.notes.append(f"That fit has NDCG@20 {final['ndcg']:.4f}, with {_settings(params)}.")
+    found.at_least(measure, task.name, [final["recall"]], 0.193, ".4f")
+    als = machine.seconds_of(lambda: make_model("als", task.fixed).fit(fold.train))
+    found.at_most("That fit's time ÷ that of ALS with 64 factors", task.name, [seconds / als], 10)
+    found.notes.append(f"That fit takes {seconds:.0f} s, with {_settings(params)}.")
 
 
 def dense_rate(runs: int, found: Findings) -> None:

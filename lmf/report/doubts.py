@@ -54,8 +54,8 @@ def _about_runs(brief: Brief) -> list[str]:
             )
     if brief.reference.spec.model in FLOORS:
         sentence = (
-            f"{named(brief.reference)} stands in for what runs today. If you have a recommender, "
-            "import its lists and compare with those."
+            f"The comparison is with {named(brief.reference)}, and not with a system that runs "
+            "today. If you have such a system, compare with its lists instead."
         )
         doubts.append(Message(sentence, "--recommendations"))
     return doubts

@@ -98,12 +98,12 @@ def live_test_words(brief: Brief, plan: LiveTest | None) -> list[str]:
     size = f"{opening} {plan.users_per_arm:,} {noun}s in each of two groups"
     data = brief.study.data
     if plan.days:
-        size += f", and about {plan.days:,} days at this data's traffic."
+        size += f", and about {plan.days:,} days with as many visits as in this data."
     elif data.has_times:
         days = counted(int(data.log.span[1] // DAY - data.log.span[0] // DAY) + 1, "day")
         size += (
             f". This data has only {counted(data.n_users, noun)} in {days}, so such a test needs "
-            "more traffic."
+            f"more {noun}s."
         )
     else:
         size += ". The data has no dates, so the days that this takes are not known."
@@ -111,7 +111,7 @@ def live_test_words(brief: Brief, plan: LiveTest | None) -> list[str]:
     assumptions = (
         f"That gives an {POWER:.0%} chance (power) of finding a gap of {gap} in "
         f"{plain_name(brief.study, brief.key)}, in a two-sided test at the {LEVEL:.0%} level. It "
-        f"assumes that {noun}s are assigned at random, and come and vary as they do in this data."
+        f"assumes that {noun}s are assigned at random, and behave as they do in this data."
     )
     if (horizon := brief.study.options.horizon) and plan.days:
         assumptions += f" The test lasts at least one window of {counted(horizon, 'day')}."

@@ -79,8 +79,8 @@ def _in_users(brief: Brief, test: Difference) -> str:
     sides = [(test.wins, named(brief.candidate)), (test.losses, named(brief.reference))]
     (first, first_name), (second, second_name) = sides[:: -1 if test.verdict == "worse" else 1]
     sentence = (
-        f"Of {counted(test.users, brief.user_noun)}, {first:,} got a better list from {first_name} "
-        f"and {second:,} from {second_name}."
+        f"Of {counted(test.users, brief.user_noun)} tested, {first:,} got a better list from "
+        f"{first_name} and {second:,} from {second_name}."
     )
     if test.ties:
         sentence += f" For {test.ties:,} it made no difference."

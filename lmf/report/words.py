@@ -17,8 +17,8 @@ _PLAIN_NAMES = {
     "ndcg": "list quality",
     "precision": "the share of listed items that were then chosen",
     "recall": "the share of chosen items that were listed",
-    "recall_repeat": "the share of repeat choices that were listed",
-    "recall_new": "the share of first-time choices that were listed",
+    "recall_repeat": "the ability to find items that the {user} chooses again",
+    "recall_new": "the ability to find items that are new to the {user}",
     "hr": "the share of {user}s who chose a listed item",
     "revenue": "spending on listed items",
     "item_coverage": "the share of the catalogue that is shown",
@@ -56,8 +56,8 @@ def meaning_of(study: Study, key: str, scoring: Scoring) -> str:
     value = value_noun(study)
     if key == "ndcg":
         return (
-            f"List quality runs from 0 to 1. It is higher when the items that a {user_noun(study)} "
-            f"went on to choose stand near the top of their list of {scoring.k}."
+            "List quality (NDCG) runs from 0 to 1. It is higher when the items that a "
+            f"{user_noun(study)} later chose are near the top of their list of {scoring.k}."
         )
     if key == "chr":
         return (

@@ -31,9 +31,9 @@ def grid(users, items, value=lambda user, item: 1 + item % 3):
     ("rows", "outcome", "opening"),
     [
         # One user's held-out items are in nobody's training, so nothing can find them.
-        (grid(1, 12), "too few users", "Of 1 user, 0 got"),
+        (grid(1, 12), "too few users", "Of 1 user tested, 0 got"),
         # All that is left to recommend is what was held out.
-        (grid(30, 10), "too close to call", "Of 30 users, 0 got"),
+        (grid(30, 10), "too close to call", "Of 30 users tested, 0 got"),
         (grid(30, 10, lambda u, i: 10.0 ** (12 * (i % 3 - 1))), "too close to call", "Of 30 users"),
     ],
     ids=["one user", "everyone has everything", "huge and tiny"],

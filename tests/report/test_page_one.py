@@ -20,7 +20,8 @@ def test_money_dates_windows_and_a_segment_that_loses(workspace):
     found = report.verdict
     assert found.decision == "test"
     assert (
-        found.reason.in_users == "Of 60 customers, 40 got a better list from New and 20 from Old."
+        found.reason.in_users
+        == "Of 60 customers tested, 40 got a better list from New and 20 from Old."
     )
     # A staple is 2 × 5, for 40 or for 20 of the 60.
     assert found.reason.money.startswith(

@@ -35,7 +35,8 @@ def test_a_better_candidate_earns_a_live_test_and_no_more(shop):
     assert (found.decision, found.outcome) == ("test", "better")
     assert (found.action, found.headline) == ("Run a live test of “New”", "New is better than Old")
     assert found.reason.in_users == (
-        "Of 100 users, 9 got a better list from New and 0 from Old. For 91 it made no difference."
+        "Of 100 users tested, 9 got a better list from New and 0 from Old. "
+        "For 91 it made no difference."
     )
     assert [(bar.name, bar.figure) for bar in found.reason.bars] == [
         ("New", "0.310"),

@@ -191,7 +191,7 @@ class Search:
             raise InputError(f"{model.label} has no settings to tune.")
         if "factors" in ranges and plan.factors != SearchPlan.factors:
             ranges["factors"] = Range(*plan.factors, whole=True)
-        if self.study.options.is_timed:
+        if self.study.options.is_timed and not plan.paper_only:
             ranges |= model.time_search_space(fold)
         if not plan.paper_only:
             ranges |= model.departures_space(fold, self.study.options.is_timed)

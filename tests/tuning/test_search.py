@@ -20,6 +20,7 @@ from lmf.tuning.runner import Runner
 from lmf.tuning.search import Search, SearchPlan
 from tests.cluster.test_cluster import local_cluster
 from tests.conftest import csv_of, study_of
+from tests.report.cases import regulars
 from tests.tables import planted_rows
 
 SMALL = SearchPlan(factors=(2, 8))
@@ -71,6 +72,13 @@ def test_a_search_departs_from_the_paper_unless_told_not_to_and_never_in_the_fir
 
     assert departs(SearchPlan(paper_only=True)) == [False, False, False]
     assert departs(SearchPlan()) == [False, True, True]
+
+
+def test_a_paper_only_search_of_a_backtest_tries_no_half_life(workspace):
+    shop = regulars(workspace)
+    trials = Search(shop, SearchPlan(paper_only=True)).run(Runner(shop), 1)
+    assert set(trials[0].draw) <= {"alpha", "regularization", "factors", "confidence"}
+    assert "half_life" in Search(shop, SearchPlan()).run(Runner(shop), 1)[0].draw
 
 
 def test_every_search_has_the_same_choices_of_confidence(study):

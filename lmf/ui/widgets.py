@@ -87,10 +87,13 @@ def uploader(name: str, label: str, take: Callable[[Source], None], **options: A
     key = f"upload {name} {turn}"
 
     def changed() -> None:
-        if isinstance(file := st.session_state[key], UploadedFile):
-            leftovers.forget_upload(file)
+        chosen = st.session_state[key]
+        files = chosen if isinstance(chosen, list) else [chosen]
+        if files := [file for file in files if isinstance(file, UploadedFile)]:
+            for file in files:
+                leftovers.forget_upload(file)
             st.session_state[f"uploads of {name}"] = turn + 1
-            take(Source(file.name, file.getvalue()))
+            take(Source.joined([Source(file.name, file.getvalue()) for file in files]))
 
     st.file_uploader(label, key=key, on_change=guarded(changed), **options)
 

@@ -37,8 +37,8 @@ def to_utf8(content: bytes, encoding: str | None) -> tuple[bytes, str]:
         )
         if not fits:
             question = (
-                "The file is not a table in Excel, Parquet or an archive, and its encoding as text "
-                "cannot be told. If it is text, choose its encoding."
+                "The file is not a table, or it is text in an encoding that was not recognised. "
+                "If it is text, choose its encoding."
             )
             raise AmbiguousInput(question, "encoding", list(ENCODINGS))
         encoding = min(fits, key=lambda fit: fit.encoding != "utf_8").encoding

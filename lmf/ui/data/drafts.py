@@ -2,9 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 from lmf.errors import InputError
+from lmf.ingest.formats.database import run_query
 from lmf.ingest.options import ROLES, ReadOptions
 from lmf.ingest.reading import glance
 from lmf.ingest.source import Source
@@ -26,6 +28,7 @@ DEPENDENTS = {
     "price": ("revenue",),
     "revenue": ("price",),
     "items_member": ("title", "genre"),
+    "items_encoding": ("title", "genre"),
     "member": (*_COLUMNS, "layout", "header", "skip_rows", "delimiter", "encoding"),
     **dict.fromkeys(("layout", "header", "skip_rows", "delimiter", "encoding"), _COLUMNS),
 }
@@ -43,6 +46,13 @@ class Draft:
     became: Dataset | None = None
     """The data set that it was stored as."""
     notice: str = ""
+    fetch: Callable[[], Source] | None = field(default=None, repr=False)
+    """Gets the data from a database. It holds the password, and is dropped once it has run."""
+
+    @classmethod
+    def of_query(cls, address: str, query: str) -> "Draft":
+        awaited = {"data": Source("The query's result", b"")}
+        return cls(awaited, ReadOptions(query=query), fetch=partial(run_query, address, query))
 
     @classmethod
     def of(cls, workspace: Workspace, dataset: Dataset) -> "Draft":
@@ -64,7 +74,7 @@ class Draft:
     def with_file(self, role: str, source: Source | None) -> "Draft":
         sources = {other: kept for other, kept in self.sources.items() if other != role}
         draft = replace(self, sources=sources | ({role: source} if source else {}))
-        return draft.with_option(f"{role}_member", None)
+        return draft.answered(f"{role}_encoding", None).with_option(f"{role}_member", None)
 
 
 def change(workspace: Workspace, shown: Draft, edit: Callable[[Draft], Draft]) -> None:
@@ -114,6 +124,12 @@ def _rebased(workspace: Workspace, draft: Draft, dataset: Dataset) -> Draft:
 
 
 def _read(workspace: Workspace, draft: Draft) -> Draft:
+    if fetch := draft.fetch:
+        draft = replace(draft, fetch=None)
+        try:
+            draft = replace(draft, sources={"data": fetch()})
+        except InputError as problem:
+            return replace(draft, problem=problem.with_traceback(None))
     wanted = last_split(workspace, draft.replaces.id) if draft.replaces else None
     try:
         study = load_dataset(workspace, draft.sources, draft.options, draft.replaces)

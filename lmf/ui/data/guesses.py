@@ -6,21 +6,15 @@ import pandas as pd
 import streamlit as st
 
 from lmf.ingest.detect.roles import MONEY_AND_SEGMENT
-from lmf.ingest.options import DELIMITERS, NO_COLUMN
+from lmf.ingest.options import DELIMITERS, ENCODINGS, NO_COLUMN
 from lmf.ingest.parsing import ROW_ROLES
 from lmf.ui.data.drafts import Draft
 from lmf.ui.data.editing import choice_box, option
 from lmf.ui.text import literal
 
-ENCODINGS = {
-    "utf_8": "UTF-8",
-    "utf_16": "UTF-16",
-    "cp1252": "Western (cp1252)",
-    "cp949": "Korean (cp949)",
-    "cp1250": "Central European (cp1250)",
-    "cp1251": "Cyrillic (cp1251)",
-    "cp932": "Japanese (cp932)",
-    "gb18030": "Chinese (GB 18030)",
+ENCODING_LABELS = {
+    name: name.upper() if script == "Unicode" else f"{script} ({name})"
+    for name, script in ENCODINGS.items()
 }
 LAYOUTS = {"long": "a row an interaction", "wide": "users × items", "lists": "a line a user"}
 ROLE_HELP = {
@@ -45,16 +39,40 @@ def show_guesses(draft: Draft) -> None:
             row_height=ROW_HEIGHT,
             height="content",
         )
+    _decoded_lines(draft, summary)
     with st.expander("Advanced: how the file is opened", key="opening", type="compact"):
         _opening(draft, summary)
+
+
+def _encoding(chosen: dict[str, Any]) -> str:
+    return str(chosen.get("encoding") or "").replace("_", "-")
+
+
+def _decoded_lines(draft: Draft, summary: dict[str, Any]) -> None:
+    """Only a reader can tell whether text that is not Unicode was decoded rightly."""
+    for label, name, chosen in (
+        ("Encoding", "encoding", summary.get("chosen")),
+        ("Encoding of the titles", "items_encoding", summary.get("items")),
+        ("Encoding of the test file", "test_encoding", (summary.get("test") or {}).get("chosen")),
+    ):
+        if chosen and (
+            chosen.get("decoded_line") or (name != "encoding" and getattr(draft.options, name))
+        ):
+            box, line = st.columns([1, 2], vertical_alignment="bottom")
+            with box:
+                choice_box(draft, label, name, _encoding(chosen) or None, ENCODING_LABELS)
+            if chosen.get("decoded_line"):
+                with line.container(gap=None):
+                    st.caption("If this line of the file looks wrong, choose another encoding.")
+                    st.text(chosen["decoded_line"])
 
 
 def _format_words(summary: dict[str, Any]) -> str:
     chosen = summary["chosen"]
     words = [
-        chosen.get("member"),
+        f"{chosen['files']:,} files" if chosen.get("files", 1) > 1 else chosen.get("member"),
         f"{chosen['delimiter']}-separated" if "delimiter" in chosen else chosen["format"],
-        ENCODINGS.get(chosen.get("encoding"), chosen.get("encoding")),
+        ENCODING_LABELS.get(_encoding(chosen), _encoding(chosen)),
         "no header" if chosen.get("header") is False else None,
         LAYOUTS[summary["layout"]],
         f"times as {chosen['date_order'] + ' ' if chosen['date_order'] else ''}{chosen['times']}"
@@ -87,8 +105,8 @@ def _opening(draft: Draft, summary: dict[str, Any]) -> None:
     ]
     if len(members := chosen.get("members", [])) > 1:
         boxes.append(("File or sheet", "member", chosen["member"], {m: m for m in members}))
-    if chosen.get("format", "text") in ("text", "JSON"):
-        boxes.append(("Encoding", "encoding", chosen.get("encoding"), ENCODINGS))
+    if chosen.get("format", "text") in ("text", "JSON") and not chosen.get("decoded_line"):
+        boxes.append(("Encoding", "encoding", _encoding(chosen) or None, ENCODING_LABELS))
     if chosen.get("format", "text") == "text":
         delimiters = {name: name.capitalize() for name in DELIMITERS}
         boxes.append(("Delimiter", "delimiter", chosen.get("delimiter"), delimiters))

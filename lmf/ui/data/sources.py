@@ -4,6 +4,7 @@ from functools import partial
 
 import streamlit as st
 
+from lmf.errors import InputError
 from lmf.ingest import limits
 from lmf.ingest.samples import SAMPLES
 from lmf.ingest.source import Source
@@ -15,7 +16,7 @@ from lmf.ui.data.drafts import Draft
 from lmf.ui.data.editing import change
 from lmf.ui.deleting import show_delete, show_undo
 from lmf.ui.text import literal
-from lmf.ui.widgets import action, bound, uploader
+from lmf.ui.widgets import action, bound, guarded, uploader
 
 SECOND_FILES = {
     "items": ("Titles and genres", "One row for each item: its id, and a title or genres."),
@@ -35,8 +36,42 @@ def show_picker() -> None:
         "data",
         "Upload your own",
         lambda source: drafts.start(workspace, Draft({"data": source})),
-        help=f"CSV or other delimited text, Excel, Parquet, JSON, gzip or zip. {limits.STATEMENT}",
+        help="CSV or other delimited text, Excel, Parquet or JSON, also in an archive. Several "
+        f"files that you choose together are read as one table. {limits.STATEMENT}",
+        accept_multiple_files=True,
     )
+    if not session.is_shared():  # A visitor must not make the server connect anywhere.
+        _show_database()
+
+
+def _show_database() -> None:
+    def run() -> None:
+        address, query = (
+            st.session_state[f"database {key}"].strip() for key in ("address", "query")
+        )
+        if not (address and query):
+            raise InputError("Give both the database's address and a query.")
+        drafts.start(session.workspace(), Draft.of_query(address, query))
+
+    with (
+        st.expander("From a database", key="database", type="compact"),
+        st.form("query", border=False),
+    ):
+        st.text_input(
+            "Address",
+            key="database address",
+            type="password",
+            autocomplete="off",
+            placeholder="postgresql://user:password@host/db",
+            help="An SQLAlchemy URL, or the path of an SQLite file. The password is not stored.",
+        )
+        st.text_area(
+            "Query",
+            key="database query",
+            placeholder="SELECT customer_id, product_id, created_at FROM orders",
+            help="It can only read. The workspace keeps a copy of its rows.",
+        )
+        st.form_submit_button("Run the query", icon=":material/database:", on_click=guarded(run))
 
 
 def _labels() -> dict[str, str]:

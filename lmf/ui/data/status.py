@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import streamlit as st
 
 from lmf.errors import InputError, without_flag
-from lmf.ingest.options import CHOICES, NO_COLUMN, AmbiguousInput
+from lmf.ingest.options import ALL_MEMBERS, CHOICES, NO_COLUMN, AmbiguousInput
 from lmf.ui import jobs, session
 from lmf.ui.data import drafts
 from lmf.ui.data.drafts import Draft
-from lmf.ui.data.guesses import show_guesses
+from lmf.ui.data.guesses import ENCODING_LABELS, show_guesses
 from lmf.ui.text import literal, show_error, show_notice
 from lmf.ui.widgets import bound
 
@@ -90,6 +90,10 @@ def _ask(draft: Draft, doubt: AmbiguousInput) -> None:
         drafts.start(session.workspace(), draft.answered(doubt.field, choice))
 
     labels = CHOICES.get(doubt.field, {NO_COLUMN: "None: each row counts once"})
+    if doubt.field.endswith("encoding"):
+        labels = ENCODING_LABELS
+    elif doubt.field.endswith("member"):
+        labels = {ALL_MEMBERS: "All of them, as one table"}
     st.info(literal(doubt.question), icon=":material/help:")
     st.selectbox(
         "Which is right?",

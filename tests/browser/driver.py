@@ -83,6 +83,7 @@ def visit(page, url):
     page.goto(url)
     expect(page.get_by_role("heading", level=1).first).to_be_visible()
     settle(page)
+    expect(page.get_by_test_id("stSkeleton")).to_have_count(0)  # Widgets' code comes later.
 
 
 def go_to(page, title):

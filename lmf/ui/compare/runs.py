@@ -60,7 +60,7 @@ def show_runs(study: Study, stage: Stage) -> None:
         with st.container(border=True, gap="xsmall", key=f"run {run.spec.id}"):
             _show_run(study, run, stage)
     for run in session.runs(study):
-        if not run.kept:
+        if not study.runs.run_for(run.spec).kept:  # A notebook can keep popularity too.
             with st.expander(literal(run.name)):
                 show_hand_over(study, run.spec, stage)
     workspace = study.workspace

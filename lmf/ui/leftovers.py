@@ -1,4 +1,4 @@
-"""What Streamlit holds for too long, or not for long enough: widgets, uploads and downloads.
+"""What Streamlit holds for too long, or not for long enough: widgets, clicks and files.
 
 It has no public calls for these. If its insides change, the app works on and the tests say so.
 """
@@ -34,6 +34,31 @@ def is_held_by_browser(key: str) -> bool:
         widget_id = state._get_widget_id(key)
         return widget_id in state._old_state and widget_id in state._new_widget_state.states
     return False
+
+
+@cache
+def finish_callbacks() -> None:
+    """Let the callbacks of one message all end before the next message is looked at.
+
+    Streamlit stops a callback at its first use of the session state if another click has
+    arrived, and never calls it again. The edit that it was about to save would be lost.
+    """
+    with suppress(*_CHANGED):
+        from streamlit.runtime.state.safe_session_state import SafeSessionState
+
+        call_back = SafeSessionState.on_script_will_rerun
+
+        def call_back_whole(state: Any, *arguments: Any, **options: Any) -> None:
+            runner: Any = getattr(getattr(state, "_yield_callback", None), "__self__", None)
+            if not getattr(runner, "_execing", False):
+                return call_back(state, *arguments, **options)
+            runner._execing = False  # A runner looks for messages only while this is set.
+            try:
+                return call_back(state, *arguments, **options)
+            finally:
+                runner._execing = True
+
+        SafeSessionState.on_script_will_rerun = call_back_whole  # type: ignore[assignment]
 
 
 @cache

@@ -99,7 +99,8 @@ def uploader(name: str, label: str, take: Callable[[Source], None], **options: A
 
 
 def guarded(callback: Callable[..., object]) -> Callable[..., None]:
-    """A callback runs before the page, so it must show its own error."""
+    """A callback runs before the page, so it must show its own error. It is never cut short."""
+    leftovers.finish_callbacks()
 
     def run(*arguments: Any) -> None:
         try:

@@ -30,3 +30,21 @@ def test_pages_open_when_the_internals_have_moved(study, monkeypatch):
     monkeypatch.delattr("streamlit.runtime.scriptrunner.get_script_run_ctx")
     app = run(AppTest.from_file(str(APP_ROOT / "app.py"), default_timeout=180))
     assert app.title and not app.exception
+
+
+def interrupted_page():
+    import streamlit as st
+    from streamlit.runtime.scriptrunner import RerunData, get_script_run_ctx
+
+    from lmf.ui.widgets import guarded
+
+    def save():
+        get_script_run_ctx().script_requests.request_rerun(RerunData())  # The next click arrives.
+        st.session_state["saved"] = st.session_state["note"]
+
+    st.text_input("Note", key="note", on_change=guarded(save))
+
+
+def test_the_next_click_does_not_cut_a_callback_short():
+    app = run(AppTest.from_function(interrupted_page, default_timeout=60))
+    assert run(app.text_input[0].set_value("Mine")).session_state["saved"] == "Mine"

@@ -39,10 +39,13 @@ WATCH = """chosen => new MutationObserver(changes => {
 SLIDERS = {
     "precision&k=8": "K",
     "ndcg&k=6": "K",
+    "map&k=8": "K",
+    "objective&rate=1": "Learning rate (η)",
+    "backtest&cut=9": "Day of the cut",
     "hr&k=8": "K",
     "chr&k=8&ratings=A5B2C1D4E3F4G3H1": "K",
     "mpr&k=9": "K",
-    "coverage&blend=100": "Luck (%)",
+    "coverage&blend=100": "Randomness (%)",
     "lmf&alpha=20": "Alpha (α)",
     "pitfalls&experiment=users&users=1000": "Users in a study",
 }

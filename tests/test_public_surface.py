@@ -161,6 +161,11 @@ def test_commands_pages_and_metrics():
 def test_a_lesson_s_link_opens_the_same_example():
     """A link leaves out what was not edited, so the defaults are promised too."""
     assert {name: urlencode(lesson.opening) for name, lesson in LESSONS.items()} == {
+        "start": "r=521030-402301-134020-210502-302104&k=2&stage=validation",
+        "factors": "x1=1.0&x2=-0.5&y1=1.2&y2=1.0&user_bias=-0.5&item_bias=0.3",
+        "objective": "r=310-012&alpha=2&lambda=1&rate=0.1&updates=0",
+        "map": "list=ABCDEFGH&liked=BEG&k=5",
+        "backtest": "cut=7&model=bestsellers&repeats=exclude&fallback=bestsellers&leak=no",
         "precision": "list=ABCDEFGH&liked=ABCF&k=5",
         "ndcg": "list=ABCDEF&ratings=B2C1D3&k=3&gain=binary",
         "hr": "left=ABCA&positions=1117&k=5",

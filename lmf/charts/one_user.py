@@ -4,7 +4,7 @@ import altair as alt
 import pandas as pd
 
 from lmf.charts.gains import REPEAT_MARK
-from lmf.charts.lessons import named_rule
+from lmf.charts.lessons.lists import named_rule
 from lmf.charts.style import (
     BAD,
     GOOD,

@@ -12,6 +12,7 @@ from lmf.charts.style import (
     base,
     by_run,
     layered,
+    marked_line,
     metric_tip,
     rows_height,
     run_axis,
@@ -70,4 +71,21 @@ def response(table: pd.DataFrame, looks: Looks) -> Figure:
         "How soon does a new interest show?",
         f"Responsiveness is the height at {RESPONSE_WINDOW} events.",
         layered(window.mark_rule(color="gray", opacity=0.4).encode(x=x), run_lines(chart, looks)),
+    )
+
+
+def interest_in_list(counts: pd.DataFrame, k: int) -> Figure:
+    """Columns events and items, for one user."""
+    x = alt.X("events:Q", axis=alt.Axis(title="Items added", format="d", tickMinStep=1))
+    axis = alt.Axis(title="Items that entered", format="d", tickMinStep=1, tickCount=5)
+    y = alt.Y("items:Q", axis=axis, scale=alt.Scale(domain=[0, max([3, *counts["items"]])]))
+    window = base(pd.DataFrame({"events": [RESPONSE_WINDOW]}))
+    return Figure(
+        f"Items of the new interest in the top {k}",
+        f"The user counts as responsive if the line leaves 0 within {RESPONSE_WINDOW} events. The "
+        "added items themselves are never listed.",
+        layered(
+            window.mark_rule(color="gray", opacity=0.4).encode(x=x),
+            marked_line(base(counts, 150), x=x, y=y),
+        ),
     )

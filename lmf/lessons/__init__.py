@@ -1,16 +1,31 @@
 """The Learn page's examples and their arithmetic, all through the product's own metrics."""
 
-from lmf.lessons import factors, hits, lists, pitfalls, reactions, variety
-
-_IN_ORDER = (
-    lists.PRECISION,
-    lists.NDCG,
-    hits.LEAVE_ONE_OUT,
-    hits.RATINGS,
-    lists.MPR,
-    variety.LESSON,
-    reactions.LESSON,
-    factors.LESSON,
-    pitfalls.LESSON,
+from lmf.lessons import (
+    backtest,
+    factors,
+    fitting,
+    hits,
+    lists,
+    objective,
+    pitfalls,
+    reactions,
+    start,
+    variety,
 )
-LESSONS = {lesson.address: lesson for lesson in _IN_ORDER}
+
+GROUPS = {
+    "Start here": (start.LESSON,),
+    "The model": (factors.LESSON, objective.LESSON, fitting.LESSON),
+    "Metrics": (
+        lists.PRECISION,
+        lists.NDCG,
+        lists.MAP,
+        hits.LEAVE_ONE_OUT,
+        hits.RATINGS,
+        lists.MPR,
+        variety.LESSON,
+        reactions.LESSON,
+    ),
+    "Evaluation": (backtest.LESSON, pitfalls.LESSON),
+}
+LESSONS = {lesson.address: lesson for group in GROUPS.values() for lesson in group}

@@ -1,112 +1,109 @@
-"""The lesson on LMF itself: a small matrix, fitted with two factors."""
+"""The lesson on one score: two factors, the dot product, the biases and the sigmoid."""
 
-from dataclasses import dataclass
-from functools import lru_cache
+from collections.abc import Iterator
+from itertools import product
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
-from scipy.sparse import csr_matrix
 from scipy.special import expit
 
-from lmf.lessons.lesson import Example, Field, Lesson, Worked, pattern
-from lmf.models.logistic.model import LogisticMF
+from lmf.lessons.lesson import Challenge, Example, Field, Figures, Lesson, Worked
 
-USERS, ITEMS, EPOCHS = "12345", "ABCDEF", 40
-PARTS = ("all", "biases", "factors")
-# The cell that the formulas follow: user 1 and item C.
-_CELL = (0, 2)
-
-
-@dataclass(frozen=True)
-class _Fit:
-    confidence: NDArray[np.float64]
-    vectors: NDArray[np.float64]
-    """Epochs × (users, then items) × (two factors, then the bias)."""
+REACH = 2
+TENTHS = tuple(tenths / 10 for tenths in range(-10 * REACH, 10 * REACH + 1))
+LARGEST_SCORE = 2 * REACH**2 + 2 * REACH
+_SCORES = np.linspace(-LARGEST_SCORE, LARGEST_SCORE, 97)
 
 
-def rows_of(matrix: str) -> list[list[int]]:
-    return [[int(digit) for digit in row] for row in matrix.split("-")]
-
-
-@lru_cache(maxsize=256)
-def _fit(matrix: str, alpha: float, regularization: float) -> _Fit:
-    # The paper's solver: its random start and short steps make a path that can be followed.
-    model = LogisticMF(2, alpha, regularization, EPOCHS, "linear", "adagrad")
-    r = np.array(rows_of(matrix), float)
-    vectors = [
-        np.block(
-            [
-                [model.user_factors, model.user_bias[:, None]],
-                [model.item_factors, model.item_bias[:, None]],
-            ]
-        )
-        for _ in model.fit_epochs(csr_matrix(r))
-    ]
-    return _Fit(model.confidence_of(r), np.array(vectors, float))
+def bracketed(number: float, style: str = "g") -> str:
+    """For a product or a sum, in which a minus sign needs brackets."""
+    text = format(number, f"z{style}")
+    return f"({text})" if text.startswith("-") else text
 
 
 def _work(example: Example) -> Worked:
-    r, epoch = np.array(rows_of(example["r"])), example["epoch"]
-    if not r.any():
-        return Worked([], {}, False, remark="Every cell is 0, so there is nothing to learn from.")
-    fit = _fit(example["r"], example["alpha"], example["lambda"])
-    users, items = np.split(fit.vectors[epoch - 1], [len(USERS)])
-    taste = users[:, :2] @ items[:, :2].T * (example["score"] != "biases")
-    user_bias, item_bias = (side[:, 2] * (example["score"] != "factors") for side in (users, items))
-    score = taste + user_bias[:, None] + item_bias
-    p = expit(score)
-    cells = pd.DataFrame(
-        {"r": r.ravel(), "confidence": fit.confidence.ravel(), "p": p.ravel()},
-        index=pd.MultiIndex.from_product([list(USERS), list(ITEMS)], names=["user", "item"]),
-    )
-    paths = pd.DataFrame(
-        fit.vectors[:epoch, :, :2].reshape(-1, 2),
-        pd.MultiIndex.from_product(
-            [range(1, epoch + 1), [*USERS, *ITEMS]], names=["epoch", "name"]
-        ),
-        ["x", "y"],
-    ).reset_index()
-    paths["kind"] = np.where(paths["name"].isin(list(USERS)), "User", "Item")
-    every_point = fit.vectors[..., :2].reshape(-1, 2)
-    terms = f"{taste[_CELL]:z.2f} {user_bias[_CELL[0]]:+z.2f} {item_bias[_CELL[1]]:+z.2f}"
+    x1, x2, y1, y2, user_bias, item_bias = (example[name] for name in LESSON.fields)
+    dot = x1 * y1 + x2 * y2
+    score = dot + user_bias + item_bias
+    p = float(expit(score))
+    products = " + ".join(rf"{bracketed(x)} \cdot {bracketed(y)}" for x, y in ((x1, y1), (x2, y2)))
+    terms = f"{dot:z.2f} {user_bias:+z.1f} {item_bias:+z.1f}"
     formulas = [
-        rf"s_{{1C}} = x_1 \cdot y_C + \beta_1 + \beta_C = {terms} = {score[_CELL]:z.2f}",
-        rf"p_{{1C}} = \sigma(s_{{1C}}) = \mathbf{{{p[_CELL]:.2f}}} \qquad c_{{1C}} = \alpha \cdot "
-        rf"r_{{1C}} = {example['alpha']} \cdot {r[_CELL]} = {fit.confidence[_CELL]:g}",
+        rf"x_u \cdot y_i = {products} = \mathbf{{{dot:z.2f}}}",
+        rf"s = x_u \cdot y_i + \beta_u + \beta_i = {terms} = \mathbf{{{score:z.2f}}}",
+        rf"p = \sigma(s) = \frac{{1}}{{1 + e^{{{-score:z.2f}}}}} = \mathbf{{{p:.3f}}}",
     ]
-    singled_out = p[_CELL] >= 0.6 and p[0, 3] <= 0.4 and not r[0, 2:4].any()
-    solved = bool(not LESSON.strayed(example) and singled_out)
-    tables = {
-        "cells": cells.reset_index(),
-        "paths": paths,
-        "extent": pd.DataFrame([every_point.min(0), every_point.max(0)], columns=["x", "y"]),
+    parts = {
+        "Factor 1": x1 * y1,
+        "Factor 2": x2 * y2,
+        "User bias": user_bias,
+        "Item bias": item_bias,
     }
-    return Worked(formulas, {"p": float(p[_CELL])}, solved, tables)
+    tables = {
+        "parts": pd.DataFrame([*parts.items(), ("Score s", score)], columns=["part", "value"]),
+        "curve": pd.DataFrame({"s": [*_SCORES, score], "p": expit([*_SCORES, score])}),
+    }
+    return Worked(formulas, {"dot": dot, "score": score, "p": p}, tables)
+
+
+def _challenges(start: Example, was: Figures) -> Iterator[Challenge]:
+    corners = [{"x1": x1, "x2": x2} for x1, x2 in product((-REACH, REACH), repeat=2)]
+    yield Challenge(
+        "Move the user until p is at least 0.90.",
+        "The dot product is large when both arrows are long and point in the same direction.",
+        lambda _, now: (now["p"] or 0) >= 0.9,
+        corners,
+    )
+    yield Challenge(
+        "Move the user until p is at most 0.10.",
+        "The dot product is negative when the arrows point in opposite directions.",
+        lambda _, now: (now["p"] or 0) <= 0.1,
+        corners,
+    )
+    yield Challenge(
+        "Move the user so that the dot product is 0.",
+        "When the arrows are at a right angle, or one has no length, only the biases are left.",
+        lambda _, now: round(now["dot"] or 0, 2) == 0,
+        [{"x1": 0.0, "x2": 0.0}],
+    )
 
 
 LESSON: Lesson = Lesson(
-    "lmf",
-    "LMF",
-    "How does LMF fill in what it has not seen?",
-    "Every cell pulls its probability p down with a weight of 1, and up with its **confidence** "
-    "c = α·r. So a 0 is only a weak no: **unknown, not disliked**. Alpha strengthens what was "
-    "seen. Lambda shrinks the factors, until only the **biases** are left: how active a user is, "
-    "and how popular an item.",
-    "User 1 has a 0 for both C and D. Leave those, and end the fit with a p of at least 0.60 "
-    "for C and at most 0.40 for D.",
-    "Users with like rows get like factors, so two equal zeros can mean opposite things.",
-    "p ranks items, but it is no chance of a click: it rises with alpha alone. With too little "
-    "lambda the factors learn the zeros by heart, and nothing is left to recommend.",
-    (),
-    {
-        "r": pattern("430000-343000-254010-000453-100340", "[0-9]{6}(-[0-9]{6}){4}"),
-        "alpha": Field(1, (0.1, 0.2, 0.5, 1, 2, 5, 10, 20)),
-        "lambda": Field(1, (0.01, 0.1, 0.3, 1, 2, 3, 5, 10)),
-        "epoch": Field(EPOCHS, range(1, EPOCHS + 1)),
-        "score": Field("all", PARTS),
+    address="factors",
+    title="Factors",
+    question="How do factors become a score?",
+    idea="Logistic matrix factorization (LMF) describes each user and each item by a few numbers, "
+    "called **factors**. Here there are two, so each user and item is an arrow. Their **dot "
+    "product** measures how well they match. Two **biases** are added to give the score s, and the "
+    "**sigmoid** turns s into a number p between 0 and 1.",
+    terms={
+        "$u$, $i$": "One user and one item.",
+        "$x_u$, $y_i$": "The user's factors and the item's factors. The model learns them. A "
+        "factor could stand for calm against loud music, but nobody gives it a meaning.",
+        r"$x_u \cdot y_i$": "The dot product: multiply the two first factors, multiply the two "
+        "second factors, and add the results.",
+        r"$\beta_u$, $\beta_i$": "The biases (beta). They say how active the user is with any "
+        "item, and how popular the item is with any user.",
+        "$s$": "The score. A user's list is sorted by it.",
+        r"$\sigma$, $e$, $p$": "The sigmoid function (sigma), the constant 2.718…, and the "
+        "sigmoid's result. A score of 0 gives a p of 0.5.",
     },
-    _work,
-    fits_models=True,
-    holds={"epoch": "the epoch", "score": "the parts of the score"},
+    misleads="The user's bias adds the same amount to every item, so it changes p but never the "
+    "order of that user's list. The sigmoid does not change the order either.",
+    fields={
+        "x1": Field(1.0, TENTHS),
+        "x2": Field(-0.5, TENTHS),
+        "y1": Field(1.2, TENTHS),
+        "y2": Field(1.0, TENTHS),
+        "user_bias": Field(-0.5, TENTHS),
+        "item_bias": Field(0.3, TENTHS),
+    },
+    work=_work,
+    challenges=_challenges,
+    holds={
+        "y1": "the item's factors",
+        "y2": "the item's factors",
+        "user_bias": "the biases",
+        "item_bias": "the biases",
+    },
 )

@@ -1,12 +1,16 @@
 """The lessons on hit rates: HR and ARHR under leave-one-out, and cHR and rHR."""
 
+from collections.abc import Iterator
+
 import pandas as pd
 
 from lmf.explain.formulas import equation, fraction, total
 from lmf.lessons.examples import figures_of, formulas_of, judge_letters, judge_one
 from lmf.lessons.lesson import (
+    Challenge,
     Example,
     Field,
+    Figures,
     Lesson,
     Worked,
     marks,
@@ -15,6 +19,7 @@ from lmf.lessons.lesson import (
     values_of,
 )
 from lmf.lessons.lists import STARS
+from lmf.lessons.reordering import ROUNDING, shift, swaps
 from lmf.metrics.ratings import hit_rate_by_rating, preference_ranks
 from lmf.metrics.registry import METRICS
 
@@ -44,10 +49,38 @@ def _leave_one_out(example: Example) -> Worked:
         steps[key] = rf"{fraction(1, len(left))} \left({total(terms)}\right)"
     users = pd.DataFrame({"item": list(left), "position": places, "hit": hit})
     users["user"] = [f"User {number}" for number in range(1, len(left) + 1)]
-    below = (figures["arhr"] or 0) < (figures["arhr_preference"] or 0) - 1e-9
-    solved = not LEAVE_ONE_OUT.strayed(example) and figures["hr"] == 0.75 and below
     formulas = [equation(key, k, steps[key], figures[key]) for key in steps]
-    return Worked(formulas, figures, solved, {"users": users})
+    return Worked(formulas, figures, {"users": users})
+
+
+def _leave_one_out_challenges(start: Example, was: Figures) -> Iterator[Challenge]:
+    k, rate = start["k"], METRICS["hr"].format(was["hr"])
+
+    def with_hits(item: str, position: int) -> list[Example]:
+        places = "".join(p if int(p) > k else str(position) for p in start["positions"])
+        return [{"left": item * len(places), "positions": places}]
+
+    def lead(now: Figures) -> float:
+        """Of ARHR over Preference ARHR, or 0 if HR has changed."""
+        return ((now["arhr"] or 0) - (now["arhr_preference"] or 0)) * (now["hr"] == was["hr"])
+
+    moral = (
+        "ARHR rewards a hit near the top of the list. Preference ARHR rewards a hit that the user "
+        "rated highly. HR depends on neither."
+    )
+    task = f"Make ARHR {{}} than Preference ARHR, while HR stays at {rate}."
+    yield Challenge(
+        task.format("lower"), moral, lambda _, now: lead(now) < -ROUNDING, with_hits("A", k)
+    )
+    yield Challenge(
+        task.format("higher"), moral, lambda _, now: lead(now) > ROUNDING, with_hits("C", 1)
+    )
+    yield Challenge(
+        "Make HR, ARHR and Preference ARHR all reach their maximum.",
+        moral,
+        lambda _, now: now["arhr"] == now["arhr_preference"] == 1,
+        [{"left": "AAAA", "positions": "1111"}],
+    )
 
 
 def _ratings(example: Example) -> Worked:
@@ -60,59 +93,73 @@ def _ratings(example: Example) -> Worked:
     rates = hit_rate_by_rating(top_k)
     items = pd.DataFrame({"item": list(rated), "rating": list(rated.values()), "hit": top_k.is_hit})
     items["counts"] = items["rating"] >= threshold
-    start = RATINGS.opening
-    was = figures_of(judge_one(start["list"], values_of(start["ratings"]), k=start["k"]), ["rhr"])
-    solved = not RATINGS.strayed(example) and figures["chr"] == 1 and figures["rhr"] == was["rhr"]
-    remark = f"Nothing is rated {threshold} or more, so cHR is undefined, which is not 0."
+    remark = f"Nothing is rated {threshold} or more, so cHR is undefined. It is not 0."
     return Worked(
         formulas_of(top_k, RATINGS.metrics),
         figures,
-        solved,
         {"items": items, "rates": rates},
         remark if figures["chr"] is None else "",
     )
 
 
+def _ratings_challenges(start: Example, was: Figures) -> Iterator[Challenge]:
+    edits, same = swaps(start["list"], values_of(start["ratings"])), ["rhr"]
+    moral = (
+        "You replaced a hit that the user {} with one that the user {}. cHR tells them apart, and "
+        "a plain hit rate does not."
+    )
+    task = "{} cHR without changing the overall rHR."
+    yield shift(
+        was, task.format("Raise"), moral.format("disliked", "liked"), edits, up="chr", same=same
+    )
+    yield shift(
+        was, task.format("Lower"), moral.format("liked", "disliked"), edits, down="chr", same=same
+    )
+    only_liked = "Only the items that are rated at or above the threshold can be hits for cHR."
+    yield shift(was, "Raise cHR.", only_liked, edits, up="chr")
+    yield shift(was, "Lower cHR.", only_liked, edits, down="chr")
+
+
 LEAVE_ONE_OUT: Lesson = Lesson(
-    "hr",
-    "HR, ARHR",
-    "Is every hit worth the same?",
-    "Four users each rated A 5, B 4 and C 3. **Leave-one-out** hides one item of each, and HR "
-    "counts the users who get it back. ARHR has two readings: a hit is worth 1 over its "
-    "**position in the list**, or, as Preference ARHR, 1 over its "
-    "**rank among the user's ratings**.",
-    "Keep K at 5 and HR at 75%. Bring ARHR below Preference ARHR.",
-    "One reading rewards standing high, and the other being a favourite. HR sees neither.",
-    "HR treats first place and Kth place alike, and it rises with the number of items held out. "
-    "Two texts can both report ARHR and mean different things, so ask which.",
-    ("hr", "arhr", "arhr_preference"),
-    {
+    address="hr",
+    title="HR, ARHR",
+    question="Is every hit worth the same?",
+    idea="Four users each rated A 5, B 4 and C 3. **Leave-one-out** holds out one item of each "
+    "user. **HR** (hit rate) is the share of users whose top K contains that item. **ARHR** "
+    "(average reciprocal hit rank) counts a hit as 1 divided by its **position in the list**. "
+    "**Preference ARHR** counts it as 1 divided by its **rank among the user's own ratings**.",
+    misleads="HR treats position 1 and position K alike, and it rises with the number of held-out "
+    "items. Both definitions are called ARHR in the literature, so check which one a text uses.",
+    metrics=("hr", "arhr", "arhr_preference"),
+    fields={
         "left": pattern("ABCA", "[ABC]{4}"),
         "positions": pattern("1117", f"[1-{PLACES[-1]}]{{4}}"),
         "k": Field(5, PLACES),
     },
-    _leave_one_out,
+    work=_leave_one_out,
+    challenges=_leave_one_out_challenges,
     holds={"k": "K"},
 )
 RATINGS: Lesson = Lesson(
-    "chr",
-    "cHR, rHR",
-    "Does a hit count if the user disliked it?",
-    "A held-out item may be one that the user tried and rated low. **cHR** counts only the items "
-    "rated at or above a threshold. **rHR** gives a hit rate for each rating, and so shows whether "
-    "a model finds what people love or only what they try.",
-    "Keep the ratings, the threshold and K. Raise cHR to 100% without changing the overall rHR.",
-    "You swapped a disliked hit for a liked one. A plain hit rate cannot tell them apart.",
-    "Raising the threshold can raise cHR with no change to the list, since it drops misses too. "
-    "A rating that few items have gives an rHR that is mostly noise: read the counts.",
-    ("chr", "rhr"),
-    {
+    address="chr",
+    title="cHR, rHR",
+    question="Does a hit count if the user disliked it?",
+    idea="A held-out item may be one that the user tried and rated low. **cHR** (cumulative hit "
+    "rate) counts only the items that are rated at or above a threshold. **rHR** (rating hit rate) "
+    "gives a hit rate for each rating. It shows whether a model finds the items that people like, "
+    "or only the items that they try.",
+    misleads="A higher threshold can raise cHR with no change to the list, because it also removes "
+    "misses. If few items have a rating, its rHR is mostly noise, so check the counts.",
+    metrics=("chr", "rhr"),
+    fields={
         "list": order("ABCDEFGH"),
         "ratings": marks("A5B2D4E3G3H1", "ABCDEFGH", STARS),
         "k": Field(5, range(1, 9)),
         "threshold": Field(3, STARS),
         "low": Field("ignored", ("ignored", "misses")),
     },
-    _ratings,
+    work=_ratings,
+    challenges=_ratings_challenges,
     holds={"ratings": "the ratings", "threshold": "the threshold", "k": "K"},
+    modes=("low",),
 )

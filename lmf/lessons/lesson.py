@@ -1,8 +1,9 @@
 """What a lesson is, and how its example is written in an address."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 import pandas as pd
@@ -11,6 +12,7 @@ from lmf.errors import InputError
 
 Example = dict[str, Any]
 """A value for each of a lesson's fields. Its `str` is what the address holds."""
+Figures = dict[str, float | None]
 
 
 @dataclass(frozen=True)
@@ -46,32 +48,56 @@ def values_of(marked: str) -> dict[str, int]:
     return {letter: int(value or 1) for letter, value in re.findall(r"([A-Z])(\d*)", marked)}
 
 
+def matrix(default: str) -> Field:
+    """A digit for each cell, and a dash between rows."""
+    return pattern(default, re.sub(r"\d", "[0-9]", default))
+
+
+def rows_of(text: str) -> list[list[int]]:
+    return [[int(digit) for digit in row] for row in text.split("-")]
+
+
 @dataclass(frozen=True)
 class Worked:
     formulas: list[str]
     """LaTeX, with the example's numbers filled in."""
-    figures: dict[str, float | None]
-    solved: bool
+    figures: Figures
     tables: dict[str, pd.DataFrame] = field(default_factory=dict)
     remark: str = ""
 
 
 @dataclass(frozen=True)
+class Challenge:
+    task: str
+    moral: str | Callable[[Example], str]
+    """What solving it has shown."""
+    is_met: Callable[[Example, Figures], object]
+    edits: Sequence[Example]
+    """Edits of the starting example. The challenge is only set if one of them solves it."""
+
+    def moral_for(self, example: Example) -> str:
+        return self.moral(example) if callable(self.moral) else self.moral
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Lesson:
     address: str
     title: str
     question: str
     idea: str
-    challenge: str
-    moral: str
-    """What solving the challenge has shown."""
     misleads: str
-    metrics: tuple[str, ...]
     fields: dict[str, Field]
     work: Callable[[Example], Worked]
+    challenges: Callable[[Example, Figures], Iterable[Challenge]]
+    """For a starting example and its figures, in order of preference."""
+    metrics: tuple[str, ...] = ()
+    terms: Mapping[str, str] = field(default_factory=dict)
+    """Words and symbols, each with its definition."""
     fits_models: bool = False
     holds: Mapping[str, str] = field(default_factory=dict)
-    """The fields that the challenge wants as the lesson opens, each with its name in words."""
+    """The fields that must stay as in the starting example, each with its name in words."""
+    modes: tuple[str, ...] = ()
+    """The fields that have a challenge for each of their values."""
 
     @property
     def opening(self) -> Example:
@@ -89,6 +115,33 @@ class Lesson:
             )
         return self.opening | given
 
-    def strayed(self, example: Example) -> list[str]:
+    def written(self, example: Example) -> dict[str, str]:
+        """For an address, which leaves out the defaults."""
+        return {name: str(now) for name, now in example.items() if now != self.fields[name].default}
+
+    def challenge(self, start: Example, example: Example) -> Challenge | None:
+        """The first that can be solved from `start`, and that `start` does not solve already."""
+        return _challenge(self, tuple((start | {n: example[n] for n in self.modes}).items()))
+
+    def strayed(self, start: Example, example: Example) -> list[str]:
         """The held fields that were changed, so that the challenge cannot be solved."""
-        return [name for name in self.holds if example[name] != self.fields[name].default]
+        return [name for name in self.holds if example[name] != start[name]]
+
+    def is_solved(self, start: Example, example: Example, figures: Figures) -> bool:
+        challenge = self.challenge(start, example)
+        if challenge is None or self.strayed(start, example):
+            return False
+        return bool(challenge.is_met(example, figures))
+
+
+@lru_cache(maxsize=1024)
+def _challenge(lesson: Lesson, fields: tuple[tuple[str, Any], ...]) -> Challenge | None:
+    start = dict(fields)
+    figures = lesson.work(start).figures
+    for challenge in lesson.challenges(start, figures):
+        tried = (start | edit for edit in challenge.edits)
+        if not challenge.is_met(start, figures) and any(
+            challenge.is_met(example, lesson.work(example).figures) for example in tried
+        ):
+            return challenge
+    return None

@@ -1,5 +1,6 @@
-"""The lessons on one user's list: precision and recall, NDCG, and MPR."""
+"""The lessons on one user's list: precision and recall, NDCG, MAP with MRR and AUC, and MPR."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -7,13 +8,24 @@ import pandas as pd
 
 from lmf.explain.formulas import fraction, total
 from lmf.lessons.examples import figures_of, formulas_of, judge_one
-from lmf.lessons.lesson import Example, Field, Lesson, Worked, marks, order, values_of
+from lmf.lessons.lesson import (
+    Challenge,
+    Example,
+    Field,
+    Figures,
+    Lesson,
+    Worked,
+    marks,
+    order,
+    values_of,
+)
+from lmf.lessons.reordering import best_first, shift, swaps
 from lmf.metrics import accuracy, breakdowns
 from lmf.metrics.scoring import GAINS, Scoring
 from lmf.metrics.whole_ranking import percentiles
 
 STARS, PLAYS = (1, 2, 3, 4, 5), (1, 10, 100)
-NOTHING_HELD_OUT = "With nothing held out there is nothing to find, so this user is skipped."
+NOTHING_HELD_OUT = "No item is held out, so there is nothing to find. Such a user is skipped."
 
 
 def _precision(example: Example) -> Worked:
@@ -22,26 +34,39 @@ def _precision(example: Example) -> Worked:
     figures = figures_of(top_k, keys)
     cuts = [replace(top_k, scoring=Scoring(k)) for k in PRECISION.fields["k"].options]
     by_k = pd.DataFrame([{"k": cut.k, **figures_of(cut, keys)} for cut in cuts])
-    reached = figures["recall"] == 1 and (figures["precision"] or 0) >= 0.8
-    solved = reached and not PRECISION.strayed(example)
     remark = "" if example["liked"] else NOTHING_HELD_OUT
-    return Worked(formulas_of(top_k, keys), figures, solved, {"by_k": by_k}, remark)
+    return Worked(formulas_of(top_k, keys), figures, {"by_k": by_k}, remark)
+
+
+def _precision_challenges(start: Example, was: Figures) -> Iterator[Challenge]:
+    liked = values_of(start["liked"])
+    edits = [{"list": best_first(start["list"], liked), "k": k} for k in (len(liked) or 1, 1, 8)]
+    yield Challenge(
+        "Reach a recall of 1 with a precision of at least 0.8.",
+        "A change of K can only trade precision for recall. A better order raises both.",
+        lambda _, now: now["recall"] == 1 and (now["precision"] or 0) >= 0.8,
+        edits,
+    )
+    yield Challenge(
+        "Reach a precision of 1 with a recall below 1.",
+        "A short list can hold only hits and still miss items that the user liked.",
+        lambda _, now: now["precision"] == 1 and now["recall"] != 1,
+        edits,
+    )
+    yield shift(
+        was,
+        "Lower precision without changing recall.",
+        "A longer list that finds no more hits keeps its recall, and loses precision.",
+        edits,
+        down="precision",
+        same=["recall"],
+    )
 
 
 def _ndcg(example: Example) -> Worked:
     keys, rated = ("dcg", "idcg", "ndcg", "precision"), values_of(example["ratings"])
     top_k = judge_one(example["list"], rated, k=example["k"], gain=example["gain"])
     figures = figures_of(top_k, keys)
-    start = NDCG.opening
-    opening = judge_one(
-        start["list"], values_of(start["ratings"]), k=start["k"], gain=example["gain"]
-    )
-    was = figures_of(opening, keys)
-    solved = (
-        not NDCG.strayed(example)
-        and figures["precision"] == was["precision"]
-        and (figures["ndcg"] or 0) > (was["ndcg"] or 0)
-    )
     gains = breakdowns.gain_by_position(top_k, 0)
     ideal = sorted(zip(accuracy.ideal_position(top_k), rated, strict=True))
     lists = {"dcg": list(example["list"]), "idcg": [item for _, item in ideal]}
@@ -54,7 +79,71 @@ def _ndcg(example: Example) -> Worked:
     places["discount"] = accuracy.discount(places["position"].to_numpy())
     places["worth"] = places["gain"] * places["discount"]
     remark = "" if rated else NOTHING_HELD_OUT
-    return Worked(formulas_of(top_k, keys), figures, solved, {"places": places}, remark)
+    return Worked(formulas_of(top_k, keys), figures, {"places": places}, remark)
+
+
+def _ndcg_challenges(start: Example, was: Figures) -> Iterator[Challenge]:
+    rated = values_of(start["ratings"])
+
+    def hit_positions(example: Example) -> list[bool]:
+        return [item in rated for item in example["list"][: example["k"]]]
+
+    def moral(example: Example) -> str:
+        if hit_positions(example) == hit_positions(start):
+            return (
+                "The hits are at the same positions as before, but their gains have changed. "
+                "NDCG is highest when the items with the largest gains come first."
+            )
+        return (
+            "The number of hits is the same, but their positions have changed. "
+            "The discount takes less from a gain that is near the top."
+        )
+
+    edits, same = swaps(start["list"], rated), ["precision"]
+    yield shift(was, "Raise NDCG without changing precision.", moral, edits, up="ndcg", same=same)
+    yield shift(was, "Lower NDCG without changing precision.", moral, edits, down="ndcg", same=same)
+    yield shift(
+        was, "Raise NDCG.", "Each new hit adds its discounted gain to DCG.", edits, up="ndcg"
+    )
+    yield shift(
+        was, "Lower NDCG.", "An item below the top K adds nothing to DCG.", edits, down="ndcg"
+    )
+
+
+def _map(example: Example) -> Worked:
+    letters, liked = example["list"], values_of(example["liked"])
+    top_k = judge_one(letters, liked, k=example["k"])
+    places = pd.DataFrame({"item": list(letters), "position": range(1, len(letters) + 1)})
+    places["liked"] = [item in liked for item in letters]
+    places["hits"] = places["liked"].cumsum()
+    pairs = places[places["liked"]].merge(
+        places[~places["liked"]], "cross", suffixes=("", "_other")
+    )
+    pairs["right"] = pairs["position"] < pairs["position_other"]
+    remark = "" if liked else NOTHING_HELD_OUT
+    if len(liked) == len(letters):
+        remark = "Every item is held out, so there are no pairs to compare and AUC is undefined."
+    tables = {"places": places[: example["k"]], "pairs": pairs[["item", "item_other", "right"]]}
+    return Worked(formulas_of(top_k, MAP.metrics), figures_of(top_k, MAP.metrics), tables, remark)
+
+
+def _map_challenges(start: Example, was: Figures) -> Iterator[Challenge]:
+    edits = swaps(start["list"], values_of(start["liked"]))
+    first_only = "MRR depends only on the first hit. MAP depends on every hit in the top K."
+    below_k = "MAP and MRR ignore the order below the top K. AUC uses the whole ranking."
+    yield shift(was, "Raise MAP without changing MRR.", first_only, edits, up="map", same=["mrr"])
+    yield shift(was, "Raise AUC without changing MAP.", below_k, edits, up="auc", same=["map"])
+    yield shift(was, "Lower MAP without changing MRR.", first_only, edits, down="map", same=["mrr"])
+    yield shift(
+        was, "Change the position of the first hit so that MRR rises.", first_only, edits, up="mrr"
+    )
+    yield shift(
+        was,
+        "Change the position of the first hit so that MRR falls.",
+        first_only,
+        edits,
+        down="mrr",
+    )
 
 
 def _mpr(example: Example) -> Worked:
@@ -67,65 +156,108 @@ def _mpr(example: Example) -> Worked:
     chance = rf"\text{{By chance}} = {mean} = {steps.mean():.1f}"
     places = pd.DataFrame({"item": list(letters), "percentile": steps})
     places["r"] = [played.get(letter, 0) for letter in letters]
-    solved = not MPR.strayed(example) and figures["recall"] == 0 and (figures["mpr"] or 0) < 50
     formulas = [*formulas_of(top_k, ["mpr", "recall"]), chance]
-    return Worked(formulas, figures, solved, {"places": places}, "" if played else NOTHING_HELD_OUT)
+    return Worked(formulas, figures, {"places": places}, "" if played else NOTHING_HELD_OUT)
+
+
+def _mpr_challenges(start: Example, was: Figures) -> Iterator[Challenge]:
+    played, k = values_of(start["r"]), start["k"]
+    ideal = best_first(start["list"], played)
+    yield Challenge(
+        "Find a list that has no hit, and whose MPR is still below 50.",
+        "Recall treats all positions below the top K alike. MPR uses the whole ranking.",
+        lambda _, now: now["recall"] == 0 and (now["mpr"] or 0) < 50,
+        [{"list": ideal[-k:] + ideal[:-k]}],
+    )
+    moral = "Recall only counts the hits. MPR depends on the exact position of each held-out item."
+    edits, same = swaps(start["list"], played), ["recall"]
+    yield shift(was, "Lower MPR without changing recall.", moral, edits, down="mpr", same=same)
+    yield shift(was, "Raise MPR without changing recall.", moral, edits, up="mpr", same=same)
 
 
 PRECISION: Lesson = Lesson(
-    "precision",
-    "Precision",
-    "Why does precision fall as recall rises?",
-    "Some items that a user liked are **held out**: hidden from the model. One that turns up in "
-    "the top K is a **hit**. Precision divides the hits by K, and recall by the items held out. "
-    "A longer list can only find more, but it reaches down to weaker guesses.",
-    "Keep the liked items as they are. Reach a recall of 1 with a precision of at least 0.8.",
-    "K only trades one for the other. It takes a better order to raise both.",
-    "Both ignore the order within the top K. An item that the user never saw counts as wrong, "
-    "and a user with two held-out items can never pass 0.2 in precision at K = 10.",
-    ("precision", "recall"),
-    {"list": order("ABCDEFGH"), "liked": marks("ABCF", "ABCDEFGH"), "k": Field(5, range(1, 9))},
-    _precision,
+    address="precision",
+    title="Precision, recall",
+    question="Why does precision fall as recall rises?",
+    idea="Some items that a user liked are **held out**: they are hidden from the model. A "
+    "held-out item in the top K is a **hit**. **Precision** divides the hits by K. **Recall** "
+    "divides them by the number of held-out items. A longer list never has fewer hits, but it "
+    "includes items with lower scores.",
+    misleads="Both metrics ignore the order within the top K. An item that the user never saw "
+    "counts as wrong. At K = 10, a user with two held-out items cannot have a precision above 0.2.",
+    metrics=("precision", "recall"),
+    fields={
+        "list": order("ABCDEFGH"),
+        "liked": marks("ABCF", "ABCDEFGH"),
+        "k": Field(5, range(1, 9)),
+    },
+    work=_precision,
+    challenges=_precision_challenges,
     holds={"liked": "the liked items"},
 )
 NDCG: Lesson = Lesson(
-    "ndcg",
-    "NDCG",
-    "Why does NDCG move when precision does not?",
-    "Each hit has a **gain**, which is multiplied by a **discount** of 1 / log₂(position + 1). "
-    "DCG adds them up. IDCG is the same sum for the best list there could be, and NDCG is their "
-    "ratio. A gain is 1 (binary), the rating (linear) or 2^rating − 1 (exponential).",
-    "Keep K and the ratings as they are. Raise NDCG without changing precision.",
-    "The hits are as many as before, but higher up, where the discount takes less.",
-    "Libraries differ on the gain and on the ideal list's length, so their NDCGs cannot be "
-    "compared. A user with one held-out item reaches 1 with a single lucky hit.",
-    ("ndcg", "dcg", "idcg"),
-    {
+    address="ndcg",
+    title="NDCG",
+    question="Why does NDCG change when precision does not?",
+    idea="Each hit has a **gain**, which is multiplied by a **discount** of 1 / log₂(position + "
+    "1). **DCG** is the sum of these products. **IDCG** is the same sum for the best possible "
+    "list, and **NDCG** is DCG divided by IDCG. The gain is 1 (binary), the rating (linear) or "
+    r"$2^\text{rating} - 1$ (exponential).",
+    misleads="Libraries use different gains and different lengths for the ideal list, so their "
+    "NDCGs cannot be compared. A user with one held-out item can reach 1 with a single chance hit.",
+    metrics=("ndcg", "dcg", "idcg"),
+    fields={
         "list": order("ABCDEF"),
         "ratings": marks("B2C1D3", "ABCDEF", STARS),
         "k": Field(3, range(1, 7)),
         "gain": Field("binary", GAINS),
     },
-    _ndcg,
+    work=_ndcg,
+    challenges=_ndcg_challenges,
     holds={"ratings": "the ratings", "k": "K"},
+    modes=("gain",),
+)
+MAP: Lesson = Lesson(
+    address="map",
+    title="MAP, MRR, AUC",
+    question="Which positions do MAP, MRR and AUC look at?",
+    idea="**MRR** (mean reciprocal rank) is 1 divided by the position of the first hit. **MAP** "
+    "(mean average precision) adds up the precision at each hit, and divides by the number of hits "
+    "that are possible: K or the number of held-out items, whichever is smaller. **AUC** (area "
+    "under the ROC curve) compares each held-out item with each other item. It is the share of "
+    "these pairs in which the held-out item ranks higher. Each metric is then "
+    "averaged over the users.",
+    misleads="AUC weighs all positions alike. Among 10,000 items, a held-out item at position 100 "
+    "gives an AUC of 0.99, though no user would see it. Some libraries divide MAP by all held-out "
+    "items, which gives a lower figure when there are more than K of them.",
+    metrics=("map", "mrr", "auc"),
+    fields={
+        "list": order("ABCDEFGH"),
+        "liked": marks("BEG", "ABCDEFGH"),
+        "k": Field(5, range(1, 9)),
+    },
+    work=_map,
+    challenges=_map_challenges,
+    holds={"liked": "the liked items", "k": "K"},
 )
 MPR: Lesson = Lesson(
-    "mpr",
-    "MPR",
-    "Why is an MPR of 50 no better than chance?",
-    "Each held-out item gets a **percentile** in the whole ranking: 0 at the top, 100 at the "
-    "bottom. MPR is their mean, weighted by r, how much the user did with each, so **lower is "
-    "better**. A shuffle makes every place equally likely, and the places average 50.",
-    "Keep K at 3. Find a list with no hit whose MPR still beats chance.",
-    "Recall treats fourth place and last place alike. MPR sees below the top K.",
-    "Nobody scrolls that far. Among 10,000 items, a rise from place 5,000 to 500 gains 45 points, "
-    "and one from 100 to first gains 1. A few items with a huge r can decide the whole figure.",
-    ("mpr",),
-    {
+    address="mpr",
+    title="MPR",
+    question="Why is an MPR of 50 no better than chance?",
+    idea="Each held-out item gets a **percentile** in the whole ranking: 0 at the top and 100 at "
+    "the bottom. **MPR** (mean percentile rank) is the mean of these, weighted by r, the number of "
+    "plays. So **lower is better**. In a random order every position is equally likely, and the "
+    "mean percentile is 50.",
+    misleads="Users see only the top of a ranking. Among 10,000 items, a rise from position 5,000 "
+    "to 500 improves MPR by 45 points, and a rise from 100 to first improves it by only 1. A few "
+    "items with a very large r can decide the whole figure.",
+    metrics=("mpr",),
+    fields={
         "list": order("ABCDEFGHI"),
         "r": marks("A100", "ABCDEFGHI", PLAYS),
         "k": Field(3, range(1, 10)),
     },
-    _mpr,
-    holds={"k": "K"},
+    work=_mpr,
+    challenges=_mpr_challenges,
+    holds={"r": "the plays", "k": "K"},
 )

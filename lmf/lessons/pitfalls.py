@@ -1,20 +1,20 @@
 """The lesson on how evaluations fool you."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import pandas as pd
 
 from lmf.explain.formulas import figure
 from lmf.lessons import experiments
-from lmf.lessons.lesson import Example, Field, Lesson, Worked
+from lmf.lessons.lesson import Challenge, Example, Field, Figures, Lesson, Worked
 from lmf.metrics.registry import METRICS
 
 
 @dataclass(frozen=True)
 class Experiment:
     title: str
-    question: str
+    chart_title: str
     setup: str
     field: str
     setting: str
@@ -33,25 +33,27 @@ class Experiment:
 EXPERIMENTS = {
     "tuning": Experiment(
         "Tuning on test",
-        "Does the winner keep its score?",
-        f"Fits of LMF that differ only in their seed. The best on {experiments.TEST_USERS} test "
-        f"users is reported, then judged on the others. Means of {experiments.ROUNDS:,} draws.",
+        "NDCG of the chosen fit, on the users that chose it and on others",
+        f"The fits of LMF differ only in their seed. The best one on {experiments.TEST_USERS} test "
+        "users is reported, and then evaluated on the other users. Each point is the mean of "
+        f"{experiments.ROUNDS:,} draws.",
         "tries",
         "Fits tried",
         experiments.TRIES,
         experiments.tuning_on_test,
         "ndcg",
         METRICS["ndcg"].title(10),
-        ("Reported", "On fresh users"),
-        "Find the fewest tries at which the reported figure is over 5% too high.",
+        ("Reported", "On other users"),
+        "Find the smallest number of fits at which the reported figure is over 5% too high.",
         lambda reported, fresh: reported > 1.05 * fresh,
-        "The search picked luck, and luck does not repeat. Tune on validation, and test once.",
+        "The chosen fit was best on these users only by chance, so it does worse on others. "
+        "Tune on validation, and use test once.",
     ),
     "negatives": Experiment(
         "Sampled negatives",
-        "Which model wins?",
-        "Each held-out item is ranked against a random few of the other items. At the right end, "
-        "nearly all of them are used.",
+        "Hit rate of two models by the number of sampled negatives",
+        "Each held-out item is ranked against a random sample of the other items, which are called "
+        "negatives. At the right end, nearly all of them are used.",
         "negatives",
         "Negatives sampled",
         experiments.NEGATIVES,
@@ -61,31 +63,31 @@ EXPERIMENTS = {
         ("Item-KNN", "LMF, 1 factor"),
         "Find the fewest negatives at which the model that is really better wins.",
         lambda sharp, broad: sharp > broad,
-        "A short sample rewards being roughly right, and a real list needs the top right. "
-        "Rank all items.",
+        "A small sample favours a model whose order is only roughly right. A real list needs the "
+        "very top to be right, so rank all items.",
     ),
     "future": Experiment(
-        "Seeing the future",
-        "What does a random split promise?",
-        "Items come into fashion and go. LMF is judged on the same late pairs, after training on "
-        "equally many: drawn from any time, or only from before.",
+        "Training on the future",
+        "NDCG under a random split and under a split by time",
+        "The popularity of each item rises and falls over time. LMF is evaluated on the same late "
+        "interactions twice. It trains on equally many, drawn from any time or only from before.",
         "drift",
-        "Speed of fashion",
+        "How fast popularity changes",
         experiments.DRIFTS,
         experiments.seeing_the_future,
         "ndcg",
         METRICS["ndcg"].title(10),
-        ("Random split", "Cut in time"),
-        "Find the slowest fashion at which the random split promises 50% too much.",
+        ("Random split", "Split by time"),
+        "Find the slowest change at which the random split's figure is over 50% too high.",
         lambda mixed, cut: mixed > 1.5 * cut,
-        "The random split had already seen what would be in fashion. Where that changes, "
-        "split by time.",
+        "With a random split, the model has already seen which items will be popular. "
+        "If popularity changes over time, split by time.",
     ),
     "users": Experiment(
         "Too few users",
-        "How often does a study pick the better model?",
-        f"LMF against Item-KNN by NDCG, in {experiments.ROUNDS:,} studies. Each draws its users "
-        "at random from one population, on which the better model is known.",
+        "Share of studies in which the better model is ahead",
+        f"Each of {experiments.ROUNDS:,} studies compares LMF with Item-KNN by NDCG. It draws its "
+        "users at random from one population, for which the better model is known.",
         "users",
         "Users in a study",
         experiments.AUDIENCES,
@@ -95,7 +97,8 @@ EXPERIMENTS = {
         ("Better model ahead", "Not ahead"),
         "Find the fewest users with which the better model is ahead in 95% of studies.",
         lambda right, wrong: right >= 0.95,
-        "A small gap takes many users to see. Read the interval before the mean.",
+        "A small difference can only be detected with many users. Check the confidence interval "
+        "before you trust a mean.",
     ),
 }
 
@@ -104,7 +107,6 @@ def _work(example: Example) -> Worked:
     experiment = EXPERIMENTS[example["experiment"]]
     table, step = experiment.run(), example[experiment.field]
     first, second = table.set_index("step").loc[step]
-    answer = table["step"][experiment.meets(table["first"], table["second"])].min()
     key, (one, other) = experiment.metric, experiment.series
     figures = {one: first, other: second}
     formulas = [rf"\text{{{name}}} = \mathbf{{{figure(key, x)}}}" for name, x in figures.items()]
@@ -113,30 +115,37 @@ def _work(example: Example) -> Worked:
             rf"\text{{Too high by}} \approx \mathbf{{{100 * (first / second - 1):z.0f}\%}}"
         )
     curves = table.set_axis(["step", one, other], axis=1).melt("step", var_name="run")
-    return Worked(formulas, figures, bool(step == answer), {"curves": curves})
+    return Worked(formulas, figures, {"curves": curves})
+
+
+def _challenges(start: Example, was: Figures) -> Iterator[Challenge]:
+    experiment = EXPERIMENTS[start["experiment"]]
+    table, setting = experiment.run(), experiment.field
+    answer = int(table["step"][experiment.meets(table["first"], table["second"])].min())
+    yield Challenge(
+        experiment.challenge,
+        experiment.moral,
+        lambda example, _: example[setting] == answer,
+        [{setting: answer}],
+    )
 
 
 LESSON: Lesson = Lesson(
-    "pitfalls",
-    "Pitfalls",
-    "How do evaluations fool you?",
-    f"The formula can be right and the figure still wrong. Here are four ways, each run for real "
-    f"on {experiments.USERS} made-up users and {experiments.ITEMS} items.",
-    "",
-    "",
-    "None of these shows in the figure itself. Compare guards against them: it counts the looks "
-    "at test, ranks all items and gives intervals. The Data page can split by time.",
-    ("ndcg",),
-    {
+    address="pitfalls",
+    title="Pitfalls",
+    question="How can an evaluation mislead you?",
+    idea="A figure can be wrong even when its formula is right. Here are four common causes. Each "
+    f"is a real experiment on {experiments.USERS} made-up users and {experiments.ITEMS} items.",
+    misleads="The figure itself shows none of these problems. The Compare page guards against "
+    "them: it counts how often the test part was used, ranks all items and gives confidence "
+    "intervals. The Data page can split by time.",
+    metrics=("ndcg",),
+    fields={
         "experiment": Field("tuning", tuple(EXPERIMENTS)),
         **{one.field: Field(one.steps[0], one.steps) for one in EXPERIMENTS.values()},
     },
-    _work,
+    work=_work,
+    challenges=_challenges,
     fits_models=True,
+    modes=("experiment",),
 )
-
-
-def challenge_of(lesson: Lesson, example: Example) -> tuple[str, str]:
-    """The challenge and its moral. In this lesson, each experiment has its own."""
-    source = EXPERIMENTS[example["experiment"]] if lesson is LESSON else lesson
-    return source.challenge, source.moral

@@ -1,5 +1,6 @@
 """The lesson on churn and responsiveness: act as a listener, and watch the list."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
 
@@ -8,11 +9,11 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
 
-from lmf.explain.formulas import equation
 from lmf.explain.moves import churn_formula, moves
+from lmf.explain.response import response_formula
 from lmf.lessons import examples
-from lmf.lessons.lesson import Example, Field, Lesson, Worked
-from lmf.metrics.reactions import RESPONSE_WINDOW, events_to_respond
+from lmf.lessons.lesson import Challenge, Example, Field, Figures, Lesson, Worked
+from lmf.metrics.reactions import events_to_respond
 from lmf.models.base import Model, Params
 from lmf.models.registry import make_model
 from lmf.ranking.rank import top_items
@@ -59,13 +60,7 @@ def _work(example: Example) -> Worked:
     figures = examples.figures_of(top_k, LESSON.metrics)
     changes = moves(before[0], after[0], _TITLES)
     (needed,) = events_to_respond(top_k)
-    window = rf"\le {RESPONSE_WINDOW}"
-    within = rf"[\text{{events until Jazz enters}} {window}] = [{needed:g} {window}]"
-    steps = within if np.isfinite(needed) else r"[\text{no Jazz has entered the list}]"
-    formulas = [
-        churn_formula(changes, K),
-        equation("responsiveness", K, steps, figures["responsiveness"]),
-    ]
+    formulas = [churn_formula(changes, K), response_formula(needed, K, "new Jazz song")]
     names = ["Start", *(f"{n}. {GENRES[genre]}" for n, genre in enumerate(events, 1))]
     story = pd.DataFrame(
         [
@@ -75,24 +70,54 @@ def _work(example: Example) -> Worked:
         ],
         columns=["event", "position", "genre", "title"],
     )
-    solved = bool(np.isfinite(needed) and not is_new[-1].any())
-    return Worked(formulas, figures, solved, {"moves": changes, "story": story})
+    remark = ""
+    if known := [_TITLES[song] for song in lists[0][is_new[0]]]:
+        remark = (
+            f"The list held {' and '.join(known)} before your first event. That is not a reaction "
+            "to your plays, so only other Jazz songs count for responsiveness."
+        )
+    figures |= {"events_needed": needed, "jazz": is_new[-1].sum()}
+    return Worked(formulas, figures, {"moves": changes, "story": story}, remark)
+
+
+def _challenges(start: Example, was: Figures) -> Iterator[Challenge]:
+    hint = " Popularity ignores your plays, so choose another model."
+    hint *= start["model"] == "popularity"
+    moral = "The list depends on your whole history, so a new interest must outweigh the old ones."
+    yield Challenge(
+        f"Play songs until Jazz enters the list. Then play on until no Jazz is left in it.{hint}",
+        moral,
+        lambda _, now: now["events_needed"] != np.inf and not now["jazz"],
+        [{"events": "JJJRRR", "model": "lmf"}],
+    )
+    yield Challenge(
+        "Play songs, or undo plays, until most of the list is Jazz.",
+        moral,
+        lambda _, now: (now["jazz"] or 0) > K / 2,
+        [{"events": NEW_INTEREST * MOST_PLAYS, "model": "lmf"}],
+    )
 
 
 LESSON: Lesson = Lesson(
-    "churn",
-    "Reactions",
-    "How much does a list react, and how soon?",
-    "You start with three Rock songs. After each new event the model "
-    "refits you alone, with the songs "
-    "frozen (**fold-in**). **Churn** is the share of the list that your last event replaced. "
-    "**Responsiveness** asks whether a new interest, here Jazz, shows within ten events.",
-    "Let Jazz into the list. Then play on until all of it is pushed out again.",
-    "The list follows the balance of your whole history, so a new interest has to outweigh it.",
-    "Neither end of churn is good: none is stale, and much is restless. A played item that merely "
-    "leaves the list would count as churn too, so the songs you can play are never listed.",
-    ("churn", "responsiveness"),
-    {"events": Field("JJJ", accepts=can_play), "model": Field("lmf", tuple(LESSON_MODELS))},
-    _work,
+    address="churn",
+    title="Churn",
+    question="How much does a list react, and how soon?",
+    idea="You are a listener who has played three Rock songs. After each new play, the model fits "
+    "you again while the songs' factors stay fixed. This is called **fold-in**. **Churn** is the "
+    "share of the list that your last play replaced. **Responsiveness** asks whether a new "
+    "interest, here Jazz, enters the list within ten plays.",
+    terms={
+        r"$L_\text{after} \setminus L_\text{before}$": "The songs that are in the list after the "
+        "last play, and were not in it before. The upright bars around it count them.",
+        r"$[\dots]$": "This is 1 if the statement in the brackets is true, and 0 if it is not. "
+        "With many users, responsiveness is the mean of these.",
+    },
+    misleads="Churn has no best value. 0% means that the list never changes, and a high value "
+    "means that one event replaces most of it. A played song that simply leaves the list would "
+    "count as churn too, so the songs that you can play here are never listed.",
+    metrics=("churn", "responsiveness"),
+    fields={"events": Field("JJJ", accepts=can_play), "model": Field("lmf", tuple(LESSON_MODELS))},
+    work=_work,
+    challenges=_challenges,
     fits_models=True,
 )

@@ -1,5 +1,6 @@
 """The lesson on coverage, diversity and novelty: from most popular to random."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
 
@@ -8,7 +9,7 @@ import pandas as pd
 
 from lmf.explain.formulas import worked_formula
 from lmf.lessons import examples
-from lmf.lessons.lesson import Example, Field, Lesson, Worked
+from lmf.lessons.lesson import Challenge, Example, Field, Figures, Lesson, Worked
 from lmf.metrics.scoring import Scoring
 from lmf.metrics.top_k import TopK
 from lmf.metrics.variety import exposure
@@ -25,10 +26,10 @@ def _blends() -> dict[int, TopK]:
     fold = examples.leaving_one_out(chosen, len(ITEMS), ITEMS)
     seen = examples.cells(chosen[:, 1:], len(ITEMS))
     by_popularity = np.argsort(np.argsort(fold.item_popularity)) / (len(ITEMS) - 1)
-    luck = rng.random(seen.shape)
+    noise = rng.random(seen.shape)
     top_k = {}
     for blend in BLENDS:
-        scores = np.where(seen, -1, (100 - blend) * by_popularity + blend * luck)
+        scores = np.where(seen, -1, (100 - blend) * by_popularity + blend * noise)
         orders = np.argsort(-scores, axis=1)[:, :-2]
         top_k[blend] = examples.judge(fold, np.array(list(ITEMS))[orders].tolist())
     return top_k
@@ -54,27 +55,50 @@ def _work(example: Example) -> Worked:
             for key in ("diversity", "novelty")
         ),
     ]
-    accurate = figures["ndcg"] >= ACCURACY_KEPT * curves["ndcg"].iloc[0]
-    covered = (figures["item_coverage"] or 0) >= COVERAGE_WANTED
-    solved = bool(not LESSON.strayed(example) and covered and accurate)
     items = pd.DataFrame({"item": list(ITEMS), "lists": exposure(top_k)})
-    return Worked(formulas, figures, solved, {"curves": curves, "items": items})
+    return Worked(formulas, figures, {"curves": curves, "items": items})
+
+
+def _challenges(start: Example, was: Figures) -> Iterator[Challenge]:
+    curves, edits = _curves(start["k"]), [{"blend": blend} for blend in BLENDS]
+    enough = ACCURACY_KEPT * curves["ndcg"].iloc[0]
+    yield Challenge(
+        f"Reach an item coverage of {COVERAGE_WANTED:.0%}, and keep {ACCURACY_KEPT:.0%} of the "
+        "NDCG that the lists have with no randomness.",
+        "A little randomness costs little accuracy. More of it costs more, and adds less coverage.",
+        lambda _, now: (now["item_coverage"] or 0) >= COVERAGE_WANTED and now["ndcg"] >= enough,
+        edits,
+    )
+    moral = "Randomness raises coverage and novelty, but it lowers accuracy."
+    least = curves["blend"][curves["item_coverage"] == 1].min()
+    yield Challenge(
+        "Find the least randomness at which item coverage is 100%.",
+        moral,
+        lambda example, _: example["blend"] == least,
+        edits,
+    )
+    yield Challenge(
+        "Find the randomness that gives the highest NDCG.",
+        moral,
+        lambda _, now: now["ndcg"] == curves["ndcg"].max(),
+        edits,
+    )
 
 
 LESSON: Lesson = Lesson(
-    "coverage",
-    "Variety",
-    "What do coverage, diversity and novelty cost?",
-    f"{USERS} users choose among ten items, and most choose the same few. Each score blends an "
-    "item's popularity with luck. **Coverage** is the share of items that anyone is shown, "
-    "**diversity** how unlike a list's items are, and **novelty** how few users know them.",
-    f"Keep K at 3. Reach an item coverage of {COVERAGE_WANTED:.0%}, and keep "
-    f"{ACCURACY_KEPT:.0%} of the NDCG that pure popularity has.",
-    "The first steps away from the bestsellers cost little. Later ones cost more and add less.",
-    "Random lists win on all three, so none means anything without accuracy beside it. An item "
-    "counts as covered even if one user sees it once: Gini shows how even the exposure is.",
-    ("item_coverage", "diversity", "novelty"),
-    {"blend": Field(20, BLENDS), "k": Field(3, range(2, 6))},
-    _work,
+    address="coverage",
+    title="Coverage, variety",
+    question="What do coverage, diversity and novelty cost?",
+    idea=f"{USERS} users choose among ten items, and most of them choose the same few. Each score "
+    "mixes an item's popularity with a random number. **Coverage** is the share of the items that "
+    "are shown to anyone. **Diversity** measures how different the items of one list are. "
+    "**Novelty** is high when few users know the listed items.",
+    misleads="Random lists score highest on all three, so always read them beside an accuracy "
+    "metric. An item counts as covered even if only one user sees it. Gini shows how evenly the "
+    "items are shown.",
+    metrics=("item_coverage", "diversity", "novelty"),
+    fields={"blend": Field(20, BLENDS), "k": Field(3, range(2, 6))},
+    work=_work,
+    challenges=_challenges,
     holds={"k": "K"},
 )

@@ -341,7 +341,8 @@ _RECORDS = (
         "List churn",
         reactions.churn,
         REACTS,
-        "The share of a list that one new event replaces. None is stale, and much is restless.",
+        "The share of a list that one new event replaces. 0% means that the list never changes. "
+        "A high value means that one event replaces most of it.",
         r"\frac{\lvert L_\text{after} \setminus L_\text{before} \rvert}{K}",
         direction=NEITHER,
         number_format=".1%",

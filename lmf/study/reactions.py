@@ -102,6 +102,22 @@ def _response(
     return rows, np.concatenate(lists), _times(model, histories[:TIMED_USERS], depth)
 
 
+@single_threaded_blas()
+def feed_one_user(
+    model: Model, fold: Fold, row: int, depth: int
+) -> tuple[int, NDArray[np.int32]] | None:
+    """The column at the centre of their new interest, and their lists after 0, 1, 2 … events."""
+    if (own := fold.train_row[row]) < 0:
+        return None
+    (interest,) = _new_interests(fold, fold.train[[own]])
+    if len(interest) < 2:
+        return None
+    with blamed(model):
+        history, turns = model.training_matrix(fold)[[own]], min(EVENTS, len(interest) // 2)
+        (lists,) = _feed(model, history, [interest], turns, _lists_of(fold, history, depth))
+    return interest[0], lists
+
+
 def _lists_of(fold: Fold, histories: csr_matrix, depth: int) -> ListsOf:
     hidden = fold.hidden(histories)
     return lambda scores, more: top_items(scores, hidden + more, depth, blocked=fold.blocked)

@@ -26,9 +26,7 @@ def show(
     """`key` tells apart two charts of one title. Returns the selection, given `on_select`."""
     name = f"{figure.title} {key}"
     with st.container(border=True, gap="xsmall"):
-        with st.container(
-            horizontal=True, vertical_alignment="center", wrap=False, height=32, border=False
-        ):
+        with st.container(horizontal=True, vertical_alignment="center", wrap=False):
             st.markdown(f"**{literal(figure.title)}**", width="stretch")
             if downloads:
                 _downloads(figure, name)

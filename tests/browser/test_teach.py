@@ -35,10 +35,9 @@ def test_a_lesson_is_sent_solved_and_followed_to_a_real_user(workspace_root, bro
         expect(formula(student, r"\mathbf{0.342}")).to_have_count(1)
         expect(student.get_by_text("Challenge.")).to_be_visible()
         student.get_by_role("button", name="Move B up").focus()
-        for order in ("ABCDEF", "BACDEF"):  # The focus follows B up the list.
+        for _ in range(2):  # The focus follows B up the list.
             student.keyboard.press("Enter")
-            expect(student).to_have_url(re.compile(order))
-            settle(student)
+        expect(student).to_have_url(re.compile("BACDEF"))
         expect(student.get_by_text("Solved.")).to_be_visible()
         expect(formula(student, r"\frac{2.500}{4.762} = \mathbf{0.525}")).to_have_count(1)
 
@@ -99,12 +98,12 @@ def test_the_editors_and_a_click_from_compare_to_inspect(workspace_root, server,
 def test_an_edit_redraws_the_charts_in_place(server, page):
     """A chart that is built anew blinks, and takes twice as long."""
     charts = page.locator(".vega-embed svg")
-    for lesson, slider, count in (("lmf", "Epoch", 4), ("coverage", "Luck (%)", 5)):
+    for lesson, slider, count in (("lmf", "Epoch", 3), ("coverage", "Randomness (%)", 5)):
         visit(page, f"{server.url}/learn?lesson={lesson}")
         expect(charts).to_have_count(count)
         charts.evaluate_all("all => all.forEach(chart => chart.dataset.first = 1)")
         before = charts.last.inner_html()
-        nudge(page, slider, "Home")
+        nudge(page, slider, "ArrowLeft")
         settle(page)
         assert charts.last.inner_html() != before
         expect(page.locator("svg[data-first]")).to_have_count(count, timeout=1)

@@ -1,26 +1,48 @@
 from dataclasses import replace
-from math import log2
+from math import exp, log2
+from random import Random
 
 import numpy as np
 import pytest
 from scipy.special import expit
 
 from lmf.errors import InputError
-from lmf.lessons import LESSONS, experiments
+from lmf.lessons import LESSONS, experiments, objective
 from lmf.lessons.examples import judge_letters
 from lmf.lessons.pitfalls import EXPERIMENTS
 from lmf.metrics.accuracy import hit_rate
 from lmf.metrics.scoring import Scoring
+from tests.models.reference import log_posterior
 
 
 def worked(name, **address):
-    lesson = LESSONS[name]
-    return lesson.work(lesson.read({field: str(text) for field, text in address.items()}))
+    return LESSONS[name].work(example_of(name, address))
+
+
+def example_of(name, address):
+    return LESSONS[name].read({field: str(text) for field, text in address.items()})
+
+
+def solves(name, edits, link=None):
+    lesson, link = LESSONS[name], link or {}
+    example = example_of(name, link | edits)
+    return lesson.is_solved(example_of(name, link), example, lesson.work(example).figures)
 
 
 @pytest.mark.parametrize(
     ("name", "address", "expected"),
     [
+        ("start", {}, {"recall": 0}),
+        ("start", {"k": 3}, {"recall": 1}),
+        ("start", {"stage": "test", "k": 1}, {"recall": 1}),
+        ("factors", {}, {"dot": 1.2 - 0.5, "score": 0.5, "p": 1 / (1 + exp(-0.5))}),
+        ("map", {}, {"map": (1 / 2 + 2 / 5) / 3, "mrr": 1 / 2, "auc": (4 + 2 + 1) / 15}),
+        ("map", {"k": 2}, {"map": 1 / 2 / 2, "auc": 7 / 15}),
+        ("backtest", {}, {"recall": (1 + 0 + 0 + 1 / 2) / 4}),
+        ("backtest", {"fallback": "none"}, {"recall": 1 / 4}),
+        ("backtest", {"repeats": "count"}, {"recall": (1 / 2 + 0 + 2 / 3 + 1 / 2) / 4}),
+        ("backtest", {"repeats": "count", "model": "repeat"}, {"recall": (3 / 2 + 2 / 3) / 4}),
+        ("backtest", {"leak": "yes"}, {"recall": 1}),
         ("precision", {}, {"precision": 3 / 5, "recall": 3 / 4}),
         ("precision", {"k": 8}, {"precision": 4 / 8, "recall": 1}),
         ("precision", {"liked": ""}, {"precision": None, "recall": None}),
@@ -48,6 +70,11 @@ def test_figures_match_those_on_paper(name, address, expected):
 @pytest.mark.parametrize(
     ("name", "answer", "cheat"),
     [
+        ("start", {"r": "521030-402311-134020-210512-302104"}, {"k": 3}),
+        ("factors", {"x1": 1.5, "x2": "1.0"}, {"user_bias": "2.0"}),
+        ("objective", {"rate": 0.5, "updates": 2}, {"rate": 0.3, "updates": 4}),
+        ("map", {"list": "ABECDFGH"}, {"list": "BACDEFGH"}),
+        ("backtest", {"repeats": "count", "model": "repeat"}, {"repeats": "count"}),
         ("precision", {"list": "ABCFDEGH"}, {"liked": "ABCD"}),
         ("ndcg", {"list": "BACDEF"}, {"list": "BCDAEF"}),
         ("ndcg", {"list": "BACDEF", "gain": "linear"}, {"ratings": "A1B2"}),
@@ -61,13 +88,100 @@ def test_figures_match_those_on_paper(name, address, expected):
     ],
 )
 def test_a_challenge_takes_its_answer_and_no_near_miss(name, answer, cheat):
-    assert [worked(name, **tried).solved for tried in ({}, answer, cheat)] == [False, True, False]
+    assert [solves(name, tried) for tried in ({}, answer, cheat)] == [False, True, False]
+
+
+@pytest.mark.parametrize(
+    ("name", "link", "answer"),
+    [
+        ("precision", {"liked": "GH", "k": 2}, {"list": "GHABCDEF"}),
+        ("precision", {"list": "ABCFDEGH"}, {"k": 2}),
+        ("ndcg", {"ratings": "C5E2", "k": 4}, {"list": "CABDEF"}),
+        ("ndcg", {"ratings": "A5", "k": 4}, {"list": "BACDEF"}),
+        ("chr", {"ratings": "A1F5G4", "k": 2, "threshold": 4}, {"list": "FBCDEAGH"}),
+        ("hr", {"positions": 1188, "k": 2}, {"positions": 2288}),
+        ("mpr", {"k": 6, "r": "C10"}, {"list": "CABDEFGHI"}),
+        ("coverage", {"k": 2}, {"blend": 50}),
+        ("lmf", {"alpha": 2, "lambda": 2}, {"r": "430000-340300-250410-004053-103040"}),
+    ],
+)
+def test_a_teacher_s_link_has_a_challenge_of_its_own(name, link, answer):
+    assert [solves(name, tried, link) for tried in ({}, answer)] == [False, True]
+
+
+@pytest.mark.parametrize(
+    ("name", "field", "values"),
+    [
+        ("precision", "liked", [""]),
+        ("map", "liked", [""]),
+        ("ndcg", "ratings", "12345"),
+        ("chr", "ratings", "345"),
+        ("mpr", "r", ["1", "10", "100"]),
+    ],
+)
+def test_any_list_with_something_to_find_can_be_solved(name, field, values):
+    lesson, rng = LESSONS[name], Random(0)
+    letters = lesson.opening["list"]
+    for _ in range(3):
+        marked = sorted(rng.sample(letters, rng.randint(1, 4)))
+        link = {field: "".join(item + rng.choice(values) for item in marked)}
+        link |= {"list": "".join(rng.sample(letters, len(letters))), "k": rng.randint(2, 5)}
+        start = example_of(name, link)
+        edits = lesson.challenge(start, start).edits
+        assert not solves(name, {}, link) and any(solves(name, edit, link) for edit in edits)
+
+
+def test_ndcg_says_whether_the_hits_moved_or_their_gains_changed():
+    start = example_of("ndcg", {"gain": "linear"})
+    morals = []
+    for order in ("BACDEF", "ADCBEF"):
+        assert solves("ndcg", {"list": order, "gain": "linear"})
+        morals.append(LESSONS["ndcg"].challenge(start, start).moral_for(start | {"list": order}))
+    assert "positions have changed" in morals[0] and "same positions" in morals[1]
+
+
+def test_jazz_that_was_always_listed_is_said_to_be_no_reaction():
+    found = worked("churn", model="popularity")
+    jazz = [title for title in found.tables["story"]["title"].unique() if "Jazz" in title]
+    assert jazz and all(title in found.remark for title in jazz)
+    assert "no new Jazz" in found.formulas[1]
+
+
+def test_held_out_plays_do_not_reach_the_first_lesson_s_model():
+    def scores(r, stage):
+        return worked("start", r=r, stage=stage).tables["ranked"].set_index("item")["score"]
+
+    usual, no_held_out = LESSONS["start"].opening["r"], "521030-002300-004020-200500-302000"
+    assert scores(usual, "validation").to_dict() == {"C": 3, "D": 2, "E": 1, "F": 0}
+    assert scores(no_held_out, "validation").equals(scores(usual, "validation"))
+    assert scores(usual, "test").to_dict() == {"C": 3, "D": 3, "F": 1}
+
+
+def test_the_objective_lesson_climbs_the_paper_s_objective_one_side_at_a_time():
+    c, sides = 2 * np.array([[3, 1, 0], [0, 1, 2]]), [objective.FIRST_USERS, objective.FIRST_ITEMS]
+
+    def value(users, items):
+        return log_posterior(c, 0.5, users[:, :2], users[:, 2], items[:, :2], items[:, 2])
+
+    for updates in range(4):
+        found, side = worked("objective", updates=updates, **{"lambda": 0.5}), updates % 2
+        assert found.figures["objective"] == pytest.approx(value(*sides))
+        gradient = np.zeros_like(sides[side])
+        for cell in np.ndindex(gradient.shape):
+            nudged = [one.copy() for one in sides]
+            nudged[side][cell] += 1e-7
+            gradient[cell] = (value(*nudged) - value(*sides)) / 1e-7
+        shown = found.tables["update"]["formula"][0]
+        assert shown.endswith(rf"{gradient[0, 0]:.2f} \\ {gradient[0, 1]:.2f} \end{{pmatrix}}")
+        sides[side] = sides[side] + 0.1 * gradient
+        following = found.tables["vectors"][["next_x", "next_y"]].to_numpy()
+        assert following == pytest.approx(np.vstack(sides)[:, :2], abs=1e-5)
 
 
 @pytest.mark.parametrize("name", EXPERIMENTS)
 def test_each_experiment_has_one_answer_and_does_not_open_on_it(name):
     one = EXPERIMENTS[name]
-    solved = [worked("pitfalls", experiment=name, **{one.field: n}).solved for n in one.steps]
+    solved = [solves("pitfalls", {"experiment": name, one.field: n}) for n in one.steps]
     assert sum(solved) == 1 and not solved[0]
 
 
@@ -104,7 +218,7 @@ def test_the_ideal_list_stands_beside_the_actual_one():
     assert places["worth"].sum().tolist() == pytest.approx([2 / log2(3) + 0.5, 3.5 + 2 / log2(3)])
 
 
-def test_luck_trades_accuracy_for_variety():
+def test_randomness_trades_accuracy_for_variety():
     popular, random = (worked("coverage", blend=blend).figures for blend in (0, 100))
     # By chance the held-out item is at any of 8 places.
     assert random["ndcg"] == pytest.approx((1 + 1 / log2(3) + 1 / 2) / 8, abs=0.07)

@@ -4,6 +4,7 @@ import altair as alt
 import pytest
 
 from lmf.lessons import LESSONS
+from lmf.lessons.exercises.assignment import Assignment
 from lmf.metrics.registry import METRICS
 from tests.ui.app import click, labelled, open_page, run, words
 
@@ -29,9 +30,13 @@ def test_a_lesson_is_whole_and_needs_no_data(name, workspace):
     [
         ({"lesson": "precision", "liked": ""}, "nothing to find"),
         ({"lesson": "ndcg", "ratings": ""}, "nothing to find"),
+        ({"lesson": "map", "liked": ""}, "nothing to find"),
+        ({"lesson": "map", "liked": "ABCDEFGH"}, "AUC is undefined"),
+        ({"lesson": "start", "r": "-".join(["000000"] * 5)}, "nothing is held out"),
+        ({"lesson": "start", "r": "-".join(["111101"] * 5), "k": "3"}, "nothing is held out"),
         ({"lesson": "mpr", "r": ""}, "nothing to find"),
         ({"lesson": "chr", "ratings": ""}, "cHR is undefined"),
-        ({"lesson": "churn", "events": ""}, "no Jazz has entered"),
+        ({"lesson": "churn", "events": ""}, "no new Jazz song has entered"),
         ({"lesson": "lmf", "r": "-".join(["000000"] * 5)}, "nothing to learn from"),
     ],
 )
@@ -40,13 +45,30 @@ def test_an_emptied_example_says_what_is_missing(address, line):
     assert line in words(app) and not app.success and not app.warning
 
 
-def test_an_edit_goes_into_the_address_and_start_again_clears_it():
-    app = open_page("learn", lesson="precision", list="ABCFDEGH", present="1")
-    assert "Solved" in app.success[0].value
-    app = run(labelled(app.select_slider, "K").set_value(2))
+def pick(app, group):
+    return run(labelled(app.segmented_control, "Group of lessons").set_value(group))
+
+
+def test_edits_outlast_another_lesson_and_start_again_returns_to_the_link():
+    app = open_page("learn", lesson="precision", list="ABCFDEGH", k="2", present="1")
     assert r"\frac{2}{4} = \mathbf{0.500}" in words(app) and not app.success
-    assert set(app.query_params) == {"lesson", "list", "k", "present"}
-    assert set(click(app, "Start again").query_params) == {"lesson", "present"}
+    link = dict(app.query_params)
+    app = run(labelled(app.select_slider, "K").set_value(4))
+    assert "Solved" in app.success[0].value
+    edited = dict(app.query_params)
+    app = pick(app, "Evaluation")
+    assert app.title[0].value == LESSONS["backtest"].question
+    app = pick(app, "Metrics")
+    assert dict(app.query_params) == edited != link and app.success
+    assert dict(click(app, "Start again").query_params) == link
+
+
+def test_an_edit_that_arrives_with_an_old_address_keeps_the_earlier_edits():
+    app = open_page("learn", lesson="ndcg")
+    app = run(labelled(app.select_slider, "K").set_value(4))
+    del app.query_params["k"]
+    app = run(labelled(app.selectbox, "Gain").set_value("linear"))
+    assert set(app.query_params) == {"lesson", "k", "gain"}
 
 
 def test_a_mangled_address_opens_the_default_until_the_first_edit():
@@ -56,7 +78,7 @@ def test_a_mangled_address_opens_the_default_until_the_first_edit():
     assert not app.warning and r"\mathbf{0.370}" in words(app)
 
     app = open_page("learn", lesson="nonsense")
-    assert "names no lesson" in app.warning[0].value and r"\mathbf{0.750}" in words(app)
+    assert "names no lesson" in app.warning[0].value and "implicit feedback" in words(app)
 
 
 def test_the_glossary_holds_every_metric_and_leads_to_its_lesson():
@@ -67,12 +89,48 @@ def test_the_glossary_holds_every_metric_and_leads_to_its_lesson():
     assert app.title[0].value == LESSONS["mpr"].question
 
 
-def test_a_challenge_says_which_change_stands_in_its_way_and_puts_it_back():
-    app = open_page("learn", lesson="precision", list="ABCFDEGH", liked="ABCD")
-    assert "has changed the liked items" in app.info[0].value and not app.success
-    assert "Solved" in click(app, "Put back").success[0].value
+def test_put_back_returns_to_the_teacher_s_example_and_solves_nothing():
+    app = open_page("learn", lesson="ndcg", list="BACDEF", ratings="A2B1F5", k="2", gain="linear")
+    link = dict(app.query_params)
+    assert "Challenge" in app.info[0].value and "You have changed" not in words(app)
+    app = run(labelled(app.select_slider, "K").set_value(6))
+    assert "You have changed K" in app.info[0].value
+    app = click(app, "Put back")
+    assert dict(app.query_params) == link and not app.success
+
+    app = click(run(labelled(app.select_slider, "K").set_value(6)), "Use this example")
+    assert "You have changed" not in words(app)
+    assert "k=6" in click(app, "Start again").code[0].value
 
 
 def test_the_link_holds_what_was_edited():
     app = open_page("learn", lesson="ndcg", list="BACDEF", k="3", present="1")
     assert app.code[0].value.endswith("?lesson=ndcg&list=BACDEF")
+
+
+def test_a_student_gets_a_hint_and_sees_the_working_only_after_an_answer():
+    def opened():
+        app = open_page("learn", lesson="exercises", title="Week 3", set="precision")
+        return run(labelled(app.text_input, "Your student id").set_value("007"))
+
+    precision, recall = Assignment.of("Week 3", ["precision"]).questions("007").values()
+    app = opened()
+    assert "held-out items." not in words(app) and "Show working" not in [
+        b.label for b in app.button
+    ]
+    app = run(labelled(app.text_input, recall.prompt).set_value(f"{precision.answer:.3f}"))
+    assert "You divided by K" in app.warning[0].value and recall.working not in words(app)
+    app = click(app, "Show working")
+    app = run(labelled(app.text_input, precision.prompt).set_value(f"{precision.answer:.1%}"))
+
+    for page in (app, opened()):
+        assert precision.working in page.success[0].value and recall.working in page.info[0].value
+        assert labelled(page.text_input, recall.prompt).disabled
+    other = run(labelled(app.text_input, "Your student id").set_value("008"))
+    assert not other.success and not other.info
+
+
+@pytest.mark.parametrize("view", ["teacher", "exercises"])
+def test_a_damaged_link_to_exercises_says_so(view):
+    app = open_page("learn", lesson=view, set="ndcg,prec")
+    assert "no lesson called 'prec'" in words(app)

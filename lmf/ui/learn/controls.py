@@ -1,21 +1,27 @@
 """The controls of each lesson."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 import streamlit as st
 
-from lmf.lessons import hits, reactions
+from lmf.lessons import backtest, factors, fitting, hits, objective, reactions
 from lmf.lessons.lists import PLAYS, STARS
 from lmf.lessons.pitfalls import EXPERIMENTS
 from lmf.models.registry import MODELS
-from lmf.ui.learn.address import OnShow
-from lmf.ui.learn.editors import edit_list, edit_matrix
+from lmf.ui.learn.address import OnShow, write
+from lmf.ui.learn.editors import (
+    edit_arrows,
+    edit_events,
+    edit_held_out,
+    edit_list,
+    edit_matrix,
+    edit_updates,
+)
 from lmf.ui.widgets import bound
 
 REPLAY = "replay"
-_SCORE_PARTS = {"all": "Factors and biases", "biases": "Biases alone", "factors": "Factors alone"}
+_SCORE_PARTS = {"all": "Factors and biases", "biases": "Biases only", "factors": "Factors only"}
 
 
 def _slider(shown: OnShow, name: str = "k", label: str = "K") -> None:
@@ -26,7 +32,48 @@ def _box(shown: OnShow, name: str, label: str, words: Callable[[Any], str] = str
     st.selectbox(label, shown.lesson.fields[name].options, format_func=words, **shown.widget(name))
 
 
-def _precision(shown: OnShow) -> None:
+def _switch(shown: OnShow, name: str, label: str) -> None:
+    """For a field of two options, the second of which is on."""
+    off, on = shown.lesson.fields[name].options
+    choice = bound(
+        name, shown.example[name] == on, lambda is_on: shown.save(**{name: on if is_on else off})
+    )
+    st.toggle(label, **choice)
+
+
+def _radio(shown: OnShow, name: str, label: str, words: Callable[[Any], str]) -> None:
+    st.radio(label, shown.lesson.fields[name].options, format_func=words, **shown.widget(name))
+
+
+def _start(shown: OnShow) -> None:
+    edit_matrix(shown, fitting.USERS, fitting.ITEMS)
+    _slider(shown, "k", "K, the length of the list")
+    _radio(shown, "stage", "Evaluate on", str.capitalize)
+
+
+def _factors(shown: OnShow) -> None:
+    edit_arrows(shown, factors.REACH)
+    _slider(shown, "user_bias", r"User's bias $\beta_u$")
+    _slider(shown, "item_bias", r"Item's bias $\beta_i$")
+
+
+def _objective(shown: OnShow) -> None:
+    edit_updates(shown, objective.SIDES, objective.MOST_UPDATES)
+    _slider(shown, "rate", "Learning rate (η)")
+    edit_matrix(shown, objective.USERS, objective.ITEMS)
+    _slider(shown, "alpha", "Alpha (α)")
+    _slider(shown, "lambda", "Lambda (λ)")
+
+
+def _backtest(shown: OnShow) -> None:
+    _slider(shown, "cut", "Day of the cut")
+    _radio(shown, "model", "Model", backtest.LESSON_MODELS.__getitem__)
+    _radio(shown, "repeats", "Repeat purchases", str.capitalize)
+    _radio(shown, "fallback", "New users", backtest.FALLBACKS.__getitem__)
+    _switch(shown, "leak", "Leakage: train on the test window too")
+
+
+def _liked_list(shown: OnShow) -> None:
     edit_list(shown, "liked", "Liked")
     _slider(shown)
 
@@ -38,19 +85,7 @@ def _ndcg(shown: OnShow) -> None:
 
 
 def _leave_one_out(shown: OnShow) -> None:
-    def one_user(name: str, user: int) -> dict[str, Any]:
-        text = shown.example[name]
-        return bound(
-            f"{name} {user}",
-            text[user],
-            lambda value: shown.save(**{name: text[:user] + value + text[user + 1 :]}),
-        )
-
-    places = [str(place) for place in hits.PLACES]
-    for user in range(len(shown.example["left"])):
-        left, right = st.columns(2, gap="xsmall")
-        left.selectbox(f"User {user + 1} hides", list(hits.OWN_RATINGS), **one_user("left", user))
-        right.selectbox(f"Position {user + 1}", places, **one_user("positions", user))
+    edit_held_out(shown, list(hits.OWN_RATINGS), hits.PLACES)
     _slider(shown)
 
 
@@ -58,12 +93,7 @@ def _ratings(shown: OnShow) -> None:
     edit_list(shown, "ratings", "Rating", STARS)
     _slider(shown, "threshold", "cHR threshold")
     _slider(shown)
-    choice = bound(
-        "low",
-        shown.example["low"] == "misses",
-        lambda on: shown.save(low="misses" if on else "ignored"),
-    )
-    st.toggle("Low ratings are misses", **choice)
+    _switch(shown, "low", "Count low ratings as misses")
 
 
 def _mpr(shown: OnShow) -> None:
@@ -72,49 +102,45 @@ def _mpr(shown: OnShow) -> None:
 
 
 def _variety(shown: OnShow) -> None:
-    _slider(shown, "blend", "Luck (%)")
-    st.caption("0 is most popular, and 100 is random.")
+    _slider(shown, "blend", "Randomness (%)")
+    st.caption("At 0 the items are ranked by popularity alone. At 100 the order is random.")
     _slider(shown)
 
 
 def _reactions(shown: OnShow) -> None:
-    events = shown.example["events"]
-    for genre, name in reactions.GENRES.items():
-        st.button(
-            f"Play {name}",
-            icon=":material/play_arrow:",
-            width="stretch",
-            disabled=not reactions.can_play(events + genre),
-            on_click=partial(shown.save, events=events + genre),
-        )
-    undo = partial(shown.save, events=events[:-1])
-    st.button("Undo", icon=":material/undo:", width="stretch", disabled=not events, on_click=undo)
+    edit_events(shown, reactions.GENRES, reactions.MOST_PLAYS)
     _box(shown, "model", "Model", lambda name: MODELS[name].label)
 
 
-def _factors(shown: OnShow) -> None:
-    edit_matrix(shown)
+def _fitting(shown: OnShow) -> None:
+    edit_matrix(shown, fitting.USERS, fitting.ITEMS)
     for name, label in (("alpha", "Alpha (α)"), ("lambda", "Lambda (λ)"), ("epoch", "Epoch")):
         _slider(shown, name, label)
-    st.button("Replay the epochs", icon=":material/replay:", key=REPLAY, width="stretch")
-    _box(shown, "score", "Score from", _SCORE_PARTS.__getitem__)
+    st.button(
+        "Replay the epochs", icon=":material/replay:", key=REPLAY, width="stretch", on_click=write
+    )
+    _radio(shown, "score", "Score from", _SCORE_PARTS.__getitem__)
 
 
 def _pitfalls(shown: OnShow) -> None:
-    titles = {name: experiment.title for name, experiment in EXPERIMENTS.items()}
-    st.radio("Experiment", titles, format_func=titles.__getitem__, **shown.widget("experiment"))
+    _radio(shown, "experiment", "Experiment", lambda name: EXPERIMENTS[name].title)
     experiment = EXPERIMENTS[shown.example["experiment"]]
     _slider(shown, experiment.field, experiment.setting)
 
 
 CONTROLS = {
-    "precision": _precision,
+    "start": _start,
+    "factors": _factors,
+    "objective": _objective,
+    "lmf": _fitting,
+    "precision": _liked_list,
     "ndcg": _ndcg,
+    "map": _liked_list,
     "hr": _leave_one_out,
     "chr": _ratings,
     "mpr": _mpr,
     "coverage": _variety,
     "churn": _reactions,
-    "lmf": _factors,
+    "backtest": _backtest,
     "pitfalls": _pitfalls,
 }

@@ -10,9 +10,10 @@ from lmf.ui import shell
 from lmf.ui.learn import address
 
 SYMBOLS = (
-    "$L$ is a user's top $K$, $T$ their held-out items, $h$ the hits, $p$ a position, "
-    r"$m = \min(K, \lvert T \rvert)$, $t$ the rating threshold, $r$ how much a user did with an "
-    "item, and $e$ the number of lists that hold an item."
+    "In the formulas, $L$ is a user's top $K$, $T$ is the set of their held-out items, $h$ is the "
+    r"number of hits, $p$ is a position, and $m = \min(K, \lvert T \rvert)$. $t$ is the rating "
+    "threshold, $v$ is one rating, and $s$ is a score. $r$ says how much a user did with an item. "
+    "$e$ is the number of lists that hold an item, and $n$ is the number of items."
 )
 
 
@@ -44,6 +45,6 @@ def _show_entry(metric: Metric) -> None:
             key=f"lesson on {metric.key}",
             icon=":material/school:",
             type="tertiary",
-            on_click=address.open_lesson,
+            on_click=address.open_view,
             args=(lesson.address,),
         )

@@ -2,14 +2,14 @@
 
 import time
 from collections.abc import Callable
+from typing import Any
 
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
-from lmf.charts import demonstrations, lessons
+from lmf.charts.lessons import demonstrations, lists, model, splits
 from lmf.charts.moves import list_moves
 from lmf.charts.style import Figure
-from lmf.lessons import hits, reactions, variety
+from lmf.lessons import hits, objective, reactions, variety
 from lmf.lessons.lesson import Example, Lesson, Worked
 from lmf.lessons.lists import STARS
 from lmf.lessons.pitfalls import EXPERIMENTS
@@ -17,6 +17,7 @@ from lmf.ui import figures
 from lmf.ui.formulas import show_formulas
 from lmf.ui.learn.address import OnShow
 from lmf.ui.learn.controls import REPLAY
+from lmf.ui.learn.tables import show_table
 from lmf.ui.text import show_hint
 
 FRAME_SECONDS = 0.12
@@ -29,24 +30,24 @@ def _row(charts: list[Figure]) -> None:
 
 
 def _precision(example: Example, worked: Worked) -> None:
-    _row([lessons.precision_and_recall(worked.tables["by_k"], example["k"])])
+    _row([lists.precision_and_recall(worked.tables["by_k"], example["k"])])
 
 
 def _ndcg(example: Example, worked: Worked) -> None:
-    _row([lessons.gain_by_place(worked.tables["places"], key) for key in ("dcg", "idcg")])
+    _row([lists.gain_by_place(worked.tables["places"], key) for key in ("dcg", "idcg")])
 
 
 def _leave_one_out(example: Example, worked: Worked) -> None:
-    _row([lessons.left_out(worked.tables["users"], example["k"], hits.PLACES)])
+    _row([lists.left_out(worked.tables["users"], example["k"], hits.PLACES)])
 
 
 def _ratings(example: Example, worked: Worked) -> None:
-    counted = lessons.counted_hits(worked.tables["items"], example["threshold"], STARS)
-    _row([counted, lessons.rates_by_rating(worked.tables["rates"], STARS)])
+    counted = lists.counted_hits(worked.tables["items"], example["threshold"], STARS)
+    _row([counted, lists.rates_by_rating(worked.tables["rates"], STARS)])
 
 
 def _mpr(example: Example, worked: Worked) -> None:
-    _row([lessons.percentiles(worked.tables["places"], example["k"], worked.figures["mpr"])])
+    _row([lists.percentiles(worked.tables["places"], example["k"], worked.figures["mpr"])])
 
 
 def _variety(example: Example, worked: Worked) -> None:
@@ -57,14 +58,61 @@ def _variety(example: Example, worked: Worked) -> None:
 
 def _reactions(example: Example, worked: Worked) -> None:
     story = demonstrations.story(worked.tables["story"], list(reactions.GENRES.values()))
-    _row([list_moves(worked.tables["moves"], "What did the last event change?", 42), story])
+    _row([list_moves(worked.tables["moves"], "Effect of the last play", 42), story])
+
+
+def _start(example: Example, worked: Worked) -> None:
+    ranking = splits.popularity_list(worked.tables["ranked"], example["k"])
+    _row([splits.split_cells(worked.tables["cells"]), ranking])
 
 
 def _factors(example: Example, worked: Worked) -> None:
+    _row([model.score_parts(worked.tables["parts"]), model.sigmoid(worked.tables["curve"])])
+
+
+def _objective(example: Example, worked: Worked) -> None:
+    tables, side = worked.tables, worked.tables["update"]["side"].iloc[0]
+    first, other = {"users": ("user 1", "items"), "items": ("item A", "users")}[side]
+    st.markdown(f"**The next update moves the {side},** while the {other} stay fixed. For {first}:")
+    show_formulas(tables["update"]["formula"].tolist())
+    steps, progress, cells = st.columns(3, gap="xsmall")
+    with steps:
+        figures.show(model.next_steps(tables["vectors"], side), downloads=False)
+    with progress:
+        figure = model.objective_by_update(tables["progress"], objective.MOST_UPDATES)
+        figures.show(figure, downloads=False)
+    with cells.container(border=True, height="stretch"):
+        st.markdown("**Every cell, before the next update**")
+        table = tables["cells"]
+        show_table(
+            table.map(_cell).assign(**{name: table[name].map("{:g}".format) for name in "rc"})
+        )
+
+
+def _cell(number: float) -> str:
+    return f"{number:z.2f}".replace("-", "−")
+
+
+def _fitting(example: Example, worked: Worked) -> None:
     if tables := worked.tables:
-        _row([demonstrations.matrix(tables["cells"], name) for name in ("r", "confidence", "p")])
-        paths = demonstrations.factor_paths(tables["paths"], tables["extent"])
-        figures.show(paths, downloads=False)
+        paths = model.factor_paths(tables["paths"], tables["reach"].squeeze())
+        _row([*(model.matrix(tables["cells"], name) for name in ("target", "p")), paths])
+
+
+def _map(example: Example, worked: Worked) -> None:
+    tables = worked.tables
+    pairs = [lists.ordered_pairs(tables["pairs"])] if len(tables["pairs"]) else []
+    _row([lists.precision_at_hits(tables["places"]), *pairs])
+
+
+def _backtest(example: Example, worked: Worked) -> None:
+    _row([splits.timeline(worked.tables["purchases"], example["cut"])])
+    users = worked.tables["users"].set_index("user").map(", ".join).rename("User {}".format)
+    users = users.replace({"history": {"": "New user"}, "relevant": {"": "Skipped"}}).replace(
+        "", "None"
+    )
+    with st.container(border=True):
+        show_table(users.rename(columns=str.capitalize))
 
 
 def _pitfalls(example: Example, worked: Worked) -> None:
@@ -74,14 +122,19 @@ def _pitfalls(example: Example, worked: Worked) -> None:
 
 
 _VIEWS: dict[str, Callable[[Example, Worked], None]] = {
+    "start": _start,
+    "factors": _factors,
+    "objective": _objective,
+    "lmf": _fitting,
     "precision": _precision,
     "ndcg": _ndcg,
+    "map": _map,
     "hr": _leave_one_out,
     "chr": _ratings,
     "mpr": _mpr,
     "coverage": _variety,
     "churn": _reactions,
-    "lmf": _factors,
+    "backtest": _backtest,
     "pitfalls": _pitfalls,
 }
 
@@ -98,7 +151,7 @@ def show_worked_example(shown: OnShow, worked: Worked) -> None:
         time.sleep(FRAME_SECONDS)
 
 
-def _show(place: DeltaGenerator, lesson: Lesson, example: Example, worked: Worked) -> None:
+def _show(place: Any, lesson: Lesson, example: Example, worked: Worked) -> None:
     with place.container(gap="xsmall"):
         with st.container(gap="xsmall"):
             show_formulas(worked.formulas)

@@ -1,10 +1,13 @@
 """The charts of the lessons on one list."""
 
+from typing import Any
+
 import altair as alt
 import pandas as pd
 
 from lmf.charts.style import (
     ACCENT,
+    HEIGHT,
     IN_ORDER,
     INK,
     MUTED,
@@ -20,6 +23,7 @@ from lmf.charts.style import (
 from lmf.metrics.registry import METRICS
 
 PAIR = (Look(PALETTE[0]), Look(PALETTE[1], "square", (6, 3)))
+TILE: dict[str, Any] = {"cornerRadius": 3, "width": {"band": 0.92}, "height": {"band": 0.9}}
 _HIT_COLOUR = alt.Color(
     "hit:N", scale=alt.Scale(domain=[True, False], range=[ACCENT, MUTED]), legend=None
 )
@@ -46,8 +50,8 @@ def precision_and_recall(by_k: pd.DataFrame, k: int) -> Figure:
         tooltip=[alt.Tooltip("k:Q", title="K"), metric_tip("value", METRICS["recall"], "Value")],
     )
     return Figure(
-        "What happens as the list grows?",
-        "A hit lifts recall. A miss leaves recall alone and lowers precision.",
+        "Precision and recall by K",
+        "As the list grows, a hit raises recall. A miss lowers only precision.",
         layered(
             named_rule(k, f"K = {k}"),
             run_lines(chart, dict(zip(names.values(), PAIR, strict=True))),
@@ -75,14 +79,14 @@ def gain_by_place(places: pd.DataFrame, key: str) -> Figure:
         tooltip=[
             _ITEM_TIP,
             alt.Tooltip("gain:Q", title="Gain"),
-            alt.Tooltip("words:N", title="Worth"),
+            alt.Tooltip("words:N", title="Discounted gain"),
         ],
     )
     whole = chart.mark_bar(filled=False, stroke=MUTED, strokeDash=[3, 2]).encode(y=alt.Y("gain:Q"))
     bars = chart.mark_bar(color=ACCENT if key == "dcg" else MUTED)
     return Figure(
-        "What is collected?" if key == "dcg" else "What is the ideal?",
-        f"Outlines are gains. Bars are what the discount leaves. They sum to {key.upper()}.",
+        "DCG of this list" if key == "dcg" else "IDCG of the ideal list",
+        f"An outline is a gain, and its bar is the discounted gain. The bars sum to {key.upper()}.",
         layered(whole, bars, chart.mark_text(color=INK, dy=-8).encode(text=alt.Text("words:N"))),
     )
 
@@ -96,8 +100,8 @@ def left_out(users: pd.DataFrame, k: int, places: range) -> Figure:
         x=alt.X("position:Q", axis=axis, scale=scale), y=alt.Y("user:N", title=None)
     )
     return Figure(
-        "Where does each left-out item rank?",
-        "✓ is a hit: an item left of the line.",
+        "Position of each user's held-out item",
+        "An item to the left of the line is in the top K, so it is a hit (✓).",
         layered(
             chart.mark_point(filled=True, size=160, opacity=1).encode(color=_HIT_COLOUR),
             chart.mark_text(color=INK, align="left", dx=11, fontSize=13).encode(
@@ -121,21 +125,21 @@ def counted_hits(items: pd.DataFrame, threshold: int, stars: tuple[int, ...]) ->
         + items["hit"].map({True: " ✓", False: " ✗"}).astype("str"),
         level=items.groupby("rating").cumcount() + 0.5,
     )
-    scale = alt.Scale(domain=[0, max([3, *items["level"] + 0.5])])
-    chart = base(items).encode(x=_rating_axis(stars), y=alt.Y("level:Q", axis=None, scale=scale))
+    scale = alt.Scale(domain=[0, max([4, *items["level"] + 0.5])])
+    chart = base(items, max(HEIGHT, 32 * int(scale.domain[1]))).encode(
+        x=_rating_axis(stars), y=alt.Y("level:Q", axis=None, scale=scale)
+    )
     chart = chart.encode(
         opacity=alt.Opacity(
-            "counts:N", scale=alt.Scale(domain=[True, False], range=[1, 0.35]), legend=None
+            "counts:N", scale=alt.Scale(domain=[True, False], range=[1, 0.5]), legend=None
         )
     )
     return Figure(
-        "Which hits count?",
-        "✓ is in the top K, ✗ is not. Left of the line, no hit counts for cHR.",
+        "Held-out items by rating",
+        "An item with ✓ is in the top K. Hits to the left of the line do not count for cHR.",
         layered(
-            chart.mark_square(size=150, xOffset=-16).encode(color=_HIT_COLOUR),
-            chart.mark_text(color=INK, align="left", dx=-5, fontSize=14).encode(
-                text=alt.Text("words:N")
-            ),
+            chart.mark_square(size=900, cornerRadius=4, fillOpacity=0.35).encode(color=_HIT_COLOUR),
+            chart.mark_text(color=INK, fontSize=13).encode(text=alt.Text("words:N")),
             named_rule(threshold - 0.5, f"Threshold {threshold}"),
         ),
     )
@@ -143,17 +147,57 @@ def counted_hits(items: pd.DataFrame, threshold: int, stars: tuple[int, ...]) ->
 
 def rates_by_rating(rates: pd.DataFrame, stars: tuple[int, ...]) -> Figure:
     """From lmf.metrics.ratings.hit_rate_by_rating."""
-    rates = rates.assign(words=rates["hits"].astype(str) + " of " + rates["count"].astype(str))
+    rates = rates.assign(words=rates["hits"].astype(str) + "/" + rates["count"].astype(str))
     axis = alt.Axis(title=METRICS["rhr"].label, format="%", tickCount=5)
     chart = base(rates[["rating", "rate", "words"]]).encode(
         x=_rating_axis(stars), y=alt.Y("rate:Q", axis=axis, scale=alt.Scale(domain=[0, 1]))
     )
     return Figure(
-        "How often is each rating found?",
-        "Hits among the held-out items of each rating. The threshold plays no part.",
+        "Hit rate by rating (rHR)",
+        "A bar counts the hits among the held-out items of one rating. It ignores the threshold.",
         layered(
-            chart.mark_bar(color=ACCENT, size=30),
+            chart.mark_bar(color=ACCENT, size=24),
             chart.mark_text(color=INK, dy=-8).encode(text=alt.Text("words:N")),
+        ),
+    )
+
+
+def precision_at_hits(places: pd.DataFrame) -> Figure:
+    """Columns item, position, liked and hits, for the top K."""
+    places = places.assign(
+        tick=places["position"].astype(str) + ". " + places["item"],
+        precision=places["hits"] / places["position"],
+        words=places["hits"].astype(str) + "/" + places["position"].astype(str),
+        hit=places["liked"],
+    )
+    axis = alt.Axis(title="Precision", values=[0, 0.5, 1])
+    chart = base(places, 170).encode(
+        x=alt.X("tick:N", sort=IN_ORDER, axis=alt.Axis(title="Position and item", labelAngle=0)),
+        y=alt.Y("precision:Q", axis=axis, scale=alt.Scale(domain=[0, 1.15], nice=False)),
+    )
+    return Figure(
+        "Precision at each position",
+        "Blue bars are hits. MAP uses all the blue bars, and MRR is the first of them.",
+        layered(
+            chart.mark_bar(width={"band": 0.7}).encode(color=_HIT_COLOUR),
+            chart.mark_text(color=INK, dy=-8).encode(text=alt.Text("words:N")),
+        ),
+    )
+
+
+def ordered_pairs(pairs: pd.DataFrame) -> Figure:
+    """Columns item, item_other and right."""
+    pairs = pairs.assign(hit=pairs["right"], words=pairs["right"].map({True: "✓", False: "✗"}))
+    chart = base(pairs, 170).encode(
+        x=alt.X("item_other:N", sort=IN_ORDER, axis=alt.Axis(title="Other item", labelAngle=0)),
+        y=alt.Y("item:N", sort=IN_ORDER, title="Held-out item"),
+    )
+    return Figure(
+        "The pairs that AUC counts",
+        "A ✓ means that the held-out item ranks above the other item. AUC is the share of ✓.",
+        layered(
+            chart.mark_rect(opacity=0.4, **TILE).encode(color=_HIT_COLOUR),
+            chart.mark_text(color=INK, fontSize=14).encode(text=alt.Text("words:N")),
         ),
     )
 
@@ -187,7 +231,7 @@ def percentiles(places: pd.DataFrame, k: int, mpr: float | None) -> Figure:
         marker = base(mean).mark_text(color=INK, fontWeight="bold", align="left", dx=-5, y=10)
         layers.append(marker.encode(x=alt.X("percentile:Q"), text=alt.Text("words:N")))
     return Figure(
-        "Where do the held-out items lie?",
-        "MPR is the point at which the bars would balance. The shaded places are the top K.",
+        "Percentiles of the held-out items",
+        "MPR is the point at which the bars would balance. The shaded positions are the top K.",
         layered(*layers),
     )

@@ -1,0 +1,181 @@
+"""A student's exercises. The answers are kept in the workspace, so they outlast a refresh."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from lmf.errors import InputError
+from lmf.lessons import LESSONS
+from lmf.lessons.exercises.assignment import (
+    LONGEST_NAME,
+    MAKERS,
+    Assignment,
+    answer_key,
+    identity,
+    tidied,
+)
+from lmf.lessons.exercises.exercise import LONGEST_ANSWER, Exercise, Question
+from lmf.lessons.exercises.hand_in import HandIn
+from lmf.lessons.exercises.sheet import INSTRUCTIONS
+from lmf.ui import jobs, session
+from lmf.ui.learn import address, frame
+from lmf.ui.learn.tables import show_table
+from lmf.ui.text import literal, show_error, show_hint
+from lmf.ui.widgets import bound
+
+
+@dataclass(frozen=True)
+class _Work:
+    assignment: Assignment
+    student: str
+
+    def place(self, key: str) -> str:
+        """Of one question. Each is stored alone, so that two tabs cannot undo each other."""
+        return f"exercise {[self.assignment.name, identity(self.student), key]}"
+
+    def state(self, key: str) -> dict[str, Any]:
+        """The answer, and whether it is final because the working was shown."""
+        return session.workspace().recall(self.place(key), {"answer": "", "final": False})
+
+    def change(self, key: str, **changes: Any) -> None:
+        if not (state := self.state(key))["final"]:
+            session.workspace().remember(self.place(key), state | changes)
+        address.write()
+
+    def answers(self) -> dict[str, str]:
+        return {key: self.state(key)["answer"] for key in self.assignment.questions(self.student)}
+
+
+def show_exercises() -> None:
+    try:
+        assignment = Assignment.read(address.parameters_of(address.STUDENT))
+    except InputError as error:
+        show_error(f"This link is damaged. {error.message} Ask your teacher for it again.")
+        return
+    intro, controls, results = frame.lesson_layout()
+    if not assignment.lessons:
+        assignment = Assignment.of("Practice", list(MAKERS))
+        intro.markdown(
+            "These exercises cover every lesson. For homework, open your teacher's link."
+        )
+    intro.subheader(literal(assignment.title), anchor=False)
+    intro.markdown(
+        f"{INSTRUCTIONS} You can try as often as you like. If you ask for the working after a "
+        "wrong answer, that answer becomes final."
+    )
+    typed = controls.text_input(
+        "Your student id",
+        max_chars=LONGEST_NAME,
+        key="student id",
+        persist_state="session",
+        on_change=address.write,
+    )
+    try:
+        work = _Work(assignment, tidied(typed, "The id"))
+    except InputError as error:
+        with results:
+            show_error(error)
+        return
+    if not work.student:
+        with results:
+            show_hint(
+                "Type your student id and press Enter to get your own numbers. The same id always "
+                "gives the same numbers, and brings back the answers that you typed in this "
+                "browser."
+            )
+        return
+    with controls:
+        _show_progress(work)
+    for number, (lesson, exercise) in enumerate(assignment.exercises(work.student).items(), 1):
+        with results.container(border=True, gap="small"):
+            _show_exercise(work, number, lesson, exercise)
+    with results:
+        _hand_in_button(work, "below")
+
+
+def _show_progress(work: _Work) -> None:
+    questions, answers = work.assignment.questions(work.student), work.answers()
+    right = sum(question.is_right(answers[key]) for key, question in questions.items())
+    st.progress(right / len(questions), f"{right} of {len(questions)} answers are correct.")
+    _hand_in_button(work, "beside")
+
+
+def _show_exercise(work: _Work, number: int, lesson: str, exercise: Exercise) -> None:
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+        st.markdown(f"**{number}. {LESSONS[lesson].title}**", width="stretch")
+        st.button(
+            "Read the lesson",
+            key=f"read {lesson}",
+            icon=":material/school:",
+            type="tertiary",
+            on_click=address.open_view,
+            args=(lesson,),
+        )
+    st.markdown(exercise.story)
+    show_table(pd.DataFrame.from_dict(exercise.cells, orient="index"), header=False)
+    for question in exercise.questions:
+        _show_question(work, answer_key(lesson, question), question)
+
+
+def _show_question(work: _Work, key: str, question: Question) -> None:
+    state = work.state(key)
+    asking, feedback = st.columns([2, 3], vertical_alignment="bottom")
+    asking.text_input(
+        question.prompt,
+        max_chars=LONGEST_ANSWER,
+        autocomplete="off",
+        disabled=state["final"],
+        **bound(work.place(key), state["answer"], lambda text: work.change(key, answer=text)),
+    )
+    if not state["answer"].strip():
+        return
+    with feedback.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        if question.is_right(state["answer"]):
+            st.success(f"**Correct.** {question.working}", icon=":material/check_circle:")
+        elif state["final"]:
+            st.info(f"**Working.** {question.working}", icon=":material/calculate:")
+        else:
+            st.warning(question.hint(state["answer"]), icon=":material/lightbulb:")
+            st.button(
+                "Show working",
+                key=f"working {work.place(key)}",
+                help="Your answer then becomes final.",
+                type="tertiary",
+                on_click=lambda: work.change(key, final=True),
+            )
+
+
+def _hand_in_button(work: _Work, key: str) -> None:
+    # A download button here would give a file without the answer that was typed just before.
+    if st.button(
+        "Hand in",
+        key=f"hand in {key}",
+        type="primary",
+        icon=":material/send:",
+        on_click=address.write,
+    ):
+        jobs.hold_redraws()
+        _offer_file(work)
+
+
+@st.dialog("Hand in")
+def _offer_file(work: _Work) -> None:
+    answers = work.answers()
+    hand_in = HandIn(work.assignment, work.student, answers, datetime.now(UTC))
+    given = sum(bool(text.strip()) for text in answers.values())
+    st.markdown(
+        f"You have answered {given} of {len(answers)} questions as **{literal(work.student)}**. "
+        "Download the file, and send it to your teacher. This page does not send it."
+    )
+    st.download_button(
+        "Download the hand-in file",
+        hand_in.to_bytes(),
+        hand_in.file_name,
+        "application/json",
+        icon=":material/download:",
+        type="primary",
+        on_click="ignore",
+    )

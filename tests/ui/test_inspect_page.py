@@ -87,3 +87,9 @@ def test_imported_lists_can_be_inspected_with_or_without_a_list(study, user):
     app = open_page("inspect", run=spec.id, user=user, metric="mpr")
     assert "MPR does not apply to Theirs: needs a full ranking" in words(app)
     assert all(view(app, name).info for name in VIEWS[1:])
+
+
+def test_a_link_to_responsiveness_works_it_out_for_the_user(study):
+    app = open_page("inspect", user="u007", metric="responsiveness")
+    assert "is given a new interest" in words(app) and r"\text{Responsiveness@10}" in words(app)
+    alt.LayerChart.validate(json.loads(app.get("vega_lite_chart")[0].proto.spec))

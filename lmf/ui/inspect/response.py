@@ -4,16 +4,14 @@ import streamlit as st
 
 from lmf.charts.reactions import interest_in_list
 from lmf.explain import response
+from lmf.models.base import Model
 from lmf.ui import figures
 from lmf.ui.formulas import show_formulas
 from lmf.ui.inspect.controls import Choices
-from lmf.ui.inspect.models import fitted_model
 from lmf.ui.text import literal, show_hint
 
 
-def show_response(choices: Choices, row: int) -> None:
-    if (model := fitted_model(choices)) is None:
-        return
+def show_response(choices: Choices, model: Model, row: int) -> None:
     top_k = choices.comparison.top_k(choices.run)
     if (found := response.of_user(model, top_k, row)) is None:
         show_hint(

@@ -12,6 +12,7 @@ from lmf.ui import figures
 from lmf.ui.formulas import show_formulas
 from lmf.ui.inspect.controls import Choices
 from lmf.ui.inspect.models import fitted_model
+from lmf.ui.inspect.response import show_response
 from lmf.ui.text import show_hint
 
 
@@ -24,6 +25,7 @@ def show_what_if(choices: Choices, row: int) -> None:
     if not run.spec.offers("fold_in"):
         show_hint(f"{run.name} cannot take in a new history. Choose a run of Logistic MF.")
         return
+    above_the_controls = st.container()
     is_new = st.toggle("Start as a new user", key="new user", persist_state="session")
     past = one_user.history(fold, row, run.spec.make_model().training_matrix(fold)).head(
         0 if is_new else None
@@ -48,6 +50,9 @@ def show_what_if(choices: Choices, row: int) -> None:
         show_hint(f"No training item outside this history matches {text}.")
     if (model := fitted_model(choices)) is None:
         return
+    if choices.key == "responsiveness":
+        with above_the_controls:
+            show_response(choices, model, row)
     found = one_user.what_if(model, fold, past, added, removed, k)
     if found.is_mostly_popular:
         advice = " A higher activity exponent on Train gives a short history more weight."

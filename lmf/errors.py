@@ -1,6 +1,7 @@
 """The one error that users are meant to read, and the checks that raise it."""
 
 import math
+import re
 import traceback
 from collections.abc import Collection
 from numbers import Integral, Real
@@ -24,6 +25,11 @@ def without_flag(text: str) -> str:
 
 def prefixed(opening: str, text: str) -> Message:
     return Message(opening + without_flag(text), getattr(text, "flag", None))
+
+
+def without_password(text: str) -> str:
+    """For a sentence that repeats what was typed, which may be a database's address."""
+    return re.sub(r"(?i)(://[^\s:/]*:)\S+(?=@)|((?:password|pwd)=)[^\s&;]+", r"\1\2***", text)
 
 
 class InputError(ValueError):

@@ -8,7 +8,7 @@ from importlib import import_module
 import click
 
 from lmf.cli.config import with_config
-from lmf.errors import InputError, ModelError
+from lmf.errors import InputError, ModelError, without_password
 from lmf.version import VERSION
 
 # Each command's module, imported only when the command is named.
@@ -62,7 +62,7 @@ def run(arguments: list[str]) -> int:
         if isinstance(error, ModelError):
             for line in error.trace.splitlines():
                 click.echo(printable(line), err=True)
-        click.echo(printable(f"Error: {sentence}"), err=True)
+        click.echo(printable(without_password(f"Error: {sentence}")), err=True)
         return BAD_INPUT
     except MemoryError:
         click.echo("Error: The memory ran out. Use fewer factors, users or items.", err=True)

@@ -139,6 +139,12 @@ def test_a_wrong_password_query_or_address_gets_a_sentence(postgres, monkeypatch
         assert "timeout" in refusal(f"postgresql://shop:{PASSWORD}@{host}/shop")
 
 
+def test_an_address_in_the_wrong_place_is_not_repeated(postgres):
+    for arguments in ([postgres], ["inspect", "a", postgres], ["inspect", "a", "--test", postgres]):
+        code, _, error = command(*arguments)
+        assert code == 2 and "secret" not in error
+
+
 def test_without_the_extra_it_says_what_to_install(sqlite, monkeypatch):
     monkeypatch.setitem(sys.modules, "sqlalchemy", None)
     assert "[sql]" in refusal(sqlite)

@@ -12,7 +12,8 @@ import pytest
 
 from lmf.errors import InputError, without_flag
 from lmf.ingest.item_lists import KnownItems, read_item_list
-from lmf.ingest.options import AmbiguousInput
+from lmf.ingest.options import AmbiguousInput, ReadOptions
+from lmf.ingest.reading import as_first_read, read_source
 from tests.ingest.files import pairs, parquet, reading, source, text
 
 
@@ -253,3 +254,10 @@ def test_a_list_of_items_may_have_a_title_and_must_be_decoded_rightly():
     assert read_item_list(source("Green tea\nJam, plum\n"), known) == ["P1", "P2"]
     with pytest.raises(InputError, match="UTF-8"):
         read_item_list(source("P1\nP2\nЧай\n".encode("cp1251")), known)
+
+
+def test_a_stored_reading_is_repeated_even_where_the_guesses_have_changed():
+    content = "user,item,click,like,day\n1,10,1,0,2024-01-01\n1,11,0,0,2024-01-02\n"
+    stored = reading(content, value="none")
+    again = read_source(source(content), as_first_read(ReadOptions(), stored.summary))
+    assert again.data.log.fingerprint == stored.data.log.fingerprint

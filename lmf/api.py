@@ -179,7 +179,7 @@ def compare(
             deciding.look_at_test(Comparison(study, field.runs, stage, choices), goal)
         field.finish()
         if any(METRICS[key].needs == FOLD_IN for key in keys):
-            field.measure_reactions()
+            field.measure_reactions(keys)
     warn(field.notices)
     if not any(run.name in entrants or run.kept for run in field.runs):
         nothing = InputError(f"No kept run can be judged on {stage}.")

@@ -42,6 +42,7 @@ FLAGS: dict[str, tuple[str | None, type, str]] = {
     "min_rating": ("X", float, "Keep pairs whose value is at least X."),
     "min_per_user": ("N", int, "Keep users with at least N items."),
     "min_per_item": ("N", int, "Keep items with at least N users."),
+    "max_per_user": ("N", int, "Leave out users with more than N items, who are usually bots."),
     "since": ("DATE", str, "Keep rows from this day on (2024-01-31)."),
     "until": ("DATE", str, "Keep rows up to and including this day."),
     "sample_users": ("N", int, "Keep N random users."),

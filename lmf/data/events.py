@@ -1,7 +1,7 @@
 """The event log: a data set's rows, before the rows of one user and item are merged."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
@@ -92,6 +92,8 @@ class MergeRules:
     min_rating: float | None = None
     min_per_user: int | None = None
     min_per_item: int | None = None
+    max_per_user: int | None = field(default=None, repr=False)
+    """Not in the repr, which the fingerprints of stored logs were made from."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -135,6 +137,7 @@ class EventLog:
     @cached_property
     def fingerprint(self) -> str:
         digest = hashlib.sha256(repr((self.rules, self.segment_names)).encode())
+        digest.update(str(self.rules.max_per_user or "").encode())
         for ids in (self.user_ids, self.item_ids):
             digest.update(repr(ids.tolist()).encode())
         # The order of a file's rows must not matter, so their hashes are added up.

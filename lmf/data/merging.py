@@ -121,6 +121,9 @@ def _sums(values: Values, first: NDArray[np.int64]) -> Values:
 
 def active_enough(pairs: Rows, rules: MergeRules, ledger: Ledger) -> Rows:
     """Dropping an item can leave a user short, so both minimums are applied until both hold."""
+    if rules.max_per_user:
+        too_active = np.bincount(pairs.user)[pairs.user] > rules.max_per_user
+        pairs = pairs.without(too_active, "user has too many items", ledger)
     minimums = [
         (codes, least, reason, np.zeros(len(pairs), bool))
         for codes, least, reason in (

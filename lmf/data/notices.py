@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
+from numpy.typing import NDArray
 
 from lmf.data.calendar import DAY, day_of
 from lmf.data.fold_facts import repeat_share
@@ -14,6 +15,7 @@ from lmf.errors import Message
 
 FEWEST_PAIRS = 200
 FEWEST_JUDGED_USERS = 30
+BOT_FACTOR, FEWEST_BOT_ITEMS = 20, 1000
 
 
 def data_notices(data: Interactions) -> list[str]:
@@ -33,6 +35,7 @@ def data_notices(data: Interactions) -> list[str]:
             f"{single:.0%} of items have only one user, so little can be learnt about them. "
             "A minimum per item would leave them out."
         )
+    notices += _bot_notices(data, training)
     if per_user.sum() < FEWEST_PAIRS:
         notices.append(f"With so few pairs ({per_user.sum()}), every metric is mostly chance.")
     elif (filled := per_user.sum() / len(per_user) / len(per_item)) > 0.5:
@@ -40,6 +43,23 @@ def data_notices(data: Interactions) -> list[str]:
             f"Users have {filled:.0%} of all items on average, so even a random list scores well."
         )
     return notices
+
+
+def _bot_notices(data: Interactions, training: slice | NDArray[np.bool_]) -> list[str]:
+    counts = np.bincount(data.user[training])
+    usual = int(np.quantile(counts[counts > 0], 0.95, method="lower"))
+    most = max(BOT_FACTOR * usual, FEWEST_BOT_ITEMS)
+    bots = int((counts > most).sum())
+    if not bots:
+        return []
+    who = "this one" if bots == 1 else f"the {bots:,} largest"
+    sentence = (
+        f"The user {data.user_ids[counts.argmax()]} has {counts.max():,} items, while 95% of users "
+        f"have at most {usual:,}. Such users are usually bots or shared accounts, and they slow "
+        f"fits and distort them. To leave out {who}, set the filter for the maximum items per "
+        f"user to {most:,}."
+    )
+    return [Message(sentence, f"--max-per-user {most}")]
 
 
 def split_notices(split: Split) -> list[str]:
@@ -54,9 +74,10 @@ def split_notices(split: Split) -> list[str]:
             )
     elif options.is_timed and not options.by_rows:
         rules = split.data.log.rules
-        if rules.min_per_user or rules.min_per_item or rules.half_life:
+        if rules.min_per_user or rules.min_per_item or rules.max_per_user or rules.half_life:
+            limits = "limits per user and item" if rules.max_per_user else "minimums"
             sentence = (
-                "The minimums and the half-life were applied before this split, so they saw the "
+                f"The {limits} and the half-life were applied before this split, so they saw the "
                 "test period. A backtest applies them to the past alone."
             )
             notices.append(Message(sentence, "--split backtest"))

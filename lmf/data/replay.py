@@ -34,6 +34,8 @@ def fold_of_rows(
         cut_users = np.setdiff1d(unfiltered.user, train.user)
         cut_items = np.setdiff1d(unfiltered.item, train.item)
         held = held.take(~np.isin(held.user, cut_users) & ~np.isin(held.item, cut_items))
+    elif most := log.rules.max_per_user:  # Those past the maximum are taken for bots.
+        held = held.take(~np.isin(held.user, np.flatnonzero(np.bincount(unfiltered.user) > most)))
     trained = pair_keys(train.user, train.item)
     is_repeat = places_among(pair_keys(held.user, held.item), trained) >= 0
     held = held if counts_repeats else held.take(~is_repeat)

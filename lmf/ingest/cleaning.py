@@ -25,7 +25,7 @@ def find_rules(parsed: Parsed, options: ReadOptions) -> MergeRules:
     if values is not None and name is not None:
         kind = cast(ValueKind, options.value_kind) or guess_kind(values, meaning(name))
     minimums = (options.min_rating, options.min_per_user, options.min_per_item)
-    return MergeRules(kind, options.low_ratings, options.half_life, *minimums)
+    return MergeRules(kind, options.low_ratings, options.half_life, *minimums, options.max_per_user)
 
 
 def check_options_apply(parsed: Parsed, options: ReadOptions) -> None:

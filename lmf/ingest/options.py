@@ -112,6 +112,8 @@ class ReadOptions:
     items_encoding: str | None = None
     test_encoding: str | None = None
     """If it is not that of `encoding`."""
+    max_per_user: int | None = None
+    """Users with more items are left out, as bots."""
 
     def __post_init__(self) -> None:
         for name, choices in CHOICES.items():
@@ -121,6 +123,7 @@ class ReadOptions:
             ("skip_rows", 0),
             ("min_per_user", 1),
             ("min_per_item", 1),
+            ("max_per_user", 1),
             ("sample_users", 1),
         ):
             if getattr(self, name) is not None:
@@ -138,6 +141,8 @@ class ReadOptions:
             raise InputError(
                 "Money comes from a price column or a revenue column. Choose just one."
             )
+        if self.max_per_user and self.max_per_user < (self.min_per_user or 0):
+            raise InputError("The maximum of items per user must not be below the minimum.")
         self._check_delimiter()
         self._check_dates()
 

@@ -15,7 +15,6 @@ from lmf.ingest.lists import read_lists
 from lmf.models.base import Model
 from lmf.models.ownership import blamed, chosen_params, is_own
 from lmf.models.registry import label_of, model_of, register, stored_name
-from lmf.ranking.reactions import REACTIONS
 from lmf.runtime.control import progress, step
 from lmf.store.files import StorageError
 from lmf.store.names import checked_name
@@ -88,7 +87,7 @@ class Field:
                 self.study.results(run.spec, self.stage)
         self.runs = [self._kept(run) for run in self.runs if run.name not in self.errors]
 
-    def measure_reactions(self, keys: Collection[str] = REACTIONS) -> None:
+    def measure_reactions(self, keys: Collection[str]) -> None:
         """A run whose fold-in fails keeps its other figures."""
         for done, run in enumerate(self.runs):
             with self._trying(run.name):

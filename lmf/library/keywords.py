@@ -40,6 +40,7 @@ class ReadKeywords(TypedDict, total=False):
     min_rating: float | None
     min_per_user: int | None
     min_per_item: int | None
+    max_per_user: int | None
     since: str | None
     until: str | None
     sample_users: int | None

@@ -54,6 +54,7 @@ def test_every_option_survives_json_and_flags():
         },
         **dict.fromkeys(("member", "items_member", "test_member"), "a b.csv"),
         **dict.fromkeys(("min_per_user", "min_per_item", "sample_users", "sample_seed"), 2),
+        max_per_user=9,
         price="cost",
         revenue="none",
         segment="country",

@@ -3,17 +3,20 @@
 import io
 import json
 
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from lmf.data.split import divide
+from lmf.data.split_options import SplitOptions
 from lmf.errors import InputError
 from lmf.ingest import limits
 from lmf.ingest.formats import json_tables
 from lmf.ingest.formats.containers import open_table
 from lmf.ingest.options import ReadOptions
 from lmf.runtime.control import Control, Stopped
-from tests.ingest.files import pairs, source
+from tests.ingest.files import pairs, reading, source, text
 
 
 def json_lines(rows):
@@ -107,3 +110,39 @@ def test_the_items_in_parquet_lists_count_as_rows_before_they_are_loaded(monkeyp
     monkeypatch.setattr(limits, "MAX_ROWS", 100)
     with pytest.raises(InputError, match="limit of 100 rows"):
         open_table(source(parquet({"user": [1], "items": [[0] * 101]})), ReadOptions())
+
+
+def test_an_endless_first_line_is_refused_before_it_is_decoded(monkeypatch):
+    monkeypatch.setattr(limits, "MAX_ROW_BYTES", 100)
+    assert len(pairs(json.dumps([{"user": n, "item": n} for n in range(50)]))) == 50
+    monkeypatch.delattr("lmf.ingest.formats.containers.to_utf8")
+    with pytest.raises(InputError, match="row on line 1 is longer"):
+        pairs("ab," * 100)
+
+
+def log_with_a_bot(bot_items):
+    """Forty people choose one item on each of 30 days. The bot is busy on the first and last."""
+    rows = [(f"u{n}", f"i{(n + day) % 50}", day) for n in range(40) for day in range(30)]
+    rows += [("bot", f"i{n}", 0) for n in range(bot_items)] + [("bot", "late", 29)]
+    frame = pd.DataFrame(rows, columns=["user", "item", "time"])
+    return text([frame.columns, *frame.assign(time=1_700_006_400 + 86_400 * frame["time"]).values])
+
+
+def test_a_bot_is_pointed_out_and_the_maximum_leaves_it_out():
+    def said(found):
+        return [notice for notice in found.summary["notices"] if "bots" in notice]
+
+    assert not said(reading(log_with_a_bot(999)))
+    (notice,) = said(reading(log_with_a_bot(1000)))
+    assert "bot has 1,001 items" in notice and notice.flag == "--max-per-user 1000"
+    without = reading(log_with_a_bot(1000), max_per_user=1000)
+    assert (without.data.n_users, len(without.data), said(without)) == (40, 1200, [])
+    assert without.summary["dropped"] == {"user has too many items": 1001}
+
+
+@pytest.mark.parametrize(("most", "is_there"), [(99, False), (100, True)])
+def test_a_backtest_applies_the_maximum_to_the_past_alone(most, is_there):
+    data = reading(log_with_a_bot(100), max_per_user=most).data
+    fold = divide(data, SplitOptions("backtest", horizon=5, windows=1)).fold("test")
+    users = fold.data.user_ids[fold.data.user]
+    assert ("bot" in users[fold.is_train], "bot" in users[fold.is_held_out]) == (is_there,) * 2

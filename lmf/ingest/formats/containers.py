@@ -108,6 +108,13 @@ def _open_unpacked(found: Unpacked, options: ReadOptions) -> Table:
     return replace(table, chosen=chosen)
 
 
+def _check_first_line(content: bytes) -> None:
+    """Before the text is decoded, which takes three times its size. JSON may be all one line."""
+    start = content[: 2 * limits.MAX_ROW_BYTES + 2]  # UTF-16 takes two bytes a character.
+    if not (b"\n" in start or b"\r" in start or re.search(rb"[{\[]", start[:100])):
+        limits.check_row_bytes(len(start) // 2, 1)
+
+
 def _open_content(found: Unpacked, options: ReadOptions) -> Table:
     content = found.content
     if found.is_workbook:
@@ -122,6 +129,7 @@ def _open_content(found: Unpacked, options: ReadOptions) -> Table:
             raise InputError(
                 f"The file is {kind}, not a table. Give a CSV, Excel, Parquet or JSON file."
             )
+    _check_first_line(content)
     text, encoding = to_utf8(content, options.encoding) if content else (b"", "")
     if not re.search(rb"[^\s\0]", text):
         raise NoRows("The file is empty.")

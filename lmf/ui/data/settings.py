@@ -12,7 +12,15 @@ from lmf.ui.data.editing import choice_box, number_box, option
 from lmf.ui.text import literal
 from lmf.ui.widgets import bound
 
-FILTERS = ("min_rating", "min_per_user", "min_per_item", "since", "until", "sample_users")
+FILTERS = (
+    "min_rating",
+    "min_per_user",
+    "min_per_item",
+    "max_per_user",
+    "since",
+    "until",
+    "sample_users",
+)
 FIRST_DAY, LAST_DAY = date(1900, 1, 1), date(2200, 1, 1)
 
 
@@ -59,6 +67,8 @@ def show_filters(draft: Draft, summary: dict[str, Any]) -> None:
         if summary["chosen"]["value_kind"] == "rating":
             number_box(draft, "Minimum rating", "min_rating", step=0.5, format="%g")
         number_box(draft, "Minimum items per user", "min_per_user", min_value=1)
+        tip = "Users with more are left out. They are usually bots or shared accounts."
+        number_box(draft, "Maximum items per user", "max_per_user", min_value=1, step=100, help=tip)
         number_box(draft, "Minimum users per item", "min_per_item", min_value=1)
         for label, name in (("From", "since"), ("To", "until")) if summary["times"] else ():
             day = getattr(draft.options, name)

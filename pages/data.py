@@ -21,6 +21,7 @@ except InputError as error:
     controls, results = shell.controls_and_results()
     with controls.container(border=True):
         sources.show_picker()
+        sources.show_allowance()
         sources.show_housekeeping()
     with results:
         status.show_status(reading)
@@ -33,6 +34,7 @@ controls, results = shell.controls_and_results()
 with controls:
     with st.container(border=True):
         sources.show_picker()
+        sources.show_allowance()
     with st.container(border=True):
         splitting.show_split(study)
     show_other_splits(study)

@@ -24,7 +24,7 @@ from tests.cli.commands import lmf_json
 READING = """--user --item --value --time --event --title --genre --layout --encoding --member
     --items --items-member --test-member --delimiter --header --no-header --skip-rows --decimal
     --date-order --value-kind --low-ratings --event-weight --half-life --min-rating --min-per-user
-    --min-per-item --since --until --sample-users --sample-seed --json
+    --min-per-item --max-per-user --since --until --sample-users --sample-seed --json
     --price --revenue --segment --config --query --items-encoding --test-encoding """
 RULES = "--only-items --exclude-items "
 SPLITTING = "--test --split --split-seed --cut --horizon --windows --repeats --fallback --folds "
@@ -37,7 +37,8 @@ SEARCHING += "--seconds --paper-only "
 VALIDATING = "--validation --validation-sample "
 LISTS = "--recommendations --train --variety "
 FLAGS = {
-    "app": "--port --workspace --shared --host --allow-host --scheduler --model",
+    "app": "--port --workspace --shared --host --allow-host --scheduler --model "
+    "--quota --remove-idle-after",
     "inspect": READING + "--test",
     "evaluate": READING + SPLITTING + SCORING + MODEL + VALIDATING + "--metrics --scheduler",
     "score": READING + SPLITTING + SCORING + LISTS + "--metrics --validation",
@@ -129,7 +130,8 @@ def test_the_keywords_of_read_and_evaluate():
         asdict(ReadOptions()),
         """user item value time event title genre layout encoding member items_member test_member
         delimiter header skip_rows decimal date_order value_kind low_ratings event_weights half_life
-        min_rating min_per_user min_per_item since until sample_users sample_seed price revenue
+        min_rating min_per_user min_per_item
+        max_per_user since until sample_users sample_seed price revenue
         segment query items_encoding test_encoding""",
     )
     same(asdict(Scoring()), "k threshold gain low_rated_as_misses min_score similarity novelty")

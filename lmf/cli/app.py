@@ -30,6 +30,18 @@ VISITOR_UPLOAD_MEGABYTES = 200
 @click.option("--shared", is_flag=True, help="Give each visitor a private workspace.")
 @click.option("--host", default=LOOPBACK[0], help="The address to listen on. Needs --shared.")
 @click.option("--allow-host", multiple=True, metavar="NAME", help="A name that visitors may use.")
+@click.option(
+    "--quota",
+    type=click.IntRange(1),
+    metavar="MB",
+    help="What each visitor may store. By default, 1,000. Needs --shared.",
+)
+@click.option(
+    "--remove-idle-after",
+    type=click.IntRange(1),
+    metavar="DAYS",
+    help="Delete the workspace of a visitor who stays away this long. Needs --shared.",
+)
 @click.option("--scheduler", metavar="ADDRESS", help="A Dask scheduler for searches and grids.")
 @click.option(
     "--model",
@@ -44,16 +56,21 @@ def app(
     shared: bool,
     host: str,
     allow_host: tuple[str, ...],
+    quota: int | None,
+    remove_idle_after: int | None,
     scheduler: str | None,
     models: tuple[str, ...],
 ) -> None:
     """Open the dashboard."""
     from lmf.runtime.parallel import thread_count
+    from lmf.store.visitors import Visitors
     from lmf.store.workspace import Workspace, default_root
 
     host, names = _host_name(host), [_host_name(name) for name in allow_host]
     if host not in LOOPBACK and not shared:
         raise InputError("--host would open your workspace to others. Add --shared.")
+    if (quota or remove_idle_after) and not shared:
+        raise InputError("--quota and --remove-idle-after apply to visitors. Add --shared.")
     _require_free(host, port or 0)
     if models:
         from lmf.models.importing import named_model
@@ -61,6 +78,11 @@ def app(
         for name in models:
             named_model(name)  # A wrong name stops the command, and not a page.
     root = Workspace(Path(workspace) if workspace else default_root()).root.resolve()
+    for name, value in (("LMF_QUOTA_MB", quota), ("LMF_REMOVE_IDLE_DAYS", remove_idle_after)):
+        if value:
+            os.environ[name] = str(value)
+    if shared:
+        Visitors.from_environment(root).remove_idle()
     if scheduler:
         from lmf.cluster.client import connect
 

@@ -64,6 +64,7 @@ def open_study(
 ) -> Study:
     """Read FILE into the workspace that the dashboard uses too."""
     place = Workspace(Path(workspace) if workspace else default_root())
+    print_notices(place.take_notices())
     sources = sources_of(file, items, test, options.query)
     reading = read_sources(sources, options)
     divided = split_with_notices(reading.data, splitting, "test", "validation")
@@ -72,7 +73,10 @@ def open_study(
     dataset = place.datasets.add(
         sample or reading.summary["name"], reading, options, sources, sample
     )
-    return Study.of(place, dataset.id, divided)
+    study = Study.of(place, dataset.id, divided)
+    study.folds("validation")  # Reads the stored split, and repairs it if need be.
+    print_notices(place.take_notices())
+    return study
 
 
 def writable(out: str, *inputs: str | None) -> Path:

@@ -23,6 +23,7 @@ from lmf.ingest.formats.typed_tables import from_frame
 from lmf.ingest.options import ReadOptions
 from lmf.ingest.reading import Readable, Reading, read_source
 from lmf.ingest.source import Source
+from lmf.library.feedback import warn
 from lmf.store.workspace import Workspace, default_root
 from lmf.study.loading import put_on_show
 from lmf.study.study import Study
@@ -72,6 +73,7 @@ def study_of(split: Split, place: Place) -> Study:
     else:  # A workspace holds only one set of titles and genres for the same pairs.
         root = _scratch_root() / split.data.fingerprint
     workspace, origin = Workspace(root.expanduser().resolve()), _origin_of(split.data)
+    warn(workspace.take_notices())
     if origin.stored.get(workspace.root) not in workspace.datasets.names():
         files = {role: _file(role, one, bool(place)) for role, one in origin.sources.items()}
         reading, name = Reading(split.data, origin.summary), origin.sample or files["data"].name

@@ -2,8 +2,9 @@
 
 import hashlib
 import json
+import re
 import shutil
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -19,8 +20,10 @@ from lmf.ingest.reading import Reading, as_first_read, read_source
 from lmf.ingest.samples import SAMPLES
 from lmf.ingest.source import Source, parts_in
 from lmf.runtime.cache import clear_caches
-from lmf.store.files import atomic_write, explained, transaction
+from lmf.store.database import transaction
+from lmf.store.files import atomic_write, explained
 from lmf.store.formats import (
+    PAIRS,
     Damaged,
     load_interactions,
     load_log,
@@ -30,6 +33,7 @@ from lmf.store.formats import (
 )
 from lmf.store.ids import digest
 from lmf.store.names import checked_name, free_name
+from lmf.store.recovery import RECORD
 
 
 @dataclass(frozen=True)
@@ -59,11 +63,36 @@ class Dataset:
 
 
 class Datasets:
-    def __init__(self, database: Path) -> None:
+    def __init__(
+        self, database: Path, commons: "Datasets | None", require_room: Callable[[int], None]
+    ) -> None:
+        """`commons` has the files of the samples, on a shared server."""
         self._database, self._root = database, database.parent
+        self._commons, self._require_room = commons, require_room
 
     def folder(self, dataset_id: str) -> Path:
         return self._root / "datasets" / dataset_id
+
+    def has_files(self, dataset_id: str) -> bool:
+        return (self.folder(dataset_id) / PAIRS).exists()
+
+    def is_common(self, dataset_id: str) -> bool:
+        """Whether it is a sample whose files all visitors share."""
+        if self._commons is None or self.has_files(dataset_id):
+            return False
+        return self._commons.folder(dataset_id).exists()
+
+    def _files_folder(self, dataset_id: str) -> Path:
+        holder = self._commons if self._commons and self.is_common(dataset_id) else self
+        return holder.folder(dataset_id)
+
+    def refer_to(self, sample: Dataset) -> Dataset:
+        """List a sample of the commons here. Nothing is copied."""
+        texts = map(json.dumps, (sample.options.to_json(), sample.summary, sample.files))
+        with transaction(self._database, routine=True) as connection:
+            query = "INSERT OR IGNORE INTO datasets VALUES (?, ?, ?, ?, ?, ?)"
+            connection.execute(query, (sample.id, sample.name, sample.sample, *texts))
+        return self.get(sample.id)
 
     def add(
         self,
@@ -92,14 +121,7 @@ class Datasets:
             name = self.free_name(name)
         elif options.to_json() or sources.get("test"):
             name = self.free_name(name, ", changed")
-        folder = self.folder(dataset_id)
-        with explained(folder):
-            for inner in ("sources", "splits", "results", "lists"):
-                (folder / inner).mkdir(parents=True, exist_ok=True)
-        files = {role: self._store(folder, source) for role, source in sources.items() if source}
-        save_interactions(folder, data)
-        if data.has_times:  # Without times, nothing needs the rows.
-            save_log(folder, data.log)
+        files = self._write(dataset_id, data, sources)
         texts = [json.dumps(part) for part in (options.to_json(), reading.summary, files)]
         # The row goes in last, so a data set that is listed is whole.
         with transaction(self._database) as connection:
@@ -109,9 +131,53 @@ class Datasets:
                 "sample = excluded.sample",
                 (dataset_id, name, sample, *texts),
             )
+        self._copy_record(dataset_id)
+        self._remove_superseded(dataset_id)
         if relabelled:
             clear_caches()  # Splits, results and models in memory all hold the old titles.
         return self.get(dataset_id)
+
+    def _write(
+        self, dataset_id: str, data: Interactions, sources: Mapping[str, Source | None]
+    ) -> dict[str, list[str]]:
+        """If this fails, it leaves nothing that takes room."""
+        folder, given = self.folder(dataset_id), {role: one for role, one in sources.items() if one}
+        self._require_room(
+            sum(len(s.content) for s in given.values() if isinstance(s.content, bytes))
+        )
+        before = set(folder.rglob("*"))
+        try:
+            with explained(folder):
+                (folder / "sources").mkdir(parents=True, exist_ok=True)
+            files = {role: self._store(folder, source) for role, source in given.items()}
+            save_interactions(folder, data)
+            if data.has_times:  # Without times, nothing needs the rows.
+                save_log(folder, data.log)
+            self._require_room(0)
+        except InputError:
+            for path in set(folder.rglob("*")) - before:
+                if path.is_file():
+                    path.unlink(missing_ok=True)
+            raise
+        return files
+
+    def _copy_record(self, dataset_id: str) -> None:
+        """Beside its files, for when the database and its backup are both lost."""
+        with transaction(self._database) as connection:
+            row = connection.execute(
+                "SELECT * FROM datasets WHERE id = ?", (dataset_id,)
+            ).fetchone()
+        if row and self.has_files(dataset_id):
+            with suppress(InputError), atomic_write(self.folder(dataset_id) / RECORD) as file:
+                file.write(json.dumps(dict(row)).encode())
+
+    def _remove_superseded(self, dataset_id: str) -> None:
+        """Copies of earlier uploads that gave the same data."""
+        used = {kept for _, kept in self.get(dataset_id).files.values()}
+        for path in self.folder(dataset_id).glob("sources/[!.]*"):
+            if path.name not in used:
+                with suppress(OSError):
+                    shutil.rmtree(path) if path.is_dir() else path.unlink()
 
     def _with_pairs_of(self, reading: Reading, likeliest: str | None) -> Dataset | None:
         """The stored data set that differs from this one in its titles and genres at most."""
@@ -130,7 +196,7 @@ class Datasets:
 
     def _has_rows_of(self, dataset_id: str, data: Interactions) -> bool:
         """Other rows can add up to the same pairs."""
-        stored = stored_log_id(self.folder(dataset_id))
+        stored = stored_log_id(self._files_folder(dataset_id))
         return stored is None or stored == data.log.fingerprint
 
     def free_name(self, name: str, ending: str = "") -> str:
@@ -163,29 +229,45 @@ class Datasets:
 
     def sources(self, dataset: Dataset) -> dict[str, Source]:
         """Its files by role, to be read again with other options."""
-        folder = self.folder(dataset.id) / "sources"
+        folder = self._files_folder(dataset.id) / "sources"
         found = {role: Source(name, folder / kept) for role, (name, kept) in dataset.files.items()}
         if dataset.sample in SAMPLES:
             found["data"] = replace(found["data"], columns=SAMPLES[dataset.sample].source.columns)
         return found
 
     def load(self, dataset_id: str) -> Interactions:
-        """Its event log is read when it is first needed."""
-        data = load_interactions(self.folder(dataset_id))
+        """Its event log is read when it is first needed. Damaged pairs are made again."""
+        if self._commons and self.is_common(dataset_id):
+            return self._commons.load(dataset_id)
+        folder = self.folder(dataset_id)
+        try:
+            data = load_interactions(folder)
+        except Damaged:
+            dataset, reading = self.get(dataset_id), self._read_again(dataset_id)
+            # Its id is no guide if its titles were changed later.
+            counts = [(one["kept"], one["dropped"]) for one in (dataset.summary, reading.summary)]
+            if reading.data.fingerprint != dataset_id and counts[0] != counts[1]:
+                raise _beyond_repair(dataset, "its file now reads differently") from None
+            save_interactions(folder, reading.data)
+            data = load_interactions(folder)
         return replace(data, events=partial(self._log, dataset_id) if data.has_times else None)
 
     def _log(self, dataset_id: str) -> EventLog:
         """A log that is damaged, or that format 1 never stored, is read from the files again."""
+        folder = self.folder(dataset_id)
         with suppress(Damaged):
-            return load_log(self.folder(dataset_id))
+            return load_log(folder)
+        log = self._read_again(dataset_id).data.log
+        save_log(folder, log)
+        return log
+
+    def _read_again(self, dataset_id: str) -> Reading:
         dataset = self.get(dataset_id)
         files = self.sources(dataset)
+        if not all(map(is_intact, files.values())):
+            raise _beyond_repair(dataset, "so is the stored copy of its file")
         options = as_first_read(dataset.options, dataset.summary)
-        log = read_source(
-            files["data"], options, items=files.get("items"), test=files.get("test")
-        ).data.log
-        save_log(self.folder(dataset_id), log)
-        return log
+        return read_source(files["data"], options, items=files.get("items"), test=files.get("test"))
 
     def rename(self, dataset_id: str, name: str) -> None:
         """A name that another data set has is refused."""
@@ -196,6 +278,7 @@ class Datasets:
             raise InputError(f"{whose} is named {name}. Choose a different name.")
         with transaction(self._database) as connection:
             connection.execute("UPDATE datasets SET name = ? WHERE id = ?", (name, dataset_id))
+        self._copy_record(dataset_id)
 
     def holds_work(self, dataset_id: str) -> bool:
         """Whether deleting it would lose a kept run, a search or the count of looks at test."""
@@ -226,7 +309,7 @@ class Datasets:
             parts_in(content) if content.is_dir() else [content],
             hashlib.sha256(),
         )
-        with explained(content):
+        with explained(folder / "sources"):
             for part in parts:
                 checksum.update(bytes(part.relative_to(content)) if content.is_dir() else b"")
                 with part.open("rb") as file:
@@ -238,3 +321,22 @@ class Datasets:
                 with part.open("rb") as file, atomic_write(target) as copy:
                     shutil.copyfileobj(file, copy)
         return [source.name, stored]
+
+
+def is_intact(source: Source) -> bool:
+    """False for a workspace's copy of a file that no longer has the checksum in its name."""
+    path = source.content
+    if not isinstance(path, Path) or path.parent.name != "sources" or path.is_dir():
+        return True
+    if not re.fullmatch("[0-9a-f]{20}", path.name):
+        return True
+    with suppress(FileNotFoundError), path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest().startswith(path.name)
+    return False
+
+
+def _beyond_repair(dataset: Dataset, cause: str) -> Damaged:
+    return Damaged(
+        f"The stored data of {dataset.name} is missing or damaged, and {cause}. Load the original "
+        "file again, which keeps the runs if it gives the same data, or delete the data set."
+    )

@@ -2,22 +2,23 @@
 
 import errno
 import os
+import re
 import secrets
 import shutil
-import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
 from lmf.errors import InputError
 
 PARTIAL = ".partial"
-DISK_FULL = "The disk is full, so this was not saved. Nothing saved earlier was lost."
-_DATABASE_CAUSES = {
-    sqlite3.SQLITE_FULL: DISK_FULL,
-    # Every record that refers to another belongs to a data set.
-    sqlite3.SQLITE_CONSTRAINT_FOREIGNKEY: "This data set was deleted.",
+# The files in these folders of a workspace are named by hashes, which would tell a reader nothing.
+_STORED = {
+    "results": "A run's results",
+    "splits": "A split",
+    "sources": "The copy of your file",
+    "lists": "The imported lists",
 }
 
 
@@ -25,29 +26,45 @@ class StorageError(InputError):
     """A failure of the workspace, and not of the run that met it."""
 
 
+def shown(path: Path) -> str:
+    """The whole path, but on a shared server only the part within the workspace."""
+    path = path.absolute()
+    root = Path(os.environ.get("LMF_WORKSPACE", "."))
+    if os.environ.get("LMF_SHARED") == "1" and path.is_relative_to(root):
+        return str(path.relative_to(root))
+    return str(path)
+
+
+def disk_full(path: Path) -> StorageError:
+    return StorageError(f"{_not_written(path)}: the disk is full. Nothing saved earlier was lost.")
+
+
+def _not_written(path: Path) -> str:
+    if path.parent.name in _STORED and re.match("[0-9a-f]{20}", path.name):
+        return f"{_STORED[path.parent.name]} could not be written in {shown(path.parent)}"
+    return f"{shown(path)} could not be written"
+
+
 @contextmanager
 def explained(path: Path) -> Iterator[None]:
-    """Turn a failure of the disk or the database into a sentence."""
+    """Turn a failure of the disk into a sentence."""
     try:
         yield
     except OSError as error:
         if error.errno in (errno.ENOSPC, errno.EDQUOT):
-            raise StorageError(DISK_FULL) from error
-        raise StorageError(f"{path.name} could not be written: {error.strerror}.") from error
-    except sqlite3.DatabaseError as error:
-        cause = _DATABASE_CAUSES.get(getattr(error, "sqlite_errorcode", 0))
-        raise StorageError(
-            cause or f"The workspace's {path.name} cannot be used: {error}."
-        ) from error
+            raise disk_full(path) from error
+        raise StorageError(f"{_not_written(path)}: {error.strerror or error}.") from error
 
 
 @contextmanager
-def atomic_write(path: Path) -> Iterator[BinaryIO]:
+def atomic_write(path: Path, *, make_folder: bool = False) -> Iterator[BinaryIO]:
     """The file at `path` stays as it was unless the block finishes. It keeps its permissions.
 
     A link is followed. A pipe or a device cannot be replaced, so it is written directly.
     """
     with explained(path):
+        if make_folder:
+            path.parent.mkdir(parents=True, exist_ok=True)
         is_stream = path.exists() and not path.is_file()
         with path.open("wb") if is_stream else _replacing(Path(os.path.realpath(path))) as file:
             yield file
@@ -66,12 +83,3 @@ def _replacing(path: Path) -> Iterator[BinaryIO]:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
-
-
-@contextmanager
-def transaction(path: Path) -> Iterator[sqlite3.Connection]:
-    """A connection of its own each time, so threads and processes can share a workspace."""
-    with explained(path), closing(sqlite3.connect(path, timeout=30)) as connection, connection:
-        connection.row_factory = sqlite3.Row
-        connection.execute("PRAGMA foreign_keys = ON")
-        yield connection

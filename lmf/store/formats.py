@@ -19,7 +19,7 @@ from lmf.data.interactions import Interactions
 from lmf.errors import InputError
 from lmf.store.files import atomic_write
 
-EVENTS = "events.parquet"
+EVENTS, PAIRS = "events.parquet", "pairs.parquet"
 _PAIR_COLUMNS = ("user", "item", "r", "rating", "time", "given_test", "spend")
 
 
@@ -31,6 +31,8 @@ class Damaged(InputError):
 def reading_back(what: str) -> Iterator[None]:
     try:
         yield
+    except (Damaged, MemoryError):
+        raise
     except (
         *(OSError, ValueError, KeyError, TypeError, EOFError, NotImplementedError),
         *(zipfile.BadZipFile, zlib.error, pa.ArrowException),
@@ -39,7 +41,7 @@ def reading_back(what: str) -> Iterator[None]:
 
 
 def save_table(path: Path, table: pa.Table) -> None:
-    with atomic_write(path) as file:
+    with atomic_write(path, make_folder=True) as file:
         pq.write_table(table, file, write_page_checksum=True)
 
 
@@ -54,9 +56,10 @@ def save_interactions(folder: Path, data: Interactions) -> None:
     items = _table(id=data.item_ids, titles=data.titles, genres=data.genres)
     save_table(folder / "users.parquet", _table(id=data.user_ids, segments=data.segments))
     save_table(folder / "items.parquet", items)
-    save_table(folder / "pairs.parquet", pairs.replace_schema_metadata({"kind": data.kind}))
+    save_table(folder / PAIRS, pairs.replace_schema_metadata({"kind": data.kind}))
 
 
+@reading_back("this data set")
 def load_interactions(folder: Path) -> Interactions:
     users, items, pairs = (
         load_table(folder / f"{name}.parquet", "this data set")
@@ -81,6 +84,7 @@ def save_log(folder: Path, log: EventLog) -> None:
     save_table(folder / EVENTS, rows.replace_schema_metadata({"about": json.dumps(about)}))
 
 
+@reading_back("this data set's rows")
 def load_log(folder: Path) -> EventLog:
     users, items, rows = (
         load_table(folder / name, "this data set's rows")
@@ -119,7 +123,7 @@ def _ids(table: pa.Table) -> pd.Index:
 
 
 def save_arrays(path: Path, arrays: dict[str, Any]) -> None:
-    with atomic_write(path) as file:
+    with atomic_write(path, make_folder=True) as file:
         np.savez(file, allow_pickle=False, **arrays)
 
 

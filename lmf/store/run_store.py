@@ -7,7 +7,7 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
-from lmf.store.files import transaction
+from lmf.store.database import transaction
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class RunStore:
 
     def add(self, record: RunRecord) -> None:
         """Unless it is there already."""
-        with transaction(self._database) as connection:
+        with transaction(self._database, routine=True) as connection:
             self._add(connection, record)
 
     def records(self) -> list[RunRecord]:

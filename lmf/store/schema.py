@@ -4,7 +4,7 @@ import sqlite3
 from pathlib import Path
 
 from lmf.errors import InputError
-from lmf.store.files import transaction
+from lmf.store.database import transaction
 from lmf.store.migrations import MIGRATIONS
 
 # A change to a table or to a stored file needs a new version, and a step in migrations.py.
@@ -38,7 +38,7 @@ def prepare(database: Path) -> None:
 
     The upgrade is one transaction and touches no other file, so an interruption loses nothing.
     """
-    with transaction(database) as connection:
+    with transaction(database, routine=True, create=True) as connection:
         if _version(connection) == VERSION:
             return
         connection.execute("BEGIN IMMEDIATE")

@@ -1,16 +1,20 @@
 """A split in a workspace. It is stored, so that kept runs stay true if numpy's draws change."""
 
 import json
+import zlib
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
 from lmf.data.item_rules import NO_RULES
+from lmf.data.parts import parts_of_pairs, parts_of_rows
 from lmf.data.split import Split, divide
 from lmf.data.split_options import SplitOptions
 from lmf.runtime.cache import Cache
 from lmf.store import formats
-from lmf.store.files import transaction
+from lmf.store.database import transaction
 from lmf.store.ids import digest, identity
+from lmf.store.run_store import RunStore
 from lmf.store.workspace import Workspace
 
 # The pairs, their three folds and the item vectors. Each fold of rows has pairs of its own.
@@ -30,7 +34,7 @@ _SPLITS: Cache[Path, Split] = Cache(512, _bytes_of)
 class StoredSplit:
     def __init__(self, workspace: Workspace, dataset_id: str, options: SplitOptions) -> None:
         self._workspace, self._dataset_id = workspace, dataset_id
-        self.options = options.canonical()
+        self.options, self._is_stored = options.canonical(), False
         if options.is_timed and not self._path.exists():
             # Its defaults, and so its id, come from the data.
             divided = divide(workspace.datasets.load(dataset_id), options)
@@ -43,31 +47,69 @@ class StoredSplit:
         return _SPLITS.get_or_make(self._path, self._read)
 
     def store(self) -> None:
-        if not self._path.exists():
-            store_split(self._workspace, self._dataset_id, self.loaded)
+        if not self._is_stored:
+            if self._path.exists():
+                _record(self._workspace, self._dataset_id, self.options)
+            else:
+                store_split(self._workspace, self._dataset_id, self.loaded)
+            self._is_stored = True
 
     @property
     def _path(self) -> Path:
         return _path(self._workspace, self._dataset_id, self.options)
 
     def _read(self) -> Split:
-        data = self._workspace.datasets.load(self._dataset_id)
-        if not self._path.exists():
-            return divide(data, self.options)
-        return Split(data, self.options, formats.load_arrays(self._path, "this split")["part"])
+        data, options = self._workspace.datasets.load(self._dataset_id), self.options
+        with suppress(formats.Damaged), formats.reading_back("this split"):
+            return Split(data, options, formats.load_arrays(self._path, "this split")["part"])
+        if not (self._path.exists() or self._workspace.recall(_checksum_key(self.id))):
+            return divide(data, options)
+        # Not `divide`, which would not give a split in time of version 1.0 as that made it.
+        part = (
+            parts_of_rows(data.log, options) if options.by_rows else parts_of_pairs(data, options)
+        )
+        _save(self._workspace, self._dataset_id, divided := Split(data, options, part))
+        return divided
 
 
 def store_split(workspace: Workspace, dataset_id: str, divided: Split) -> None:
     """Unless it is stored already."""
-    options, path = divided.options, _path(workspace, dataset_id, divided.options)
-    if path.exists():
-        return
+    _record(workspace, dataset_id, divided.options)
+    if not (path := _path(workspace, dataset_id, divided.options)).exists():
+        _save(workspace, dataset_id, divided)
+        _SPLITS.put(path, divided.with_rules(NO_RULES))
+
+
+def _record(workspace: Workspace, dataset_id: str, options: SplitOptions) -> None:
     row = (_split_id(dataset_id, options), dataset_id, options.method, options.seed)
-    with transaction(workspace.database) as connection:
-        query = "INSERT OR IGNORE INTO splits VALUES (?, ?, ?, ?, ?)"
-        connection.execute(query, (*row, json.dumps(options.to_json())))
-    formats.save_arrays(path, {"part": divided.part})
-    _SPLITS.put(path, divided.with_rules(NO_RULES))
+    with transaction(workspace.database, routine=True) as connection:
+        if not connection.execute("SELECT 1 FROM splits WHERE id = ?", row[:1]).fetchone():
+            query = "INSERT OR IGNORE INTO splits VALUES (?, ?, ?, ?, ?)"
+            connection.execute(query, (*row, json.dumps(options.to_json())))
+
+
+def _save(workspace: Workspace, dataset_id: str, divided: Split) -> None:
+    """Results that were judged on another draw than this one are removed."""
+    split_id, checksum = _split_id(dataset_id, divided.options), zlib.crc32(divided.part.tobytes())
+    if workspace.recall(_checksum_key(split_id), checksum) != checksum:
+        for run in RunStore(workspace.database, split_id).records():
+            for place in {workspace, workspace.holder_of(dataset_id)}:
+                for path in place.datasets.folder(dataset_id).glob(f"results/{run.id}-*"):
+                    path.unlink(missing_ok=True)
+        workspace.notify(
+            "A stored split was damaged, and drawing it again gave other rows, as a newer NumPy "
+            "can. Its runs will be fitted again, and its imported lists must be made again."
+        )
+    holder = workspace.holder_of(dataset_id)
+    holder.require_room()
+    formats.save_arrays(_path(workspace, dataset_id, divided.options), {"part": divided.part})
+    workspace.remember(_checksum_key(split_id), checksum)
+    if holder is not workspace:
+        holder.trim()
+
+
+def _checksum_key(split_id: str) -> str:
+    return f"checksum {split_id}"
 
 
 def splits_with_kept_runs(workspace: Workspace, dataset_id: str) -> list[SplitOptions]:
@@ -90,5 +132,5 @@ def _split_id(dataset_id: str, options: SplitOptions) -> str:
 
 
 def _path(workspace: Workspace, dataset_id: str, options: SplitOptions) -> Path:
-    folder = workspace.datasets.folder(dataset_id)
+    folder = workspace.holder_of(dataset_id).datasets.folder(dataset_id)
     return folder / "splits" / f"{_split_id(dataset_id, options)}.npz"

@@ -13,7 +13,8 @@ from pathlib import Path
 from typing import Any
 
 from lmf.errors import InputError
-from lmf.store.files import atomic_write, explained, transaction
+from lmf.store.database import transaction
+from lmf.store.files import atomic_write, explained
 from lmf.store.names import free_name
 
 UNDO_SECONDS = 3600

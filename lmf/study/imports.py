@@ -15,7 +15,7 @@ from lmf.errors import InputError, prefixed, require_choice
 from lmf.ranking.imported import ListFacts, import_lists, list_facts
 from lmf.ranking.list_windows import VALIDATION_WINDOW, checked_lists, lists_for
 from lmf.ranking.rankings import DEPTH
-from lmf.store.formats import load_table, save_table
+from lmf.store.formats import Damaged, load_table, save_table
 from lmf.store.ids import digest
 from lmf.study.results import Result
 from lmf.study.runs import IMPORTED, MADE_FROM, Spec
@@ -94,7 +94,10 @@ def store_lists(folder: Path, split_id: str, lists: pd.DataFrame, trained_on: st
 
 
 def load_lists(folder: Path, spec: Spec) -> pd.DataFrame:
-    return load_table(_path(folder, spec), "the imported lists").to_pandas()
+    try:
+        return load_table(_path(folder, spec), "the imported lists").to_pandas()
+    except Damaged as error:
+        raise Damaged(f"{error} Import the same file again, or delete the run.") from error
 
 
 def _path(folder: Path, spec: Spec) -> Path:

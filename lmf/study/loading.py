@@ -15,7 +15,7 @@ from lmf.ingest.options import ReadOptions
 from lmf.ingest.reading import read_source
 from lmf.ingest.source import Source
 from lmf.runtime.control import progress
-from lmf.store.datasets import Dataset
+from lmf.store.datasets import Dataset, is_intact
 from lmf.store.workspace import Workspace
 from lmf.study.carrying import carry_runs, carry_sliders, earlier_key
 from lmf.study.study import Study
@@ -33,6 +33,9 @@ def load_dataset(
 
     Other pairs than those of `replaces` are another data set, which takes over from it.
     """
+    for source in sources.values():
+        if not is_intact(source):
+            raise InputError(f"The stored copy of {source.name} is damaged. Upload it again.")
     reading = read_source(
         sources["data"], options, items=sources.get("items"), test=sources.get("test")
     )

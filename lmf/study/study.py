@@ -72,6 +72,7 @@ class Study:
         self.method, self.seed = self.options.method, self.options.seed
         self.rules, self.rules_id = rules, digest(rules.only, rules.exclude) if rules else ""
         self.folder = workspace.datasets.folder(dataset_id)
+        self._is_common = workspace.datasets.is_common(dataset_id)
         self.run_store = RunStore(workspace.database, self.id)
         self.runs = KeptRuns(self.run_store, self.id)
         self.damage: set[str] = set()
@@ -215,6 +216,7 @@ class Study:
         ]
         require_known_items(lists, self.split)
         self._stored_split.store()
+        self.workspace.require_room()
         notices = [notice for result in results for notice in result.notices]
         return store_lists(self.folder, self.id, lists, trained_on), notices
 
@@ -255,9 +257,11 @@ class Study:
 
     def save(self, spec: Spec, part: str, arrays: dict[str, Any]) -> None:
         self.runs.record(spec)
-        formats.save_arrays(self._path(spec.id, part), arrays)
-        _RESULTS.forget(self._path(spec.id, part))
-        self.workspace.trim()
+        holder = self._holder(spec, part)
+        holder.require_room()
+        formats.save_arrays(self._path(spec, part), arrays)
+        _RESULTS.forget(self._path(spec, part))
+        holder.trim()
 
     def delete(self, run_id: str) -> None:
         """Into the trash. Imported lists stay for as long as a kept run re-ranks them."""
@@ -297,14 +301,18 @@ class Study:
         part = self._part("validation" if stage == "sample" else stage, window)
         return Fits(self.folder, part, self.fold(stage, window))
 
-    def _path(self, run_id: str, part: str) -> Path:
-        return (
-            self.folder / "results" / f"{run_id}-{part}{self.rules_id and '-'}{self.rules_id}.npz"
-        )
+    def _holder(self, spec: Spec, part: str) -> Workspace:
+        """Visitors share validation results on a sample, which anyone would compute alike."""
+        is_private = not self._is_common or spec.model == IMPORTED or part.startswith("test")
+        return self.workspace if is_private else self.workspace.holder_of(self.dataset.id)
+
+    def _path(self, spec: Spec, part: str) -> Path:
+        folder = self._holder(spec, part).datasets.folder(self.dataset.id)
+        return folder / "results" / f"{spec.id}-{part}{self.rules_id and '-'}{self.rules_id}.npz"
 
     def _stored(self, spec: Spec, part: str, build: Callable[[dict[str, Any]], Any]) -> Any:
         self.require_own(spec)
-        path = self._path(spec.id, part)
+        path = self._path(spec, part)
         if not path.exists():
             return None
         if cached := _RESULTS.get(path):

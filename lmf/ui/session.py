@@ -12,7 +12,8 @@ import streamlit as st
 from lmf.metrics.scoring import Scoring
 from lmf.models.base import Params
 from lmf.ranking.variety import require_variety
-from lmf.store.workspace import Workspace, default_root, visitor_root
+from lmf.store.visitors import Visitors
+from lmf.store.workspace import Workspace, default_root
 from lmf.study.loading import on_show, open_dataset, put_on_show
 from lmf.study.own_runs import failure_of
 from lmf.study.runs import Run, Spec
@@ -32,15 +33,25 @@ def scheduler() -> str | None:
     return os.environ.get("LMF_SCHEDULER") or None
 
 
+@st.cache_resource(show_spinner=False)
+def _visitors_of(root: Path) -> Visitors:
+    found = Visitors.from_environment(root)
+    found.keep_removing_idle()
+    return found
+
+
+def visitors() -> Visitors:
+    return _visitors_of(default_root())
+
+
 @st.cache_resource(show_spinner=False, max_entries=OPEN_WORKSPACES)
-def _open(root: Path, visitor: bool) -> Workspace:
+def _open(root: Path, token: str | None) -> Workspace:
     """One object for each folder, so that every tab sees the same jobs."""
-    return Workspace(root, visitor=visitor)
+    return _visitors_of(root).workspace(token) if token else Workspace(root)
 
 
 def workspace() -> Workspace:
-    root = visitor_root(default_root(), _token()) if is_shared() else default_root()
-    return _open(root, is_shared())
+    return _open(default_root(), _token() if is_shared() else None)
 
 
 def _token() -> str:

@@ -13,9 +13,12 @@ from lmf.errors import InputError
 from lmf.paths import APP_ROOT
 from lmf.report.words import described
 from lmf.runtime.blas import single_threaded_blas
+from lmf.store.database import DatabaseLost
+from lmf.store.visitors import note_visit
 from lmf.study.study import Study
 from lmf.ui import banners, jobs, leftovers, session
-from lmf.ui.text import literal, show_error
+from lmf.ui.text import literal, show_error, show_notice
+from lmf.ui.widgets import guarded
 
 # Each page's address, title and icon. The first is the front page.
 PAGES = {
@@ -61,7 +64,13 @@ def main() -> None:
     token = _navigating.set(True)
     try:
         with single_threaded_blas(), jobs.showing_the_rest():
+            if session.is_shared():
+                note_visit(session.workspace())
+            with st.container():
+                _show_repairs()
             page.run()
+    except DatabaseLost as error:
+        _restore_workspace(error)
     except InputError as error:
         show_error(error)
         st.page_link(page_file("data"), label="Go to Data", icon=":material/table:")
@@ -70,6 +79,25 @@ def main() -> None:
         show_error("The memory ran out. Keep fewer users and items on the Data page.")
     finally:
         _navigating.reset(token)
+
+
+def _show_repairs() -> None:
+    workspace = session.workspace()
+    if notices := workspace.notices():
+        with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+            show_notice(" ".join(notices))
+            st.button("Dismiss", on_click=guarded(workspace.take_notices), size="small")
+
+
+def _restore_workspace(error: DatabaseLost) -> None:
+    try:
+        restored = session.workspace().open()
+    except InputError as failure:
+        show_error(failure)
+        return
+    if restored:
+        st.rerun()
+    show_error(error)
 
 
 def guard() -> None:

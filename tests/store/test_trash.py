@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from lmf.errors import InputError
+from lmf.store.database import backup_of
 from lmf.store.trash import UNDO_SECONDS
 from lmf.store.workspace import Workspace
 from lmf.study.imports import load_lists
@@ -78,6 +79,6 @@ def test_nothing_is_left_after_an_hour(workspace, study):
     for path in (workspace.root / "trash").rglob("*"):
         os.utime(path, (time.time() - UNDO_SECONDS - 1,) * 2)
     Workspace(workspace.root)
-    assert list(files(workspace.root)) == [workspace.database]
+    assert set(files(workspace.root)) == {workspace.database, backup_of(workspace.database)}
     with pytest.raises(InputError, match="deleted for good"):
         workspace.trash.restore(deleted.token)

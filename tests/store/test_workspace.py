@@ -13,7 +13,8 @@ from lmf.errors import InputError
 from lmf.metrics.scoring import Scoring
 from lmf.runtime import cache
 from lmf.runtime.cache import clear_caches
-from lmf.store.workspace import Workspace, visitor_root
+from lmf.store.visitors import visitor_root
+from lmf.store.workspace import Workspace
 from lmf.study.comparison import Comparison
 from lmf.study.runs import Run
 from lmf.study.study import Study

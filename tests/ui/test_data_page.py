@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from lmf.store.files import transaction
+from lmf.store.database import transaction
 from lmf.ui import session
 from tests.conftest import csv_of, study_of
 from tests.tables import planted_rows
@@ -168,7 +168,7 @@ def test_a_split_that_the_change_rules_out_is_not_replaced_silently(app):
 
 
 def test_damaged_data_can_still_be_replaced(study):
-    for path in study.folder.glob("*.*"):
+    for path in (*study.folder.glob("*.*"), *study.folder.glob("sources/*")):
         path.write_bytes(b"damaged")
     app = open_page("data")
     assert "damaged" in app.error[0].value

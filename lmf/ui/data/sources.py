@@ -8,6 +8,7 @@ from lmf.errors import InputError
 from lmf.ingest import limits
 from lmf.ingest.samples import SAMPLES
 from lmf.ingest.source import Source
+from lmf.report.words import counted
 from lmf.store.names import free_name
 from lmf.study.loading import open_dataset, put_on_show
 from lmf.ui import session
@@ -139,6 +140,18 @@ def show_housekeeping() -> None:
 def show_deleted() -> None:
     deleted = [one for one in session.workspace().trash.contents() if one.split is None]
     show_undo(deleted, lambda one: _open(one.id))
+
+
+def show_allowance() -> None:
+    """What a visitor of a shared server may store, and for how long."""
+    workspace = session.workspace()
+    if workspace.quota:
+        days = session.visitors().idle_days
+        st.caption(
+            f"You store {_size(workspace.bytes_stored())} of the {workspace.quota / 1e6:,g} MB "
+            "that each visitor has."
+            + (f" It is deleted if you do not visit for {counted(days, 'day')}." if days else "")
+        )
 
 
 def _size(size: int) -> str:

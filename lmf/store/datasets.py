@@ -117,7 +117,9 @@ class Datasets:
                 return same
         elif not self._has_rows_of(dataset_id, data):
             dataset_id = digest(dataset_id, data.log.fingerprint)
-        if name != sample:
+        if options.query and "://" in name:  # The database's name, and not its whole address.
+            name = self.free_name(name.partition("?")[0].rpartition("/")[2] or "Data", " (query)")
+        elif name != sample:
             name = self.free_name(name)
         elif options.to_json() or sources.get("test"):
             name = self.free_name(name, ", changed")

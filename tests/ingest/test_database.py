@@ -163,4 +163,5 @@ def test_the_password_reaches_no_file_and_no_output(postgres, tmp_path):
     dataset = datasets.get(list(datasets.names())[-1])
     again = read_source(datasets.sources(dataset)["data"], dataset.options)
     assert again.data.fingerprint == lmf.read(LOG).fingerprint
+    assert dataset.name == "postgres (query)"
     assert (dataset.options.query, dataset.summary["chosen"]["format"]) == (ALL, "SQL query")

@@ -235,7 +235,7 @@ _RECORDS = (
         "Preference ARHR",
         ratings.reciprocal_preference_rank,
         NEAR_THE_TOP,
-        "ARHR's other reading: each hit counts 1 over its rank among the user's own ratings.",
+        "A variant of ARHR: each hit counts 1 over its rank among the user's own ratings.",
         r"\sum_{\text{hits}} \frac{1}{\text{rank among own ratings}}",
         needs=RATINGS,
     ),
@@ -245,7 +245,7 @@ _RECORDS = (
         whole_ranking.mean_percentile_rank,
         NEAR_THE_TOP,
         "Mean percentile rank: how far down the whole ranking held-out items lie, each weighted by "
-        "how much the user did with it. 0 is the top and 50 is chance.",
+        "how much the user did with it. 0 is the top, and a random ranking gets 50.",
         r"\frac{\sum r \cdot \text{percentile}}{\sum r}",
         direction=LOWER,
         number_format=".1f",
@@ -257,7 +257,8 @@ _RECORDS = (
         "AUC",
         whole_ranking.area_under_curve,
         NEAR_THE_TOP,
-        "The chance that a held-out item outscores another candidate. 0.5 is chance.",
+        "The probability that a held-out item scores higher than another item. A random ranking "
+        "gets 0.5.",
         r"P(s_\text{held out} > s_\text{other}) + \tfrac{1}{2} P(\text{tie})",
         needs=FULL_RANKING,
         cut_at_k=False,
@@ -288,7 +289,8 @@ _RECORDS = (
         "Gini",
         variety.gini,
         USES_CATALOGUE,
-        "How unevenly exposure is spread: 0 if items are listed alike, near 1 if a few take all.",
+        "How unevenly items are recommended. It is 0 if all items are listed equally often, and "
+        "near 1 if a few items fill all the lists.",
         r"\frac{\sum_{i,j} \lvert e_i - e_j \rvert}{2 n \sum_i e_i}",
         direction=LOWER,
         needs=TRAINING,
@@ -309,7 +311,8 @@ _RECORDS = (
         "Novelty",
         variety.novelty,
         VARIED,
-        "How little known the listed items are. One bit more means half as many users.",
+        "How little known the listed items are, in bits. A value that is higher by 1 means that "
+        "the items have half as many users.",
         r"\operatorname{mean}_{i \in L} -\log_2 \frac{\text{users of } i}{\text{all users}}",
         number_format=".2f",
         needs=TRAINING,

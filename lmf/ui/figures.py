@@ -5,6 +5,7 @@ from typing import Any
 
 import streamlit as st
 
+from lmf.charts.fonts import font_warning
 from lmf.charts.style import Figure
 from lmf.ui.text import literal
 
@@ -25,13 +26,13 @@ def show(
 ) -> Any:
     """`key` tells apart two charts of one title. Returns the selection, given `on_select`."""
     name = f"{figure.title} {key}"
+    # The tests validate every chart; doing it again on each redraw would only cost time.
+    spec = figure.chart.to_dict(validate=False) | _LAYOUT
     with st.container(border=True, gap="xsmall"):
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
             st.markdown(f"**{literal(figure.title)}**", width="stretch")
             if downloads:
-                _downloads(figure, name)
-        # The tests validate every chart; doing it again on each redraw would only cost time.
-        spec = figure.chart.to_dict(validate=False) | _LAYOUT
+                _downloads(figure, name, font_warning(f"{figure.title} {figure.note} {spec}"))
         selection = st.vega_lite_chart(
             spec=spec,
             width="stretch",
@@ -51,7 +52,7 @@ def show_pairs(figures: list[Figure]) -> None:
                 show(figure)
 
 
-def _downloads(figure: Figure, name: str) -> None:
+def _downloads(figure: Figure, name: str, warning: str | None) -> None:
     def image(kind: str) -> str | bytes:
         from lmf.charts import images  # Its renderer is large, and most visits never need it.
 
@@ -59,6 +60,8 @@ def _downloads(figure: Figure, name: str) -> None:
 
     stem = re.sub(r"\W+", "-", figure.title.lower()).strip("-")
     with st.popover("Save", type="tertiary", size="small", key=f"save {name}"):
+        if warning:
+            st.warning(literal(warning), width=320)
         for kind, mime in (("png", "image/png"), ("svg", "image/svg+xml")):
             st.download_button(
                 kind.upper(),

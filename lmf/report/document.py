@@ -9,6 +9,7 @@ from pathlib import Path
 import jinja2
 from altair.utils.schemapi import debug_mode
 
+from lmf.charts.images import to_bare_svg
 from lmf.charts.style import Figure, look_of
 from lmf.errors import without_flag
 from lmf.report.brief import SECTIONS, Brief
@@ -88,8 +89,6 @@ def save(report: Report, path: Path) -> None:
 
 
 def _render(template: str, report: Report, **more: str) -> str:
-    from lmf.charts.images import to_bare_svg  # Its renderer is large; see lmf.ui.figures.
-
     brief, study, today = report.brief, report.brief.comparison.study, date.today()
     return _TEMPLATES.get_template(template).render(
         **vars(report),

@@ -5,6 +5,7 @@ from typing import Any
 
 import streamlit as st
 
+from lmf.charts import images, renderer
 from lmf.charts.fonts import font_warning
 from lmf.charts.style import Figure
 from lmf.ui.text import literal
@@ -54,14 +55,14 @@ def show_pairs(figures: list[Figure]) -> None:
 
 def _downloads(figure: Figure, name: str, warning: str | None) -> None:
     def image(kind: str) -> str | bytes:
-        from lmf.charts import images  # Its renderer is large, and most visits never need it.
-
         return images.to_png(figure) if kind == "png" else images.to_svg(figure)
 
     stem = re.sub(r"\W+", "-", figure.title.lower()).strip("-")
     with st.popover("Save", type="tertiary", size="small", key=f"save {name}"):
         if warning:
             st.warning(literal(warning), width=320)
+        if images.RENDERER.has_failed:  # A download that fails cannot give its own reason.
+            st.error(literal(renderer.ENDED), width=320)
         for kind, mime in (("png", "image/png"), ("svg", "image/svg+xml")):
             st.download_button(
                 kind.upper(),

@@ -90,6 +90,8 @@ def app(
     os.environ.update(LMF_WORKSPACE=str(root), LMF_SHARED=str(int(shared)))
     os.environ.update(LMF_SCHEDULER=scheduler or "", LMF_MODELS=" ".join(models))
     flags = ["--server.address", host, *(["--server.port", str(port)] if port else [])]
+    if host not in EVERY_INTERFACE:  # Streamlit would print an IPv6 address without brackets.
+        flags += ["--browser.serverAddress", _in_address(host)]
     for name in (*LOOPBACK, host, *names):
         flags += ["--server.allowedHosts", name]
     for name in names:  # Behind a proxy that rewrites Host, only Origin holds the visitor's name.

@@ -67,12 +67,11 @@ def _work(example: Example) -> Worked:
     ).reset_index()
     paths["kind"] = np.where(paths["name"].isin(list(USERS)), "User", "Item")
     terms = f"{taste[_CELL]:z.2f} {user_bias[_CELL[0]]:+z.2f} {item_bias[_CELL[1]]:+z.2f}"
-    c = fit.confidence[_CELL]
     formulas = [
         rf"s_{{1C}} = x_1 \cdot y_C + \beta_1 + \beta_C = {terms} = {score[_CELL]:z.2f}",
         rf"p_{{1C}} = \sigma(s_{{1C}}) = \mathbf{{{p[_CELL]:.2f}}}",
-        rf"c_{{1C}} = \alpha \cdot r_{{1C}} = {example['alpha']} \cdot {r[_CELL]} = {c:g}",
-        rf"\text{{Target}} = c / (1 + c) = {c / (1 + c):.2f}",
+        rf"c_{{1C}} = \alpha \cdot r_{{1C}} = "
+        rf"{example['alpha']} \cdot {r[_CELL]} = {fit.confidence[_CELL]:g}",
     ]
     reach = pd.DataFrame({"reach": [np.abs(fit.vectors[epoch - 1 :, :, :2]).max()]})
     tables = {"cells": cells.reset_index(), "paths": paths, "reach": reach}
@@ -106,7 +105,8 @@ LESSON: Lesson = Lesson(
     title="Fitting LMF",
     question="How does LMF score the cells that are 0?",
     idea="Every cell pulls its p towards 0 with a weight of 1, and towards 1 with its "
-    "**confidence** c = α·r. So a 0 is only weak evidence: it means **unknown, not disliked**. A "
+    "**confidence** c = α·r. The two pulls balance at its **target**, c / (1 + c). "
+    "So a 0 is only weak evidence: it means **unknown, not disliked**. A "
     "higher alpha gives the observed cells more weight. A higher lambda shrinks the factors, until "
     "only the **biases** are left: how active a user is, and how popular an item is.",
     misleads="p is a ranking score. It is not the probability of a click: a higher alpha raises "

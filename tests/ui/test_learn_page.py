@@ -1,4 +1,6 @@
 import json
+import re
+from urllib.parse import parse_qsl
 
 import altair as alt
 import pytest
@@ -6,6 +8,7 @@ import pytest
 from lmf.lessons import LESSONS
 from lmf.lessons.exercises.assignment import Assignment
 from lmf.metrics.registry import METRICS
+from lmf.paths import APP_ROOT
 from tests.ui.app import click, labelled, open_page, run, words
 
 
@@ -134,3 +137,18 @@ def test_a_student_gets_a_hint_and_sees_the_working_only_after_an_answer():
 def test_a_damaged_link_to_exercises_says_so(view):
     app = open_page("learn", lesson=view, set="ndcg,prec")
     assert "no lesson called 'prec'" in words(app)
+
+
+def test_the_teaching_plan_fills_75_minutes_with_links_that_open():
+    manual = (APP_ROOT / "docs" / "teaching.md").read_text("utf-8")
+    starts, ends, links = zip(
+        *re.findall(r"\| (\d+)–(\d+) \| `/learn\?(.*?)`", manual), strict=True
+    )
+    assert (*starts, "75") == ("0", *ends)
+    *lessons, homework = (dict(parse_qsl(link)) for link in links)
+    names = [link["lesson"] for link in lessons]
+    assert names == [name for name in LESSONS if name in names]
+    assert set(Assignment.read(homework).lessons) <= set(names)
+    for name, lesson in LESSONS.items():
+        (row,) = re.findall(rf"^\| `{name}` .*", manual, re.MULTILINE)
+        assert all(f"`{field}={value}`" in row for field, value in lesson.opening.items())

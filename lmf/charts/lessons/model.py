@@ -48,7 +48,7 @@ def cell_grid(cells: pd.DataFrame, height: int) -> alt.Chart:
 
 def matrix(cells: pd.DataFrame, column: str) -> Figure:
     """Columns user, item, r, confidence, target and p."""
-    chart = cell_grid(cells.assign(value=cells[column], shade=0.7 * cells[column]), 200).encode(
+    chart = cell_grid(cells.assign(value=cells[column], shade=0.7 * cells[column]), 240).encode(
         tooltip=[
             alt.Tooltip("r:Q", title="Plays r"),
             alt.Tooltip("confidence:Q", title="Confidence c", format="~r"),

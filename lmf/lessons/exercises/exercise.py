@@ -58,7 +58,9 @@ class Question:
 
     def value_of(self, text: str) -> float | None:
         """Of a decimal with a point or a comma, a fraction or a percentage."""
-        found = _ANSWER.fullmatch(text.strip().replace(",", ".").replace("−", "-"))
+        # The only answers of 1,000 or more are counts, in which a comma groups the digits.
+        comma = "" if self.answer >= 1000 else "."
+        found = _ANSWER.fullmatch(text.strip().replace(",", comma).replace("−", "-"))
         if not found or not (divisor := float(found[2] or 1)):
             return None
         return float(found[1]) / divisor / (100 if found[3] and not self.is_percentile else 1)

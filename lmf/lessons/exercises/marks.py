@@ -4,6 +4,7 @@ import io
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import pandas as pd
 
@@ -22,6 +23,7 @@ class Marks:
     skipped: list[tuple[str, str]]
     """Each file's name, and the reason."""
 
+    @cached_property
     def answers(self) -> pd.DataFrame:
         """A row for each student and question."""
         rows = []
@@ -39,7 +41,7 @@ class Marks:
 
     def table(self) -> pd.DataFrame:
         """A row for each student, with one mark for each right answer."""
-        answers = self.answers()
+        answers = self.answers
         possible = answers.groupby("Lesson", sort=False).size() // len(self.hand_ins)
         marks = answers.pivot_table("Mark", "Student", "Lesson", "sum", sort=False)
         marks.columns = [f"{lesson} (of {possible[lesson]})" for lesson in marks.columns]
@@ -49,7 +51,7 @@ class Marks:
         return marks.reset_index()
 
     def common_mistakes(self) -> pd.DataFrame:
-        answers = self.answers()
+        answers = self.answers
         students = answers[answers["Mistake"] != ""].groupby(["Lesson", "Mistake"])["Student"]
         counts = students.nunique().sort_values(ascending=False, kind="stable")
         return counts.reset_index(name="Students")[["Students", "Lesson", "Mistake"]]
@@ -59,7 +61,7 @@ class Marks:
         file = io.BytesIO()
         options = {"in_memory": True}
         with pd.ExcelWriter(file, "xlsxwriter", engine_kwargs={"options": options}) as workbook:
-            for name, table in (("Marks", self.table()), ("Answers", self.answers())):
+            for name, table in (("Marks", self.table()), ("Answers", self.answers)):
                 sheet = workbook.book.add_worksheet(name)
                 # By default, text that looks like a formula or a link would become one.
                 sheet.add_write_handler(str, type(sheet).write_string)

@@ -71,7 +71,7 @@ def objective(rng: Random) -> Exercise:
     pull = g[0] * y[0] + g[1] * y[1]
     used_r = "You used the plays r in place of the confidence c = α × r."
     return Exercise(
-        f"There are one user and two items, with one factor each. All biases are 0, so s = x × y. "
+        f"One user and two items have one factor each. All biases are 0, so s = x × y. "
         f"The user's factor is x = {rounded(x)}. Use α = {alpha} and λ = {penalty}.",
         {"Item": "AB", "Factor y": y, "Plays r": [plays, 0]},
         [

@@ -136,7 +136,8 @@ def backtest(rng: Random) -> Exercise:
 
 
 def pitfalls(rng: Random) -> Exercise:
-    validation, test = ([n / 100 for n in rng.sample(range(10, 46), 5)] for _ in range(2))
+    # The figures lie further apart than the tolerance, so that only one of them is accepted.
+    validation, test = ([n / 100 for n in rng.sample(range(10, 50, 3), 5)] for _ in range(2))
     chosen = validation.index(max(validation))
     others, above, sampled = (
         100 * rng.randint(5, 20),

@@ -90,7 +90,7 @@ def show_exercises() -> None:
     with controls:
         _show_progress(work)
     for number, (lesson, exercise) in enumerate(assignment.exercises(work.student).items(), 1):
-        with results.container(border=True, gap="small"):
+        with results.container(border=True, gap="small", key=f"exercise-{lesson}"):
             _show_exercise(work, number, lesson, exercise)
     with results:
         _hand_in_button(work, "below")
@@ -143,6 +143,7 @@ def _show_question(work: _Work, key: str, question: Question) -> None:
                 "Show working",
                 key=f"working {work.place(key)}",
                 help="Your answer then becomes final.",
+                icon=":material/visibility:",
                 type="tertiary",
                 on_click=lambda: work.change(key, final=True),
             )

@@ -2,6 +2,7 @@
 
 from functools import partial
 from typing import Any
+from urllib.parse import urlsplit
 
 import streamlit as st
 
@@ -12,7 +13,7 @@ from lmf.lessons.exercises.assignment import LONGEST_NAME, Assignment, students_
 from lmf.lessons.exercises.marks import Marks, described, mark
 from lmf.report.spreadsheet import for_spreadsheet
 from lmf.report.words import counted
-from lmf.ui import jobs
+from lmf.ui import jobs, session
 from lmf.ui.learn import address, frame
 from lmf.ui.learn.address import STUDENT, TEACHER
 from lmf.ui.text import literal, show_error, show_hint, show_notice
@@ -78,11 +79,19 @@ def _show_link(assignment: Assignment) -> None:
     if not assignment.lessons:
         show_hint("Choose at least one lesson to get the link.")
         return
-    st.code(address.link_to(STUDENT, assignment.written), language=None, wrap_lines=True)
+    link = address.link_to(STUDENT, assignment.written)
+    st.code(link, language=None, wrap_lines=True)
+    if urlsplit(link).hostname in ("localhost", "127.0.0.1"):
+        st.caption(
+            "This address means the reader's own computer. It works for students who run LMF Lab "
+            "themselves. Otherwise, open this page at an address of the server that they can reach."
+        )
+    elif not session.is_shared():
+        st.caption("Start the app with `--shared`, so that each student has their own workspace.")
     with st.container(horizontal=True):
         st.link_button(
             "Open it as a student",
-            address.link_to(STUDENT, assignment.written),
+            link,
             icon=":material/open_in_new:",
         )
         if st.button("Print sheets and key", icon=":material/print:", on_click=address.write):
@@ -133,7 +142,7 @@ def _show_marking(assignment: Assignment) -> None:
             f"- **{literal(name)}** was skipped. {literal(why)}" for name, why in marks.skipped
         ]
         with st.container(height=220 if len(reasons) > MOST_NAMED else "content", border=False):
-            st.warning("\n".join(reasons), icon=":material/warning:")
+            st.warning("\n".join(reasons))
     if marks.hand_ins:
         _show_marks(marks)
     else:
@@ -145,9 +154,9 @@ def _show_marks(marks: Marks) -> None:
     table, mistakes = marks.table(), marks.common_mistakes()
     about = f"{counted(len(table), 'student')} handed in {described(marks.assignment)}."
     st.markdown(f"{literal(about)} Each correct answer is worth one mark.")
-    st.dataframe(table, hide_index=True, column_config={"Student": {"pinned": True}})
+    st.dataframe(table, hide_index=True)
     with st.container(horizontal=True):
-        _download("Marks for Excel", marks.to_workbook(), "marks.xlsx", WORKBOOK, type="primary")
+        _download("Marks for Excel", marks.to_workbook, "marks.xlsx", WORKBOOK, type="primary")
         _download(
             "Marks as CSV",
             for_spreadsheet(table),
@@ -157,4 +166,4 @@ def _show_marks(marks: Marks) -> None:
         )
     if len(mistakes):
         st.markdown("**Common mistakes in the final answers**")
-        st.dataframe(mistakes, hide_index=True)
+        st.dataframe(mistakes, hide_index=True, column_config={"Students": {"width": "small"}})

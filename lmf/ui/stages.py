@@ -55,10 +55,14 @@ def may_see_test(comparison: Comparison, metric_on_show: str = "") -> bool:
 
 def finished(comparison: Comparison) -> bool:
     """Fit whatever the comparison lacks, with progress and Stop."""
+    place = st.container()  # Always there: what follows would else shift, and lose what is typed.
     if not comparison.unfinished():
         return True
     key = f"finish {comparison.stage} {[run.spec.id for run in comparison.runs]}"
-    job = jobs.wait_for(key, "Fitting", lambda _: sparing_the_others(comparison, Comparison.finish))
+    with place:
+        job = jobs.wait_for(
+            key, "Fitting", lambda _: sparing_the_others(comparison, Comparison.finish)
+        )
     if any(failure_of(comparison.study, run.spec) for run in comparison.runs):
         st.rerun()  # Pages do not offer a run that has failed.
     return job is not None

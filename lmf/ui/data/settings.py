@@ -5,10 +5,8 @@ from typing import Any
 
 import streamlit as st
 
-from lmf.ui import session
-from lmf.ui.data import drafts
 from lmf.ui.data.drafts import Draft
-from lmf.ui.data.editing import choice_box, number_box, option
+from lmf.ui.data.editing import change, choice_box, number_box, option
 from lmf.ui.text import literal
 from lmf.ui.widgets import bound
 
@@ -38,26 +36,29 @@ def show_strength(draft: Draft, summary: dict[str, Any]) -> None:
             choices = {"drop": "Drop", "seen": "Keep as seen", "shift": "Shift the scale"}
             tip = "Seen keeps them, unrated, at the lowest r. Shift moves the scale to start at 1."
             choice_box(draft, "Ratings of 0 or less", "low_ratings", "drop", choices, help=tip)
-        for position, entry in enumerate(summary["events"]):
-            _weight_box(draft, position, entry)
+        for entry in summary["events"]:
+            _weight_box(draft, entry)
         if summary["times"]:
             tip = "A row this much older than the latest weighs half."
             number_box(draft, "Half-life in days", "half_life", step=30.0, format="%g", help=tip)
 
 
-def _weight_box(draft: Draft, position: int, entry: dict[str, Any]) -> None:
+def _weight_box(draft: Draft, entry: dict[str, Any]) -> None:
     event, given = entry["event"], dict(draft.options.event_weights or {})
 
     def save(weight: float) -> None:
-        changed = draft.with_option("event_weights", given | {event: weight})
-        drafts.start(session.workspace(), changed)
+        def weighted(latest: Draft) -> Draft:
+            weights = dict(latest.options.event_weights or {})
+            return latest.with_option("event_weights", weights | {event: weight})
+
+        change(draft, weighted)
 
     st.number_input(
         f"Weight of {literal(event)}",
         step=1.0,
         format="%g",
         help=f"Rows: {entry['rows']:,}. 0 leaves them out, and below 0 cancels other rows.",
-        **bound(f"weight {position}", float(given.get(event, entry["weight"])), save),
+        **bound(f"weight of {event}", float(given.get(event, entry["weight"])), save),
     )
 
 

@@ -132,13 +132,15 @@ def test_dragging_the_keyboard_a_projector_and_a_phone(server, page):
         settle(page)
         expect(control).to_be_focused(timeout=1)
 
-    visit(page, f"{server.url}/learn?lesson=chr&present=1")
+    choose(page, "Metrics", "cHR, rHR")
+    expect(page.get_by_role("combobox", name="Rating: A")).to_be_visible()
     marks = page.locator("li em", has_text="✓")
     expect(marks).to_have_count(4)
     assert marks.evaluate_all("all => all.every(m => m.scrollWidth <= m.clientWidth)")
 
+    page.get_by_role("switch", name="Present").press("Space")
     page.set_viewport_size({"width": 390, "height": 844})
-    page.goto(f"{server.url}/learn?lesson=precision")
+    settle(page)
     arrow, challenge = button(page, "Move A down"), page.get_by_text("Challenge.")
     expect(challenge).to_be_visible()
     box = arrow.bounding_box()

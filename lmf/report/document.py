@@ -9,7 +9,7 @@ from pathlib import Path
 import jinja2
 from altair.utils.schemapi import debug_mode
 
-from lmf.charts.images import to_bare_svg
+from lmf.charts import images
 from lmf.charts.style import Figure, look_of
 from lmf.errors import without_flag
 from lmf.report.brief import SECTIONS, Brief
@@ -99,6 +99,6 @@ def _render(template: str, report: Report, **more: str) -> str:
         sections=SECTIONS,
         offline=OFFLINE,
         credit=credit_of(study),
-        svg=to_bare_svg,
+        svg=images.to_bare_svg,
         without_flag=without_flag,
     )

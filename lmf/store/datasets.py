@@ -62,9 +62,16 @@ class Dataset:
         return self.sample in SAMPLES and SAMPLES[str(self.sample)].synthetic
 
 
+def _always_room(_: int) -> None:
+    return None
+
+
 class Datasets:
     def __init__(
-        self, database: Path, commons: "Datasets | None", require_room: Callable[[int], None]
+        self,
+        database: Path,
+        commons: "Datasets | None" = None,
+        require_room: Callable[[int], None] = _always_room,
     ) -> None:
         """`commons` has the files of the samples, on a shared server."""
         self._database, self._root = database, database.parent
@@ -252,7 +259,9 @@ class Datasets:
                 raise _beyond_repair(dataset, "its file now reads differently") from None
             save_interactions(folder, reading.data)
             data = load_interactions(folder)
-        return replace(data, events=partial(self._log, dataset_id) if data.has_times else None)
+        # The data is cached and sent to clusters, so it must not hold on to a whole workspace.
+        events = partial(Datasets(self._database)._log, dataset_id)
+        return replace(data, events=events if data.has_times else None)
 
     def _log(self, dataset_id: str) -> EventLog:
         """A log that is damaged, or that format 1 never stored, is read from the files again."""

@@ -87,7 +87,7 @@ def _show_ways_out(report: Report) -> None:
         "report.html",
         "text/html",
         type="primary",
-        size="medium",
+        size=None,
     )
 
 

@@ -49,7 +49,7 @@ def typeable_labels(fold: Fold, items: NDArray[np.integer]) -> dict[int, str]:
     labels = pd.Series(distinct_labels(fold, items), dtype="str")
     plain, found = _without_accents(labels), labels.to_dict()
     for item in labels.index[plain != labels]:
-        words = [word for word in plain[item].split() if word not in found[item].split()]
+        words = [w.strip("(),:") for w in plain[item].split() if w not in found[item].split()]
         found[item] += f" · {' '.join(words)}"
     return found
 

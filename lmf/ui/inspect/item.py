@@ -34,7 +34,7 @@ def show_item(choices: Choices) -> None:
         show_hint(f"No training item matches {text}. Ids look like {fold.data.item_ids[0]}.")
         return
     labels = one_item.typeable_labels(fold, matches[: one_item.MOST_MATCHES])
-    item = picking.selectbox("Item", labels, format_func=labels.__getitem__)
+    item = picking.selectbox("Item", labels, format_func=labels.__getitem__, filter_mode="contains")
     ways = ("genre", "popularity") if fold.data.genres is not None else ("popularity",)
     way = colouring.selectbox("Colour by", ways, format_func=str.capitalize)
     has_embeddings = choices.run.spec.offers("item_embeddings")

@@ -92,5 +92,6 @@ def _pick(
         placeholder="None",
         wrap=True,
         select_all=False,
+        filter_mode="contains",
         persist_state="session",
     )

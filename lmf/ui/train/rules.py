@@ -60,6 +60,7 @@ def _show_list(study: Study, name: str, text: str, most: int) -> None:
             format_func=labels.__getitem__,
             placeholder="Pick items",
             select_all=False,
+            filter_mode="contains",
             help=meaning,
             **bound(f"rule {name}", ids, save),
         )

@@ -50,7 +50,7 @@ def typeable_labels(fold: Fold, items: NDArray[np.integer]) -> dict[int, str]:
     plain, found = _without_accents(labels), labels.to_dict()
     for item in labels.index[plain != labels]:
         words = [w.strip("(),:") for w in plain[item].split() if w not in found[item].split()]
-        found[item] += f" · {' '.join(words)}"
+        found[item] += f" · {' '.join(dict.fromkeys(words))}"
     return found
 
 

@@ -9,7 +9,7 @@ run: .venv/installed
 
 test: lint
 	tests/install-programs.sh
-	$(BIN)/pytest -q -n 2 --dist loadfile
+	$(BIN)/pytest -q -n 2 --dist loadfile --no-loadscope-reorder
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -125,7 +125,8 @@ def test_the_command_for_imported_lists_repeats_every_figure(study, tmp_path, st
 
 BAD = [
     ("inspect missing.csv", "does not exist"),
-    ("inspect .", "is a folder"),
+    ("inspect nothing", "is a folder with no data files"),
+    ("inspect .", "In picture.csv: The file is a picture"),
     ("inspect sample:books", "sample must be one of"),
     ("evaluate empty.csv", "empty"),
     ("evaluate picture.csv", "picture"),
@@ -168,6 +169,7 @@ def test_bad_input_exits_2_with_a_sentence(folder, command, cause):
         words="user,item,rank\nu001,i001,first\n",
     )
     (folder / "picture.csv").write_bytes(b"\x89PNG\r\n\x1a\n" + bytes(40))
+    (folder / "nothing").mkdir()
     code, out, error = lmf(*command.split())
     assert (code, out) == (2, "")
     assert error.splitlines()[-1].startswith("Error: ") and cause in error.splitlines()[-1]

@@ -1,6 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 WRONG_PYTHON := LMF Lab needs Python 3.11 to 3.14, and this is %d.%d. Try: make run PYTHON=python3.12
+# Python compiles each module when it is first imported. Without that cache, every test server
+# would take three times as long to start.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: run test lint docs
 

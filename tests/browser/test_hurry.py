@@ -39,6 +39,7 @@ from tests.tables import planted_rows
 
 # Longer than a double click, and shorter than a reply on the slow link.
 IMPATIENT = 0.6
+LEFT_OVER = "Left over"
 _SIZES = itertools.count(60)
 
 
@@ -74,7 +75,7 @@ def page(context):
 def workspace(server):
     place = Workspace(server.workspace)
     for dataset_id in place.datasets.names():
-        place.datasets.delete(dataset_id)
+        place.datasets.rename(dataset_id, f"{LEFT_OVER} {dataset_id}")
     for deleted in place.trash.contents():
         place.trash.purge(deleted.token)
     place.remember("scoring", {})
@@ -82,7 +83,12 @@ def workspace(server):
 
 
 def new_study(workspace, name="planted.csv"):
-    return study_of(workspace, csv_of(planted_rows(users=next(_SIZES))), name)
+    """Old data goes only now, since a closing tab would fill an empty workspace with Movies."""
+    study = study_of(workspace, csv_of(planted_rows(users=next(_SIZES))), name)
+    for dataset_id, known_as in workspace.datasets.names().items():
+        if known_as.startswith(LEFT_OVER):
+            workspace.datasets.delete(dataset_id)
+    return study
 
 
 @pytest.fixture

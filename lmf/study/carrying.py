@@ -7,6 +7,11 @@ from lmf.store.splits import splits_with_kept_runs
 from lmf.study.runs import IMPORTED, Run, Spec
 from lmf.study.study import Study
 
+TUNED_ELSEWHERE = (
+    "Its settings were tuned on another split, whose validation rows may be test rows here. "
+    "Tune it again for a fair test figure."
+)
+
 
 def earlier_key(dataset_id: str) -> str:
     """Where the workspace remembers the data set, with kept runs, that this one was made from."""
@@ -39,7 +44,9 @@ def runs_to_carry(old: Study, new: Study) -> dict[Spec, Run]:
 def carry_runs(old: Study, new: Study) -> None:
     """They are fitted again when a page needs their figures."""
     for spec, run in runs_to_carry(old, new).items():
-        new.runs.keep(spec, run.name, run.note, run.trials)
+        needs_caveat = run.trials and TUNED_ELSEWHERE not in run.note
+        note = f"{run.note} {TUNED_ELSEWHERE}".strip() if needs_caveat else run.note
+        new.runs.keep(spec, run.name, note, run.trials)
 
 
 def kept_elsewhere(study: Study) -> list[Study]:

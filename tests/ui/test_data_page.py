@@ -105,6 +105,15 @@ def test_a_change_leaves_kept_runs_with_their_own_data(app, workspace, study):
     assert "Your change made" not in words(app)
 
 
+def test_a_tuned_run_that_is_rerun_on_changed_data_says_where_it_was_tuned(app, study):
+    study.runs.keep(study.spec("als"), "Tuned", "Mine.", trials=12)
+    study.runs.keep(study.spec("ease"), "By hand", "Mine.")
+    click(after(labelled(app.number_input, "Minimum rating").set_value(4.0)), "Rerun the kept runs")
+    notes = {run.name: run.note for run in on_show().runs.kept()}
+    assert notes["Tuned"].startswith("Mine. Its settings were tuned on another split")
+    assert notes["By hand"] == "Mine."
+
+
 def test_a_filter_that_leaves_nothing_is_undone(app):
     app = after(labelled(app.number_input, "Minimum items per user").set_value(15))
     assert "No interactions are left" in app.error[0].value

@@ -1,4 +1,4 @@
-"""Taking sliders and kept runs along to another split, or to a changed data set."""
+"""Copying sliders and kept runs to another split, or to a changed data set."""
 
 from contextlib import suppress
 
@@ -19,7 +19,7 @@ def earlier_key(dataset_id: str) -> str:
 
 
 def carry_sliders(old: Study, new: Study) -> None:
-    """Settings that the new data cannot take, such as a half-life with no times, stay behind."""
+    """Settings that do not suit the new data, such as a half-life with no times, are not copied."""
     workspace = old.workspace
     if params := workspace.recall(f"sliders {old.id}"):
         with suppress(InputError):

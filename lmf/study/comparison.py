@@ -81,7 +81,7 @@ class Comparison:
     def finish_reactions(self) -> None:
         todo = self.without_reactions()
         for done, run in enumerate(todo):
-            progress(f"Feeding new events to {run.name}", done / len(todo))
+            progress(f"Measuring churn and responsiveness of {run.name}", done / len(todo))
             self.study.compute_reactions(run.spec, self.stage)
 
     def notices(self, run: Run) -> list[str]:
@@ -143,17 +143,17 @@ class Comparison:
     ) -> dict[str, Difference]:
         """By run name: each run minus the reference, corrected for their number.
 
-        Random is a floor and no rival, so it is neither tested nor counted. A verdict that a fault
+        Random is only a lower bound, so it is neither tested nor counted. A verdict that a fault
         could reverse is withheld.
         """
-        rivals = [r for r in self.runs if r.spec != reference.spec and r.spec.model != "random"]
-        tallies = {run.name: self._tally(run, key, users) for run in rivals}
+        others = [r for r in self.runs if r.spec != reference.spec and r.spec.model != "random"]
+        tallies = {run.name: self._tally(run, key, users) for run in others}
         tested = {name: tally for name, tally in tallies.items() if tally}
         if (base := self._tally(reference, key, users)) is None:
             return {}
         tests = partial(paired_tests, list(tested.values()), base, METRICS[key].direction)
         if users is None:
-            specs = (reference.spec, *(run.spec for run in rivals if run.name in tested))
+            specs = (reference.spec, *(run.spec for run in others if run.name in tested))
             name = (
                 self.study.folder,
                 self.study.rules_id,
@@ -171,12 +171,12 @@ class Comparison:
             run.name: replace(test, verdict="withheld")
             if self.is_unfair(key, run, reference, test)
             else test
-            for run in rivals
+            for run in others
             if (test := tests_by_name.get(run.name))
         }
 
     def faults(self, run: Run) -> list[Fault]:
-        """What is unfair about the way that this run is judged."""
+        """What is unfair about the evaluation of this run."""
         return run_faults(self.study, run.spec, self.stage, self.scoring.k)
 
     def is_unfair(self, key: str, run: Run, reference: Run, test: Difference | None = None) -> bool:

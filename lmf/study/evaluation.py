@@ -1,4 +1,4 @@
-"""Judging a model with nothing stored, and a run's figures as plain JSON."""
+"""Evaluating a model without a workspace, and a run's figures as plain JSON."""
 
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import nullcontext
@@ -66,7 +66,7 @@ def about_fit(model: str, params: Params, results: Sequence[Result]) -> dict[str
 
 def summary(windows: Sequence[TopK], keys: list[str]) -> dict[str, Any]:
     """Pooled over the windows. An undefined figure is None, with its reason under `undefined`."""
-    progress("Scoring")
+    progress("Computing the metrics")
     folds = [top_k.fold for top_k in windows]
     measured = {key: measure_windows(windows, key) for key in keys}
     intervals = {key: interval(found.tally) for key, found in measured.items() if found.tally}

@@ -19,7 +19,7 @@ from lmf.study.imports import facts_of_lists, load_lists
 from lmf.study.runs import IMPORTED, Spec
 from lmf.study.study import Study
 
-# Shares of the places in the top K. Below the first, a fault is left to the import's notices.
+# Shares of the positions in the top K. Below the first, a fault is left to the import's notices.
 NOTABLE, SERIOUS = 0.01, 0.1
 
 Kind = Literal[
@@ -35,16 +35,16 @@ _FACTS: Cache[tuple[Path, str, Stage], list[ListFacts]] = Cache(
 class Fault:
     kind: Kind
     share: float
-    """Of the places in the top K, those that it spoils."""
+    """The share of the positions in the top K that it affects."""
     message: Message
-    """What is wrong, and how to put it right."""
+    """What is wrong, and how to correct it."""
 
     @property
     def is_serious(self) -> bool:
         return self.share >= SERIOUS
 
     def is_matched_by(self, others: Sequence["Fault"]) -> bool:
-        """Lists that are equally short are judged alike."""
+        """Two runs whose lists are equally short can be compared fairly."""
         return self.kind == "short lists" and any(
             other.kind == self.kind and other.share >= self.share for other in others
         )
@@ -54,8 +54,8 @@ class Fault:
     ) -> bool:
         """`figure` is the faulty run's, and `sign` is 1 if `test` is that run minus the other.
 
-        A spoilt place is a miss, so a run that is more accurate all the same keeps its win. A small
-        fault matters only if its places, filled as well as the others, would close the gap.
+        An affected position is a miss, so a run that is still more accurate keeps its win. A small
+        fault matters only if the gap would close with those positions as accurate as the others.
         """
         if test is None or test.verdict in ("too close to call", "too few users"):
             return self.is_serious
@@ -69,9 +69,10 @@ class Fault:
 
 
 LEAK = (
-    "This split was made by version 1.0, which merged a user's rows for one item before it cut in "
-    "time. Items that were bought before the cut can count as new discoveries, so these figures "
-    "are too optimistic."
+    "This split was made by version 1.0, and it has a data leak. That version merged a user's rows "
+    "for the same item before it split the data by time. An item that was first chosen in the "
+    "training period can therefore count as a new discovery in test, so these results are too "
+    "optimistic."
 )
 
 
@@ -90,7 +91,7 @@ def run_faults(study: Study, spec: Spec, stage: Stage, k: int) -> list[Fault]:
 
 
 def list_faults(windows: Sequence[ListFacts], split: Split, k: int) -> list[Fault]:
-    """The gravest first."""
+    """The most serious first."""
     found = [fault for fault in _faults(windows, split, k) if fault.share >= NOTABLE]
     return sorted(found, key=lambda fault: -fault.share)
 
@@ -103,8 +104,8 @@ def _faults(windows: Sequence[ListFacts], split: Split, k: int) -> Iterator[Faul
         return
     share = float((given == 0).mean())
     sentence = (
-        f"{share:.0%} of the users who are judged have no list, and score 0. Import a list for "
-        "each of them, such as the one that they are shown by default."
+        f"{share:.0%} of the evaluated users have no list, so they score 0. Import a list for each "
+        "of them, such as the default list that your system shows."
     )
     yield Fault("missing users", share, Message(sentence))
     if not given.any():
@@ -121,18 +122,18 @@ def _faults(windows: Sequence[ListFacts], split: Split, k: int) -> Iterator[Faul
     unknown = sum(int(facts.unknown_places[:k].sum()) for facts in windows)
     share = unknown / max(int(np.minimum(kept, k).sum()), 1)
     sentence = (
-        f"{share:.0%} of the listed items have ids that the data lacks, so they count as misses. "
-        "Check that the lists and the data use the same item ids."
+        f"{share:.0%} of the listed items have ids that are not in the data, so they count as "
+        "misses. Check that the lists and the data use the same item ids."
     )
     yield Fault("unknown items", share, Message(sentence))
 
 
 def _short_lists(share: float, lengths: np.ndarray, k: int) -> Fault:
     depth = int(lengths.max())
-    empty = f"so {share:.0%} of their places are empty and count as misses"
+    empty = f"so {share:.0%} of the positions are empty and count as misses"
     if depth < k:
         sentence = (
-            f"The lists hold at most {depth} item{'s' * (depth > 1)} but are judged at K = {k}, "
+            f"The lists hold at most {depth} item{'s' * (depth > 1)} but are evaluated at K = {k}, "
             f"{empty}. Import longer lists, or set K to {depth}."
         )
         return Fault("short lists", share, Message(sentence, f"-k {depth}"))
@@ -141,19 +142,22 @@ def _short_lists(share: float, lengths: np.ndarray, k: int) -> Fault:
 
 
 def _training_items(share: float, emptied: float, split: Split, k: int) -> Fault:
-    """Where nobody chooses an item twice, the removal does harm only by leaving places empty."""
+    """If nobody chooses an item twice, the only harm of the removal is the empty positions."""
     removed = (
-        f"{share:.0%} of the rows in the top {k} were removed, because the user already had the "
-        "item."
+        f"{share:.0%} of the recommendations in the top {k} were removed, because the user already "
+        "had the item."
     )
     data = split.data
     if not (data.has_times and data.log.has_repeats):
         sentence = (
-            f"{removed} That leaves {emptied:.0%} of the places empty. Import longer lists, or "
+            f"{removed} That leaves {emptied:.0%} of the positions empty. Import longer lists, or "
             "lists without such items."
         )
         return Fault("training items", emptied, Message(sentence))
-    sentence = f"{removed} Users here do choose items again, so those rows could have been hits."
+    sentence = (
+        f"{removed} In this data, users do choose an item again, so those recommendations could "
+        "have been hits."
+    )
     if data.given_test is not None:
         sentence += " To count repeats, put all the rows in one file and run a backtest."
     else:

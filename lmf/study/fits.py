@@ -34,7 +34,7 @@ _FITS: Cache[tuple[Path, str, str], _Fit] = Cache(
 
 
 class Fits:
-    """Those of one fold. `part` tells it from the data set's other folds."""
+    """The fitted models of one fold. `part` is that fold's name within the data set."""
 
     def __init__(self, folder: Path, part: str, fold: Fold) -> None:
         self._folder, self._part, self._fold = folder, part, fold

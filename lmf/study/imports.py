@@ -1,4 +1,4 @@
-"""Another system's lists, stored beside a data set and judged like any run."""
+"""Another system's lists, stored beside a data set and evaluated like any run."""
 
 from collections.abc import Callable
 from functools import partial

@@ -1,4 +1,4 @@
-"""The runs of one split as people know them: by a name, a note and one look in every chart."""
+"""The kept runs of one split. Each has a name, a note, and one colour and shape in every chart."""
 
 import itertools
 import json
@@ -41,10 +41,10 @@ class KeptRuns:
         return {r.id: r.name for r in self._store.records() if r.name and not self._spec(r)}
 
     def run_for(self, spec: Spec, name: str = CURRENT) -> Run:
-        """The kept run, or a passing one with the look that it would keep."""
+        """The kept run, or a temporary one with the colour that it would have if it were kept."""
         kept = self.kept()
-        passing = Run(spec, name, _free_slot(spec, (run.slot for run in kept)))
-        return next((run for run in kept if run.spec == spec), passing)
+        temporary = Run(spec, name, _free_slot(spec, (run.slot for run in kept)))
+        return next((run for run in kept if run.spec == spec), temporary)
 
     def keep(
         self,
@@ -110,7 +110,7 @@ def _record_of(spec: Spec) -> RunRecord:
 
 
 def _free_slot(spec: Spec, taken: Iterable[int | None], skip: int = 0) -> int:
-    """Baselines have looks of their own, so they leave the low numbers to the others."""
+    """Baselines have colours of their own, so they leave the low numbers to the others."""
     used, first = set(taken), FIRST_BASELINE_SLOT if spec.is_baseline else 0
     free = (slot for slot in itertools.count(first) if slot not in used)
     return next(itertools.islice(free, skip, None))

@@ -29,9 +29,9 @@ def load_dataset(
     options: ReadOptions,
     replaces: Dataset | None = None,
 ) -> Study:
-    """Store it and put it on show. If this fails, nothing has changed.
+    """Store the data set and select it. If this fails, nothing has changed.
 
-    Other pairs than those of `replaces` are another data set, which takes over from it.
+    If its pairs differ from those of `replaces`, it is a new data set that replaces that one.
     """
     for source in sources.values():
         if not is_intact(source):
@@ -94,7 +94,7 @@ def repeats_key(dataset_id: str) -> str:
 
 
 def put_on_show(study: Study) -> None:
-    """Put it on every page, and remember its split for when its data set is chosen again."""
+    """Select it for every page, and remember its split for when its data set is chosen again."""
     if leaving := dict(study.workspace.recall("current") or {}):  # Version 1.0 stored only this.
         study.workspace.remember(f"split {leaving.pop('dataset_id')}", leaving)
     study.workspace.remember("current", study.address)
@@ -136,8 +136,8 @@ def on_corrected_split(study: Study) -> Study:
 
 def last_split(workspace: Workspace, dataset_id: str) -> SplitOptions | None:
     address = dict(workspace.recall("current") or {})
-    is_on_show = address.pop("dataset_id", None) == dataset_id
-    options = address if is_on_show else workspace.recall(f"split {dataset_id}")
+    is_selected = address.pop("dataset_id", None) == dataset_id
+    options = address if is_selected else workspace.recall(f"split {dataset_id}")
     return SplitOptions(**options) if options else None
 
 

@@ -1,4 +1,4 @@
-"""Users' models in the dashboard: adding them to a study, and going on when one fails."""
+"""Users' models in the dashboard: adding them to a study, and continuing when one fails."""
 
 import logging
 from collections.abc import Callable, Sequence

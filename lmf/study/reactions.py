@@ -31,14 +31,15 @@ ListsOf = Callable[[Floats, csr_matrix], NDArray[np.int32]]
 """From scores, and further items to leave out, to lists."""
 
 DESCRIPTION = (
-    "Churn and responsiveness have no standard formula. To measure them, the items are frozen, and "
-    "each sampled user is refitted alone (fold-in). "
-    f"Churn gives each of up to {CHURN_USERS} users one of their "
-    "held-out events, and compares the lists before and after, with that item left out of both. "
-    f"Responsiveness gives each of up to {RESPONSE_USERS} users a new interest: a popular item far "
-    f"from their history, with its {NEIGHBOURS} nearest neighbours. Up to {EVENTS} of those are "
-    "fed one at a time. A user has reacted when their top K gains one that is never fed, and "
-    f"counts if that takes at most {RESPONSE_WINDOW} events."
+    "Churn and responsiveness have no standard formula. Both are measured by fold-in: the model's "
+    "item parameters stay fixed, and only the sampled user is fitted again. For churn, each of up "
+    f"to {CHURN_USERS} users gets one of their held-out events added to their history. Their lists "
+    "before and after are compared, with that item left out of both. For responsiveness, each of "
+    f"up to {RESPONSE_USERS} users gets a new interest: a popular item that is unlike their "
+    f"history, and the {NEIGHBOURS} items most similar to it. Up to {EVENTS} of these items are "
+    "added to the history, one at a time. The list has responded when one of the other items of "
+    "that interest enters the top K. Responsiveness is the share of users whose list responds "
+    f"within {RESPONSE_WINDOW} events."
 )
 
 

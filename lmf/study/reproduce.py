@@ -85,7 +85,7 @@ def python(study: Study, spec: Spec, stage: str, scoring: Scoring) -> str:
     files = file_names(study)
     reading = [repr(files.pop("data")), *_keywords(files | study.dataset.options.to_json())]
     splitting = _keywords({"seed": study.seed} | study.options.keywords() | rule_files(study))
-    judging = _keywords(
+    evaluating = _keywords(
         {"stage": stage}
         | ({"variety": spec.variety} if spec.variety else {})
         | changed_scoring(scoring)
@@ -105,7 +105,7 @@ def python(study: Study, spec: Spec, stage: str, scoring: Scoring) -> str:
             f"data = lmf.read({', '.join(reading)})",
             f"parts = lmf.split(data, {study.method!r}, {', '.join(splitting)})",
             f"model = {model}",
-            f"figures = lmf.evaluate(model, parts, {', '.join(judging)})",
+            f"figures = lmf.evaluate(model, parts, {', '.join(evaluating)})",
             'for metric, value in figures["metrics"].items():',
             "    print(metric, value)",
         ]

@@ -1,4 +1,4 @@
-"""What names a run, and what people call it."""
+"""A Spec identifies a run. A Run adds the name and note that people see."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -103,7 +103,7 @@ class Spec:
 
     def make_model(self) -> Model:
         if self.model == IMPORTED:
-            raise InputError("Imported lists come with no model.")
+            raise InputError("Imported lists have no model, so they cannot be fitted.")
         if self.is_outdated:
             raise InputError(self.outdated_words)
         return remake(self.model, self.params, self.version)
@@ -126,7 +126,7 @@ class Run:
     spec: Spec
     name: str
     slot: int | None = None
-    """Its number among the runs, which gives it one look everywhere. Floors have none."""
+    """Its number among the runs, which sets its colour. Popularity and random have none."""
     kept: bool = False
     note: str = ""
     trials: int = 0

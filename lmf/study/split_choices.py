@@ -14,7 +14,7 @@ from lmf.study.study import Study
 
 
 def change_split(study: Study, name: str, value: Any) -> None:
-    """Put the split with this one option changed on show. If it is refused, nothing changes."""
+    """Select the split that has this one option changed. If it is refused, nothing changes."""
     put_on_show(with_split(study, _changed(study, name, value)))
     if name == "repeats":
         # The options cannot hold this answer, since they leave out "exclude" as the default.
@@ -27,7 +27,7 @@ def has_same_rows_with_repeats(study: Study) -> bool:
 
 
 def count_repeats(study: Study) -> None:
-    """Put a split on show in which they count, with the imported lists if those still hold."""
+    """Select a split in which repeats count, with the imported lists if those are still valid."""
     same = has_same_rows_with_repeats(study)
     options = replace(study.options if same else SplitOptions(BACKTEST), repeats="count")
     counting = with_split(study, options)

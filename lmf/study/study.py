@@ -113,7 +113,7 @@ class Study:
 
     @property
     def live_stage(self) -> Stage:
-        """What sliders and searches are judged on."""
+        """The stage on which sliders and searches are evaluated."""
         return "validation" if self.fold("sample") is self.fold("validation") else "sample"
 
     def folds(self, stage: Stage) -> tuple[Fold, ...]:
@@ -135,12 +135,12 @@ class Study:
     def require_own(self, spec: Spec) -> None:
         if spec.split != self.id:
             raise InputError(
-                "These runs come from different splits, so they were judged on different rows "
+                "These runs come from different splits, so they were evaluated on different rows "
                 "and cannot be compared."
             )
 
     def can_judge(self, spec: Spec, stage: Stage) -> bool:
-        """Lists that were made with the validation rows cannot be judged on them.
+        """Lists that were made with the validation rows cannot be evaluated on them.
 
         A run of an earlier algorithm has only the figures that were stored.
         """
@@ -155,7 +155,7 @@ class Study:
         return all(self.result(spec, stage, window) for window in self._windows(stage))
 
     def result(self, spec: Spec, stage: Stage, window: int = -1) -> Result | None:
-        """The stored result, if there is a sound one."""
+        """The stored result, if there is an undamaged one."""
         return self._stored(
             spec,
             self._part(stage, window),
@@ -179,7 +179,7 @@ class Study:
     ) -> Result:
         """The stored result or a new one, for the last window. See `results` for them all.
 
-        A grid's fits are not `traced`, to save time. `on_epoch` has such a one fitted again.
+        A grid's fits are not `traced`, to save time. With `on_epoch`, such a fit is repeated.
         """
         if stage == "test":
             return self.results(spec, stage)[-1]
@@ -206,7 +206,7 @@ class Study:
     def import_lists(self, lists: pd.DataFrame, trained_on: str) -> tuple[Spec, list[str]]:
         """Store another system's lists, unless they are for other users. Also gives notices.
 
-        Lists with a window column say themselves whether they can be judged on validation.
+        Lists with a window column say themselves whether they can be evaluated on validation.
         """
         lists, _ = checked_lists(lists, self.split)
         if "window" in lists:

@@ -21,12 +21,12 @@ from lmf.runtime.control import active_seconds
 from lmf.study.results import Result
 
 CURVE_K = 10
-# No fit is given up before its third epoch.
+# No fit is stopped before its third epoch.
 GRACE_EPOCHS = 2
 
 
 class Pruned(Exception):
-    """A fit given up because its curve fell below the bar."""
+    """A fit that was stopped early, because its learning curve fell below `bar`."""
 
     def __init__(self, curve: list[dict[str, float | None]]) -> None:
         super().__init__(curve)
@@ -45,7 +45,7 @@ def train(
 ) -> Result:
     """Fit and rank. When `validating`, a learning curve is drawn too: if `traced`, at every epoch.
 
-    `bar` holds the lowest NDCG worth going on from, for each point of the curve.
+    `bar` holds the lowest NDCG at which training continues, for each point of the curve.
     """
     require_affordable(model, fold.train)
     can_be_watched = model.has_learning_curve or model.checkpoints

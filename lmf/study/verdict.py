@@ -15,14 +15,16 @@ from lmf.study.runs import IMPORTED, Run
 from lmf.study.study import Study
 
 UNTESTED, WITHHELD = "not tested", "withheld"
+# An outcome is also a value in JSON, so it cannot be reworded. These are shown in its place.
+_OUTCOME_WORDS = {"too close to call": "no clear difference", WITHHELD: "no fair comparison"}
 _HEADLINES = {
     "better": "{0} is better than {1}",
     "worse": "{1} is better than {0}",
     "higher": "{0} is higher than {1}",
     "lower": "{1} is higher than {0}",
-    "too close to call": "Too close to call between {0} and {1}",
-    "too few users": "Too few users to judge {0} against {1}",
-    WITHHELD: "No fair verdict between {0} and {1}",
+    "too close to call": "There is no clear difference between {0} and {1}",
+    "too few users": "There are too few users to compare {0} with {1}",
+    WITHHELD: "{0} cannot be compared fairly with {1}",
     UNTESTED: "{0} cannot be tested against {1}",
 }
 
@@ -101,19 +103,21 @@ class Verdict:
 
 
 def warnings_of(comparison: Comparison, runs: Sequence[Run]) -> list[str]:
-    """What is unfair about the way that these runs are judged, and how to put it right."""
+    """What is unfair about the evaluation of these runs, and how to correct it."""
     of_runs: list[str] = [
         prefixed(f"{r.name}: ", fault.message) for r in runs for fault in comparison.faults(r)
     ]
-    return [f"{LEAK} Rerun on the corrected split."] * comparison.study.leaks + of_runs
+    return [
+        f"{LEAK} Run the models again on the corrected split."
+    ] * comparison.study.leaks + of_runs
 
 
 def best_on_validation(study: Study, runs: Sequence[Run], scoring: Scoring, key: str) -> Run | None:
     """Of the models that have validation figures. Test plays no part in the choice."""
     stage = study.live_stage
-    judged = [run for run in runs if run.spec.model != IMPORTED and study.has(run.spec, stage)]
+    validated = [run for run in runs if run.spec.model != IMPORTED and study.has(run.spec, stage)]
     scoring = replace(scoring, k=min(scoring.k, DEPTH))
-    return Comparison(study, judged, stage, scoring).best(key)
+    return Comparison(study, validated, stage, scoring).best(key)
 
 
 def usual_reference(study: Study, runs: Sequence[Run]) -> Run:
@@ -121,6 +125,10 @@ def usual_reference(study: Study, runs: Sequence[Run]) -> Run:
     by_spec = {run.spec: run for run in runs if run.spec.model == IMPORTED}
     imports = [by_spec[spec] for spec in study.runs.specs() if spec in by_spec]
     return imports[-1] if imports else study.floors()[0]
+
+
+def outcome_words(outcome: str) -> str:
+    return _OUTCOME_WORDS.get(outcome, outcome)
 
 
 def named(run: Run) -> str:

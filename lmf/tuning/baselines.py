@@ -1,4 +1,4 @@
-"""Opponents worth beating, each tuned with the same effort as LMF."""
+"""Tuning the baselines, each with the same effort as LMF."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -28,7 +28,7 @@ def opponents(study: Study) -> list[str]:
 
 
 TRIALS = 12
-SECONDS_BESIDE_THE_FIT = 0.1
+TRIAL_OVERHEAD_SECONDS = 0.1
 
 
 def winner_name(model: str) -> str:
@@ -40,10 +40,10 @@ def winner_name(model: str) -> str:
 
 
 def keep_winner(search: Search, trials: list[Trial]) -> Run:
-    """One that is kept already keeps its name."""
+    """Keep the best trial as a run. If it is already kept, its name stays the same."""
     best, runs = search.best(trials), search.study.runs
     if best is None:
-        raise InputError("The search has no finished trial yet.")
+        raise InputError("No trial of this search has finished yet.")
     name = runs.run_for(search.spec(best), winner_name(search.plan.model)).name
     return runs.keep(search.spec(best), name, trials=len(trials))
 
@@ -61,7 +61,7 @@ def tune_all(
 ) -> tuple[list[Run], list[str]]:
     """The kept winners, and a sentence for each model that could not run on this data.
 
-    A budget of `seconds` is shared out by what each model's fit is expected to cost, so that all
+    A budget of `seconds` is divided by the expected cost of each model's fit, so that all models
     get about the same number of trials. Each gets at least one.
     """
     require_budget(trials, seconds)
@@ -88,10 +88,10 @@ def tune_all(
 
 
 def _expected_seconds(study: Study, model: str) -> float:
-    """For one trial. A model that is refused takes no time."""
+    """The time of one trial. A model that cannot run on this data takes no time."""
     size = Size.of(study.fold("validation").train)
     with suppress(InputError):
         made = make_model(model)
         made.check_size(size)
-        return SECONDS_BESIDE_THE_FIT + made.fit_cost(size).seconds / thread_count()
+        return TRIAL_OVERHEAD_SECONDS + made.fit_cost(size).seconds / thread_count()
     return 1e-6

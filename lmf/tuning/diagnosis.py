@@ -1,4 +1,4 @@
-"""What is wrong with an LMF run, from signs measured on validation, and the next step."""
+"""Finds common problems of an LMF run from its validation results, and suggests a next step."""
 
 from dataclasses import dataclass
 
@@ -55,9 +55,9 @@ def _plain_popularity(result: Result, usual: Params) -> Finding | None:
         return None
     return Finding(
         "popularity",
-        "This is plain popularity",
-        f"Lambda has shrunk the factors to {result.personal_share:.1%} of the scores' spread, so "
-        "everyone gets the same ranking.",
+        "Underfitting: the model ranks by popularity only",
+        f"Lambda is so large that the factors explain only {result.personal_share:.1%} of the "
+        "variation in the scores. Every user gets almost the same ranking.",
         f"Set lambda to {usual['regularization']:g}",
         usual,
     )
@@ -71,34 +71,36 @@ def _overfitting(result: Result, params: Params, usual: Params) -> Finding | Non
     fell = curve[-1] < (1 - FALL_FROM_PEAK) * max(curve)
     if not fell and params["regularization"] > LOOSE_LAMBDA * usual["regularization"]:
         return None
-    firmer = max(usual["regularization"], rounded(1.5 * params["regularization"]))
-    peak = f", down from {_NDCG.format(max(curve))}" if fell else ""
+    stronger = max(usual["regularization"], rounded(1.5 * params["regularization"]))
+    peak = f" An earlier epoch reached {_NDCG.format(max(curve))} on validation." if fell else ""
     return Finding(
         "overfitting",
         "Overfitting",
-        f"NDCG is {_NDCG.format(result.training_ndcg)} on training pairs, but "
-        f"{_NDCG.format(curve[-1])} on validation{peak}.",
-        f"Raise lambda to {firmer:g}",
-        params | {"regularization": firmer},
+        f"NDCG is {_NDCG.format(result.training_ndcg)} on the training data, but only "
+        f"{_NDCG.format(curve[-1])} on validation.{peak}",
+        f"Raise lambda to {stronger:g}",
+        params | {"regularization": stronger},
     )
 
 
 def _not_converged(result: Result, params: Params) -> Finding | None:
     objective = [epoch["objective"] or 0.0 for epoch in result.curve]
     if len(objective) < 2:
-        evidence = "One epoch is too few to tell."
+        evidence = "One epoch is not enough to show whether training has converged."
     else:
         gain = (objective[-1] - objective[-2]) / max(abs(objective[-1]), 1e-12)
         if gain < CONVERGED_GAIN:
             return None
-        evidence = f"The last epoch still raised the objective by {gain:.1%}."
+        evidence = (
+            f"The last epoch still improved the objective by {gain:.1%}, so more training may help."
+        )
     usual = defaults.default_epochs(params["solver"], params["dense"])
     epochs = min(max(usual, 2 * params["epochs"]), MOST_EPOCHS)
     step, fix = f"Train for {epochs} epochs", {"epochs": epochs}
     if epochs <= params["epochs"]:
         step, fix = "Search for better settings", {}
     return Finding(
-        "unconverged", "Not yet converged", evidence, step, params | fix if fix else None
+        "unconverged", "Training has not converged", evidence, step, params | fix if fix else None
     )
 
 
@@ -112,8 +114,9 @@ def _heavy(study: Study, params: Params) -> Finding | None:
     gentler = "log" if params["confidence"] == "linear" else "binary"
     return Finding(
         "heavy",
-        "A few huge values dominate",
-        f"The largest {HEAVIEST_PAIRS:.0%} of pairs hold {share:.0%} of all the confidence.",
+        "A few very large values dominate training",
+        f"The {HEAVIEST_PAIRS:.0%} of user-item pairs with the largest values have {share:.0%} of "
+        "the total confidence, so the other pairs have little effect on the model.",
         f"Use {gentler} confidence",
         with_confidence(study, params, gentler),
     )
@@ -135,11 +138,15 @@ def _no_better_than_popularity(study: Study, spec: Spec) -> Finding | None:
         return None
     recommended = study.spec().params
     untried = spec.params != recommended
+    conclusion = {
+        "worse": "The model is clearly worse.",
+        "too few users": "There are too few users to test the difference.",
+    }.get(test.verdict, "The difference could be due to chance.")
     return Finding(
         "weak",
-        "No better than popularity",
-        f"NDCG is {_NDCG.format(own.value)}, against {_NDCG.format(floor.value)} for listing the "
-        f"most popular items: {test.verdict}.",
+        "The model is no better than the popularity baseline",
+        f"NDCG is {_NDCG.format(own.value)} for the model, and {_NDCG.format(floor.value)} for a "
+        f"list of the most popular items. {conclusion}",
         "Use the recommended settings" if untried else "Search for better settings",
         recommended if untried else None,
     )

@@ -71,7 +71,7 @@ class Axis:
 
 @dataclass(frozen=True)
 class Edge:
-    """The best figure lies at an end of a range, so a better one may lie beyond."""
+    """The best result is at an end of a range, so there may be a better one outside the range."""
 
     evidence: str
     axes: tuple[Axis, ...]
@@ -101,7 +101,7 @@ class Grid:
         refusals = [end for _, end in runner.run_any_order(tasks()) if isinstance(end, InputError)]
         if refusals:
             raise InputError(
-                f"{len(refusals)} of {len(self.specs)} fits were refused. {refusals[0]}"
+                f"{len(refusals)} of {len(self.specs)} fits could not run. {refusals[0]}"
             )
 
     def finished(self) -> list[Spec]:
@@ -157,7 +157,7 @@ class Grid:
             axis
             for axis in self.axes
             if equals[axis.setting].isin(_ends(axis)).all()
-            # One factor, or the most that a range may hold, has no beyond.
+            # A range cannot be extended below one factor, or above the most factors allowed.
             and at[axis.setting] not in _ends(axis.centred_on(at[axis.setting]))
         ]
         if not outer:
@@ -165,7 +165,9 @@ class Grid:
         where = " and ".join(f"{axis.label} {at[axis.setting]:g}" for axis in outer)
         moved = tuple(a.centred_on(at[a.setting]) if a in outer else a for a in self.axes)
         return Edge(
-            f"The best figure is at {where}, the end of the range. Better may lie beyond.", moved
+            f"The best result is at {where}, which is the end of the range. A value outside the "
+            "range may be better.",
+            moved,
         )
 
     def _settings_of(self, specs: list[Spec]) -> pd.DataFrame:

@@ -26,7 +26,7 @@ class Task:
 
 
 class Runner:
-    """Computes here. It takes a task only when it has room, so a search can learn as it goes."""
+    """Takes the next task only when it can start it, so a search can use the earlier results."""
 
     def __init__(self, study: Study) -> None:
         self.study, self.stage = study, study.live_stage
@@ -38,7 +38,7 @@ class Runner:
             yield task, self._here(task)
 
     def run_any_order(self, tasks: Iterator[Task]) -> Iterator[tuple[Task, Ending]]:
-        """For tasks that learn nothing from one another.
+        """For tasks that do not depend on each other's results.
 
         Small fits use the cores better side by side than one after another.
         """
@@ -47,14 +47,14 @@ class Runner:
             yield from self.run(tasks)
             return
 
-        def beside(task: Task) -> tuple[Task, Ending]:
+        def in_thread(task: Task) -> tuple[Task, Ending]:
             with Control(own.urgent, stop=own.stop, one_core=room <= MOST_AT_ONCE).active():
                 return task, self._here(task)
 
         with ThreadPoolExecutor(MOST_AT_ONCE) as pool:
             running: set[Future[tuple[Task, Ending]]] = set()
             for task in tasks:
-                running.add(pool.submit(beside, task))
+                running.add(pool.submit(in_thread, task))
                 if len(running) == min(room, MOST_AT_ONCE):
                     done, running = wait(running, return_when=FIRST_COMPLETED)
                     yield from (future.result() for future in done)

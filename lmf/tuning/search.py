@@ -29,13 +29,13 @@ from lmf.tuning.spaces import Draw, GivenSpace, Space, checked_space
 
 MOST_TRIALS, MOST_FACTORS = 1000, 512
 USUAL_TRIALS, RANDOM_TRIALS = 25, 6
-# A fit is given up if its NDCG so far is under one of these shares of what finished fits then had.
+# A fit is stopped early if its NDCG is below these shares of the finished fits' at the same epoch.
 BELOW_THE_MEDIAN, BELOW_THE_BEST = 0.95, 0.85
 
 
 @dataclass(frozen=True)
 class SearchPlan:
-    """What is searched for. The budget is no part of it: a larger one goes on from the last."""
+    """What is searched for. It excludes the budget, so a larger budget continues the search."""
 
     model: str = "lmf"
     goal: str = "ndcg"
@@ -55,12 +55,15 @@ class SearchPlan:
         require_seed(self.seed)
         if self.growing_lambda and self.paper_only:
             raise InputError(
-                "A growing lambda is not among the paper's settings. Choose one of the two."
+                "Lambda growth is not among the paper's settings, so a search cannot have both. "
+                "Turn one of the two off."
             )
         require_whole("K in a search", self.scoring.k, 1, DEPTH)
         low, high = (require_whole("Factors", end, 1, MOST_FACTORS) for end in self.factors)
         if low > high:
-            raise InputError(f"The range of factors is empty: it runs from {low} down to {high}.")
+            raise InputError(
+                f"The range of factors is empty: its minimum, {low}, is above its maximum, {high}."
+            )
 
 
 @dataclass(frozen=True)
@@ -96,7 +99,7 @@ class Search:
         return [Trial(**record) for record in self.study.run_store.trials(self.id)]
 
     def best(self, trials: list[Trial]) -> Trial | None:
-        """Of equals, the earliest: the defaults give way only to something better."""
+        """In a tie the earliest trial wins, so only a better trial replaces the defaults."""
         scored = [(t.value * self._direction, t) for t in trials if t.value is not None]
         return max(scored, key=lambda pair: pair[0])[1] if scored else None
 
@@ -112,7 +115,7 @@ class Search:
         """
         limit = require_budget(trials, seconds)
         done, started = self.trials(), active_seconds()
-        # A failure may have passed, as a lack of memory does, so failed trials are run again.
+        # A failure may be temporary, such as a lack of memory, so failed trials are run again.
         while done and done[-1].state == "failed":
             done.pop()  # Nothing was learnt from these, so their settings are chosen anew.
         failed = [number for number, trial in enumerate(done[:limit]) if trial.state == "failed"]
@@ -147,7 +150,7 @@ class Search:
         return done[:limit]
 
     def importance(self, trials: list[Trial]) -> dict[str, float]:
-        """Each setting's share in telling good trials from bad. Empty until there are enough."""
+        """The importance of each setting, as a share. Empty until there are enough trials."""
         if len({trial.value for trial in trials}) <= RANDOM_TRIALS:
             return {}
         with warnings.catch_warnings(action="ignore"):

@@ -1,4 +1,4 @@
-"""Where the sliders reach, and the presets, both from the training data."""
+"""The ranges of the sliders, and the presets. Both are computed from the training data."""
 
 import math
 from dataclasses import dataclass
@@ -38,7 +38,7 @@ def log_steps(low: float, high: float) -> list[float]:
 
 
 def slider_ranges(study: Study, confidence: str, half_life: float | None = None) -> SliderRanges:
-    """Lambda reaches the value at which even the largest alpha leaves plain popularity."""
+    """The largest lambda reduces the model to popularity, even at the largest alpha."""
 
     def make() -> SliderRanges:
         model = make_model(SLIDER_MODEL, {"half_life": half_life})
@@ -69,6 +69,6 @@ def presets(study: Study) -> dict[str, Params]:
 
 
 def with_confidence(study: Study, params: Params, confidence: str) -> Params:
-    """Another form of confidence puts c on another scale, so alpha and lambda start afresh."""
+    """Another form of confidence puts c on another scale, so alpha and lambda are reset."""
     fresh = {"confidence": confidence, "alpha": None, "regularization": None}
     return study.spec("lmf", params | fresh).params

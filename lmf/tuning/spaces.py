@@ -28,7 +28,9 @@ class Space:
         self._model, self._fold, self._held = model, fold, held or {}
         self.ranges = {name: span for name, span in ranges.items() if name not in self._held}
         if not self.ranges:
-            raise InputError(f"Every setting of {model.label} is given, so none is left to tune.")
+            raise InputError(
+                f"You fixed every setting of {model.label}, so there is nothing left to tune."
+            )
 
     @property
     def distributions(self) -> dict[str, BaseDistribution]:
@@ -38,7 +40,7 @@ class Space:
     def first(self) -> tuple[Draw, Params]:
         """The draw that is nearest to the defaults, and the first trial's settings.
 
-        Those are the defaults, but for a number of factors outside its range.
+        Those are the defaults, except that the number of factors is moved into its range.
         """
         usual = self._model.default_draw(self._fold)
         draw = {name: _clipped(usual.get(name), span) for name, span in self.ranges.items()}

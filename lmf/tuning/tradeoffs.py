@@ -25,7 +25,7 @@ class TradeOff:
         """The rows whose other metric is at least this good."""
         if bound is None:
             return self.table
-        margin = self.table["x"] - require_finite("The bound", bound)
+        margin = self.table["x"] - require_finite("The constraint", bound)
         return self.table[margin * METRICS[self.other].direction >= 0]
 
     def best_within(self, bound: float | None) -> int:
@@ -36,8 +36,8 @@ class TradeOff:
             reach = (self.table["x"] * other.direction).max() * other.direction
             wanted, nearest = other.format_pair(bound, reach)
             raise InputError(
-                f"No run has {other.label} of {self.relation} {wanted}: the nearest "
-                f"is {nearest}. Relax the bound, or map more settings."
+                f"No run has {other.label} of {self.relation} {wanted}: the nearest is {nearest}. "
+                "Relax the constraint, or try more settings in Landscape or Search."
             )
         return int((allowed["y"] * goal.direction).idxmax())
 

@@ -26,22 +26,26 @@ class Weight:
 WEIGHTS = {
     "popularity_weight": Weight(
         "Popularity",
-        "How much an item's popularity counts. The paper has 1. Less lists more of the catalogue.",
+        "How much an item's popularity adds to its score. With a lower value, more of the "
+        "catalogue is recommended. The LMF paper uses 1.",
         1.0, 1.5, 0.05, (0, 0.25, 0.5, 0.75, 1, 1.5),
     ),
     "trend_weight": Weight(
         "Trend",
-        "A bonus for items that had more rows than usual in the last weeks. The paper has 0.",
+        "Raises the score of items that were chosen more often than usual in recent weeks. "
+        "The LMF paper uses 0.",
         0.0, 4.0, 0.25, (0, 0.5, 1, 2, 3, 4),
     ),
     "repeat_weight": Weight(
         "Repeats",
-        "A bonus for items that the user had before, often and lately. The paper has 0.",
+        "Raises the score of items that the user has chosen before, most of all if that was "
+        "often and recently. The LMF paper uses 0.",
         0.0, 12.0, 0.5, (0, 1, 2, 4, 8, 12),
     ),
     VARIETY: Weight(
         "Variety",
-        "Re-ranks each top 100, so that the first items are less alike. 0 changes nothing.",
+        "Re-ranks each user's top 100 items, so that the first items are less similar to each "
+        "other. At 0, the order does not change.",
         0.0, 1.0, 0.05, (0, 0.2, 0.4, 0.6, 0.8, 1),
     ),
 }  # fmt: skip
@@ -79,7 +83,7 @@ class WeightCurve:
 
     def fill(self) -> None:
         for done, spec in enumerate(todo := self.missing()):
-            progress("Drawing the trade-off", done / len(todo))
+            progress("Computing the trade-off curve", done / len(todo))
             self.study.compute(spec, self.study.live_stage)
 
     def points(self, x: str, y: str, scoring: Scoring) -> pd.DataFrame:

@@ -59,7 +59,7 @@ def test_upload_slide_tune_compare_and_restart(study, server, page):
     settle(page)
     chart = page.get_by_test_id("stVegaLiteChart")
     chart.click(position={"x": 110, "y": 30})  # The lowest alpha and the highest lambda.
-    expect(page.get_by_text("This is plain popularity")).to_be_visible()
+    expect(page.get_by_text("the model ranks by popularity only")).to_be_visible()
     settle(page)
 
     go_to(page, "Compare")

@@ -71,7 +71,7 @@ def test_top_ten_lists_at_k_twenty(shop):
 def test_a_run_that_wins_despite_its_fault_keeps_the_win(shop):
     new, old = hitting(shop, "New", range(20), depth=20), hitting(shop, "Old", range(60))
     found = compose(brief_for(shop, new, old, scoring=Scoring(k=20), sections=())).verdict
-    assert found.decision == "keep" and "50% of their places are empty" in found.doubts[0]
+    assert found.decision == "keep" and "50% of the positions are empty" in found.doubts[0]
 
 
 def test_equally_short_lists_are_compared(shop):
@@ -160,7 +160,7 @@ def test_the_commands_warn(tmp_path, capsys):
 
     assert run(["score", *flags]) == 0
     assert capsys.readouterr().out.startswith(
-        "Warning: 100% of the rows in the top 10 were removed"
+        "Warning: 100% of the recommendations in the top 10 were removed"
     )
     assert run(["score", *flags, "--json"]) == 0
     warnings = json.loads(capsys.readouterr().out)["warnings"]

@@ -114,6 +114,9 @@ def test_headline_badge_sentence_bars_and_interval_agree(shop, own, other, key):
         assert gap < 0 and high < 0 and "unlikely to be chance" in text
     else:
         assert action == "Gather more data before you decide"
-        assert (badges, finding) == (["Too close to call"], "Too close to call between New and Old")
+        assert (badges, finding) == (
+            ["Too close to call"],
+            "There is no clear difference between New and Old",
+        )
         assert "which could be chance" in text
         assert low <= 0 <= high or "account for it" in text

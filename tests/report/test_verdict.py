@@ -63,7 +63,7 @@ def test_a_worse_candidate_keeps_what_runs_today(shop):
 def test_a_tie_asks_for_more_data(shop):
     found = verdict(shop, range(31), range(10, 40))
     assert (found.decision, found.action) == ("undecided", "Gather more data before you decide")
-    assert found.headline == "Too close to call between New and Old"
+    assert found.headline == "There is no clear difference between New and Old"
     low, high = interval_in(found)
     assert low < 0 < high
     assert found.reason.certainty.endswith("which could be chance.")
@@ -74,7 +74,7 @@ def test_too_few_users_are_undecided(workspace):
     found = verdict(one_item_each(workspace, 12), range(12), range(1))
     assert (found.decision, found.headline) == (
         "undecided",
-        "Too few users to judge New against Old",
+        "There are too few users to compare New with Old",
     )
     assert found.reason.certainty.endswith("That is from 12 users, and a verdict needs 20.")
     assert found.live_test is None

@@ -51,9 +51,9 @@ def test_a_late_message_from_the_browser_does_not_undo_a_preset(study):
 
 def test_a_diagnosis_is_mended_in_one_click(study):
     app = run(open_page("train").pills[0].set_value("Underfit"))
-    assert "This is plain popularity" in words(app)
+    assert "the model ranks by popularity only" in words(app)
     app = run(next(b for b in app.button if "finding popularity" in str(b.key)).click())
-    assert "This is plain popularity" not in words(app)
+    assert "the model ranks by popularity only" not in words(app)
 
 
 def test_a_run_is_named_kept_renamed_and_deleted_while_on_show(study):

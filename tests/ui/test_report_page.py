@@ -176,7 +176,7 @@ def test_compare_withholds_the_verdict_on_short_lists(workspace):
     app = run(labelled(open_page("compare").slider, "K").set_value(20))
     assert "Old: The lists hold at most 10 items" in words(settled(app))
     app = settled(click(on_test(app), "Show test figures"))
-    assert "No fair verdict between Current sliders and Old" in words(app)
+    assert "Current sliders cannot be compared fairly with Old" in words(app)
     assert "is better than" not in words(app)
 
 
@@ -200,5 +200,5 @@ def test_the_notices_of_each_imported_window_fold_away_under_the_warning(workspa
     (folded,) = (one for one in app.expander if one.label.endswith("left out of the lists"))
     assert folded.markdown[0].value.count("60 of 600 rows") == 2
     verdict, cause = (warning.value for warning in app.warning)
-    assert verdict.startswith("No fair verdict")
-    assert "10% of the rows in the top 10 were removed" in cause
+    assert "cannot be compared fairly" in verdict
+    assert "10% of the recommendations in the top 10 were removed" in cause

@@ -1,4 +1,4 @@
-"""What do I tell the people who decide?"""
+"""The Report page: a decision and its evidence, as one file or as slides."""
 
 import streamlit as st
 
@@ -6,7 +6,7 @@ from lmf.ui import jobs, own_models, shell, stages
 from lmf.ui.elsewhere import show_other_splits
 from lmf.ui.report import choices, controls, missing, views
 
-study = shell.open_study("What do I tell the people who decide?")
+study = shell.open_study("Report: get a decision and share it")
 jobs.require_kernels()
 st.html(views.STYLE)
 runs = choices.offered_runs(study)

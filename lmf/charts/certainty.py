@@ -25,7 +25,9 @@ from lmf.charts.style import (
     with_lanes,
 )
 from lmf.metrics.registry import Metric
+from lmf.study.verdict import outcome_words
 
+INTERVALS = "Bars are 95% confidence intervals."
 MOST_USERS_SHOWN = 2000
 PICKED_USER = "picked_user"
 # A segment's size stands on a second line, where a long name cannot push it out of sight.
@@ -56,9 +58,9 @@ def estimates(table: pd.DataFrame, metric: Metric, k: int, looks: Looks) -> Figu
     """Columns run, value, low and high."""
     table = table.dropna(subset="value")
     chart = base(table, rows_height(len(table))).encode(y=run_axis(), tooltip=_tips(metric))
-    bars = " Bars are 95% intervals." if table["low"].notna().any() else ""
+    bars = f" {INTERVALS}" if table["low"].notna().any() else ""
     return Figure(
-        f"How does each run score on {metric.label}?",
+        f"{metric.title(k)} of each run",
         f"{metric.advice}{bars}",
         _dots(chart, metric_axis(metric, k), looks),
     )
@@ -82,10 +84,10 @@ def by_window(table: pd.DataFrame, metric: Metric, k: int, noun: str, looks: Loo
         y=alt.Y("low:Q"), y2=alt.Y2("high:Q"), color=by_run(looks)["color"]
     )
     lines = run_lines(chart.encode(y=alt.Y("value:Q", axis=metric_axis(metric, k))), looks)
-    intervals = " Bars are 95% intervals." if table["low"].notna().any() else ""
+    intervals = f" {INTERVALS}" if table["low"].notna().any() else ""
     return Figure(
         f"{metric.title(k)} in each test {noun}",
-        f"Each {noun} has its own fit. Where two lines cross, the order of those runs depends on "
+        f"Models are fitted again for each {noun}. If two lines cross, the better run depends on "
         f"the {noun}.{intervals}",
         layered(lines, bars),
     )
@@ -102,6 +104,7 @@ def differences(
 ) -> Figure:
     """Columns run, and those of a Difference."""
     height = rows_height(len(table)) + 10 * len(table)
+    table = table.assign(verdict=table["verdict"].map(outcome_words))
     chart = base(table, height).encode(y=run_axis(), tooltip=_tips(metric))
     zero = (
         base(pd.DataFrame({"value": [0]}), height).mark_rule(color=INK).encode(x=alt.X("value:Q"))
@@ -110,8 +113,9 @@ def differences(
         x=alt.X("value:Q"), text=alt.Text("verdict:N")
     )
     return Figure(
-        f"Is the difference from {reference} real?",
-        "Bars are 95% intervals of the paired difference. Verdicts allow for the number of runs.",
+        f"Difference in {metric.title(k)} from {reference}",
+        "Bars are 95% confidence intervals of the paired difference. If a bar crosses 0, the "
+        "difference could be chance. The labels are corrected for the number of runs compared.",
         layered(
             _dots(chart, _change_axis(metric, f"Difference in {metric.title(k)}"), looks),
             zero,
@@ -122,7 +126,7 @@ def differences(
 
 def wins_and_losses(table: pd.DataFrame, metric: Metric) -> Figure:
     """Columns run, wins, ties and losses."""
-    outcomes = ["Win", "Tie", "Lose"] if metric.direction else ["Higher", "Tie", "Lower"]
+    outcomes = ["Better", "Same", "Worse"] if metric.direction else ["Higher", "Same", "Lower"]
     counts = table.set_index("run")[["wins", "ties", "losses"]].set_axis(outcomes, axis=1)
     parts = pd.DataFrame({"users": counts.stack(), "end": counts.cumsum(axis=1).stack()})
     parts = parts.rename_axis(["run", "outcome"]).reset_index()
@@ -146,8 +150,9 @@ def wins_and_losses(table: pd.DataFrame, metric: Metric) -> Figure:
     roomy = alt.datum.users > int(parts["end"].max()) / 14
     numbers = chart.transform_filter(roomy).mark_text(color="white", fontWeight="bold")
     return Figure(
-        "How many users are better off?",
-        f"Each user against the run to beat. From the left: {', '.join(outcomes).lower()}.",
+        f"Users with a {outcomes[0].lower()} or {outcomes[2].lower()} {metric.label}",
+        "Each user's value is compared with the same user's value in the run to beat. From the "
+        f"left, the parts are: {', '.join(outcomes).lower()}.",
         layered(
             chart.mark_bar(size=22).encode(x=x, x2=alt.X2("end:Q"), color=colour),
             numbers.encode(x=alt.X("middle:Q"), text=alt.Text("users:Q", format=",d")),
@@ -176,7 +181,7 @@ def by_segment(table: pd.DataFrame, metric: Metric, title: str, note: str, looks
 def user_differences(table: pd.DataFrame, metric: Metric, k: int, look: Look) -> Figure:
     """Columns user, training_items and value, the user's difference. A click picks a user."""
     shown = table.sample(min(len(table), MOST_USERS_SHOWN), random_state=0)
-    sampled = f" A sample of {len(shown):,} users." if len(shown) < len(table) else ""
+    sampled = f" A sample of {len(shown):,} users is shown." if len(shown) < len(table) else ""
     axis = alt.Axis(
         title="Items in training", values=[0, 3, *(m * 10**n for n in range(1, 6) for m in (1, 3))]
     )
@@ -195,8 +200,9 @@ def user_differences(table: pd.DataFrame, metric: Metric, k: int, look: Look) ->
         ],
     )
     return Figure(
-        "Who gains and who loses?",
-        f"Each mark is a user, against the run to beat. Click one to inspect them.{sampled}",
+        f"Difference in {metric.title(k)} for each user",
+        "Each point is one user. Above 0, the user's value is higher than in the run to beat. "
+        f"Click a point to inspect that user.{sampled}",
         chart.add_params(
             alt.selection_point(PICKED_USER, fields=["user"], toggle=False, clear=False)
         ),

@@ -53,7 +53,7 @@ def landscape(
         sign=table["mark"].map(_SIGNS).fillna("").str.strip(),
         words=table["mark"].map(_SIGNS).fillna("")
         + table["value"].map(metric.format).mask(merit.isna(), ""),
-        # Cubed, so that the shades tell the good cells apart and not the hopeless ones.
+        # Cubed, so that most of the shades are used for the good cells.
         shade=((merit - merit.min()) / (merit.max() - merit.min() or 1)) ** 3,
         here=(table[across.setting] == sliders[0]) & (table[up.setting] == sliders[1]),
     )
@@ -85,12 +85,10 @@ def landscape(
     # The last layer takes the clicks, so it covers the others.
     clickable = filled.mark_rect(opacity=0.001, cursor="pointer")
     return Figure(
-        f"Where is {metric.title(k)} best?"
-        if metric.direction
-        else f"How does {metric.title(k)} vary?",
-        f"Bluer is {'better' if metric.direction else 'higher'}. ★ is the best cell, ≈ is "
-        "statistically tied with it, and the frame is nearest to the sliders. Click a cell to "
-        "load it into Train.",
+        f"{metric.title(k)} by alpha and lambda",
+        f"A stronger blue is {'better' if metric.direction else 'higher'}. ★ marks the best cell, "
+        "and ≈ marks cells that are not clearly different from it. The framed cell is nearest to "
+        "the sliders. Click a cell to load its settings into Train.",
         alt.layer(
             chart.mark_rect(color=MUTED, opacity=0.08, **tile),
             filled.mark_rect(color="#0F62A5", **tile).encode(opacity=shades),
@@ -130,9 +128,9 @@ def sweep(table: pd.DataFrame, axis: Axis, now: float, metric: Metric, k: int) -
     y = alt.Y("value:Q", axis=metric_axis(metric, k), scale=alt.Scale(zero=False))
     band = chart.mark_area(color=ACCENT, opacity=0.18).encode(y=alt.Y("low:Q"), y2=alt.Y2("high:Q"))
     line = marked_line(chart, y=y, tooltip=_sweep_tips(axis, metric_tip("value", metric)))
-    interval = " The band is the 95% interval." if table["low"].notna().any() else ""
+    interval = " The band is the 95% confidence interval." if table["low"].notna().any() else ""
     return Figure(
-        f"What happens to {metric.label}?", metric.advice + interval, layered(rule, line, band)
+        f"{metric.title(k)} by {axis.label}", metric.advice + interval, layered(rule, line, band)
     )
 
 
@@ -143,7 +141,9 @@ def fit_time(table: pd.DataFrame, axis: Axis, now: float) -> Figure:
     y = alt.Y("seconds:Q", axis=alt.Axis(title="Seconds", tickCount=4))
     line = marked_line(chart, y=y, tooltip=_sweep_tips(axis, tip))
     return Figure(
-        "How long is a fit?", "As measured when each run was fitted.", layered(rule, line)
+        f"Training time by {axis.label}",
+        "Each time was measured when the run was fitted.",
+        layered(rule, line),
     )
 
 
@@ -161,5 +161,7 @@ def overfitting(table: pd.DataFrame, axis: Axis, now: float, ndcg: Metric, k: in
         ),
         tooltip=[alt.Tooltip("part:N", title="On"), *_sweep_tips(axis, metric_tip("value", ndcg))],
     )
-    note = "Dashed is training, solid is validation. They part as the model memorises."
-    return Figure("Does it overfit?", note, layered(rule, lines))
+    note = (
+        "The dashed line is training, and the solid line is validation. A wide gap is overfitting."
+    )
+    return Figure(f"Training and validation {ndcg.title(k)}", note, layered(rule, lines))

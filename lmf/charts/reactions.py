@@ -42,8 +42,9 @@ def churn(table: pd.DataFrame, looks: Looks) -> Figure:
         "cause:N", scale=alt.Scale(domain=list(CAUSES.values()), range=[1, 0.35]), legend=None
     )
     return Figure(
-        "How much of a list does one event replace?",
-        "Beside it, what retraining on the same data with another seed replaces.",
+        "List churn after one new event",
+        "The strong bar is the share of a list that one new event replaces. For comparison, the "
+        "pale bar is the share that changes when the model is trained again with another seed.",
         layered(
             chart.mark_bar().encode(color=by_run(looks, legend=False)["color"], opacity=strength),
             chart.mark_text(color=INK, align="left", dx=4, fontSize=11).encode(
@@ -55,21 +56,22 @@ def churn(table: pd.DataFrame, looks: Looks) -> Figure:
 
 def response(table: pd.DataFrame, looks: Looks) -> Figure:
     """Columns run, events and share."""
-    x = alt.X("events:Q", axis=alt.Axis(title="Events fed", format="d", tickMinStep=1))
-    axis = alt.Axis(title="Users who have reacted", format="%", tickCount=5)
+    x = alt.X("events:Q", axis=alt.Axis(title="Events added", format="d", tickMinStep=1))
+    axis = alt.Axis(title="Users whose list has responded", format="%", tickCount=5)
     chart = base(table).encode(
         x=x,
         y=alt.Y("share:Q", axis=axis, scale=alt.Scale(domain=[0, 1])),
         tooltip=[
             RUN_TIP,
-            alt.Tooltip("events:Q", title="Events fed"),
-            metric_tip("share", METRICS["responsiveness"], "Reacted"),
+            alt.Tooltip("events:Q", title="Events added"),
+            metric_tip("share", METRICS["responsiveness"], "Responded"),
         ],
     )
     window = base(pd.DataFrame({"events": [RESPONSE_WINDOW]}))
     return Figure(
-        "How soon does a new interest show?",
-        f"Responsiveness is the height at {RESPONSE_WINDOW} events.",
+        "Responsiveness by number of new events",
+        "A line that rises sooner means that a new interest reaches the list sooner. The "
+        f"responsiveness metric is the line's height at {RESPONSE_WINDOW} events.",
         layered(window.mark_rule(color="gray", opacity=0.4).encode(x=x), run_lines(chart, looks)),
     )
 
@@ -82,7 +84,8 @@ def interest_in_list(counts: pd.DataFrame, k: int) -> Figure:
     window = base(pd.DataFrame({"events": [RESPONSE_WINDOW]}))
     return Figure(
         f"Items of the new interest in the top {k}",
-        f"The user counts as responsive if the line leaves 0 within {RESPONSE_WINDOW} events. The "
+        f"The user counts as responsive if the line rises above 0 within {RESPONSE_WINDOW} events. "
+        "The "
         "added items themselves are never listed.",
         layered(
             window.mark_rule(color="gray", opacity=0.4).encode(x=x),

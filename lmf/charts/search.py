@@ -31,16 +31,17 @@ def search_history(table: pd.DataFrame, metric: Metric, k: int) -> Figure:
     chart = base(table, 250).encode(x=x, tooltip=tips)
     y = alt.Y("value:Q", axis=metric_axis(metric, k), scale=alt.Scale(zero=False, padding=14))
     finished = chart.mark_point(color=ACCENT, filled=True, size=55)
-    given_up = chart.transform_filter("!isValid(datum.value)").mark_text(
+    stopped = chart.transform_filter("!isValid(datum.value)").mark_text(
         text="×", color=MUTED, fontSize=16, dy=-6
     )
     return Figure(
-        "Is the search still finding better?",
-        "Trial 1 is the defaults, and the line is the best so far. × was given up early.",
+        f"Validation {metric.title(k)} by trial",
+        "Trial 1 uses the default settings. The line is the best result so far, and × marks a "
+        "trial that was stopped early.",
         layered(
             finished.encode(y=y, tooltip=[*tips, metric_tip("value", metric)]),
             chart.mark_line(color=ACCENT, interpolate="step-after").encode(y=alt.Y("best:Q")),
-            given_up.encode(y=alt.YValue("height")),
+            stopped.encode(y=alt.YValue("height")),
         ),
     )
 
@@ -59,8 +60,9 @@ def importance(shares: dict[str, float]) -> Figure:
         text=alt.Text("share:Q", format=".0%")
     )
     return Figure(
-        "Which settings mattered?",
-        "How much each tells good trials from bad. Rough with few trials.",
+        "Hyperparameter importance",
+        "A longer bar means that the hyperparameter had more effect on the result. With few "
+        "trials, this is only a rough estimate.",
         layered(chart.mark_bar(color=ACCENT, size=24), words),
     )
 
@@ -82,10 +84,10 @@ def pareto(
     )
     limit = base(pd.DataFrame({"x": [] if bound is None else [bound]}), 340)
     return Figure(
-        f"What does {other.label} cost in {goal.label}?",
-        "The line joins the runs that no other beats on both."
-        + " The dashed rule is the bound." * (bound is not None)
-        + " The ring is the choice." * (chosen is not None),
+        f"{goal.title(k)} against {other.title(k)}",
+        "Each point is a run. The line is the Pareto front: no other run is better on both metrics."
+        + " The dashed line is the constraint." * (bound is not None)
+        + " The ring marks the chosen run." * (chosen is not None),
         layered(
             limit.mark_rule(color=INK, strokeDash=[5, 4], opacity=0.6).encode(x=x),
             chart.transform_filter("!datum.front").mark_point(color=MUTED, size=36),

@@ -1,4 +1,4 @@
-"""What a report is asked to say: which run against which, and on what."""
+"""The choices behind a report: the candidate, the run to beat and the deciding metric."""
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
@@ -18,7 +18,7 @@ from lmf.study.verdict import Verdict
 SECTIONS = {
     "scorecard": "Scorecard",
     "charts": "Charts",
-    "people": "Who gains and who loses",
+    "people": "Results by user",
     "method": "Limits and method",
 }
 
@@ -47,7 +47,7 @@ class Brief:
         if self.candidate.spec == self.reference.spec:
             raise InputError("The candidate and the run to beat must be two different runs.")
         if self.comparison.stage != "test":
-            raise InputError("A report is made from test figures.")
+            raise InputError("A report needs test figures, and not validation figures.")
 
     @property
     def study(self) -> Study:
@@ -99,7 +99,7 @@ class Brief:
         return self.comparison.differences(key, self.reference, users).get(self.candidate.name)
 
     def is_unfair(self, key: str) -> bool:
-        """For a figure that has no test."""
+        """For a metric that has no significance test."""
         return self.comparison.is_unfair(key, self.candidate, self.reference)
 
     def figure(self, run: Run, key: str) -> str:

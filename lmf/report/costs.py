@@ -5,7 +5,7 @@ from dataclasses import replace
 from lmf.metrics.certainty import ROUNDING
 from lmf.metrics.registry import METRICS
 from lmf.report.brief import Brief
-from lmf.report.words import joined, plain_name
+from lmf.report.words import counted, joined, plain_name
 from lmf.study.verdict import UNTESTED
 
 WATCHED = (
@@ -30,7 +30,7 @@ def largest_loss(brief: Brief) -> str | None:
 
 def _main_cost(brief: Brief) -> str:
     if not (key := largest_loss(brief)):
-        return "No other measure of accuracy, variety or catalogue use is clearly worse."
+        return "No other metric of accuracy, variety or catalogue coverage is clearly worse."
     own, other = replace(brief.verdict, key=key).figures
     return (
         f"The largest {'other ' * (brief.verdict.outcome == 'worse')}loss is in "
@@ -54,17 +54,17 @@ def _losing_segments(brief: Brief) -> str:
     clear, unclear, noun = [], [], brief.user_noun
     for name, test in (found for group in brief.segment_tests for found in group.items()):
         if test.verdict == "worse":
-            clear.append(f"{name} ({test.users:,})")
+            clear.append(f"{name} ({counted(test.users, noun)})")
         elif test.value * brief.metric.direction < -ROUNDING:
             unclear.append(name)
     measure = plain_name(brief.study, brief.key)
     sentence = (
-        f"These groups, with their numbers of {noun}s, lose on {measure}: {joined(clear)}."
+        f"These groups get a worse result on {measure}: {joined(clear)}."
         if clear
-        else f"No group of {noun}s clearly loses on {measure}."
+        else f"No group of {noun}s gets a clearly worse result on {measure}."
     )
     if unclear and brief.verdict.outcome != "worse":
-        sentence += f" It is lower, though perhaps by chance, for {joined(unclear)}."
+        sentence += f" The result is worse for {joined(unclear)}, but that could be chance."
     if any(name in sentence for name in brief.segment_tests[0] if not name.startswith("new")):
         sentence += f" Light {noun}s had chosen the fewest items before, and heavy ones the most."
     return sentence

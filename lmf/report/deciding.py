@@ -22,7 +22,7 @@ class Naming:
 
 
 def choice_of(key: str, scoring: Scoring) -> dict[str, Any]:
-    """As it is stored. K and unusual options are part of it: they could be picked later too."""
+    """The stored form. It includes K and any changed options, which also affect the result."""
     metric = METRICS[key]
     options = {name: getattr(scoring, name) for name in metric.options}
     unusual = {name: value for name, value in options.items() if value != getattr(Scoring, name)}
@@ -35,7 +35,7 @@ def _full_name(choice: dict[str, Any]) -> str:
 
 
 def name_metric(study: Study, key: str, scoring: Scoring) -> None:
-    """Put the choice on record, under the number of looks at test so far."""
+    """Store the choice, with the number of times that test results have been viewed so far."""
     looks = str(study.run_store.times_test_was_seen())
     record = study.workspace.recall(_record(study), {}) | {looks: choice_of(key, scoring)}
     study.workspace.remember(_record(study), record)
@@ -52,9 +52,9 @@ def standing_metric(study: Study, on_show: str = "") -> str:
 
 
 def look_at_test(comparison: Comparison, key: str) -> None:
-    """Name the metric, then take one look for every run that stands at this moment.
+    """Store the deciding metric, then count one look at test for all runs that exist now.
 
-    None of them was chosen with test in view, so showing another of them later is no new look.
+    All of them were made before this look, so showing another of them later is not a new look.
     """
     study, runs = comparison.study, list(comparison.runs)
     name_metric(study, key, comparison.scoring)
@@ -65,7 +65,7 @@ def look_at_test(comparison: Comparison, key: str) -> None:
 
 
 def naming(study: Study, candidate: Spec, key: str, scoring: Scoring) -> Naming:
-    """Holds the choice against the one that stood at the candidate's first look."""
+    """Compare this choice with the one stored when the candidate's test results were first seen."""
     look, record = (
         study.run_store.test_looks()[candidate.id],
         study.workspace.recall(_record(study), {}),
@@ -77,11 +77,17 @@ def naming(study: Study, candidate: Spec, key: str, scoring: Scoring) -> Naming:
         return Naming(
             False,
             f"When test figures were first seen, the deciding metric was {then}. It has been "
-            f"changed to {now}, which may flatter the result.",
+            f"changed to {now}, so the result may be too optimistic.",
         )
     if earlier:
-        return Naming(True, f"{now} was named before the candidate's test figures were seen.")
-    return Naming(True, f"{now} decides by default, and was not picked for this result.")
+        return Naming(
+            True,
+            f"{now} was chosen as the deciding metric before the candidate's test figures were "
+            "seen.",
+        )
+    return Naming(
+        True, f"{now} is the default deciding metric. It was not chosen to suit this result."
+    )
 
 
 def _record(study: Study) -> str:

@@ -22,6 +22,7 @@ from lmf.report.words import described
 from lmf.runtime.control import progress
 from lmf.store.files import atomic_write
 from lmf.study.study import Study
+from lmf.study.verdict import outcome_words
 
 _FOLDER = Path(__file__).with_name("templates")
 _TEMPLATES = jinja2.Environment(
@@ -69,12 +70,12 @@ def compose(brief: Brief) -> Report:
 
 
 def to_html(report: Report) -> str:
-    """Whole in itself: it has no script, and asks for nothing."""
+    """A self-contained file: it has no script, and loads nothing else."""
     return _render("report.html", report)
 
 
 def to_slides(report: Report) -> str:
-    """One finding a screen. Its one script turns the pages, and no other may run."""
+    """One finding on each slide. Only the script that changes the slide is allowed to run."""
     script = (_FOLDER / "slides.js").read_text("utf-8")
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     return _render("slides.html", report, script=script, digest=digest)
@@ -82,7 +83,7 @@ def to_slides(report: Report) -> str:
 
 def save(report: Report, path: Path) -> None:
     """If this fails, a file already at `path` stays as it was."""
-    # A command line can hold bytes that are no text.
+    # A command line can contain bytes that are not valid text.
     content = to_html(report).encode(errors="replace")
     with atomic_write(path) as file:
         file.write(content)
@@ -99,6 +100,7 @@ def _render(template: str, report: Report, **more: str) -> str:
         sections=SECTIONS,
         offline=OFFLINE,
         credit=credit_of(study),
+        outcome_words=outcome_words,
         svg=images.to_bare_svg,
         without_flag=without_flag,
     )

@@ -1,4 +1,4 @@
-"""What undermines a result. Page one shows it before the reason."""
+"""Warnings that make a result less reliable. Page one shows them before the reason."""
 
 from lmf.data.notices import data_notices, split_notices
 from lmf.data.split_options import BACKTEST
@@ -6,28 +6,27 @@ from lmf.errors import Message
 from lmf.models.registry import FLOORS
 from lmf.report.brief import Brief
 from lmf.report.deciding import Naming
-from lmf.report.words import looks_words
+from lmf.report.words import TEST_BIAS, looks_words
 from lmf.study.runs import IMPORTED, TRAINED_ON
 from lmf.study.verdict import named, warnings_of
 
 
 def doubts_of(brief: Brief, naming: Naming) -> list[str]:
-    """The gravest first."""
+    """The most serious first."""
     study = brief.study
     doubts: list[str] = [*warnings_of(brief.comparison, brief.pair.runs)]
     if not naming.in_time:
         doubts.append(naming.sentence)
     if study.run_store.times_test_was_seen() > 1:
-        doubts.append(
-            f"{looks_words(study)} Choices made after a look will seem better than they are."
-        )
+        doubts.append(f"{looks_words(study)} {TEST_BIAS}")
     doubts += [*_about_windows(brief), *_about_runs(brief)]
     if study.dataset.is_synthetic:
         doubts.append("This data is synthetic. It describes no real people or products.")
     if study.data.has_times and not study.options.is_timed and study.data.given_test is None:
         sentence = (
-            "The test rows were picked at random, so the models learnt from later events. A "
-            "backtest is closer to real use, and may give another result."
+            "The test rows were picked at random, so the models were trained on some events that "
+            "happened after them. A backtest is closer to real use, and may give a different "
+            "result."
         )
         doubts.append(Message(sentence, f"--split {BACKTEST}"))
     return [*doubts, *data_notices(study.data), *split_notices(study.split)]
@@ -39,7 +38,9 @@ def _about_windows(brief: Brief) -> list[str]:
     if count < 2 or agreeing is None or 2 * agreeing > count:
         return []
     noun = brief.study.options.part_noun
-    return [f"The result holds in only {agreeing} of {count} {noun}s, so it may not last."]
+    return [
+        f"The result holds in only {agreeing} of {count} {noun}s, so it may not hold in the future."
+    ]
 
 
 def _about_runs(brief: Brief) -> list[str]:
@@ -50,12 +51,13 @@ def _about_runs(brief: Brief) -> list[str]:
         elif options.test_parts > 1 and run.spec.params["trained_on"] in TRAINED_ON:
             doubts.append(
                 f"{named(run)} has the same lists in all {options.test_parts} windows, while a "
-                f"model is refreshed for each. They must have been made before {options.cut}."
+                "model is trained again for each window. Those lists must have been made before "
+                f"{options.cut}."
             )
     if brief.reference.spec.model in FLOORS:
         sentence = (
-            f"The comparison is with {named(brief.reference)}, and not with a system that runs "
-            "today. If you have such a system, compare with its lists instead."
+            f"The comparison is with {named(brief.reference)}, which is a simple baseline. If you "
+            "already use a recommender, import its lists and compare with those instead."
         )
         doubts.append(Message(sentence, "--recommendations"))
     return doubts

@@ -1,4 +1,4 @@
-"""Compare's charts, each under a title that states what it found."""
+"""Compare's charts. Each title states the finding, and the caption says what is plotted."""
 
 from dataclasses import replace
 
@@ -38,30 +38,32 @@ def _differences(brief: Brief) -> Figure | None:
         only = next(run for run in comparison.runs if run.name == table["run"][0])
         title = f"{Verdict(comparison, only, reference, brief.key).headline} on {metric}"
     elif set(verdicts) == {WITHHELD}:
-        title = f"No run can be judged fairly against {on}"
+        title = f"No run can be compared fairly with {on}"
     elif ahead:
         title = f"{ahead} of {len(verdicts)} runs {'beats' if ahead == 1 else 'beat'} {on}"
     else:
-        title = f"No run is shown to beat {on}"
+        title = f"No run is clearly better than {on}"
     looks = looks_of(comparison.runs)
     figure = certainty.differences(table, brief.metric, brief.k, reference.name, looks)
-    return replace(figure, title=title, note=f"{figure.note} {brief.metric.advice}")
+    return _retitled(replace(figure, note=f"{figure.note} {brief.metric.advice}"), title)
 
 
 def _windows(brief: Brief) -> Figure | None:
     agreement = brief.verdict.agreement.removesuffix(".")
-    return _by_window(brief, brief.key, agreement) if agreement else None
+    if not agreement:
+        return None
+    return _retitled(_by_window(brief, brief.key), f"{agreement} on {brief.metric.title(brief.k)}")
 
 
 def _money(brief: Brief) -> Figure | None:
     if brief.why_undefined("revenue") or (brief.key == "revenue" and brief.verdict.agreement):
         return None
     own, other = (brief.figure(run, "revenue") for run in brief.pair.runs)
-    finding = f"lists items that the average {brief.user_noun} spent {own} on"
-    return _titled(brief, _by_window(brief, "revenue", ""), finding, other)
+    finding = f"has a matched revenue of {own} per {brief.user_noun}"
+    return _titled(brief, _by_window(brief, "revenue"), finding, other)
 
 
-def _by_window(brief: Brief, key: str, title: str) -> Figure:
+def _by_window(brief: Brief, key: str) -> Figure:
     """A single test part has one mark for each run."""
     pair, metric, looks = brief.pair, METRICS[key], looks_of(brief.pair.runs)
     if len(pair.folds) > 1:
@@ -69,7 +71,7 @@ def _by_window(brief: Brief, key: str, title: str) -> Figure:
         figure = certainty.by_window(pair.by_window(key), metric, brief.k, noun, looks)
     else:
         figure = certainty.estimates(pair.estimates([key]), metric, brief.k, looks)
-    return replace(figure, title=title, note=f"{metric.meaning} {figure.note}")
+    return replace(figure, note=f"{metric.meaning} {figure.note}")
 
 
 def _ratings(brief: Brief) -> Figure | None:
@@ -81,7 +83,7 @@ def _ratings(brief: Brief) -> Figure | None:
     noun = value_noun(brief.study)
     which = f"{'rated' if noun == 'rating' else f'whose {noun} is'} {top['label'].iloc[0]}"
     figure = ratings.hit_rate_by_rating(table, noun, looks_of(brief.pair.runs))
-    return _titled(brief, figure, f"finds {own} of the items {which}", other)
+    return _titled(brief, figure, f"has a hit rate (rHR) of {own} on items {which}", other)
 
 
 def _gain(brief: Brief) -> Figure | None:
@@ -89,22 +91,22 @@ def _gain(brief: Brief) -> Figure | None:
         return None
     table = brief.pair.breakdown(breakdowns.mean_gain_by_position)
     own, ideal = (brief.figure(brief.candidate, key) for key in ("dcg", "idcg"))
-    # Under a far higher ideal, the runs' lines would lie on one another along the floor.
+    # If the ideal is much higher, the runs' lines would overlap at the bottom of the chart.
     is_near = table["dcg"].max() >= table["idcg"].max() / 2
     figure = gains.mean_gain(table, looks_of(brief.pair.runs), with_ideal=is_near)
-    finding = f"collects a DCG of {own} out of an ideal {ideal}"
+    finding = f"has a DCG of {own} out of an ideal {ideal}"
     return _titled(brief, figure, finding, brief.figure(brief.reference, "dcg"))
 
 
 def _coverage(brief: Brief) -> Figure | None:
     share = brief.figure(brief.candidate, "item_coverage")
-    return _trade_off(brief, "item_coverage", f"shows {share} of the catalogue")
+    return _trade_off(brief, "item_coverage", f"has an item coverage of {share}")
 
 
 def _novelty(brief: Brief) -> Figure | None:
     test = brief.difference("novelty")
     how = {"better": "less", "worse": "more"}.get(test.verdict if test else "")
-    opening = f"lists {how} familiar items: novelty" if how else "has a novelty of"
+    opening = f"lists {how} popular items: its novelty is" if how else "has a novelty of"
     return _trade_off(brief, "novelty", f"{opening} {brief.figure(brief.candidate, 'novelty')}")
 
 
@@ -122,4 +124,8 @@ def _trade_off(brief: Brief, key: str, finding: str) -> Figure | None:
 
 def _titled(brief: Brief, figure: Figure, finding: str, other: str) -> Figure:
     against = f"against {other} for {named(brief.reference)}"
-    return replace(figure, title=f"{named(brief.candidate)} {finding}, {against}")
+    return _retitled(figure, f"{named(brief.candidate)} {finding}, {against}")
+
+
+def _retitled(figure: Figure, finding: str) -> Figure:
+    return replace(figure, title=finding, note=f"{figure.title}. {figure.note}")

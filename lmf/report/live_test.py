@@ -71,7 +71,7 @@ def live_test_of(brief: Brief) -> LiveTest | None:
 
 
 def _cases(found: Measured) -> np.ndarray:
-    """Each user's departure from the figure, in each window. That of a ratio is linearised."""
+    """Each user's deviation from the mean, in each window. For a ratio, it is linearised."""
     tallies = [one.tally for one in found.windows or [found] if one.tally]
     top = np.concatenate([tally.numerator[tally.counted] for tally in tallies])
     bottom = np.concatenate([tally.denominator[tally.counted] for tally in tallies])
@@ -90,15 +90,15 @@ def _active_users(fold: Fold) -> int:
 def live_test_words(brief: Brief, plan: LiveTest | None) -> list[str]:
     noun = brief.user_noun
     if plan is None:
-        return ["This data says too little to work out the size of a live test."]
+        return ["There is not enough data to estimate the size of a live test."]
     opening = {
-        "better": "The test needs",
-        "worse": "No live test is advised. To confirm the loss all the same, one would need",
-    }.get(brief.verdict.outcome, "A live test could settle it with")
+        "better": "A live A/B test needs",
+        "worse": "No live test is advised. To confirm the loss, a test would need",
+    }.get(brief.verdict.outcome, "To show which is better, a live A/B test needs")
     size = f"{opening} {plan.users_per_arm:,} {noun}s in each of two groups"
     data = brief.study.data
     if plan.days:
-        size += f", and about {plan.days:,} days with as many visits as in this data."
+        size += f". With as many visits as in this data, that takes about {plan.days:,} days."
     elif data.has_times:
         days = counted(int(data.log.span[1] // DAY - data.log.span[0] // DAY) + 1, "day")
         size += (
@@ -106,7 +106,7 @@ def live_test_words(brief: Brief, plan: LiveTest | None) -> list[str]:
             f"more {noun}s."
         )
     else:
-        size += ". The data has no dates, so the days that this takes are not known."
+        size += ". The data has no dates, so the length of the test cannot be estimated."
     gap = brief.metric.format_change(plan.difference).removeprefix("+")
     assumptions = (
         f"That gives an {POWER:.0%} chance (power) of finding a gap of {gap} in "
@@ -117,6 +117,6 @@ def live_test_words(brief: Brief, plan: LiveTest | None) -> list[str]:
         assumptions += f" The test lasts at least one window of {counted(horizon, 'day')}."
     return [
         size,
-        f"{assumptions} Live gaps are often smaller: half the gap needs four times the {noun}s. "
-        "Showing a change in total sales usually needs far more.",
+        f"{assumptions} Live gaps are often smaller, and half the gap needs four times as many "
+        f"{noun}s. A test of total sales usually needs far more {noun}s.",
     ]

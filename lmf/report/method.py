@@ -1,4 +1,4 @@
-"""What the figures cannot say, and how they were made."""
+"""The report's last section: the limits of the results, and how they were computed."""
 
 import platform
 from dataclasses import dataclass
@@ -16,6 +16,7 @@ from lmf.models.registry import FLOORS
 from lmf.report.brief import Brief
 from lmf.report.scorecard import Cell, cell_of
 from lmf.report.words import (
+    TEST_BIAS,
     counted,
     joined,
     looks_words,
@@ -31,12 +32,13 @@ from lmf.study.verdict import named
 from lmf.version import VERSION
 
 OFFLINE = (
-    "These are offline figures: they show how well past choices are predicted. They promise no "
-    "revenue, clicks or satisfaction. Only a live test can show those."
+    "These are offline results: they show how well past choices are predicted. They do not "
+    "guarantee revenue, clicks or satisfaction. Only a live test can measure those."
 )
 _UNSEEN = (
-    "An item that a user never chose counts as a miss, though they may never have seen it. "
-    "That favours popular items, and whatever system was live when the data was logged."
+    "A recommended item that the user did not choose counts as a miss, although the user may never "
+    "have seen it. That favours popular items, and the system that was in use when the data was "
+    "logged."
 )
 _LIBRARIES = ("numpy", "scipy", "numba", "implicit", "optuna")
 
@@ -61,16 +63,17 @@ class Method:
 def method_of(brief: Brief) -> Method:
     study = brief.comparison.study
     tested = len(brief.comparison.differences(brief.key, brief.reference))
-    corrected = f" Holm's correction allows for the {tested} runs tested." * (tested > 1)
-    among = "all items" if study.options.counts_repeats else "all that a user has not had"
+    corrected = f" Holm's correction adjusts for testing {tested} runs." * (tested > 1)
+    among = "all items" if study.options.counts_repeats else "all items that are new to the user"
     facts = {
         "Data": _data(study),
         "Rows dropped": _dropped(study),
         "Split": _split(study),
         "Scoring": f"Lists hold {counted(brief.k, 'item')}, ranked among {among}. "
         f"{_options(brief)}",
-        "Certainty": f"Intervals are 95%, from {RESAMPLES:,} resamples of the users. Each run is "
-        f"tested against {named(brief.reference)} on the same users.{corrected}",
+        "Statistics": f"The 95% confidence intervals come from {RESAMPLES:,} bootstrap resamples "
+        "of the users. "
+        f"Each run is tested against {named(brief.reference)} on the same users.{corrected}",
         "Versions": _versions(),
     }
     return Method(_limits(brief), facts, [_entrant(brief, run) for run in brief.comparison.runs])
@@ -84,10 +87,13 @@ def credit_of(study: Study) -> str:
 def _limits(brief: Brief) -> list[str]:
     study, candidate = brief.comparison.study, brief.candidate
     looks = study.run_store.times_test_was_seen()
-    warning = " Choices made after a look will seem better than they are." * (looks > 1)
+    warning = f" {TEST_BIAS}" * (looks > 1)
     limits = [OFFLINE, _UNSEEN, looks_words(study) + warning]
     if study.method not in ("time", BACKTEST) and study.data.given_test is None:
-        limits.append("The split is not a cut in time, so models may learn from later events.")
+        limits.append(
+            "The split ignores time, so a model may be trained on events that happened after the "
+            "test events."
+        )
     if study.leaks:
         limits.append(LEAK)
     if study.options.folds > 1:
@@ -100,7 +106,7 @@ def _limits(brief: Brief) -> list[str]:
         limits.append(f"Item rules apply to every run's lists: {study.rules.words}.")
     tunable = [run for run in brief.comparison.runs if run.spec.model not in (*FLOORS, IMPORTED)]
     if neglected := [named(run) for run in tunable if run.trials < candidate.trials]:
-        limits.append(f"{named(candidate)} was tuned harder than {joined(neglected)}.")
+        limits.append(f"{named(candidate)} was tuned with more trials than {joined(neglected)}.")
     if all(run.spec.model in FLOORS for run in brief.comparison.runs if run != candidate):
         limits.append("No tuned baseline is in this report, and a simpler model may do as well.")
     for run in brief.comparison.runs:
@@ -117,33 +123,37 @@ def _departures(brief: Brief) -> list[str]:
         return []
     if departures := run.spec.make_model().departures():
         return [
-            f"{named(run)} departs from the LMF paper (Johnson, 2014): {'; '.join(departures)}."
+            f"{named(run)} differs from the LMF paper (Johnson, 2014): {'; '.join(departures)}."
         ]
-    return [f"{named(run)} is the model of the LMF paper (Johnson, 2014), with no departure."]
+    return [f"{named(run)} is the model of the LMF paper (Johnson, 2014), with no changes."]
 
 
 def _data(study: Study) -> str:
     data = study.data
     return (
-        f"{study.dataset.name}: {counted(len(data), 'pair')} of {counted(data.n_users, 'user')} "
-        f"and {counted(data.n_items, 'item')}."
+        f"{study.dataset.name}: {counted(len(data), 'user-item pair')}, from "
+        f"{counted(data.n_users, 'user')} and {counted(data.n_items, 'item')}."
     )
 
 
 def _dropped(study: Study) -> str:
-    """Reasons and counts alone: the examples would give users' ids away."""
+    """Reasons and counts alone: the examples would reveal users' ids."""
     sentences = []
     for account in filter(None, (study.dataset.summary, study.dataset.summary.get("test"))):
         steps = account["funnel"]["steps"]
         reasons = "; ".join(f"{step['reason']}: {step['rows']:,}" for step in steps)
         rows = f"{counted(account['funnel']['rows'], 'row')} in {account['name']}"
-        sentences.append(f"Of {rows}, {reasons}." if steps else f"None of the {rows}.")
+        sentences.append(
+            f"Of {rows}, these were dropped or merged: {reasons}."
+            if steps
+            else f"None of the {rows}."
+        )
     return " ".join(sentences)
 
 
 def _split(study: Study) -> str:
     folds, options = study.folds("test"), study.options
-    given = "A separate file is the test part, and validation is carved from the other."
+    given = "The test set is a separate file. The validation set is taken from the main file."
     how = METHODS[study.method] if study.data.given_test is None else given
     sizes = joined([f"{size:,} for {part}" for part, size in study.split.sizes.items()])
     fitting = "Models are tuned on validation, then fitted again on train and validation."
@@ -158,12 +168,13 @@ def _split(study: Study) -> str:
             f"Validation is {period_words(study.folds('validation'))}."
         )
     else:
-        how += f" Seed {study.seed}."
+        how += f" The random seed is {study.seed}."
     if options.by_rows:
         how += f" {repeats_words(folds)} {new_users_words(folds)}"
     return (
-        f"{how} Pairs: {sizes}. {fitting} Users judged: {judged_users(folds):,}. Test pairs that "
-        f"no run can list, which count as misses: {sum(fold.cold_pairs for fold in folds):,}."
+        f"{how} The numbers of user-item pairs are {sizes}. {fitting} The evaluation covers "
+        f"{counted(judged_users(folds), 'user')}. Test pairs that no run can recommend (cold "
+        f"start) count as misses, and there are {sum(fold.cold_pairs for fold in folds):,} of them."
     )
 
 
@@ -172,14 +183,14 @@ def _options(brief: Brief) -> str:
     rated = brief.comparison.study.data.rating is not None
     threshold = f" The cHR threshold is {scoring.threshold:g}, on the {value_noun(brief.study)}."
     return (
-        f"Gain is {scoring.gain}, similarity is by {scoring.similarity} and novelty is in "
-        f"{scoring.novelty}." + threshold * rated
+        f"DCG uses {scoring.gain} gain, item similarity is based on {scoring.similarity}, and "
+        f"novelty is measured in {scoring.novelty}." + threshold * rated
     )
 
 
 def _entrant(brief: Brief, run: Run) -> Entrant:
     comparison, spec = brief.comparison, run.spec
-    effort = f"Best of {counted(run.trials, 'trial')}" if run.trials else "No search"
+    effort = f"Best of {counted(run.trials, 'trial')}" if run.trials else "Not tuned"
     effort = "Nothing to tune" if spec.model in FLOORS else effort
     return Entrant(
         run.name,

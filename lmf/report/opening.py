@@ -13,12 +13,12 @@ from lmf.report.doubts import doubts_of
 from lmf.report.live_test import LiveTest, live_test_of, live_test_words
 from lmf.report.reason import Reason, reason_of
 from lmf.study.runs import IMPORTED, Run
-from lmf.study.verdict import WITHHELD
+from lmf.study.verdict import WITHHELD, outcome_words
 
 SHEET_LETTERS = 1700
 
 Decision = Literal["keep", "test", "undecided", "withheld"]
-# Offline figures never justify a replacement, so the best that a candidate earns is a live test.
+# Offline figures never justify a replacement, so the best decision for a candidate is a live test.
 _DECISIONS: dict[str, Decision] = {"better": "test", "worse": "keep", WITHHELD: "withheld"}
 _ACTIONS: dict[Decision, tuple[str, str]] = {
     "test": (
@@ -34,8 +34,8 @@ _ACTIONS: dict[Decision, tuple[str, str]] = {
     ),
     "withheld": (
         "Make the comparison fair before you decide",
-        "The faults below could reverse the result, so this report gives no verdict on {candidate} "
-        "against {reference}. Change nothing for now.",
+        "The problems below could reverse the result, so this report does not choose between "
+        "{candidate} and {reference}. Change nothing for now.",
     ),
 }
 
@@ -69,11 +69,11 @@ class Opening:
     @property
     def badge(self) -> str:
         is_clear = self.outcome in ("better", "worse")
-        return f"the candidate is {self.outcome}" if is_clear else self.outcome
+        return f"the candidate is {self.outcome}" if is_clear else outcome_words(self.outcome)
 
     @property
     def print_fit(self) -> float:
-        """A factor. Type shrinks as the text grows, so that it stays on one sheet."""
+        """A factor for the font size, so that a longer text still prints on one sheet."""
         return round(min(1, (SHEET_LETTERS / len(" ".join(self.sentences))) ** 0.5), 2)
 
     @property

@@ -1,4 +1,4 @@
-"""Who gains and who loses: by segment, and three users chosen by rule."""
+"""Results by user: wins and losses, segments, and three example users chosen by a rule."""
 
 from dataclasses import dataclass, replace
 
@@ -13,9 +13,14 @@ from lmf.metrics.certainty import ROUNDING, Difference
 from lmf.report.brief import Brief
 from lmf.report.words import counted, joined
 from lmf.study.runs import Run
-from lmf.study.verdict import WITHHELD, named
+from lmf.study.verdict import UNTESTED, WITHHELD, named
 
 LONGEST_LIST, HISTORY_SHOWN, LONGEST_TITLE, GROUPS_NAMED = 10, 3, 200, 3
+_SEGMENT_WORDS = {
+    "too close to call": "not clearly different",
+    "too few users": UNTESTED,
+    WITHHELD: UNTESTED,
+}
 
 
 @dataclass(frozen=True)
@@ -53,31 +58,35 @@ def people_of(brief: Brief) -> People | None:
     table = comparison.difference_table(brief.key, brief.reference)
     outcomes = replace(
         certainty.wins_and_losses(table[table["run"] == brief.candidate.name], metric),
-        title=f"Of {counted(test.users, brief.user_noun)}, {test.wins:,} gain, {test.ties:,} see "
-        f"no change and {test.losses:,} lose",
-        note=f"Each user's {metric.title(brief.k)}, against theirs with {named(brief.reference)}. "
-        "From the left: win, tie, lose.",
+        title=f"Of {counted(test.users, brief.user_noun)}, {test.wins:,} get a better "
+        f"{metric.title(brief.k)}, {test.ties:,} the same and {test.losses:,} a worse one",
+        note=f"Each user's {metric.title(brief.k)} is compared with the same user's value for "
+        f"{named(brief.reference)}. From the left, the parts are better, same and worse.",
     )
     latest = replace(brief, comparison=comparison.in_window())
     own, other = (latest.comparison.measured(run, brief.key).tally for run in brief.pair.runs)
     gains = (own.per_user - other.per_user) * metric.direction if own and other else np.empty(0)
     chosen = [] if np.isnan(gains).all() else choose_users(gains)
     examples = [_example(latest, *user) for user in chosen]
-    cut = f" The first {LONGEST_LIST} of {brief.k} places are shown." * (brief.k > LONGEST_LIST)
-    key = f"✓ marks an item that the user went on to choose.{cut}"
+    cut = f" The first {LONGEST_LIST} of {brief.k} items are shown." * (brief.k > LONGEST_LIST)
+    key = f"✓ marks an item that the user later chose.{cut}"
     if len(comparison.folds) > 1:
         key += f" These lists are from the last {comparison.study.options.part_noun}."
     return People(outcomes, _by_segment(brief), examples, key)
 
 
 def choose_users(gains: NDArray[np.float64]) -> list[tuple[str, str, int]]:
-    """A heading, a rule and a row each. Middles and not extremes, which would flatter or alarm."""
-    chosen = [("A typical user", "The change nearest the mean.", users.typical(gains))]
-    for heading, verb, side in (("An improved user", "gain", 1), ("A worsened user", "lose", -1)):
+    """A heading, a rule and a row for each. Medians are used, because extremes would mislead."""
+    rule = "This user's change is the nearest to the mean change."
+    chosen = [("A typical user", rule, users.typical(gains))]
+    for heading, word, side in (
+        ("A user with a better list", "gain", 1),
+        ("A user with a worse list", "loss", -1),
+    ):
         rows = np.flatnonzero(gains * side > ROUNDING)
         if len(rows):
             rising = rows[np.argsort(gains[rows] * side, kind="stable")]
-            rule = f"The median of those who {verb}."
+            rule = f"Among the users with a {word}, this user has the median {word}."
             chosen.append((heading, rule, int(rising[(len(rows) - 1) // 2])))
     return chosen
 
@@ -85,10 +94,13 @@ def choose_users(gains: NDArray[np.float64]) -> list[tuple[str, str, int]]:
 def _by_segment(brief: Brief) -> list[Figure]:
     folds, noun = brief.comparison.folds, brief.user_noun
     by_activity, by_column = brief.segment_tests
-    thirds = f"Light, medium and heavy are thirds of the returning {noun}s, by their past items."
+    thirds = (
+        f"{noun.capitalize()}s with a history are divided into thirds (light, medium and heavy) by "
+        "their number of past items."
+    )
     figures = [_segments(brief, segments.user_segments(*folds), by_activity, thirds)]
     if by_column:
-        note = f"Groups are by {brief.segment_column}."
+        note = f"{noun.capitalize()}s are grouped by {brief.segment_column}."
         figures.append(_segments(brief, segments.column_segments(*folds), by_column, note))
     return figures
 
@@ -98,17 +110,18 @@ def _segments(
 ) -> Figure:
     by_outcome: dict[str, list[str]] = {}
     for name, test in tests.items():
-        outcome = "untested" if test.verdict in ("too few users", WITHHELD) else test.verdict
+        outcome = _SEGMENT_WORDS.get(test.verdict, test.verdict)
         by_outcome.setdefault(outcome, []).append(name)
     findings = [
         f"{outcome} for {joined(names) if len(names) <= GROUPS_NAMED else f'{len(names)} groups'}"
         for outcome, names in by_outcome.items()
     ]
+    title = brief.metric.title(brief.k)
     return certainty.by_segment(
         brief.pair.by_user_segment(brief.key, parts),
-        replace(brief.metric, label=brief.metric.title(brief.k)),
-        f"{named(brief.candidate)} is {'; '.join(findings) or 'untested by segment'}",
-        f"{note} Bars are 95% intervals.",
+        replace(brief.metric, label=title),
+        f"On {title}, {named(brief.candidate)} is {'; '.join(findings) or 'not tested by segment'}",
+        f"{note} {certainty.INTERVALS}",
         looks_of(brief.pair.runs),
     )
 

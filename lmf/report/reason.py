@@ -14,7 +14,7 @@ from lmf.report.costs import largest_loss
 from lmf.report.words import change_interval, counted, meaning_of, plain_name
 from lmf.study.verdict import Verdict, named
 
-# Those that may tell another story than the deciding metric, the plainest first.
+# Metrics that may disagree with the deciding metric. The easiest to understand come first.
 SECOND_OPINIONS = ("revenue", "hr", "precision", "recall", "ndcg", "recall_new", "recall_repeat")
 
 
@@ -25,7 +25,7 @@ class Bar:
     name: str
     colour: str
     share: float
-    """Of the longer bar."""
+    """Its length, as a share of the longer bar."""
     figure: str
 
 
@@ -68,7 +68,7 @@ def reason_of(brief: Brief) -> Reason:
 
 
 def _dissent(brief: Brief) -> Verdict | None:
-    """A clear verdict on another metric that is not the deciding metric's."""
+    """A clear verdict on another metric that differs from the verdict on the deciding metric."""
     others = (replace(brief.verdict, key=key) for key in SECOND_OPINIONS)
     opposed = {"better", "worse"} - {brief.verdict.outcome}
     return next((other for other in others if other.outcome in opposed), None)
@@ -108,7 +108,10 @@ def _certainty(brief: Brief, test: Difference | None) -> str:
     figures = f"{title}{lower} is {own} for {named(brief.candidate)} and {other} for {reference}."
     if test.verdict == "too few users":
         users = counted(test.users, brief.user_noun)
-        return f"{figures} That is from {users}, and a verdict needs {FEWEST_USERS}."
+        return (
+            f"{figures} These values come from {users}, and a significance test needs at least "
+            f"{FEWEST_USERS}."
+        )
     chance = "is unlikely to be chance"
     if test.verdict == "too close to call":
         chance = "could be chance"
@@ -121,7 +124,7 @@ def _certainty(brief: Brief, test: Difference | None) -> str:
             )
     return (
         f"{figures} The difference is {metric.format_change(test.value)} "
-        f"(95% interval {change_interval(metric, test)}), which {chance}."
+        f"(95% confidence interval {change_interval(metric, test)}), which {chance}."
     )
 
 
@@ -161,7 +164,7 @@ def _disagreement(brief: Brief) -> str:
     # The cost gives the figures of the largest loss.
     figures = f", with {first} against {second}" * (other.key != largest_loss(brief))
     return (
-        f"Another measure disagrees: {named(runs[0])} is ahead on "
+        f"Another metric disagrees: {named(runs[0])} is ahead on "
         f"{plain_name(brief.study, other.key)} ({METRICS[other.key].title(brief.k)}){figures}."
     )
 

@@ -1,4 +1,4 @@
-"""The candidate beside the run to beat, question by question."""
+"""The scorecard: the candidate beside the run to beat, for each group of metrics."""
 
 from dataclasses import dataclass
 from math import isnan
@@ -73,7 +73,7 @@ def _row(brief: Brief, metric: Metric) -> Row:
         gap = own.value - other.value
         change = Cell(metric.format_change(gap), UNTESTED)
         leaning = "ahead" if gap * metric.direction > 0 else "behind"
-        leaning = "level" if abs(gap) <= ROUNDING else leaning
+        leaning = "equal" if abs(gap) <= ROUNDING else leaning
         outcome = leaning if metric.direction else ""
         outcome = WITHHELD if brief.is_unfair(metric.key) else outcome
     else:

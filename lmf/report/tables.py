@@ -31,7 +31,7 @@ def per_user_csv(comparison: Comparison) -> bytes:
 
 
 def recommendations_csv(comparison: Comparison) -> bytes:
-    """The top K lists that were judged, with titles where the data has them."""
+    """The top K lists that were evaluated, with titles where the data has them."""
     data, k = comparison.fold.data, comparison.scoring.k
     table = comparison.each_window(
         lambda one: one.breakdown(lambda top_k: recommendations(top_k.rankings, k))
@@ -51,7 +51,7 @@ def metrics_markdown(comparison: Comparison) -> str:
         rows.append([f"{metric.title(comparison.scoring.k)} {metric.arrow}".strip(), *texts])
     table = "".join(f"| {' | '.join(row)} |\n" for row in rows)
     about = f"{comparison.stage.capitalize()} figures on {_literal(comparison.study.dataset.name)}"
-    notes = [f"{about}, with 95% intervals."]
+    notes = [f"{about}, with 95% confidence intervals."]
     if comparison.study.data.rating is not None:
         notes.append(f"The cHR threshold is {comparison.scoring.threshold:g}.")
     notes += [_literal(without_flag(warning)) for warning in warnings_of(comparison, runs)]

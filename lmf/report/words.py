@@ -1,4 +1,4 @@
-"""Turns of phrase that the report's sections share."""
+"""Phrases that the report's sections and the pages share."""
 
 import re
 from collections.abc import Sequence
@@ -12,7 +12,8 @@ from lmf.metrics.registry import METRICS, Metric
 from lmf.metrics.scoring import Scoring
 from lmf.study.study import Study
 
-# For readers who know no metrics. Any other goes by its label.
+TEST_BIAS = "If you choose settings after seeing test results, those results are too optimistic."
+# Names for readers who do not know the metrics. Any other metric is called by its label.
 _PLAIN_NAMES = {
     "ndcg": "list quality",
     "precision": "the share of listed items that were then chosen",
@@ -78,7 +79,9 @@ def counted(count: int, noun: str) -> str:
 def looks_words(study: Study) -> str:
     times = study.run_store.times_test_was_seen()
     often = {1: "once", 2: "twice"}.get(times, f"{times} times")
-    return f"Test has been looked at {often}." if times else "Test has not been looked at."
+    return (
+        f"Test results have been viewed {often}." if times else "Test results have not been viewed."
+    )
 
 
 def described(study: Study, noun: str = "user") -> str:
@@ -100,17 +103,17 @@ def split_words(study: Study) -> str:
         words = f"backtest of {period_words(study.folds('test'))}"
     if options.by_rows:
         words += ", repeats count" if options.counts_repeats else ", repeats excluded"
-    return words + " from version 1.0, which leaks" * study.leaks
+    return words + " from version 1.0, with a data leak" * study.leaks
 
 
 def repeats_words(folds: Sequence[Fold]) -> str:
     fate = "they count" if folds[0].counts_repeats else "they are excluded"
-    return f"Repeats are {repeat_share(folds):.0%} of the relevant pairs, and {fate}."
+    return f"Repeats are {repeat_share(folds):.0%} of the pairs in this period, and {fate}."
 
 
 def new_users_words(folds: Sequence[Fold]) -> str:
     fate = "get the recent bestsellers" if folds[0].has_fallback else "score 0"
-    return f"New users are {new_user_share(folds):.0%} of those judged, and they {fate}."
+    return f"New users are {new_user_share(folds):.0%} of the evaluated users, and they {fate}."
 
 
 def joined(parts: Sequence[str]) -> str:

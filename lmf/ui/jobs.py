@@ -18,7 +18,7 @@ from lmf.ui.text import literal, show_error
 PATIENCE_SECONDS = 0.25
 REDRAW_SECONDS = 0.2
 POLL_SECONDS = 1.0
-# Drawing takes cores from a job, so once it has shown that it is alive, it is drawn less often.
+# Drawing takes cores from a job, so after its first seconds a job is drawn less often.
 YOUNG_SECONDS, SLOW_POLL_SECONDS = 2.5, 2.5
 _SHOWN, _HELD = "jobs on show", "redraws held"
 
@@ -29,7 +29,7 @@ def hold_redraws() -> None:
 
 
 def redraw() -> None:
-    """For news from a job."""
+    """Draw the page again to show a job's new state."""
     if not st.session_state.get(_HELD):
         st.rerun()
 

@@ -1,11 +1,11 @@
-"""Getting a comparison's figures made. Those on test take a deliberate click, which is counted."""
+"""Computing a comparison's results. Test results need a click, and each such look is counted."""
 
 import streamlit as st
 
 from lmf.data.fold_facts import judged_users
 from lmf.models.registry import FLOORS
 from lmf.report import deciding
-from lmf.report.words import joined, looks_words, new_users_words, repeats_words
+from lmf.report.words import TEST_BIAS, joined, looks_words, new_users_words, repeats_words
 from lmf.study.comparison import Comparison
 from lmf.study.own_runs import failure_of, sparing_the_others
 from lmf.study.runs import Run
@@ -15,17 +15,10 @@ from lmf.ui.metric_table import show_metric_table
 from lmf.ui.text import literal
 from lmf.ui.widgets import action, applicable, stage_words
 
-KEYS: tuple[str, ...] = (
-    "ndcg",
-    "precision",
-    "recall",
-    "recall_repeat",
-    "recall_new",
-    "hr",
-    "revenue",
-    "mpr",
+KEYS = (
+    *("ndcg", "precision", "recall", "recall_repeat", "recall_new", "hr", "revenue", "mpr"),
+    *("item_coverage", "diversity", "novelty"),
 )
-KEYS += ("item_coverage", "diversity", "novelty")
 
 
 def may_see_test(comparison: Comparison, metric_on_show: str = "") -> bool:
@@ -38,14 +31,10 @@ def may_see_test(comparison: Comparison, metric_on_show: str = "") -> bool:
     if seen and all(run.spec.model in FLOORS for run in unseen):  # They have nothing to tune.
         study.run_store.add_to_last_look(run.spec.id for run in unseen)
         return True
-    st.caption(
-        "Test is for the final choice. Settings picked after a look at it will seem better than "
-        f"they are. {looks_words(study)}"
-    )
+    st.caption(f"Use the test set only for your final choice. {TEST_BIAS} {looks_words(study)}")
     if seen:
-        st.caption(
-            literal(f"This would be a first look for {joined([run.name for run in unseen])}.")
-        )
+        names = joined([run.name for run in unseen])
+        st.caption(literal(f"You have not yet seen the test results of {names}."))
     key = deciding.standing_metric(study, metric_on_show)
     subject = " ".join([key, *(run.spec.id for run in unseen)])
     look = action("look at test", subject, lambda: deciding.look_at_test(comparison, key))
@@ -55,7 +44,7 @@ def may_see_test(comparison: Comparison, metric_on_show: str = "") -> bool:
 
 def finished(comparison: Comparison) -> bool:
     """Fit whatever the comparison lacks, with progress and Stop."""
-    place = st.container()  # Always there: what follows would else shift, and lose what is typed.
+    place = st.container()  # Always drawn, or the widgets below would move and lose their text.
     if not comparison.unfinished():
         return True
     key = f"finish {comparison.stage} {[run.spec.id for run in comparison.runs]}"
@@ -71,15 +60,15 @@ def finished(comparison: Comparison) -> bool:
 def show_test_figures(study: Study, run: Run) -> None:
     comparison = Comparison(study, [run, *study.floors()], "test", session.scoring())
     if may_see_test(comparison) and finished(comparison):
-        refit = "They come from a refit on train and validation."
+        refit = "The model was fitted again on train and validation together."
         if len(comparison.folds) > 1:
-            refit = f"Each {study.options.part_noun} has its own fit."
+            refit = f"The model was fitted again for each {study.options.part_noun}."
         st.caption(f"{stage_words(study, 'test')}. {refit} {looks_words(study)}")
         show_metric_table(comparison, applicable(study, KEYS))
 
 
 def measure_in_background(comparison: Comparison) -> None:
-    """In the background: the page is drawn again when they are in."""
+    """Measure churn and responsiveness. The page is drawn again when they are ready."""
     if comparison.without_reactions():
         # One job at a time: runs that join meanwhile are measured when it has ended.
         key = f"reactions {comparison.study.id} {comparison.stage}"
@@ -94,8 +83,8 @@ def audience_words(comparison: Comparison) -> str:
     judged = judged_users(comparison.folds)
     # Where rows are split, each window has other users, so there is no one total.
     skipped = 0 if comparison.study.options.by_rows else len(comparison.fold.audience) - judged
-    rest = f", and {skipped:,} have nothing held out" if skipped else ""
-    return f"{judged:,} users are judged{rest}."
+    rest = f", and {skipped:,} are skipped because they have no held-out items" if skipped else ""
+    return f"{judged:,} users are evaluated{rest}."
 
 
 def period_and_rules(comparison: Comparison) -> str:

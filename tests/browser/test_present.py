@@ -63,7 +63,7 @@ def test_import_constrain_and_open_the_report_offline(study, server, browser, pa
     page.get_by_text("Trade-offs").click()
     page.get_by_label("At least (%)").fill(str(bound))
     page.keyboard.press("Enter")
-    expect(page.get_by_text("within the bound")).to_contain_text(
+    expect(page.get_by_text("that meet the constraint")).to_contain_text(
         f"NDCG@10 {ndcg:.3f} with Item coverage {coverage:.1%}"
     )
     page.get_by_label("Name this run").fill("Wide, and good")
@@ -71,7 +71,7 @@ def test_import_constrain_and_open_the_report_offline(study, server, browser, pa
 
     go_to(page, "Report")
     assert study.run_store.times_test_was_seen() == 0
-    expect(page.get_by_text("will judge")).to_contain_text(f"against {NAME}")
+    expect(page.get_by_text("will compare")).to_contain_text(f"with {NAME}")
     page.get_by_role("combobox", name="Candidate").click()
     page.get_by_role("option", name="Wide, and good").click()
     settle(page)
@@ -87,7 +87,7 @@ def test_import_constrain_and_open_the_report_offline(study, server, browser, pa
     assert sent.read_text("utf-8") == page.locator("iframe").get_attribute("srcdoc")
 
     press(page, "Present")
-    expect(frame.get_by_text("Arrow keys turn the page")).to_be_in_viewport()
+    expect(frame.get_by_text("Press the arrow keys")).to_be_in_viewport()
     expect(frame.locator("section").first).to_have_attribute("data-page", "1 / 20")
     page.keyboard.press("ArrowRight")
     expect(frame.get_by_role("heading", name=headline)).to_be_in_viewport()
@@ -100,7 +100,7 @@ def test_import_constrain_and_open_the_report_offline(study, server, browser, pa
     phone.goto(sent.as_uri())
     expect(phone.get_by_role("heading", name=headline)).to_be_in_viewport()
     expect(phone.get_by_text(NOTES)).to_be_visible()
-    expect(phone.get_by_text("Test has been looked at once")).to_be_visible()
+    expect(phone.get_by_text("Test results have been viewed once")).to_be_visible()
     expect(phone.locator("figure svg:visible")).to_have_count(7)
     expect(phone.locator("script, img, link, a")).to_have_count(0)
     assert phone.evaluate("document.documentElement.scrollWidth") == 390

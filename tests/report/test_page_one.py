@@ -31,14 +31,14 @@ def test_money_dates_windows_and_a_segment_that_loses(workspace):
         "The period tested is 1 Sep – 30 Oct 2024, in 2 windows of 30 days. "
         "New is better in 2 of 2 windows."
     )
-    assert found.costs[1].endswith("region “South” (20).")
+    assert found.costs[1].endswith("region “South” (20 customers).")
     # Both variances are 2/9 × 120/119, so 7.849 × 0.448 / (1/3)² + 0.96 is 32.6.
     assert (found.live_test.users_per_arm, found.live_test.days) == (33, None)
     assert "This data has only 60 customers" in found.live_test_words[0]
 
     assert {"windows", "money"} <= set(report.findings)
     assert report.people.by_segment[1].title == (
-        "New is better for region “North”; worse for region “South”"
+        "On HR@10, New is better for region “North”; worse for region “South”"
     )
     page, slides = Page(to_html(report)), Page(to_slides(report))
     assert not re.search(r"\brat(ed|ing)", " ".join([page.text, *page.drawn]))
@@ -95,7 +95,7 @@ def test_headline_badge_sentence_bars_and_interval_agree(shop, own, other, key):
     badges = re.findall(r'class="badge[^>]*>(.*?)<', html)
     if action == "Make the comparison fair before you decide":
         assert own[3] != other[3]
-        assert not badges and "better" not in text.replace("seem better", "")
+        assert not badges and "better" not in text
         return
     worth = {"ndcg": lambda place: 1 / np.log2(place + 1), "mrr": lambda place: 1 / place}.get(
         key, lambda _: 1 if key == "hr" else 0.1
@@ -115,7 +115,7 @@ def test_headline_badge_sentence_bars_and_interval_agree(shop, own, other, key):
     else:
         assert action == "Gather more data before you decide"
         assert (badges, finding) == (
-            ["Too close to call"],
+            ["No clear difference"],
             "There is no clear difference between New and Old",
         )
         assert "which could be chance" in text

@@ -56,7 +56,7 @@ def test_a_worse_candidate_keeps_what_runs_today(shop):
     assert found.reason.finding == "Old is better than New on list quality"
     assert "9 got a better list from Old and 0 from New" in found.reason.in_users
     assert "The difference is −0.090" in found.reason.certainty
-    assert "lose on list quality: light users (100)." in found.costs[1]
+    assert "get a worse result on list quality: light users (100 users)." in found.costs[1]
     assert found.live_test_words[0].startswith("No live test is advised.")
 
 
@@ -76,7 +76,9 @@ def test_too_few_users_are_undecided(workspace):
         "undecided",
         "There are too few users to compare New with Old",
     )
-    assert found.reason.certainty.endswith("That is from 12 users, and a verdict needs 20.")
+    assert found.reason.certainty.endswith(
+        "These values come from 12 users, and a significance test needs at least 20."
+    )
     assert found.live_test is None
 
 
@@ -119,7 +121,7 @@ def test_the_deciding_metric_decides_and_another_that_disagrees_gets_one_sentenc
     # A hit in third place is worth 1/log2(4).
     assert [bar.figure for bar in found.reason.bars] == ["0.300", "0.500"]
     assert found.reason.disagreement == (
-        "Another measure disagrees: New is ahead on the share of users who chose a listed item "
+        "Another metric disagrees: New is ahead on the share of users who chose a listed item "
         "(HR@10), with 60.0% against 50.0%."
     )
     found = compose(brief_for(shop, *runs, key="hr", sections=())).verdict
@@ -154,7 +156,7 @@ def test_a_metric_named_before_the_look_stands(shop):
 def test_k_or_gain_changed_after_the_look_is_owned_up_to(shop, scoring):
     assert verdict(shop, range(31), range(22)).naming.in_time
     report = compose(brief_for(shop, *shop.runs.kept(), scoring=scoring, sections=()))
-    assert "which may flatter the result" in Page(to_html(report)).text
+    assert "so the result may be too optimistic" in Page(to_html(report)).text
 
 
 def test_what_cannot_be_reported_is_refused_with_the_reason(shop):

@@ -29,14 +29,14 @@ def test_train_shows_validation_figures_with_no_click_and_their_change(study):
     shown = figure(app).proto
     assert (shown.direction, shown.color) == (shown.DOWN, shown.RED)
     assert study.run_store.times_test_was_seen() == 0
-    assert "Test has been looked at once" in words(click(app, "Show test figures"))
+    assert "Test results have been viewed once" in words(click(app, "Show test figures"))
 
 
 def test_a_further_look_at_test_names_the_runs_that_it_is_for(study):
     assert "first look" not in words(open_page("train"))
     study.run_store.look_at_test(run.spec.id for run in study.floors())
     study.runs.keep(study.spec(), "*Mine*")
-    assert "This would be a first look for `*Mine*.`" in words(open_page("train"))
+    assert "You have not yet seen the test results of `*Mine*.`" in words(open_page("train"))
 
 
 def test_a_late_message_from_the_browser_does_not_undo_a_preset(study):

@@ -58,7 +58,7 @@ def test_every_figure_is_the_one_on_compare(study):
     own, _, other, *_ = figures["NDCG@10"]
     assert f"NDCG@10 is {own} for Mine and {other} for Popularity." in report.text
     assert (
-        f"collects a DCG of {figures['DCG@10'][0]} out of an ideal {figures['IDCG@10'][0]}"
+        f"has a DCG of {figures['DCG@10'][0]} out of an ideal {figures['IDCG@10'][0]}"
         in report.text
     )
     assert len(compare.get("download_button")) == 4
@@ -73,9 +73,11 @@ def test_choices_reach_the_preview_and_outlast_a_refresh(shop):
     run(labelled(app.multiselect, "Other runs").set_value([]))
     run(labelled(app.toggle, "Show user ids").set_value(True))
     for page in (preview(open_page("report")), preview(open_page("report", view="present"))):
-        assert {"Run a live test of “New”", *AWKWARD[:2], "An improved user: person0034"} <= set(
-            page.texts
-        )
+        assert {
+            "Run a live test of “New”",
+            *AWKWARD[:2],
+            "A user with a better list: person0034",
+        } <= set(page.texts)
         assert "Is it accurate?" not in page.texts
         assert "Popularity" not in page.drawn
 
@@ -140,7 +142,7 @@ def test_one_look_serves_report_and_compare(study):
     click(settled(open_page("report")), "Show test figures")
     compare = settled(on_test(open_page("compare")))
     assert "Show test figures" not in [button.label for button in compare.button]
-    assert "Test has been looked at once" in preview(open_page("report")).text
+    assert "Test results have been viewed once" in preview(open_page("report")).text
 
 
 def test_popularity_and_random_never_cost_a_further_look(study):

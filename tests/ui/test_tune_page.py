@@ -19,20 +19,20 @@ def choose(app, name):
 
 def test_a_search_is_set_against_the_true_defaults_and_can_be_found_again(study):
     app = choose(open_page("tune"), "search")
-    for label, value in (("Trials", 2), ("Factors from", 1), ("Factors to", 2)):
+    for label, value in (("Trials", 2), ("Minimum factors", 1), ("Maximum factors", 2)):
         run(labelled(app.number_input, label).set_value(value))
     app = settled(settled(click(app, "Search")))
     defaults = study.measure(study.spec(), "validation", Scoring(), "ndcg").value
     found = app.success[0].value
     assert f"against {defaults:.3f} at the defaults, whose" in found
-    assert re.search(r"Its settings: .*lambda .*epochs", words(app))
+    assert re.search(r"Settings of this run: .*lambda .*epochs", words(app))
 
-    run(labelled(choose(app, "trade-offs").selectbox, "The best").select("recall"))
+    run(labelled(choose(app, "trade-offs").selectbox, "Metric to optimise").select("recall"))
     assert choose(app, "search").success[0].value == found
     session.set_scoring(Scoring(k=5))
-    run(labelled(app.number_input, "Factors to").set_value(4))
+    run(labelled(app.number_input, "Maximum factors").set_value(4))
     best = re.search(r"NDCG@10 ([\d.]+)", found)[1]
-    assert f"NDCG@10, 1 to 2 factors: {best} at best in 2 trials." in words(app)
+    assert f"NDCG@10, 1 to 2 factors. The best of 2 trials reached {best}." in words(app)
     assert not app.success
     assert click(app, "Open").success[0].value == found
 

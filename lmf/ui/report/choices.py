@@ -23,7 +23,7 @@ def store(study: Study, name: str, value: Any) -> None:
 
 
 def offered_runs(study: Study) -> list[Run]:
-    """The report's readers have no sliders, so that run goes by its model's name."""
+    """The report's readers have no sliders, so that run is called by its model's name."""
     runs = [run for run in session.runs(study) if study.can_judge(run.spec, "test")]
     taken = {run.name for run in runs}
     return [
@@ -65,7 +65,7 @@ def on_validation(study: Study, runs: list[Run]) -> Comparison:
 
 
 def brief_of(study: Study, runs: list[Run]) -> Brief:
-    """A run that is gone gives way to the default. `missing.check_runs` says when one is."""
+    """The default replaces a run that no longer exists. `missing.check_runs` reports that case."""
     key = deciding.standing_metric(study)
     candidate = candidate_among(study, runs, key)
     rest = [run for run in runs if run != candidate]

@@ -10,9 +10,15 @@ from lmf.report.brief import SECTIONS, Brief
 from lmf.report.document import usual_title
 from lmf.study.runs import Run
 from lmf.ui.report import choices
+from lmf.ui.report.missing import ROLES
 from lmf.ui.widgets import bound, k_slider
 
 LONGEST_TITLE, LONGEST_NOTES = 120, 4000
+_HELP = {
+    "candidate": "The run that you are thinking of using. The default is the best on validation.",
+    "reference": "The baseline that the candidate is compared with. To use your current system "
+    "here, press Import lists on Compare.",
+}
 
 
 def show_controls(brief: Brief, runs: list[Run], missing: list[str]) -> None:
@@ -23,23 +29,20 @@ def show_controls(brief: Brief, runs: list[Run], missing: list[str]) -> None:
         return bound(f"report {name}", value, partial(choices.store, study, name))
 
     with st.container(border=True):
-        for label, name, offered, chosen in (
-            ("Candidate", "candidate", choices.candidates(runs), brief.candidate),
-            (
-                "Run to beat",
-                "reference",
-                [r for r in runs if r != brief.candidate],
-                brief.reference,
-            ),
+        for name, offered, chosen in (
+            ("candidate", choices.candidates(runs), brief.candidate),
+            ("reference", [run for run in runs if run != brief.candidate], brief.reference),
         ):
             shown = None if name in missing else chosen.spec.id
-            st.selectbox(label, **_options(offered), **choice(name, shown))
+            label = ROLES[name].capitalize()
+            st.selectbox(label, help=_HELP[name], **_options(offered), **choice(name, shown))
         _show_others(brief, [run for run in runs if run not in brief.pair.runs])
         st.selectbox(
             "Deciding metric",
             choices.deciding_keys(study, list(brief.pair.runs)),
             format_func=lambda key: METRICS[key].title(brief.k),
-            help=f"{brief.metric.tooltip} The report says so if this changes after a look at test.",
+            help=f"{brief.metric.tooltip} The decision is based on this metric. If you change it "
+            "after you have seen test results, the report shows a warning.",
             **choice("metric", brief.key),
         )
     with st.container(border=True):
@@ -67,7 +70,7 @@ def _show_others(brief: Brief, others: list[Run]) -> None:
     study = brief.comparison.study
 
     def save(ids: list[str]) -> None:
-        """Each run's own yes or no, so that one kept later starts in the report."""
+        """Store a choice for each run, so that a run kept later is included by default."""
         answers = {run.spec.id: run.spec.id in ids for run in others}
         choices.store(study, "others", choices.stored(study, "others", {}) | answers)
 

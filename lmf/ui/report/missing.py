@@ -1,4 +1,4 @@
-"""The runs that the report was written about, so that no other takes their place unnoticed."""
+"""The runs that the report was written about, so that none is replaced without a notice."""
 
 from functools import partial
 
@@ -43,7 +43,7 @@ def check_runs(brief: Brief, offered: list[Run]) -> list[str]:
 
 
 def _seen(brief: Brief) -> bool:
-    """Until the report has been shown or worded, its default runs are nobody's choice."""
+    """Until the report is shown or has a title or notes, its runs are only defaults."""
     looks = brief.comparison.study.run_store.test_looks()
     return bool(brief.title or brief.notes) or brief.candidate.spec.id in looks
 
@@ -55,7 +55,7 @@ def show_missing(brief: Brief, roles: list[str]) -> None:
         fate = "was deleted" if used["kept"] else "was not kept, and the sliders have moved"
         show_notice(
             f"The report's {ROLES[used['role']]}, {used['name']}, {fate}. Choose another run, and "
-            "check that the title and the notes still hold."
+            "check that the title and the notes are still correct."
         )
     show_undo(one for one in study.workspace.trash.contents() if one.id in gone)
     for role in roles:

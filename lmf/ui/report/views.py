@@ -28,11 +28,11 @@ def report_of(brief: Brief) -> Report | None:
     comparison, study = brief.comparison, brief.comparison.study
     deciding.name_metric(study, brief.key, comparison.scoring)
     if not {run.spec.id for run in comparison.runs} <= set(study.run_store.test_looks()):
-        st.subheader("Name the deciding metric, then look", anchor=False)
+        st.subheader("Choose the deciding metric before you see test results", anchor=False)
         st.markdown(
-            f"The report will judge {literal(named(brief.candidate))} against "
-            f"{literal(named(brief.reference))} on **{brief.metric.title(brief.k)}**, from test "
-            "figures. If another metric matters more, choose it now."
+            f"The report will compare {literal(named(brief.candidate))} with "
+            f"{literal(named(brief.reference))} on **{brief.metric.title(brief.k)}**, using the "
+            "test set. If another metric matters more to you, choose it now on the left."
         )
     if not (stages.may_see_test(comparison, brief.key) and stages.finished(comparison)):
         return None
@@ -45,7 +45,7 @@ def report_of(brief: Brief) -> Report | None:
 def show_report(report: Report) -> None:
     banners.offer_to_count_repeats(report.brief.pair)
     with st.container(horizontal=True, horizontal_alignment="right", key="report-actions"):
-        _show_ways_out(report)
+        _show_present_and_download(report)
     preview, charts, table = st.tabs(
         ["Preview", "Save charts", "Save tables"], key="report view", on_change="rerun"
     )
@@ -59,14 +59,14 @@ def show_report(report: Report) -> None:
             for figure in report.figures:
                 figures.show(figure)
             if not report.figures:
-                show_hint("Switch on Charts to see them here.")
+                show_hint("The report has no charts. Select Charts on the left to add them.")
     if table.open:
         with table:
             show_downloads(report.brief.comparison)
             show_metric_table(report.brief.comparison)
 
 
-def _show_ways_out(report: Report) -> None:
+def _show_present_and_download(report: Report) -> None:
     def latest() -> str:
         # The click that ends the typing of a note can come before the page is drawn again.
         words = choices.wording(report.brief.comparison.study)

@@ -24,7 +24,7 @@ def show_choice(study: Study, spec: Spec, controls: Any, name: str, trials: int)
         study.runs.keep_new(spec, typed or name, trials, on_sliders=on_sliders)
         study.workspace.remember(f"candidate {study.id}", spec.id)
 
-    st.caption(literal(f"Its settings: {spec.settings}."))
+    st.caption(literal(f"Settings of this run: {spec.settings}."))
     with st.container(horizontal=True, vertical_alignment="center"):
         if not run.kept:
             keep_form(spec.id, "Keep this run", name, keep, type="primary", width=400)
@@ -34,7 +34,7 @@ def show_choice(study: Study, spec: Spec, controls: Any, name: str, trials: int)
         if run.kept:
             st.page_link(
                 shell.page_file("compare"),
-                label=f"Kept as {literal(run.name)}. Compare it",
+                label=f"Kept as {literal(run.name)}. Open Compare",
                 icon=":material/compare_arrows:",
             )
     with st.expander("Test figures", icon=":material/visibility:"):

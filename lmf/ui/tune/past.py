@@ -1,4 +1,4 @@
-"""Searches and grids that were run with other choices, so that none seems to vanish."""
+"""Searches and grids that were run with other choices, so that they can be opened again."""
 
 from collections.abc import Callable
 from functools import partial
@@ -37,7 +37,7 @@ def show_past(
         for work_id, one in reversed(others.items()):
             has_same_rules = one["rules"] == study.rules_id
             words = one["words"] + outcome(work_id, one["choices"])
-            words += "" if has_same_rules else " It needs the item rules that it was run with."
+            words += "" if has_same_rules else " To open it, restore its item rules."
             with st.container(horizontal=True, vertical_alignment="center", wrap=False):
                 st.caption(literal(words), width="stretch")
                 opening = action("reopen", work_id, partial(reopen, one["choices"]))

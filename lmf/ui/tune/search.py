@@ -31,7 +31,7 @@ def _start(search: Search, trials: int | None, seconds: float | None) -> None:
     def work(_: Job) -> None:
         with runner_for(search.study, scheduler) as runner:
             search.run(runner, trials, seconds)
-        # A range of factors can leave the defaults out, and the result is still set against them.
+        # A range of factors can leave the defaults out, but the result is still compared with them.
         search.study.compute(search.study.spec(), search.study.live_stage)
 
     _note(search)
@@ -57,7 +57,7 @@ def _outcome(study: Study, search_id: str, choices: dict[str, Any]) -> str:
     metric, trials = METRICS[choices[f"goal {study.id}"]], study.run_store.trials(search_id)
     values = [trial["value"] for trial in trials if trial["value"] is not None]
     best = max(values, key=lambda value: value * metric.direction, default=None)
-    return f": {metric.format(best)} at best in {counted(len(trials), 'trial')}."
+    return f". The best of {counted(len(trials), 'trial')} reached {metric.format(best)}."
 
 
 def _controls(study: Study) -> Search | None:
@@ -75,15 +75,16 @@ def _controls(study: Study) -> Search | None:
     )
     with st.expander("Advanced"):
         low = st.number_input(
-            "Factors from", step=1, **remembered(study, "fewest factors", SearchPlan.factors[0])
+            "Minimum factors", step=1, **remembered(study, "fewest factors", SearchPlan.factors[0])
         )
         high = st.number_input(
-            "Factors to", step=1, **remembered(study, "most factors", SearchPlan.factors[1])
+            "Maximum factors", step=1, **remembered(study, "most factors", SearchPlan.factors[1])
         )
         paper_only = st.toggle(
-            "Keep to the paper's settings",
-            help="Leaves out lambda growth, the activity exponent, the half-life, and the weights "
-            "of popularity, trend and repeats.",
+            "Use only the paper's settings",
+            help="Searches only the hyperparameters of the LMF paper. It leaves out lambda growth, "
+            "the activity exponent, the half-life, and the weights of popularity, trend and "
+            "repeats.",
             **remembered(study, "paper only", False),
         )
     trials, seconds = (int(amount), None) if unit == "trials" else (None, float(amount))
@@ -110,7 +111,7 @@ def _controls(study: Study) -> Search | None:
         **action("search", study.id, partial(_start, search, trials, seconds)),
     )
     if done >= limit:
-        st.caption("The budget is spent. Raise it to go on.")
+        st.caption("The search has used its budget. Raise the budget to continue.")
     return search
 
 
@@ -133,10 +134,13 @@ def show_search(study: Study, controls: Any) -> None:
                     study.workspace.remember(f"{name} {study.id}", end)
                 st.session_state[START_SEARCH] = True
 
-            evidence = f"The best trial has {best.params['factors']} factors, the end of the range."
+            evidence = (
+                f"The best trial has {best.params['factors']} factors. A number outside the range "
+                "may be better."
+            )
             with controls:
                 show_finding(
-                    "The best lies at the edge",
+                    "The best result is at the end of the range",
                     evidence,
                     f"Search {wider[0]} to {wider[1]} factors",
                     "edge",
@@ -161,22 +165,20 @@ def _show_trials(search: Search) -> None:
     trials, metric, k = search.trials(), METRICS[search.plan.goal], search.plan.scoring.k
     best = search.best(trials)
     if best is None:
-        last = (
-            ", confidence and a half-life" if search.study.options.is_timed else " and confidence"
-        )
         show_hint(
-            f"A search starts from the defaults, and tries alpha, lambda, factors{last}. "
-            "It gives up weak fits early."
+            "Press Search to tune LMF on validation. The search starts from the default settings, "
+            "and then tries other values of alpha, lambda, factors and the other hyperparameters. "
+            "It stops a weak trial early."
         )
         return
     st.success(
         f"Best so far: **{metric.title(k)} {metric.format(best.value)}**, against "
-        f"{_starting_point(search, trials[0])}. {search.spec(best).short_name}, "
-        f"{best.params['confidence']} confidence.",
+        f"{_starting_point(search, trials[0])}. The best trial is "
+        f"{search.spec(best).short_name}, with {best.params['confidence']} confidence.",
         icon=":material/trophy:",
     )
     if departures := search.spec(best).make_model().departures():
-        st.caption(literal(f"It departs from the paper: {'; '.join(departures)}."))
+        st.caption(literal(f"It differs from the LMF paper: {'; '.join(departures)}."))
     history, shares = st.columns([3, 2])
     with history:
         figures.show(charts.search_history(search.history(trials), metric, k))
@@ -184,4 +186,4 @@ def _show_trials(search: Search) -> None:
         if importance := search.importance(trials):
             figures.show(charts.importance(importance))
         else:
-            st.caption("Which settings mattered will show after a few more trials.")
+            st.caption("The importance of each hyperparameter appears after a few more trials.")

@@ -20,8 +20,10 @@ from lmf.ui.widgets import metric_box, remembered
 def show_trade_offs(study: Study, controls: Any) -> None:
     scoring = session.scoring()
     with controls.container(border=True):
-        goal = METRICS[metric_box(study, "The best", "best by", "ndcg", GOALS)]
-        other = METRICS[metric_box(study, "With", "constrained", "item_coverage", GOALS)]
+        goal = METRICS[metric_box(study, "Metric to optimise", "best by", "ndcg", GOALS)]
+        other = METRICS[
+            metric_box(study, "Metric to constrain", "constrained", "item_coverage", GOALS)
+        ]
         runs = trade_off(study, goal.key, other.key, scoring)
         percent = other.number_format.endswith("%")
         typed = st.number_input(
@@ -29,7 +31,7 @@ def show_trade_offs(study: Study, controls: Any) -> None:
             value=None,
             step=1.0 if percent else 0.1,
             format="%g",
-            placeholder="No bound",
+            placeholder="No constraint",
             **remembered(study, f"bound on {other.key}", None),
         )
     bound = None if typed is None else typed / 100 if percent else typed
@@ -41,7 +43,7 @@ def show_trade_offs(study: Study, controls: Any) -> None:
     if offer_landscape(study, controls, draw_so_far):
         return
     if len(runs.table) < 2:
-        show_hint("Trade-offs are drawn from the runs so far. Map the landscape to make some.")
+        show_hint("This chart needs at least two runs. Make some in Landscape or Search first.")
         return
     chosen: int | None = None
     try:
@@ -52,10 +54,10 @@ def show_trade_offs(study: Study, controls: Any) -> None:
         row, spec = runs.table.loc[number], runs.specs[number]
         among = counted(len(runs.table), "run")
         if bound is not None:
-            among = f"the {len(runs.within(bound))} within the bound, among {among}"
+            among = f"the {len(runs.within(bound))} that meet the constraint, among {among}"
         st.success(
             f"{spec.short_name} has **{goal.title(scoring.k)} {goal.format(row['y'])}** with "
-            f"{other.label} {other.format(row['x'])}: the best of {among}.",
+            f"{other.label} {other.format(row['x'])}. It is the best of {among}.",
             icon=":material/trophy:",
         )
     figures.show(charts.pareto(runs.table, goal, other, scoring.k, bound, chosen))

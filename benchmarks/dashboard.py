@@ -31,14 +31,14 @@ from tests.browser.driver import Server, chromium, go_to, new_page, nudge, settl
 MOVES = 7
 CARDS = "document.querySelector('.st-key-headlines')?.textContent"
 NEW_CARDS = f"old => /Novelty.*Random/.test({CARDS}) && {CARDS} != old"
-# The last chart on Train that has a line is the one of validation NDCG.
-CURVE = "document.querySelectorAll('.vega-embed')[1]?.querySelector('.mark-symbol')?.innerHTML"
-NEW_CURVE = f"old => {CURVE} && {CURVE} != old"
+MARKS = "[...document.querySelectorAll('[aria-label^=\"{}\"] .mark-symbol')].at(0)?.innerHTML"
+CURVE, LAST_MAIN_CHART = MARKS.format("Validation NDCG"), MARKS.format("DCG and ideal DCG (IDCG)")
 CELLS = "count => document.querySelectorAll('.mark-text.role-mark text').length >= count"
 
 
-def move_seconds(page: Page, slider: str, probe: str = CARDS, done: str = NEW_CARDS) -> float:
+def move_seconds(page: Page, slider: str, probe: str = CARDS) -> float:
     """From a key press to the first frame that shows its result."""
+    done = NEW_CARDS if probe == CARDS else f"old => {probe} && {probe} != old"
     old, started = page.evaluate(probe), time.perf_counter()
     nudge(page, slider, "ArrowLeft")
     page.wait_for_function(done, arg=old, polling=20)
@@ -67,6 +67,11 @@ def movies(page: Page, server: Server) -> None:
     print(f"Movies, slider to final figures: {spread(moves, unit=' s')}, {usual / bare:.2f}× bare")
     print(f"The server's memory then: {gigabytes:.2f} GB")
 
+    drawn = [move_seconds(page, "Alpha (α)", LAST_MAIN_CHART) for _ in range(MOVES)]
+    print(
+        f"Slider to all four charts: {spread(drawn, unit=' s')}, {median(drawn) / bare:.2f}× bare"
+    )
+
     page.get_by_text("Trade-offs, with no new fit").click()
     settle(page)
     quick = [move_seconds(page, "Popularity") for _ in range(MOVES)]
@@ -78,23 +83,26 @@ def movies(page: Page, server: Server) -> None:
         """A seed of its own, so that no cell is known already."""
         study = on_show("sample:movies", server.workspace)
         study.workspace.remember(f"sliders {study.id}", {"seed": seed})
-        visit(page, f"{server.url}/tune")
+        visit(page, f"{server.url}/data")
         started = time.perf_counter()
-        page.get_by_role("button", name="Map the landscape").click()
+        page.get_by_test_id("stTopNavLink").filter(has_text="Tune").last.click()
         return started
 
     firsts: list[float] = []
     wholes: list[float] = []
     for seed in (1, 2, 3):
         started = start_landscape(seed)
-        for count, times in ((2, firsts), (49, wholes)):
+        for count, times in ((2, firsts), (25, wholes)):
             page.wait_for_function(CELLS, arg=count, polling=100, timeout=300_000)
             times.append(time.perf_counter() - started)
-    ratio = median(wholes) / (49 * bare)
-    print(f"7 × 7 landscape: {spread(wholes, '.1f', ' s')}, {ratio:.2f}× 49 bare runs")
+    ratio = median(wholes) / (25 * bare)
+    print(f"5 × 5 landscape: {spread(wholes, '.1f', ' s')}, {ratio:.2f}× 25 bare runs")
     print(f"Its first two cells: {spread(firsts, unit=' s')}")
 
     start_landscape(4)
+    nudge(page, "Steps", "End")  # The coarse one would end before the last move.
+    settle(page)
+    page.get_by_role("button", name="Map the landscape").click()
     go_to(page, "Train")
     busy = [move_seconds(page, ("Lambda (λ)", "Alpha (α)")[n % 2]) for n in range(MOVES)]
     print(f"A slider during it: {spread(busy, unit=' s')}, {median(busy) / usual:.2f}× usual")
@@ -105,7 +113,7 @@ def movies(page: Page, server: Server) -> None:
 def gowalla(page: Page, server: Server, folder: Path) -> None:
     bare = bare_seconds(on_show(str(folder / "gowalla" / "train.txt"), server.workspace))
     visit(page, server.url)
-    moves = [move_seconds(page, "Lambda (λ)", CURVE, NEW_CURVE) for _ in range(5)]
+    moves = [move_seconds(page, "Lambda (λ)", CURVE) for _ in range(5)]
     share = median(moves) / bare
     print(f"Gowalla, slider to first live figure: {spread(moves, unit=' s')}, {share:.2f}× bare")
 

@@ -1,4 +1,4 @@
-"""What do alpha, lambda and factors do to this data?"""
+"""Train: the effect of alpha, lambda and factors on this data."""
 
 import streamlit as st
 
@@ -14,7 +14,7 @@ from lmf.ui.train.live import show_fit
 from lmf.ui.train.rules import show_rules
 from lmf.ui.user_gain import show_user_gain
 
-study = shell.open_study("What do alpha, lambda and factors do?")
+study = shell.open_study("Train: move the sliders and watch the metrics")
 jobs.require_kernels()
 run = study.runs.run_for(screen.show_stored(study))
 

@@ -1,4 +1,4 @@
-"""Where are the good settings?"""
+"""Tune: landscapes, sweeps, searches and trade-offs."""
 
 import streamlit as st
 
@@ -17,7 +17,7 @@ VIEWS = {
     "trade-offs": ("Trade-offs", show_trade_offs),
 }
 
-study = shell.open_study("Where are the good settings?")
+study = shell.open_study("Tune: find good hyperparameters")
 jobs.require_kernels()
 if st.session_state.get(START_SEARCH):
     study.workspace.remember(f"tune view {study.id}", "search")

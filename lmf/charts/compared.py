@@ -1,11 +1,11 @@
-"""Compare's charts, for the page and for a notebook alike."""
+"""The charts of several runs, for Compare, Train and notebooks."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 
 from lmf.charts import certainty, gains, lists, ratings, reactions
-from lmf.charts.style import Figure, Looks, look_of, looks_of
+from lmf.charts.style import FAINT, Figure, Looks, look_of, looks_of
 from lmf.errors import InputError
 from lmf.explain import one_user, users
 from lmf.metrics import breakdowns, segments
@@ -29,6 +29,7 @@ class CompareCharts:
     """The metric of the charts that can show any."""
     reference: Run
     """The run to beat."""
+    has_faint_reference: bool = False
 
     def estimates(self) -> Figure:
         self._require(self.key)
@@ -61,7 +62,7 @@ class CompareCharts:
     def activity(self) -> Figure:
         folds = self.comparison.folds
         parts = segments.user_segments(*folds)
-        note = "Returning users are grouped in thirds, by their items in training."
+        note = "Returning users form three groups, by their number of training items."
         if parts[-1].name == segments.NEW_USERS:
             fate = "the same recent bestsellers" if folds[0].has_fallback else "no list"
             note += f" New users get {fate} from every run."
@@ -77,24 +78,29 @@ class CompareCharts:
         return self._by_users(parts, column, note)
 
     def item_hits(self) -> Figure:
-        label, title = "Share of held-out items listed", "Which items are found?"
+        label, title = "Share of held-out items listed", "Hit rate by item popularity"
         return self._by_items(segments.hit_rate_among, label, title)
 
     def item_exposure(self) -> Figure:
-        label, title = "Share of all places", "Which items get the room?"
+        label, title = "Share of all list positions", "Exposure by item popularity"
         return self._by_items(segments.exposure_among, label, title)
 
-    def by_rating(self, value_noun: str) -> Figure:
+    def by_rating(self, value_noun: str, most_runs: int | None = None) -> Figure:
         self._require("rhr")
-        shown = self.comparison.without_random  # Its bars would be too short to see.
+        runs = self.comparison.without_random.runs  # Its bars would be too short to see.
+        shown = replace(self.comparison, runs=runs[:most_runs])
         table = shown.breakdown(hit_rate_by_rating)
-        return ratings.hit_rate_by_rating(table, value_noun, looks_of(shown.runs))
+        figure = ratings.hit_rate_by_rating(table, value_noun, self._k, self._looks_of(shown))
+        if len(shown.runs) < len(runs):
+            note = f"{figure.note} This chart has room for {most_runs} of the {len(runs)} runs."
+            return replace(figure, note=note)
+        return figure
 
     def as_k_grows(self, key: str) -> Figure:
         self._require(key)
         shown = self._for_catalogue if key == "item_coverage" else self.comparison
         table = shown.breakdown(partial(breakdowns.as_k_grows, key=key))
-        return lists.as_k_grows(table, key, self._k, looks_of(shown.runs))
+        return lists.as_k_grows(table, key, self._k, self._looks_of(shown))
 
     def mean_gain(self) -> Figure:
         self._require("ndcg")
@@ -107,23 +113,26 @@ class CompareCharts:
         last = self.comparison.in_window()
         if user_id is None and (tally := last.measured(self.reference, "ndcg").tally):
             user_id = users.usual_user(last.top_k(self.reference), tally.per_user)
-        top_k = self.comparison.top_ks(run)[users.window_of(self.comparison.folds, str(user_id))]
-        marked = one_user.marked_list(top_k, users.row_of(top_k.fold, str(user_id)))
-        return gains.user_gain(marked, look_of(run))
+        user = str(user_id)
+        top_k = self.comparison.top_ks(run)[users.window_of(self.comparison.folds, user)]
+        marked = one_user.marked_list(top_k, users.row_of(top_k.fold, user))
+        return gains.user_gain(marked, look_of(run), user=user)
 
     def trade_off(self, key: str) -> Figure:
         shown = self._for_catalogue
         points = shown.points(key, "ndcg")
-        return lists.trade_off(points, key, "ndcg", self._k, looks_of(shown.runs))
+        return lists.trade_off(points, key, "ndcg", self._k, self._looks_of(shown))
 
     def exposure(self) -> Figure:
         shown = self._for_catalogue
-        return lists.exposure(shown.breakdown(breakdowns.exposure_curve), looks_of(shown.runs))
+        return lists.exposure(shown.breakdown(breakdowns.exposure_curve), self._looks_of(shown))
 
     def novelty(self) -> Figure:
         shown = self._for_catalogue
         table = shown.breakdown(breakdowns.novelty_distribution)
-        return lists.novelty_distribution(table, shown.scoring.novelty, looks_of(shown.runs))
+        return lists.novelty_distribution(
+            table, shown.scoring.novelty, self._k, self._looks_of(shown)
+        )
 
     def churn(self) -> Figure:
         return reactions.churn(self.comparison.reactions()[0], self._reacting_looks())
@@ -141,7 +150,11 @@ class CompareCharts:
 
     @property
     def _looks(self) -> Looks:
-        return looks_of(self.comparison.runs)
+        return self._looks_of(self.comparison)
+
+    def _looks_of(self, shown: Comparison) -> Looks:
+        faint = {self.reference.name: FAINT} if self.has_faint_reference else {}
+        return looks_of(shown.runs) | faint
 
     @property
     def _for_catalogue(self) -> Comparison:
@@ -165,7 +178,7 @@ class CompareCharts:
         base = self.comparison.measured(self.reference, self.key)
         if base.value is None:
             raise NotDrawn(f"{self.reference.name} has no {self._metric.label}: {base.reason}.")
-        lonely = "Keep a run on Train, or add the baselines, to test it against the run to beat."
+        lonely = "There is no other run to test. Keep a run on Train, or add the baselines."
         raise NotDrawn(lonely if base.tally else NO_INTERVAL)
 
     def _by_users(self, parts: list[Segment], grouping: str, note: str) -> Figure:
@@ -176,15 +189,16 @@ class CompareCharts:
                 f"{metric.label} describes all lists together, so it has no segments of users."
             )
         title = metric.title(self._k)
-        note += " Bars are 95% intervals."
+        note += " The lines are 95% confidence intervals."
         if any(part.is_small for part in parts):
-            note += (
-                f" A small group has under {FEWEST_USERS} users, so its figures are mostly chance."
-            )
+            note += f" A small group has under {FEWEST_USERS} users, so its figures are unreliable."
         table, metric = comparison.by_user_segment(self.key, parts), replace(metric, label=title)
         return certainty.by_segment(table, metric, f"{title} by {grouping}", note, self._looks)
 
     def _by_items(self, tally: Callable[..., Tally], label: str, title: str) -> Figure:
-        note = "Head, middle and tail each hold a third of the training pairs."
+        note = (
+            "The head has the most popular items, and the tail has the least popular. Each group "
+            "has a third of the training pairs."
+        )
         table, metric = self.comparison.by_item_segment(tally), replace(METRICS["hr"], label=label)
         return certainty.by_segment(table, metric, title, note, self._looks)

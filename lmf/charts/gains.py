@@ -25,29 +25,29 @@ REPEAT_MARK = "↻"
 def mean_gain(table: pd.DataFrame, looks: Looks, with_ideal: bool = True) -> Figure:
     """Columns run, position, dcg and idcg."""
     ideal = table.drop_duplicates("position").assign(run=IDEAL, dcg=lambda rows: rows["idcg"])
-    gap = "The gap to the ideal line is what a perfect list would add."
+    gap = "The ideal line is the DCG of a perfect list."
     if with_ideal:
         table, looks = pd.concat([ideal, table]), {IDEAL: Look(INK, "stroke")} | looks
     else:
         gap = f"A perfect list would reach {ideal['dcg'].max():.3f}, far above this chart."
-    axis = alt.Axis(title="Position in the list", format="d", tickMinStep=1)
+    axis = alt.Axis(title="Rank in the list", format="d", tickMinStep=1)
     chart = base(table[["run", "position", "dcg"]], 260).encode(
         x=alt.X("position:Q", axis=axis, scale=alt.Scale(zero=False, nice=False)),
-        y=alt.Y("dcg:Q", axis=alt.Axis(title="DCG so far, mean of users", tickCount=5)),
+        y=alt.Y("dcg:Q", axis=alt.Axis(title="Mean DCG", tickCount=5)),
         tooltip=[
             RUN_TIP,
-            alt.Tooltip("position:Q", title="Position"),
+            alt.Tooltip("position:Q", title="Rank"),
             metric_tip("dcg", METRICS["dcg"]),
         ],
     )
     return Figure(
-        "How much of the ideal gain is collected?",
-        f"DCG adds up the hits, the higher ones counting more. {gap}",
+        "DCG and ideal DCG (IDCG) by rank",
+        f"DCG adds up the hits down to each rank, and higher ranks count more. {gap}",
         run_lines(chart, looks),
     )
 
 
-def user_gain(table: pd.DataFrame, look: Look, in_hits: bool = False) -> Figure:
+def user_gain(table: pd.DataFrame, look: Look, in_hits: bool = False, user: str = "") -> Figure:
     """One user's list, from lmf.metrics.breakdowns.user_list. Its bars add up DCG, or else hits."""
     marks = table["hit"].map({True: "✓ ", False: ""})
     has_repeats = "repeat" in table and table["repeat"].any()
@@ -55,11 +55,11 @@ def user_gain(table: pd.DataFrame, look: Look, in_hits: bool = False) -> Figure:
         marks += table["repeat"].map({True: f"{REPEAT_MARK} ", False: ""})
     table = table.assign(label=table["position"].astype(str) + ". " + marks + table["title"])
     own, ideal, number_format = "DCG so far", "IDCG so far", METRICS["dcg"].number_format
-    note = "The thin bar is DCG so far; the wide one is IDCG."
+    note = "The thin bar is the DCG down to that rank, and the wide bar is the ideal DCG."
     if in_hits:
         table = table.assign(dcg=table["hit"].cumsum(), idcg=(table["idcg_gain"] > 0).cumsum())
         own, ideal, number_format = "Hits so far", "Hits possible", "d"
-        note = "The thin bar is the hits so far; the wide one is the most there could be."
+        note = "The thin bar counts the hits down to that rank, and the wide bar the most possible."
     side = alt.Axis(title=None, labelLimit=220, labelAlign="left", labelPadding=230, ticks=False)
     chart = base(table, 26 * len(table)).encode(
         y=alt.Y("label:N", sort=IN_ORDER, axis=side),
@@ -75,4 +75,7 @@ def user_gain(table: pd.DataFrame, look: Look, in_hits: bool = False) -> Figure:
     legend = "✓ marks a hit" + f", and {REPEAT_MARK} an item that the user had before" * bool(
         has_repeats
     )
-    return Figure("Where does one user's list gain?", f"{legend}. {note}", layered(wide, thin))
+    title = f"{'Hits' if in_hits else 'DCG and ideal DCG'} by rank" + f", for user {user}" * bool(
+        user
+    )
+    return Figure(title, f"{legend}. {note}", layered(wide, thin))

@@ -17,14 +17,11 @@ from lmf.charts.style import (
 from lmf.metrics.registry import METRICS
 
 _AS_K_GROWS = {
-    "precision": ("How precise are longer lists?", "Later places are weaker guesses, so it falls."),
-    "recall": ("How much do longer lists find?", "A longer list can only find more."),
-    "hr": ("How many users get a hit?", "The share of users with at least one hit in the top K."),
-    "ndcg": ("How near is the ideal list?", "1 is a perfect list of that length."),
-    "item_coverage": (
-        "How much of the catalogue is shown?",
-        "The share of all items that reach anyone's top K.",
-    ),
+    "precision": "The share of the top K that are hits. It usually falls as the list gets longer.",
+    "recall": "The share of a user's held-out items that are in the top K. It can only rise.",
+    "hr": "The share of users with at least one hit in the top K.",
+    "ndcg": "A perfect list of that length has an NDCG of 1.",
+    "item_coverage": "The share of all items that are in at least one user's top K.",
 }
 
 
@@ -39,7 +36,11 @@ def as_k_grows(table: pd.DataFrame, key: str, k: int, looks: Looks) -> Figure:
         tooltip=[RUN_TIP, alt.Tooltip("k:Q", title="K"), metric_tip("value", metric)],
     )
     now = base(pd.DataFrame({"k": [k]})).mark_rule(color="gray", opacity=0.4).encode(x=x)
-    return Figure(*_AS_K_GROWS[key], layered(now, run_lines(chart, looks)))
+    return Figure(
+        f"{metric.label} by list length (K)",
+        f"{_AS_K_GROWS[key]} The vertical line marks the current K.",
+        layered(now, run_lines(chart, looks)),
+    )
 
 
 def exposure(table: pd.DataFrame, looks: Looks) -> Figure:
@@ -49,26 +50,28 @@ def exposure(table: pd.DataFrame, looks: Looks) -> Figure:
     )
     chart = base(table.assign(step=table.groupby("run").cumcount())).encode(
         x=alt.X("items:Q", scale=alt.Scale(type="log", nice=False), axis=axis),
-        y=alt.Y("share:Q", axis=alt.Axis(title="Share of all places", format="%", tickCount=5)),
+        y=alt.Y(
+            "share:Q", axis=alt.Axis(title="Share of all list positions", format="%", tickCount=5)
+        ),
         tooltip=[
             RUN_TIP,
             alt.Tooltip("items:Q", title="Most popular items", format=",d"),
-            alt.Tooltip("share:Q", title="Their share of places", format=".1%"),
+            alt.Tooltip("share:Q", title="Their share of positions", format=".1%"),
         ],
     )
     return Figure(
-        "How far into the long tail do lists reach?",
-        "The later a curve reaches 100%, the more room the tail gets.",
+        "Cumulative exposure by item popularity (long tail)",
+        "A curve that reaches 100% later recommends more of the less popular items.",
         run_lines(chart, looks, marked="datum.step % 6 == 0"),
     )
 
 
-def novelty_distribution(table: pd.DataFrame, scale: str, looks: Looks) -> Figure:
+def novelty_distribution(table: pd.DataFrame, scale: str, k: int, looks: Looks) -> Figure:
     """Columns run, novelty and share."""
     title = "Novelty (bits)" if scale == "bits" else "Novelty (rank by popularity)"
     chart = base(table).encode(
         x=alt.X("novelty:Q", axis=alt.Axis(title=title, tickCount=6), scale=alt.Scale(zero=False)),
-        y=alt.Y("share:Q", axis=alt.Axis(title="Share of listed items", format="%", tickCount=5)),
+        y=alt.Y("share:Q", axis=alt.Axis(title="Share of items", format="%", tickCount=5)),
         tooltip=[
             RUN_TIP,
             metric_tip("novelty", METRICS["novelty"]),
@@ -76,8 +79,9 @@ def novelty_distribution(table: pd.DataFrame, scale: str, looks: Looks) -> Figur
         ],
     )
     return Figure(
-        "How well known are the listed items?",
-        "Bestsellers lie to the left, and rare items to the right.",
+        f"Novelty of the items in the top {k}",
+        "The recommended items are grouped by their novelty. Bestsellers are on the left, and "
+        "rare items are on the right.",
         run_lines(chart, looks),
     )
 
@@ -91,7 +95,7 @@ def trade_off(table: pd.DataFrame, x: str, y: str, k: int, looks: Looks) -> Figu
         tooltip=[RUN_TIP, metric_tip("y", up), metric_tip("x", across)],
     )
     return Figure(
-        f"What does {across.label.lower()} cost in accuracy?",
-        "Each mark is a run. Top right is best.",
+        f"{up.title(k)} against {across.label.lower()}",
+        "Each mark is a run. The best runs are at the top right.",
         run_points(chart, looks, size=130),
     )

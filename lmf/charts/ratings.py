@@ -21,7 +21,7 @@ from lmf.metrics.registry import METRICS
 HEIGHT = 290
 
 
-def hit_rate_by_rating(table: pd.DataFrame, noun: str, looks: Looks) -> Figure:
+def hit_rate_by_rating(table: pd.DataFrame, noun: str, k: int, looks: Looks) -> Figure:
     """Columns run, and those of lmf.metrics.ratings.hit_rate_by_rating. `noun` names the value."""
     rhr = METRICS["rhr"]
     table = table.assign(tick=table["label"] + "|" + table["count"].map("{:,}".format))
@@ -29,11 +29,11 @@ def hit_rate_by_rating(table: pd.DataFrame, noun: str, looks: Looks) -> Figure:
     totals = table.groupby("run", sort=False)[["hits", "count"]].sum()
     overall = (totals["hits"] / totals["count"]).rename("rate").reset_index()
     axis = alt.Axis(
-        title=f"Actual {noun}, and how many held-out items have it",
+        title=f"Actual {noun}, and number of held-out items",
         labelExpr="split(datum.label, '|')",
         labelAngle=0,
     )
-    y = alt.Y("rate:Q", axis=alt.Axis(title="Share listed", format="~%", tickCount=5))
+    y = alt.Y("rate:Q", axis=alt.Axis(title=rhr.title(k), format="~%", tickCount=5))
     colour = by_run(looks)["color"]
     chart = base(table, HEIGHT).encode(
         x=alt.X("tick:N", sort=IN_ORDER, axis=axis),
@@ -48,9 +48,9 @@ def hit_rate_by_rating(table: pd.DataFrame, noun: str, looks: Looks) -> Figure:
     )
     lines = base(overall, HEIGHT).mark_rule(strokeDash=[4, 3])
     return Figure(
-        f"Are items of a higher {noun} found more often?",
-        "Bars are rHR, the share of held-out items that were listed, with 95% intervals. "
-        "Dashed lines are each run's overall rate.",
+        f"Hit rate by actual {noun} ({rhr.title(k)})",
+        "Bars are the share of held-out items that were recommended, with 95% confidence "
+        "intervals. A dashed line is a run's overall rate.",
         layered(
             chart.mark_bar(opacity=0.8).encode(y=y, color=colour),
             chart.mark_rule(color=INK, opacity=0.5).encode(y=alt.Y("low:Q"), y2=alt.Y2("high:Q")),

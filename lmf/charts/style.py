@@ -2,7 +2,7 @@
 
 For a quick redraw:
 - Write channels as objects, x=alt.X("a:Q"). For a bare "a:Q", Altair hashes its whole schema.
-- Put what an edit changes in the data. Any other change has the browser build the chart anew.
+- Put what an edit changes in the data. After any other change, the browser rebuilds the chart.
 """
 
 import json
@@ -51,12 +51,13 @@ class Look:
 
 
 Looks = dict[str, Look]
+FAINT = Look(f"{MUTED}88")
 
 
 @dataclass(frozen=True)
 class Figure:
     title: str
-    """The question that the chart answers."""
+    """What is plotted, with the name of its metric."""
     note: str
     """How to read it."""
     chart: Any

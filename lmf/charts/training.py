@@ -38,7 +38,8 @@ def objective_curve(curve: Curve, epochs: int, look: Look, estimated: bool = Fal
             alt.Tooltip("value:Q", title=title, format=",.0f"),
         ],
     )
-    return Figure("Has the fit converged?", "The objective rises, and is flat when done.", chart)
+    note = "Training raises the objective. The fit has converged when the line is flat."
+    return Figure("Training objective by epoch", note, chart)
 
 
 def validation_curve(
@@ -61,8 +62,8 @@ def validation_curve(
         before.encode(**channels),
         _line(_epochs(curve, "ndcg"), look).encode(**channels),
     )
-    note = "Validation NDCG. A fall means overfitting." + (" Grey is the last run." if last else "")
-    return Figure("Do the lists get better?", note, chart)
+    note = "A falling line means overfitting." + " The grey line is the previous run." * bool(last)
+    return Figure(f"Validation {ndcg.title(CURVE_K)} by epoch", note, chart)
 
 
 def weight_trade_off(
@@ -82,7 +83,8 @@ def weight_trade_off(
     current = chart.transform_filter("datum.current")
     return Figure(
         f"{up.title(k)} against {across.label.lower()}, as the {slider.lower()} slider moves",
-        "Each number is a value of the slider. The ring marks the current one. Top right is best.",
+        "Each number is a value of the slider, and the ring marks the current value. The best "
+        "points are at the top right.",
         layered(
             chart.mark_line(color=look.colour, strokeWidth=2).encode(order=alt.Order("weight:Q")),
             chart.mark_circle(color=look.colour, size=45, opacity=1),

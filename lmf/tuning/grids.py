@@ -12,6 +12,8 @@ from lmf.metrics.certainty import paired_tests
 from lmf.metrics.registry import METRICS
 from lmf.metrics.scoring import Scoring
 from lmf.models.base import Params
+from lmf.models.budget import estimate_cost
+from lmf.models.cost import Size
 from lmf.models.settings import rounded
 from lmf.runtime.control import progress
 from lmf.store.ids import digest
@@ -106,6 +108,12 @@ class Grid:
 
     def finished(self) -> list[Spec]:
         return [spec for spec in self.specs if self.study.has(spec, self.study.live_stage)]
+
+    def seconds_left(self) -> float:
+        """An estimate for the cells that have no result yet."""
+        size, finished = Size.of(self.study.fold("validation").train), self.finished()
+        missing = [spec for spec in self.specs if spec not in finished]
+        return sum(estimate_cost(spec.make_model(), size).seconds for spec in missing)
 
     def figures(self, key: str, scoring: Scoring, ties: bool = True) -> pd.DataFrame:
         """The settings, `value` and `mark` (best, tied or empty) of each finished cell."""

@@ -1,4 +1,4 @@
-"""A chart with its question above it, and how to read it below."""
+"""A chart with its title above it, and how to read it below."""
 
 import re
 from typing import Any
@@ -23,13 +23,21 @@ _LAYOUT = {
 
 
 def show(
-    figure: Figure, *, key: str = "", downloads: bool = True, on_select: Any = "ignore"
+    figure: Figure,
+    *,
+    key: str = "",
+    downloads: bool = True,
+    on_select: Any = "ignore",
+    height: int | None = None,
 ) -> Any:
-    """`key` tells apart two charts of one title. Returns the selection, given `on_select`."""
+    """`key` tells apart two charts of one title. Returns the selection, given `on_select`.
+
+    With a `height` for the plot, the frames of the charts in one row are equally tall.
+    """
     name = f"{figure.title} {key}"
     # The tests validate every chart; doing it again on each redraw would only cost time.
-    spec = figure.chart.to_dict(validate=False) | _LAYOUT
-    with st.container(border=True, gap="xsmall"):
+    spec = figure.chart.to_dict(validate=False) | _LAYOUT | ({"height": height} if height else {})
+    with st.container(border=True, gap="xsmall", height="stretch" if height else "content"):
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
             st.markdown(f"**{literal(figure.title)}**", width="stretch")
             if downloads:
@@ -37,7 +45,7 @@ def show(
         selection = st.vega_lite_chart(
             spec=spec,
             width="stretch",
-            alt=figure.title,  # Part of the spec, so the changing note would have it built anew.
+            alt=figure.title,  # Part of the spec, so a note that changes would rebuild it.
             on_select=on_select,
             key=None if on_select == "ignore" else f"chart {name}",
         )

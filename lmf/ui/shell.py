@@ -1,4 +1,4 @@
-"""Navigation, and the frame that every page stands in."""
+"""Navigation, and the frame around every page."""
 
 import logging
 import sys
@@ -107,22 +107,22 @@ def guard() -> None:
         st.stop()
 
 
-def heading(question: str, context: str) -> None:
-    """The page's question, and what it is about."""
+def heading(title: str, context: str) -> None:
+    """The page's title, and the data that it shows."""
     with st.container(
         horizontal=True, vertical_alignment="bottom", horizontal_alignment="distribute"
     ):
-        st.title(question, anchor=False, width="content")
+        st.title(title, anchor=False, width="content")
         st.caption(literal(context), width="content")
 
 
-def open_study(question: str) -> Study:
-    """Head the page with the data and split on show, and return them."""
+def open_study(title: str) -> Study:
+    """Draw the heading, and return the current data and split."""
     guard()
     with st.spinner("Opening the data"):
         study = session.study()
         context = described(study)
-    heading(question, context)
+    heading(title, context)
     if banners.has_runs_to_fit():
         st.switch_page(page_file("compare"))  # It fits the runs again.
     with st.container():
@@ -131,6 +131,6 @@ def open_study(question: str) -> Study:
 
 
 def controls_and_results() -> tuple[Any, Any]:
-    """Controls stand left and results right."""
+    """Controls are on the left, where they stay in view, and results are on the right."""
     left, right = st.columns([1, 3.3], gap="medium")
-    return left, right
+    return left.container(key="controls"), right

@@ -25,7 +25,7 @@ def inspect_address(comparison: Comparison, run: Run, user_id: str) -> dict[str,
 
 def show_user_gain(comparison: Comparison, run: Run, typical_of: Run | None = None) -> None:
     """Until an id is typed, shows a typical user among those with a hit under `typical_of`."""
-    typical_of, last = typical_of or _yardstick(comparison), comparison.in_window()
+    typical_of, last = typical_of or _fixed_run(comparison), comparison.in_window()
     tally = last.measured(typical_of, "ndcg").tally
     if tally is None:
         return
@@ -51,14 +51,16 @@ def show_user_gain(comparison: Comparison, run: Run, typical_of: Run | None = No
         show_hint(str(unknown))
         return
     if not top_k.evaluated[row]:
-        show_hint("This user has nothing held out, so their list can gain nothing.")
+        show_hint("This user has no held-out items, so their list cannot have a hit.")
     elif top_k.fold.train_row[row] < 0:
         show_hint(one_user.no_history_words(top_k.fold))
-    figures.show(gains.user_gain(one_user.marked_list(top_k, row), look_of(run)))
+    figures.show(
+        gains.user_gain(one_user.marked_list(top_k, row), look_of(run), user=typed or usual)
+    )
 
 
-def _yardstick(comparison: Comparison) -> Run:
-    """A run that the sliders do not change, so that the same user stays on show as they move."""
+def _fixed_run(comparison: Comparison) -> Run:
+    """A run that the sliders do not change, so that the same user stays in view as they move."""
     study = comparison.study
     defaults = Run(study.spec(), "Defaults")
     return defaults if study.has(defaults.spec, comparison.stage) else study.floors()[0]

@@ -137,7 +137,7 @@ def k_slider(then: Callable[[], None] | None = None) -> None:
         "K",
         1,
         100,
-        help="How many items a list holds. No refit is needed.",
+        help="The number of items in each list. Changing it needs no new fit.",
         **scoring_choice("k", then),
     )
 

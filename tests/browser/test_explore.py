@@ -14,6 +14,7 @@ from tests.browser.driver import (
     open_tab,
     press,
     settle,
+    slider,
     upload,
     visit,
 )
@@ -54,7 +55,6 @@ def test_upload_slide_tune_compare_and_restart(study, server, page):
     expect(headline(page)).to_have_text(before)
 
     go_to(page, "Tune")
-    press(page, "Map the landscape")
     expect(page.get_by_role("button", name="Load the best into Train")).to_be_visible()
     settle(page)
     chart = page.get_by_test_id("stVegaLiteChart")
@@ -63,6 +63,7 @@ def test_upload_slide_tune_compare_and_restart(study, server, page):
     settle(page)
 
     go_to(page, "Compare")
+    open_tab(page, "All metrics")
     press(page, "Add tuned baselines")
     names = [f"Tuned {model}" for model in ("LMF", "Item-KNN", "EASE", "ALS", "BPR")]
     expect(page.get_by_role("columnheader", name=names[-1])).to_be_visible()
@@ -73,6 +74,7 @@ def test_upload_slide_tune_compare_and_restart(study, server, page):
 
     server.restart()
     visit(page, f"{server.url}/compare")
+    open_tab(page, "All metrics")
     expect(row).to_have_text(figures, use_inner_text=True)
     open_tab(page, "Runs")
     for name in names:
@@ -102,6 +104,7 @@ def test_two_visitors_see_nothing_of_each_other(shared, browser, page):
     visit(other, page.url)
     expect(other.get_by_text("Movies · 671 users")).to_be_visible()
     go_to(other, "Compare")
+    open_tab(other, "All metrics")
     expect(other.get_by_role("columnheader", name="Current sliders")).to_be_visible()
     assert "secret" not in other.content()
     go_to(other, "Data")
@@ -116,6 +119,20 @@ def test_two_visitors_see_nothing_of_each_other(shared, browser, page):
     expect(page.get_by_text("Kept as my secret run")).to_be_visible()
 
 
+def test_the_sliders_are_on_screen_with_the_main_charts_and_stay_there(study, server, page):
+    visit(page, server.url)
+    nudge(page, "Factors", "Home")
+    expect(page.get_by_text("changes are from the previous run")).to_be_visible()
+    settle(page)
+    charts, alpha = page.get_by_test_id("stVegaLiteChart"), slider(page, "Alpha (α)")
+    for shown in (charts.nth(0), charts.nth(1)):
+        expect(shown).to_be_in_viewport(ratio=1)
+    expect(alpha).to_be_in_viewport()
+    page.get_by_text("Reproduce this run").scroll_into_view_if_needed()
+    expect(charts.nth(0)).not_to_be_in_viewport()
+    expect(alpha).to_be_in_viewport()
+
+
 def test_a_list_redrawn_in_place_stays_in_order(study, server, page):
     visit(page, server.url)
     labels = page.locator(".vega-embed").last.locator(".role-axis-label text")
@@ -123,7 +140,7 @@ def test_a_list_redrawn_in_place_stays_in_order(study, server, page):
     expect(labels).to_have_count(10)
     before = labels.all_text_contents()
     nudge(page, "Factors", "Home")
-    expect(page.get_by_text("changes are from the last run")).to_be_visible()
+    expect(page.get_by_text("changes are from the previous run")).to_be_visible()
     settle(page)
     placed = labels.evaluate_all(
         "all => all.map(l => [l.getBoundingClientRect().y, l.textContent])"

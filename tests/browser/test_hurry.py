@@ -211,7 +211,7 @@ def test_keep_stores_the_run_on_screen_under_the_typed_name(study, link, page):
     page.get_by_label("Name this run").fill("Mine")
     with second_tab(page) as tab:
         nudge(tab, "Factors", "Home")
-        expect(tab.get_by_text("changes are from the last run")).to_be_visible()
+        expect(tab.get_by_text("changes are from the previous run")).to_be_visible()
     double_click(button(page, "Keep"))
     expect(page.get_by_text("Kept as Mine")).to_be_visible()
     settle(page)

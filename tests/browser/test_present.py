@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from lmf.metrics.scoring import Scoring
 from lmf.report.document import compose, to_html
-from tests.browser.driver import go_to, new_page, press, settle, upload, visit
+from tests.browser.driver import go_to, new_page, open_tab, press, settle, upload, visit
 from tests.report.cases import brief_for, regulars, staples
 
 NAME = "Live </script><b>추천</b>"
@@ -55,12 +55,13 @@ def test_import_constrain_and_open_the_report_offline(study, server, browser, pa
     settle(page)
     dialog.get_by_role("button", name="Import", exact=True).click()
     expect(page.get_by_text("lists for 120 users")).to_be_visible()
+    open_tab(page, "All metrics")
     expect(page.get_by_role("columnheader", name=NAME)).to_be_visible()
     settle(page)
     assert NAME in set(pd.read_csv(downloaded(page, "Metrics (CSV)", tmp_path))["run"])
 
+    study.workspace.remember(f"tune view {study.id}", "trade-offs")  # No landscape adds runs.
     go_to(page, "Tune")
-    page.get_by_text("Trade-offs").click()
     page.get_by_label("At least (%)").fill(str(bound))
     page.keyboard.press("Enter")
     expect(page.get_by_text("that meet the constraint")).to_contain_text(

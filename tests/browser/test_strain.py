@@ -12,6 +12,7 @@ from tests.browser.driver import (
     headline,
     new_page,
     nudge,
+    open_tab,
     press,
     settle,
     slider,
@@ -128,4 +129,5 @@ def test_the_import_dialog_stays_open_when_a_job_ends(study, server, page):
     expect(name).to_have_value("Half typed", timeout=1000)
     page.keyboard.press("Escape")
     expect(page.get_by_role("dialog")).to_have_count(0)
+    open_tab(page, "All metrics")
     expect(page.get_by_role("columnheader", name="Tuned LMF")).to_be_visible()

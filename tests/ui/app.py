@@ -1,10 +1,12 @@
 """The real app under AppTest."""
 
+import pandas as pd
+import pyarrow as pa
 from streamlit.testing.v1 import AppTest
 
 from lmf.paths import APP_ROOT
 from lmf.ui import session
-from lmf.ui.compare.controls import VIEW
+from lmf.ui.compare.tabs import OPEN_TAB
 from lmf.ui.data.drafts import JOB
 
 
@@ -13,6 +15,12 @@ def open_page(address, **query):
     app.switch_page(f"pages/{address}.py")
     app.query_params.update(query)
     return run(app)
+
+
+def open_tune(view):
+    """Straight on a view, so that no landscape starts first."""
+    session.workspace().remember(f"tune view {session.study().id}", view)
+    return open_page("tune")
 
 
 def run(app_or_widget):
@@ -43,12 +51,26 @@ def settled(app):
 
 
 def view(app, name):
-    app.session_state[VIEW] = name
+    app.session_state[OPEN_TAB] = name
     return run(app)
 
 
 def table(app):
-    return next(html.body for html in app.get("html") if 'lmf-table"' in html.body)
+    """Compare's table of all metrics."""
+    shown = view(app, "All metrics").get("html")
+    return next(html.body for html in shown if 'lmf-table"' in html.body)
+
+
+def chart_titles(app):
+    return [chart.proto.alt for chart in app.get("vega_lite_chart")]
+
+
+def chart_rows(app, title):
+    """Each table of the chart with this title, one below another."""
+    (chart,) = (c for c in app.get("vega_lite_chart") if c.proto.alt.startswith(title))
+    return pd.concat(
+        pa.ipc.open_stream(one.data.data).read_pandas() for one in chart.proto.datasets
+    )
 
 
 def after(widget):

@@ -6,7 +6,6 @@ import zipfile
 from pathlib import Path
 
 import pandas as pd
-import pyarrow as pa
 import pytest
 
 from lmf.data.split_options import SplitOptions
@@ -20,7 +19,20 @@ from lmf.ui.compare.importing import split_zip
 from lmf.ui.user_gain import inspect_address
 from tests.conftest import study_of
 from tests.shop import CUTS, HORIZON, WINDOWS, lists_at, net, replay, shop_log
-from tests.ui.app import after, click, labelled, open_page, run, settled, table, upload, view, words
+from tests.ui.app import (
+    after,
+    chart_rows,
+    click,
+    labelled,
+    open_page,
+    open_tune,
+    run,
+    settled,
+    table,
+    upload,
+    view,
+    words,
+)
 
 pytestmark = pytest.mark.usefixtures("valid_charts")
 LOG = shop_log()
@@ -52,14 +64,6 @@ def buy_again(backtest):
     kept = backtest.runs.keep(backtest.spec("repeat"), "Buy again")
     backtest.run_store.look_at_test(one.spec.id for one in session.runs(backtest))
     return kept
-
-
-def chart_rows(app, title):
-    """Each table of the chart with this title, one below another."""
-    (chart,) = (c for c in app.get("vega_lite_chart") if c.proto.alt.startswith(title))
-    return pd.concat(
-        pa.ipc.open_stream(one.data.data).read_pandas() for one in chart.proto.datasets
-    )
 
 
 def compare_on_test():
@@ -143,7 +147,7 @@ def test_train_shows_the_validation_window_with_money_and_repeats(backtest):
     assert "Validation figures for 11 Apr – 30 Apr 2024" in words(app)
     labels = {metric.label for metric in app.metric}
     assert {"Repeat recall@5 ↑", "New-item recall@5 ↑", "Matched revenue@5 ↑"} < labels
-    assert "95% interval" in words(app)
+    assert "95% confidence interval" in words(app)
     click(app, "Show test figures")
     assert "Test figures for 1 May – 29 Jun 2024, pooled over 3 windows" in words(app)
 
@@ -153,7 +157,7 @@ def test_a_time_split_names_its_period_too(shop):
     times = LOG["time"].sort_values()
     first, last = times.iloc[len(LOG) * 7 // 10], times.iloc[len(LOG) * 8 // 10 - 1]
     period = f"{first.day} {first:%b} – {last.day} {last:%b} 2024"
-    assert f"Validation figures for {period}" in words(open_page("tune"))
+    assert f"Validation figures for {period}" in words(open_tune("sweep"))
 
 
 def test_a_half_life_stays_while_other_sliders_move_and_leaves_no_trace_when_off(backtest):
@@ -166,7 +170,7 @@ def test_a_half_life_stays_while_other_sliders_move_and_leaves_no_trace_when_off
 
 def test_goals_of_money_and_repeats_are_offered_where_they_apply(shop):
     def goals():
-        app = run(open_page("tune").segmented_control[0].set_value("search"))
+        app = open_tune("search")
         return {"Matched revenue", "Repeat recall"} & set(labelled(app.selectbox, "Goal").options)
 
     assert goals() == {"Matched revenue"}
@@ -182,20 +186,21 @@ def test_compare_pools_the_windows_in_every_view(buy_again):
     app = compare_on_test()
     assert "of 3 windows" in words(app) and f"{CASES['user'].nunique()} users are" in words(app)
     assert f"{CASES['revenue'].mean():.2f}" in table(app)
-    view(app, "Differences")
+    view(app, "Differences, segments")
     by_window = CASES.groupby("cut")["ndcg"].mean()
     assert own("NDCG@5 in each test window", "window").tolist() == pytest.approx(by_window.tolist())
 
-    view(app, "Segments")
     new = own("NDCG@5 by user activity", "segment").filter(like="small group").filter(like="New")
     assert new.item() == pytest.approx(CASES.query("new")["ndcg"].mean())
     koreans = CASES["user"].isin(LOG.query("country == 'Korea'")["user"])
     korea = own("NDCG@5 by country", "segment").filter(like="Korea")
     assert korea.item() == pytest.approx(CASES[koreans]["ndcg"].mean())
 
-    labelled(view(app, "Libraries").selectbox, "Run").set_value(buy_again.spec.id)
-    assert view(app, "Libraries").table[0].value["NDCG@5"].iloc[0] == f"{CASES['ndcg'].mean():.3f}"
-    for name in ("Ratings", "As K grows", "DCG", "Catalogue", "Reactions"):
+    labelled(view(app, "All metrics").selectbox, "Run").set_value(buy_again.spec.id)
+    assert (
+        view(app, "All metrics").table[0].value["NDCG@5"].iloc[0] == f"{CASES['ndcg'].mean():.3f}"
+    )
+    for name in ("Overview", "Precision, recall, NDCG, rHR", "Coverage, novelty, churn"):
         assert view(app, name).get("vega_lite_chart")
 
 
@@ -211,7 +216,7 @@ def test_the_verdict_names_lmf_even_when_another_run_is_the_closest_rival(backte
 
 def test_folds_are_chosen_on_data_and_charted_on_compare(study):
     run(labelled(open_page("data").number_input, "Folds").set_value(2))
-    app = view(click(compare_on_test(), "Show test figures"), "Differences")
+    app = view(click(compare_on_test(), "Show test figures"), "Differences, segments")
     assert set(chart_rows(app, "NDCG@10 in each test fold")["period"]) == {"Fold 1", "Fold 2"}
     assert "pooled over 2 folds" in words(settled(app))
 

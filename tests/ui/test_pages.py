@@ -8,10 +8,24 @@ from lmf.tuning.search import Search, SearchPlan
 from lmf.ui import session
 from tests.conftest import csv_of, study_of
 from tests.tables import planted_rows
-from tests.ui.app import click, labelled, open_page, run, settled, table, view, words
+from tests.ui.app import (
+    click,
+    labelled,
+    open_page,
+    open_tune,
+    run,
+    settled,
+    table,
+    view,
+    words,
+)
 
-VIEWS = ("Table", "Differences", "Segments", "Ratings", "As K grows", "DCG", "Catalogue")
-VIEWS += ("Reactions", "Libraries", "Runs")
+MAIN_CHARTS = [
+    "Hit rate by actual rating (rHR@10)",
+    "Item coverage by list length (K)",
+    "Novelty of the items in the top 10",
+    "DCG and ideal DCG (IDCG) by rank",
+]
 pytestmark = pytest.mark.usefixtures("valid_charts")
 
 
@@ -30,6 +44,18 @@ def test_train_shows_validation_figures_with_no_click_and_their_change(study):
     assert (shown.direction, shown.color) == (shown.DOWN, shown.RED)
     assert study.run_store.times_test_was_seen() == 0
     assert "Test results have been viewed once" in words(click(app, "Show test figures"))
+
+
+def test_train_draws_the_main_charts_with_the_previous_run_beside_this_one(study):
+    app = open_page("train")
+    assert chart_titles(app)[:4] == MAIN_CHARTS
+    assert set(chart_rows(app, MAIN_CHARTS[0])["run"]) == {"This run"}
+    app = run(labelled(app.select_slider, "Factors").set_value(1))
+    assert all("Previous run" in set(chart_rows(app, title)["run"]) for title in MAIN_CHARTS)
+    for name, spec in (("Previous run", study.spec()), ("This run", session.slider_spec(study))):
+        listed = set(study.compute(spec, "validation").rankings.items[:, :10].flat)
+        coverage = chart_rows(app, MAIN_CHARTS[1]).set_index(["run", "k"])["value"][name, 10]
+        assert coverage == pytest.approx(len(listed) / len(study.fold("validation").catalogue))
 
 
 def test_a_further_look_at_test_names_the_runs_that_it_is_for(study):
@@ -68,7 +94,7 @@ def test_a_run_is_named_kept_renamed_and_deleted_while_on_show(study):
     (kept,) = study.runs.kept()
     assert kept.name == "ours"
     study.delete(kept.spec.id)
-    assert "Current sliders" in table(view(app, "Table"))
+    assert "Current sliders" in table(app)
 
 
 @pytest.mark.parametrize("columns", [4, 2], ids=["ratings", "no ratings"])
@@ -76,9 +102,20 @@ def test_every_view_of_compare_opens(workspace, columns):
     study_of(workspace, csv_of([row[:columns] for row in planted_rows()]))
     app = settled(open_page("compare"))
     assert "Current sliders is better than Popularity on NDCG@10" in words(app)
-    assert ("needs ratings" in table(app)) == (columns == 2)
-    charts = {name: len(view(app, name).get("vega_lite_chart")) for name in VIEWS}
-    assert list(charts.values()) == [0, 4, 3, columns == 4, 4, 2, 5, 2, 0, 0]
+    has_ratings = columns == 4
+    assert chart_titles(app)[:-1] == MAIN_CHARTS[not has_ratings :]
+    assert ("rHR does not apply here: needs ratings" in words(app)) != has_ratings
+    assert ("needs ratings" in table(app)) != has_ratings
+    counts = [len(chart_titles(view(app, tab.label))) for tab in app.tabs]
+    assert counts == [4 + has_ratings, 0, 7, 6 + has_ratings, 7, 0]
+
+
+@pytest.mark.parametrize(
+    ("key", "title"),
+    [("rhr", MAIN_CHARTS[0]), ("idcg", MAIN_CHARTS[3]), ("gini", "NDCG@10 against item coverage")],
+)
+def test_a_link_to_a_metric_opens_compare_on_its_chart(study, key, title):
+    assert chart_titles(open_page("compare", metric=key))[0] == title
 
 
 def test_k_and_the_threshold_change_with_no_refit(study, monkeypatch):
@@ -96,10 +133,9 @@ def test_the_page_says_so_when_lmf_loses(study):
     assert "EASE is better than Current sliders on NDCG@10" in words(settled(open_page("compare")))
 
 
-def test_a_landscape_fills_and_its_best_cell_loads_into_train(study):
-    app = run(labelled(open_page("tune").slider, "Steps").set_value(3))
-    app = settled(click(app, "Map the landscape"))
-    assert len(study.runs.specs()) == 9
+def test_a_coarse_landscape_fills_by_itself_and_its_best_cell_loads_into_train(study):
+    app = settled(open_page("tune"))
+    assert len(study.runs.specs()) == 25
     values = {
         spec: study.measure(spec, "validation", Scoring(), "ndcg").value
         for spec in study.runs.specs()
@@ -108,16 +144,24 @@ def test_a_landscape_fills_and_its_best_cell_loads_into_train(study):
     assert values[session.slider_spec(study)] == max(values.values())
 
 
+def test_a_landscape_that_would_take_long_waits_for_a_click(study, monkeypatch):
+    monkeypatch.setattr("lmf.models.budget.SECONDS_PER_RANKED_CELL", 1.0)
+    app = open_page("tune")
+    assert not study.workspace.jobs.running() and not study.runs.specs()
+    settled(click(run(labelled(app.slider, "Steps").set_value(3)), "Map the landscape"))
+    assert len(study.runs.specs()) == 9
+
+
 @pytest.mark.parametrize("setting", ["alpha", "factors"])
 def test_a_sweep_draws_six_charts(study, setting):
-    app = run(open_page("tune").segmented_control[0].set_value("sweep"))
+    app = open_tune("sweep")
     app = run(labelled(app.selectbox, "Setting").set_value(setting))
     app = settled(click(run(labelled(app.slider, "Steps").set_value(3)), "Run the sweep"))
     assert len(app.get("vega_lite_chart")) == 6
 
 
 def test_a_search_is_run_and_its_winner_kept(study):
-    app = run(open_page("tune").segmented_control[0].set_value("search"))
+    app = open_tune("search")
     app = settled(click(run(labelled(app.number_input, "Trials").set_value(8)), "Search"))
     assert "Best so far" in words(app) and len(app.get("vega_lite_chart")) == 2
     click(app, "Keep this run")
@@ -136,5 +180,5 @@ def test_a_search_is_run_and_its_winner_kept(study):
 )
 def test_tune_names_what_is_wrong_with_a_choice(study, name, label, value, cause):
     Search(study, SearchPlan()).run(Runner(study), 2)
-    app = run(open_page("tune").segmented_control[0].set_value(name))
+    app = settled(open_tune(name.lower()))
     assert cause in run(labelled(app.number_input, label).set_value(value)).error[0].value

@@ -10,7 +10,7 @@ from lmf.metrics.scoring import Scoring
 from lmf.tuning.grids import Axis, Grid
 from lmf.tuning.tradeoffs import TradeOff
 from lmf.ui import session
-from tests.ui.app import click, labelled, open_page, run, settled, words
+from tests.ui.app import click, labelled, open_page, open_tune, run, settled, words
 
 
 def choose(app, name):
@@ -18,7 +18,7 @@ def choose(app, name):
 
 
 def test_a_search_is_set_against_the_true_defaults_and_can_be_found_again(study):
-    app = choose(open_page("tune"), "search")
+    app = open_tune("search")
     for label, value in (("Trials", 2), ("Minimum factors", 1), ("Maximum factors", 2)):
         run(labelled(app.number_input, label).set_value(value))
     app = settled(settled(click(app, "Search")))
@@ -38,7 +38,7 @@ def test_a_search_is_set_against_the_true_defaults_and_can_be_found_again(study)
 
 
 def test_a_landscape_can_be_found_again(study):
-    app = run(labelled(open_page("tune").slider, "Steps").set_value(2))
+    app = run(labelled(settled(open_page("tune")).slider, "Steps").set_value(4))
     app = settled(click(app, "Map the landscape"))
     session.set_sliders(study, {"factors": 3})
     app = run(labelled(run(app).slider, "Steps").set_value(3))

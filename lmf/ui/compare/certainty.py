@@ -1,4 +1,4 @@
-"""The views that ask whether a difference is real, and for whom."""
+"""The verdict, and the views of significance and of segments."""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -34,7 +34,7 @@ def show_verdict(choices: Choices) -> None:
         is_beaten = verdict.outcome == "better" and rival and rival.outcome == "worse"
         say, icon = _TONES.get("" if is_beaten else verdict.outcome, (st.info, "balance"))
         say("  \n".join(map(literal, sentences)), icon=f":material/{icon}:")
-    # Lists that wait for test are checked now, so that no look is spent on faulty ones.
+    # Lists that wait for test are checked now, so that test is not used on faulty ones.
     waiting = replace(comparison, runs=choices.left_out, stage="test")
     banners.show_unfair_lists(comparison, waiting)
     study = choices.comparison.study

@@ -18,26 +18,7 @@ from lmf.study.verdict import best_on_validation, usual_reference
 from lmf.ui import session
 from lmf.ui.widgets import bound, k_slider, metric_box, remembered, scoring_choice
 
-_STAGE, VIEW = "compare stage", "compare view"
-TABS = {
-    "table": "Table",
-    "differences": "Differences",
-    "segments": "Segments",
-    "ratings": "Ratings",
-    "k": "As K grows",
-    "dcg": "DCG",
-    "catalogue": "Catalogue",
-    "reactions": "Reactions",
-    "libraries": "Libraries",
-    "runs": "Runs",
-}
-# The view that shows a metric best, for links that name one.
-_HOME_VIEWS = {
-    **dict.fromkeys(("chr", "rhr"), "ratings"),
-    **dict.fromkeys(("dcg", "idcg"), "dcg"),
-    **dict.fromkeys(("item_coverage", "gini", "novelty"), "catalogue"),
-    **dict.fromkeys(("churn", "responsiveness"), "reactions"),
-}
+_STAGE = "compare stage"
 
 
 @dataclass(frozen=True)
@@ -52,14 +33,6 @@ class Choices:
     @property
     def charts(self) -> CompareCharts:
         return CompareCharts(self.comparison, self.key, self.reference)
-
-
-def follow_link(study: Study) -> None:
-    """/compare?metric=KEY opens on that metric."""
-    key = st.query_params.pop("metric", None)
-    if key in METRICS:
-        study.workspace.remember(f"metric {study.id}", key)
-        st.session_state[VIEW] = TABS[_HOME_VIEWS.get(str(key), "differences")]
 
 
 def show_controls(study: Study) -> Choices:
@@ -87,7 +60,7 @@ def show_controls(study: Study) -> Choices:
     rest = [run for run in runs if run != reference]
     candidate = _run_box(
         study, "Candidate", "candidate", rest, _usual_candidate(study, rest, key),
-        "The run that the sentence above the tabs is about.",
+        "The run that the verdict at the top of the page is about.",
     )  # fmt: skip
     k_slider()
     if study.data.rating is not None:
@@ -134,15 +107,15 @@ def _show_hiding(study: Study, runs: list[Run], hidden: list[str]) -> None:
 
 
 def _show_scoring_options(study: Study) -> None:
-    gain = "What a hit is worth to DCG: 1, its rating, or 2^rating − 1."
+    gain = "How much a hit adds to DCG: 1, its rating, or 2^rating − 1."
     st.selectbox("Gain", GAINS, help=gain, **scoring_choice("gain"))
-    space = "What makes two items alike, for diversity and serendipity."
+    space = "How the similarity of two items is measured, for diversity and serendipity."
     st.selectbox("Similarity", SIMILARITIES, help=space, **scoring_choice("similarity"))
-    scale = "−log2 of an item's share of users, or its rank by popularity."
-    st.selectbox("Novelty in", NOVELTY_SCALES, help=scale, **scoring_choice("novelty"))
-    floor = (
-        "User coverage then counts only items that score above this. Each model has its own scale."
+    scale = (
+        "Novelty is −log2 of the share of users who have the item (bits), or its popularity rank."
     )
+    st.selectbox("Novelty in", NOVELTY_SCALES, help=scale, **scoring_choice("novelty"))
+    floor = "User coverage counts only items with a higher score. Each model has its own scale."
     st.number_input(
         "Lowest score", value=None, placeholder="None", help=floor, **scoring_choice("min_score")
     )

@@ -40,7 +40,7 @@ def import_dialog(study: Study) -> None:
             list(TRAINED_ON),
             format_func=TRAINED_ON.__getitem__,
             horizontal=True,
-            help="Lists that saw the validation rows are judged on test alone.",
+            help="A system that was trained with the validation rows is judged only on test.",
         )
     if st.button("Import", type="primary", disabled=upload is None) and upload:
         try:
@@ -61,11 +61,11 @@ def import_dialog(study: Study) -> None:
 
 
 def _offer_rows(study: Study, in_windows: bool) -> None:
-    st.markdown("**1. Train it on the same rows**, so that the match is fair.")
+    st.markdown("**1. Train it on the same rows**, so that the comparison is fair.")
     exact = st.toggle(
         "Keep ids exact",
-        help="For a program. Otherwise an id that begins with =, +, - or @ gets a leading "
-        "apostrophe, so that a spreadsheet does not run it.",
+        help="Turn this on if a program will read the files. Otherwise an id that begins with =, "
+        "+, - or @ gets a leading apostrophe, so that a spreadsheet does not run it as a formula.",
     )
     noun = study.options.part_noun
     files = (

@@ -46,8 +46,14 @@ def show_problems(choices: Choices) -> None:
             show_hint(f"{run.name} has no {comparison.stage} figures. {run.spec.outdated_words}")
         else:
             saw_them = run.spec.params["trained_on"] == SAW_VALIDATION
-            cause = "saw the validation rows" if saw_them else "has no lists for validation"
-            show_hint(f"{run.name} {cause}, so it is judged under Test and on Report.")
+            cause = (
+                "was trained with the validation rows"
+                if saw_them
+                else "has no lists for validation"
+            )
+            show_hint(
+                f"{run.name} {cause}, so it has only test figures. Choose Test, or open Report."
+            )
 
 
 def show_runs(study: Study, stage: Stage) -> None:
@@ -65,8 +71,8 @@ def show_runs(study: Study, stage: Stage) -> None:
                 show_hand_over(study, run.spec, stage)
     workspace = study.workspace
     st.caption(
-        f"The workspace takes {workspace.bytes_used() / 1e6:,.1f} MB. Runs that nobody kept are "
-        f"cached up to {workspace.cache_bytes / 1e6:,.0f} MB, and the oldest go first."
+        f"The workspace takes {workspace.bytes_used() / 1e6:,.1f} MB. Runs that are not kept are "
+        f"cached up to {workspace.cache_bytes / 1e6:,.0f} MB. Above that, the oldest are deleted."
     )
 
 
@@ -90,7 +96,7 @@ def _show_run(study: Study, run: Run, stage: Stage) -> None:
         if role := role_of(study, run):
             question += f" The report uses it as {role}."
         show_delete("run", spec.id, question, partial(study.delete, spec.id))
-    effort = f" The best of {run.trials} trials on validation." if run.trials else ""
+    effort = f" It was the best of {run.trials} trials on validation." if run.trials else ""
     st.caption(literal(f"{spec.model_label}: {spec.settings}.{effort}"))
     if spec.is_outdated:
         show_hint(spec.outdated_words)

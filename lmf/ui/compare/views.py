@@ -1,10 +1,12 @@
-"""The views of what the lists hold, and how they react."""
+"""Compare's views of the metrics: tables and charts."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 import pandas as pd
 import streamlit as st
 
+from lmf.charts.compared import NotDrawn
 from lmf.metrics.conventions import by_convention
 from lmf.metrics.registry import METRICS, NO_INTERVAL
 from lmf.report.words import value_noun
@@ -13,6 +15,7 @@ from lmf.study.reactions import DESCRIPTION
 from lmf.ui import figures
 from lmf.ui.compare.certainty import pick_run
 from lmf.ui.compare.controls import Choices
+from lmf.ui.main_charts import show_main_charts
 from lmf.ui.metric_table import show_metric_table
 from lmf.ui.report.downloads import show_downloads
 from lmf.ui.text import show_hint
@@ -25,15 +28,23 @@ def _pair_first(choices: Choices) -> Comparison:
     return replace(choices.comparison, runs=list(runs))
 
 
+def show_overview(choices: Choices) -> None:
+    charts = replace(choices.charts, comparison=_pair_first(choices).without_random)
+    show_main_charts(charts, value_noun(choices.comparison.study))
+    with suppress(NotDrawn):  # The verdict has said why.
+        figures.show(choices.charts.estimates())
+
+
 def show_table(choices: Choices) -> None:
     show_metric_table(_pair_first(choices))
     folds = choices.comparison.folds
     cold, held_out = sum(f.cold_pairs for f in folds), sum(len(f.held_out) for f in folds)
     lacking = "an item" if folds[0].has_fallback else "a user or an item"
     st.caption(
-        "Small figures are 95% intervals, from resampling users. The best in a row is shaded. "
-        f"{NO_INTERVAL} {cold:,} of {held_out:,} held-out pairs have {lacking} that "
-        "training lacks: they are misses, and MPR and AUC leave them out."
+        "The small figures are 95% confidence intervals, from resampling the users. The best "
+        f"figure in each row is shaded. {NO_INTERVAL} {cold:,} of {held_out:,} held-out pairs have "
+        f"{lacking} that is not in the training data (cold start). They count as misses, and MPR "
+        "and AUC leave them out."
     )
     show_downloads(choices.comparison)
 
@@ -93,14 +104,15 @@ def _show_reaction_table(table: pd.DataFrame) -> None:
         "Responsiveness": table["responsiveness"].map(share),
         "Median events to react": table["response_events"]
         .map("{:.0f}".format, na_action="ignore")
-        .fillna("most never do"),
+        .fillna("most lists never react"),
         "Median ms to refit": table["response_ms"].map("{:.1f}".format, na_action="ignore"),
     }
     st.dataframe(pd.DataFrame(columns), hide_index=True, placeholder="–")
 
 
 def show_conventions(choices: Choices) -> None:
-    st.markdown("**Why does my library say something else?** One name can hide several formulas.")
+    st.subheader("The same metrics in other libraries", anchor=False)
+    st.caption("Libraries use different formulas under one name, so their figures can differ.")
     comparison = choices.comparison
     table = by_convention(*comparison.top_ks(pick_run(comparison, "conventions run")))
     shown = pd.DataFrame(index=table.index)
@@ -109,4 +121,6 @@ def show_conventions(choices: Choices) -> None:
         differs = (texts != texts.iloc[0]) & table[key].notna()
         shown[METRICS[key].title(comparison.scoring.k)] = texts.mask(differs, "**" + texts + "**")
     st.table(shown.assign(Difference=table["difference"]), border="horizontal")
-    st.caption("The same lists in every row, with binary gains. Bold figures differ from ours.")
+    st.caption(
+        "Every row scores the same lists, with binary gains. Bold figures differ from LMF Lab's."
+    )

@@ -23,14 +23,16 @@ from lmf.ui.widgets import bound, keep_form
 SLIDERS = {
     "alpha": (
         "Alpha (α)",
-        "How much one interaction outweighs one empty cell. The scale is logarithmic.",
+        "The confidence weight: how much more an interaction counts than an empty cell. The scale "
+        "is logarithmic.",
     ),
     "regularization": (
         "Lambda (λ)",
-        "How hard the factors are pulled to zero. Too little overfits; too much leaves plain "
-        "popularity. The scale is logarithmic.",
+        "The regularization: how strongly the factors are pulled towards zero. With too little, "
+        "the model overfits. With too much, it ranks by popularity alone. The scale is "
+        "logarithmic.",
     ),
-    "factors": ("Factors", "How many hidden tastes describe each user and each item."),
+    "factors": ("Factors", "The number of latent factors that describe each user and each item."),
 }
 
 
@@ -68,16 +70,21 @@ def show_controls(study: Study, spec: Spec) -> None:
     show_weights(study, spec)
     with st.expander("Advanced"):
         st.slider("Epochs", 1, max(MOST_EPOCHS, params["epochs"]), **setting("epochs"))
-        forms = "c = α·r, α·log(1 + r), or just α. A change resets alpha and lambda."
+        forms = (
+            "The confidence of an interaction is α·r (linear), α·log(1 + r) (log) or α (binary). "
+            "Changing it resets alpha and lambda."
+        )
         st.selectbox("Confidence", CONFIDENCES, help=forms, **setting("confidence"))
-        solvers = "Both climb the same objective. Adagrad is the paper's, and needs more epochs."
+        solvers = (
+            "Both maximise the same objective. The paper uses AdaGrad, which needs more epochs."
+        )
         st.selectbox("Solver", list(SOLVERS), help=solvers, **setting("solver"))
         growth = (
-            "Above 0, users and items with more pairs get a larger lambda. The paper has 0; about "
-            "0.4 with a lower lambda often does better."
+            "Above 0, users and items with more interactions get a larger lambda. The paper uses "
+            "0. About 0.4, with a lower lambda, is often better."
         )
         st.slider("Lambda growth", 0.0, 1.0, help=growth, **setting("regularization_exponent"))
-        activity = "Above 0, users with short histories get more weight. The paper has 0."
+        activity = "Above 0, users with short histories get more weight. The paper uses 0."
         st.slider(
             "Activity exponent", 0.0, 1.0, step=0.05, help=activity, **setting("activity_exponent")
         )
@@ -87,7 +94,7 @@ def show_controls(study: Study, spec: Spec) -> None:
 
 
 def _show_half_life(study: Study, params: Params) -> None:
-    """Off is the far end of the slider: rows that never fade."""
+    """Off is the far end of the slider: rows that never lose weight."""
 
     def save(days: float) -> None:
         _change(
@@ -99,7 +106,7 @@ def _show_half_life(study: Study, params: Params) -> None:
         "Half-life in days",
         sorted({*sliders.HALF_LIFE_STEPS, days, math.inf}),
         format_func=lambda step: "Off" if step == math.inf else f"{step:,g}",
-        help="A training row weighs half as much for every so many days of its age.",
+        help="A training row loses half of its weight each time this many days pass.",
         **bound("half_life", days, save),
     )
     if days != math.inf and params["confidence"] == "binary":

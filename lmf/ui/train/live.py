@@ -1,41 +1,47 @@
-"""The sliders' fit: curves that draw as it runs, then the headline figures."""
+"""The sliders' fit: its learning curves while it runs, then its figures and main charts."""
 
+from dataclasses import replace
 from typing import Any
 
 import streamlit as st
 
 from lmf.charts import training
+from lmf.charts.compared import CompareCharts
 from lmf.charts.style import look_of
 from lmf.metrics.certainty import interval
 from lmf.metrics.registry import METRICS, PRICES
 from lmf.metrics.scoring import Scoring
 from lmf.models.budget import estimate_cost
 from lmf.models.cost import Size
+from lmf.report.words import value_noun
 from lmf.runtime.control import progress
 from lmf.runtime.jobs import Job
+from lmf.study.comparison import Comparison
 from lmf.study.runs import Run, Spec
 from lmf.study.study import Study
 from lmf.study.training import CURVE_K
 from lmf.ui import figures, jobs, session
-from lmf.ui.text import show_hint, show_notice
+from lmf.ui.main_charts import show_main_charts
+from lmf.ui.text import literal, show_hint, show_notice
 from lmf.ui.train.rules import show_cost
 from lmf.ui.train.weights import last_moved, show_trade_off
 from lmf.ui.widgets import applicable, stage_words
 
 HEADLINES = (
-    ("ndcg", "precision", "recall", "hr"),
+    ("ndcg", "precision", "recall", "hr", "mpr", "item_coverage", "diversity", "novelty"),
     ("recall_repeat", "recall_new", "revenue"),
-    ("mpr", "item_coverage", "diversity", "novelty"),
 )
 LONG_SECONDS = 10
+# Drawing the curves of a shorter fit would only delay its result.
+LIVE_AFTER_SECONDS = 0.6
 
 
 def show_fit(study: Study, run: Run) -> bool:
     """Fit the run if need be, in place of any fit that this tab left running. True when done."""
     spec, stage = run.spec, study.live_stage
     status, cards = st.container(key="status"), st.container(key="headlines")
-    weight, charts = last_moved(study, spec), st.container()
-    slots = [] if weight else [column.empty() for column in charts.columns(2)]
+    weight, charts, curves = last_moved(study, spec), st.container(), st.container()
+    slots = [] if weight else [column.empty() for column in curves.columns(2)]
     key = f"fit {spec.id} {study.rules_id}"
     superseded = st.session_state.get("fit")
     if superseded not in (None, key):
@@ -47,7 +53,8 @@ def show_fit(study: Study, run: Run) -> bool:
 
     def draw(job: Job) -> None:
         nonlocal drawn
-        if slots and job.value and job.value is not drawn:
+        is_slow = job.seconds > LIVE_AFTER_SECONDS
+        if slots and job.value and job.value is not drawn and (is_slow or not job.running):
             drawn = job.value
             _show_curves(slots, study, run, job.value, last, final=False)
 
@@ -70,24 +77,25 @@ def show_fit(study: Study, run: Run) -> bool:
         for notice in result.notices:
             show_hint(notice)
     sampled = " · sampled dense term" if spec.params["dense"] == "sampled" else ""
-    change = " · changes are from the last run" if last else ""
+    change = f" · changes are from the previous run, {last.short_name}" if last else ""
     fitted = (
         f"fitted in {result.fit_seconds:.2f} s"
-        + ", and ranked again with no new fit" * result.is_reweighted
+        + ", and re-ranked without a new fit" * result.is_reweighted
     )
-    status.caption(f"{stage_words(study, stage)} · {fitted}{sampled}{change}")
+    status.caption(literal(f"{stage_words(study, stage)} · {fitted}{sampled}{change}"))
     if study.damage:
         with status:
             show_notice("A stored result was damaged, and has been computed again.")
-    if weight:
-        with charts:
+    with charts:
+        trade_off = st.container() if weight else None
+        _show_against_previous(study, run, last)
+    if trade_off and weight:
+        with trade_off:
             show_trade_off(study, run, weight)
     else:
         _show_curves(slots, study, run, result.curve, last, final=True)
         if result.is_reweighted or spec.variety:
-            charts.caption(
-                "The curves are from the fit itself, before the lists were ranked again."
-            )
+            curves.caption("These two curves are from the fit, before the lists were re-ranked.")
     return True
 
 
@@ -95,12 +103,13 @@ def _fit(job: Job, study: Study, specs: list[Spec]) -> None:
     *floors, spec = specs
     train, epochs = study.fold("validation").train, spec.params["epochs"]
     cost = estimate_cost(spec.make_model(), Size.of(train))
-    long = cost.seconds > LONG_SECONDS
+    long, ndcg = cost.seconds > LONG_SECONDS, METRICS["ndcg"]
     estimate = f", about {cost.seconds:,.0f} s and {cost.bytes / 1e9:.1f} GB in all" if long else ""
 
     def share(curve: training.Curve) -> None:
         job.value = curve
-        progress(f"Epoch {len(curve)} of {epochs}{estimate}", len(curve) / epochs)
+        so_far = f"{ndcg.title(CURVE_K)} is {ndcg.format(curve[-1]['ndcg'])}"
+        progress(f"Epoch {len(curve)} of {epochs}{estimate}. {so_far}", len(curve) / epochs)
 
     progress(f"Starting{estimate}", 0)
     for floor in floors:
@@ -117,25 +126,31 @@ def _last_run(study: Study, spec: Spec) -> Spec | None:
     return last if last and study.has(last, study.live_stage) else None
 
 
+def _show_against_previous(study: Study, run: Run, last: Spec | None) -> None:
+    runs = [*([Run(last, "Previous run")] if last else []), replace(run, name="This run")]
+    comparison = Comparison(study, runs, study.live_stage, session.scoring())
+    charts = CompareCharts(comparison, "ndcg", runs[0], has_faint_reference=bool(last))
+    show_main_charts(charts, value_noun(study))
+
+
 def _show_headlines(study: Study, spec: Spec, last: Spec | None) -> None:
     scoring, stage = session.scoring(), study.live_stage
     floors = study.floors()
     for keys in filter(None, (applicable(study, row) for row in HEADLINES)):
-        widths = [2 if METRICS[key].needs == PRICES else 1 for key in keys]
-        for column, key in zip(st.columns(widths, border=True), keys, strict=True):
+        for column, key in zip(st.columns(len(keys), gap="xsmall", border=True), keys, strict=True):
             metric, found = METRICS[key], study.measure(spec, stage, scoring, key)
             before = study.measure(last, stage, scoring, key).value if last else None
             change = None if before is None or found.value is None else found.value - before
             words = None if change is None else metric.format_change(change)
             unchanged = words == metric.format_change(0)
             beside = [
-                f"{floor.name}\N{NO-BREAK SPACE}"
+                f"{floor.name} "
                 + metric.format(study.measure(floor.spec, stage, scoring, key).value)
                 for floor in floors
             ]
             if metric.needs == PRICES and found.tally:
                 ends = " to ".join(map(metric.format, interval(found.tally)))
-                beside.insert(0, f"Per user, 95% interval {ends}")
+                beside.insert(0, f"Per user, with a 95% confidence interval of {ends}")
             with column.container(gap=None):
                 st.metric(
                     f"{metric.title(scoring.k)} {metric.arrow}",
@@ -144,11 +159,11 @@ def _show_headlines(study: Study, spec: Spec, last: Spec | None) -> None:
                     **_direction(None if unchanged else change, metric.direction),
                     help=metric.tooltip,
                 )
-                st.caption(found.reason or " · ".join(beside))
+                st.caption(found.reason or "  \n".join(beside))
 
 
 def _direction(change: float | None, better: int) -> dict[str, Any]:
-    """Spelt out, since Streamlit takes only a hyphen for a minus."""
+    """Streamlit would guess the direction, but it does not know the minus sign (−)."""
     if not change:
         return {"delta_color": "off", "delta_arrow": "off"}
     colour = "green" if change * better > 0 else "red"

@@ -22,8 +22,8 @@ from lmf.ui.widgets import action, applicable, bound, uploader
 
 # Each field of ItemRules: its label, what it does, and the name of its download.
 LISTS = {
-    "exclude": ("Block list", "These items are never listed.", BLOCKED_FILE),
-    "only": ("Allow list", "If it has any items, no others are listed.", ALLOWED_FILE),
+    "exclude": ("Block list", "These items are never recommended.", BLOCKED_FILE),
+    "only": ("Allow list", "If this list has items, only they are recommended.", ALLOWED_FILE),
 }
 MOST_SHOWN = 50
 COSTS = ("ndcg", "hr", "revenue")
@@ -32,7 +32,7 @@ COSTS = ("ndcg", "hr", "revenue")
 def show_rules(study: Study) -> None:
     panel = st.expander("Item rules", key="item rules", on_change="rerun")
     with panel:
-        st.caption("They apply to every run and export of this data set.")
+        st.caption("These rules apply to every run and export of this data set.")
         text = st.text_input("Find items", placeholder="Title or id", key="rule search")
         for name in LISTS:
             # While it is closed, the whole catalogue would only slow each move of a slider.

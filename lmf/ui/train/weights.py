@@ -1,4 +1,4 @@
-"""The sliders that need no new fit, and the chart of what they trade."""
+"""The sliders that need no new fit, and the chart of their trade-off."""
 
 from functools import partial
 

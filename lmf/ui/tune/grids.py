@@ -26,12 +26,16 @@ from lmf.ui.widgets import bound, metric_box, remembered
 MAPPED = [key for key, metric in METRICS.items() if metric.needs != FOLD_IN and key != "idcg"]
 PLANE = ("alpha", "regularization")
 REACH = {"alpha": 8, "regularization": 8, "factors": 4}
+COARSE_STEPS = 5
+# A coarse landscape starts by itself if it is expected to take no longer.
+AUTOMATIC_SECONDS = 15
 
 
 def _stored_ranges(study: Study, name: str, settings: tuple[str, ...]) -> list[list[Any]]:
     """The fields of an Axis for each setting. They start around the defaults."""
     middle = study.spec("lmf", session.slider_spec(study).params | dict.fromkeys(REACH)).params
-    usual = [list(astuple(Axis.around(s, middle[s], REACH[s]))) for s in settings]
+    steps = COARSE_STEPS if settings == PLANE else Axis.steps
+    usual = [list(astuple(Axis.around(s, middle[s], REACH[s], steps))) for s in settings]
     return study.workspace.recall(_ranges_key(study, name)) or usual
 
 
@@ -87,6 +91,18 @@ def _start(grid: Grid, name: str) -> None:
     past.note(study, name, grid.id, words, choices)
 
 
+def _should_start_by_itself(grid: Grid, name: str) -> bool:
+    """Never with ranges that a person chose, after a Stop, or beside other work."""
+    workspace = grid.study.workspace
+    return (
+        name == "landscape"
+        and not workspace.recall(_ranges_key(grid.study, name))
+        and not workspace.jobs.get(_job_key(grid, name))
+        and not workspace.jobs.running()
+        and 0 < grid.seconds_left() <= AUTOMATIC_SECONDS
+    )
+
+
 def _rest(grid: Grid) -> str:
     """The settings that the grid holds fixed, in words."""
     names = ("alpha", "regularization", "factors", "epochs", "confidence", "half_life")
@@ -104,17 +120,23 @@ def _grid_controls(study: Study, name: str, settings: tuple[str, ...], action: s
         return None
     params = session.slider_spec(study).params
     grid = Grid(study, params, axes)
-    done, running = len(grid.finished()), jobs.is_running(_job_key(grid, name))
+    if _should_start_by_itself(grid, name):
+        _start(grid, name)
+    job = study.workspace.jobs.get(_job_key(grid, name))
+    is_done, running = len(grid.finished()) == len(grid.specs), bool(job and job.running)
     st.button(
-        "Resume" if 1 < done < len(grid.specs) and not running else action,
+        "Resume" if job and job.status == "stopped" and not is_done else action,
         type="primary",
         icon=":material/play_arrow:",
         width="stretch",
-        disabled=running or done == len(grid.specs),
+        disabled=running or is_done,
         on_click=_start,
         args=(grid, name),
     )
-    st.caption(f"{len(grid.specs)} fits. The rest is as on Train: {_rest(grid)}.")
+    st.caption(
+        f"This takes {len(grid.specs)} fits. Raise Steps for more detail. The other settings are "
+        f"those on Train: {_rest(grid)}."
+    )
     return grid
 
 
@@ -128,7 +150,11 @@ def _show_edge(grid: Grid, name: str, table: pd.DataFrame) -> None:
             _start(Grid(grid.study, grid.params, edge.axes), name)
 
         show_finding(
-            "The best lies at the edge", edge.evidence, "Centre the range there", "edge", move
+            "The best result is at the end of the range",
+            edge.evidence,
+            "Centre the range there",
+            "edge",
+            move,
         )
 
 
@@ -140,7 +166,7 @@ def _load(grid: Grid, settings: dict[str, float]) -> None:
 def _follow(
     grid: Grid, name: str, key: str, controls: Any, draw: Callable[[pd.DataFrame], None]
 ) -> None:
-    """Draw the grid as it fills, and once it rests, say where its best cell lies."""
+    """Draw the grid as it fills, and when it has ended, offer its best cell."""
     scoring = session.scoring()
     running = jobs.is_running(_job_key(grid, name))
     jobs.watch(_job_key(grid, name), lambda: draw(grid.figures(key, scoring, ties=not running)))
@@ -178,7 +204,7 @@ def show_landscape(study: Study, controls: Any) -> None:
 
 
 def offer_landscape(study: Study, controls: Any, draw: Callable[[], None]) -> bool:
-    """For a view that lives on its runs. True while they are fitted, and `draw` is called."""
+    """For a view that needs its runs. True while they are fitted, and `draw` is called."""
     try:
         axes = tuple(Axis(*axis) for axis in _stored_ranges(study, "landscape", PLANE))
     except InputError:  # The landscape's own view says what is wrong with its range.
@@ -192,7 +218,7 @@ def offer_landscape(study: Study, controls: Any, draw: Callable[[], None]) -> bo
     if not running and (missing := len(grid.specs) - len(grid.finished())):
         controls.button(
             "Map the landscape",
-            help=f"{missing} more runs to choose from, over alpha and lambda.",
+            help=f"Fits {missing} more runs to choose from, with other values of alpha and lambda.",
             icon=":material/play_arrow:",
             width="stretch",
             on_click=_start,
@@ -220,7 +246,9 @@ def show_sweep(study: Study, controls: Any) -> None:
         (axis,), now, scoring = grid.axes, grid.params[setting], session.scoring()
         fits = grid.fits()
         if len(fits) < 2:
-            show_hint(f"Run the sweep to see what {axis.label} does to accuracy, variety and time.")
+            show_hint(
+                f"Run the sweep to see what {axis.label} does to accuracy, coverage and time."
+            )
             return
         keys = dict.fromkeys((key, "item_coverage", "diversity", "novelty"))
         first, *rest = (
@@ -229,6 +257,6 @@ def show_sweep(study: Study, controls: Any) -> None:
         )
         overfitting = charts.overfitting(fits, axis, now, METRICS["ndcg"], CURVE_K)
         figures.show_pairs([first, overfitting, *rest, charts.fit_time(fits, axis, now)])
-        st.caption("The orange rule marks the sliders.")
+        st.caption("The orange line marks the current value on Train.")
 
     _follow(grid, f"sweep {setting}", key, controls, draw)

@@ -1,4 +1,4 @@
-"""Adding opponents: tuned baselines, and lists from another system."""
+"""Adding runs to compare: tuned baselines, and lists from another system."""
 
 import streamlit as st
 
@@ -17,7 +17,7 @@ def _key(study: Study) -> str:
     return f"baselines {study.id}"
 
 
-def show_opponent_buttons(study: Study) -> None:
+def show_buttons(study: Study) -> None:
     def start() -> None:
         scoring, scheduler = session.scoring(), session.scheduler()
 
@@ -35,24 +35,24 @@ def show_opponent_buttons(study: Study) -> None:
         width="stretch",
         on_click=start,
         disabled=jobs.is_running(_key(study)),
-        help=f"Tunes {joined(names)}, and LMF too for a fair match. Each gets {baselines.TRIALS} "
-        "trials for NDCG on validation. It resumes after a Stop.",
+        help=f"Tunes {joined(names)}, and also LMF, so that the comparison is fair. Each model "
+        f"gets {baselines.TRIALS} trials, judged by NDCG on validation. You can stop and resume.",
     )
     if st.button("Import lists", icon=":material/upload:", width="stretch"):
         jobs.hold_redraws()
         import_dialog(study)
 
 
-def show_opponent_progress(study: Study) -> None:
+def show_progress(study: Study) -> None:
     if news := st.session_state.pop(NEWS, None):
         st.toast(literal(news), icon=":material/check_circle:", duration="long")
     kept = len(study.runs.kept())
 
-    def redraw_for_a_newcomer() -> None:
+    def redraw_for_a_new_run() -> None:
         if len(study.runs.kept()) != kept:
             jobs.redraw()
 
-    jobs.watch(_key(study), redraw_for_a_newcomer)
+    jobs.watch(_key(study), redraw_for_a_new_run)
     job = study.workspace.jobs.get(_key(study))
     for refusal in job.value if job and job.status == "finished" else ():
         show_notice(refusal)

@@ -200,7 +200,7 @@ def main(shapes: tuple[str, ...], scales: tuple[int, ...]) -> None:
             )
             missed |= cost.cpu_seconds >= min(per_scale * scale * MOST_GROWTH / 10, CPU_CAP_SECONDS)
             missed |= cost.stop_seconds > STOP_SECONDS
-            missed |= "memory ran out" in cost.outcome or "LMF Lab itself" in cost.outcome
+            missed |= "memory ran out" in cost.outcome or "internal error" in cost.outcome
             per_scale = max(cost.cpu_seconds, SHORTEST_SECONDS) / scale
     print("Targets:", "missed" if missed else "met")
     sys.exit(missed)

@@ -1,4 +1,4 @@
-"""The one error that users are meant to read, and the checks that raise it."""
+"""The errors that are shown to users, and the checks that raise them."""
 
 import math
 import re
@@ -85,7 +85,7 @@ class ModelError(InputError):
 
     @property
     def trace(self) -> str:
-        """Empty if LMF Lab found the fault, and the model raised nothing."""
+        """The model's traceback. It is empty if one of our checks failed and the model did not."""
         cause = self.__cause__
         if cause is None or isinstance(cause, InputError):
             return ""

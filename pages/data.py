@@ -1,4 +1,4 @@
-"""Was my file read rightly, and how is it split?"""
+"""The Data page: load a file, check how it was read, and choose a split."""
 
 import streamlit as st
 
@@ -9,15 +9,15 @@ from lmf.ui.data.drafts import Draft
 from lmf.ui.elsewhere import show_other_splits
 from lmf.ui.text import show_error
 
-QUESTION = "Was my file read rightly, and how is it split?"
+HEADING = "Data: check the columns and choose a split"
 
 shell.guard()
 reading = status.follow()
 try:
-    study = shell.open_study(QUESTION)
+    study = shell.open_study(HEADING)
 except InputError as error:
-    # Other pages send people here when their data is damaged, so the way out must still show.
-    shell.heading(QUESTION, "")
+    # Other pages link here when the data is damaged, so the controls that replace it must show.
+    shell.heading(HEADING, "")
     controls, results = shell.controls_and_results()
     with controls.container(border=True):
         sources.show_picker()

@@ -57,8 +57,8 @@ def why_nothing_is_tested(rows, method):
     if method == "time":
         cut = times[max(round(0.8 * len(times)), 1) - 1]
         if cut == times[-1]:
-            return "share one time"
-        return "had before" * bool(firsts.max() <= cut)
+            return "have the same time"
+        return "already had" * bool(firsts.max() <= cut)
     return "only one item" * int(firsts.groupby("user").size().max() == 1)
 
 

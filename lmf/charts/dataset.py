@@ -1,4 +1,4 @@
-"""What a data set looks like, and where its rows went."""
+"""Charts that describe a data set: its timeline, row counts and distributions."""
 
 from typing import Any
 
@@ -63,7 +63,7 @@ def timeline(bars: pd.DataFrame, windows: pd.DataFrame, facts: str) -> Figure:
         tooltip=[
             alt.Tooltip("name:N", title="Window"),
             alt.Tooltip("period:N", title="Days"),
-            alt.Tooltip("users:Q", title="Users judged", format=",d"),
+            alt.Tooltip("users:Q", title="Users evaluated", format=",d"),
         ]
     )
     shade = bands.mark_rect(fill=MUTED, fillOpacity=0.1, stroke=MUTED, strokeWidth=0.7)
@@ -106,9 +106,11 @@ def funnel(table: pd.DataFrame, by_rows: bool = False) -> Figure:
         x=alt.X("end:Q"), text=alt.Text("label:N")
     )
     return Figure(
-        "Where did every row go?",
-        "From the file down to the split. A step with a minus sign takes rows out."
-        + by_rows * " Each part merges its own rows into pairs, so the parts need not add up.",
+        "Row counts from the file to train, validation and test",
+        "Read from top to bottom. A step with a minus sign drops or merges rows."
+        + by_rows
+        * " Rows are merged into pairs separately in each part, so the three parts may not add up "
+        "to the total.",
         layered(bars, labels),
     )
 
@@ -122,12 +124,12 @@ def long_tail(table: pd.DataFrame, head_share: float) -> Figure:
             alt.Tooltip("item:N", title="Item"),
             alt.Tooltip("rank:Q", title="Rank", format=",d"),
             alt.Tooltip("users:Q", title="Users", format=",d"),
-            alt.Tooltip("share:Q", title="Pairs down to here", format=".1%"),
+            alt.Tooltip("share:Q", title="Cumulative share of pairs", format=".1%"),
         ],
     )
     return Figure(
-        "How long is the tail?",
-        f"The most popular fifth of the items holds {head_share:.0%} of the pairs.",
+        "Item popularity: users per item",
+        f"The most popular 20% of the items account for {head_share:.0%} of all pairs.",
         layered(
             chart.mark_line(color=ACCENT, strokeWidth=2), chart.mark_point(size=120, opacity=0)
         ),
@@ -143,19 +145,22 @@ def _logarithmic(column: pd.Series, title: str) -> dict[str, Any]:
 def activity(table: pd.DataFrame, median: float) -> Figure:
     """Columns band and count."""
     return Figure(
-        "How much has each user done?",
-        f"Each band is twice as wide as the last. The median user's count is {median:,g}.",
-        _bars(table, "Items of a user", "Users"),
+        "User activity: items per user",
+        f"The median is {median:,g}. Each bar covers twice the range of the one before.",
+        _bars(table, "Items per user", "Users"),
     )
 
 
 def values(table: pd.DataFrame, kind: str) -> Figure:
     """Columns band and count."""
     if kind == "rating":
-        note = "The ratings that were kept, as the file gave them."
-        return Figure("How are the ratings spread?", note, _bars(table, "Rating", "Pairs"))
-    note = "r is a pair's total over its rows. The model's confidence grows with it."
-    return Figure("How strong are the pairs?", note, _bars(table, "r", "Pairs"))
+        note = "Each bar counts the pairs with this rating, on the file's original scale."
+        return Figure("Distribution of ratings", note, _bars(table, "Rating", "Pairs"))
+    note = (
+        "r is the total over all rows of a user–item pair. A higher r gives the pair more "
+        "confidence in training."
+    )
+    return Figure("Distribution of interaction strength (r)", note, _bars(table, "r", "Pairs"))
 
 
 def _bars(table: pd.DataFrame, measure: str, unit: str) -> alt.Chart:

@@ -16,7 +16,7 @@ NO_SEGMENT = "(blank)"
 
 
 class Ledger:
-    """Is told of rows that go no further. This one keeps no account of them."""
+    """Receives the rows that are dropped. This base class does not record them."""
 
     def drop(self, reason: str, rows: NDArray[np.integer]) -> None:
         pass
@@ -65,7 +65,7 @@ class Rows:
         worth = np.ones(len(self)) if self.value is None else self.value
         if self.weight is None:
             return worth
-        # A return is negative once, whether its event, its quantity or both say so.
+        # A return is negative if its event or its quantity is. Two minus signs do not cancel.
         return np.where(self.weight < 0, np.abs(worth), worth) * self.weight
 
     def known_time(self) -> Values:
@@ -185,6 +185,6 @@ def pair_keys(user: NDArray[np.integer], item: NDArray[np.integer]) -> NDArray[n
 
 
 def places_among(keys: NDArray[np.int64], sorted_keys: NDArray[np.int64]) -> NDArray[np.intp]:
-    """Where each key stands among the sorted ones, or -1."""
+    """The position of each key among the sorted ones, or -1."""
     places = np.searchsorted(sorted_keys, keys)
     return np.where(np.append(sorted_keys, np.iinfo(np.int64).max)[places] == keys, places, -1)

@@ -1,4 +1,4 @@
-"""One side of an experiment: the pairs that a model sees, and those it is judged on."""
+"""A fold: the pairs that a model is trained on, and the pairs that it is evaluated on."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -15,7 +15,7 @@ from lmf.data.item_rules import NO_RULES, ItemRules
 from lmf.data.timeline import Timeline
 from lmf.errors import InputError, Message
 
-# Past both sizes, figures that must be quick come from this many users.
+# If the data exceeds both sizes, live results use a sample of LIVE_USERS users.
 LIVE_USERS, LIVE_CELLS = 2000, 5 * 10**7
 
 
@@ -82,7 +82,7 @@ class Fold:
         return cls.of(data, np.ones(len(data), bool), np.zeros(len(data), bool))
 
     def for_users(self, audience: NDArray[np.integer]) -> "Fold":
-        """The same training data, judged on these users only."""
+        """The same training data, evaluated on these users only."""
         chosen = np.unique(audience).astype(np.int32)
         is_held_out = self.is_held_out & np.isin(self.data.user, chosen)
         return replace(self, is_held_out=is_held_out, audience=chosen)
@@ -95,7 +95,7 @@ class Fold:
         return self.for_users(np.random.default_rng(seed).choice(judged, size, replace=False))
 
     def live_sample(self) -> "Fold":
-        """What sliders and searches are judged on: this fold, unless it is large."""
+        """The fold for sliders and searches: this one, or a sample if it is large."""
         large = len(self.users) * len(self.catalogue) > LIVE_CELLS
         return self.sample(LIVE_USERS) if large else self
 
@@ -182,7 +182,11 @@ class Fold:
 
     def require_times(self, what: str) -> Timeline:
         if not self.data.has_times:
-            raise InputError(Message(f"{what} needs times. Choose a time column.", "--time"))
+            raise InputError(
+                Message(
+                    f"{what} needs times, and this data has none. Choose a time column.", "--time"
+                )
+            )
         return self.timeline
 
     def hidden(self, histories: csr_matrix) -> csr_matrix:

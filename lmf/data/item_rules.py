@@ -45,14 +45,14 @@ class ItemRules:
         """Notices about ids that the data lacks. Rules that leave nothing to list are refused."""
         if self and not self.allows(item_ids).any():
             raise InputError(
-                f"The rules allow none of the data's items, whose ids look like {item_ids[0]}. "
-                "Check the allow list and the block list."
+                "The rules allow none of the data's items. Check the allow list and the block "
+                f"list. The data's item ids look like {item_ids[0]}."
             )
         notices = []
         for name, ids in (("allow", self.only or ()), ("block", self.exclude)):
             if unknown := pd.Index(ids, dtype="str").difference(item_ids).tolist():
                 notices.append(
-                    f"Ids in the {name} list that the data lacks: {len(unknown):,} of "
+                    f"Ids in the {name} list that are not in the data: {len(unknown):,} of "
                     f"{len(ids):,}, such as {unknown[0][:40]}."
                 )
         return notices

@@ -1,4 +1,4 @@
-"""From rows to pairs: repeats merged, returns netted, old rows faded, and the minimums."""
+"""Merges rows into pairs, and applies returns, time decay and the minimum counts."""
 
 from dataclasses import replace
 
@@ -49,9 +49,8 @@ def lowest_ratings(rows: Rows) -> tuple[float, float]:
     """The lowest rating, and the lowest above 0."""
     values = np.empty(0) if rows.value is None else rows.value[~np.isnan(rows.value)]
     positive = values[values > 0]
-    return float(values.min()) if len(values) else 1.0, float(positive.min()) if len(
-        positive
-    ) else 1.0
+    lowest = float(values.min()) if len(values) else 1.0
+    return lowest, float(positive.min()) if len(positive) else 1.0
 
 
 def fading(time: Values | None, half_life: float | None, now: float | None = None) -> Values | None:

@@ -27,17 +27,20 @@ def data_notices(data: Interactions) -> list[str]:
     notices = []
     if (single := (per_user == 1).mean()) > 0.5:
         notices.append(
-            f"{single:.0%} of users have only one item, so they cannot be evaluated. "
-            "Check the user column, or set a minimum per user."
+            f"{single:.0%} of users have only one item, so they cannot be evaluated. Check the "
+            "user column, or set the filter for the minimum items per user."
         )
     if (single := (per_item == 1).mean()) > 0.75:
         notices.append(
-            f"{single:.0%} of items have only one user, so little can be learnt about them. "
-            "A minimum per item would leave them out."
+            f"{single:.0%} of items have only one user, so a model can learn little about them. "
+            "To remove them, set the filter for the minimum users per item."
         )
     notices += _bot_notices(data, training)
     if per_user.sum() < FEWEST_PAIRS:
-        notices.append(f"With so few pairs ({per_user.sum()}), every metric is mostly chance.")
+        notices.append(
+            f"The data has so few pairs ({per_user.sum()}) that every metric depends mostly on "
+            "chance."
+        )
     elif (filled := per_user.sum() / len(per_user) / len(per_item)) > 0.5:
         notices.append(
             f"Users have {filled:.0%} of all items on average, so even a random list scores well."
@@ -54,10 +57,10 @@ def _bot_notices(data: Interactions, training: slice | NDArray[np.bool_]) -> lis
         return []
     who = "this one" if bots == 1 else f"the {bots:,} largest"
     sentence = (
-        f"The user {data.user_ids[counts.argmax()]} has {counts.max():,} items, while 95% of users "
-        f"have at most {usual:,}. Such users are usually bots or shared accounts, and they slow "
-        f"fits and distort them. To leave out {who}, set the filter for the maximum items per "
-        f"user to {most:,}."
+        f"The user {data.user_ids[counts.argmax()]} has {counts.max():,} items, while 95% of "
+        f"users have at most {usual:,}. Such users are usually bots or shared accounts, and they "
+        f"make training slower and distort the model. To leave out {who}, set the filter for the "
+        f"maximum items per user to {most:,}."
     )
     return [Message(sentence, f"--max-per-user {most}")]
 
@@ -77,35 +80,37 @@ def split_notices(split: Split) -> list[str]:
         if rules.min_per_user or rules.min_per_item or rules.max_per_user or rules.half_life:
             limits = "limits per user and item" if rules.max_per_user else "minimums"
             sentence = (
-                f"The {limits} and the half-life were applied before this split, so they saw the "
-                "test period. A backtest applies them to the past alone."
+                f"The {limits} and the half-life were applied before this split, so they used "
+                "data from the test period. To apply them only to the past, use a backtest."
             )
             notices.append(Message(sentence, "--split backtest"))
     return notices
 
 
 def advice(split: Split, chosen: SplitOptions) -> list[str]:
-    """Where a default may not be what a shop would see. `chosen` is what the user asked for."""
+    """Suggests a split that is closer to production. `chosen` is what the user asked for."""
     if not chosen.is_timed:
         found = outlook(split.data)
         if not found.suits_backtest:
             return []
         sentence = (
-            "This data has times, and this split ignores them. To see what would have happened on "
-            "a past date, run a backtest."
+            "This data has times, and this split ignores them, so models can train on the future. "
+            "To test only on later data, run a backtest."
         )
         if found.repeat_share <= MANY_REPEATS:
             return [Message(sentence, "--split backtest")]
         sentence += (
-            f" {found.repeat_share:.0%} of a window's pairs are repeats, which can count there."
+            f" In a backtest window, {found.repeat_share:.0%} of the pairs are repeats (items "
+            "that the user already had), and you can let them count as hits."
         )
         return [Message(sentence, "--split backtest --repeats count")]
     share = repeat_share(split.unchecked_folds("test"))
     if chosen.repeats or share <= MANY_REPEATS:
         return []
     sentence = (
-        f"{share:.0%} of the test pairs are repeats, which are left out of the lists and of the "
-        "relevant items. If recommending something again is a success, let repeats count."
+        f"{share:.0%} of the test pairs are repeats (items that the user already had). They are "
+        "not recommended, and cannot be hits. If recommending an item again is a success for you, "
+        "let repeats count."
     )
     return [Message(sentence, "--repeats count")]
 
@@ -119,8 +124,8 @@ def _stage_notices(split: Split, stage: Stage) -> Iterator[str]:
     cold = sum(int((fold.evaluated & (fold.train_row < 0)).sum()) for fold in folds) / judged
     if cold >= 0.1 and not split.options.has_fallback:
         yield (
-            f"{cold:.0%} of {stage} users are cold: they have nothing to train on, "
-            "so no model can know their taste."
+            f"{cold:.0%} of {stage} users are cold-start users: they have no training data, so no "
+            "model can learn their preferences."
         )
     unseen = np.concatenate([fold.train_column[fold.held_out.item] < 0 for fold in folds]).mean()
     if unseen >= 0.2:
@@ -129,4 +134,4 @@ def _stage_notices(split: Split, stage: Stage) -> Iterator[str]:
             "so no model can recommend it."
         )
     if judged < FEWEST_JUDGED_USERS:
-        yield f"Few users have {stage} items ({judged}), so its figures are noisy."
+        yield f"Few users have {stage} items ({judged}), so the {stage} metrics are noisy."

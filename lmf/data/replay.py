@@ -30,7 +30,7 @@ def fold_of_rows(
         log.rows.take(later), replace(log.rules, half_life=None), _UNRECORDED, past
     )
     if window is None and train is not unfiltered:
-        # A backtest judges every user, as a shop serves them. Other splits keep to the filters.
+        # A backtest evaluates every user, as in production. Other splits apply the filters.
         cut_users = np.setdiff1d(unfiltered.user, train.user)
         cut_items = np.setdiff1d(unfiltered.item, train.item)
         held = held.take(~np.isin(held.user, cut_users) & ~np.isin(held.item, cut_items))

@@ -19,7 +19,7 @@ from lmf.runtime.control import checkpoint
 PARTS = ("train", "validation", "test")
 
 Stage = Literal["sample", "validation", "test"]
-"""What a fit is judged on. "sample" is validation on a fixed sample of a large data set's users."""
+"""What a fit is evaluated on. "sample" is validation on a fixed sample of users."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -134,39 +134,51 @@ class Split:
         where = f"The {stage} window {fold.window.words}" if fold.window else f"The {stage} part"
         if self.options.by_rows and not fold.train.nnz:
             remedy = (
-                "Loosen the filters"
+                "Make the filters less strict"
                 if fold.known_rows is not None and fold.known_rows.any()
-                else "Move the cut later"
+                else "Choose a later cut date"
             )
             return f"{where} has nothing before it to train on. {remedy}."
         if fold.excluded_repeats:
-            sentence = f"{where} holds only items that their users had before. Let repeats count."
+            sentence = (
+                f"{where} holds only repeats, which are items that the users already had. Let "
+                "repeats count."
+            )
             return Message(sentence, "--repeats count")
         if fold.window:
-            sentence = f"{where} is empty. Move the cut, or use fewer or longer windows."
+            sentence = f"{where} is empty. Choose another cut date, or use fewer or longer windows."
             return Message(sentence, "--cut, --windows, --horizon")
         if self.method == "time":
-            return f"A cut in time leaves nothing for {stage}: too many rows share one time."
+            return (
+                f"The time split leaves nothing for {stage}, because too many rows have the same "
+                "time. Check the time column, or choose another split."
+            )
         if np.bincount(self.data.user).max() == 1:
-            return "Every user has only one item, so nothing can be held out to evaluate on."
+            return (
+                "Every user has only one item, so nothing can be held out for evaluation. Check "
+                "the user and item columns."
+            )
         if number:
             sentence = (
                 f"No user has enough items for a test part in fold {number + 1}. Use fewer folds."
             )
             return Message(sentence, "--folds")
-        return f"No user has enough items to hold one out for {stage}: that takes three."
+        return (
+            f"No user has enough items to hold one out for {stage}. A user needs at least three. "
+            "Check the user column and the filters."
+        )
 
 
 def divide(data: Interactions, options: SplitOptions) -> Split:
     options = options.canonical()
     if (options.is_timed or options.has_fallback) and not data.has_times:
         what = f"The {options.method} split" if options.is_timed else "The recent fallback"
-        sentence = f"{what} needs a time column, and this data has none. Choose one."
+        sentence = f"{what} needs a time column, and this data has none. Choose a time column."
         raise InputError(Message(sentence, "--time"))
     if data.given_test is not None and (options.method == BACKTEST or options.folds > 1):
         raise InputError(
-            "A backtest or several folds make their own test parts, so they cannot use a separate "
-            "test file. Put all the rows in one file."
+            "A backtest and cross-validation make their own test parts, so they cannot use a "
+            "separate test file. Put all the rows in one file."
         )
     if options.method == BACKTEST:
         options = with_calendar(data.log, options)

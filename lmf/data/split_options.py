@@ -1,4 +1,4 @@
-"""Everything that can be said about how to split data."""
+"""The options for splitting data."""
 
 from dataclasses import asdict, dataclass, replace
 from typing import Any, ClassVar
@@ -8,11 +8,21 @@ from lmf.errors import InputError, Message, require_choice, require_seed, requir
 
 BACKTEST = "backtest"
 METHODS = {
-    "holdout": "A random 70/10/20 of each user's items.",
-    "leave-one-out": "One random item of each user for test, and one for validation.",
-    "leave-last-out": "Each user's latest item for test, and the one before for validation.",
-    "time": "The earliest 70% of all rows train, the next 10% validate, the last 20% test.",
-    BACKTEST: "Each window of days is predicted from everything that happened before it.",
+    "holdout": "Each user's items are split at random: 70% train, 10% validation and 20% test.",
+    "leave-one-out": (
+        "One random item of each user is held out for test, and another for validation."
+    ),
+    "leave-last-out": (
+        "Each user's latest item is held out for test, and the one before it for validation."
+    ),
+    "time": (
+        "All rows are split by time: the earliest 70% are train, the next 10% validation and the "
+        "last 20% test."
+    ),
+    BACKTEST: (
+        "For each window of days, models are trained on all earlier data and evaluated on that "
+        "window."
+    ),
 }
 TIMED_METHODS = ("leave-last-out", "time", BACKTEST)
 REPEATS, FALLBACKS = ("exclude", "count"), ("recent", "none")
@@ -99,17 +109,19 @@ class SplitOptions:
 
     def _check_that_they_apply(self) -> None:
         if self.method != BACKTEST and (self.cut or self.horizon or self.windows):
-            sentence = "A cut, a horizon and windows belong to a backtest. Choose that split."
+            sentence = (
+                "A cut date, a horizon and windows apply only to a backtest. Choose that split."
+            )
             raise InputError(Message(sentence, "--split backtest"))
         if self.counts_repeats and not self.is_timed:
             sentence = (
-                f"Repeats can count only in a split in time, and {self.method} keeps all the rows "
-                "of a user and an item together. Choose a backtest."
+                f"Repeats can count only in a time-based split, because {self.method} keeps all "
+                "rows of a user and an item in the same part. Choose a backtest."
             )
             raise InputError(Message(sentence, "--split backtest"))
         if self.folds > 1 and self.is_timed:
             sentence = (
-                f"Folds repeat holdout or leave-one-out, and not {self.method}. To test on several "
-                "periods, use a backtest's windows."
+                f"Folds work only with holdout or leave-one-out, and not with {self.method}. To "
+                "test on several periods, use a backtest with several windows."
             )
             raise InputError(Message(sentence, "--split backtest --windows N"))

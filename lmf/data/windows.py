@@ -1,4 +1,4 @@
-"""A backtest's calendar: where its windows lie, and whether the data calls for one."""
+"""A backtest's calendar: where its windows lie, and whether a backtest suits the data."""
 
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -30,7 +30,7 @@ def with_calendar(log: EventLog, options: SplitOptions) -> SplitOptions:
         if not first < start <= latest:
             sentence = (
                 f"The cut {options.cut} is outside the data, which runs from {day_of(first)} to "
-                f"{day_of(latest)}. Choose a day between those."
+                f"{day_of(latest)}. Choose a date in that range."
             )
             raise InputError(Message(sentence, "--cut"))
         longest = min((start - first) / DAY / 2, (end - start) / DAY / (options.windows or 1))
@@ -69,7 +69,7 @@ class Outlook:
 
 
 def outlook(data: Interactions) -> Outlook:
-    """A quick count that passes over returns and filters."""
+    """A quick count that ignores returns and filters."""
     if not data.has_times or data.given_test is not None:
         return Outlook()
     log = data.log

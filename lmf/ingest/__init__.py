@@ -1,1 +1,1 @@
-"""A file becomes data."""
+"""Reads a file, a folder or a query's result into Interactions."""

@@ -13,7 +13,7 @@ from lmf.data.events import EventLog, MergeRules, Rows, pair_keys, places_among
 from lmf.data.interactions import Interactions
 from lmf.ingest.parsing import Parsed
 
-# What stands in for a column that only the training file has, if not NaN.
+# The value for test rows in a column that only the training file has. The default is NaN.
 _ABSENT = {"weight": 1, "segment": -1}
 
 
@@ -27,7 +27,7 @@ class Part:
 
 
 def without_training_pairs(test: Part, train: Part, uncut: Rows) -> Part:
-    """Test pairs that training has too are dropped, and so are users and items it filtered out."""
+    """Drop test pairs that are also in training, or whose user or item a filter removed."""
     funnel, pairs = test.parsed.funnel, test.pairs
     user_place = _places(test.parsed.users.texts, train.parsed.users.texts)
     item_place = _places(test.parsed.items.texts, train.parsed.items.texts)

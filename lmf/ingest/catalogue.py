@@ -43,7 +43,7 @@ def describe(
 def _commonest(cells: Cells, ids: Ids, rewrites: tuple[tuple[str, str], ...]) -> Texts:
     """Each item's commonest text, since logs hold notes such as "damaged" among the titles.
 
-    One more, empty, stands last for the items that the table lacks.
+    The last entry is empty text, for the items that are not in the table.
     """
     codes, texts = distinct(cells)
     for pattern, plain in rewrites:
@@ -73,11 +73,15 @@ def read_catalogue(table: Table, wanted: pa.Array, options: ReadOptions) -> Cata
     title = _pick(table, options.title, "title", _named(rest, "title") + unnamed)
     if title is None and genre is None and NO_COLUMN not in (options.title, options.genre):
         raise InputError(
-            f"No column holds titles or genres. The columns are {listed(table.names)}."
+            f"No column holds titles or genres. The columns are {listed(table.names)}. Add a "
+            "column named title or genre."
         )
     notices = []
     if matched < 0.9 * len(wanted):
-        notices.append(f"The items file covers only {matched:,} of the {len(wanted):,} items.")
+        notices.append(
+            f"The items file covers only {matched:,} of the {len(wanted):,} items. The others are "
+            "shown by their ids."
+        )
     about = {"item": key.name, "title": title, "genre": genre, "matched": matched}
     about |= {"names": table.preview()["choices"], "members": table.chosen.get("members", [])}
     return Catalogue(*describe(table, ids, title, genre, wanted), about, notices)
@@ -98,7 +102,7 @@ def _pick(table: Table, given: Column | None, role: str, found: list[Profile]) -
 
 
 def _key_column(table: Table, columns: list[Profile], wanted: pa.Array) -> tuple[Profile, Ids, int]:
-    """The column that holds the items' ids. A name counts for more than chance matches."""
+    """The column that holds the item ids. Columns whose names suggest ids are tried first."""
     named = [c for c in columns if c.named.role == "item" or (c.named.is_id and not c.named.role)]
     for candidates in (named, columns[:12]):
         found = []
@@ -108,4 +112,7 @@ def _key_column(table: Table, columns: list[Profile], wanted: pa.Array) -> tuple
         best = max(found, key=lambda entry: entry[2], default=None)
         if best and best[2]:
             return best
-    raise InputError(f"No column holds the ids of the items, such as {wanted[0]}.")
+    raise InputError(
+        f"No column holds the ids of the items, such as {wanted[0]}. Add a column with the same "
+        "item ids as in the data."
+    )

@@ -1,4 +1,4 @@
-"""Parsed rows become the rows of the event log, and those become pairs."""
+"""Filters the parsed rows for the event log, and merges them into pairs."""
 
 from dataclasses import replace
 from typing import cast
@@ -19,7 +19,7 @@ from lmf.ingest.parsing import Parsed
 
 
 def find_rules(parsed: Parsed, options: ReadOptions) -> MergeRules:
-    """From the training file. A test file is read by them too."""
+    """The merge rules come from the training file, and also apply to a test file."""
     values, name = parsed.rows.value, parsed.columns["value"]
     kind: ValueKind = "none"
     if values is not None and name is not None:
@@ -36,11 +36,14 @@ def check_options_apply(parsed: Parsed, options: ReadOptions) -> None:
         (options.min_rating, "value", "A minimum rating"),
     ):
         if given is not None and parsed.columns[needed] is None:
-            raise InputError(f"{what} needs a {needed} column, and this data has none.")
+            raise InputError(
+                f"{what} needs a {needed} column, and this data has none. Choose a {needed} "
+                "column, or remove the option."
+            )
 
 
 def training_part(parsed: Parsed, rules: MergeRules, options: ReadOptions) -> tuple[Part, Rows]:
-    """What passes every filter, and the pairs that there were before users or items were cut."""
+    """The data that passes every filter, and the pairs before users or items were removed."""
     dated = filters.within_dates(parsed.rows, options, parsed.funnel)
     rows, uncut = _rows_and_pairs(parsed, dated, rules, options, parsed.rows)
     sampled = filters.sampled_users(uncut, options, parsed.funnel)
@@ -71,7 +74,8 @@ def _rows_and_pairs(
         negative = [c < 0 for c in (rows.value, rows.weight) if c is not None]
         if returns := int(np.logical_or.reduce(negative).sum()):
             parsed.notices.append(
-                f"Negative rows, such as returns, net off against the same pair: {returns:,}."
+                "Negative rows, such as returns, are subtracted from the other rows of the same "
+                f"user and item: {returns:,}."
             )
     rows = replace(rows, spend=read_spend(parsed, rows, rules.kind, options.decimal))
     return rows, positive_pairs(rows, rules, parsed.funnel, scale_from)
@@ -93,13 +97,15 @@ def _low_rating_notices(rows: Rows, scale_from: Rows, low_ratings: str | None) -
     if lowest < 0:
         return [
             Message(
-                f"The scale goes down to {lowest:g}. {what} are dropped as dislikes; "
-                "to keep them, shift the scale.",
+                f"The rating scale goes down to {lowest:g}. {what} are dropped as dislikes. To "
+                "keep them, shift the scale.",
                 "--low-ratings shift",
             )
         ]
     return [
         Message(
-            f"{what} are dropped. If 0 means seen but unrated, keep them.", "--low-ratings seen"
+            f"{what} are dropped. If 0 means that the user saw the item but did not rate it, keep "
+            "them as seen.",
+            "--low-ratings seen",
         )
     ]

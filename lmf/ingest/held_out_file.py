@@ -1,4 +1,4 @@
-"""A separate test file, read in the manner of its training file."""
+"""Reads a separate test file with the same options as its training file."""
 
 from dataclasses import replace
 from typing import Any
@@ -14,7 +14,7 @@ from lmf.ingest.table import Table
 
 
 def parse_like(test: Source | pd.DataFrame, train: Parsed, options: ReadOptions) -> Parsed:
-    """What the test file leaves open is answered as it was for the training file."""
+    """Where the test file is ambiguous, the choice made for the training file is used."""
     options = replace(options, member=options.test_member, skip_rows=None, title=None, genre=None)
     options = replace(options, encoding=options.test_encoding or options.encoding)
     answers = {"layout": train.table.layout} | train.chosen

@@ -1,4 +1,4 @@
-"""A list of items, for a rule: a file or a table with their ids, or else their titles."""
+"""Reads an allow list or a block list: a file or a table of item ids or titles."""
 
 import os
 import re
@@ -85,18 +85,19 @@ def read_item_list(source: Source | pd.DataFrame, known: KnownItems) -> list[str
     if table.chosen.get("decoded_line") and not all(map(str.isascii, unknown)):
         raise InputError(
             f"The list of items is not Unicode. Read as {table.chosen['encoding']}, it has the "
-            f"line “{table.chosen['decoded_line']}”, and names unknown items. Save it as UTF-8."
+            f"line “{table.chosen['decoded_line']}”, and some of its items are not in the data. "
+            "Save it as UTF-8."
         )
     if not found[best]:
         raise InputError(
-            "The list of items names none of the data's items, whose ids look like "
-            f"{known.item_ids[0]}."
+            "The list of items names none of the data's items. Check that it holds their titles "
+            f"or their ids, which look like {known.item_ids[0]}."
         )
     return columns[best][0]
 
 
 def item_ids_of(names: Iterable[object], known: KnownItems) -> list[str]:
-    """A name that is no id, but is a title, stands for every item with that title."""
+    """A name that is a title, and not an id, selects every item with that title."""
     texts = pd.Index([cell_text(name).strip() for name in names], dtype="str")
     # Our own download puts an apostrophe before an id that a spreadsheet would run.
     bare = texts.str.removeprefix("'")
@@ -116,7 +117,7 @@ def _named_items(table: Table, name: str, known: KnownItems) -> tuple[list[str],
     """The column's items, and whether a header says that it holds items."""
     top = as_text(table.stored(name).slice(0, MOST_TITLE_ROWS)).to_pylist()
     top = list(takewhile(lambda cell: cell not in known.item_ids, top))
-    # Below the first row, only the name of an id makes a header. What stands above it is a title.
+    # Below the first row, only a name such as "id" counts as a header. Rows above it are skipped.
     headers = [
         row
         for row, named in enumerate(map(meaning, top))

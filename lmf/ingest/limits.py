@@ -14,7 +14,7 @@ SPARE_LINES = 100
 
 # The most that reading holds at once, with ids, a value and a time.
 BYTES_PER_ROW = 100
-STATEMENT = f"Up to {MAX_BYTES // 10**9} GB unpacked and {MAX_ROWS // 10**6} million rows."
+STATEMENT = f"The limits are {MAX_BYTES // 10**9} GB unpacked and {MAX_ROWS // 10**6} million rows."
 
 
 def check_bytes(size: int) -> None:
@@ -52,8 +52,9 @@ def check_columns(count: int) -> None:
 def check_sheet(rows: int, columns: int) -> None:
     if rows * columns > MAX_SHEET_CELLS:
         raise InputError(
-            f"The sheet spans {rows:,} rows and {columns:,} columns, past the limit of "
-            f"{MAX_SHEET_CELLS:,} cells. Clear stray cells far from the table, or save it as CSV."
+            f"The sheet spans {rows:,} rows and {columns:,} columns, which is over the limit of "
+            f"{MAX_SHEET_CELLS:,} cells. Clear any cells far outside the table, or save the sheet "
+            "as CSV."
         )
 
 
@@ -75,7 +76,7 @@ def check_row_cells(count: int, line: int) -> None:
 
 
 def check_filling(absent: int, cells: int, most: int | None = None) -> None:
-    """A small file can stand for a huge table, if its rows leave out nearly all the columns."""
+    """A small file can expand to a huge table, if its rows leave out nearly all the columns."""
     if absent > (most or MAX_SHEET_CELLS) and absent > 0.9 * cells:
         raise InputError(
             f"The rows leave out nearly all of the table's columns, so more than "

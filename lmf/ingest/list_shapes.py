@@ -135,7 +135,7 @@ def _from_columns(table: Table, ranked: list[str]) -> Table:
 
 
 def _long(table: Table, cells: dict[str, Cells], items: pa.Array, order: np.ndarray) -> Table:
-    """A place starts again on each line of the file, so that a user's second list shows."""
+    """Positions restart on each line of the file, so that a user's second list is detected."""
     lines = table.lines_of(np.arange(len(items)))
     places = order - order[np.searchsorted(lines, lines)] + 1
     return _with_columns(table, cells | {"item_id": items, PLACE: pa.array(places)})

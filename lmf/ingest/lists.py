@@ -61,7 +61,7 @@ def _read(table: Table) -> pd.DataFrame:
     table.require_no_overfull_row()
     table = one_row_an_item(table, next((name for name, _ in _named_orders(table)), None))
     if not len(table):
-        raise InputError("No user in the file has any item.")
+        raise InputError("No user in the file has any item. Check that the item column is filled.")
     window = next((n for n in table.names if table.has_header and words(n) in WINDOW_NAMES), None)
     user, item, orders = _columns(_without(table, window))
     ids = {"user": read_ids(table[user]), "item": read_ids(table[item])}
@@ -75,7 +75,10 @@ def _read(table: Table) -> pd.DataFrame:
     for role, found in ids.items():
         codes = found.codes[rows]
         if (codes < 0).any():
-            raise InputError(f"The {role} is blank on {table.where(rows[codes.argmin()])}.")
+            raise InputError(
+                f"The {role} is blank on {table.where(rows[codes.argmin()])}. Fill it in, or "
+                "remove the row."
+            )
         frame[role] = pd.Series(found.texts.take(codes), dtype="str")
 
     if window:
@@ -86,7 +89,8 @@ def _read(table: Table) -> pd.DataFrame:
         row = int(rows[np.isnan(values).argmax()])
         raise InputError(
             f"The {kind or 'rank or score'} on {table.where(row)} is "
-            f"{shorten(table.cell(name, row)) or 'blank'}, not a number."
+            f"{shorten(table.cell(name, row)) or 'blank'}, not a number. Correct it, or remove "
+            "the row."
         )
     lists = frame.groupby([role for role in ("user", "window") if role in frame]).ngroup()
     if kind is None and not table.has_header and len(orders) > 1:
@@ -101,7 +105,10 @@ def _read(table: Table) -> pd.DataFrame:
     notices = _require_one_system(table, others, rows, lists, repeated)
     kind = kind or _rank_or_score(lists, values, name)
     if kind == "distance":
-        notices.append(f"The column {name} is read as a distance: the lowest comes first.")
+        notices.append(
+            f"The column {name} is read as a distance: the item with the lowest value is ranked "
+            "first."
+        )
     frame["score" if kind == "score" else "rank"] = values
     notices += _order_notices(table, rows, frame, lists, orders)
     frame.attrs["notices"] = fixed_notices(table) + notices
@@ -115,7 +122,7 @@ def _require_one_system(
     lists: pd.Series,
     repeated: dict[str, NDArray[Any]],
 ) -> list[str]:
-    """Refuses a column that explains why items or ranks are repeated in a list. Gives notices."""
+    """Refuse a file with the lists of several systems. Otherwise return any notices."""
     repeats = {what: _repeats(lists, column) for what, column in repeated.items()}
     is_ranked, notices = repeats.get("rank") == 0, []
     for name in others[:MOST_COLUMNS]:
@@ -134,11 +141,13 @@ def _require_one_system(
                 explains &= 2 * parts.max() < len(parts) or len(found.texts) < MOST_COLUMNS
             if explains or names_systems:
                 raise InputError(
-                    f"Users have several lists, one for each value of {name} ({examples}). "
-                    f"Keep the rows of one {name}, and import each as a run of its own."
+                    f"Users have several lists, one for each value of {name} ({examples}). Keep "
+                    f"the rows of one {name}, and import each as a separate run."
                 )
         if names_systems and len(found.texts) > 1:
-            notices.append(f"The rows of every {name} ({examples}) are judged as one system.")
+            notices.append(
+                f"The rows of every {name} ({examples}) are evaluated together, as one system."
+            )
     return notices
 
 
@@ -153,13 +162,13 @@ def _order_notices(
     lists: pd.Series,
     orders: list[Order],
 ) -> list[str]:
-    """Ties that a second column of ranks or scores settles are settled by it, in the frame."""
+    """Notices about the order. If a second column breaks ties, `frame` gets new ranks."""
     name, kind = orders[0][0], "score" if "score" in frame else "rank"
     values = frame[kind].to_numpy()
     if kind == "score" and len(values) > 3 * (lists.max() + 1) and _steps(lists, values) > 0:
         return [
-            f"The highest {name} comes first, although the file has it last in every list. If "
-            "lower is better, rename the column to distance."
+            f"The item with the highest {name} is ranked first, although the file has it last in "
+            "every list. If lower is better, rename the column to distance."
         ]
     ties = _repeats(lists, values)
     for other, other_kind in orders[1:] if ties else []:
@@ -247,7 +256,7 @@ def _steps(lists: pd.Series, values: NDArray[np.float64]) -> int:
 
 
 def _rank_or_score(lists: pd.Series, values: NDArray[np.float64], name: str) -> str:
-    """Lists are usually written best first, so numbers that run the other way are in doubt."""
+    """Lists are usually written best first, so numbers in the opposite order are ambiguous."""
     kind = "rank" if _are_ranks(lists, values) else "score"
     if _steps(lists, values) == (-1 if kind == "rank" else 1):
         doubt, rival = ("count down", "ranks") if kind == "rank" else ("rise", "distances")

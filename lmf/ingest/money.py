@@ -18,7 +18,9 @@ def read_spend(parsed: Parsed, rows: Rows, kind: ValueKind, decimal: str | None)
     if parsed.is_sale is not None and parsed.is_sale.any():
         is_sale = parsed.is_sale[rows.source]
     elif parsed.is_sale is not None:
-        parsed.notices.append(f"No event is named as a purchase, so every row's {role} counts.")
+        parsed.notices.append(
+            f"No event type was recognised as a purchase, so every row's {role} counts as revenue."
+        )
 
     numbers = read_numbers(table, name, decimal)
     money, blank = numbers.values[rows.source], numbers.blank[rows.source]
@@ -34,7 +36,8 @@ def read_spend(parsed: Parsed, rows: Rows, kind: ValueKind, decimal: str | None)
     if unread.any():
         first = table.where(int(rows.source[unread].min()))
         parsed.notices.append(
-            f"Rows with a blank {role} count as no money: {unread.sum():,}, the first on {first}."
+            f"Rows with a blank {role} count as a revenue of 0: {unread.sum():,}, the first on "
+            f"{first}."
         )
 
     money = np.where(is_sale & ~unread, money, 0.0)
@@ -42,5 +45,5 @@ def read_spend(parsed: Parsed, rows: Rows, kind: ValueKind, decimal: str | None)
         return money
     if role == "price" and rows.value is not None:
         money *= np.abs(rows.value)
-    # A return is negative once, whether its quantity, its event or its money says so.
+    # A return is negative if its quantity, event or money is. Two minus signs do not cancel.
     return np.where(rows.worth() < 0, -np.abs(money), money)

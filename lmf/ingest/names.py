@@ -5,7 +5,7 @@ import unicodedata
 from dataclasses import dataclass
 from functools import lru_cache
 
-# Each role's nouns, from the surest to the least sure.
+# Each role's nouns, in tiers from the most reliable to the least reliable.
 _NOUNS = {
     "user": [
         "user usr uid customer cust client visitor member buyer shopper reviewer listener viewer"
@@ -83,7 +83,7 @@ _ENDINGS = sorted([*NOUNS, *ID_WORDS, *FILLERS], key=len, reverse=True)
 class Meaning:
     role: str | None = None
     doubt: int = 0
-    """Of two columns that could play a role, the one with less doubt does."""
+    """Lower is more certain. If two columns could have a role, the lower one gets it."""
     is_id: bool = False
     label_of: str | None = None
     """For a name such as `product_name`: the role whose things it names."""

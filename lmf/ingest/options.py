@@ -1,4 +1,4 @@
-"""Everything that can be said about how to read a file. None means guess, or off."""
+"""The options for reading a file. None means that the option is detected, or is off."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
@@ -31,9 +31,9 @@ CHOICES = {
         "month-first": "Month first, as in 01/31",
     },
     "value_kind": {
-        "rating": "A rating: the latest stands",
-        "count": "A count: repeats add up",
-        "amount": "An amount: repeats add up",
+        "rating": "A rating: the latest one is used",
+        "count": "A count: repeats are added up",
+        "amount": "An amount: repeats are added up",
     },
     "low_ratings": {
         "drop": "Drop them",
@@ -139,10 +139,10 @@ class ReadOptions:
                 raise InputError(f"The weight of {event} must be within ±{LARGEST_WEIGHT:,.0f}.")
         if not {self.price, self.revenue} & {None, NO_COLUMN}:
             raise InputError(
-                "Money comes from a price column or a revenue column. Choose just one."
+                "Both a price column and a revenue column were given. Choose just one."
             )
         if self.max_per_user and self.max_per_user < (self.min_per_user or 0):
-            raise InputError("The maximum of items per user must not be below the minimum.")
+            raise InputError("The maximum number of items per user must not be below the minimum.")
         self._check_delimiter()
         self._check_dates()
 
@@ -215,11 +215,11 @@ def flag_of(field: str) -> str:
 
 
 class AmbiguousInput(InputError):
-    """A file with several readings. Setting the option `field` to a choice settles it."""
+    """A file can be read in several ways. Set the option `field` to one of `choices`."""
 
     def __init__(self, question: str, field: str, choices: list[str]) -> None:
         shown = ", ".join(choices[:12]) + (", …" if len(choices) > 12 else "")
-        super().__init__(f"{question} Say which with {flag_of(field)}: {shown}.")
+        super().__init__(f"{question} Choose with {flag_of(field)}: {shown}.")
         self.question, self.field, self.choices = question, field, choices
 
     def reworded(self, question: str, field: str | None = None) -> "AmbiguousInput":

@@ -57,7 +57,7 @@ def _parse(opened: Table, options: ReadOptions) -> Parsed:
     table, notices = to_long(opened, options)
     notices = opened.notices + notices
     if not len(table):
-        raise InputError("No user in the file has any item.")
+        raise InputError("No user in the file has any item. Check the layout and the item column.")
     roles = find_roles(table, _for_layout(table, options))
     shown = {role: name for role in ROW_ROLES if (name := roles.columns[role])}
     progress("Indexing users", 0.1)
@@ -98,8 +98,8 @@ def _for_layout(table: Table, options: ReadOptions) -> ReadOptions:
         return options
     if {options.price, options.revenue, options.segment} - {None, NO_COLUMN}:
         raise InputError(
-            "A table of users × items has no columns for money or segments. Save it with one row "
-            "for each interaction."
+            "A table of users × items has no columns for a price, revenue or segments. Save it "
+            "with one row for each interaction."
         )
     value = NO_COLUMN if options.value == NO_COLUMN else "value"
     return ReadOptions(user="user", item="item", value=value)
@@ -114,9 +114,12 @@ def _add_times(parsed: Parsed, name: str, clock: str | None, options: ReadOption
         row = int(unread.min())
         example = f"{table.where(row)} has {table.cell(name, row) or 'nothing'}"
         if len(unread) == len(source):
-            raise InputError(f"The column {name} holds no times: {example}.")
+            raise InputError(
+                f"The column {name} holds no times: {example}. Choose another time column, or none."
+            )
         parsed.notices.append(
-            f"Rows with no readable time count as the earliest: {len(unread):,} ({example})."
+            f"Rows with no readable time are treated as the earliest rows: {len(unread):,} "
+            f"({example})."
         )
     parsed.rows = replace(parsed.rows, time=seconds)
     parsed.chosen |= {"times": times.form, "date_order": times.date_order}
@@ -131,7 +134,7 @@ def _add_values(parsed: Parsed, name: str, options: ReadOptions) -> None:
         raise InputError(
             Message(
                 f"The column {name} holds no numbers: {table.where(row)} has "
-                f"{table.cell(name, row) or 'nothing'}. Choose another value, or none.",
+                f"{table.cell(name, row) or 'nothing'}. Choose another value column, or none.",
                 "--value",
             )
         )

@@ -1,4 +1,4 @@
-"""A file becomes Interactions, with a summary of what was read, guessed and dropped."""
+"""Reads a file into Interactions, with a summary of what was read, guessed and dropped."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -93,6 +93,8 @@ def as_first_read(options: ReadOptions, summary: dict[str, Any]) -> ReadOptions:
     """Options that repeat the guesses in a stored summary, which another release may have made."""
     weights = {event["event"]: event["weight"] for event in summary["events"]}
     options = replace(options, event_weights=weights or None)
+    if not summary["test"] and "files" not in summary["chosen"]:  # Each file has its own encoding.
+        options = replace(options, encoding=summary["encoding"])
     if summary["layout"] != "long":
         return options
     if summary["test"]:  # Its layout and its columns are its own, and are guessed again.
@@ -105,7 +107,7 @@ def as_first_read(options: ReadOptions, summary: dict[str, Any]) -> ReadOptions:
 def glance(source: Source, options: ReadOptions) -> dict[str, Any] | None:
     """The part of a summary that needs no column roles, to show beside a question or an error.
 
-    None if the file is no table. Empty if it may be one, under other options.
+    It is None if the file is not a table, and empty if other options might open it.
     """
     try:
         table = open_table(source, options)

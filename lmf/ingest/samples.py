@@ -22,34 +22,37 @@ def _file(name: str, **columns: str) -> Source:
     return Source(name, APP_ROOT / "sample_data" / name, columns)
 
 
-_GENERATED = "Synthetic: generated from planted tastes. It describes no real people or products."
+_GENERATED = (
+    "The data was generated from simulated preferences. It describes no real people or products."
+)
 
 SAMPLES = {
     "Movies": Sample(
-        "Real ratings of films, in half stars, with times, titles and genres.",
-        "MovieLens, by GroupLens (Harper and Konstan 2015). Their terms cover it, not this "
-        "program's licence: acknowledge them, pass it on under the same terms, and make no "
-        "commercial use without their permission.",
+        "This sample has real film ratings in half stars, with times, titles and genres.",
+        "It is MovieLens data from GroupLens (Harper and Konstan 2015). Their terms apply to it, "
+        "and this program's licence does not: you must acknowledge them, share it only under the "
+        "same terms, and get their permission for commercial use.",
         synthetic=False,
         source=_file("movies.csv.gz"),
         items=_file("movies-items.csv.gz"),
     ),
     "Groceries": Sample(
-        "A year of real supermarket purchases, with times, repeats, spend and household size.",
-        "The Complete Journey, by 84.51°, under CC0.",
+        "This sample has a year of real supermarket purchases, with times, repeat purchases, "
+        "spend and household size.",
+        "It comes from The Complete Journey by 84.51°, under the CC0 licence.",
         synthetic=False,
         source=_file("groceries.csv.gz", value="none", revenue="spend", segment="household_size"),
         items=_file("groceries-items.csv.gz"),
     ),
     "Music": Sample(
-        "Synthetic play counts with a heavy tail.",
+        "This sample has synthetic play counts with a heavy-tailed distribution.",
         _GENERATED,
         synthetic=True,
         source=_file("music.csv.gz"),
         items=_file("music-items.csv.gz"),
     ),
     "Shop": Sample(
-        "Synthetic views, carts and purchases over a year.",
+        "This sample has a year of synthetic view, cart and purchase events.",
         _GENERATED,
         synthetic=True,
         source=_file("shop.csv.gz"),

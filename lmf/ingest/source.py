@@ -34,14 +34,17 @@ class Source:
     def of(cls, path: str | os.PathLike[str]) -> "Source":
         if ADDRESS.search(str(path)) and not os.path.exists(path):  # noqa: PTH110
             sentence = (
-                "That is an address, and not a file. Only the data can come from a database, "
-                "and it needs a query."
+                "That is an address, and not a file. Only the main data can come from a database, "
+                "and you must also give a query."
             )
             raise InputError(Message(sentence, "--query"))
         path = Path(path)
         # Path.is_dir raises on a name that is too long.
         if os.path.isdir(path) and not parts_in(path):  # noqa: PTH112
-            raise InputError(f"{path} is a folder with no data files. Name a file, or a subfolder.")
+            raise InputError(
+                f"{path} is a folder with no data files. Give the path of a file, or of the "
+                "subfolder that holds the data."
+            )
         if not os.access(path, os.F_OK):
             raise InputError(f"The file {path} does not exist.")
         if not os.access(path, os.R_OK):

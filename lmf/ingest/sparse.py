@@ -1,4 +1,4 @@
-"""A column that few rows have, kept at the size of what it holds."""
+"""A mostly empty column, of which only the filled cells are stored."""
 
 from dataclasses import dataclass
 

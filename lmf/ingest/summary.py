@@ -39,7 +39,8 @@ def summarize_test(name: str, part: Part) -> dict[str, Any]:
     account = _account(part)
     if shared := account["dropped"].get("also in the training file"):
         account["notices"].append(
-            f"Pairs that are in both files stay in training only: {shared:,}."
+            "Pairs that are in both files are used only for training, and not for test: "
+            f"{shared:,}."
         )
     notices = about_second_file("test", account["notices"])
     return {"name": name, **account, "notices": notices, "chosen": part.parsed.chosen}

@@ -1,4 +1,4 @@
-"""A file's cells, before any of them has a meaning."""
+"""A file's cells, before the roles of its columns are known."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -20,7 +20,7 @@ MOST_CHOICES = 300
 
 
 class NoRows(InputError):
-    """Among several files of one table, this is no fault."""
+    """A file has no rows. Among several files of one table, such a file is skipped."""
 
 
 class StoredColumn(Protocol):
@@ -43,7 +43,7 @@ class Table:
     layout: str = "long"
     has_header: bool = True
     lines: NDArray[np.int64] | int = 1
-    """Where each row stands in the file, or where the first does if they follow one another."""
+    """Each row's line in the file, or only the first row's line if the rows are consecutive."""
     place: str = "line"
     overfull: NDArray[np.int64] = field(default_factory=lambda: np.empty(0, np.int64))
     """Rows with more cells than there are columns."""
@@ -95,7 +95,8 @@ class Table:
     def require_no_overfull_row(self) -> None:
         if len(self.overfull):
             raise InputError(
-                f"There are more cells than columns on {self.where(self.overfull[0])}."
+                f"There are more cells than columns on {self.where(self.overfull[0])}. Put "
+                "quotation marks around any cell that contains the delimiter."
             )
 
     def head(self, count: int, columns: int | None = None) -> list[list[str]]:
@@ -198,7 +199,7 @@ def cell_text(cell: object) -> str:
 
 
 def distinct(cells: Cells) -> tuple[NDArray[np.int32], pa.Array]:
-    """Each row's code, and each code's text. Cleaning then costs one step a distinct value."""
+    """Each row's code, and each code's text. Each distinct value is then cleaned only once."""
     if pa.types.is_nested(cells.type) or isinstance(cells.type, pa.BaseExtensionType):
         cells = pa.chunked_array([as_text(cells)])
     if pa.types.is_null(cells.type) or pa.types.is_float16(cells.type) or len(cells) == 0:

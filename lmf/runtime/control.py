@@ -1,4 +1,4 @@
-"""Stop, progress and right of way for long computations, without an argument on every call."""
+"""Cancellation, progress and priority for long computations, held in a context variable."""
 
 import threading
 import time
@@ -27,7 +27,7 @@ class Control:
     on_progress: Callable[[str, float | None], None] | None = None
     stop: threading.Event = field(default_factory=threading.Event)
     one_core: bool = False
-    """Whether it keeps to its own thread, because others beside it fill the cores."""
+    """Whether it uses only its own thread, because other computations use the other cores."""
     paused_seconds: float = 0.0
     _turn_ends: float = 0.0
 
@@ -55,7 +55,7 @@ class Control:
 
     @contextmanager
     def active(self) -> Iterator["Control"]:
-        """Govern whatever this thread computes inside the block."""
+        """Apply this Control to all that this thread computes inside the block."""
         token = _current.set(self)
         if self.urgent:
             with _urgent_changed:
@@ -96,7 +96,7 @@ def progress(label: str, fraction: float | None = None) -> None:
 
 @contextmanager
 def step(noun: str, done: int, count: int, sizes: Sequence[float] = ()) -> Iterator[None]:
-    """Inside, progress is told as that of one step among `count`, which may differ in size."""
+    """Report progress inside as one of `count` steps, which may differ in size."""
     sizes = sizes or [1] * count
     control = current_control()
     tell = control.on_progress
@@ -114,7 +114,7 @@ def step(noun: str, done: int, count: int, sizes: Sequence[float] = ()) -> Itera
 
 
 def active_seconds() -> float:
-    """Seconds on a clock that stands still while this computation gives way."""
+    """Seconds on a clock that stops while this computation waits for urgent work."""
     return time.monotonic() - current_control().paused_seconds
 
 

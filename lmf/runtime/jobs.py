@@ -100,7 +100,9 @@ def _explain(error: BaseException) -> InputError:
     if isinstance(error, MemoryError):
         return InputError("The memory ran out. Use fewer factors, users or items.")
     logging.getLogger("lmf").error("A job failed", exc_info=error)
-    return InputError("This failed for a reason in LMF Lab itself. The server's log has details.")
+    return InputError(
+        "This failed because of an internal error in LMF Lab. The server's log has the details."
+    )
 
 
 class Jobs:
@@ -135,7 +137,7 @@ class Jobs:
         return self._jobs.get(key)
 
     def forget(self, key: str) -> None:
-        """Stop the job, and leave no word of how it ended."""
+        """Stop the job, and remove its record."""
         with self._lock:
             if job := self._jobs.pop(key, None):
                 job.stop()

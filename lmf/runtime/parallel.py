@@ -49,7 +49,7 @@ def shares(count: int, size: int, parts: int) -> list[slice]:
 def map_blocks(work: Callable[[Block], Output], todo: Sequence[Block]) -> list[Output]:
     """`work` on every block, on all cores, with the results in the blocks' order.
 
-    Stop and right of way are honoured between blocks. `work` must not call map_blocks.
+    Stop and urgent work are checked between blocks. `work` must not call map_blocks.
     """
     control, threads = current_control(), thread_count()
     pending = deque(enumerate(todo))

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable
 
-# Work that is younger than this has no rate worth telling.
+# The rate of progress is not reliable before this many seconds.
 SETTLING_SECONDS = 5
 
 
@@ -14,7 +14,7 @@ class TimeLeft:
         self._last = 0.0
 
     def told(self, label: str, fraction: float | None) -> str:
-        """The label, with the time left once it can be told. A fraction that falls starts anew."""
+        """The label, with the time left once it is known. A lower fraction restarts it."""
         if fraction is None:
             return label
         now = self._clock()

@@ -49,8 +49,8 @@ def transaction(
 ) -> Iterator[sqlite3.Connection]:
     """A connection of its own each time, so threads and processes can share a workspace.
 
-    A change is someone's work, and is backed up at once, unless it is `routine` as a slider's
-    position is. Work also brings a database from memory to the disk.
+    A change is backed up at once, unless it is `routine`, such as a slider's position. The first
+    change that is not routine also writes an in-memory database to the disk.
     """
     with _explained(path), _connected(path, create) as connection:
         connection.row_factory = sqlite3.Row
@@ -123,8 +123,8 @@ def _explained(path: Path) -> Iterator[None]:
             or str(error).startswith("no such table")
         ):
             raise DatabaseLost(
-                f"{shown(path)} is missing or damaged. Run this again, or reload the page, and it "
-                "will be restored from its backup."
+                f"{shown(path)} is missing or damaged. To restore it from its backup, run the "
+                "command again or reload the page."
             ) from error
         raise StorageError(f"{shown(path)} cannot be used: {error}.") from error
 

@@ -132,7 +132,7 @@ class Datasets:
             name = self.free_name(name, ", changed")
         files = self._write(dataset_id, data, sources)
         texts = [json.dumps(part) for part in (options.to_json(), reading.summary, files)]
-        # The row goes in last, so a data set that is listed is whole.
+        # The row goes in last, so a data set that is listed is complete.
         with transaction(self._database) as connection:
             connection.execute(
                 "INSERT INTO datasets VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE SET "
@@ -232,7 +232,10 @@ class Datasets:
         try:
             options, summary, files = (json.loads(row[c]) for c in ("options", "summary", "files"))
         except ValueError as error:
-            raise Damaged(f"The record of the data set {row['name']} is damaged.") from error
+            raise Damaged(
+                f"The record of the data set {row['name']} is damaged. Delete the data set, and "
+                "load its file again."
+            ) from error
         options = ReadOptions.from_json(options)
         return Dataset(row["id"], row["name"], row["sample"], options, summary, files)
 
@@ -253,10 +256,10 @@ class Datasets:
             data = load_interactions(folder)
         except Damaged:
             dataset, reading = self.get(dataset_id), self._read_again(dataset_id)
-            # Its id is no guide if its titles were changed later.
+            # The fingerprint differs from the id if the titles were changed later.
             counts = [(one["kept"], one["dropped"]) for one in (dataset.summary, reading.summary)]
             if reading.data.fingerprint != dataset_id and counts[0] != counts[1]:
-                raise _beyond_repair(dataset, "its file now reads differently") from None
+                raise _beyond_repair(dataset, "its file now gives different data") from None
             save_interactions(folder, reading.data)
             data = load_interactions(folder)
         # The data is cached and sent to clusters, so it must not hold on to a whole workspace.
@@ -301,7 +304,7 @@ class Datasets:
             return connection.execute(query, (dataset_id,)).fetchone() is not None
 
     def delete(self, dataset_id: str) -> None:
-        """For good, with its splits, runs and searches. `Trash` deletes with an undo."""
+        """Delete it permanently, with its splits, runs and searches. `Trash` offers an undo."""
         with transaction(self._database) as connection:
             found = connection.execute("DELETE FROM datasets WHERE id = ?", (dataset_id,)).rowcount
         if found:
@@ -349,5 +352,5 @@ def is_intact(source: Source) -> bool:
 def _beyond_repair(dataset: Dataset, cause: str) -> Damaged:
     return Damaged(
         f"The stored data of {dataset.name} is missing or damaged, and {cause}. Load the original "
-        "file again, which keeps the runs if it gives the same data, or delete the data set."
+        "file again, or delete the data set. If the file gives the same data, your runs are kept."
     )

@@ -1,4 +1,4 @@
-"""Writes that are whole or absent, and a plain sentence when the disk refuses one."""
+"""Atomic writes, and readable error messages when a write fails."""
 
 import errno
 import os
@@ -36,7 +36,10 @@ def shown(path: Path) -> str:
 
 
 def disk_full(path: Path) -> StorageError:
-    return StorageError(f"{_not_written(path)}: the disk is full. Nothing saved earlier was lost.")
+    return StorageError(
+        f"{_not_written(path)}: the disk is full. Nothing saved earlier was lost. Free some space "
+        "and try again."
+    )
 
 
 def _not_written(path: Path) -> str:

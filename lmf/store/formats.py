@@ -51,7 +51,6 @@ def load_table(path: Path, what: str) -> pa.Table:
 
 
 def save_interactions(folder: Path, data: Interactions) -> None:
-
     pairs = _table(**{name: getattr(data, name) for name in _PAIR_COLUMNS})
     items = _table(id=data.item_ids, titles=data.titles, genres=data.genres)
     save_table(folder / "users.parquet", _table(id=data.user_ids, segments=data.segments))
@@ -104,7 +103,7 @@ def load_log(folder: Path) -> EventLog:
 
 
 def stored_log_id(folder: Path) -> str | None:
-    """The fingerprint of the log in this folder, if a sound one is there."""
+    """The fingerprint of the log in this folder, or None if it is missing or damaged."""
     with suppress(Damaged), reading_back("this data set's rows"):
         return json.loads(pq.read_schema(folder / EVENTS).metadata[b"about"])["id"]
     return None

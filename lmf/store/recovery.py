@@ -69,17 +69,17 @@ def _restore_backup(database: Path) -> str:
     backup = backup_of(database)
     if not (backup.exists() and _checked_version(backup)):
         return (
-            "There is no sound backup, so the kept runs' names and notes, the searches, the count "
-            "of looks at test and the pages' choices are lost. Stored results are used again when "
-            "you repeat a run, and lists must be imported again."
+            "There is no usable backup. The kept runs' names and notes, the searches, the count "
+            "of looks at the test results and your choices on the pages are lost. Stored results "
+            "are reused when you repeat a run. You must import lists again."
         )
     made = datetime.fromtimestamp(backup.stat().st_mtime)
     with atomic_write(database) as file:
         file.write(backup.read_bytes())
     return (
         f"The workspace was restored from its backup of {made:%Y-%m-%d %H:%M} with the data sets, "
-        "kept runs and searches of that time. Later changes are lost, usually only the latest "
-        "choices on the pages."
+        "kept runs and searches of that time. Later changes are lost, but these are usually only "
+        "your latest choices on the pages."
     )
 
 

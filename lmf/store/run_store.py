@@ -77,7 +77,7 @@ class RunStore:
             connection.executemany("INSERT OR IGNORE INTO test_looks VALUES (?, ?, ?)", rows)
 
     def add_to_last_look(self, run_ids: Iterable[str]) -> None:
-        """For runs whose test figures can sway no choice. There must have been a look."""
+        """Add runs that cannot influence a choice to the latest look, which must exist."""
         look = self.times_test_was_seen()
         with transaction(self._database) as connection:
             rows = [(self._split, run_id, look) for run_id in run_ids]

@@ -55,7 +55,8 @@ def _version(connection: sqlite3.Connection) -> int:
     (version,) = connection.execute("PRAGMA user_version").fetchone()
     if version > VERSION:
         raise InputError(
-            f"This workspace has format {version}, and this LMF Lab reads up to {VERSION}. "
-            "It was left untouched. Upgrade LMF Lab, or choose another workspace."
+            f"This workspace has format {version}, and this version of LMF Lab reads formats up "
+            f"to {VERSION}. The workspace was left untouched. Upgrade LMF Lab, or choose another "
+            "workspace."
         )
     return version

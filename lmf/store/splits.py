@@ -89,7 +89,7 @@ def _record(workspace: Workspace, dataset_id: str, options: SplitOptions) -> Non
 
 
 def _save(workspace: Workspace, dataset_id: str, divided: Split) -> None:
-    """Results that were judged on another draw than this one are removed."""
+    """Store the split. If its rows differ from the earlier draw, its results are removed."""
     split_id, checksum = _split_id(dataset_id, divided.options), zlib.crc32(divided.part.tobytes())
     if workspace.recall(_checksum_key(split_id), checksum) != checksum:
         for run in RunStore(workspace.database, split_id).records():
@@ -97,8 +97,9 @@ def _save(workspace: Workspace, dataset_id: str, divided: Split) -> None:
                 for path in place.datasets.folder(dataset_id).glob(f"results/{run.id}-*"):
                     path.unlink(missing_ok=True)
         workspace.notify(
-            "A stored split was damaged, and drawing it again gave other rows, as a newer NumPy "
-            "can. Its runs will be fitted again, and its imported lists must be made again."
+            "A stored split was damaged and had to be made again. It now has different rows, "
+            "which can happen with a newer NumPy. Its runs will be fitted again, and you must "
+            "make and import its lists again."
         )
     holder = workspace.holder_of(dataset_id)
     holder.require_room()

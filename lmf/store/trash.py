@@ -74,12 +74,12 @@ class Trash:
         return sorted(found, key=lambda one: -one.seconds_left)
 
     def restore(self, token: str) -> None:
-        """What was made again since the deletion stays, and gets back what it lacks."""
+        """Anything that was created again after the deletion is kept. The rest is restored."""
         place = self._folder / token
         try:
             tables = json.loads((place / _RECORD).read_text())
         except (OSError, ValueError) as error:
-            raise InputError("This was restored already, or is deleted for good.") from error
+            raise InputError("This was already restored, or it was deleted permanently.") from error
         with transaction(self._database) as connection:
             connection.execute("BEGIN IMMEDIATE")
             for table, rows in tables.items():
@@ -118,7 +118,7 @@ class Trash:
 
 
 def _put_back(connection: sqlite3.Connection, table: str, row: dict[str, Any]) -> None:
-    """A name or a look that was taken meanwhile gives way to a free one."""
+    """Insert a row again. If its name or its colour is now in use, it gets a free one."""
     if table == "datasets":
         taken = {name for (name,) in connection.execute("SELECT name FROM datasets")}
         row["name"] = free_name(row["name"], taken)

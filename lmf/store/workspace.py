@@ -77,7 +77,7 @@ class Workspace:
         return bool(recovery) or not was_there
 
     def notify(self, notice: str) -> None:
-        """Of damage and its repair. The notice waits until someone has seen it."""
+        """Store a notice about damage and its repair, until someone has seen it."""
         self.remember(_NOTICES, [*self.notices(), notice])
 
     def notices(self) -> list[str]:
@@ -114,7 +114,7 @@ class Workspace:
         """A choice stored by `remember`."""
         with transaction(self.database) as connection:
             row = connection.execute("SELECT value FROM state WHERE key = ?", (key,)).fetchone()
-        with suppress(ValueError):  # A damaged choice is only a choice.
+        with suppress(ValueError):  # A damaged choice falls back to its default.
             return json.loads(row["value"]) if row else default
         return default
 
@@ -138,15 +138,15 @@ class Workspace:
         )
 
     def require_room(self, size: int = 0) -> None:
-        """For this many more bytes. What was deleted gives up its room if that is enough."""
+        """Check the quota for `size` more bytes. The trash is emptied if that makes enough room."""
         if self.quota is None or (used := self.bytes_stored()) + size <= self.quota:
             return
         used -= sum(s.st_size for p, s in self._files("trash/**/*") if p.parent.name != "results")
         if used + size > self.quota:
             raise StorageError(
                 f"Saving this would bring your workspace to {(used + size) / 1e6:,.1f} MB, and "
-                f"each visitor may store {self.quota / 1e6:,g} MB. "
-                "Delete a data set on Data, or some runs on Compare."
+                f"each visitor may store {self.quota / 1e6:,g} MB. Delete a data set on the Data "
+                "page, or some runs on the Compare page."
             )
         for place in self.root.glob("trash/*"):
             self.trash.purge(place.name)

@@ -1,4 +1,4 @@
-"""What every page must say about the split before it shows a figure."""
+"""Warnings and questions about the split, which every page shows above its results."""
 
 from functools import partial
 
@@ -51,10 +51,16 @@ def offer_to_count_repeats(*comparisons: Comparison) -> None:
     study = comparisons[0].study
     kinds = {fault.kind for one in comparisons for run in one.runs for fault in one.faults(run)}
     if "repeats" in kinds and study.data.given_test is None:
-        label, tip = "Count repeats", "The imported lists are judged again, with all their rows."
+        label, tip = (
+            "Count repeats",
+            "The imported lists are evaluated again, including the items that users already had.",
+        )
         if not has_same_rows_with_repeats(study):
             label = "Count repeats in a backtest"
-            tip = "The lists must then be made from its training rows, and imported again."
+            tip = (
+                "You must then make the lists from the backtest's training rows, and import them "
+                "again."
+            )
         st.button(label, help=tip, **action("count", study.id, partial(count_repeats, study)))
 
 
@@ -71,22 +77,28 @@ def _show_leak(study: Study) -> None:
                 "Rerun on the corrected split", type="primary", **action("correct", study.id, rerun)
             )
             st.caption(
-                "The kept runs are fitted again, and this split stays available on Data. Imported "
-                "lists must be made from the new training rows and imported again"
-                + (f": {literal(joined(imported))}" if imported else "."),
+                "The kept runs will be fitted again, and you can still open the old split on the "
+                "Data page. Imported lists must be made from the new training rows and imported "
+                "again" + (f": {literal(joined(imported))}" if imported else "."),
                 width="stretch",
             )
 
 
 def _ask_about_repeats(study: Study, share: float) -> None:
-    kept = " Models kept so far stay with that choice, on Data." if study.runs.kept() else ""
+    kept = (
+        " The runs that you have kept stay with the split that excludes repeats, which you can "
+        "open on the Data page."
+        if study.runs.kept()
+        else ""
+    )
     with st.container(
         border=True, horizontal=True, vertical_alignment="center", wrap=False, key="banner"
     ):
         st.markdown(
             "**Does it count as a success to recommend something that the user has bought "
-            f"before?**  \n{share:.0%} of what users chose in the test period were such repeats, "
-            f"so the answer can change which run wins. Until you answer, they are excluded.{kept}",
+            f"before?**  \n{share:.0%} of the items that users chose in the test period were such "
+            "repeats, so your answer can change which run is best. Until you answer, repeats are "
+            f"excluded.{kept}",
             width="stretch",
         )
         st.button(ANSWERS["count"], **action("yes", study.id, partial(count_repeats, study)))
@@ -118,11 +130,11 @@ def _offer_earlier_runs(study: Study, earlier_id: str) -> None:
 
     with st.container(border=True, horizontal=True, vertical_alignment="center", key="banner-runs"):
         st.markdown(
-            "**Your change made a different data set, with its own figures.**  \n"
+            "**Your change created a new data set, so earlier results do not apply to it.**  \n"
             + literal(
-                f"The data from before is kept as {studies[0].dataset.name}, with "
+                f"The earlier data set is kept as {studies[0].dataset.name}, with "
                 f"{counted(len(kept), 'run')}."
-                + (f" Lists must be imported again: {joined(imported)}." if imported else "")
+                + (f" You must import these lists again: {joined(imported)}." if imported else "")
             ),
             width="stretch",
         )

@@ -1,4 +1,4 @@
-"""Deleting a data set or a run, and taking that back."""
+"""Deleting a data set or a run, and undoing the deletion."""
 
 import math
 from collections.abc import Callable, Iterable
@@ -41,4 +41,4 @@ def show_undo(deleted: Iterable[Deleted], then: Callable[[Deleted], None] | None
             undo = action("undo", one.token, partial(restore, one))
             st.button("Undo", icon=":material/undo:", size="small", **undo)
             purge = action("purge", one.token, partial(trash.purge, one.token))
-            st.button("Delete for good", type="tertiary", size="small", **purge)
+            st.button("Delete permanently", type="tertiary", size="small", **purge)

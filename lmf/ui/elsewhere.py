@@ -1,4 +1,4 @@
-"""Kept runs that are not on show, because they belong to another split or to earlier data."""
+"""Links to kept runs that belong to another split, or to an earlier version of the data."""
 
 from functools import partial
 
@@ -45,6 +45,6 @@ def _in_words(study: Study) -> str:
         f"seed {options.seed}": options.seed,
         "repeats count" if options.counts_repeats else "repeats excluded": options.by_rows,
         "with a fallback" if options.has_fallback else "no fallback": options.fallback,
-        "from version 1.0, which leaks": study.leaks,
+        "from version 1.0, with a data leak": study.leaks,
     }
     return ", ".join([SPLITS[options.method], *(words for words, on in details.items() if on)])

@@ -1,6 +1,6 @@
-"""What Streamlit holds for too long, or not for long enough: widgets, clicks and files.
+"""Workarounds for how long Streamlit keeps widgets, clicks and files.
 
-It has no public calls for these. If its insides change, the app works on and the tests say so.
+They use Streamlit's private attributes. If those change, the app still works and the tests fail.
 """
 
 import logging
@@ -14,7 +14,7 @@ from streamlit.typing import UploadedFile
 from lmf.errors import InputError
 
 DOWNLOAD_SECONDS = 20
-# What an internal raises when it has moved or changed its shape.
+# The errors that we get when a private attribute of Streamlit has moved or changed.
 _CHANGED = (ImportError, AttributeError, TypeError, KeyError)
 
 
@@ -92,7 +92,7 @@ def hold_downloads() -> None:
             sweep()
 
         files.remove_orphaned_files = sweep_patiently
-    # A download that we refuse is explained on the page, and is no fault to log.
+    # A download that we refuse is explained on the page, so it is not logged as an error.
     logging.getLogger("streamlit.runtime.backend_operation_handler").addFilter(
         lambda entry: not isinstance(entry.exc_info and entry.exc_info[1].__cause__, InputError)  # type: ignore[union-attr]
     )

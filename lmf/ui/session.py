@@ -1,4 +1,4 @@
-"""Whose workspace this is, and what it has on show. All of it survives a refresh."""
+"""The visitor's workspace and their current choices. All of it survives a page refresh."""
 
 import os
 import re
@@ -64,7 +64,7 @@ def _token() -> str:
 
 
 def mark_visitor() -> None:
-    """The token is in a cookie, so an address that is passed on gives nothing away."""
+    """The token is in a cookie, so a shared link gives no access to the workspace."""
     cookie = f"{COOKIE}={_token()}; path=/; max-age={COOKIE_SECONDS}; samesite=lax"
     with st.container(key="unseen"):
         st.html(f"<script>document.cookie = '{cookie}'</script>", unsafe_allow_javascript=True)

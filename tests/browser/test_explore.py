@@ -111,7 +111,7 @@ def test_two_visitors_see_nothing_of_each_other(shared, browser, page):
     other.get_by_role("combobox", name="Data set").click()
     expect(other.get_by_role("option")).to_have_count(len(SAMPLES))
     assert "private.csv" not in other.content()
-    expect(other.get_by_text("You store 0.0 MB of the 1,000 MB")).to_be_visible()
+    expect(other.get_by_text("You are using 0.0 MB of the 1,000 MB")).to_be_visible()
     assert len(list(shared.workspace.glob("visitors/*"))) == 1, "Only looking stores nothing."
     other.context.close()
 

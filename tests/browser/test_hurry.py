@@ -147,7 +147,7 @@ def test_deleting_a_data_set_deletes_the_one_on_screen_once(workspace, link, pag
     settle(page)
     assert names(workspace) == ["A", "B"]
     with link.delayed(page):
-        double_click(button(page, "Delete for good"), IMPATIENT)
+        double_click(button(page, "Delete permanently"), IMPATIENT)
     expect(page.get_by_text("C was deleted")).to_have_count(0)
     assert (names(workspace), workspace.trash.contents()) == (["A", "B"], [])
 

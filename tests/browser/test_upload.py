@@ -24,7 +24,7 @@ def test_a_file_is_uploaded_asked_about_and_kept(study, server, page):
     upload(page, "**log**.csv", csv_of(rows, ("user", "item", "event", "date")))
     expect(page.get_by_text("may have the day or the month first")).to_be_visible()
     settle(page)
-    page.get_by_role("combobox", name="Which is right?").click()
+    page.get_by_role("combobox", name="Your answer").click()
     page.get_by_role("option", name="Day first").click()
     expect(users).to_have_text("40")
     settle(page)

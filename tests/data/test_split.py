@@ -82,7 +82,7 @@ def test_cold_users_and_items_are_counted():
     [
         ([("u1", "a"), ("u2", "b")], "holdout", "only one item"),
         ([("u1", "a"), ("u1", "b")], "time", "needs a time column"),
-        ([("u1", "a", 1, 5), ("u1", "b", 1, 5)], "time", "share one time"),
+        ([("u1", "a", 1, 5), ("u1", "b", 1, 5)], "time", "have the same time"),
     ],
 )
 def test_an_impossible_split_names_its_cause(rows, method, cause):

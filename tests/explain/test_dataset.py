@@ -32,6 +32,8 @@ def test_the_waterfall_accounts_for_every_row():
         charts.values(dataset.value_counts(FOUND.data), "count"),
     ],
 )
-def test_charts_are_valid_and_ask_a_question(figure):
+def test_charts_are_valid_and_name_what_they_plot(figure):
     assert figure.chart.to_dict(validate=True)["datasets"]
-    assert figure.title.endswith("?")
+    assert figure.title.startswith(
+        ("Row counts", "Item popularity", "User activity", "Distribution")
+    )

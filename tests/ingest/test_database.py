@@ -125,7 +125,7 @@ def test_a_wrong_password_query_or_address_gets_a_sentence(postgres, monkeypatch
     assert "password authentication failed" in refusal(postgres.replace(PASSWORD, "my-secret"))
     assert 'relation "absent" does not exist' in refusal(postgres, "SELECT * FROM absent")
     assert "no rows" in refusal(postgres, f"{ALL} WHERE false")
-    assert "needs a query" in refusal(postgres, None)
+    assert "must also give a query" in refusal(postgres, None)
     monkeypatch.setattr(database, "CONNECT_SECONDS", 2)
     with reserved_port() as holder:
         host = f"127.0.0.1:{holder.getsockname()[1]}"
@@ -133,7 +133,7 @@ def test_a_wrong_password_query_or_address_gets_a_sentence(postgres, monkeypatch
         assert "refused" in refusal(f"postgresql://{host}/shop?password={PASSWORD}")
         assert "%40" in refusal(f"postgresql://shop:p@{PASSWORD}@{host}/shop")
         assert "must look like" in refusal(f"postgresql:/shop:{PASSWORD}@{host}/shop")
-        assert "needs a query" in refusal(f"postgresql:/shop:{PASSWORD}@{host}/shop", None)
+        assert "must also give a query" in refusal(f"postgresql:/shop:{PASSWORD}@{host}/shop", None)
         assert "not installed" in refusal(f"postgrse://shop:{PASSWORD}@{host}/shop")
         holder.listen()  # It now accepts a connection, and never answers.
         assert "timeout" in refusal(f"postgresql://shop:{PASSWORD}@{host}/shop")

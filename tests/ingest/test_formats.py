@@ -121,12 +121,17 @@ def test_text_survives_its_encoding(title, encoding):
     assert reading(content).data.titles.tolist() == [title, "Plain"]
 
 
+def test_utf8_that_is_mostly_accents_is_not_taken_for_korean():
+    content = "user,item,plays\nu1,i1,1\n" + "0,é,0\n" * 4 + "0,é,1\n" + "é,é,0\n" * 2
+    assert pairs(content) == {("u1", "i1"): 1, ("0", "é"): 1}
+
+
 def test_an_encoding_can_be_named():
     content = "user,item\n1,Война\n".encode("cp1251")
     assert pairs(content, encoding="cp1251") == {("1", "Война"): 1}
     with pytest.raises(InputError, match="Line 2 is not utf-8"):
         reading(content, encoding="utf-8")
-    with pytest.raises(InputError, match="klingon is not an encoding"):
+    with pytest.raises(InputError, match="cannot be read in the encoding klingon"):
         reading(content, encoding="klingon")
 
 
@@ -172,16 +177,19 @@ def test_several_members_or_sheets_are_asked_about():
         (b"%PDF-1.7\n", "PDF"),
         (bytes(range(256)) * 4, "not a table"),
         ("user\na\nb\n", "only one column"),
-        ("user,rating\na,5\nb,4\n", "No column names items"),
-        ("item,rating\na,5\nb,4\n", "No column names users"),
+        ("user,rating\na,5\nb,4\n", "No item column was found"),
+        ("item,rating\na,5\nb,4\n", "No user column was found"),
         ("user,item,rating\na,b,good\n", "rating holds no numbers: line 2 has good"),
         ("user,item,count\na,b,0\n", "value not positive"),
         ('user,item,count\na,b,1\nc,"d,2\ne,f,3\ng,h,4\n', "line 3 is never closed"),
         (gzip.compress(CLEAN.encode())[:-12], "damaged"),
         (zipped({"a.csv": CLEAN})[:40], "damaged"),
         (parquet(FRAME)[:-30], "damaged"),
-        ('{"user": 1, "item": 2}\n{"user": 1, "item', "broken on line 2"),
-        ('// exported\n[{"user": 1, "item": 2}]', "JSON is broken on line 1"),
+        (
+            '{"user": 1, "item": 2}\n{"user": 1, "item',
+            "not valid on line 2: Unterminated string[.]$",
+        ),
+        ('// exported\n[{"user": 1, "item": 2}]', "JSON is not valid on line 1"),
         ("[" * 100_000, "nested too deeply"),
     ],
     ids=lambda given: given[:20] if isinstance(given, str) else "bytes",

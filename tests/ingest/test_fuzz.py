@@ -1,5 +1,6 @@
 """Any input gives a sound result or an InputError, and sound input gives the right one."""
 
+import csv
 import json
 from collections import Counter
 from contextlib import suppress
@@ -86,4 +87,7 @@ def test_totals_agree_with_a_counter(rows, delimiter):
     totals = Counter()
     for user, item, count in rows:
         totals[user, item] += count
-    assert pairs(text([("user", "item", "plays"), *rows], delimiter)) == +totals
+    # A bare 'a' is also how a file with single quotes writes the id a, so such ids are quoted.
+    wrapped = any(len(id) > 1 and id[0] == id[-1] == "'" for pair in totals for id in pair)
+    quoting = csv.QUOTE_ALL if wrapped else csv.QUOTE_MINIMAL
+    assert pairs(text([("user", "item", "plays"), *rows], delimiter, quoting=quoting)) == +totals

@@ -1,4 +1,4 @@
-"""Files shaped like real exports, which must be read rightly, asked about or refused."""
+"""Files shaped like real exports, which must be read correctly, asked about or refused."""
 
 import io
 import shlex
@@ -36,9 +36,9 @@ def table(header, row, count=100):
 def test_a_yes_or_no_column_is_never_the_user(no):
     rows = f"1,900,{no}\n1,901,{(no and 'True') or 1}\n2,900,{no}\n"
     asked = question(f"order_id,product_id,reordered\n{rows}")
-    assert asked.question.startswith("No column names users")
+    assert asked.question.startswith("No user column was found")
     assert asked.choices == ["order_id", "reordered"]
-    with pytest.raises(InputError, match=r"No column names users.* are a, product_id, new"):
+    with pytest.raises(InputError, match=r"No user column was found.* are a, product_id, new"):
         reading(f"a,product_id,new\n{rows}", value="a")
 
 
@@ -147,7 +147,7 @@ def test_rows_that_were_only_shown_are_dropped_or_asked_about():
 @pytest.mark.parametrize(
     ("content", "words", "flag"),
     [
-        ("1,7\n1,8\n2,7\n", "No name says", "--user 1 --item 0"),
+        ("1,7\n1,8\n2,7\n", "names do not say", "--user 1 --item 0"),
         ("user,item,how\n1,7,3\n1,8,2\n", "taken as the value", "--value none"),
         ("user,item,a,b\n1,7,30,50\n1,8,20,40\n", "counts once", "--value a"),
         ("user,item,status\n1,7,done\n1,8,cancelled\n", "is cancelled", "--event status"),
@@ -247,7 +247,7 @@ def test_a_column_is_found_however_its_name_is_spaced():
     ]
 
 
-def test_a_list_of_items_may_have_a_title_and_must_be_decoded_rightly():
+def test_a_list_of_items_may_have_a_title_and_must_be_decoded_correctly():
     known = KnownItems(pd.Index(["P1", "P2", "P3"]), ["Green tea", "Jam, plum", "Mug"])
     content = "Stock report,\n,\nitem_id,title\nP9,Gone\nP2,Tea\n"
     assert read_item_list(source(content), known) == ["P2", "P9"]

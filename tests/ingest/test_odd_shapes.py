@@ -91,7 +91,7 @@ def test_stop_is_honoured_inside_one_json_value(monkeypatch):
     "content", ['[{"user": 1, "item": 2} {"user": 1}]', '[{"user": 1, "item": 2}] 5', "[[1,2],"]
 )
 def test_a_broken_array_is_refused(content):
-    with pytest.raises(InputError, match="JSON is broken on line 1"):
+    with pytest.raises(InputError, match="JSON is not valid on line 1"):
         pairs(content)
 
 

@@ -232,7 +232,7 @@ def test_read_warns_of_what_it_dropped_or_guessed():
     with pytest.warns(lmf.DataWarning, match=r"no user \(2\)") as caught:
         lmf.read(holed)
     assert caught[0].filename == __file__
-    with pytest.warns(lmf.DataWarning, match="No name says which column is which"):
+    with pytest.warns(lmf.DataWarning, match="names do not say which column is which"):
         lmf.read(FRAME.set_axis(list("abcd"), axis=1))
     with warnings.catch_warnings(action="error"):
         lmf.read(FRAME, min_rating=2)

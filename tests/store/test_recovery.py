@@ -77,7 +77,7 @@ def test_results_are_dropped_if_a_split_is_drawn_differently(study, monkeypatch)
     monkeypatch.setattr(splits, "parts_of_pairs", lambda data, _: draw(data, SplitOptions(seed=1)))
     again = reopened(study)
     assert again.split and not list(study.folder.glob("results/*"))
-    assert again.runs.kept() == [run] and "other rows" in again.workspace.notices()[0]
+    assert again.runs.kept() == [run] and "different rows" in again.workspace.notices()[0]
 
 
 def test_nothing_is_made_from_a_damaged_copy_and_loading_the_file_again_repairs_all(study):
@@ -99,7 +99,7 @@ def test_the_database_is_restored_from_its_backup(study, harm):
     study.run_store.look_at_test([run.spec.id])
     harm(database)
     left = database.read_bytes() if database.exists() else None
-    with pytest.raises(DatabaseLost, match="will be restored"):
+    with pytest.raises(DatabaseLost, match="To restore it from its backup"):
         study.runs.kept()
 
     with ThreadPoolExecutor(3) as pool:

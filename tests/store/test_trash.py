@@ -80,5 +80,5 @@ def test_nothing_is_left_after_an_hour(workspace, study):
         os.utime(path, (time.time() - UNDO_SECONDS - 1,) * 2)
     Workspace(workspace.root)
     assert set(files(workspace.root)) == {workspace.database, backup_of(workspace.database)}
-    with pytest.raises(InputError, match="deleted for good"):
+    with pytest.raises(InputError, match="deleted permanently"):
         workspace.trash.restore(deleted.token)

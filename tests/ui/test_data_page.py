@@ -44,7 +44,7 @@ def test_an_upload_goes_on_show_and_outlasts_a_refresh(app, workspace):
         (b"", "The file is empty"),
         (b"\x89PNG\r\n\x1a\n", "a picture"),
         (b"user\na\nb\n", "only one column"),
-        (b"user,rating\na,1\nb,2\n", "No column names items"),
+        (b"user,rating\na,1\nb,2\n", "No item column was found"),
         (b"user,item\na,x\nb,y\n", "Every user has only one item"),
     ],
 )
@@ -62,7 +62,7 @@ def test_an_ambiguous_file_is_asked_about(app):
     app = upload(app, csv_of(dated))
     assert "may have the day or the month first" in words(app)
     assert size(app)["Users"] == "120"
-    app = after(labelled(app.selectbox, "Which is right?").select("day-first"))
+    app = after(labelled(app.selectbox, "Your answer").select("day-first"))
     assert size(app)["Users"] == "40"
     assert set(on_show().data.to_frame()["time"].dt.month) == {6}
 
@@ -99,10 +99,10 @@ def test_a_change_leaves_kept_runs_with_their_own_data(app, workspace, study):
     assert size(app)["Pairs"] == str(sum(row[2] >= 4 for row in planted_rows()))
     assert list(workspace.datasets.names().values()) == ["planted.csv (earlier)", "planted.csv"]
     assert [kept.name for kept in study.runs.kept()] == ["Mine"]
-    assert "The data from before is kept as planted.csv (earlier), with 1 run." in words(app)
+    assert "The earlier data set is kept as planted.csv (earlier), with 1 run." in words(app)
     app = click(app, "Rerun the kept runs")
     assert on_show().id != study.id and [run.name for run in on_show().runs.kept()] == ["Mine"]
-    assert "Your change made" not in words(app)
+    assert "Your change created" not in words(app)
 
 
 def test_a_tuned_run_that_is_rerun_on_changed_data_says_where_it_was_tuned(app, study):
@@ -142,7 +142,7 @@ def test_the_split_can_be_changed(app):
 
 def test_a_sample_can_be_chosen_renamed_and_deleted(app, workspace):
     app = run(labelled(app.selectbox, "Data set").select("Music"))
-    assert "Synthetic" in words(app)
+    assert "synthetic play counts" in words(app)
     app = run(labelled(app.text_input, "Name").set_value("Plays"))
     assert on_show().dataset.name == "Plays"
     assert size(click(app, "Delete this data set"))["Users"] == "120"

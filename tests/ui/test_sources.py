@@ -61,7 +61,7 @@ def test_an_encoding_is_chosen_after_a_failure_and_can_be_changed_again(app):
     app = upload(app, csv_of(rows, ("user", "item", "title")).decode().encode("cp1251"))
     app = after(labelled(app.selectbox, "Encoding").select("utf-8"))
     assert "Line 2 is not utf-8 text" in words(app)
-    app = after(labelled(app.selectbox, "Which is right?").select("koi8-r"))
+    app = after(labelled(app.selectbox, "Your answer").select("koi8-r"))
     assert users(app) == "40" and not any("чай" in text.value for text in app.text)
     app = after(labelled(app.selectbox, "Encoding").select("cp1251"))
     assert any("Зелёный чай" in text.value for text in app.text)

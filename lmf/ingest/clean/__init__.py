@@ -1,1 +1,1 @@
-"""Cells become ids, numbers and times, and every row is accounted for."""
+"""Converts cells to ids, numbers and times, and counts every row that is dropped."""

@@ -1,4 +1,4 @@
-"""Event types and what each is worth."""
+"""Event types and their weights."""
 
 import re
 from collections.abc import Mapping
@@ -14,7 +14,7 @@ from lmf.ingest.table import Cells, distinct, listed
 
 MOST_TYPES = 100
 PURCHASE, RETURN = 5.0, -5.0
-# The first pattern that fits decides, so remove_from_cart is no cart event.
+# The first pattern that fits decides, so remove_from_cart is not a cart event.
 USUAL_WEIGHTS = (
     (r"return|refund|cancel|반품|취소|환불", RETURN),
     (r"remove|delete|dislike|unlike|skip|impression|\bun(fav|follow|save|subscribe)", 0.0),
@@ -47,8 +47,9 @@ def read_events(cells: Cells, name: str, given: Mapping[str, float] | None) -> E
     folded = pc.utf8_lower(spellings).dictionary_encode()
     if len(folded.dictionary) > MOST_TYPES:
         raise InputError(
-            f"The column {name} has {len(folded.dictionary):,} different values, "
-            f"too many for event types: the limit is {MOST_TYPES}."
+            f"The column {name} has {len(folded.dictionary):,} different values, which is too "
+            f"many for event types: the limit is {MOST_TYPES}. Choose another event column, or "
+            "none."
         )
     codes, types = folded.indices.to_numpy()[codes], folded.dictionary.to_pylist()
     chosen = {event.strip().lower(): float(weight) for event, weight in (given or {}).items()}

@@ -1,4 +1,4 @@
-"""The account of every row, from the file to the pairs that are kept."""
+"""Counts the rows that each cleaning step drops, with examples."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -21,7 +21,7 @@ class Funnel(Ledger):
     steps: list[dict[str, Any]] = field(default_factory=list)
 
     def drop(self, reason: str, rows: NDArray[np.integer]) -> None:
-        """Record that these rows of the table go no further."""
+        """Record that these rows of the table are dropped."""
         if not len(rows):
             return
         first = np.sort(np.partition(rows, min(EXAMPLES, len(rows)) - 1)[:EXAMPLES])

@@ -51,6 +51,7 @@ def id_notices(ids: Ids, role: str) -> list[str]:
             if counts[code] > max(0.02 * len(ids.codes), 3 * np.partition(counts, -2)[-2]):
                 notices.append(
                     f"The {role} {ids.texts[code]} has {counts[code]:,} rows. It is read as one "
-                    f"{role}, but may stand for all the unknown ones."
+                    f"{role}, but it may be a placeholder for all unknown {role}s. If so, remove "
+                    "its rows from the file."
                 )
     return notices

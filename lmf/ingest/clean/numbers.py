@@ -103,8 +103,8 @@ def _decimal_mark(texts: pa.Array, codes: NDArray[np.int32], table: Table, name:
     settled = _settle(texts, unsure, table)
     if settled is None:
         raise AmbiguousInput(
-            f"The mark in {example(unsure)} may set off decimals or thousands, "
-            "so the decimal mark cannot be told.",
+            f"In {example(unsure)}, the mark may separate decimals or thousands. Which decimal "
+            "mark does the file use?",
             "decimal",
             list(MARK),
         )
@@ -120,7 +120,7 @@ def _settle(texts: pa.Array, unsure: NDArray[np.bool_], table: Table) -> str | N
     if matches(texts, r"^-?\d{4,}$").any():
         return mark
     has_bare = matches(texts, r"^-?[1-9]\d{0,2}$").any()
-    # Whoever writes 1.200 for 1.2 also writes 5.000 for 5.
+    # A program that writes 1.2 as 1.200 would also write 5 as 5.000.
     if has_bare and matches(texts.filter(unsure), "0$").any():
         return OTHER[mark]
     delimiter = table.chosen.get("delimiter", "comma")

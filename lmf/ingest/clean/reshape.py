@@ -51,7 +51,8 @@ def _idle(table: Table, rows: NDArray[np.integer], users: Cells, noun: str = "us
         return []
     where = table.where(int(idle.argmax()))
     return [
-        f"{noun.capitalize()}s with nothing are left out: {idle.sum():,}, the first on {where}."
+        f"{noun.capitalize()}s with no interactions are left out: {idle.sum():,}, the first on "
+        f"{where}."
     ]
 
 
@@ -82,7 +83,10 @@ def _unlike_items(name: str) -> tuple[bool, bool]:
 def _explode(table: Table) -> tuple[Table, list[str]]:
     lists = [name for name in table.names if is_list(table.stored(name))]
     if not lists:
-        raise InputError("No column holds lists of items, so the layout is not lists.")
+        raise InputError(
+            "No column holds lists of items, so the file cannot be read as one list per user. "
+            "Choose another layout."
+        )
     items = min(lists, key=_unlike_items)
     lengths = pc.list_value_length(table[items]).fill_null(0).to_numpy()
     limits.check_rows(int(lengths.sum()))
@@ -138,7 +142,10 @@ def _melt(table: Table, options: ReadOptions) -> tuple[Table, list[str]]:
         filled.append((codes, present, matches(texts, ZERO)))
         values.append(texts)
     if not names:
-        raise InputError("No column holds numbers, so this is not a table of users × items.")
+        raise InputError(
+            "No column holds numbers, so this is not a table of users × items. Choose another "
+            "layout."
+        )
 
     # Where blanks mark what a user has not touched, 0 is a value. Otherwise 0 is the blank.
     blanks = sum(int((~present)[codes].sum()) for codes, present, _ in filled)
@@ -162,10 +169,11 @@ def _melt(table: Table, options: ReadOptions) -> tuple[Table, list[str]]:
     ids = [along, down] if transposed else [down, along]
     notices = _idle(table, rows, keys, "item" if transposed else "user")
     if others:
-        notices.append(f"Columns of text or totals are left out: {listed(others)}.")
+        notices.append(f"Columns that hold text or totals are left out: {listed(others)}.")
     if key is None:
         sentence = (
-            "No column holds ids, so each row is a user, numbered from 0. If one does, choose it."
+            "No column seems to hold ids, so each row is read as one user, numbered from 0. If a "
+            "column holds the user ids, choose it."
         )
         notices.append(Message(sentence, "--user 0"))
     long = replace(

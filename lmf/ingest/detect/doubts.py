@@ -36,7 +36,10 @@ def require_plausible(roles: Roles, ids: dict[str, Ids], options: ReadOptions) -
             continue
         count = len(found.texts)
         if count < FEWEST_IDS or (role == "item" and count <= 11 and column.is_scale):
-            doubt = f"There are only {count} different values in {column.name}, few for {role}s."
+            doubt = (
+                f"There are only {count} different values in {column.name}, which is very few for "
+                f"{role}s."
+            )
             if len(table.names) == 2 and not column.is_scale:  # There is nothing else to choose.
                 roles.notices.append(doubt)
                 continue
@@ -49,7 +52,7 @@ def _require_no_headings(roles: Roles, users: Ids, items: Ids) -> None:
     is_heading = np.append(pc.ends_with(users.texts, ":").to_numpy(zero_copy_only=False), False)
     if is_heading.any() and (rows := is_heading[users.codes] & (items.codes < 0)).any():
         raise InputError(
-            f"The rows stand in blocks under headings, such as "
+            "The rows are grouped in blocks under headings, such as "
             f"{roles.table.example(roles.profiles['user'].name, rows)}. Save the file with a user "
             "and an item in every row."
         )
@@ -67,14 +70,21 @@ def tell_of_ignored_columns(roles: Roles, options: ReadOptions) -> None:
         opening = f"Rows where {column.name} is"
         if column.is_flag and marks_refusals(column):
             roles.notices.append(
-                f"{opening} 1 or true count like any other. If they should not, remove them."
+                f"{opening} 1 or true count like any other row. If they are not real "
+                "interactions, remove them from the file."
             )
         elif column.is_flag and outcome(column) and value and options.value is None:
-            sentence = f"{opening} 0 or false count too. To drop them, choose it as the value."
+            sentence = (
+                f"{opening} 0 or false also count as interactions. To drop them, choose that "
+                "column as the value."
+            )
             roles.tell(sentence, value=column)
         elif states := [s for s in sorted(set(column.cells)) if _is_refusal(s)]:
-            sentence = f"{opening} {states[0]} count like any other."
-            roles.tell(f"{sentence} To weigh them, choose it as the event.", event=column)
+            sentence = f"{opening} {states[0]} count like any other row."
+            roles.tell(
+                f"{sentence} To give them another weight, choose that column as the event.",
+                event=column,
+            )
 
 
 def _is_refusal(state: str) -> bool:

@@ -162,12 +162,12 @@ def _is_title(row: list[str], below: list[list[str]], usual: float) -> bool:
     even = len({len(other) for other in below[len(below) // 2 :]}) == 1
     if len(row) < usual:
         return len(filled) == 1 or (len(row) == 2 and (even or is_number(last)))
-    # Where spaces part the cells, a sentence has more of them than a row.
+    # If spaces separate the cells, a sentence has more of them than a row.
     return (len(filled) == 1 and usual > 1) or (even and len(row) > usual + 1 and all(row))
 
 
 def _pattern(cell: str) -> str:
-    """A cell's make-up: u17 and u5 are both a0."""
+    """A cell's pattern of letters and digits: u17 and u5 are both a0."""
     return "0" if is_figure(cell) else re.sub(r"\d+", "0", re.sub(r"[^\d]+", "a", cell))
 
 

@@ -1,4 +1,4 @@
-"""Telling a wide table, or one line a user, from a long table by the first rows."""
+"""Detects the layout from the first rows: long, wide, or one list per user."""
 
 import re
 from itertools import zip_longest
@@ -20,7 +20,7 @@ def _one_row_each(body: TextRows) -> bool:
 
 
 def item_separator(header: list[str], body: TextRows, *, asked: bool) -> str | None:
-    """What parts the items, where one cell holds all of a user's items."""
+    """The separator between items, if one cell holds all of a user's items."""
     if max(map(len, body)) != 2 or not (asked or _one_row_each(body)):
         return None
     cells = [row[1] for row in body if len(row) == 2]

@@ -54,15 +54,15 @@ class Roles:
         return shlex.quote(name if self.table.has_header else name.removeprefix("column "))
 
     def unnamed(self) -> list[Profile]:
-        """The free columns that only their contents can place. Thousands are not looked into."""
+        """The first unassigned columns whose names suggest no role."""
         return [column for column in self.free if column.named.role is None][:MOST_CHOICES]
 
 
 def find_roles(table: Table, options: ReadOptions) -> Roles:
     if len(table.names) < 2:
         raise InputError(
-            f"The file has only one column ({listed(table.names)}), and needs one for the user and "
-            "one for the item. If it has more, name its delimiter."
+            f"The file has only one column ({listed(table.names)}), but it needs one for the user "
+            "and one for the item. If it has more columns, choose its delimiter."
         )
     roles = Roles(table, profile(table))
     _assign_given(roles, options)
@@ -100,7 +100,10 @@ def _assign_given(roles: Roles, options: ReadOptions) -> None:
             roles.columns[role] = name
             continue
         if taken and role not in ("title", "genre"):
-            raise InputError(f"The column {name} cannot be both the {taken[0]} and the {role}.")
+            raise InputError(
+                f"The column {name} cannot be both the {taken[0]} and the {role}. Choose another "
+                "column for one of them."
+            )
         roles.assign(role, by_name[name])
 
 
@@ -135,8 +138,8 @@ def _id_by_name(roles: Roles, role: str) -> None:
         and "type" not in words(found[0].name)
     ):
         roles.tell(
-            f"No column names users, so each visit ({found[0].name}) is one. If a column does hold "
-            "users, choose it.",
+            f"No user column was found, so each visit ({found[0].name}) is treated as one user. "
+            "If a column holds the users, choose it.",
             user="COLUMN",
         )
 
@@ -211,7 +214,9 @@ def _find_event(roles: Roles) -> Profile | None:
         or roles.named("rating", lambda c: c.is_event)
     ):
         sentence = f"The column {found[0].name} is read as event types, each with its own weight."
-        roles.tell(f"{sentence} To count every row alike, choose no event.", event=NO_COLUMN)
+        roles.tell(
+            f"{sentence} To give all rows the same weight, choose no event column.", event=NO_COLUMN
+        )
     return found[0] if found else None
 
 
@@ -247,9 +252,9 @@ def _ids_by_contents(roles: Roles) -> None:
     for role, column in zip(missing, chosen, strict=True):
         roles.assign(role, column)
     taken = " and ".join(f"{roles.columns[role]} as the {role}" for role in missing)
-    sentence = f"No name says which column is which, so this reads {taken}."
+    sentence = f"The column names do not say which column is which, so LMF Lab uses {taken}."
     if len(missing) == 2:
-        roles.tell(f"{sentence} They may be the other way round.", user=chosen[1], item=chosen[0])
+        roles.tell(f"{sentence} If that is wrong, swap them.", user=chosen[1], item=chosen[0])
     else:
         other = {missing[0]: rest[0] if rest else "COLUMN"}
         roles.tell(f"{sentence} You can choose another column.", **other)
@@ -259,14 +264,15 @@ def _missing(roles: Roles, role: str) -> InputError:
     orders = roles.named("order")
     if role == "user" and orders:
         return AmbiguousInput(
-            "No column names users. An order number can stand in, making each order one user.",
+            "No user column was found. If you choose an order number instead, each order is "
+            "treated as one user.",
             "user",
             [c.name for c in orders + [c for c in roles.free[:MOST_CHOICES] if c not in orders]],
         )
     return InputError(
         Message(
-            f"No column names {role}s. The columns are {listed(roles.table.names)}; "
-            f"if one of them does, choose it as the {role}.",
+            f"No {role} column was found. The columns are {listed(roles.table.names)}. If one of "
+            f"them holds the {role}s, choose it as the {role}.",
             f"--{role}",
         )
     )
@@ -301,20 +307,24 @@ def _find_value(roles: Roles) -> Profile | None:
     doubtful = [c for c in found if c in flags and (outcome(c) or is_taken)]
     if doubtful and not (is_taken and outcome(found[0]) in (1, 2)) and not roles.columns["event"]:
         raise AmbiguousInput(
-            f"Rows where {doubtful[0].name} is 0 or false may be no interactions. Choose such a "
-            "column as the value to drop those rows, or none to count every row.",
+            f"Rows where {doubtful[0].name} is 0 or false may not be real interactions. To drop "
+            "those rows, choose that column as the value. To count every row, choose none.",
             "value",
             [*(column.name for column in doubtful), NO_COLUMN],
         )
     if is_taken and not (doubtful and roles.columns["event"]):
         if roles.table.has_header:
             sentence = f"The column {found[0].name} is taken as the value."
-            roles.tell(f"{sentence} To count every row once, choose no value.", value=NO_COLUMN)
+            roles.tell(
+                f"{sentence} To count every row once, choose no value column.", value=NO_COLUMN
+            )
         return found[0]
     if found:
         names = listed([column.name for column in found])
         roles.tell(
-            f"Every row counts once. To weigh rows, choose a value from {names}.", value=found[0]
+            "Every row counts once. To give the rows different weights, choose a value column "
+            f"from {names}.",
+            value=found[0],
         )
     return None
 

@@ -16,7 +16,7 @@ def guess_kind(values: Values, named: Meaning) -> ValueKind:
     levels, counts = levels[levels != 0], counts[levels != 0]
     if len(levels) < 2 or np.abs(levels).max() > 10:
         return "count" if whole else "amount"
-    # Counts thin out from 1 upwards; ratings bunch in the middle or at the top.
+    # Among counts, 1 is the most common value. Ratings peak in the middle or at the top.
     if whole and counts[levels == 1].sum() > max(counts[levels != 1].max(), 0.4 * counts.sum()):
         return "count"
     is_scale = bool((levels * 2 % 1 == 0).all()) or levels.min() < -0.5 * levels.max()

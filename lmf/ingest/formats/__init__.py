@@ -1,1 +1,1 @@
-"""Bytes become a table."""
+"""Opens the bytes of a file as a Table."""

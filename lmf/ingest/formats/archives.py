@@ -64,15 +64,19 @@ def unpack(content: bytes, member: str | None) -> Unpacked:
     except InputError:
         raise
     except (*DAMAGE, ValueError) as error:
-        raise InputError(f"The archive is damaged or cut short ({error}).") from error
-    raise InputError("The file is an archive within archives. Unpack it first.")
+        raise InputError(
+            f"The archive is damaged or incomplete ({error}). Download or create it again."
+        ) from error
+    raise InputError("The file has too many levels of archives within archives. Unpack it first.")
 
 
 def choose_member(names: list[str], likely: list[str], asked: str | None, noun: str) -> str:
     if asked is None:
         if len(likely or names) == 1:
             return (likely or names)[0]
-        raise AmbiguousInput(f"There are several {noun}s inside.", "member", likely or names)
+        raise AmbiguousInput(
+            f"There are several {noun}s inside this file.", "member", likely or names
+        )
     alike = [name for name in names if asked.casefold() in _spellings(name)]
     if asked in names or len(alike) == 1:
         return asked if asked in names else alike[0]
@@ -141,7 +145,10 @@ def _open_members(
         if asked and asked.startswith(f"{name}/"):
             asked, sheet = name, asked.removeprefix(f"{name}/")
     if asked is None and len(likely) > 1:
-        question = "There are several files inside. Choose all if they are parts of one table."
+        question = (
+            "There are several files inside this archive. Choose one, or choose all if they are "
+            "parts of one table."
+        )
         raise AmbiguousInput(question, "member", [*likely, ALL_MEMBERS])
     member = choose_member(names, likely, asked, "file")
     return Unpacked(read(member), member, (*names, *[ALL_MEMBERS] * (len(likely) > 1)), sheet)

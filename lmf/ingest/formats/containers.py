@@ -54,7 +54,7 @@ def open_table(source: Source | pd.DataFrame, options: ReadOptions) -> Table:
 
 
 def fixed_notices(table: Table) -> list[str]:
-    """For a file that has no options of its own, so that only saving it again can change it."""
+    """The notices for a file that has no reading options, reworded to say how to save it."""
     return [
         without_flag(notice).replace("choose another encoding", "save the file as UTF-8")
         for notice in table.notices
@@ -127,7 +127,7 @@ def _open_content(found: Unpacked, options: ReadOptions) -> Table:
     for signature, kind in NOT_TABLES.items():
         if re.match(signature, content, re.DOTALL):
             raise InputError(
-                f"The file is {kind}, not a table. Give a CSV, Excel, Parquet or JSON file."
+                f"The file is {kind}, not a table. Use a CSV, Excel, Parquet or JSON file."
             )
     _check_first_line(content)
     text, encoding = to_utf8(content, options.encoding) if content else (b"", "")

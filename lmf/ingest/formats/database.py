@@ -1,4 +1,4 @@
-"""The rows of an SQL query, copied into a Parquet file. The address goes no further than here."""
+"""Copies the rows of an SQL query into a Parquet file. The password never leaves this module."""
 
 import io
 import os
@@ -40,7 +40,8 @@ def run_query(address: str | os.PathLike[str], query: str) -> Source:
         import sqlalchemy
     except ImportError:
         raise InputError(
-            'A database needs the extra sql. Install it with pip install ".[sql]".'
+            "Reading a database needs the optional sql packages. "
+            'Install them with pip install ".[sql]".'
         ) from None
     query = query.strip().rstrip("; \t\r\n")
     if not ONE_SELECT.match(query) or re.search(r";\s*\S", QUOTED.sub("", query)):
@@ -57,7 +58,9 @@ def run_query(address: str | os.PathLike[str], query: str) -> Source:
     except InputError:
         raise
     except (ImportError, sqlalchemy.exc.NoSuchModuleError) as error:
-        cause = f"Its driver is not installed, or the address starts wrongly ({error})"
+        cause = (
+            f"Its driver is not installed, or the part of the address before :// is wrong ({error})"
+        )
     except (sqlalchemy.exc.SQLAlchemyError, ValueError, TypeError, OSError) as error:
         cause = str(getattr(error, "orig", None) or error)
     # This is raised outside the handlers, so that it does not carry the driver's own error.

@@ -1,4 +1,4 @@
-"""Delimited text. Arrow parses files of even rows, and Python's csv module the uneven ones."""
+"""Delimited text. Arrow parses it if all rows have the same width, and the csv module if not."""
 
 import csv
 import io
@@ -82,7 +82,9 @@ def _records(text: bytes, dialect: Dialect) -> Iterator[Record]:
             if more_lines > MOST_LINES_IN_A_ROW or (
                 more_lines and _swallows_rows(cells, dialect.delimiter)
             ):
-                raise InputError(f"A quotation mark on line {line:,} is never closed.")
+                raise InputError(
+                    f"A quotation mark on line {line:,} is never closed. Close it or remove it."
+                )
             yield line, cells
             line = reader.line_num + 1
             stream.line, stream.row_start = line, stream.tell()

@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 
 import charset_normalizer
@@ -31,17 +32,7 @@ class Dialect:
 
 def to_utf8(content: bytes, encoding: str | None) -> tuple[bytes, str]:
     """The text as UTF-8 with no byte-order mark, and the encoding it was in."""
-    if encoding is None:
-        fits = charset_normalizer.from_bytes(
-            content, cp_isolation=DETECTED, threshold=0.7, preemptive_behaviour=False
-        )
-        if not fits:
-            question = (
-                "The file is not a table, or it is text in an encoding that was not recognised. "
-                "If it is text, choose its encoding."
-            )
-            raise AmbiguousInput(question, "encoding", list(ENCODINGS))
-        encoding = min(fits, key=lambda fit: fit.encoding != "utf_8").encoding
+    encoding = _detect_encoding(content) if encoding is None else encoding
     try:
         return content.decode(encoding).encode().removeprefix(codecs.BOM_UTF8), encoding
     except UnicodeDecodeError as error:
@@ -49,7 +40,32 @@ def to_utf8(content: bytes, encoding: str | None) -> tuple[bytes, str]:
         question = f"Line {line:,} is not {encoding} text. Choose another encoding."
         raise AmbiguousInput(question, "encoding", list(ENCODINGS)) from None
     except (LookupError, ValueError):
-        raise InputError(f"{encoding} is not an encoding that this file can be read in.") from None
+        raise InputError(
+            f"This file cannot be read in the encoding {encoding}. Choose another, such as utf-8."
+        ) from None
+
+
+def _detect_encoding(content: bytes) -> str:
+    fits = charset_normalizer.from_bytes(
+        content, cp_isolation=DETECTED, threshold=0.7, preemptive_behaviour=False
+    )
+    encodings = [fit.encoding for fit in fits]
+    if "utf_8" in encodings or _is_accented_utf8(content):
+        return "utf_8"
+    if not encodings:
+        question = (
+            "The file is not a table, or it is text in an encoding that was not recognised. "
+            "If it is text, choose its encoding."
+        )
+        raise AmbiguousInput(question, "encoding", list(ENCODINGS))
+    return encodings[0]
+
+
+def _is_accented_utf8(content: bytes) -> bool:
+    """The detector rejects UTF-8 in which most of the letters have accents."""
+    with suppress(UnicodeDecodeError):
+        return b"\0" not in content and not content.decode().isascii()
+    return False
 
 
 def decoded_line(text: bytes, encoding: str) -> str | None:

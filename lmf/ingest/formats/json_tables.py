@@ -35,15 +35,19 @@ def read_json(content: bytes, member: str | None) -> Table:
     try:
         return _tabulate(iter(_Parser(content.decode()).records(member)))
     except json.JSONDecodeError as error:
-        raise InputError(f"The JSON is broken on line {error.lineno:,}: {error.msg}.") from error
+        cause = re.sub(r"( starting)? at$", "", error.msg)  # json appends the position to these.
+        raise InputError(f"The JSON is not valid on line {error.lineno:,}: {cause}.") from error
     except RecursionError:
         raise InputError("The JSON is nested too deeply to be a table.") from None
     except UnicodeError:
-        raise InputError("The JSON holds an escape that is half of a character.") from None
+        raise InputError(
+            "The JSON holds an incomplete Unicode escape (half of a surrogate pair). Export the "
+            "file again as UTF-8."
+        ) from None
 
 
 class _Parser:
-    """Reads a value at a time. Its hooks let Stop in while json's C code is in a large one."""
+    """Reads one value at a time. Its hooks check for Stop while json's C code is running."""
 
     def __init__(self, text: str) -> None:
         self._text, self._at, self._countdown = text, 0, VALUES_BETWEEN_CHECKS
@@ -109,7 +113,7 @@ def _records_in(document: Any, member: str | None) -> Iterable[Any]:
     by_user = len(tables) == len(values) > 1 and not any(meaning(key).role for key in tables)
     if tables and not by_user and not (is_record and len(tables) < len(values)):
         if len(tables) > 1:
-            raise AmbiguousInput("There are several tables inside.", "member", tables)
+            raise AmbiguousInput("There are several tables inside this file.", "member", tables)
         return document[tables[0]]
     all_lists = all(isinstance(value, list) for value in values)
     all_objects = all(isinstance(value, dict) for value in values)
@@ -195,7 +199,10 @@ def _next_batch(
     size = 0
     for record in records:
         if not isinstance(record, dict | list):
-            raise InputError(f"Record {row + 1:,} of the JSON is not a row of a table.")
+            raise InputError(
+                f"Record {row + 1:,} of the JSON is not a row of a table. Each record must be an "
+                "object or an array."
+            )
         flat = _flatten(
             record if isinstance(record, dict) else dict(zip(names, record, strict=False))
         )

@@ -92,7 +92,9 @@ def _explained() -> Iterator[None]:
     except MemoryError:
         raise
     except (pa.ArrowException, OSError, UnicodeError) as error:
-        raise InputError("The Parquet file is damaged or cut short.") from error
+        raise InputError(
+            "The Parquet file is damaged or incomplete. Download or export it again."
+        ) from error
 
 
 @dataclass(frozen=True, eq=False)
@@ -135,7 +137,9 @@ class ParquetColumn:
                 if row >= end:
                     break
         if row < end:
-            raise InputError("The Parquet file is damaged or cut short.")
+            raise InputError(
+                "The Parquet file is damaged or incomplete. Download or export it again."
+            )
         return pa.chunked_array(chunks, self.type)
 
     def _batches(self, first: int) -> Iterator[pa.RecordBatch]:

@@ -37,7 +37,8 @@ def read_workbook(content: bytes, asked: str | None, options: ReadOptions) -> Ta
         sheet = sheets.get(name) or book.get_sheet_by_name(name)
     except (CalamineError, *DAMAGE) as error:
         raise InputError(
-            f"The workbook cannot be opened: it is damaged or protected ({error})."
+            f"The workbook cannot be opened: it is damaged or protected ({error}). Save it again "
+            "without a password, or as CSV."
         ) from error
     if not sheet.height:
         raise NoRows(f"The sheet {name} is empty.")

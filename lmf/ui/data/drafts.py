@@ -1,4 +1,4 @@
-"""Files on their way into the workspace. The data on show changes only once they are read."""
+"""Files that are being read. The current data set changes only after the reading succeeds."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -41,7 +41,7 @@ class Draft:
     options: ReadOptions = field(default_factory=ReadOptions)
     replaces: Dataset | None = None
     summary: dict[str, Any] | None = None
-    """What is known of the data file: a reading's summary, or a glance at it."""
+    """The summary of a finished reading, or only a preview if the reading failed."""
     problem: InputError | None = None
     became: Dataset | None = None
     """The data set that it was stored as."""
@@ -78,20 +78,25 @@ class Draft:
 
 
 def change(workspace: Workspace, shown: Draft, edit: Callable[[Draft], Draft]) -> None:
-    """Edit the data that is on screen, on top of any change to it that the page has not drawn."""
+    """Edit the data on screen. Earlier edits that the page has not drawn yet are kept."""
     job = workspace.jobs.get(JOB)
     latest = job.value if job and job.status in ("running", "finished") else None
     if shown.replaces is None:
         start(workspace, edit(latest if latest and latest.sources == shown.sources else shown))
     elif job and job.running and latest and latest.replaces is None:
         name = latest.sources["data"].name
-        raise InputError(f"{name} is still being read, so this change was not made.")
+        raise InputError(
+            f"{name} is still being read, so this change was not made. Try again when it is loaded."
+        )
     elif latest and latest.replaces == shown.replaces and not latest.problem:
         start(workspace, edit(latest), builds_on_the_last=True)
     elif shown.replaces.id in workspace.datasets.names():
         start(workspace, edit(Draft.of(workspace, workspace.datasets.get(shown.replaces.id))))
     else:
-        raise InputError("This data set was changed or deleted meanwhile. Try again.")
+        raise InputError(
+            "This data set was changed or deleted after the page was drawn. Check the page and "
+            "try again."
+        )
 
 
 def start(workspace: Workspace, draft: Draft, builds_on_the_last: bool = False) -> None:
@@ -114,7 +119,7 @@ def start(workspace: Workspace, draft: Draft, builds_on_the_last: bool = False) 
 
 
 def _rebased(workspace: Workspace, draft: Draft, dataset: Dataset) -> Draft:
-    """The stored files have moved to the data set that took over."""
+    """The draft with the files of `dataset`, which has replaced the data set that it edited."""
     stored = workspace.datasets.sources(dataset)
     sources = {
         role: source if isinstance(source.content, bytes) else stored.get(role, source)

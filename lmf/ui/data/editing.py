@@ -35,7 +35,7 @@ def choice_box(
     choices: dict[Any, str] | None = None,
     **extra: Any,
 ) -> None:
-    """What was given, or else the guess. `choices` maps each value to its label."""
+    """Shows the user's choice, or else the guess. `choices` maps each value to its label."""
     labels = dict(choices or CHOICES[name])
     given = getattr(draft.options, name)
     shown = given if given in labels else guess
@@ -46,7 +46,7 @@ def choice_box(
         list(labels),
         index=None,
         format_func=labels.__getitem__,
-        placeholder="Guess",
+        placeholder="Detect automatically",
         **option(draft, name, shown),
         **extra,
     )

@@ -1,4 +1,4 @@
-"""What was guessed about the file, over its first rows. Each guess can be changed."""
+"""The detected format and columns, with the file's first rows. Each guess can be changed."""
 
 from typing import Any
 
@@ -16,13 +16,32 @@ ENCODING_LABELS = {
     name: name.upper() if script == "Unicode" else f"{script} ({name})"
     for name, script in ENCODINGS.items()
 }
-LAYOUTS = {"long": "a row an interaction", "wide": "users × items", "lists": "a line a user"}
+LAYOUTS = {
+    "long": "one row per interaction",
+    "wide": "a table of users × items",
+    "lists": "one line per user",
+}
 ROLE_HELP = {
-    "value": "A rating, a count or an amount. With none, each row counts once.",
-    "event": "A type such as view, cart or purchase, each with its own weight.",
-    "price": "The price of one unit, for matched revenue. A count or an amount multiplies it.",
-    "revenue": "A row's total in money, for matched revenue. Choose this or a price.",
-    "segment": "A group of users, such as a country. Compare gives each group's figures.",
+    "value": (
+        "The column with a rating, a count or an amount. If you choose no column, each row counts "
+        "as one interaction."
+    ),
+    "event": (
+        "The column with the event type, such as view, cart or purchase. Each type has its own "
+        "weight."
+    ),
+    "price": (
+        "The column with the price of one unit, for the metric matched revenue. If the value is a "
+        "count or an amount, the price is multiplied by it."
+    ),
+    "revenue": (
+        "The column with each row's total in money, for the metric matched revenue. Choose either "
+        "a price or a revenue column."
+    ),
+    "segment": (
+        "The column that groups the users, for example by country. The Compare page shows the "
+        "metrics for each group."
+    ),
 }
 SHOWN_ROWS, ROW_HEIGHT = 5, 28
 
@@ -40,7 +59,7 @@ def show_guesses(draft: Draft) -> None:
             height="content",
         )
     _decoded_lines(draft, summary)
-    with st.expander("Advanced: how the file is opened", key="opening", type="compact"):
+    with st.expander("Advanced: file format, titles and genres", key="opening", type="compact"):
         _opening(draft, summary)
 
 
@@ -49,7 +68,7 @@ def _encoding(chosen: dict[str, Any]) -> str:
 
 
 def _decoded_lines(draft: Draft, summary: dict[str, Any]) -> None:
-    """Only a reader can tell whether text that is not Unicode was decoded rightly."""
+    """Only a person can tell whether text that is not Unicode was decoded correctly."""
     for label, name, chosen in (
         ("Encoding", "encoding", summary.get("chosen")),
         ("Encoding of the titles", "items_encoding", summary.get("items")),
@@ -132,5 +151,5 @@ def _opening(draft: Draft, summary: dict[str, Any]) -> None:
     if has_lines:
         skipped = chosen.get("skip_rows", draft.options.skip_rows) or 0
         slots[len(boxes)].number_input(
-            "Lines above the table", min_value=0, **option(draft, "skip_rows", skipped)
+            "Lines to skip above the table", min_value=0, **option(draft, "skip_rows", skipped)
         )

@@ -1,4 +1,4 @@
-"""The data on show: its size, its notices, where its rows went, and its shape."""
+"""The current data set: its size, its notices, its row counts and its distributions."""
 
 import streamlit as st
 
@@ -12,7 +12,7 @@ from lmf.study.study import Study
 from lmf.ui import figures
 from lmf.ui.text import literal
 
-SPARSITY_HELP = "The share of the users × items table that is empty."
+SPARSITY_HELP = "The share of all possible user–item pairs that have no interaction."
 
 
 def show_size(study: Study) -> None:
@@ -20,7 +20,12 @@ def show_size(study: Study) -> None:
     users, items, pairs, sparsity = st.container(key="headlines").columns(4, border=True)
     users.metric("Users", f"{data.n_users:,}")
     items.metric("Items", f"{data.n_items:,}")
-    pairs.metric("Pairs", f"{len(data):,}", help="A user and an item, however many rows they had.")
+    pairs.metric(
+        "Pairs",
+        f"{len(data):,}",
+        help="The number of different user–item pairs. All rows with the same user and item are "
+        "merged into one pair.",
+    )
     share = dataset.sparsity(data)
     sparsity.metric("Sparsity", f"{share:.{2 if share < 0.9999 else 4}%}", help=SPARSITY_HELP)
 
@@ -52,7 +57,7 @@ def show_charts(study: Study) -> None:
     )
     for account, label in ((summary, "rows"), (summary["test"], "test rows")):
         if account and account["funnel"]["steps"]:
-            with st.expander(f"Examples of the {label} taken out"):
+            with st.expander(f"Examples of {label} that were dropped or merged"):
                 st.dataframe(dataset.dropped_examples(account), hide_index=True)
     figures.show_pairs(
         [

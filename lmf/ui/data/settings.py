@@ -1,4 +1,4 @@
-"""How rows become r, and the filters."""
+"""The controls for the interaction strength r, and the filters."""
 
 from datetime import date
 from typing import Any
@@ -27,19 +27,29 @@ def show_strength(draft: Draft, summary: dict[str, Any]) -> None:
     low = kind == "rating" and summary["values"]["lowest"] <= 0
     if kind == "none" and not summary["events"] and not summary["times"]:
         return
-    with st.expander("From rows to r", expanded=low or bool(summary["events"])):
+    with st.expander("Interaction strength (r)", expanded=low or bool(summary["events"])):
         if kind != "none":
             kinds = {"rating": "A rating", "count": "A count", "amount": "An amount"}
-            tip = "Of a pair's rows, the latest rating stands. Counts and amounts add up."
+            tip = (
+                "This decides how several rows with the same user and item are merged. The latest "
+                "rating is used. Counts and amounts are added up."
+            )
             choice_box(draft, "The value is", "value_kind", kind, kinds, help=tip)
         if low:
             choices = {"drop": "Drop", "seen": "Keep as seen", "shift": "Shift the scale"}
-            tip = "Seen keeps them, unrated, at the lowest r. Shift moves the scale to start at 1."
+            tip = (
+                "“Keep as seen” keeps these pairs without a rating, and gives them the lowest r. "
+                "“Shift the scale” adds the same number to all ratings, so that the lowest has r "
+                "= 1."
+            )
             choice_box(draft, "Ratings of 0 or less", "low_ratings", "drop", choices, help=tip)
         for entry in summary["events"]:
             _weight_box(draft, entry)
         if summary["times"]:
-            tip = "A row this much older than the latest weighs half."
+            tip = (
+                "Older rows get less weight. A row that is this many days older than the latest "
+                "row gets half the weight."
+            )
             number_box(draft, "Half-life in days", "half_life", step=30.0, format="%g", help=tip)
 
 
@@ -57,7 +67,8 @@ def _weight_box(draft: Draft, entry: dict[str, Any]) -> None:
         f"Weight of {literal(event)}",
         step=1.0,
         format="%g",
-        help=f"Rows: {entry['rows']:,}. 0 leaves them out, and below 0 cancels other rows.",
+        help=f"Rows with this event: {entry['rows']:,}. A weight of 0 drops them. A negative "
+        "weight is subtracted from the other rows of the same user and item, as for a return.",
         **bound(f"weight of {event}", float(given.get(event, entry["weight"])), save),
     )
 
@@ -68,14 +79,16 @@ def show_filters(draft: Draft, summary: dict[str, Any]) -> None:
         if summary["chosen"]["value_kind"] == "rating":
             number_box(draft, "Minimum rating", "min_rating", step=0.5, format="%g")
         number_box(draft, "Minimum items per user", "min_per_user", min_value=1)
-        tip = "Users with more are left out. They are usually bots or shared accounts."
+        tip = (
+            "Users with more items than this are removed. They are usually bots or shared accounts."
+        )
         number_box(draft, "Maximum items per user", "max_per_user", min_value=1, step=100, help=tip)
         number_box(draft, "Minimum users per item", "min_per_item", min_value=1)
         for label, name in (("From", "since"), ("To", "until")) if summary["times"] else ():
             day = getattr(draft.options, name)
             shown = option(draft, name, day and date.fromisoformat(day))
             st.date_input(label, None, FIRST_DAY, LAST_DAY, format="YYYY-MM-DD", **shown)
-        number_box(draft, "Sample of users", "sample_users", min_value=1, step=100)
+        number_box(draft, "Random sample of users", "sample_users", min_value=1, step=100)
         if draft.options.sample_users:
             seed = option(draft, "sample_seed", draft.options.sample_seed or 0)
             st.number_input("Seed of the sample", min_value=0, **seed)

@@ -20,8 +20,15 @@ from lmf.ui.text import literal
 from lmf.ui.widgets import action, bound, guarded, uploader
 
 SECOND_FILES = {
-    "items": ("Titles and genres", "One row for each item: its id, and a title or genres."),
-    "test": ("Separate test file", "Its pairs become the test part, in place of a share of yours."),
+    "items": (
+        "Titles and genres",
+        "A file with one row per item. It needs the item's id, and a title or genres.",
+    ),
+    "test": (
+        "Separate test file",
+        "The interactions in this file become the test part. The main file is then used only for "
+        "train and validation.",
+    ),
 }
 
 
@@ -37,8 +44,9 @@ def show_picker() -> None:
         "data",
         "Upload your own",
         lambda source: drafts.start(workspace, Draft({"data": source})),
-        help="CSV or other delimited text, Excel, Parquet or JSON, also in an archive. Several "
-        f"files that you choose together are read as one table. {limits.STATEMENT}",
+        help="You can upload CSV or other delimited text, Excel, Parquet or JSON, also inside an "
+        "archive. Several files that you choose together are read as one table. "
+        f"{limits.STATEMENT}",
         accept_multiple_files=True,
     )
     if not session.is_shared():  # A visitor must not make the server connect anywhere.
@@ -51,7 +59,7 @@ def _show_database() -> None:
             st.session_state[f"database {key}"].strip() for key in ("address", "query")
         )
         if not (address and query):
-            raise InputError("Give both the database's address and a query.")
+            raise InputError("Enter both the database's address and a query.")
         drafts.start(session.workspace(), Draft.of_query(address, query))
 
     with (
@@ -64,13 +72,15 @@ def _show_database() -> None:
             type="password",
             autocomplete="off",
             placeholder="postgresql://user:password@host/db",
-            help="An SQLAlchemy URL, or the path of an SQLite file. The password is not stored.",
+            help="Enter an SQLAlchemy URL, or the path of an SQLite file. The password is not "
+            "stored.",
         )
         st.text_area(
             "Query",
             key="database query",
             placeholder="SELECT customer_id, product_id, created_at FROM orders",
-            help="It can only read. The workspace keeps a copy of its rows.",
+            help="The query must be one SELECT statement. The workspace stores a copy of the rows "
+            "that it returns.",
         )
         st.form_submit_button("Run the query", icon=":material/database:", on_click=guarded(run))
 
@@ -130,8 +140,8 @@ def show_housekeeping() -> None:
         rename = partial(workspace.datasets.rename, dataset_id)
         st.text_input("Name", **bound(f"name of {dataset_id}", name, rename))
         st.caption(
-            f"With its runs it takes {_size(workspace.bytes_used(dataset_id))} "
-            f"of the workspace's {_size(workspace.bytes_used())}."
+            f"This data set and its runs use {_size(workspace.bytes_used(dataset_id))}. The whole "
+            f"workspace uses {_size(workspace.bytes_used())}."
         )
         question = f"Delete {name} with all its runs and searches?"
         show_delete("data set", dataset_id, question, delete)
@@ -148,9 +158,13 @@ def show_allowance() -> None:
     if workspace.quota:
         days = session.visitors().idle_days
         st.caption(
-            f"You store {_size(workspace.bytes_stored())} of the {workspace.quota / 1e6:,g} MB "
-            "that each visitor has."
-            + (f" It is deleted if you do not visit for {counted(days, 'day')}." if days else "")
+            f"You are using {_size(workspace.bytes_stored())} of the {workspace.quota / 1e6:,g} "
+            "MB that each visitor may store."
+            + (
+                f" Your data is deleted if you do not visit for {counted(days, 'day')}."
+                if days
+                else ""
+            )
         )
 
 

@@ -1,4 +1,4 @@
-"""Choosing how the data is split, and going back to a split that holds kept runs."""
+"""The controls that choose how the data is split."""
 
 from datetime import date
 from typing import Any
@@ -40,13 +40,15 @@ def show_split(study: Study) -> None:
         "Split",
         [method for method in METHODS if timed or method not in TIMED_METHODS],
         format_func=SPLITS.__getitem__,
-        help="Runs belong to their split."
-        + ("" if timed else " A backtest and the other splits in time need a time column."),
+        help="The split divides the data into train, validation and test. Each run belongs to one "
+        "split, and you see it again when you return to that split."
+        + ("" if timed else " A backtest and the other time-based splits need a time column."),
         **_option(study, "method", study.method),
     )
     own_test = study.data.given_test is not None
     st.caption(
-        "Your file is the test part; this carves out validation."
+        "Your test file is the test part. This split only takes the validation part from the main "
+        "file."
         if own_test
         else METHODS[study.method]
     )
@@ -55,7 +57,10 @@ def show_split(study: Study) -> None:
     if options.is_timed:
         _show_rules(study)
     elif not own_test:
-        meaning = "Cross-validation: each fold tests on other pairs, and the figures are pooled."
+        meaning = (
+            "Choose 2 or more for cross-validation. Each fold has a different test part, and the "
+            "metrics are averaged over all folds."
+        )
         st.number_input("Folds", step=1, help=meaning, **_option(study, "folds", options.folds))
     if study.method not in ("time", BACKTEST):
         st.number_input("Seed of the split", min_value=0, **_option(study, "seed", study.seed))
@@ -71,8 +76,8 @@ def _show_calendar(study: Study) -> None:
         FIRST_DAY,
         LAST_DAY,
         format="YYYY-MM-DD",
-        help=f"The first day of the first test window. The data runs from {first} to {latest}. "
-        "A later cut keeps only the windows that still fit.",
+        help=f"The first day of the first test window. The data runs from {first} to {latest}. If "
+        "you choose a later date, windows that no longer fit in the data are removed.",
         **_option(study, "cut", date.fromisoformat(str(options.cut))),
     )
     horizon, windows = st.columns(2, gap="xsmall")
@@ -80,7 +85,10 @@ def _show_calendar(study: Study) -> None:
     horizon.number_input(
         "Horizon", step=1, help=meaning, **_option(study, "horizon", options.horizon)
     )
-    meaning = "How many test windows follow the validation window. Each has its own fit."
+    meaning = (
+        "The number of test windows after the validation window. Each model is fitted again for "
+        "each window."
+    )
     windows.number_input(
         "Windows", step=1, help=meaning, **_option(study, "windows", options.windows)
     )
@@ -95,13 +103,15 @@ def _show_rules(study: Study) -> None:
         format_func=REPEATS.__getitem__,
         required=True,
         width="stretch",
-        help="Whether an item that the user had before may be listed again, and be a hit.",
+        help="A repeat is an item that the user already has in the training data. With Count, it "
+        "can be recommended again and can be a hit. With Exclude, only new items can.",
         **_option(study, "repeats", repeats),
     )
     st.selectbox(
         "New users get",
         list(FALLBACKS),
         format_func=FALLBACKS.__getitem__,
-        help="The fallback for users with no history, the same in every run. No list scores 0.",
+        help="Cold start: users with no training data get this fallback list, which is the same "
+        "in every run. With “No list”, they score 0.",
         **_option(study, "fallback", "recent" if options.has_fallback else "none"),
     )

@@ -1,4 +1,4 @@
-"""A reading under way, and one that ended in a question or an error."""
+"""The progress of a reading, or the question or error that it ended with."""
 
 from dataclasses import dataclass
 
@@ -19,7 +19,7 @@ PATIENCE_SECONDS = 1.0
 
 @dataclass(frozen=True)
 class Status:
-    """The reading as it stood when the page began to draw."""
+    """The state of the reading when the page began to draw."""
 
     running: bool = False
     draft: Draft | None = None
@@ -76,7 +76,9 @@ def _show_problem(draft: Draft) -> None:
         if draft.replaces is None and draft.summary is not None:
             show_guesses(draft)
         with st.container(horizontal=True, vertical_alignment="center"):
-            st.caption("The data below is still in use, with all its runs.", width="stretch")
+            st.caption(
+                "The data set below is still selected, and its runs are unchanged.", width="stretch"
+            )
             st.button(
                 "Cancel" if isinstance(draft.problem, AmbiguousInput) else "Dismiss",
                 on_click=session.workspace().jobs.forget,
@@ -96,7 +98,7 @@ def _ask(draft: Draft, doubt: AmbiguousInput) -> None:
         labels = {ALL_MEMBERS: "All of them, as one table"}
     st.info(literal(doubt.question), icon=":material/help:")
     st.selectbox(
-        "Which is right?",
+        "Your answer",
         doubt.choices,
         index=None,
         format_func=lambda choice: labels.get(choice, choice),

@@ -9,6 +9,8 @@ from lmf.ui import session
 from tests.conftest import csv_of, study_of
 from tests.tables import planted_rows
 from tests.ui.app import (
+    chart_rows,
+    chart_titles,
     click,
     labelled,
     open_page,

@@ -81,6 +81,8 @@ def weight_trade_off(
         ],
     )
     current = chart.transform_filter("datum.current")
+    # The current value goes below the line, where it cannot cover a close neighbour.
+    labels = chart.mark_text(color=INK, dy=alt.ExprRef("datum.current ? 22 : -15"), fontSize=12)
     return Figure(
         f"{up.title(k)} against {across.label.lower()}, as the {slider.lower()} slider moves",
         "Each number is a value of the slider, and the ring marks the current value. The best "
@@ -89,6 +91,6 @@ def weight_trade_off(
             chart.mark_line(color=look.colour, strokeWidth=2).encode(order=alt.Order("weight:Q")),
             chart.mark_circle(color=look.colour, size=45, opacity=1),
             current.mark_point(color=look.colour, size=320, strokeWidth=2.5, opacity=1),
-            chart.mark_text(color=INK, dx=12, dy=-13, fontSize=12).encode(text=alt.Text("label:N")),
+            labels.encode(text=alt.Text("label:N")),
         ),
     )

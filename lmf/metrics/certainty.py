@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from lmf.metrics.tally import Tally
 from lmf.runtime.blas import single_threaded_blas
+from lmf.runtime.cache import Cache
 
 RESAMPLES = 2000
 LEVEL = 0.05
@@ -17,6 +18,8 @@ FEWEST_USERS = 20
 # More users are dealt at random into this many groups, which are then resampled as wholes.
 MOST_GROUPS = 1000
 ROUNDING = 1e-12
+# By the number of users. One chart of rHR needs an entry for each rating.
+_DRAWS: Cache[int, NDArray[np.float64]] = Cache(96, lambda draws: draws.nbytes)
 
 Outcome = Literal[
     "better", "worse", "higher", "lower", "too close to call", "too few users", "withheld"
@@ -114,8 +117,11 @@ def _grouped(per_user: NDArray[np.float64]) -> NDArray[np.float64]:
     return np.column_stack([np.bincount(group, column) for column in per_user.T])
 
 
-@lru_cache(maxsize=6)
 def _draws(size: int) -> NDArray[np.float64]:
+    return _DRAWS.get_or_make(size, lambda: _new_draws(size))
+
+
+def _new_draws(size: int) -> NDArray[np.float64]:
     """For each resample, how often each user is drawn."""
     drawn = np.random.default_rng(1).integers(size, size=(RESAMPLES, size))
     cells = drawn + size * np.arange(RESAMPLES)[:, None]

@@ -1,5 +1,6 @@
 """The sliders' fit: its learning curves while it runs, then its figures and main charts."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -27,10 +28,8 @@ from lmf.ui.train.rules import show_cost
 from lmf.ui.train.weights import last_moved, show_trade_off
 from lmf.ui.widgets import applicable, stage_words
 
-HEADLINES = (
-    ("ndcg", "precision", "recall", "hr", "mpr", "item_coverage", "diversity", "novelty"),
-    ("recall_repeat", "recall_new", "revenue"),
-)
+HEADLINES = ("ndcg", "precision", "recall", "hr", "mpr", "item_coverage", "diversity", "novelty")
+SHOP_HEADLINES = ("recall_repeat", "recall_new", "revenue")
 LONG_SECONDS = 10
 # Drawing the curves of a shorter fit would only delay its result.
 LIVE_AFTER_SECONDS = 0.6
@@ -40,7 +39,8 @@ def show_fit(study: Study, run: Run) -> bool:
     """Fit the run if need be, in place of any fit that this tab left running. True when done."""
     spec, stage = run.spec, study.live_stage
     status, cards = st.container(key="status"), st.container(key="headlines")
-    weight, charts, curves = last_moved(study, spec), st.container(), st.container()
+    trade_off, charts, curves = st.container(), st.container(), st.container()
+    weight = last_moved(study, spec)
     slots = [] if weight else [column.empty() for column in curves.columns(2)]
     key = f"fit {spec.id} {study.rules_id}"
     superseded = st.session_state.get("fit")
@@ -87,9 +87,8 @@ def show_fit(study: Study, run: Run) -> bool:
         with status:
             show_notice("A stored result was damaged, and has been computed again.")
     with charts:
-        trade_off = st.container() if weight else None
         _show_against_previous(study, run, last)
-    if trade_off and weight:
+    if weight:
         with trade_off:
             show_trade_off(study, run, weight)
     else:
@@ -134,32 +133,39 @@ def _show_against_previous(study: Study, run: Run, last: Spec | None) -> None:
 
 
 def _show_headlines(study: Study, spec: Spec, last: Spec | None) -> None:
-    scoring, stage = session.scoring(), study.live_stage
-    floors = study.floors()
-    for keys in filter(None, (applicable(study, row) for row in HEADLINES)):
-        for column, key in zip(st.columns(len(keys), gap="xsmall", border=True), keys, strict=True):
-            metric, found = METRICS[key], study.measure(spec, stage, scoring, key)
-            before = study.measure(last, stage, scoring, key).value if last else None
-            change = None if before is None or found.value is None else found.value - before
-            words = None if change is None else metric.format_change(change)
-            unchanged = words == metric.format_change(0)
-            beside = [
-                f"{floor.name} "
-                + metric.format(study.measure(floor.spec, stage, scoring, key).value)
-                for floor in floors
-            ]
-            if metric.needs == PRICES and found.tally:
-                ends = " to ".join(map(metric.format, interval(found.tally)))
-                beside.insert(0, f"Per user, with a 95% confidence interval of {ends}")
-            with column.container(gap=None):
-                st.metric(
-                    f"{metric.title(scoring.k)} {metric.arrow}",
-                    metric.format(found.value),
-                    words,
-                    **_direction(None if unchanged else change, metric.direction),
-                    help=metric.tooltip,
-                )
-                st.caption(found.reason or "  \n".join(beside))
+    _show_cards(study, spec, last, HEADLINES, "  \n")
+    if keys := applicable(study, SHOP_HEADLINES):
+        with st.container(key="wide-headlines"):
+            _show_cards(study, spec, last, keys, " · ")
+
+
+def _show_cards(
+    study: Study, spec: Spec, last: Spec | None, keys: Sequence[str], separator: str
+) -> None:
+    """One row. Under each figure are those of the baselines, with `separator` between them."""
+    scoring, stage, floors = session.scoring(), study.live_stage, study.floors()
+    for column, key in zip(st.columns(len(keys), gap="xsmall", border=True), keys, strict=True):
+        metric, found = METRICS[key], study.measure(spec, stage, scoring, key)
+        before = study.measure(last, stage, scoring, key).value if last else None
+        change = None if before is None or found.value is None else found.value - before
+        words = None if change is None else metric.format_change(change)
+        unchanged = words == metric.format_change(0)
+        beside = [
+            f"{floor.name} " + metric.format(study.measure(floor.spec, stage, scoring, key).value)
+            for floor in floors
+        ]
+        if metric.needs == PRICES and found.tally:
+            ends = " to ".join(map(metric.format, interval(found.tally)))
+            beside.insert(0, f"Per user, with a 95% confidence interval of {ends}")
+        with column.container(gap=None):
+            st.metric(
+                f"{metric.title(scoring.k)} {metric.arrow}",
+                metric.format(found.value),
+                words,
+                **_direction(None if unchanged else change, metric.direction),
+                help=metric.tooltip,
+            )
+            st.caption(found.reason or separator.join(beside))
 
 
 def _direction(change: float | None, better: int) -> dict[str, Any]:

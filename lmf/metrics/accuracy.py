@@ -1,4 +1,4 @@
-"""How many held-out items a list finds, and how near the top."""
+"""Accuracy metrics: how many held-out items a list contains, and at which positions."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from lmf.metrics.tally import Tally, Undefined
 from lmf.metrics.top_k import TopK, ratio
 
-# 2^value stays far inside the range of a float.
+# Up to this value, 2^value cannot overflow a float.
 LARGEST_EXPONENT = 100
 
 
@@ -32,7 +32,7 @@ def new_item_recall(top_k: TopK) -> Tally:
 
 
 def _recall_among(top_k: TopK, pairs: NDArray[np.bool_]) -> Tally:
-    """Over the users who have such a pair."""
+    """Recall of the marked held-out pairs, averaged over the users who have any."""
     relevant = top_k.sum_by_user(pairs)
     return Tally.mean(ratio(top_k.sum_by_user(top_k.is_hit & pairs), relevant), relevant > 0)
 
@@ -47,7 +47,7 @@ def discount(position: NDArray[np.number]) -> NDArray[np.float64]:
 
 
 def gains(top_k: TopK) -> NDArray[np.float64]:
-    """What each held-out pair is worth. An unrated pair is worth its r, and none is below 0."""
+    """The gain of each held-out pair. An unrated pair uses its r. No gain is below 0."""
     if top_k.scoring.gain == "binary":
         return np.ones(len(top_k.held_out))
     grades = np.where(np.isnan(top_k.ratings), top_k.held_out.r, top_k.ratings).clip(min=0)
@@ -59,7 +59,7 @@ def gains(top_k: TopK) -> NDArray[np.float64]:
 
 
 def ideal_position(top_k: TopK) -> NDArray[np.float64]:
-    """Each held-out pair's position in the best list there could be; infinite past K."""
+    """Each held-out pair's position in the ideal list. It is infinite below the top K."""
     places = top_k.places_by_user(-gains(top_k))
     return np.where(places <= top_k.k, places, np.inf)
 
@@ -74,7 +74,7 @@ def idcg(top_k: TopK) -> Tally:
 
 
 def ndcg(top_k: TopK) -> Tally:
-    """The ratio is taken for each user, then averaged. It is 0 where there is nothing to gain."""
+    """The ratio is taken for each user, then averaged. It is 0 where IDCG is 0."""
     return top_k.mean(ratio(dcg(top_k).numerator, idcg(top_k).numerator))
 
 

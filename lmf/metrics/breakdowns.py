@@ -1,6 +1,6 @@
-"""One run's figures spread over K, position or popularity, as small tables for charts.
+"""One run's figures broken down by K, position or popularity, as small tables for charts.
 
-Those that take several TopK pool them as the windows or folds of one run.
+A function that takes several TopK pools them as the windows or folds of one run.
 """
 
 from dataclasses import replace
@@ -25,7 +25,7 @@ def as_k_grows(*windows: TopK, key: str) -> pd.DataFrame:
 
 
 def exposure_curve(*windows: TopK) -> pd.DataFrame:
-    """The share of all places (`share`) taken by the `items` most popular items."""
+    """The `share` of all recommendations that is taken by the `items` most popular items."""
     widest = max(len(top_k.fold.catalogue) for top_k in windows)
     items = np.unique(np.geomspace(1, widest, CURVE_POINTS).round().astype(int))
     shares = []

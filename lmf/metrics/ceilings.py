@@ -14,7 +14,7 @@ from lmf.ranking.rankings import Rankings
 
 
 def ceiling(windows: Sequence[TopK], key: str) -> float | None:
-    """None where there is no such bound. A model cannot list cold items."""
+    """None if the metric has no such bound. It allows for cold items, which no model can list."""
     return pooled([top_k.fold for top_k in windows], [_best(one, key) for one in windows]).value
 
 
@@ -31,7 +31,7 @@ def _best(top_k: TopK, key: str) -> Measured:
 
 
 def _worth(fold: Fold, key: str) -> NDArray[np.float64]:
-    """What finding each held-out pair adds to this metric, or anything in the same order."""
+    """A value for each held-out pair that sorts the pairs by how much a hit adds to the metric."""
     held = fold.held_out
     if key == "revenue" and held.spend is not None:
         return held.spend
@@ -41,7 +41,7 @@ def _worth(fold: Fold, key: str) -> NDArray[np.float64]:
 
 
 def _perfect(top_k: TopK, worth: NDArray[np.float64]) -> Rankings:
-    """Every held-out pair that can be ranked stands on top, the most valuable first."""
+    """Rankings in which the held-out items come first, the most valuable at the top."""
     fold, held = top_k.fold, top_k.held_out
     can_rank = fold.is_served[held.row] & (fold.train_column[held.item] >= 0)
     can_rank &= ~np.isin(fold.train_column[held.item], fold.blocked)

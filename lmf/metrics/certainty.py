@@ -1,4 +1,4 @@
-"""Intervals and paired tests, both by resampling users."""
+"""Bootstrap confidence intervals and paired permutation tests, both over users."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -15,7 +15,7 @@ from lmf.runtime.cache import Cache
 RESAMPLES = 2000
 LEVEL = 0.05
 FEWEST_USERS = 20
-# More users are dealt at random into this many groups, which are then resampled as wholes.
+# With more users than this, they are split into this many random groups, which are resampled.
 MOST_GROUPS = 1000
 ROUNDING = 1e-12
 # By the number of users. One chart of rHR needs an entry for each rating.
@@ -34,7 +34,7 @@ class Difference:
     low: float
     high: float
     p: float
-    """Corrected for the other comparisons made with it."""
+    """The p-value, after Holm's correction for multiple comparisons."""
     wins: int
     ties: int
     losses: int
@@ -52,7 +52,7 @@ def interval(tally: Tally) -> tuple[float, float]:
         return np.nan, np.nan
     sums = _grouped(np.column_stack([tally.numerator, tally.denominator])[tally.counted])
     resampled = _draws(len(sums)) @ sums
-    return _middle(resampled[:, 0] / resampled[:, 1])
+    return _percentile_interval(resampled[:, 0] / resampled[:, 1])
 
 
 @single_threaded_blas()
@@ -80,12 +80,14 @@ def _paired_test(tally: Tally, reference: Tally, direction: int) -> Difference |
     sums = _grouped(np.column_stack(columns)[shared])
     totals = sums.sum(axis=0, keepdims=True)
     observed = float(_gap(totals)[0])
-    # If the runs are alike, it cannot matter which of a user's two results is whose.
+    # Under the null hypothesis, a user's two results can be swapped between the runs.
     swapped = totals + _swaps(len(sums)) @ (sums[:, [2, 3, 0, 1]] - sums)
     as_large = np.abs(_gap(swapped)) >= abs(observed) - ROUNDING
     gaps = (tally.per_user - reference.per_user)[shared] * (direction or 1)
     wins, losses = int((gaps > ROUNDING).sum()), int((gaps < -ROUNDING).sum())
-    low, high = _middle(_gap(_draws(len(sums)) @ sums)) if len(sums) > 1 else (np.nan, np.nan)
+    low, high = (
+        _percentile_interval(_gap(_draws(len(sums)) @ sums)) if len(sums) > 1 else (np.nan, np.nan)
+    )
     p = float((as_large.sum() + 1) / (RESAMPLES + 1))
     ties = len(gaps) - wins - losses
     return Difference(observed, low, high, p, wins, ties, losses, "too close to call")
@@ -105,7 +107,7 @@ def _gap(sums: NDArray[np.float64]) -> NDArray[np.float64]:
     return sums[:, 0] / sums[:, 1] - sums[:, 2] / sums[:, 3]
 
 
-def _middle(figures: NDArray[np.float64]) -> tuple[float, float]:
+def _percentile_interval(figures: NDArray[np.float64]) -> tuple[float, float]:
     low, high = np.quantile(figures, [LEVEL / 2, 1 - LEVEL / 2])
     return float(low), float(high)
 

@@ -12,10 +12,12 @@ from lmf.metrics.tally import Tally
 from lmf.metrics.top_k import TopK, ratio
 
 DIFFERENCES = {
-    "LMF Lab": "Ideal DCG and AP allow for min(K, held-out) hits, so a perfect list scores 1.",
-    "trec_eval": "AP divides by all held-out items, even when K cannot hold them. As run with -c.",
-    "RecTools": "Ideal DCG fills all K places, and AP divides by all held-out items.",
-    "implicit": "Its precision is all hits over all possible hits, so it is nearer to a recall.",
+    "LMF Lab": "IDCG and MAP assume min(K, held-out items) hits, so a perfect list gets 1.",
+    "trec_eval": "MAP divides by the number of held-out items, even if that is more than K. "
+    "This is trec_eval with its -c option.",
+    "RecTools": "IDCG assumes K hits, and MAP divides by the number of held-out items.",
+    "implicit": "Precision is all users' hits divided by all their possible hits, so it is "
+    "closer to a recall.",
 }
 
 

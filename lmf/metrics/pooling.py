@@ -15,7 +15,7 @@ from lmf.metrics.top_k import TopK
 
 
 def pooled_tally(folds: Sequence[Fold], tallies: Sequence[Tally | None]) -> Tally | None:
-    """A single fold's tally stays as it is. That of several has a row for each user of the data."""
+    """One fold's tally is returned unchanged. A pooled one has a row for each user of the data."""
     if len(folds) == 1 or not any(tallies):
         return tallies[0]
     numerator, denominator = np.zeros((2, folds[0].data.n_users))

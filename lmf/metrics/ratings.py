@@ -1,4 +1,4 @@
-"""Hits weighed by what the user thought of the item."""
+"""Metrics that use the ratings of the held-out items: cHR, rHR and Preference ARHR."""
 
 from functools import partial
 from itertools import pairwise
@@ -52,7 +52,7 @@ def rated_hit_rate(top_k: TopK) -> Tally:
 
 
 def hit_rate_by_rating(*windows: TopK) -> pd.DataFrame:
-    """rHR: a row for each rating, those with no hit too. A band's `rating` is its lowest value."""
+    """rHR: a row for each rating, even one with no hit. A band's `rating` is its lowest value."""
     ratings = np.concatenate([top_k.ratings for top_k in windows])
     edges = _band_edges(ratings[~np.isnan(ratings)], windows[0].fold.data.kind == "rating")
     rows = []

@@ -22,7 +22,9 @@ def _reactions(top_k: TopK, key: str | None = None) -> Reactions:
     return top_k.reactions
 
 
-def _newcomers(before: NDArray[np.int32], after: NDArray[np.int32], k: int) -> NDArray[np.int64]:
+def _count_new_items(
+    before: NDArray[np.int32], after: NDArray[np.int32], k: int
+) -> NDArray[np.int64]:
     """For each row, how many of the top K are new."""
     counts = [
         len(set(new[:k]) - set(old[:k]) - {NO_ITEM})
@@ -40,7 +42,7 @@ def _sample_mean(top_k: TopK, rows: NDArray[np.int32], values: NDArray[np.generi
 def churn(top_k: TopK) -> Tally:
     """|after ∖ before| / K, for one new event."""
     seen = _reactions(top_k, "churn")
-    replaced = _newcomers(seen.before, seen.after, top_k.k)
+    replaced = _count_new_items(seen.before, seen.after, top_k.k)
     return _sample_mean(top_k, seen.churn_rows, replaced / top_k.k)
 
 
@@ -53,23 +55,23 @@ def lists_changed(top_k: TopK) -> Tally:
 def seed_churn(top_k: TopK) -> Tally:
     """The share of a list replaced by retraining on the same data with another seed."""
     seen = _reactions(top_k)
-    replaced = _newcomers(top_k.top[seen.churn_rows], seen.reseeded, top_k.k)
+    replaced = _count_new_items(top_k.top[seen.churn_rows], seen.reseeded, top_k.k)
     return _sample_mean(top_k, seen.churn_rows, replaced / top_k.k)
 
 
 def events_to_respond(top_k: TopK) -> NDArray[np.float64]:
-    """For each sampled user, the first event after which their top K gained. Infinite if none."""
+    """For each sampled user, the events until the interest enters the top K. Infinite if never."""
     lists = _reactions(top_k).interest_lists
     needed = np.full(len(lists), np.inf)
     for event in range(lists.shape[1] - 1, 0, -1):
-        needed[_newcomers(lists[:, 0], lists[:, event], top_k.k) > 0] = event
+        needed[_count_new_items(lists[:, 0], lists[:, event], top_k.k) > 0] = event
     return needed
 
 
 def responsiveness(top_k: TopK) -> Tally:
     rows = _reactions(top_k, "responsiveness").response_rows
     if not len(rows):
-        raise Undefined("no new interest to feed")
+        raise Undefined("no user could be given a new interest")
     return _sample_mean(top_k, rows, events_to_respond(top_k) <= RESPONSE_WINDOW)
 
 
@@ -81,7 +83,7 @@ def response_curve(*windows: TopK) -> list[float]:
 
 
 def reaction_details(*windows: TopK) -> dict[str, float | None]:
-    """The figures that go with churn and responsiveness."""
+    """The extra figures that are shown beside churn and responsiveness."""
     needed = np.concatenate([events_to_respond(top_k) for top_k in windows])
     times = np.concatenate([_reactions(top_k).response_ms for top_k in windows])
     typical = np.quantile(needed, 0.5, method="inverted_cdf") if len(needed) else np.inf

@@ -1,4 +1,4 @@
-"""Every metric, once. Tables, tooltips, commands, searches, the report and the docs read this."""
+"""The one list of metrics. Tables, tooltips, commands, searches, the report and the docs use it."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -14,19 +14,19 @@ ACCURATE, NEAR_THE_TOP, USES_CATALOGUE = "accuracy", "order", "coverage"
 VARIED, REACTS = "variety", "reactions"
 # Each group of metrics, and the question that heads it.
 QUESTIONS = {
-    ACCURATE: "Is it accurate?",
-    NEAR_THE_TOP: "Are the best items near the top?",
-    USES_CATALOGUE: "Does it use the catalogue?",
-    VARIED: "Is it varied and fresh?",
-    REACTS: "Does it react?",
+    ACCURATE: "Accuracy: are the recommendations right?",
+    NEAR_THE_TOP: "Ranking: are the best items near the top?",
+    USES_CATALOGUE: "Coverage: is the whole catalogue used?",
+    VARIED: "Variety: are the lists diverse and novel?",
+    REACTS: "Reactions: do the lists follow new events?",
 }
 
 HIGHER, LOWER, NEITHER = 1, -1, 0
 RATINGS, TRAINING, FULL_RANKING, FOLD_IN = "ratings", "training data", "a full ranking", "fold-in"
 PRICES, COUNTED_REPEATS = "prices", "repeats to count"
 NO_INTERVAL = (
-    "Item coverage and Gini have no interval: they describe all lists together, and a resample "
-    "repeats some users and drops others, so it always reaches fewer items."
+    "Item coverage and Gini have no confidence interval. They describe all lists together, and a "
+    "bootstrap sample leaves out some users, so it always covers fewer items."
 )
 
 
@@ -41,11 +41,11 @@ class Metric:
     """LaTeX. h is a user's hits, L their list, T their held-out items and m = min(K, |T|)."""
     direction: int = HIGHER
     number_format: str = ".3f"
-    """Understood alike by Python and by the charts."""
+    """A format that both Python and Vega (the charts) understand."""
     needs: str = ""
     cut_at_k: bool = True
     per_user: bool = True
-    """False for a figure of all the lists together, which has no interval and no test."""
+    """False for a metric of all lists together, which has no confidence interval or test."""
     options: tuple[str, ...] = ()
     """The fields of Scoring, other than K, that change it."""
 
@@ -69,7 +69,7 @@ class Metric:
         return {
             HIGHER: "Higher is better.",
             LOWER: "Lower is better.",
-            NEITHER: "Neither end is better.",
+            NEITHER: "A higher value is neither better nor worse.",
         }[self.direction]
 
     @property
@@ -80,7 +80,7 @@ class Metric:
         return "–" if value is None or math.isnan(value) else format(value, self.number_format)
 
     def format_change(self, value: float) -> str:
-        """A signed difference, never rounded to zero. One between percentages is in points."""
+        """A signed difference, never rounded to zero. Percentages differ by points (pts)."""
         if math.isnan(value):
             return "–"
         text = format(value, f"+z{self._format_that_tells_apart(abs(value), 0)}")
@@ -106,7 +106,8 @@ _RECORDS = (
         "Precision",
         accuracy.precision,
         ACCURATE,
-        "The share of the K places filled by items that the user went on to choose.",
+        "The share of the top K items that are hits. A hit is a recommended item that is among the "
+        "user's held-out items.",
         r"\frac{h}{K}",
     ),
     Metric(
@@ -114,7 +115,7 @@ _RECORDS = (
         "Recall",
         accuracy.recall,
         ACCURATE,
-        "The share of the user's held-out items that the list found.",
+        "The share of the user's held-out items that are in their top K.",
         r"\frac{h}{\lvert T \rvert}",
     ),
     Metric(
@@ -122,7 +123,8 @@ _RECORDS = (
         "Repeat recall",
         accuracy.repeat_recall,
         ACCURATE,
-        "Recall of the held-out items that the user already had, over the users who have any.",
+        "Recall of the held-out items that the user already had. It is averaged over the users who "
+        "have such items.",
         r"\frac{\text{hits that are repeats}}{\text{held-out repeats}}",
         needs=COUNTED_REPEATS,
     ),
@@ -131,7 +133,8 @@ _RECORDS = (
         "New-item recall",
         accuracy.new_item_recall,
         ACCURATE,
-        "Recall of the held-out items that are new to the user, over the users who have any.",
+        "Recall of the held-out items that are new to the user. It is averaged over the users who "
+        "have such items.",
         r"\frac{\text{hits that are new}}{\text{held-out new items}}",
         needs=COUNTED_REPEATS,
     ),
@@ -140,7 +143,7 @@ _RECORDS = (
         "HR",
         accuracy.hit_rate,
         ACCURATE,
-        "Hit rate: the share of users with at least one held-out item in their list.",
+        "Hit rate: the share of users who have at least one held-out item in their top K.",
         r"\frac{\text{users with a hit}}{\text{users}}",
         number_format=".1%",
     ),
@@ -149,8 +152,8 @@ _RECORDS = (
         "cHR",
         ratings.cumulative_hit_rate,
         ACCURATE,
-        "Cumulative hit rate: of the held-out items whose value reaches the threshold, the share "
-        "that were listed.",
+        "Cumulative hit rate: the share of held-out items that are in the top K, counting only "
+        "those whose rating or value is at or above the threshold.",
         r"\frac{\text{hits rated} \ge t}{\text{held-out items rated} \ge t}",
         number_format=".1%",
         needs=RATINGS,
@@ -161,8 +164,8 @@ _RECORDS = (
         "rHR",
         ratings.rated_hit_rate,
         ACCURATE,
-        "Rating hit rate: the share of held-out items that were listed, for each actual rating; "
-        "as one figure, over all ratings.",
+        "Rating hit rate: for each actual rating, the share of held-out items that are in the top "
+        "K. A single rHR figure covers all ratings together.",
         r"\frac{\text{hits rated } v}{\text{held-out items rated } v}",
         number_format=".1%",
         needs=RATINGS,
@@ -172,8 +175,8 @@ _RECORDS = (
         "Matched revenue",
         accuracy.matched_revenue,
         ACCURATE,
-        "What a user went on to spend on the items in their list. It is not extra revenue, since "
-        "they would have spent most of it anyway.",
+        "The amount that a user later spent on the items in their top K. It is not extra revenue, "
+        "because they would have spent most of it anyway.",
         r"\sum_{\text{hits}} \text{spend}",
         number_format=",.2f",
         needs=PRICES,
@@ -183,7 +186,8 @@ _RECORDS = (
         "NDCG",
         accuracy.ndcg,
         NEAR_THE_TOP,
-        "How close the list comes to the ideal one, with hits near the top counting most.",
+        "Normalised discounted cumulative gain: the DCG of the list divided by the DCG of the "
+        "ideal list. Hits near the top count most, and a perfect list gets 1.",
         r"\frac{\mathrm{DCG}}{\mathrm{IDCG}}",
         options=("gain",),
     ),
@@ -192,7 +196,8 @@ _RECORDS = (
         "DCG",
         accuracy.dcg,
         NEAR_THE_TOP,
-        "Discounted cumulative gain: the hits added up, each worth less the lower it stands.",
+        "Discounted cumulative gain: the sum of the gains of the hits. A hit counts less when it "
+        "is lower in the list.",
         r"\sum_{p=1}^{K} \frac{\mathrm{gain}_p}{\log_2(p+1)}",
         options=("gain",),
     ),
@@ -201,7 +206,8 @@ _RECORDS = (
         "IDCG",
         accuracy.idcg,
         NEAR_THE_TOP,
-        "The DCG of a perfect list. It depends on the data and not on the model.",
+        "Ideal DCG: the DCG of the best possible list. It depends on the data and not on the "
+        "model.",
         r"\sum_{p=1}^{m} \frac{\text{p-th largest gain}}{\log_2(p+1)}",
         direction=NEITHER,
         options=("gain",),
@@ -211,7 +217,8 @@ _RECORDS = (
         "MAP",
         accuracy.average_precision,
         NEAR_THE_TOP,
-        "Mean average precision: the precision at each hit, averaged over the hits possible.",
+        "Mean average precision: the precisions at the positions of the hits, added up and divided "
+        "by the number of possible hits.",
         r"\frac{1}{m} \sum_{\text{hits}} \frac{\text{hits down to } p}{p}",
     ),
     Metric(
@@ -219,7 +226,8 @@ _RECORDS = (
         "MRR",
         accuracy.reciprocal_rank,
         NEAR_THE_TOP,
-        "Mean reciprocal rank: how soon the first hit comes.",
+        "Mean reciprocal rank: 1 divided by the position of the first hit, or 0 if the list has no "
+        "hit.",
         r"\frac{1}{\text{position of the first hit}}",
     ),
     Metric(
@@ -227,7 +235,7 @@ _RECORDS = (
         "ARHR",
         accuracy.reciprocal_hit_rank,
         NEAR_THE_TOP,
-        "Average reciprocal hit rank: each hit counts 1 over its position in the list.",
+        "Average reciprocal hit rank: each hit adds 1 divided by its position in the list.",
         r"\sum_{\text{hits}} \frac{1}{p}",
     ),
     Metric(
@@ -235,7 +243,7 @@ _RECORDS = (
         "Preference ARHR",
         ratings.reciprocal_preference_rank,
         NEAR_THE_TOP,
-        "A variant of ARHR: each hit counts 1 over its rank among the user's own ratings.",
+        "A variant of ARHR: each hit adds 1 divided by its rank among the user's own ratings.",
         r"\sum_{\text{hits}} \frac{1}{\text{rank among own ratings}}",
         needs=RATINGS,
     ),
@@ -244,8 +252,9 @@ _RECORDS = (
         "MPR",
         whole_ranking.mean_percentile_rank,
         NEAR_THE_TOP,
-        "Mean percentile rank: how far down the whole ranking held-out items lie, each weighted by "
-        "how much the user did with it. 0 is the top, and a random ranking gets 50.",
+        "Mean percentile rank: the mean position of the held-out items in the ranking of all "
+        "items, from 0 (top) to 100 (bottom). Each item is weighted by its interaction strength r, "
+        "such as the number of plays. A random ranking gets 50.",
         r"\frac{\sum r \cdot \text{percentile}}{\sum r}",
         direction=LOWER,
         number_format=".1f",
@@ -257,8 +266,8 @@ _RECORDS = (
         "AUC",
         whole_ranking.area_under_curve,
         NEAR_THE_TOP,
-        "The probability that a held-out item scores higher than another item. A random ranking "
-        "gets 0.5.",
+        "Area under the ROC curve: the probability that a held-out item scores higher than an item "
+        "that is not held out. A random ranking gets 0.5.",
         r"P(s_\text{held out} > s_\text{other}) + \tfrac{1}{2} P(\text{tie})",
         needs=FULL_RANKING,
         cut_at_k=False,
@@ -268,8 +277,8 @@ _RECORDS = (
         "Item coverage",
         variety.item_coverage,
         USES_CATALOGUE,
-        "The share of the training catalogue that is recommended to anyone.",
-        r"\frac{\text{distinct items listed}}{\text{items in training}}",
+        "The share of the items in the training data that are recommended to at least one user.",
+        r"\frac{\text{distinct items recommended}}{\text{items in training}}",
         number_format=".1%",
         needs=TRAINING,
         per_user=False,
@@ -279,7 +288,7 @@ _RECORDS = (
         "User coverage",
         variety.user_coverage,
         USES_CATALOGUE,
-        "The share of all users, new ones included, who get a list.",
+        "The share of all users, including new users, who get a list of recommendations.",
         r"\frac{\text{users with a list}}{\text{all users}}",
         number_format=".1%",
         options=("min_score",),
@@ -289,8 +298,8 @@ _RECORDS = (
         "Gini",
         variety.gini,
         USES_CATALOGUE,
-        "How unevenly items are recommended. It is 0 if all items are listed equally often, and "
-        "near 1 if a few items fill all the lists.",
+        "The Gini coefficient measures how unevenly the items are recommended. It is 0 if all "
+        "items are recommended equally often, and near 1 if a few items fill all the lists.",
         r"\frac{\sum_{i,j} \lvert e_i - e_j \rvert}{2 n \sum_i e_i}",
         direction=LOWER,
         needs=TRAINING,
@@ -301,7 +310,8 @@ _RECORDS = (
         "Diversity",
         variety.diversity,
         VARIED,
-        "How unlike one another the items of one list are.",
+        "How different the items in one list are from each other: 1 minus their mean cosine "
+        "similarity.",
         r"1 - \operatorname{mean}_{i \ne j \in L} \cos(i, j)",
         needs=TRAINING,
         options=("similarity",),
@@ -311,8 +321,8 @@ _RECORDS = (
         "Novelty",
         variety.novelty,
         VARIED,
-        "How little known the listed items are, in bits. A value that is higher by 1 means that "
-        "the items have half as many users.",
+        "How little known the recommended items are, in bits. One more bit means that the items "
+        "have half as many users.",
         r"\operatorname{mean}_{i \in L} -\log_2 \frac{\text{users of } i}{\text{all users}}",
         number_format=".2f",
         needs=TRAINING,
@@ -323,7 +333,7 @@ _RECORDS = (
         "Mean popularity",
         variety.popularity,
         VARIED,
-        "How many training users a listed item has, on average.",
+        "The mean number of users that a recommended item has in the training data.",
         r"\operatorname{mean}_{i \in L} (\text{users of } i)",
         direction=LOWER,
         number_format=",.1f",
@@ -334,7 +344,7 @@ _RECORDS = (
         "Serendipity",
         variety.serendipity,
         VARIED,
-        "Hits that are unlike what the user already had.",
+        "Serendipity rewards hits that are different from the items in the user's history.",
         r"\operatorname{mean}_{i \in L} \text{hit}_i (1 - \overline{\cos}(i, \text{history}))",
         needs=TRAINING,
         options=("similarity",),
@@ -356,14 +366,15 @@ _RECORDS = (
         "Responsiveness",
         reactions.responsiveness,
         REACTS,
-        "The share of users whose list picks up a new interest within 10 events.",
+        "The share of users whose top K gains an item of a new interest within 10 events on that "
+        "interest.",
         r"\frac{\text{users who gain an item of the interest}}{\text{users}}",
         number_format=".1%",
         needs=FOLD_IN,
     ),
 )
 METRICS = {metric.key: metric for metric in _RECORDS}
-# Those that a run's lists settle alone, and that have a better end.
+# What a search can optimise: metrics that have a better direction and need no fold-in.
 GOALS = tuple(key for key, m in METRICS.items() if m.direction and m.needs != FOLD_IN)
 
 
@@ -376,7 +387,7 @@ def measure(top_k: TopK, key: str) -> Measured:
     if not isinstance(found, Tally):
         return Measured(found)
     if found.value is None:
-        return Measured(None, reason="no user to measure it on")
+        return Measured(None, reason="no user can be evaluated")
     return Measured(found.value, found)
 
 

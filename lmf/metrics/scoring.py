@@ -1,4 +1,4 @@
-"""The choices that change a figure without a refit."""
+"""The options that change how metrics are calculated. None of them needs a new fit."""
 
 from dataclasses import dataclass
 from typing import ClassVar

@@ -37,7 +37,7 @@ class Segment:
 
 
 def user_segments(*folds: Fold) -> list[Segment]:
-    """Thirds of the returning users by their training items, and the new users apart.
+    """Thirds of the returning users by their training items, and one group of new users.
 
     Users of equal activity stay together.
     """
@@ -57,13 +57,13 @@ def user_segments(*folds: Fold) -> list[Segment]:
 
 
 def column_segments(*folds: Fold) -> list[Segment]:
-    """The largest groups of the data's segment column first, and its long tail as one."""
+    """The groups of the data's segment column, largest first. The smallest are merged as Other."""
     groups = [f.data.segments[f.audience] for f in folds if f.data.segments is not None]
     if not groups:
         return []
     evaluated = np.concatenate([fold.evaluated for fold in folds])
     codes, names = pd.factorize(np.concatenate(groups), sort=True)
-    # A user counts once, in however many windows they are judged.
+    # A user counts once, in however many windows they are evaluated.
     users = np.concatenate([fold.audience for fold in folds])
     cases = pd.DataFrame({"group": codes, "user": users})[evaluated].drop_duplicates()
     sizes = np.bincount(cases["group"], minlength=len(names))
@@ -77,7 +77,7 @@ def column_segments(*folds: Fold) -> list[Segment]:
 
 
 def item_segments(*folds: Fold) -> list[Segment]:
-    """Items that hold a third of the training pairs each. Unseen items belong to the tail."""
+    """Three groups with a third of the training pairs each. Unseen items belong to the tail."""
     thirds = []
     for fold in folds:
         falling = np.sort(fold.item_popularity)[::-1]

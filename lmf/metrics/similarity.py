@@ -1,4 +1,4 @@
-"""One space of items for all models, made from the training part alone."""
+"""Item similarity for diversity and serendipity. It is the same for every model."""
 
 from weakref import WeakKeyDictionary
 
@@ -17,7 +17,7 @@ _spaces: WeakKeyDictionary[Fold, dict[str, csr_matrix]] = WeakKeyDictionary()
 
 
 def item_vectors(fold: Fold, similarity: str = "co-occurrence") -> csr_matrix:
-    """A unit row for each item of the data, and one more for items from elsewhere.
+    """A unit row for each item of the data, and one more for ids that the data lacks.
 
     An item that nothing is known about has a row of zeros, so it resembles no other.
     """

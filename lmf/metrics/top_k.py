@@ -23,7 +23,7 @@ class TopK:
     def __post_init__(self) -> None:
         depth = self.rankings.depth
         if self.k > depth and self.rankings.candidates.max(initial=0) > depth:
-            raise InputError(f"K is {self.k}, but these lists were kept to {depth} items.")
+            raise InputError(f"K is {self.k}, but only the top {depth} of each list was stored.")
 
     @property
     def k(self) -> int:
@@ -77,7 +77,7 @@ class TopK:
 
     @property
     def spend(self) -> NDArray[np.float64]:
-        """The money of each held-out pair."""
+        """The amount spent on each held-out pair."""
         if self.held_out.spend is None or np.isnan(self.held_out.spend).all():
             raise Undefined("needs prices")
         return self.held_out.spend

@@ -1,4 +1,4 @@
-"""What the lists hold, whether or not it is right: coverage, diversity and novelty."""
+"""Metrics beyond accuracy: coverage, Gini, diversity, novelty and serendipity."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +12,7 @@ from lmf.ranking.rankings import NO_ITEM
 
 
 def listed(top_k: TopK) -> tuple[NDArray[np.int64], NDArray[np.int32]]:
-    """The row and the item of every place in the top K. Items from elsewhere share one code."""
+    """The row and the item of every place in the top K. Ids that the data lacks share a code."""
     row, place = np.nonzero(top_k.top != NO_ITEM)
     return row, np.minimum(top_k.top[row, place], top_k.fold.data.n_items)
 
@@ -69,7 +69,7 @@ def _training_users(top_k: TopK) -> NDArray[np.int64]:
 
 
 def _mean_over_list(top_k: TopK, per_item: NDArray[np.number]) -> Tally:
-    """Ids that the data lacks are left out: how well known those items are cannot be said."""
+    """Ids that the data lacks are left out: their popularity is unknown."""
     row, item = listed(top_k)
     known = item < top_k.fold.data.n_items
     row, item = row[known], item[known]

@@ -1,4 +1,4 @@
-"""Metrics that see below the top K. They leave out held-out pairs that could not be ranked."""
+"""MPR and AUC, which use the whole ranking. They leave out pairs that could not be ranked."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,10 +15,10 @@ def _ranked(top_k: TopK) -> NDArray[np.bool_]:
 
 
 def percentiles(top_k: TopK) -> NDArray[np.float64]:
-    """For each held-out pair, 0 at the top and 100 at the bottom. NaN with no rival to rank."""
-    rivals = top_k.rankings.candidates[top_k.held_out.row] - 1.0
-    known = _ranked(top_k) & (rivals > 0)
-    return 100 * (top_k.rankings.midrank - 1) / np.where(known, rivals, np.nan)
+    """For each held-out pair, from 0 (top) to 100 (bottom). NaN with no other candidate."""
+    others = top_k.rankings.candidates[top_k.held_out.row] - 1.0
+    known = _ranked(top_k) & (others > 0)
+    return 100 * (top_k.rankings.midrank - 1) / np.where(known, others, np.nan)
 
 
 def mean_percentile_rank(top_k: TopK) -> Tally:
@@ -33,6 +33,6 @@ def mean_percentile_rank(top_k: TopK) -> Tally:
 def area_under_curve(top_k: TopK) -> Tally:
     """From the Mann–Whitney rank sum, so a tie counts ½."""
     held = top_k.sum_by_user(_ranked(top_k))
-    contests = held * (top_k.rankings.candidates - held)
-    lost = top_k.sum_by_user(np.nan_to_num(top_k.rankings.midrank)) - held * (held + 1) / 2
-    return Tally.mean(1 - ratio(lost, contests), contests > 0)
+    pairs = held * (top_k.rankings.candidates - held)
+    wrong_order = top_k.sum_by_user(np.nan_to_num(top_k.rankings.midrank)) - held * (held + 1) / 2
+    return Tally.mean(1 - ratio(wrong_order, pairs), pairs > 0)

@@ -39,7 +39,8 @@ def test_the_scorecard(brief):
     assert [title for title, row in rows.items() if row.decides] == ["NDCG@10"]
     assert rows["Item coverage@10"].outcome == "level"
     answers = {question.text: question.outcome for question in report.scorecard}
-    assert (answers["Is it accurate?"], answers["Does it react?"]) == ("better", "not compared")
+    assert answers["Accuracy: are the recommendations right?"] == "better"
+    assert answers["Reactions: do the lists follow new events?"] == "not compared"
 
 
 def test_titles_state_the_findings(brief):

@@ -25,7 +25,7 @@ from lmf.ingest.reading import Readable, read_source
 from lmf.ingest.samples import file_and_items, sample_name
 from lmf.ingest.source import Source
 from lmf.library.compared import Compared, verdict_of
-from lmf.library.entrants import Field, entrants_of
+from lmf.library.contenders import RunCollector, contenders_of
 from lmf.library.feedback import progress_bar, reading_notices, warn
 from lmf.library.keywords import ReadKeywords, ScoringKeywords, keywords_of, scoring_of
 from lmf.library.studies import Place, remember_origin, require_split, study_of
@@ -60,8 +60,8 @@ def read(
 ) -> Interactions:
     """Read a file, a DataFrame or a sample such as "sample:movies". Options: docs/data.md.
 
-    With `query`, `data` is a database's address.
-    What was dropped or guessed is told in a DataWarning.
+    With `query`, `data` is a database URL.
+    A DataWarning reports any rows that were dropped, and anything that had to be guessed.
     """
 
     def readable(given: Any) -> Any:
@@ -118,12 +118,13 @@ def evaluate(
 ) -> dict[str, Any]:
     """Fit the model and return what `lmf evaluate --json` prints.
 
-    The model is any object with `fit` and `score`. Test figures come from a fit on train and
-    validation, and validation figures from one on train. "sample" is validation on the users that
-    the sliders use. `variety`, from 0 to 1, re-ranks each top 100.
+    The model is a name such as "lmf", or any object with `fit` and `score`. For the stage "test"
+    it is trained on train and validation, and for "validation" on train alone. The stage "sample"
+    is validation on the sample of users that the dashboard's sliders use. `variety`, from 0 to 1,
+    re-ranks each user's top 100 so that the first items are less similar.
 
     The fitted model's rows and columns are only the users and items that it was trained on, and
-    not those of the data. Their ids are `split.user_ids(stage)` and `split.item_ids(stage)`.
+    not all those in the data. Their ids are `split.user_ids(stage)` and `split.item_ids(stage)`.
     `lmf.fit` gives a recommender that keeps track of them.
     """
     model = model_of(model)
@@ -149,46 +150,46 @@ def compare(
     workspace: Place = None,
     **scoring: Unpack[ScoringKeywords],
 ) -> Compared:
-    """Judge models, and DataFrames of another system's lists, on the same rows.
+    """Evaluate several models, and DataFrames of another system's lists, on the same split.
 
-    Copies of the models are fitted. One that fails gets a warning and a place in `errors`, and the
-    others finish. The verdict holds the first run against `reference` on `goal`. By default the
-    reference is the lists if there are any, and otherwise the best of the other runs.
+    Copies of the models are fitted. If one fails, you get a warning and an entry in `errors`, and
+    the others finish. The verdict compares the first run with `reference` on the metric `goal`. By
+    default the reference is the lists if there are any, and otherwise the best of the other runs.
 
     With a `workspace`, the runs are kept for the dashboard, and the runs that are already kept on
     this split join the comparison.
     """
     require_choice("The stage", stage, _STAGES)
     require_choice("The goal", goal, deciding.DECIDERS)
-    choices, keys, entrants = scoring_of(scoring), metric_keys(metrics), entrants_of(models)
+    choices, keys, contenders = scoring_of(scoring), metric_keys(metrics), contenders_of(models)
     require_whole("K in a comparison", choices.k, 1, DEPTH)
     with progress_bar():
         study = study_of(split, workspace)
         kept = study.runs.kept() if workspace else []
-        if not (entrants or kept):
+        if not (contenders or kept):
             raise InputError("There is nothing to compare. Give at least one model.")
         if reference is not None:
-            require_choice("The reference", reference, [*entrants, *(run.name for run in kept)])
+            require_choice("The reference", reference, [*contenders, *(run.name for run in kept)])
         warm_up()
-        field = Field(study, stage, keeping=bool(workspace))
-        field.enter(entrants)
-        field.add_stored(kept)
-        if len(entrants) < 2 and len(field.runs) == 1:
-            field.add_stored(study.floors()[:1])
+        collector = RunCollector(study, stage, keeping=bool(workspace))
+        collector.add_given(contenders)
+        collector.add_stored(kept)
+        if len(contenders) < 2 and len(collector.runs) == 1:
+            collector.add_stored(study.floors()[:1])
         if stage == "test":
-            deciding.look_at_test(Comparison(study, field.runs, stage, choices), goal)
-        field.finish()
+            deciding.look_at_test(Comparison(study, collector.runs, stage, choices), goal)
+        collector.finish()
         if any(METRICS[key].needs == FOLD_IN for key in keys):
-            field.measure_reactions(keys)
-    warn(field.notices)
-    if not any(run.name in entrants or run.kept for run in field.runs):
-        nothing = InputError(f"No kept run can be judged on {stage}.")
-        raise next(iter(field.errors.values()), nothing)
-    comparison = Comparison(study, field.runs, stage, choices)
-    warn(f"{run.name}: {notice}" for run in field.runs for notice in comparison.notices(run))
-    warn(warnings_of(comparison, field.runs))
-    verdict = verdict_of(comparison, list(entrants), goal, reference)
-    return Compared(comparison, verdict, goal, keys, field.errors)
+            collector.measure_reactions(keys)
+    warn(collector.notices)
+    if not any(run.name in contenders or run.kept for run in collector.runs):
+        nothing = InputError(f"No kept run can be evaluated on {stage}.")
+        raise next(iter(collector.errors.values()), nothing)
+    comparison = Comparison(study, collector.runs, stage, choices)
+    warn(f"{run.name}: {notice}" for run in collector.runs for notice in comparison.notices(run))
+    warn(warnings_of(comparison, collector.runs))
+    verdict = verdict_of(comparison, list(contenders), goal, reference)
+    return Compared(comparison, verdict, goal, keys, collector.errors)
 
 
 @keywords_of(Scoring)
@@ -206,14 +207,14 @@ def tune(
     workspace: Place = None,
     **scoring: Unpack[ScoringKeywords],
 ) -> "Tuned":
-    """Search for the settings that do best on validation.
+    """Search for the hyperparameters that give the best `goal` metric on validation.
 
-    The winner's `metrics` are those of `stage`, so test stays unseen unless you ask for it.
+    The result's `metrics` are those of `stage`, so the test set is used only if you ask for it.
 
-    The model is a name such as "lmf", or a model. Settings that a built-in model was given are not
-    searched. `space` takes the place of the model's own search space, and holds a `Range` or a
-    list of values for each setting. The budget is 25 trials, unless you give one.
-    `paper_only` keeps LMF's search to the settings of its paper.
+    The model is a name such as "lmf", or a model. Hyperparameters that you gave to a built-in model
+    stay fixed. `space` replaces the model's own search space, and holds a `Range` or a list of
+    values for each hyperparameter. The search runs 25 trials, unless you give `trials` or
+    `seconds`. With `paper_only`, LMF's search tries only the hyperparameters in its paper.
 
     With a `workspace`, the best run is kept for the dashboard, and the search can resume.
     """
@@ -253,7 +254,8 @@ def fit(
     and `exclude_items` are the allow list and the block list: ids, titles, or a file of them.
 
     Given a split, the fit is the one that `evaluate` makes for `stage`, and `repeats` follows the
-    split. Validation fits on train, and test on everything before its last window.
+    split. For "validation" the model is trained on train, and for "test" on everything before the
+    last test window.
     """
     model = model_of(model)
     require_choice("The stage", stage, _STAGES)
@@ -288,6 +290,6 @@ def _rules(data: Interactions, only: ItemList | None, exclude: ItemList | None) 
 def _require_data(given: object) -> Interactions:
     if not isinstance(given, Interactions):
         raise InputError(
-            f"This needs data that was read, and not {type(given).__name__}. Use lmf.read first."
+            f"This needs data from lmf.read, and not {type(given).__name__}. Call lmf.read first."
         )
     return given

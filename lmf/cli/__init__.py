@@ -45,13 +45,15 @@ class Commands(click.Group):
 def lmf() -> None:
     """Train Logistic Matrix Factorization, and evaluate recommenders.
 
-    With no command, opens the dashboard. A FILE may be sample:movies, sample:groceries,
-    sample:music or sample:shop.
+    With no command, lmf opens the dashboard. `lmf COMMAND --help` lists the options of a command.
+
+    To try a command without data of your own, give sample:movies, sample:groceries, sample:music
+    or sample:shop as its FILE.
     """
 
 
 def run(arguments: list[str]) -> int:
-    """The exit code."""
+    """Run the command, and return its exit code."""
     from lmf.cli.output import printable, showing_progress
 
     try:
@@ -68,7 +70,7 @@ def run(arguments: list[str]) -> int:
         click.echo("Error: The memory ran out. Use fewer factors, users or items.", err=True)
         return BAD_INPUT
     except (click.Abort, KeyboardInterrupt) as stop:
-        if isinstance(stop.__cause__, EOFError):  # click takes any file cut short for Ctrl-D.
+        if isinstance(stop.__cause__, EOFError):  # click treats any EOFError as Ctrl-D.
             raise stop.__cause__ from None
         click.echo("Stopped.", err=True)
         return INTERRUPTED

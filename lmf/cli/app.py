@@ -25,30 +25,48 @@ VISITOR_UPLOAD_MEGABYTES = 200
 
 
 @click.command()
-@click.option("--port", type=click.IntRange(1, 65535), help="By default, 8501 or the next free.")
-@click.option("--workspace", metavar="DIR", help="Where data and runs are kept.")
+@click.option(
+    "--port",
+    type=click.IntRange(1, 65535),
+    help="The port to listen on. Default: 8501, or the next free port.",
+)
+@click.option("--workspace", metavar="DIR", help="The folder that stores data and runs.")
 @click.option("--shared", is_flag=True, help="Give each visitor a private workspace.")
-@click.option("--host", default=LOOPBACK[0], help="The address to listen on. Needs --shared.")
-@click.option("--allow-host", multiple=True, metavar="NAME", help="A name that visitors may use.")
+@click.option(
+    "--host",
+    default=LOOPBACK[0],
+    help="The address to listen on, so that other machines can connect. It needs --shared.",
+)
+@click.option(
+    "--allow-host",
+    multiple=True,
+    metavar="NAME",
+    help="A host name or IP address that visitors type to reach this server. You can repeat this "
+    "option.",
+)
 @click.option(
     "--quota",
     type=click.IntRange(1),
     metavar="MB",
-    help="What each visitor may store. By default, 1,000. Needs --shared.",
+    help="The disk space that each visitor may use. It needs --shared. Default: 1,000.",
 )
 @click.option(
     "--remove-idle-after",
     type=click.IntRange(1),
     metavar="DAYS",
-    help="Delete the workspace of a visitor who stays away this long. Needs --shared.",
+    help="Delete the workspace of a visitor who is away for this long. It needs --shared.",
 )
-@click.option("--scheduler", metavar="ADDRESS", help="A Dask scheduler for searches and grids.")
+@click.option(
+    "--scheduler",
+    metavar="ADDRESS",
+    help="Run searches and grids on the Dask cluster with this scheduler.",
+)
 @click.option(
     "--model",
     "models",
     multiple=True,
     metavar="package.module:Class",
-    help="A model of your own, to add to Compare. May be repeated.",
+    help="Add your own model to the Compare page. You can repeat this option.",
 )
 def app(
     port: int | None,
@@ -76,7 +94,7 @@ def app(
         from lmf.models.importing import named_model
 
         for name in models:
-            named_model(name)  # A wrong name stops the command, and not a page.
+            named_model(name)  # Report a wrong name now, before the server starts.
     root = Workspace(Path(workspace) if workspace else default_root()).root.resolve()
     for name, value in (("LMF_QUOTA_MB", quota), ("LMF_REMOVE_IDLE_DAYS", remove_idle_after)):
         if value:
@@ -100,7 +118,7 @@ def app(
         print_notices([NO_NAMES])
     if shared:
         flags += ["--server.maxUploadSize", str(VISITOR_UPLOAD_MEGABYTES)]
-        # Every click has a thread. glibc would give them eight heaps a core, and each hoards.
+        # Every click has a thread. glibc would make eight heaps per core, which hold memory.
         os.environ.setdefault("MALLOC_ARENA_MAX", str(thread_count()))
     command = [sys.executable, "-m", "streamlit", "run", str(APP_ROOT / "app.py"), *flags]
     if os.name == "nt":  # There, exec would hand the prompt back while the server runs.
@@ -109,7 +127,7 @@ def app(
 
 
 def _host_name(typed: str) -> str:
-    """Without the scheme, port and brackets that an address copied from a browser has."""
+    """Remove the scheme, port and brackets from an address that was copied from a browser."""
     with suppress(ValueError):
         return str(ip_address(typed))
     with suppress(ValueError):

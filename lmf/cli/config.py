@@ -22,7 +22,7 @@ def with_config(command: click.Command) -> click.Command:
             is_eager=True,
             expose_value=False,
             callback=_apply,
-            help="A recipe: these same options in TOML. Flags that you type override it.",
+            help="Read options from this TOML file (a recipe). Options that you type override it.",
         )
         command.params.append(option)
     return command
@@ -34,12 +34,12 @@ def is_typed(name: str) -> bool:
 
 
 def is_given(name: str) -> bool:
-    """Whether it was given there or in the recipe."""
+    """Whether this parameter was given on the command line or in the recipe."""
     return click.get_current_context().get_parameter_source(name) is not ParameterSource.DEFAULT
 
 
 def from_recipe(name: str) -> list[str]:
-    """The recipe's values of a flag that may be repeated, which typed ones add to."""
+    """The recipe's values of a flag that may be repeated. Typed values are added to them."""
     return (click.get_current_context().default_map or {}).get(name, [])
 
 
@@ -89,7 +89,7 @@ def _require_known(context: click.Context, keys: list[str], name: str) -> None:
 
 
 def _as_typed(key: str, value: Any, option: click.Option) -> Any:
-    """As text, so that it is checked just as a flag's value is."""
+    """Convert a recipe's value to text, so that it is checked in the same way as a typed one."""
     if option.is_flag != isinstance(value, bool):
         raise InputError(
             f"In the recipe, {key} must {'' if option.is_flag else 'not '}be true or false."

@@ -7,6 +7,7 @@ import click
 from lmf.cli import flags
 from lmf.cli.figures import figure_lines
 from lmf.cli.fitting import fit_and_rank
+from lmf.cli.help_sections import SectionedCommand
 from lmf.cli.inputs import read_sources, rules_for, sources_of, split_with_notices
 from lmf.cli.output import print_notices, print_result
 from lmf.cli.reading import reading_options
@@ -20,14 +21,15 @@ from lmf.ranking.rankings import DEPTH
 from lmf.study.evaluation import fit_and_summarize
 
 
-@click.command()
+@click.command(cls=SectionedCommand)
 @click.argument("file")
 @flags.split_flags
 @flags.validation_flag
 @click.option(
     "--validation-sample",
     is_flag=True,
-    help="The same, on the fixed sample of users that sliders and searches use for large data.",
+    help="The same as --validation, but on the fixed sample of users that the dashboard's sliders "
+    "and searches use for large data.",
 )
 @flags.model_flags
 @flags.variety_flag
@@ -54,7 +56,7 @@ def evaluate(
     options: ReadOptions,
     items: Source | None,
 ) -> None:
-    """Fit a model to FILE, and give its test figures."""
+    """Train a model on FILE, and print its test metrics."""
     stage: Stage = "sample" if validation_sample else "validation" if validation else "test"
     data = read_sources(sources_of(file, items, test, options.query), options).data
     divided = split_with_notices(data, splitting, stage)

@@ -1,4 +1,4 @@
-"""A run's figures as lines for a terminal."""
+"""A run's metrics as lines for a terminal."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -17,13 +17,13 @@ def figure_lines(
         yield f"{summary['model']}: {settings}; fitted in {summary['fit_seconds']:.2f} s"
     users = summary["users"]
     opening = (
-        "Validation figures for a sample of"
+        "Validation metrics for a sample of"
         if stage == "sample"
-        else f"{stage.title()} figures for"
+        else f"{stage.title()} metrics for"
     )
     yield (
         f"{opening} {counted(users['evaluated'], 'user')} "
-        f"({users['skipped']:,} skipped: nothing held out), with 95% intervals"
+        f"({users['skipped']:,} skipped: no held-out items), with 95% confidence intervals"
     )
     if period := period_words(folds):
         yield f"Backtest of {period}, in {counted(len(folds), 'window')}."
@@ -32,7 +32,7 @@ def figure_lines(
         users = "" if folds[0].has_fallback else f"a user ({cold['users']:,}) or "
         yield (
             f"{cold['pairs']:,} held-out pairs have {users}an item ({cold['items']:,}) that "
-            "training lacks. MPR and AUC leave them out."
+            "is not in the training data. MPR and AUC leave them out."
         )
     yield ""
     for key, value in summary["metrics"].items():
@@ -41,7 +41,7 @@ def figure_lines(
         title = f"{metric.title(summary['k'])} {metric.arrow}"
         yield f"{title:<24}{metric.format(value):>9}   {beside}".rstrip()
     if summary["rhr"] and "rhr" in summary["metrics"]:
-        yield from ("", "rHR by actual value")
+        yield from ("", "Hit rate by actual value (rHR)")
         for row in summary["rhr"]:
             rate = METRICS["rhr"].format(row["rate"])
             yield f"{row['label']:<24}{rate:>9}   {row['hits']:,} of {row['count']:,}"
@@ -50,7 +50,7 @@ def figure_lines(
 
 
 def _breakdown_lines(summary: dict[str, Any], folds: Sequence[Fold]) -> Iterator[str]:
-    """One metric by window and by segment. JSON has them all."""
+    """One metric by window and by segment. The JSON output has every metric."""
     defined = [key for key in summary["intervals"] if summary["metrics"][key] is not None]
     if not defined:
         return

@@ -1,4 +1,4 @@
-"""A command's one fit, here or sharded over a cluster."""
+"""Fitting a command's model, on this machine or on a cluster."""
 
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
@@ -38,7 +38,7 @@ def fit_for_lists(model: Model, fold: Fold, client: Any = None) -> ListMaker:
 
 
 def cluster_for(model: Model, scheduler: str | None) -> AbstractContextManager[Any]:
-    """Its client, or None with no scheduler."""
+    """A context that gives the cluster's client, or None if there is no scheduler."""
     if scheduler is None:
         return nullcontext()
     require_shardable(model)

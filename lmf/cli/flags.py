@@ -28,18 +28,28 @@ def _all_of(*flags: Callable[[Command], Command]) -> Callable[[Command], Command
     )
 
 
-json_flag = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
-k_flag = click.option("-k", type=int, default=10, show_default=True, help="The length of a list.")
-seed_flag = click.option("--seed", type=int, default=0, show_default=True, help="The model's seed.")
+json_flag = click.option(
+    "--json", "as_json", is_flag=True, help="Print the result as one JSON object."
+)
+k_flag = click.option(
+    "-k", type=int, default=10, show_default=True, help="The length of each user's list."
+)
+seed_flag = click.option(
+    "--seed", type=int, default=0, show_default=True, help="The random seed of the model."
+)
 model_flag = click.option(
     "--model",
     default="lmf",
     show_default=True,
     metavar="NAME",
-    help=f"{', '.join(MODELS)}, or your own as package.module:Class.",
+    help=f"One of {', '.join(MODELS)}, or your own model as package.module:Class.",
 )
-workspace_flag = click.option("--workspace", metavar="DIR", help="Where finished runs are kept.")
-scheduler_flag = click.option("--scheduler", metavar="ADDRESS", help="A Dask scheduler to work on.")
+workspace_flag = click.option(
+    "--workspace", metavar="DIR", help="The folder that stores finished runs."
+)
+scheduler_flag = click.option(
+    "--scheduler", metavar="ADDRESS", help="Run on the Dask cluster with this scheduler."
+)
 metrics_flag = click.option(
     "--metrics",
     "keys",
@@ -47,29 +57,41 @@ metrics_flag = click.option(
     callback=lambda _, __, given: metric_keys(
         None if given is None else [key.strip() for key in given.split(",")]
     ),
-    help="Only these metrics, such as ndcg,recall.",
+    help="Compute only these metrics, such as ndcg,recall.",
 )
 validation_flag = click.option(
-    "--validation", is_flag=True, help="Give validation figures, and leave test unseen."
+    "--validation", is_flag=True, help="Evaluate on the validation set instead of the test set."
 )
 paper_only_flag = click.option(
-    "--paper-only", is_flag=True, help="Keep LMF's search to the settings of its paper."
+    "--paper-only",
+    is_flag=True,
+    help="Tune only the hyperparameters in the LMF paper: alpha, lambda, factors and confidence.",
 )
 variety_flag = click.option(
     "--variety",
     type=float,
     metavar="X",
     callback=lambda _, __, given: None if given is None else require_variety(given),
-    help="From 0 to 1: re-rank each top 100, so that its first items are less alike.",
+    help="Re-rank each user's top 100, so that the first items are less similar to each other. X "
+    "is from 0 (off) to 1.",
 )
 rule_flags = _all_of(
-    click.option("--only-items", metavar="FILE", help="List no items but these: ids or titles."),
-    click.option("--exclude-items", metavar="FILE", help="Never list these items."),
+    click.option(
+        "--only-items",
+        metavar="FILE",
+        help="Recommend only the items in this file of ids or titles.",
+    ),
+    click.option(
+        "--exclude-items",
+        metavar="FILE",
+        help="Never recommend the items in this file of ids or titles.",
+    ),
 )
 repeats_flag = click.option(
     "--repeats",
     type=click.Choice(REPEATS),
-    help="Whether items that a user already had are listed and counted. Default: exclude.",
+    help="With count, items that a user already has can be recommended, and count as hits. "
+    "Default: exclude.",
 )
 
 
@@ -84,7 +106,9 @@ def split_flags(command: Command) -> Command:
 
     return _all_of(
         click.option(
-            "--test", metavar="FILE", help="A separate test file. All of FILE is trained on."
+            "--test",
+            metavar="FILE",
+            help="Use this file as the test set, and train on all of the main FILE.",
         ),
         click.option(
             "--split",
@@ -92,25 +116,45 @@ def split_flags(command: Command) -> Command:
             type=click.Choice(list(METHODS)),
             default="holdout",
             show_default=True,
+            help="How to divide the data into train, validation and test.",
         ),
         click.option(
-            "--split-seed", type=int, default=0, show_default=True, help="The split's seed."
+            "--split-seed",
+            type=int,
+            default=0,
+            show_default=True,
+            help="The random seed of the split.",
         ),
-        click.option("--cut", metavar="DATE", help="The first day of a backtest's first window."),
-        click.option("--horizon", type=int, metavar="DAYS", help="The length of a window (30)."),
-        click.option("--windows", type=int, metavar="N", help="The number of test windows (3)."),
+        click.option(
+            "--cut", metavar="DATE", help="The first day of a backtest's first test window."
+        ),
+        click.option(
+            "--horizon",
+            type=int,
+            metavar="DAYS",
+            help="The length of a backtest window. Default: 30, or less if the data covers a short "
+            "time.",
+        ),
+        click.option(
+            "--windows",
+            type=int,
+            metavar="N",
+            help="The number of test windows in a backtest. Default: 3.",
+        ),
         repeats_flag,
         click.option(
             "--fallback",
             type=click.Choice(FALLBACKS),
-            help="The list for new users. Default: recent in a backtest, and otherwise none.",
+            help="Whether users with no history (cold start) get the recent bestsellers or no "
+            "list. Default: recent in a backtest, and otherwise none.",
         ),
         click.option(
             "--folds",
             type=int,
             default=1,
             metavar="N",
-            help="Repeat holdout or leave-one-out on N disjoint test parts.",
+            help="Cross-validate: repeat holdout or leave-one-out on N test sets that do not "
+            "overlap.",
         ),
     )(gathered)
 
@@ -124,18 +168,40 @@ def scoring_flags(command: Command) -> Command:
         return command(*arguments, scoring=scoring, **given)
 
     def choice(flag: str, choices: tuple[str, ...], text: str) -> Callable[[Command], Command]:
-        return click.option(flag, type=click.Choice(choices), default=choices[0], help=text)
+        return click.option(
+            flag, type=click.Choice(choices), default=choices[0], show_default=True, help=text
+        )
 
     return _all_of(
         k_flag,
         click.option(
-            "--threshold", type=float, default=3.0, help="The lowest rating that cHR counts (3)."
+            "--threshold",
+            type=float,
+            default=3.0,
+            show_default=True,
+            help="The lowest rating that counts for cumulative hit rate (cHR).",
         ),
-        click.option("--low-rated-as-misses", is_flag=True, help="Keep them in cHR's denominator."),
-        click.option("--min-score", type=float, help="User coverage counts only items above this."),
-        choice("--gain", GAINS, "What a hit is worth to DCG."),
-        choice("--similarity", SIMILARITIES, "The space for diversity and serendipity."),
-        choice("--novelty", NOVELTY_SCALES, "Novelty as −log2 of popularity, or as its rank."),
+        click.option(
+            "--low-rated-as-misses",
+            is_flag=True,
+            help="In cHR, count items rated below --threshold as misses, instead of ignoring them.",
+        ),
+        click.option(
+            "--min-score",
+            type=float,
+            help="For user coverage, count only items whose score is above this value.",
+        ),
+        choice("--gain", GAINS, "The gain of a hit in DCG: 1, its rating, or 2^rating − 1."),
+        choice(
+            "--similarity",
+            SIMILARITIES,
+            "How diversity and serendipity measure the similarity of two items.",
+        ),
+        choice(
+            "--novelty",
+            NOVELTY_SCALES,
+            "Measure novelty as −log2 of popularity, or as the rank by popularity.",
+        ),
     )(gathered)
 
 
@@ -156,20 +222,38 @@ def model_flags(command: Command) -> Command:
     return _all_of(
         model_flag,
         click.option(
-            "--alpha", type=float, help="The weight of an interaction. Default: from the data."
+            "--alpha",
+            type=float,
+            help="The weight of an observed interaction, relative to an empty cell. Default: "
+            "chosen from the data.",
         ),
-        click.option("--regularization", type=float, help="Lambda. Default: from the data."),
-        click.option("--factors", type=int),
-        click.option("--epochs", type=int),
-        click.option("--confidence", type=click.Choice(CONFIDENCES)),
-        click.option("--solver", type=click.Choice(list(SOLVERS))),
-        click.option("--seed", type=int, help="The model's seed. Default: 0."),
+        click.option(
+            "--regularization",
+            type=float,
+            help="The strength of L2 regularization (lambda). Default: chosen from the data.",
+        ),
+        click.option(
+            "--factors", type=int, help="The number of latent factors. LMF's default: 32."
+        ),
+        click.option("--epochs", type=int, help="The number of training passes over the data."),
+        click.option(
+            "--confidence",
+            type=click.Choice(CONFIDENCES),
+            help="How a value r becomes a weight: alpha × r, alpha × log(1 + r), or alpha. "
+            "Default: chosen from the data.",
+        ),
+        click.option(
+            "--solver",
+            type=click.Choice(list(SOLVERS)),
+            help="LMF's optimizer. The paper uses adagrad. Default: newton.",
+        ),
+        click.option("--seed", type=int, help="The random seed of the model. Default: 0."),
         click.option(
             "--set",
             "others",
             multiple=True,
             metavar="NAME=VALUE",
-            help="Any other setting of the model.",
+            help="Set any other hyperparameter, such as neighbours=50. You can repeat this option.",
         ),
     )(gathered)
 
@@ -182,6 +266,6 @@ def _setting(given: str) -> tuple[str, Any]:
 
 
 def typed_flags(*besides: str) -> list[str]:
-    """Those on the command line itself, apart from the parameters with these names."""
+    """The flags that were typed on the command line, except the parameters in `besides`."""
     options = click.get_current_context().command.params
     return [one.opts[0] for one in options if is_typed(str(one.name)) and one.name not in besides]

@@ -35,7 +35,7 @@ def read_sources(sources: dict[str, Source | None], options: ReadOptions) -> Rea
 
 
 def split_with_notices(data: Interactions, options: SplitOptions, *needed: Stage) -> Split:
-    """Refuses a split in which a needed stage is empty."""
+    """Split the data and print the notices. Raises InputError if a needed stage is empty."""
     divided = divide(data, options)
     for stage in needed:
         divided.folds(stage)
@@ -80,7 +80,7 @@ def open_study(
 
 
 def writable(out: str, *inputs: str | None) -> Path:
-    """Check --out before the work, and not after it."""
+    """Check that --out can be written, before the work starts."""
     path = Path(out)
     if os.path.isdir(path):  # noqa: PTH112  (Path.is_dir raises on a name that is too long)
         raise InputError(f"--out must name a file, and {out} is a folder.")

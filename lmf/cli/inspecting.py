@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from lmf.cli import flags
+from lmf.cli.help_sections import SectionedCommand
 from lmf.cli.inputs import read_sources, sources_of
 from lmf.cli.output import print_result
 from lmf.cli.reading import reading_options
@@ -16,7 +17,7 @@ from lmf.ingest.table import place_words
 COUNTS = ("read", "kept", "dropped")
 
 
-@click.command()
+@click.command(cls=SectionedCommand)
 @click.argument("file")
 @click.option("--test", metavar="FILE", help="A separate test file.")
 @flags.json_flag
@@ -24,7 +25,7 @@ COUNTS = ("read", "kept", "dropped")
 def inspect(
     file: str, test: str | None, as_json: bool, options: ReadOptions, items: Source | None
 ) -> None:
-    """Show what was read from FILE, what was guessed, and what was dropped."""
+    """Show how FILE is read, and which rows are dropped."""
     summary = read_sources(sources_of(file, items, test, options.query), options).summary
     print_result(_public(summary), _lines(summary), as_json)
 

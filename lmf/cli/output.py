@@ -19,13 +19,13 @@ _bars: list[Progress] = []
 
 
 def printable(line: str) -> str:
-    """A file's text must not steer the terminal."""
+    """Replace control characters, so that text from a file cannot control the terminal."""
     return "".join(letter if letter.isprintable() else " " for letter in line)
 
 
 @contextmanager
 def showing_progress() -> Iterator[None]:
-    """A bar on a terminal, and elsewhere a line now and then."""
+    """Show a progress bar on a terminal. Elsewhere, print a line every few seconds."""
     console, last = Console(stderr=True), time.monotonic()
     columns = (TextColumn("{task.description}", markup=False), BarColumn(), TimeElapsedColumn())
     bar = Progress(*columns, console=console, transient=True, redirect_stdout=False)

@@ -14,39 +14,62 @@ from lmf.ingest.source import Source
 
 # The metavar, the type and the help of each field of ReadOptions that takes one value.
 FLAGS: dict[str, tuple[str | None, type, str]] = {
-    "query": ("SQL", str, "Read the rows of this SELECT. FILE is then a database's address."),
-    "user": ("COLUMN", str, "The user's column: a name, or a position from 0."),
-    "item": ("COLUMN", str, "The item's column."),
-    "value": ("COLUMN", str, "The rating, count or amount; none counts each row once."),
-    "time": ("COLUMN", str, "The time's column, or none."),
-    "event": ("COLUMN", str, "The event type's column, or none."),
-    "title": ("COLUMN", str, "The titles' column (in --items, if given), or none."),
-    "genre": ("COLUMN", str, "The genres' column (in --items, if given), or none."),
-    "price": ("COLUMN", str, "The price of one unit, for matched revenue."),
-    "revenue": ("COLUMN", str, "A row's total in money, in place of --price."),
+    "query": ("SQL", str, "Read the rows that this SELECT returns. FILE is then a database URL."),
+    "user": ("COLUMN", str, "The column of user ids. A COLUMN is a name, or a position from 0."),
+    "item": ("COLUMN", str, "The column of item ids."),
+    "value": (
+        "COLUMN",
+        str,
+        "The column of ratings, counts or amounts. With none, each row counts once.",
+    ),
+    "time": ("COLUMN", str, "The column of timestamps, or none."),
+    "event": ("COLUMN", str, "The column of event types (such as view or cart), or none."),
+    "title": ("COLUMN", str, "The column of item titles (in the --items file, if given), or none."),
+    "genre": ("COLUMN", str, "The column of genres (in the --items file, if given), or none."),
+    "price": ("COLUMN", str, "The column of unit prices, for the revenue metric."),
+    "revenue": ("COLUMN", str, "The column of row totals in money. Use it instead of --price."),
     "segment": ("COLUMN", str, "A column that groups users, such as their country."),
-    "layout": (None, str, "A row an interaction, users × items, or a line a user."),
-    "encoding": ("NAME", str, "The text's encoding, such as utf-8 or cp1252."),
-    "items_encoding": ("NAME", str, "The same for --items."),
-    "test_encoding": ("NAME", str, "The same for --test."),
-    "member": ("NAME", str, "The file inside a zip, or the sheet of a workbook."),
-    "items_member": ("NAME", str, "The same for --items."),
-    "test_member": ("NAME", str, "The same for --test."),
-    "delimiter": ("MARK", str, "comma, semicolon, tab, pipe, space, :: or one character."),
-    "skip_rows": ("N", int, "How many lines stand above the table."),
+    "layout": (
+        None,
+        str,
+        "long has one row per interaction, wide is a table of users × items, and lists has one "
+        "line per user.",
+    ),
+    "encoding": ("NAME", str, "The text encoding of FILE, such as utf-8 or cp1252."),
+    "items_encoding": ("NAME", str, "The text encoding of the --items file."),
+    "test_encoding": ("NAME", str, "The text encoding of the --test file."),
+    "member": ("NAME", str, "The file to read inside a zip, or the sheet of a workbook."),
+    "items_member": ("NAME", str, "The same as --member, for the --items file."),
+    "test_member": ("NAME", str, "The same as --member, for the --test file."),
+    "delimiter": (
+        "MARK",
+        str,
+        "The column separator: comma, semicolon, tab, pipe, space, :: or any one character.",
+    ),
+    "skip_rows": ("N", int, "The number of lines to skip above the table."),
     "decimal": (None, str, "The decimal mark."),
-    "date_order": (None, str, "How to read 01/02/2024."),
-    "value_kind": (None, str, "The latest rating stands; counts and amounts add up."),
-    "low_ratings": (None, str, "What becomes of ratings of 0 or less."),
-    "half_life": ("DAYS", float, "Halve a row's weight for each DAYS of its age."),
-    "min_rating": ("X", float, "Keep pairs whose value is at least X."),
+    "date_order": (None, str, "How to read a date such as 01/02/2024."),
+    "value_kind": (
+        None,
+        str,
+        "How rows of the same user and item are merged: the latest rating is kept, and counts or "
+        "amounts are added up.",
+    ),
+    "low_ratings": (
+        None,
+        str,
+        "What to do with ratings of 0 or less: drop them, count them as seen, or shift all ratings "
+        "above 0.",
+    ),
+    "half_life": ("DAYS", float, "Halve the weight of a row for every DAYS days of its age."),
+    "min_rating": ("X", float, "Keep user-item pairs whose value is at least X."),
     "min_per_user": ("N", int, "Keep users with at least N items."),
     "min_per_item": ("N", int, "Keep items with at least N users."),
-    "max_per_user": ("N", int, "Leave out users with more than N items, who are usually bots."),
-    "since": ("DATE", str, "Keep rows from this day on (2024-01-31)."),
+    "max_per_user": ("N", int, "Remove users with more than N items. They are usually bots."),
+    "since": ("DATE", str, "Keep rows from this day on, such as 2024-01-31."),
     "until": ("DATE", str, "Keep rows up to and including this day."),
     "sample_users": ("N", int, "Keep N random users."),
-    "sample_seed": ("N", int, "The seed of that sample."),
+    "sample_seed": ("N", int, "The random seed for --sample-users."),
 }
 
 
@@ -72,15 +95,17 @@ def reading_options(command: Callable[..., Any]) -> Callable[..., Any]:
         for name, (metavar, kind, text) in FLAGS.items()
     ]
     flags += [
-        click.option("--header/--no-header", default=None, help="Whether columns have names."),
+        click.option(
+            "--header/--no-header", default=None, help="Whether the first row holds column names."
+        ),
         click.option(
             flag_of("event_weights"),
             "event_weights",
             multiple=True,
             metavar="EVENT=X",
-            help="An event's weight, such as cart=3. May be repeated.",
+            help="The weight of an event type, such as cart=3. You can repeat this option.",
         ),
-        click.option("--items", metavar="FILE", help="A file of titles and genres."),
+        click.option("--items", metavar="FILE", help="A file of item titles and genres."),
     ]
     return functools.reduce(lambda inner, flag: flag(inner), reversed(flags), gathered)
 

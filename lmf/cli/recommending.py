@@ -7,6 +7,7 @@ import click
 
 from lmf.cli import flags
 from lmf.cli.fitting import cluster_for, fit_for_lists
+from lmf.cli.help_sections import SectionedCommand
 from lmf.cli.inputs import read_sources, rules_for, sources_of, writable
 from lmf.cli.output import print_notices, print_result
 from lmf.cli.reading import reading_options
@@ -24,7 +25,7 @@ from lmf.models.base import Model
 from lmf.store.files import atomic_write
 
 
-@click.command()
+@click.command(cls=SectionedCommand)
 @click.argument("file")
 @click.option("--out", required=True, metavar="MODEL", help="The model file to write.")
 @flags.model_flags
@@ -47,7 +48,7 @@ def fit(
     options: ReadOptions,
     items: Source | None,
 ) -> None:
-    """Fit a model to all of FILE, and save it."""
+    """Train a model on all of FILE, and save it."""
     path, fold = _writable(out, file), _everything(file, options, items, repeats)
     rules = rules_for(fold.data, only_items, exclude_items)
     print_notices(saving.file_notices(model))
@@ -61,14 +62,17 @@ def fit(
     print_result(result | {"users": users, "items": n_items}, [line], as_json)
 
 
-@click.command()
+@click.command(cls=SectionedCommand)
 @click.argument("file", required=False)
-@click.option("--from", "saved", metavar="MODEL", help="A model file, in place of FILE.")
+@click.option(
+    "--from", "saved", metavar="MODEL", help="Use this saved model instead of training on FILE."
+)
 @click.option(
     "--out",
     required=True,
     metavar="FILE",
-    help="The lists to write: user,item,rank,score. CSV, or Parquet if it ends in .parquet.",
+    help="The file to write, with the columns user, item, rank and score. It is CSV, or Parquet if "
+    "its name ends in .parquet.",
 )
 @flags.k_flag
 @flags.model_flags
@@ -93,7 +97,10 @@ def recommend(
     options: ReadOptions,
     items: Source | None,
 ) -> None:
-    """Write everyone's top K, from a fit to all of FILE or from a saved model."""
+    """Write the top K items for every user to a file.
+
+    The model is trained on all of FILE, or it is a saved model that you give with --from.
+    """
     depth, path = Scoring(k=k).k, _writable(out, file, saved)
     if saved:
         if others := flags.typed_flags(

@@ -8,6 +8,7 @@ import pandas as pd
 
 from lmf.cli import flags
 from lmf.cli.config import is_given
+from lmf.cli.help_sections import SectionedCommand
 from lmf.cli.inputs import open_study, writable
 from lmf.cli.output import print_notices, print_result
 from lmf.cli.reading import reading_options
@@ -36,7 +37,7 @@ from lmf.tuning.runner import Runner
 from lmf.tuning.search import Search, SearchPlan, require_budget
 
 
-@click.command()
+@click.command(cls=SectionedCommand)
 @click.argument("file")
 @click.option(
     "--out", default="report.html", show_default=True, metavar="FILE", help="The file to write."
@@ -46,22 +47,29 @@ from lmf.tuning.search import Search, SearchPlan, require_budget
     default=deciding.USUAL,
     show_default=True,
     metavar="METRIC",
-    help="What every model is tuned for, and what decides the verdict.",
+    help="The metric that every model is tuned for. It also decides the verdict.",
 )
-@click.option("--trials", default=baselines.TRIALS, show_default=True, help="For each model.")
-@click.option("--seconds", type=float, help="A budget of time for all the searches together.")
+@click.option(
+    "--trials",
+    default=baselines.TRIALS,
+    show_default=True,
+    help="The number of trials for each model.",
+)
+@click.option("--seconds", type=float, help="A time limit for all the searches together.")
 @click.option(
     "--candidate",
     metavar="MODEL",
-    help="The model to judge, such as lmf. By default, --model or else the best on validation.",
+    help="The model that the verdict is about, such as lmf. Default: the --model if you give one, "
+    "and otherwise the best model on validation.",
 )
 @click.option(
     "--recommendations",
     metavar="FILE",
-    help="Another system's lists, to beat instead of popularity. It must not have seen test.",
+    help="Another system's lists, to use as the baseline instead of popularity. That system must "
+    "not have been trained on the test set.",
 )
 @click.option("--heading", default="", metavar="TEXT", help="The report's title.")
-@click.option("--notes", default="", metavar="TEXT", help="Shown under the verdict.")
+@click.option("--notes", default="", metavar="TEXT", help="Your own text, shown under the verdict.")
 @flags.model_flags
 @flags.split_flags
 @flags.paper_only_flag
@@ -96,10 +104,12 @@ def report(
     options: ReadOptions,
     items: Source | None,
 ) -> None:
-    """Tune LMF and the baselines on FILE, and write what to do as one HTML file.
+    """Tune LMF and the baselines on FILE, and write an HTML report.
 
-    A --model that is given settings, on the command line or in a recipe, is judged with them as
-    they are. Finished trials are kept, so the same command goes on from where it was stopped.
+    The report compares the models on the test set, and recommends a decision. If you give --model
+    hyperparameters, on the command line or in a recipe, it is evaluated with them and is not tuned.
+
+    Finished trials are stored. If you stop the command and run it again, it continues from them.
     """
     items_file = click.get_current_context().params["items"]
     path = writable(out, file, test, recommendations, items_file, only_items, exclude_items)
@@ -153,7 +163,7 @@ def report(
 
 
 def _given(study: Study, model: Model, plan: SearchPlan, trials: int | None) -> Run:
-    """The model that was named: tuned like the others, or as it is with no `trials`."""
+    """The run of the --model. It is tuned like the others, unless `trials` is None."""
     name = stored_name(model)
     warm_up()
     if trials and model.offers("search_space"):
@@ -194,7 +204,7 @@ def _tuned(
 def _command(
     study: Study, plan: SearchPlan, trials: int, lists: Source | None, choice: list[str]
 ) -> str:
-    """With files' names alone, since the report travels and their folders do not."""
+    """The command that repeats the report. It omits folders, which differ on other machines."""
     words = ["lmf", "report", *reproduce.data_arguments(study), "--out", "report.html"]
     words += ["--goal", plan.goal, "--trials", str(trials), *choice]
     words += ["--recommendations", lists.name] if lists else []

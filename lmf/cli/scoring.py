@@ -4,6 +4,7 @@ import click
 
 from lmf.cli import flags
 from lmf.cli.figures import figure_lines
+from lmf.cli.help_sections import SectionedCommand
 from lmf.cli.inputs import read_sources, rules_for, sources_of, split_with_notices
 from lmf.cli.output import print_notices, print_result
 from lmf.cli.reading import reading_options
@@ -24,15 +25,17 @@ from lmf.study.imports import facts_of_lists, rank_lists, require_known_items
 from lmf.study.training import varied
 
 
-@click.command()
+@click.command(cls=SectionedCommand)
 @click.argument("file", required=False)
 @click.option(
     "--recommendations",
     required=True,
     metavar="FILE",
-    help="User, item, a rank or a score, and perhaps a window.",
+    help="The lists to evaluate. The columns are user, item, rank or score, and optionally window.",
 )
-@click.option("--train", metavar="FILE", help="The same as FILE.")
+@click.option(
+    "--train", metavar="FILE", help="The training data. This is another way to give FILE."
+)
 @flags.split_flags
 @flags.validation_flag
 @flags.variety_flag
@@ -57,10 +60,10 @@ def score(
     options: ReadOptions,
     items: Source | None,
 ) -> None:
-    """Score lists that another system made.
+    """Evaluate the recommendations of another system.
 
-    They are judged on a split of FILE, as `lmf evaluate` makes it, or on the --test file. With
-    --test alone there is no training data, which coverage and novelty need.
+    They are evaluated on the same split of FILE that `lmf evaluate` makes, or on the --test file.
+    Coverage and novelty need training data, so they have no value if you give only --test.
     """
     lists = read_lists(Source.of(recommendations))
     stage: Stage = "validation" if validation else "test"
@@ -75,7 +78,7 @@ def score(
         print_notices(reading.summary["notices"])
         data = reading.data
     else:
-        raise InputError("Say what the users went on to choose: give FILE to split, or --test.")
+        raise InputError("There is no test data. Give a FILE to split, or a test file with --test.")
     divided = divide(data, splitting) if test else split_with_notices(data, splitting, stage)
     divided = divided.with_rules(rules_for(data, only_items, exclude_items))
     lists, folds = checked_lists(lists, divided)[0], divided.folds(stage)
@@ -92,7 +95,7 @@ def score(
     figures["warnings"] = [fault.to_json() for fault in faults]
     warnings = [f"Warning: {fault.message}" for fault in faults]
     if any(fault.is_serious for fault in faults):
-        warnings.append("These figures cannot be fairly compared with those of a model.")
+        warnings.append("These metrics cannot be fairly compared with those of a model.")
     if as_json:
         print_notices(fault.message for fault in faults)
     print_result(figures, [*warnings, *figure_lines(figures, folds, stage)], as_json)

@@ -7,6 +7,7 @@ import click
 
 from lmf.cli import flags
 from lmf.cli.figures import figure_lines
+from lmf.cli.help_sections import SectionedCommand
 from lmf.cli.inputs import open_study
 from lmf.cli.output import print_result
 from lmf.cli.reading import reading_options
@@ -24,11 +25,17 @@ from lmf.tuning.baselines import keep_winner
 from lmf.tuning.search import USUAL_TRIALS, Search, SearchPlan, require_budget
 
 
-@click.command()
+@click.command(cls=SectionedCommand)
 @click.argument("file")
-@click.option("--trials", type=int, help=f"The budget of trials. Default: {USUAL_TRIALS}.")
-@click.option("--seconds", type=float, help="A budget of time, instead or as well.")
-@click.option("--goal", default="ndcg", show_default=True, metavar="METRIC")
+@click.option("--trials", type=int, help=f"The number of trials. Default: {USUAL_TRIALS}.")
+@click.option(
+    "--seconds",
+    type=float,
+    help="A time limit. With --trials too, the search stops at the first limit that it reaches.",
+)
+@click.option(
+    "--goal", default="ndcg", show_default=True, metavar="METRIC", help="The metric to optimize."
+)
 @click.option("--growing-lambda", is_flag=True, hidden=True)  # Every search tries it now.
 @flags.paper_only_flag
 @flags.model_flag
@@ -62,9 +69,11 @@ def tune(
     options: ReadOptions,
     items: Source | None,
 ) -> None:
-    """Search for settings on validation, then give the winner's test figures.
+    """Tune a model on FILE, and print the best trial's test metrics.
 
-    Finished trials are kept, so the same command goes on from where it was stopped.
+    The search for hyperparameters uses only the validation set.
+
+    Finished trials are stored. If you stop the command and run it again, it continues from them.
     """
     trials = USUAL_TRIALS if trials is None and seconds is None else trials
     model = named_model(model).name
@@ -78,7 +87,7 @@ def tune(
         warm_up()
         done = search.run(runner, trials, seconds)
     winner = keep_winner(search, done).spec
-    progress("Refitting the winner for test")
+    progress("Refitting the best trial for the test set")
     results = study.results(winner, "test")
     if any(METRICS[key].needs == FOLD_IN for key in keys):
         study.compute_reactions(winner, "test", keys)
@@ -98,9 +107,11 @@ def _search_lines(figures: dict[str, Any]) -> Iterator[str]:
     metric, trials = METRICS[figures["goal"]], figures["trials"]
     best = next(t for t in trials if t["params"] == figures["params"] and t["value"] is not None)
     yield (
-        f"Validation {metric.title(figures['k'])}: {metric.format(best['value'])} at best in "
-        f"{len(trials)} trials, and {metric.format(trials[0]['value'])} at the defaults."
+        f"Validation {metric.title(figures['k'])}: {metric.format(best['value'])} for the best of "
+        f"{len(trials)} trials, and {metric.format(trials[0]['value'])} for the defaults."
     )
     if shares := figures["importance"]:
-        yield "What mattered: " + ", ".join(f"{name} {share:.0%}" for name, share in shares.items())
+        yield "Hyperparameter importance: " + ", ".join(
+            f"{name} {share:.0%}" for name, share in shares.items()
+        )
     yield ""

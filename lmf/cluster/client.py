@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 CONNECT_SECONDS = 3
 POLL_SECONDS = 0.1
-LOST = "A worker or the scheduler was lost with its share of the data. Run this again."
+LOST = "A worker or the scheduler was lost, together with its part of the data. Run this again."
 
 
 def connect(address: str) -> "Client":
@@ -57,7 +57,7 @@ def send(client: "Client", value: object, workers: list[str]) -> "Future":
 
 
 def run_on(client: "Client", worker: str, work: Callable[..., Any], *arguments: Any) -> "Future":
-    # Loosely bound: a task tied to a worker that has died would wait for ever.
+    # Other workers are allowed, because a task that is tied to a dead worker would wait for ever.
     return client.submit(work, *arguments, workers=[worker], allow_other_workers=True, pure=False)
 
 

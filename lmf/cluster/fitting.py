@@ -22,7 +22,9 @@ if TYPE_CHECKING:
 def require_shardable(model: Model) -> Any:
     """A model can be sharded if it can run its passes over the rows elsewhere."""
     if not hasattr(model, "fit_epochs_at"):
-        raise InputError(f"{model.label} cannot be sharded over a cluster. Logistic MF can.")
+        raise InputError(
+            f"{model.label} cannot be sharded over a cluster. Only Logistic MF can be."
+        )
     return model
 
 

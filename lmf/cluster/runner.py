@@ -44,7 +44,7 @@ class ClusterRunner(Runner):
     run_any_order = run
 
     def _submit(self, task: Task) -> Any:
-        # Dask drops the spare copies of broadcast data, so one dead worker can take the last.
+        # Dask drops the spare copies of broadcast data, so the last copy can die with a worker.
         if self._fold is None or self._fold.status != "finished":
             fold = self.study.fold(self.stage)
             if fold.data.has_times:
@@ -65,11 +65,11 @@ class ClusterRunner(Runner):
                     return task, self._stored(task, done.result())
             if attempts == MOST_ATTEMPTS:
                 break
-            time.sleep(POLL_SECONDS)  # The news that the data is lost may follow the run's.
+            time.sleep(POLL_SECONDS)  # Dask may report the lost data after the failed run.
             running[self._submit(task)] = (task, attempts + 1)
         raise InputError(
-            "The cluster lost its data or failed a run. Finished runs are kept: start again "
-            "to go on from them."
+            "The cluster lost its data or failed a run. Finished runs are kept. Start again "
+            "to continue from them."
         )
 
     def _stored(self, task: Task, answer: dict[str, Any] | Pruned | InputError) -> Ending:

@@ -1,1 +1,1 @@
-"""What leaves the lab: a recommender that knows its ids, its file, and a recipe."""
+"""Exports: a recommender that keeps its ids, its model file, its lists and its recipe."""

@@ -1,4 +1,4 @@
-"""The files that a run is handed over in."""
+"""The files that a run is exported as."""
 
 import io
 from pathlib import PurePath
@@ -27,11 +27,6 @@ def fitted_on_everything(study: Study, spec: Spec) -> ListMaker:
     return ListMaker.fitted(
         spec.make_model(), whole_fold(study.data, study.options.repeats)
     ).adjusted(study.rules, spec.variety)
-
-
-def lists_bytes(lists: pd.DataFrame, name: str) -> bytes:
-    write_lists(lists, name, file := io.BytesIO())
-    return file.getvalue()
 
 
 def model_bytes(maker: ListMaker) -> bytes:

@@ -1,4 +1,4 @@
-"""A fitted model with all that its lists need. Every list that leaves the lab is made here."""
+"""A fitted model with all that its lists need. Every exported list is made here."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
@@ -63,7 +63,7 @@ class ListMaker:
 
     @classmethod
     def fitted(cls, model: Model, fold: Fold) -> "ListMaker":
-        """Fits this very model to the fold's training rows."""
+        """Fit the model itself, and not a copy, to the fold's training rows."""
         require_affordable(model, fold.train)
         progress(f"Fitting {model.label}")
         with blamed(model):
@@ -86,7 +86,7 @@ class ListMaker:
         )
 
     def adjusted(self, rules: ItemRules = NO_RULES, variety: float | None = None) -> "ListMaker":
-        """With these rules in place of its own, if there are any, and likewise the variety."""
+        """A copy with these item rules and this variety. What is not given stays as it is."""
         return replace(
             self,
             blocked=rules.blocked_among(self.items.index) if rules else self.blocked,
@@ -159,11 +159,11 @@ class ListMaker:
 
 
 def repeats_advice(data: Interactions, repeats: str | None) -> list[str]:
-    """Where nobody chose, and users often come back for what they had."""
+    """A notice if `repeats` was not set, and users often choose the same items again."""
     if repeats or outlook(data).repeat_share <= MANY_REPEATS:
         return []
     sentence = (
-        "Users of this data often return to the same items, and the lists leave out each user's "
-        "own items. If the model was chosen with repeats counted, let them count here too."
+        "Users of this data often return to the same items, but the lists leave out the items that "
+        "a user already has. If you chose the model with repeats counted, count them here too."
     )
     return [Message(sentence, "--repeats count")]

@@ -60,7 +60,7 @@ def read_model_file(path: Path) -> tuple[dict[str, Any], Arrays]:
 
 
 class NewerFile(InputError):
-    """A sound file that only a later release can read."""
+    """A valid file that only a later release can read."""
 
 
 def newer(path: Path, reason: str) -> NewerFile:
@@ -69,7 +69,7 @@ def newer(path: Path, reason: str) -> NewerFile:
 
 @contextmanager
 def checking(path: Path) -> Iterator[None]:
-    """Whatever goes wrong inside is put down to the file."""
+    """Report any error inside this block as a damaged file."""
     try:
         yield
     except NewerFile:

@@ -44,7 +44,7 @@ def recipe(study: Study, spec: Spec, scoring: Scoring, goal: str | None = None) 
 
 
 def _settings(spec: Spec) -> dict[str, Any] | list[str]:
-    """TOML has no null, and a user's model may not take a missing setting for None."""
+    """TOML has no null, and for a user's model a missing setting may not mean None."""
     if spec.is_own and None in spec.params.values():
         return [f"{name}={setting_text(value)}" for name, value in spec.params.items()]
     return {name: value for name, value in spec.params.items() if value is not None}

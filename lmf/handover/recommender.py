@@ -65,7 +65,7 @@ class Recommender:
         return maker.table(maker.lists(rows, k), {"user": names}, rows == UNKNOWN)
 
     def recommend_for(self, items: Id | Iterable[Id], k: int = 10) -> pd.DataFrame:
-        """The top `k` for someone new who has these items, by fold-in.
+        """The top `k` for a new user who has these items, by fold-in.
 
         Each item counts as one interaction of the median strength. If the model knows none of
         them, the list is the fallback list.
@@ -87,9 +87,10 @@ class Recommender:
         return maker.table(maker.lists(rows, k, folded_in, history), {}, rows == UNKNOWN)
 
     def similar_items(self, items: Id | Iterable[Id], k: int = 10) -> pd.DataFrame:
-        """For each item, under `query`, the `k` others with the highest cosine above 0.
+        """The `k` most similar items to each of these items, which are in the column `query`.
 
-        Cosines are between the model's item factors. If it offers none, they are by shared users.
+        The score is the cosine between item factors, and only cosines above 0 are listed. For a
+        model without item factors, it is the cosine between the sets of users of the two items.
         """
         names, columns = self._maker.items.find(items)
         if (columns == UNKNOWN).any():

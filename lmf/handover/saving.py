@@ -21,12 +21,12 @@ from lmf.version import VERSION
 
 
 def file_notices(model: Model) -> list[str]:
-    """What its model file will lack."""
+    """Notices of what this model's file cannot hold."""
     if not is_own(model):
         return []
     return [
         f"A model file holds no code, so for {type(original(model)).__name__} it holds each user's "
-        f"top {DEPTH} in place of the model. It cannot make a list from a new history."
+        f"top {DEPTH} instead of the model. It cannot make a list from a new history."
     ]
 
 

@@ -45,7 +45,9 @@ def named_chart(
         "responsiveness": charts.responsiveness,
     }
     if name not in (*drawers, *METRICS):
-        raise InputError(f"A chart is one of {', '.join(drawers)}, or a metric's key, not {name}.")
+        raise InputError(
+            f"The chart must be one of {', '.join(drawers)}, or a metric's key, not {name}."
+        )
     if name in ("churn", "responsiveness"):
         comparison.finish_reactions()
     figure = drawers.get(name, replace(charts, key=name).estimates)()

@@ -26,7 +26,7 @@ SHOWN_METRICS = ("ndcg", "precision", "recall", "hr", "revenue", "item_coverage"
 
 
 class Compared:
-    """Several runs on one stage of one split."""
+    """The results of several runs on the validation set or the test set of one split."""
 
     def __init__(
         self,
@@ -50,23 +50,27 @@ class Compared:
 
     @cached_property
     def intervals(self) -> pd.DataFrame:
-        """Columns metric, run, value, the 95% interval's low and high, and why a value is NaN."""
+        """Each value with its 95% confidence interval, or with the reason why it is NaN.
+
+        The columns are metric, run, value, low, high and reason.
+        """
         return self._comparison.estimates(self._keys)
 
     @property
     def verdict(self) -> str:
-        """The first run against the run to beat, on the goal, by a paired test.
+        """Whether the first run is better than the reference on the goal, by a paired test.
 
-        It goes on to the best of the other runs if that is a third one, and to anything unfair.
+        If the best of the other runs is not the reference, the verdict covers that run too. It
+        ends with a warning about anything that makes the comparison unfair.
         """
         if (verdict := self._verdict) is None:
-            return "One run alone has no verdict."
+            return "There is no verdict, because there is only one run."
         doubts = warnings_of(self._comparison, [verdict.candidate, verdict.reference])
         rival = [verdict.rival.sentence] if verdict.rival else []
         return " ".join([verdict.sentence, *rival, *doubts])
 
     def per_user(self, metric: str | None = None) -> pd.DataFrame:
-        """A row for each judged user and a column for each run. By default, for the goal.
+        """A row for each evaluated user and a column for each run. The default metric is the goal.
 
         With several windows or folds, the index is the user and the window.
         """
@@ -111,12 +115,14 @@ class Compared:
         heading: str = "",
         notes: str = "",
     ) -> Path:
-        """Write the HTML report on the verdict's two runs. It needs test figures."""
+        """Write the HTML report on the verdict's two runs. It needs stage="test"."""
         from lmf.report import document
         from lmf.report.brief import Brief
 
         if self._comparison.stage != "test":
-            raise InputError('A report is made from test figures. Compare with stage="test".')
+            raise InputError(
+                'A report is made from test results. Call lmf.compare with stage="test".'
+            )
         if (verdict := self._verdict) is None:
             raise InputError("A report needs two different runs.")
         pair = (verdict.candidate, verdict.reference)
@@ -135,8 +141,9 @@ class Compared:
 
     @property
     def _caption(self) -> str:
-        stage = self._comparison.stage.capitalize()
-        return f"{stage} figures. All {len(self._keys)} metrics are in .table."
+        stage, count = self._comparison.stage, len(self._keys)
+        metrics = "the metric" if count == 1 else f"all {count} metrics"
+        return f"These results are on the {stage} set. The attribute .table has {metrics}."
 
     @property
     def _failures(self) -> list[str]:
@@ -156,7 +163,7 @@ class Compared:
 def verdict_of(
     comparison: Comparison, given: Sequence[str], goal: str, reference: str | None
 ) -> Verdict | None:
-    """The first run that is not the reference, against that, or else the lists or the best."""
+    """Compare the first other run with the reference: by default the lists, or the best run."""
     runs = list(comparison.runs)
     to_beat: Run | None = next((run for run in runs if run.name == reference), None)
     if reference not in (None, *given):  # One that was given may have failed.

@@ -32,7 +32,7 @@ EXPECTED_DROPS = (
 
 @contextmanager
 def progress_bar() -> Iterator[None]:
-    """On standard error, once the work has taken a while. TQDM_DISABLE=1 turns it off."""
+    """Show a bar on standard error once the work has taken a while. TQDM_DISABLE=1 hides it."""
     if current_control().on_progress:
         yield
         return
@@ -54,15 +54,15 @@ def warn(notices: Iterable[str]) -> None:
 
 
 def reading_notices(summary: dict[str, Any]) -> list[str]:
-    """Also for the few dropped rows that the commands leave to `lmf inspect`."""
+    """The reader's notices, and the few dropped rows that only `lmf inspect` would mention."""
     notices = list(summary["notices"])
     for account in filter(None, (summary, summary["test"])):
-        unsaid = [
+        unreported = [
             f"{reason} ({rows:,})"
             for reason, rows in account["dropped"].items()
             if reason not in EXPECTED_DROPS
             if not any(f"dropped, {reason}:" in notice for notice in account["notices"])
         ]
-        if unsaid:
-            notices.append(f"Rows dropped from {account['name']}: {'; '.join(unsaid)}.")
+        if unreported:
+            notices.append(f"Rows dropped from {account['name']}: {'; '.join(unreported)}.")
     return notices

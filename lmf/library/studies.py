@@ -66,7 +66,7 @@ def require_split(given: object) -> Split:
 
 
 def study_of(split: Split, place: Place) -> Study:
-    """In a workspace that the user named, it also becomes the data and split on show."""
+    """The split's study. If the user named a workspace, the dashboard then opens on this study."""
     require_split(split).require_held_out()
     if place:
         root = default_root() if place is True else Path(place)
@@ -108,7 +108,7 @@ def _origin_of(data: Interactions) -> Origin:
 
 
 def _frozen(source: Readable) -> Readable:
-    """Safe from a later change of the DataFrame, or of the current folder."""
+    """A source that a later change of the DataFrame, or of the current folder, cannot affect."""
     if isinstance(source, pd.DataFrame):
         return source.copy(deep=False)
     is_path = isinstance(source.content, Path)

@@ -19,19 +19,21 @@ from lmf.tuning.search import Search, SearchPlan, Trial
 
 @dataclass(frozen=True, repr=False)
 class Tuned:
+    """What `lmf.tune` returns: the best trial's model and metrics, and a table of all trials."""
+
     model: Any
     """A new, unfitted model with the best settings."""
     params: Params
     value: float
-    """The goal's figure on validation with those settings."""
+    """The value of the goal metric on validation with those settings."""
     goal: str
     """The goal's title, such as NDCG@10."""
     metrics: dict[str, float | None]
-    """The winner's figures on the stage that was asked for, without those that need fold-in."""
+    """The best trial's metrics on the requested stage, without those that need fold-in."""
     trials: pd.DataFrame
-    """A row a trial: its state, value, seconds and problem, and a column for each setting."""
+    """One row per trial: its state, value, seconds and problem, and a column for each setting."""
     importance: dict[str, float]
-    """Each setting's share in telling good trials from bad. Empty with few trials."""
+    """How much each setting separates good trials from bad, as shares. Empty with few trials."""
 
     def __repr__(self) -> str:
         found = f"validation {self.goal} {self.value:.4g}, best of {len(self.trials)} trials"

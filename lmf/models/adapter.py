@@ -16,12 +16,12 @@ from lmf.models.cloning import class_path, described, rebuilt, settings_of
 from lmf.models.settings import SearchSpace
 from lmf.runtime.compiled import Floats
 
-# Two pages may ask at once, and a user's code need not be safe in threads.
+# Two pages may ask at once, and a user's code need not be thread-safe.
 _SCORING = threading.RLock()
 
 
 class Adapter(Model):
-    """It also passes on `fold_in`, `item_embeddings` and `search_space`, where there are any."""
+    """Wraps a user's model, with its `fold_in`, `item_embeddings` and `search_space` if any."""
 
     def __init__(self, inner: Any) -> None:
         self.inner = inner
@@ -76,7 +76,7 @@ class ImplicitAdapter(Adapter):
 
     def fit(self, user_items: csr_matrix, **ids: Any) -> None:
         if getattr(self.inner, "user_factors", None) is not None:
-            # Its fit would go on from the last one's factors, which may have seen the test rows.
+            # Its fit would continue from the previous factors, which may have seen the test rows.
             self.inner.user_factors = self.inner.item_factors = None
         self.inner.fit(user_items.copy(), show_progress=False)
         self._histories = user_items

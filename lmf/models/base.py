@@ -31,16 +31,16 @@ def require_fitted(state: State | None) -> State:
 @dataclass(frozen=True)
 class Epoch:
     number: int
-    """From 1."""
+    """The first epoch is number 1."""
     objective: float | None
-    """The log posterior, which the fit raises. None for a model that has no such figure."""
+    """The log posterior, which training maximises. None for a model that does not report one."""
     estimated: bool = False
     """Whether the objective comes from a fixed sample of the cells."""
 
 
 @dataclass(frozen=True)
 class Explanation:
-    """One score, taken apart. The parts add up to it."""
+    """One score, divided into parts that add up to it."""
 
     score: float
     history: Doubles
@@ -60,7 +60,7 @@ class Model(ABC):
     label: str
     short_label = ""
     """For names of runs, where the label is long."""
-    description = "A model that was written for this study."
+    description = "It is a model that was written for this study."
     """One sentence on what it does, for a reader who knows nothing of recommenders."""
     version = 1
     """Raise it when a change to the algorithm changes the scores. Stored runs then say so."""
@@ -69,7 +69,7 @@ class Model(ABC):
     has_learning_curve = False
     """Whether a fit on validation is scored after every epoch."""
     checkpoints: tuple[int, ...] = ()
-    """Without a learning curve, the epochs after which a search may give a poor fit up."""
+    """Without a learning curve, the epochs after which a search may prune a poor trial."""
     score_weights: ClassVar[Params] = {}
     """Settings that need no new fit, with the values at which they change nothing."""
     costly_setting = ""
@@ -102,7 +102,7 @@ class Model(ABC):
 
     @property
     def params(self) -> Params:
-        """Constructor arguments, fit for JSON, that repeat the fit."""
+        """The constructor arguments that reproduce the fit. They can be stored as JSON."""
         return settings_of(self)
 
     @property
@@ -111,7 +111,7 @@ class Model(ABC):
         return self.label
 
     def with_params(self, **changes: Any) -> Self:
-        """A new model of the same class, with these settings changed. It must be fitted."""
+        """A new model of the same class, with these settings changed. It is not fitted yet."""
         return rebuilt(self, changes)
 
     def reweighted(self, fold: Fold, **weights: float) -> Self:
@@ -139,7 +139,7 @@ class Model(ABC):
         return {}
 
     def notices(self, fold: Fold) -> list[str]:
-        """What must be said beside its figures on this fold."""
+        """Notices to show beside the model's metrics on this fold."""
         return []
 
     def default_draw(self, fold: Fold) -> Params:
@@ -156,7 +156,7 @@ class Model(ABC):
         return self.defaults_for(fold) | short
 
     def fit_cost(self, size: Size) -> Cost:
-        """Seconds on one core, and bytes."""
+        """The estimated time of a fit on one core, and its memory."""
         return Cost(0, 0)
 
     def check_size(self, size: Size) -> None:  # noqa: B027  Most models have no limit.
@@ -164,7 +164,7 @@ class Model(ABC):
 
     def fold_in(self, histories: csr_matrix) -> Floats:
         """Scores for users who are given by their rows of r, with the items frozen."""
-        raise InputError(f"{self.label} cannot take in a new history without a full refit.")
+        raise InputError(f"{self.label} has no fold-in, so a new history needs a full refit.")
 
     def fold_in_series(self, series: Iterable[csr_matrix]) -> Iterator[Floats]:
         """`fold_in` for histories that change a little at each step. Only the order must agree."""
@@ -180,10 +180,10 @@ class Model(ABC):
 
     def explain(self, train: csr_matrix, user: int, item: int) -> Explanation:
         """`train` is what the model was fitted to; `user` and `item` are its row and column."""
-        raise InputError(f"{self.label} cannot take a score apart.")
+        raise InputError(f"{self.label} cannot explain its scores.")
 
     def personal_share(self) -> float | None:
-        """How much of the spread of a user's scores is personal, and not the items' popularity."""
+        """The share of the spread in a user's scores that does not come from item popularity."""
         return None
 
     def to_arrays(self) -> Arrays:

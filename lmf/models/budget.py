@@ -1,4 +1,4 @@
-"""What a fit and its ranking will take on this machine, before they start."""
+"""Estimates of the time and memory that a fit and its ranking will need on this machine."""
 
 from scipy.sparse import csr_matrix
 

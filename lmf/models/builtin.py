@@ -17,7 +17,7 @@ from lmf.models.matrix import trainable
 from lmf.models.settings import SearchSpace, rounded
 from lmf.runtime.blas import single_threaded_blas
 
-# What a search tries for a half-life, besides none: these shares of the training period.
+# A search tries no half-life, and half-lives of these fractions of the training period.
 HALF_LIFE_SHARES = (1 / 12, 1 / 4, 1 / 2)
 
 
@@ -49,7 +49,7 @@ class BuiltInModel(Model):
     def fit_fold(self, fold: Fold) -> Iterator[Epoch]:
         if type(self).fit is BuiltInModel.fit:
             yield from super().fit_fold(fold)
-        else:  # A subclass has a fit of its own, which must not be passed over.
+        else:  # A subclass has a fit of its own, which must not be skipped.
             yield from Model.fit_epochs(self, self.training_matrix(fold))
 
     def training_matrix(self, fold: Fold) -> csr_matrix:

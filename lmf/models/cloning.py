@@ -30,13 +30,13 @@ def described(kind: str, settings: dict[str, Any]) -> str:
 
 
 def argument_names(kind: Callable[..., Any]) -> list[str]:
-    """Those of the constructor that can be given by name."""
+    """The constructor's arguments that can be given by name."""
     parameters = inspect.signature(kind).parameters.values()
     return [p.name for p in parameters if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)]
 
 
 def settings_of(model: object) -> dict[str, Any]:
-    """The constructor's arguments that it kept under their own names, as far as JSON holds them."""
+    """The constructor's arguments that the model keeps as attributes, if JSON can store them."""
     kept = _kept_arguments(model)
     kept = {name: v.item() if isinstance(v, np.generic) else v for name, v in kept.items()}
     return {name: value for name, value in kept.items() if is_plain(value)}
@@ -48,7 +48,7 @@ def is_plain(value: object) -> bool:
 
 
 def rebuilt(model: Instance, changes: dict[str, Any]) -> Instance:
-    """Through the constructor if it kept all its arguments, and otherwise as a copy."""
+    """Call the constructor if the model kept all its arguments. Otherwise, make a deep copy."""
     kept = _kept_arguments(model)
     for name in changes:
         require_choice(f"A setting of {type(model).__name__}", name, kept)
@@ -61,7 +61,7 @@ def rebuilt(model: Instance, changes: dict[str, Any]) -> Instance:
 
 
 def _copied(argument: Any) -> Any:
-    """A model inside another must not be shared between two fits. A connection has to be."""
+    """Two fits must not share an inner model. What cannot be copied (a connection) is shared."""
     try:
         return copy.deepcopy(argument)
     except (TypeError, copy.Error):

@@ -56,5 +56,5 @@ def _shaped(r: ArrayLike, confidence: str) -> Doubles:
 
 
 def confidences_to_try(user_items: csr_matrix) -> SearchSpace:
-    """Every model's search gets the same three forms, unless equal values make them one."""
+    """Every search tries the same three forms. If all r are equal, the forms do not differ."""
     return {"confidence": CONFIDENCES} if np.ptp(trainable(user_items).data) else {}

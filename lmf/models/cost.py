@@ -1,6 +1,6 @@
 """The size of a fit, and the rates that turn it into time and memory.
 
-Rates are for one core of an ordinary server, so a time is a guide and not a promise.
+Rates are for one core of an ordinary server, so the times are only estimates.
 """
 
 from dataclasses import dataclass
@@ -46,5 +46,5 @@ class Size:
         return 4 * self.rows * (factors + 2)
 
     def visit_seconds(self, factors: int) -> float:
-        """To touch the factors of every observed pair once."""
+        """The time to read the factors of every observed pair once."""
         return self.pairs * (10 + 0.15 * factors) * 1e-9

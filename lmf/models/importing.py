@@ -36,7 +36,7 @@ def named_model(name: str, settings: Params | None = None) -> Model:
         model = model.with_params(**others)
     if not is_own(model):
         return model
-    # Stored figures belong to the code that made them, and to settings that `params` cannot show.
+    # Stored results depend on the model's code, and also on settings that `params` cannot show.
     hidden = sorted((key, value) for key, value in taken.items() if key not in model.params)
     return register(model, _source_digest(build, *type(original(model)).__mro__) + repr(hidden))
 

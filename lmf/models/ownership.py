@@ -1,4 +1,4 @@
-"""Telling users' models from ours, and naming theirs when they fail."""
+"""Distinguishing users' models from built-in models, and naming a user's model when it fails."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,12 +13,12 @@ from lmf.runtime.control import Stopped
 
 
 def original(model: Model) -> Any:
-    """The object as its user knows it."""
+    """The object that the user gave, without our adapter."""
     return model.inner if isinstance(model, Adapter) else model
 
 
 def is_own(model: Model) -> bool:
-    """Whether its code, or some of it, is not this package's."""
+    """Whether it is a user's own model: some or all of its code is not from this package."""
     return not type(original(model)).__module__.startswith("lmf.")
 
 
@@ -41,6 +41,6 @@ def blamed(model: Model) -> Iterator[None]:
 
 
 def epochs_of(model: Model, fold: Fold) -> Iterator[Epoch]:
-    """Its fit. What the caller does between two epochs is not blamed on it."""
+    """Fit the model. An error in the caller's code between two epochs is not a ModelError."""
     with blamed(model):
         yield from model.fit_fold(fold)

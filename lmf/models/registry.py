@@ -36,7 +36,10 @@ _OWN: dict[str, dict[int, Model]] = {}
 
 
 def make_model(name: str, params: Params | None = None, **settings: Any) -> Model:
-    """A new model, such as make_model("als", factors=8). A setting of None takes its default."""
+    """Make an unfitted model, such as make_model("als", factors=8).
+
+    docs/model.md lists the names and their hyperparameters. A value of None takes the default.
+    """
     params = (params or {}) | settings
     if name in _OWN:
         return remake(name, params, current_version(name))
@@ -72,7 +75,7 @@ def version_for(edition: str) -> int:
 def register(model: Model, edition: str) -> Model:
     """Let runs be made of a user's model. Returns a copy with the name and version that they get.
 
-    Only a model in hand can be added: a name alone never makes anything be imported.
+    This takes a model object. A name alone never causes an import.
     """
     name, version = stored_name(model), version_for(edition)
     with blamed(model):
@@ -102,7 +105,7 @@ def remake(name: str, params: Params, version: int) -> Model:
 
 
 def label_of(name: str) -> str:
-    """Also of a user's model that this process does not have."""
+    """A model's label. It also works for a user's model that this process has not imported."""
     return MODELS[name].label if name in MODELS else re.split("[:.]", name)[-1]
 
 

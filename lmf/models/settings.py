@@ -12,7 +12,11 @@ LARGEST_REGULARIZATION = 1e18
 
 @dataclass(frozen=True)
 class Range:
-    """A setting's range for a search: on a log scale if it starts above 0, and else evenly."""
+    """The range of one hyperparameter in a search.
+
+    Values are drawn on a log scale if `low` is above 0, and on a linear scale otherwise.
+    With `whole=True`, only integers are drawn.
+    """
 
     low: float
     high: float
@@ -20,7 +24,9 @@ class Range:
 
     def __post_init__(self) -> None:
         if not self.low <= self.high:
-            raise InputError(f"A range must run upwards, and not from {self.low} to {self.high}.")
+            raise InputError(
+                f"A range must run from low to high, and not from {self.low} to {self.high}."
+            )
 
 
 SearchSpace = dict[str, Range | tuple[Any, ...]]
@@ -28,7 +34,7 @@ SearchSpace = dict[str, Range | tuple[Any, ...]]
 
 
 def rounded(value: float) -> float:
-    """To three significant digits, so that it can be shown and typed back."""
+    """Round to three significant digits, so that it can be shown and typed back."""
     return float(f"{value:.3g}")
 
 
@@ -57,5 +63,5 @@ def optional_regularization(value: object, *, or_zero: bool = False) -> float | 
 
 
 def optional_half_life(value: object) -> float | None:
-    """In days."""
+    """A half-life is in days."""
     return None if value is None else require_positive("The half life", value)

@@ -15,7 +15,7 @@ from lmf.ranking.rankings import DEPTH, NO_ITEM, Rankings
 
 @dataclass(frozen=True, eq=False)
 class ListFacts:
-    """What was given to the users whom these lists are judged on. Places count from 0."""
+    """What was given to the users whom these lists are evaluated on. Places count from 0."""
 
     given: NDArray[np.int64]
     """The length of each user's list in the file."""
@@ -26,7 +26,7 @@ class ListFacts:
     training_places: NDArray[np.int64]
     """For each place in the file, how many lists have a training item there."""
     unknown_places: NDArray[np.int64]
-    """For each place as it is judged, how many lists have an id there that the data lacks."""
+    """For each place as it is evaluated, how many lists have an id there that the data lacks."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +43,7 @@ class _Entries:
 
 
 def import_lists(lists: pd.DataFrame, fold: Fold, depth: int = DEPTH) -> tuple[Rankings, list[str]]:
-    """From columns user, item, and rank or score. Also says what had to be left out."""
+    """Rankings from the columns user, item, and rank or score, and notices of what was left out."""
     entries = _entries(lists, fold)
     notices, kept = entries.notices, ~entries.is_trained
     row, item = entries.row[kept], entries.item[kept]
@@ -77,7 +77,9 @@ def import_lists(lists: pd.DataFrame, fold: Fold, depth: int = DEPTH) -> tuple[R
             )
     rankings = with_fallback(rankings, depth, whole=False)
     if unserved := int(((rankings.items[:, 0] == NO_ITEM) & fold.evaluated).sum()):
-        notices.append(f"Users with held-out items and no list score 0: {unserved:,}.")
+        notices.append(
+            f"Users who have held-out items but no list get a score of 0 (users: {unserved:,})."
+        )
     return rankings, notices
 
 
@@ -116,8 +118,8 @@ def _entries(lists: pd.DataFrame, fold: Fold) -> _Entries:
     row = data.user_ids[fold.audience].get_indexer(pd.Index(lists["user"]))
     if (row < 0).all():
         raise InputError("None of the users in the lists is in the data. Check the user column.")
-    if strangers := lists["user"][~lists["user"].isin(data.user_ids)].nunique():
-        notices.append(f"Users in the lists but not in the data were skipped: {strangers:,}.")
+    if unknown := lists["user"][~lists["user"].isin(data.user_ids)].nunique():
+        notices.append(f"Users in the lists but not in the data were skipped (users: {unknown:,}).")
     kept = row >= 0
     if fold.has_fallback or fold.window:
         cold = kept & (fold.train_row[row] < 0)
@@ -125,7 +127,7 @@ def _entries(lists: pd.DataFrame, fold: Fold) -> _Entries:
             fate = "get the fallback list" if fold.has_fallback else "score 0"
             notices.append(
                 f"Users with no history {fate}, as in every run. The lists of "
-                f"{lists['user'][cold].nunique():,} of them were set aside."
+                f"{lists['user'][cold].nunique():,} of them were not used."
             )
         kept &= ~cold
     lists, row = lists[kept], row[kept]
@@ -142,17 +144,20 @@ def _entries(lists: pd.DataFrame, fold: Fold) -> _Entries:
     item[item < 0] = data.n_items + foreign
 
     score = lists["score"].to_numpy(float) if "score" in lists else np.full(len(lists), np.nan)
-    lateness = lists["rank"].to_numpy(float) if "rank" in lists else -score
-    # Ties fall by a hash of the id, which knows nothing of the labels or of the file's order.
+    sort_key = lists["rank"].to_numpy(float) if "rank" in lists else -score
+    # Ties are broken by a hash of the id, so they depend on neither the labels nor the row order.
     tie_break = pd.util.hash_pandas_object(lists["item"], index=False).to_numpy()
-    order = np.lexsort((tie_break, lateness, row))
+    order = np.lexsort((tie_break, sort_key, row))
     row, item, score = row[order], item[order], score[order]
 
     pair = pair_keys(fold.audience[row], item)
     repeated = pd.Index(pair).duplicated()
     trained = np.isin(pair, _pairs(fold, fold.is_train)) & ~repeated & (not fold.counts_repeats)
     if repeated.any():
-        notices.append(f"Repeated rows count once, at their best place: {repeated.sum():,}.")
+        notices.append(
+            "An item that is repeated in a list counts once, at its best rank (repeated rows: "
+            f"{repeated.sum():,})."
+        )
     if trained.any():
         notices.append(
             f"The lists contain training items ({trained.sum():,} of {len(pair):,} rows). "

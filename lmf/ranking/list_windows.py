@@ -14,14 +14,14 @@ VALIDATION_WINDOW = "validation"
 
 
 def lists_for(lists: pd.DataFrame, split: Split, stage: Stage, window: int = 0) -> pd.DataFrame:
-    """Those for one fold of a stage. Lists with no window column serve every fold."""
+    """The lists for one fold of a stage. Lists with no window column serve every fold."""
     if "window" not in lists:
         return lists
     return lists[_numbers(lists, split) == (window + 1 if stage == "test" else 0)]
 
 
 def checked_lists(lists: pd.DataFrame, split: Split) -> tuple[pd.DataFrame, list[str]]:
-    """Lists that cover every test part, and notices. Any others are refused."""
+    """Return the lists and notices. Raises InputError unless the lists cover every test part."""
     count, noun = split.options.test_parts, split.options.part_noun
     if "window" in lists and count == 1 and split.method != BACKTEST:
         labels = set(lists["window"])
@@ -41,8 +41,8 @@ def checked_lists(lists: pd.DataFrame, split: Split) -> tuple[pd.DataFrame, list
             f"lists. Add a column named window. {_how_to_name(split)}"
         )
     return lists, [
-        f"The lists have no window column, so the same lists are judged in all {count} windows. "
-        f"That is fair only if they were made before {split.options.cut}."
+        f"The lists have no window column, so the same lists are evaluated in all {count} "
+        f"windows. That is fair only if they were made before {split.options.cut}."
     ]
 
 

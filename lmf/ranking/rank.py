@@ -108,7 +108,7 @@ def request_for(fold: Fold, depth: int, seed: int, positions: bool) -> Request:
 def lists_request(
     rows: NDArray[np.integer], histories: csr_matrix, counts_repeats: bool, depth: int
 ) -> Request:
-    """For the lists alone, of these rows of the histories."""
+    """A request for the top lists of these rows of the histories, with no held-out items."""
     columns = histories.shape[1]
     chosen = rows[0] if len(rows) == 1 else rows  # scipy takes one row twice as fast by a number.
     masked = csr_matrix((len(rows), columns)) if counts_repeats else histories[chosen]
@@ -192,7 +192,7 @@ def rankings_from(fold: Fold, request: Request, found: Answer) -> Rankings:
 
 
 def warm_up() -> None:
-    """Compile every kernel, or load it from the cache, so that no later step pays for it."""
+    """Compile every kernel, or load it from the cache, so that later steps do not wait for it."""
     pairs = csr_matrix(np.eye(3))
     progress("Compiling the solver", 0.0)
     model = LogisticMF(factors=2, epochs=1).fit(pairs)

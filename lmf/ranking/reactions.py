@@ -21,7 +21,7 @@ class Reactions:
     """The whole fit repeated with another seed: their lists, in the data's item codes."""
     response_rows: NDArray[np.int32]
     interest_lists: NDArray[np.int32]
-    """Users × (1 + events) × depth: lists with only the new interest's unfed items left in."""
+    """Users × (1 + events) × depth: lists that keep only the new interest's remaining items."""
     response_ms: NDArray[np.float64]
     """Times to fold one user in and rank again."""
     skipped: str = ""

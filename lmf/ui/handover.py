@@ -1,4 +1,4 @@
-"""Taking a run away: its files, and the command and the Python that repeat it."""
+"""Exporting a run: its files, and the command and the Python code that reproduce it."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -32,7 +32,7 @@ _FITTED: Cache[tuple[Path, str, str], ListMaker] = Cache(
 def show_hand_over(
     study: Study, spec: Spec, stage: Stage, look: Literal["default", "compact"] = "default"
 ) -> None:
-    """`stage` is that of the figures on the screen."""
+    """`stage` is the stage of the metrics on the screen."""
     with st.expander("Export", icon=":material/download:", type=look):
         _show_export(study, spec)
     with st.expander("Reproduce this run", icon=":material/terminal:", type=look):
@@ -58,41 +58,43 @@ def _show_export(study: Study, spec: Spec) -> None:
                 key=f"export {spec.id}",
                 icon=":material/play_arrow:",
                 size="small",
-                disabled=bool(st.session_state.get(_wish(spec))),
+                disabled=bool(st.session_state.get(_request_key(spec))),
                 on_click=st.session_state.update,
-                args=({_wish(spec): True},),
+                args=({_request_key(spec): True},),
             )
         _download(study, spec, "Recipe", "recipe.toml", lambda: recipe(study, spec, scoring, goal))
     if is_imported:
         st.caption("The lists are as they were imported. They come with no model.")
         return
-    own_items = "may hold" if study.options.counts_repeats else "leave out"
+    own_items = "may include" if study.options.counts_repeats else "leave out"
     st.caption(
-        f"The lists and the model file come from a new fit on all the data. The lists have "
-        f"{scoring.k} items for every user, and {own_items} the user's own items. In the CSV, an "
-        "id that a spreadsheet would run as a formula gets an apostrophe; Parquet keeps every "
-        "id exact. The recipe repeats this study on new data: `lmf report new.csv --config "
-        "recipe.toml`."
+        "- The lists and the model file come from a new fit on all the data.\n"
+        f"- The lists have {scoring.k} items for every user, and {own_items} items that the user "
+        "already has.\n"
+        "- In the CSV file, an apostrophe is put before any id that a spreadsheet would run as a "
+        "formula. The Parquet file keeps every id exactly.\n"
+        "- The recipe is a file of settings that repeats this study on new data: "
+        "`lmf report new.csv --config recipe.toml`."
     )
     for notice in saving.file_notices(maker.model) if maker else ():
         st.caption(literal(notice))
 
 
-def _wish(spec: Spec) -> str:
+def _request_key(spec: Spec) -> str:
     return f"wants to export {spec.id}"
 
 
 def _fitted(study: Study, spec: Spec) -> ListMaker | None:
-    """None until it has been asked for, and the fit has ended."""
+    """The model fitted on all the data. None until the user asks for it and the fit has ended."""
     name = (study.folder, study.rules_id, spec.id)
 
     def fit(_: object) -> None:
         _FITTED.put(name, exports.fitted_on_everything(study, spec))
 
-    if st.session_state.get(_wish(spec)):
+    if st.session_state.get(_request_key(spec)):
         key = f"export {spec.id} {study.rules_id}"
         if _FITTED.get(name) or jobs.wait_for(key, "Fitting on all the data", fit):
-            del st.session_state[_wish(spec)]
+            del st.session_state[_request_key(spec)]
     return _FITTED.get(name)
 
 
@@ -117,8 +119,10 @@ def _show_reproduction(study: Study, spec: Spec, stage: Stage) -> None:
     if spec.model != IMPORTED:
         st.code(reproduce.python(study, spec, stage, scoring), "python", wrap_lines=True)
     if study.leaks:
-        show_hint("These make the corrected split, so their figures will differ from those here.")
+        show_hint(
+            "This code makes the corrected split, so its results will differ from those here."
+        )
     elif spec.is_outdated:
-        show_hint("These give the same figures only with the code that made this run.")
+        show_hint("You get the same results only with the version of the code that made this run.")
     elif spec.is_own:
-        st.caption("The figures repeat exactly only if the model's own randomness is seeded.")
+        st.caption("The results are exactly the same only if your model uses a fixed random seed.")

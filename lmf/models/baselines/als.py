@@ -82,7 +82,7 @@ class ALS(BuiltInModel):
         solver = AlternatingLeastSquares(
             params["factors"],
             params["regularization"],
-            iterations=1,  # Each call goes on from the last one's factors.
+            iterations=1,  # Each call continues from the last one's factors.
             num_threads=thread_count(),
             random_state=params["seed"],
         )

@@ -69,8 +69,8 @@ class BPR(BuiltInModel):
             params["factors"],
             params["learning_rate"],
             params["regularization"],
-            iterations=1,  # Each call goes on from the last one's factors and random state.
-            num_threads=1,  # Its threads race by design, so that no seed would repeat.
+            iterations=1,  # Each call continues from the last one's factors and random state.
+            num_threads=1,  # With more threads, the same seed would give different results.
             random_state=np.random.default_rng(params["seed"]),
         )
         rng = np.random.default_rng([params["seed"], 1])

@@ -1,6 +1,6 @@
 """The two baselines that shops really run: recent bestsellers, and buy again.
 
-Their scores are places counted from the bottom, since decayed counts can be too close together,
+Their scores are ranks, with 1 for the worst item, since decayed counts can be too close together,
 or too small, for float32. A matrix with no times is taken as the decayed rows themselves.
 """
 

@@ -1,4 +1,4 @@
-"""The two floors that any model should clear."""
+"""The two simplest baselines. Any useful model should be better than both."""
 
 from collections.abc import Iterator
 

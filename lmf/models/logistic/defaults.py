@@ -62,7 +62,7 @@ def default_epochs(solver: str, dense: str) -> int:
 
 
 def paper_settings(matrix: csr_matrix) -> Params:
-    """Johnson's: α balances the confidences against the empty cells."""
+    """The settings of Johnson (2014). α makes the sum of c equal to the number of empty cells."""
     matrix = trainable(matrix)
     empty_per_pair = max(math.prod(matrix.shape) - matrix.nnz, 1) / matrix.nnz
     alpha = rounded(min(empty_per_pair * unit_alpha(matrix, "linear"), 1e300))

@@ -19,10 +19,10 @@ LARGEST_WEIGHT = 1000
 _WORDS = {
     "regularization_exponent": "lambda grows with a user's or an item's history (exponent {:g})",
     "activity_exponent": "users with short histories get more weight (exponent {:g})",
-    "half_life": "old rows fade (half-life {:g} days)",
-    "popularity_weight": "an item's popularity is weighted by {:g} in place of 1",
+    "half_life": "older rows get less weight (half-life {:g} days)",
+    "popularity_weight": "an item's popularity is weighted by {:g} instead of 1",
     "trend_weight": "items that are selling more than usual get a bonus (weight {:g})",
-    "repeat_weight": "a user's own items get a bonus (weight {:g})",
+    "repeat_weight": "items that a user already has get a bonus (weight {:g})",
 }
 
 
@@ -56,7 +56,7 @@ def by_activity(confidence: csr_matrix, exponent: float, mean_pairs: float) -> c
 
 
 def alpha_boost(matrix: csr_matrix, confidence: str, exponent: float) -> float:
-    """The factor on alpha that gives the mean confidence back after `by_activity`."""
+    """The factor on alpha that restores the mean confidence after `by_activity`."""
     if not exponent:
         return 1.0
     plain = confidence_matrix(matrix, confidence, unit_alpha(matrix, confidence))
@@ -71,6 +71,6 @@ def trend_of(timeline: Timeline) -> Floats:
 
 
 def repeats_of(timeline: Timeline) -> csr_matrix:
-    """Users × items: log(1 + the user's own faded rows of the item)."""
+    """Users × items: log(1 + the user's own time-decayed rows of the item)."""
     own = timeline.decayed_rows(OWN_HALF_LIFE)
     return with_values(own, np.log1p(own.data).astype(np.float32))

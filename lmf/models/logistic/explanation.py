@@ -1,4 +1,4 @@
-"""An LMF score, taken apart exactly.
+"""The exact parts of an LMF score.
 
 At a user's optimum the gradient is zero, so λ·x = Σ_history c·(1 − p)·y − Σ_all p·y.
 Multiplying by one item's y splits that item's score.
@@ -18,7 +18,7 @@ def explain_score(
 ) -> Explanation:
     """For a user at their optimum, whose one row of confidences is `history` and λ `strength`."""
     if strength == 0:
-        raise InputError("A score can be taken apart only when lambda is above 0.")
+        raise InputError("A score can be explained only when lambda is above 0.")
     vectors = items.factors.astype(float)
     scores = vectors @ factors + bias + items.bias
     likeness = vectors @ vectors[item] / strength

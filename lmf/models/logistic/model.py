@@ -145,13 +145,13 @@ class LogisticMF(BuiltInModel):
         return ["Repeats are excluded, so the repeat weight changes nothing."] if idle else []
 
     def _epochs(self, user_items: csr_matrix) -> Iterator[Epoch]:
-        return self._climb(user_items, on_this_machine)
+        return self._optimize(user_items, on_this_machine)
 
     def fit_epochs_at(self, user_items: csr_matrix, place: Placement) -> Iterator[Epoch]:
         """`fit_epochs`, with the passes over the rows run wherever `place` puts them."""
-        return one_at_a_time(self._climb(user_items, place))
+        return one_at_a_time(self._optimize(user_items, place))
 
-    def _climb(self, user_items: csr_matrix, place: Placement) -> Iterator[Epoch]:
+    def _optimize(self, user_items: csr_matrix, place: Placement) -> Iterator[Epoch]:
         matrix = trainable(user_items)
         params = self._completed(matrix)
         objective = Objective(
@@ -163,8 +163,8 @@ class LogisticMF(BuiltInModel):
             place,
         )
         del matrix
-        climb = SOLVERS[params["solver"]](objective, params["factors"], params["epochs"])
-        for number, (point, value) in enumerate(climb, 1):
+        steps = SOLVERS[params["solver"]](objective, params["factors"], params["epochs"])
+        for number, (point, value) in enumerate(steps, 1):
             self._params, self._point, self._item_columns = params, point, None
             self._user_penalty = objective.penalties[USERS]
             yield Epoch(number, value, objective.estimated)

@@ -1,4 +1,4 @@
-"""The log posterior of one data set, and the passes that the solvers climb it with."""
+"""The log posterior of one data set, and the passes that the solvers use to maximise it."""
 
 from collections.abc import Callable, Sequence
 
@@ -65,7 +65,7 @@ class Objective:
             self._passes.append(place(Shard.of(matrix, orders[side], size, sampler)))
 
     def value(self, point: Sequence[Side], users: RowPass | None = None) -> float:
-        """Exact, or from one fixed sample. An exact pass over the users there already holds it."""
+        """The objective, exact or from one fixed sample. An exact pass `users` is reused."""
         if users is None or self.estimated:
             inputs = PassInputs(
                 point[ITEMS], self.penalties[USERS], True, False, (self.seed, FIXED_DRAW)

@@ -1,6 +1,6 @@
 """LMF's search space. Alpha and lambda are drawn as multiples of their defaults.
 
-The good values of each move with the confidence and with one another, and the defaults follow.
+Their best values depend on the confidence and on each other, and the defaults account for that.
 """
 
 from scipy.sparse import csr_matrix
@@ -49,7 +49,7 @@ def beyond_the_paper(fold: Fold, in_time: bool) -> SearchSpace:
 def alpha_and_lambda(draw: Params, confidence: str, user_items: csr_matrix) -> Params:
     alpha = rounded(draw["alpha"] * default_alpha(user_items, confidence))
     usual_lambda = default_regularization(user_items, confidence, alpha)
-    # A growing lambda bears harder on the rows that matter most, so it starts lower.
+    # A growing lambda penalises the most active rows more, so its base value must be lower.
     eased = draw["regularization"] * (1 - draw.get("regularization_exponent", 0) / 2)
     boost = alpha_boost(user_items, confidence, draw.get("activity_exponent", 0))
     return {"alpha": rounded(boost * alpha), "regularization": rounded(eased * usual_lambda)}

@@ -1,4 +1,4 @@
-"""Two ways to climb the objective. Each yields the point and its value after every epoch."""
+"""Two solvers that maximise the objective. Each yields the point and its value every epoch."""
 
 from collections.abc import Iterator
 
@@ -11,7 +11,7 @@ from lmf.models.logistic.side import Side
 START_SCALE = 0.25
 FULL_PACE_EPOCHS = 4
 STEP_LENGTHS = (1.0, 0.5, 0.25, 1 / 16, 1 / 256)
-# A fall of this share of the objective is no overshoot, so shorter steps would not mend it.
+# If the objective falls by less than this share, the cause is noise and shorter steps cannot help.
 ROUNDING_NOISE, SAMPLING_NOISE = 1e-7, 1e-4
 
 
@@ -29,7 +29,7 @@ def newton(objective: Objective, factors: int, epochs: int) -> Iterator[tuple[Po
         users = users or objective.row_pass(USERS, point, epoch, item_curvature)
         # Shrinking steps average out the noise of the samples.
         pace = min(1.0, FULL_PACE_EPOCHS / epoch) if objective.estimated else 1.0
-        # The next epoch's exact pass over the users gives this one's objective for nothing.
+        # The next epoch's exact pass over the users gives this one's objective at no cost.
         look_ahead = not objective.estimated and epoch < epochs
         for length in STEP_LENGTHS:
             moved = point[USERS].moved(users.step, pace * length)
@@ -49,7 +49,7 @@ def newton(objective: Objective, factors: int, epochs: int) -> Iterator[tuple[Po
 
 
 def adagrad(objective: Objective, factors: int, epochs: int) -> Iterator[tuple[Point, float]]:
-    """The paper's: N(0, 1) starts, and full gradient steps of g/√Σg²."""
+    """The paper's solver: N(0, 1) initial values, and full gradient steps of g/√Σg²."""
     rng = np.random.default_rng(objective.seed)
     starts = [rng.standard_normal((len(m), factors + 1), np.float32) for m in objective.mass]
     point = [_side(start) for start in starts]

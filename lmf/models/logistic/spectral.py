@@ -1,4 +1,4 @@
-"""A quick sketch of the data's main directions. It starts the fit, and says who is similar."""
+"""A quick sketch of the data's main directions. It initialises the fit and finds similar rows."""
 
 import numpy as np
 from scipy.sparse import csr_matrix
@@ -51,6 +51,6 @@ def _whitened(vectors: Floats, weights: Floats) -> Floats:
 
     parts = blocks(len(vectors), ROWS_PER_BLOCK)
     spread, axes = np.linalg.eigh(sum(map_blocks(moments, parts), np.float64(0)))
-    # Where the data has fewer directions than factors, the rest must not be blown up.
+    # Where the data has fewer directions than factors, the rest must not be scaled up.
     turn = (axes / np.sqrt(np.maximum(spread, 1e-5 * spread[-1] + 1e-10))).astype(np.float32)
     return np.vstack(map_blocks(lambda rows: vectors[rows] @ turn, parts))

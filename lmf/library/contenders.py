@@ -23,21 +23,21 @@ from lmf.study.runs import SAW_TRAIN, SAW_VALIDATION, Run, Spec
 from lmf.study.study import Study
 from lmf.study.training import train
 
-Entrant: TypeAlias = Model | pd.DataFrame
+Contender: TypeAlias = Model | pd.DataFrame
 
 
-def entrants_of(given: Any) -> dict[str, Entrant]:
-    """By name. A mistake in what was given is found before anything is fitted."""
+def contenders_of(given: Any) -> dict[str, Contender]:
+    """The models and lists by name. A mistake in them is found before anything is fitted."""
     if isinstance(given, Mapping):
-        return {checked_name(str(name)): _entrant(one) for name, one in given.items()}
-    named: dict[str, Entrant] = {}
-    for one in map(_entrant, given if isinstance(given, list | tuple) else [given]):
+        return {checked_name(str(name)): _contender(one) for name, one in given.items()}
+    named: dict[str, Contender] = {}
+    for one in map(_contender, given if isinstance(given, list | tuple) else [given]):
         name = "Lists" if isinstance(one, pd.DataFrame) else label_of(stored_name(one))
         named[_free(name, named)] = one
     return named
 
 
-def _entrant(given: object) -> Entrant:
+def _contender(given: object) -> Contender:
     if isinstance(given, pd.DataFrame):
         return read_lists(given)
     return model_of(given)
@@ -48,7 +48,7 @@ def _free(name: str, taken: Collection[str]) -> str:
     return next(one for one in itertools.chain([name], numbered) if one not in taken)
 
 
-class Field:
+class RunCollector:
     """The runs of one comparison, as they are gathered."""
 
     def __init__(self, study: Study, stage: Stage, keeping: bool) -> None:
@@ -57,11 +57,11 @@ class Field:
         self.errors: dict[str, InputError] = {}
         self.notices: list[str] = []
 
-    def enter(self, entrants: Mapping[str, Entrant]) -> None:
-        for done, (name, entrant) in enumerate(entrants.items()):
-            with self._trying(name), step("Run", done, len(entrants)):
+    def add_given(self, contenders: Mapping[str, Contender]) -> None:
+        for done, (name, contender) in enumerate(contenders.items()):
+            with self._trying(name), step("Run", done, len(contenders)):
                 progress(f"Preparing {name}")
-                spec = self._spec(name, entrant)
+                spec = self._spec(name, contender)
                 if not self.study.can_judge(spec, self.stage):
                     raise InputError("The lists have no rows whose window is validation.")
                 trials = [
@@ -72,7 +72,7 @@ class Field:
                 self.runs.append(Run(spec, name, len(self.runs), trials=max(trials, default=0)))
 
     def add_stored(self, runs: Iterable[Run]) -> None:
-        """Those that are not here already, and that have or can get figures on this stage."""
+        """Add the runs that are not here already, and that can be evaluated on this stage."""
         for run in runs:
             is_new = all(run.spec != other.spec for other in self.runs)
             if is_new and self.study.can_judge(run.spec, self.stage):
@@ -88,36 +88,36 @@ class Field:
         self.runs = [self._kept(run) for run in self.runs if run.name not in self.errors]
 
     def measure_reactions(self, keys: Collection[str]) -> None:
-        """A run whose fold-in fails keeps its other figures."""
+        """A run whose fold-in fails keeps its other metrics."""
         for done, run in enumerate(self.runs):
             with self._trying(run.name):
-                progress(f"Feeding new events to {run.name}", done / len(self.runs))
+                progress(f"Measuring how {run.name} reacts to new events", done / len(self.runs))
                 self.study.compute_reactions(run.spec, self.stage, keys)
 
-    def _spec(self, name: str, entrant: Entrant) -> Spec:
+    def _spec(self, name: str, contender: Contender) -> Spec:
         study = self.study
-        if isinstance(entrant, pd.DataFrame):
-            if self.stage != "test" and "window" not in entrant:
+        if isinstance(contender, pd.DataFrame):
+            if self.stage != "test" and "window" not in contender:
                 self.notices.append(
-                    f"{name} is judged on validation, which is fair only if its lists were made "
-                    'from the train part alone. If they were not, use stage="test".'
+                    f"{name} is evaluated on validation, which is fair only if its lists were made "
+                    'from the training set alone. If they were not, use stage="test".'
                 )
             seen = SAW_VALIDATION if self.stage == "test" else SAW_TRAIN
-            return study.import_lists(entrant, seen)[0]
-        if not is_own(entrant):
-            return study.spec(entrant.name, chosen_params(entrant))
-        # A notebook may change a user's code at any time, and its settings need not tell all. So
-        # it is always fitted, and is known by its lists: the same lists are the same run.
-        with blamed(entrant):
-            fresh = entrant.with_params()
+            return study.import_lists(contender, seen)[0]
+        if not is_own(contender):
+            return study.spec(contender.name, chosen_params(contender))
+        # A notebook may change a user's code at any time, and the settings would not show it. So
+        # the model is always fitted, and is identified by its lists: equal lists are the same run.
+        with blamed(contender):
+            fresh = contender.with_params()
         result = train(fresh, study.fold("validation"), validating=True)
         lists = hashlib.sha256(result.rankings.items.tobytes() + result.rankings.scores.tobytes())
-        spec = study.spec(register(entrant, lists.hexdigest()).name)
+        spec = study.spec(register(contender, lists.hexdigest()).name)
         study.save(spec, "validation", result_arrays(result))
         return spec
 
     def _kept(self, run: Run) -> Run:
-        """In a workspace it takes the look that it has in the dashboard."""
+        """Keep the run if there is a workspace. It then has the same colour as in the dashboard."""
         if not self._keeping or run.kept or run.spec in [one.spec for one in self.study.floors()]:
             return run
         kept = self.study.runs.keep(run.spec, run.name, trials=run.trials)

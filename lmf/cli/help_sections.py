@@ -1,0 +1,34 @@
+"""A command's --help lists its options under headings, because most commands have over fifty."""
+
+from dataclasses import fields
+
+import click
+
+from lmf.data.split_options import SplitOptions
+from lmf.ingest.options import ReadOptions
+from lmf.metrics.scoring import Scoring
+from lmf.study.reproduce import NAMED_SETTINGS
+
+GENERAL = "Options"
+# The parameters under each heading. All other parameters are listed first, under GENERAL.
+SECTIONS = {
+    "Model": {"model", "others", *NAMED_SETTINGS},
+    "Split": {"test", "split_seed", *(field.name for field in fields(SplitOptions))},
+    "Lists and metrics": {"variety", "only_items", "exclude_items", "keys"}
+    | {field.name for field in fields(Scoring)},
+    "Reading the data (columns and format are detected unless you give them)": {"items"}
+    | {field.name for field in fields(ReadOptions)},
+}
+
+
+class SectionedCommand(click.Command):
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        rows: dict[str, list[tuple[str, str]]] = {title: [] for title in (GENERAL, *SECTIONS)}
+        for option in self.get_params(ctx):
+            if isinstance(option, click.Option) and (row := option.get_help_record(ctx)):
+                titles = (title for title, names in SECTIONS.items() if option.name in names)
+                rows[next(titles, GENERAL)].append(row)
+        for title, listed in rows.items():
+            if listed:
+                with formatter.section(title):
+                    formatter.write_dl(listed)

@@ -58,8 +58,8 @@ FLAGS: dict[str, tuple[str | None, type, str]] = {
     "low_ratings": (
         None,
         str,
-        "What to do with ratings of 0 or less: drop them, count them as seen, or shift all ratings "
-        "above 0.",
+        "What to do with ratings of 0 or less: drop them, keep them as seen, or shift the scale to "
+        "start at 1.",
     ),
     "half_life": ("DAYS", float, "Halve the weight of a row for every DAYS days of its age."),
     "min_rating": ("X", float, "Keep user-item pairs whose value is at least X."),

@@ -78,7 +78,8 @@ def import_lists(lists: pd.DataFrame, fold: Fold, depth: int = DEPTH) -> tuple[R
     rankings = with_fallback(rankings, depth, whole=False)
     if unserved := int(((rankings.items[:, 0] == NO_ITEM) & fold.evaluated).sum()):
         notices.append(
-            f"Users who have held-out items but no list get a score of 0 (users: {unserved:,})."
+            "Users who have held-out items but no list get a score of 0. "
+            f"Users with no list: {unserved:,}."
         )
     return rankings, notices
 
@@ -119,7 +120,7 @@ def _entries(lists: pd.DataFrame, fold: Fold) -> _Entries:
     if (row < 0).all():
         raise InputError("None of the users in the lists is in the data. Check the user column.")
     if unknown := lists["user"][~lists["user"].isin(data.user_ids)].nunique():
-        notices.append(f"Users in the lists but not in the data were skipped (users: {unknown:,}).")
+        notices.append(f"Some users in the lists are not in the data. Users skipped: {unknown:,}.")
     kept = row >= 0
     if fold.has_fallback or fold.window:
         cold = kept & (fold.train_row[row] < 0)
@@ -155,8 +156,8 @@ def _entries(lists: pd.DataFrame, fold: Fold) -> _Entries:
     trained = np.isin(pair, _pairs(fold, fold.is_train)) & ~repeated & (not fold.counts_repeats)
     if repeated.any():
         notices.append(
-            "An item that is repeated in a list counts once, at its best rank (repeated rows: "
-            f"{repeated.sum():,})."
+            "An item that is repeated in a list counts once, at its best rank. "
+            f"Repeated rows: {repeated.sum():,}."
         )
     if trained.any():
         notices.append(

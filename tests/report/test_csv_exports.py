@@ -11,14 +11,21 @@ from hypothesis import strategies as st
 
 import lmf
 from lmf.data.csv_text import csv_bytes
-from lmf.handover.exports import lists_bytes
+from lmf.handover.exports import write_lists
 from lmf.report.spreadsheet import for_spreadsheet
 from tests.ingest.files import pairs
 
 TEXT = st.text("a1 \r\n\t,;\"'\\=+-@＝é한\0\x0b\x1c\x85\u2028\ufeff", max_size=6)
 ROWS = st.lists(st.tuples(TEXT, TEXT, st.integers(-5, 5)), max_size=5)
+
+
+def lists_csv(table):
+    write_lists(table, "lists.csv", file := io.BytesIO())
+    return file.getvalue()
+
+
 EXPORTS = {
-    "lists": (lambda table: lists_bytes(table, "lists.csv"), "utf-8"),
+    "lists": (lists_csv, "utf-8"),
     "split": (csv_bytes, "utf-8"),
     "spreadsheet": (for_spreadsheet, "utf-8-sig"),
 }

@@ -12,7 +12,12 @@ from lmf.ingest.detect.roles import MONEY_AND_SEGMENT
 from lmf.ingest.parsing import ROW_ROLES
 from lmf.ingest.table import Table, place_words
 
-FAULTS = ("more cells than columns", "value is not a number", "no value", "no user", "no item")
+# By reason, the end of "Rows dropped because …". Blank cells get a notice only if they are many.
+UNREADABLE = {
+    "more cells than columns": "they have more cells than columns",
+    "value is not a number": "their value is not a number",
+}
+BLANK = {reason: f"they have {reason}" for reason in ("no value", "no user", "no item")}
 
 
 def summarize(name: str, opened: Table, part: Part, kind: ValueKind) -> dict[str, Any]:
@@ -60,10 +65,10 @@ def about_second_file(role: str, notices: list[str]) -> list[str]:
 def _account(part: Part) -> dict[str, Any]:
     funnel, notices = part.parsed.funnel, list(part.parsed.notices)
     for step in funnel.steps:
-        unreadable = step["reason"] in FAULTS[:2]
-        if unreadable or (step["reason"] in FAULTS and step["rows"] > 0.05 * len(funnel.table)):
+        are_many = step["rows"] > 0.05 * len(funnel.table)
+        if cause := (UNREADABLE | BLANK if are_many else UNREADABLE).get(step["reason"]):
             notices.append(
-                f"Rows dropped, {step['reason']}: {step['rows']:,} of {len(funnel.table):,}, "
+                f"Rows dropped because {cause}: {step['rows']:,} of {len(funnel.table):,}, "
                 f"the first on {place_words(step['examples'][0])}."
             )
     return {

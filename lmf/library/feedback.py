@@ -61,7 +61,7 @@ def reading_notices(summary: dict[str, Any]) -> list[str]:
             f"{reason} ({rows:,})"
             for reason, rows in account["dropped"].items()
             if reason not in EXPECTED_DROPS
-            if not any(f"dropped, {reason}:" in notice for notice in account["notices"])
+            if not any(f" {reason}: {rows:,} of " in notice for notice in account["notices"])
         ]
         if unreported:
             notices.append(f"Rows dropped from {account['name']}: {'; '.join(unreported)}.")

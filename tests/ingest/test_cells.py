@@ -83,6 +83,7 @@ def test_cells_that_are_no_numbers_are_counted():
         column("rating", ["4", "", "n/a", "inf", "1e999", "#DIV/0!", "ca. 3"])
     ).summary
     assert summary["dropped"] == {"value is not a number": 4, "no value": 2}
+    assert "Rows dropped because their value is not a number: 4 of" in " ".join(summary["notices"])
 
 
 @pytest.mark.parametrize(

@@ -116,7 +116,7 @@ def test_the_calendar_follows_its_controls(backtest):
     # The log ends on 29 June, and so do these windows.
     app = run(labelled(open_page("data").number_input, "Windows").set_value(4))
     assert calendar() == ("2024-04-11", 20, 4)
-    run(labelled(app.date_input, "Cut").set_value("2024-05-15"))
+    run(labelled(app.date_input, "Cut date").set_value("2024-05-15"))
     assert calendar() == ("2024-05-15", 20, 2)
     run(labelled(app.number_input, "Horizon").set_value(10))
     assert calendar() == ("2024-05-15", 10, 2)
@@ -127,8 +127,8 @@ def test_the_calendar_follows_its_controls(backtest):
 @pytest.mark.parametrize(
     ("kind", "label", "value", "cause"),
     [
-        ("date_input", "Cut", "2030-01-01", "is outside the data"),
-        ("date_input", "Cut", "2024-01-05", "has nothing before it to train on"),
+        ("date_input", "Cut date", "2030-01-01", "is outside the data"),
+        ("date_input", "Cut date", "2024-01-05", "has nothing before it to train on"),
         ("number_input", "Windows", 20, "leave nothing to train on"),
         ("number_input", "Horizon", 0, "The horizon must be"),
     ],

@@ -71,7 +71,7 @@ def show_split(study: Study) -> None:
 def _show_calendar(study: Study) -> None:
     options, (first, latest) = study.options, map(day_of, study.data.log.span)
     st.date_input(
-        "Cut",
+        "Cut date",
         None,
         FIRST_DAY,
         LAST_DAY,

@@ -1,4 +1,4 @@
-"""What does one user get, and why? What sits near this item?"""
+"""The Inspect page: one user's recommendations and metrics, or one item's neighbours."""
 
 import streamlit as st
 
@@ -16,7 +16,7 @@ from lmf.ui.text import literal, show_hint, show_notice
 WHAT_IF = "What if"
 USER_VIEWS = {"One user": show_user, "Why this item": show_why, WHAT_IF: show_what_if}
 
-study = shell.open_study("What does one user get, and why?")
+study = shell.open_study("Inspect: examine one user or one item")
 jobs.require_kernels()
 
 left, right = shell.controls_and_results()
@@ -28,7 +28,7 @@ comparison = choices.comparison
 with right:
     with st.container():
         for name in choices.unknown:
-            show_notice(f"The link's {name} cannot be shown here, so the default takes its place.")
+            show_notice(f"The link's {name} was not found here, so the default is shown.")
         allowed = comparison.stage != "test" or stages.may_see_test(comparison)
         if not (allowed and stages.finished(comparison)):
             st.stop()

@@ -32,7 +32,7 @@ def list_moves(table: pd.DataFrame, title: str, row_height: int = 26) -> Figure:
     chart = base(ends, row_height * max(1, ends["position"].nunique())).encode(
         x=alt.X("x:Q", axis=axis, scale=alt.Scale(domain=[0, 1])),
         y=alt.Y("position:O", axis=alt.Axis(title="Position", ticks=False)),
-        tooltip=[alt.Tooltip("title:N", title="Item"), alt.Tooltip("change:N", title="It")],
+        tooltip=[alt.Tooltip("title:N", title="Item"), alt.Tooltip("change:N", title="Change")],
     )
     colours = alt.Scale(domain=[ENTERS, LEAVES, STAYS], range=[GOOD, BAD, MUTED])
     room = alt.expr("width * 0.41 - 14")
@@ -44,7 +44,8 @@ def list_moves(table: pd.DataFrame, title: str, row_height: int = 26) -> Figure:
     ]
     return Figure(
         title,
-        "A plus enters the list, a minus leaves it, and a line joins an item's two places.",
+        "An item with + enters the list, and one with − leaves it. A line joins the two positions "
+        "of an item that stays.",
         layered(
             chart.mark_line(color=MUTED, strokeWidth=1.5).encode(detail=alt.Detail("line:N")),
             chart.mark_circle(size=80, opacity=1).encode(

@@ -1,4 +1,4 @@
-"""One item among the others."""
+"""The charts of one item: its popularity against its exposure, and the item map."""
 
 import altair as alt
 import pandas as pd
@@ -13,7 +13,7 @@ _ROUND_COUNTS = [0, *(m * 10**n for n in range(7) for m in (1, 3))]
 
 
 def _sample_words(shown: int, items: int, which: str) -> str:
-    return f" A sample: {shown:,} of {items:,} items, {which}." if shown < items else ""
+    return f" The chart shows {shown:,} of {items:,} items, {which}." if shown < items else ""
 
 
 def _ring(chart: alt.Chart) -> alt.Chart:
@@ -27,7 +27,7 @@ def exposure(table: pd.DataFrame, k: int, items: int, look: Look) -> Figure:
     scale = alt.Scale(type="symlog", nice=False, padding=10)
     across, up = (
         alt.Axis(title=title, values=_ROUND_COUNTS, format="~s")
-        for title in ("Users in training", f"Top-{k} lists that hold it")
+        for title in ("Users in training", f"Top-{k} lists with the item")
     )
     chart = base(table, 290).encode(
         x=alt.X("users:Q", axis=across, scale=scale),
@@ -35,9 +35,10 @@ def exposure(table: pd.DataFrame, k: int, items: int, look: Look) -> Figure:
         tooltip=[*_TIPS, alt.Tooltip("lists:Q", title="Lists", format=",d")],
     )
     return Figure(
-        "Is it shown as often as it is chosen?",
-        f"The ring is this item. Users: {users:,}. Lists: {lists:,}."
-        + _sample_words(len(table), items, "from head to tail"),
+        f"Exposure in the top {k} by item popularity",
+        f"Each point is an item. The ring marks this one, which has {users:,} "
+        f"user{'s' * int(users != 1)} and is in {lists:,} list{'s' * int(lists != 1)}."
+        + _sample_words(len(table), items, "from all levels of popularity"),
         layered(chart.mark_circle(color=look.colour, size=28, opacity=0.45), _ring(chart)),
     )
 
@@ -72,9 +73,10 @@ def item_map(points: pd.DataFrame, by_genre: bool, items: int) -> Figure:
             size=alt.Size("users:Q", scale=sizes, legend=legend),
         )
     return Figure(
-        "What sits near this item?",
-        "The ring is this item. Like factors lie together (t-SNE); long distances mean little. "
-        "Drag to list an area. A search fades the rest."
-        + _sample_words(len(points), items, "the most popular"),
+        "Map of the item factors (t-SNE)",
+        "The ring marks this item. Items with similar factors are close together, but long "
+        "distances have little meaning. Drag a rectangle to list the items in it. Items that do "
+        "not match your search are pale."
+        + _sample_words(len(points), items, "the most popular ones"),
         marks.add_params(alt.selection_interval(BRUSH)) + _ring(chart),
     )

@@ -34,11 +34,11 @@ def held_out_places(table: pd.DataFrame, k: int, items: int, looks: Looks) -> Fi
     ranked = table.dropna(subset="position")
     shown = ranked[ranked["item"].isin(ranked["item"].unique()[:MOST_HELD_OUT])]
     counts = [rows["item"].nunique() for rows in (table, ranked, shown)]
-    notes = ["Left of the line is a hit."]
+    notes = ["An item to the left of the line is in the top K, so it is a hit."]
     if counts[2] < counts[1]:
-        notes.append(f"These are the first {counts[2]} of {counts[1]:,}.")
+        notes.append(f"The chart shows the first {counts[2]} of {counts[1]:,} items.")
     if counts[1] < counts[0]:
-        notes.append(f"Misses that were not ranked at all: {counts[0] - counts[1]:,}.")
+        notes.append(f"The model did not rank {counts[0] - counts[1]:,}, which count as misses.")
     titles = shown["title"].astype(str)
     if "repeat" in shown and shown["repeat"].any():
         titles = titles.mask(shown["repeat"], f"{REPEAT_MARK} " + titles)
@@ -58,7 +58,7 @@ def held_out_places(table: pd.DataFrame, k: int, items: int, looks: Looks) -> Fi
         ],
     )
     return Figure(
-        "Where did the held-out items rank?",
+        "Rank of each held-out item",
         " ".join(notes),
         layered(run_points(chart, looks), named_rule(k + 0.5, f"K = {k}")),
     )
@@ -74,7 +74,7 @@ def waterfall(causes: pd.DataFrame, score: float) -> Figure:
         words=table["value"].map("{:+z.3f}".format).str.replace("-", "−"),
         colour=[*(GOOD if value > 0 else BAD for value in causes["value"]), MUTED],
     )
-    axis = alt.Axis(title="Score so far (log odds)", tickCount=6)
+    axis = alt.Axis(title="Cumulative score (log odds)", tickCount=6)
     chart = base(table, 28 * len(table)).encode(
         y=_ROWS,
         tooltip=[alt.Tooltip("cause:N", title="Part"), alt.Tooltip("words:N", title="Adds")],
@@ -85,8 +85,9 @@ def waterfall(causes: pd.DataFrame, score: float) -> Figure:
         color=alt.Color("colour:N", scale=None),
     )
     return Figure(
-        "What makes up this score?",
-        "Each bar starts where the last one ended. The first are the history's strongest items.",
+        "Contributions to the item's score",
+        "Each bar starts where the previous one ends. The first bars are the items of the user's "
+        "history that change the score most.",
         layered(
             bars,
             chart.mark_text(color=INK, align="left", dx=4).encode(

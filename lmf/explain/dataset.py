@@ -54,7 +54,7 @@ def median_activity(data: Interactions) -> float:
 
 
 def value_counts(data: Interactions) -> pd.DataFrame:
-    """Pairs by their rating, or by r where the values are no ratings: band, count."""
+    """Pairs by their rating, or by r where the values are not ratings: band, count."""
     values = data.rating if data.kind == "rating" and data.rating is not None else data.r
     values = values[np.isfinite(values)]
     levels, counts = np.unique(values, return_counts=True)

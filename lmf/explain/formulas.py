@@ -98,9 +98,9 @@ class _User:
 
     def cumulative(self) -> str:
         scoring = self.top_k.scoring
-        bar = rf" \ge {scoring.threshold:g}"
-        counted = r"\text{held out and rated}" + ("" if scoring.low_rated_as_misses else bar)
-        return self.pooled("chr", r"\text{hits rated}" + bar, counted)
+        at_least = rf" \ge {scoring.threshold:g}"
+        counted = r"\text{held out and rated}" + ("" if scoring.low_rated_as_misses else at_least)
+        return self.pooled("chr", r"\text{hits rated}" + at_least, counted)
 
     def percentile_rank(self) -> str:
         percentile, r = whole_ranking.percentiles(self.top_k), self.top_k.held_out.r
@@ -108,7 +108,7 @@ class _User:
         weighted = total(rf"{r[pair]:g} \cdot {percentile[pair]:.1f}" for pair in ranked)
         return f"{METRICS['mpr'].formula} = {fraction(weighted, f'{r[ranked].sum():g}')}"
 
-    def contests(self) -> str:
+    def area_under_curve(self) -> str:
         midranks = self.top_k.rankings.midrank[self.pairs]
         held = int((~np.isnan(midranks)).sum())
         others = self.top_k.rankings.candidates[self.row] - held
@@ -120,13 +120,13 @@ class _User:
         known = self.items[self.items < self.top_k.fold.data.n_items]
         return fraction(total(f"{value:.{digits}f}" for value in per_item[known]), len(known))
 
-    def unlikeness(self) -> str:
+    def diversity(self) -> str:
         vectors = item_vectors(self.top_k.fold, self.top_k.scoring.similarity)[self.items]
         cosines = (vectors @ vectors.T).toarray()[np.triu_indices(len(self.items), 1)]
         words = r"\frac{\text{sum of cosines}}{\text{pairs in the list}}"
         return f"1 - {words} = 1 - {fraction(f'{cosines.sum():.3f}', len(cosines))}"
 
-    def surprise(self) -> str:
+    def serendipity(self) -> str:
         fold = self.top_k.fold
         vectors = item_vectors(fold, self.top_k.scoring.similarity)
         history = fold.data.item[fold.is_train & (fold.data.user == fold.audience[self.row])]
@@ -159,11 +159,11 @@ _STEPS: dict[str, Callable[[_User], str]] = {
         fraction(1, f"{rank:g}") for rank in ratings.preference_ranks(u.top_k)[u.hits]
     ),
     "mpr": _User.percentile_rank,
-    "auc": _User.contests,
+    "auc": _User.area_under_curve,
     "item_coverage": _User.coverage,
     "user_coverage": lambda u: r"[\text{this user gets a list}]",
-    "diversity": _User.unlikeness,
+    "diversity": _User.diversity,
     "novelty": lambda u: u.mean_over_list(variety.item_novelty(u.top_k), 2),
     "popularity": lambda u: u.mean_over_list(np.append(u.top_k.fold.item_popularity, 0), 0),
-    "serendipity": _User.surprise,
+    "serendipity": _User.serendipity,
 }

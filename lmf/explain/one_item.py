@@ -13,7 +13,7 @@ from lmf.metrics.top_k import TopK
 from lmf.metrics.variety import exposure
 from lmf.models.base import Model
 
-# A box that is typed into looks only among its options, so it gets the whole of most catalogues.
+# A select box searches only its own options, so the limit is high enough for most catalogues.
 MOST_MATCHES = 20_000
 NEIGHBOURS, MOST_ON_MAP, MOST_IN_SCATTER, NAMED_GENRES = 10, 1000, 1000, 5
 FEWEST_ON_MAP = 4
@@ -25,7 +25,7 @@ def by_popularity(fold: Fold) -> NDArray[np.int32]:
 
 
 def search(fold: Fold, text: str) -> NDArray[np.int32]:
-    """The training items whose title holds every word, most popular first. An exact id leads."""
+    """The training items whose title holds every word, most popular first. An exact id is first."""
     items = by_popularity(fold)
     if not text.strip():
         return items
@@ -115,7 +115,10 @@ def lay_out(fold: Fold, unit: NDArray[np.float64]) -> pd.DataFrame:
 def map_points(
     fold: Fold, unit: NDArray[np.float64], layout: pd.DataFrame, item: int, found: NDArray[np.int32]
 ) -> pd.DataFrame:
-    """The layout with title, users, genre, chosen and found. An item off it joins its nearest."""
+    """The layout with title, users, genre, chosen and found.
+
+    If the chosen item is not in the layout, it is placed on its nearest neighbour.
+    """
     points = layout.copy()
     if item not in points.index:
         cosines = unit[fold.train_column[points.index]] @ unit[fold.train_column[item]]

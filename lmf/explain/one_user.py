@@ -28,16 +28,15 @@ WEIGHTED_TERMS = {
     "trend_weight": ("Trend", r"\text{trend}_i"),
     "repeat_weight": ("Repeat (the user had it before)", r"\text{repeat}_{ui}"),
 }
-# From this share of a list in common with a new user's, popularity outweighs the history.
+# A list counts as mostly popular if a user with no history gets at least this share of it.
 MOSTLY_POPULAR = 0.7
 
 
 def history(fold: Fold, row: int, matrix: csr_matrix | None = None) -> pd.DataFrame:
     """Columns title, r and, where they apply, genres, date and again, by item code.
 
-    The strongest come first. `date` is the latest, and `again` marks those held out as repeats.
-
-    `matrix` holds r as a model reads it, if not as in training.
+    The highest r comes first. `date` is that of the latest event, and `again` marks the items that
+    are also held out as repeats. Pass `matrix` if the model changes r, as a half-life does.
     """
     trained = fold.train_row[row]
     pairs = (
@@ -129,7 +128,7 @@ def causes(found: Explanation, fold: Fold, row: int) -> pd.DataFrame:
     named, rest = by_size[:NAMED_CAUSES], by_size[NAMED_CAUSES:]
     parts = [(titles[j], "history", found.history[j]) for j in named]
     if len(rest):
-        parts.append((f"The other {len(rest):,} in the history", "rest", found.history[rest].sum()))
+        parts.append((f"Rest of the history ({len(rest):,})", "rest", found.history[rest].sum()))
     parts += [
         ("All items, as weak negatives", "rest", found.all_items),
         ("Item bias (popularity)", "rest", found.item_bias),
@@ -141,7 +140,7 @@ def causes(found: Explanation, fold: Fold, row: int) -> pd.DataFrame:
 
 
 def usual_r(fold: Fold, past: pd.DataFrame) -> float:
-    """What an added item counts: the user's median, or everyone's for a new user."""
+    """The r of an added item: the user's median, or everyone's for a new user."""
     return float(np.median(past["r"] if len(past) else fold.train.data))
 
 

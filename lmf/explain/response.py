@@ -1,4 +1,4 @@
-"""How soon one user's list takes up a new interest."""
+"""Responsiveness for one user: how soon a new interest enters their list."""
 
 from dataclasses import dataclass, replace
 

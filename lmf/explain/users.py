@@ -25,7 +25,7 @@ def row_of(fold: Fold, user_id: str) -> int:
 
 
 def window_of(folds: Sequence[Fold], user_id: str) -> int:
-    """The latest window or fold in which this user is judged, or else the last."""
+    """The latest window or fold in which this user is evaluated, or else the last."""
     for number in reversed(range(len(folds))):
         with suppress(InputError):
             if folds[number].evaluated[row_of(folds[number], user_id)]:
@@ -34,8 +34,8 @@ def window_of(folds: Sequence[Fold], user_id: str) -> int:
 
 
 def usual_user(top_k: TopK, per_user: NDArray[np.float64]) -> str:
-    """The id of an instructive user. A new user is none, since every run gives them one list."""
-    return id_of(top_k.fold, instructive(per_user, top_k.hits * (top_k.fold.train_row >= 0)))
+    """The default user's id. New users are avoided, because every run gives them the same list."""
+    return id_of(top_k.fold, typical_with_hit(per_user, top_k.hits * (top_k.fold.train_row >= 0)))
 
 
 def id_of(fold: Fold, row: int) -> str:
@@ -56,7 +56,7 @@ def lowest(per_user: NDArray[np.float64]) -> int:
 
 
 def best(per_user: NDArray[np.float64], direction: int) -> int:
-    """`direction` is the metric's. Where neither end is better, the highest counts as best."""
+    """`direction` is the metric's. If it has none, the highest counts as best."""
     return lowest(per_user) if direction < 0 else highest(per_user)
 
 
@@ -68,7 +68,7 @@ def most_changed(per_user: NDArray[np.float64], other: NDArray[np.float64]) -> i
     return highest(np.nan_to_num(np.abs(per_user - other), nan=-1))
 
 
-def instructive(per_user: NDArray[np.float64], hits: NDArray[np.float64]) -> int:
-    """Typical of the users with a hit, since the others' arithmetic is all zeros."""
+def typical_with_hit(per_user: NDArray[np.float64], hits: NDArray[np.float64]) -> int:
+    """The typical user among those with a hit. The formulas of the others contain only zeros."""
     with_hit = np.where(hits > 0, per_user, np.nan)
     return typical(per_user if np.isnan(with_hit).all() else with_hit)

@@ -104,7 +104,7 @@ def _challenges(start: Example, was: Figures) -> Iterator[Challenge]:
 LESSON: Lesson = Lesson(
     address="backtest",
     title="Backtests",
-    question="What would the model have recommended on a past day?",
+    question="How does a backtest evaluate a model?",
     idea="A **backtest** chooses a past day, called the **cut**. The model learns only from the "
     f"purchases before it, and lists {K} items for each user. The **relevant** items are those "
     f"that the user bought in the **test window**, the {HORIZON} days from the cut. Three things "

@@ -68,7 +68,7 @@ def among_sampled(top_k: TopK, negatives: int, rng: np.random.Generator) -> TopK
 
 @cache
 def sampled_negatives() -> pd.DataFrame:
-    """The HR of a model that is sharp at the top, and of one that is roughly right throughout."""
+    """The HR of a model that ranks the top well, and of one that is roughly right throughout."""
     pair = [_top_k(model, _fold()) for model in (ItemKNN(10), LogisticMF(1))]
     rng = np.random.default_rng(2)
     rows = []

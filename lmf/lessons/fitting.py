@@ -91,7 +91,7 @@ def _telling_apart(high: str, low: str) -> Challenge:
 
     matrices = (LESSON.opening["r"], "430000-340300-250410-004053-103040")
     return Challenge(
-        f"Let user 1 have a 0 for both C and D. At epoch {EPOCHS}, with factors and biases, reach "
+        f"Keep user 1's plays of C and D at 0. At epoch {EPOCHS}, with factors and biases, reach "
         f"a p of at least 0.60 for {high} and at most 0.40 for {low}.",
         "Users with similar rows get similar factors. So two cells that are both 0 can get very "
         "different scores.",
@@ -104,8 +104,9 @@ LESSON: Lesson = Lesson(
     address="lmf",
     title="Fitting LMF",
     question="How does LMF score the cells that are 0?",
-    idea="Every cell pulls its p towards 0 with a weight of 1, and towards 1 with its "
-    "**confidence** c = α·r. The two pulls balance at its **target**, c / (1 + c). "
+    idea="LMF gives each cell a number p between 0 and 1. Training moves p towards 0 with a weight "
+    "of 1, and towards 1 with a weight of c = α·r, the **confidence** in the cell's r plays. The "
+    "two balance at the cell's **target**, c / (1 + c). "
     "So a 0 is only weak evidence: it means **unknown, not disliked**. A "
     "higher alpha gives the observed cells more weight. A higher lambda shrinks the factors, until "
     "only the **biases** are left: how active a user is, and how popular an item is.",

@@ -61,23 +61,23 @@ def _leave_one_out_challenges(start: Example, was: Figures) -> Iterator[Challeng
         return [{"left": item * len(places), "positions": places}]
 
     def lead(now: Figures) -> float:
-        """Of ARHR over Preference ARHR, or 0 if HR has changed."""
+        """ARHR minus Preference ARHR, or 0 if HR has changed."""
         return ((now["arhr"] or 0) - (now["arhr_preference"] or 0)) * (now["hr"] == was["hr"])
 
-    moral = (
+    explanation = (
         "ARHR rewards a hit near the top of the list. Preference ARHR rewards a hit that the user "
         "rated highly. HR depends on neither."
     )
     task = f"Make ARHR {{}} than Preference ARHR, while HR stays at {rate}."
     yield Challenge(
-        task.format("lower"), moral, lambda _, now: lead(now) < -ROUNDING, with_hits("A", k)
+        task.format("lower"), explanation, lambda _, now: lead(now) < -ROUNDING, with_hits("A", k)
     )
     yield Challenge(
-        task.format("higher"), moral, lambda _, now: lead(now) > ROUNDING, with_hits("C", 1)
+        task.format("higher"), explanation, lambda _, now: lead(now) > ROUNDING, with_hits("C", 1)
     )
     yield Challenge(
         "Make HR, ARHR and Preference ARHR all reach their maximum.",
-        moral,
+        explanation,
         lambda _, now: now["arhr"] == now["arhr_preference"] == 1,
         [{"left": "AAAA", "positions": "1111"}],
     )
@@ -104,16 +104,26 @@ def _ratings(example: Example) -> Worked:
 
 def _ratings_challenges(start: Example, was: Figures) -> Iterator[Challenge]:
     edits, same = swaps(start["list"], values_of(start["ratings"])), ["rhr"]
-    moral = (
+    explanation = (
         "You replaced a hit that the user {} with one that the user {}. cHR tells them apart, and "
         "a plain hit rate does not."
     )
     task = "{} cHR without changing the overall rHR."
     yield shift(
-        was, task.format("Raise"), moral.format("disliked", "liked"), edits, up="chr", same=same
+        was,
+        task.format("Raise"),
+        explanation.format("disliked", "liked"),
+        edits,
+        up="chr",
+        same=same,
     )
     yield shift(
-        was, task.format("Lower"), moral.format("liked", "disliked"), edits, down="chr", same=same
+        was,
+        task.format("Lower"),
+        explanation.format("liked", "disliked"),
+        edits,
+        down="chr",
+        same=same,
     )
     only_liked = "Only the items that are rated at or above the threshold can be hits for cHR."
     yield shift(was, "Raise cHR.", only_liked, edits, up="chr")
@@ -123,10 +133,11 @@ def _ratings_challenges(start: Example, was: Figures) -> Iterator[Challenge]:
 LEAVE_ONE_OUT: Lesson = Lesson(
     address="hr",
     title="HR, ARHR",
-    question="Is every hit worth the same?",
-    idea="Four users each rated A 5, B 4 and C 3. **Leave-one-out** holds out one item of each "
-    "user. **HR** (hit rate) is the share of users whose top K contains that item. **ARHR** "
-    "(average reciprocal hit rank) counts a hit as 1 divided by its **position in the list**. "
+    question="How do HR and ARHR count a hit?",
+    idea="Four users each gave item A a rating of 5, B a 4 and C a 3. **Leave-one-out** holds out "
+    "one item of each user. **HR** (hit rate) is the share of users whose top K contains that "
+    "item. **ARHR** (average reciprocal hit rank) counts a hit as 1 divided by its **position in "
+    "the list**. "
     "**Preference ARHR** counts it as 1 divided by its **rank among the user's own ratings**.",
     misleads="HR treats position 1 and position K alike, and it rises with the number of held-out "
     "items. Both definitions are called ARHR in the literature, so check which one a text uses.",
@@ -143,7 +154,7 @@ LEAVE_ONE_OUT: Lesson = Lesson(
 RATINGS: Lesson = Lesson(
     address="chr",
     title="cHR, rHR",
-    question="Does a hit count if the user disliked it?",
+    question="How do cHR and rHR use the user's ratings?",
     idea="A held-out item may be one that the user tried and rated low. **cHR** (cumulative hit "
     "rate) counts only the items that are rated at or above a threshold. **rHR** (rating hit rate) "
     "gives a hit rate for each rating. It shows whether a model finds the items that people like, "

@@ -69,14 +69,14 @@ class Worked:
 @dataclass(frozen=True)
 class Challenge:
     task: str
-    moral: str | Callable[[Example], str]
-    """What solving it has shown."""
+    explanation: str | Callable[[Example], str]
+    """The explanation that is shown when the challenge is solved."""
     is_met: Callable[[Example, Figures], object]
     edits: Sequence[Example]
     """Edits of the starting example. The challenge is only set if one of them solves it."""
 
-    def moral_for(self, example: Example) -> str:
-        return self.moral(example) if callable(self.moral) else self.moral
+    def explanation_for(self, example: Example) -> str:
+        return self.explanation(example) if callable(self.explanation) else self.explanation
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -104,7 +104,7 @@ class Lesson:
         return {name: one.default for name, one in self.fields.items()}
 
     def read(self, address: Mapping[str, str]) -> Example:
-        """Parameters of other names are passed over: mail and chat programs add their own."""
+        """Parameters of other names are ignored: mail and chat programs add their own."""
         given = {
             name: self.fields[name].read(address[name]) for name in self.fields.keys() & address
         }
@@ -123,13 +123,13 @@ class Lesson:
         """The first that can be solved from `start`, and that `start` does not solve already."""
         return _challenge(self, tuple((start | {n: example[n] for n in self.modes}).items()))
 
-    def strayed(self, start: Example, example: Example) -> list[str]:
-        """The held fields that were changed, so that the challenge cannot be solved."""
+    def changed_fixed_fields(self, start: Example, example: Example) -> list[str]:
+        """The fields of `holds` that were changed. While there are any, nothing is solved."""
         return [name for name in self.holds if example[name] != start[name]]
 
     def is_solved(self, start: Example, example: Example, figures: Figures) -> bool:
         challenge = self.challenge(start, example)
-        if challenge is None or self.strayed(start, example):
+        if challenge is None or self.changed_fixed_fields(start, example):
             return False
         return bool(challenge.is_met(example, figures))
 

@@ -88,7 +88,7 @@ def _ndcg_challenges(start: Example, was: Figures) -> Iterator[Challenge]:
     def hit_positions(example: Example) -> list[bool]:
         return [item in rated for item in example["list"][: example["k"]]]
 
-    def moral(example: Example) -> str:
+    def explanation(example: Example) -> str:
         if hit_positions(example) == hit_positions(start):
             return (
                 "The hits are at the same positions as before, but their gains have changed. "
@@ -100,8 +100,12 @@ def _ndcg_challenges(start: Example, was: Figures) -> Iterator[Challenge]:
         )
 
     edits, same = swaps(start["list"], rated), ["precision"]
-    yield shift(was, "Raise NDCG without changing precision.", moral, edits, up="ndcg", same=same)
-    yield shift(was, "Lower NDCG without changing precision.", moral, edits, down="ndcg", same=same)
+    yield shift(
+        was, "Raise NDCG without changing precision.", explanation, edits, up="ndcg", same=same
+    )
+    yield shift(
+        was, "Lower NDCG without changing precision.", explanation, edits, down="ndcg", same=same
+    )
     yield shift(
         was, "Raise NDCG.", "Each new hit adds its discounted gain to DCG.", edits, up="ndcg"
     )
@@ -169,10 +173,14 @@ def _mpr_challenges(start: Example, was: Figures) -> Iterator[Challenge]:
         lambda _, now: now["recall"] == 0 and (now["mpr"] or 0) < 50,
         [{"list": ideal[-k:] + ideal[:-k]}],
     )
-    moral = "Recall only counts the hits. MPR depends on the exact position of each held-out item."
+    explanation = (
+        "Recall only counts the hits. MPR depends on the exact position of each held-out item."
+    )
     edits, same = swaps(start["list"], played), ["recall"]
-    yield shift(was, "Lower MPR without changing recall.", moral, edits, down="mpr", same=same)
-    yield shift(was, "Raise MPR without changing recall.", moral, edits, up="mpr", same=same)
+    yield shift(
+        was, "Lower MPR without changing recall.", explanation, edits, down="mpr", same=same
+    )
+    yield shift(was, "Raise MPR without changing recall.", explanation, edits, up="mpr", same=same)
 
 
 PRECISION: Lesson = Lesson(

@@ -1,4 +1,4 @@
-"""The lesson on how evaluations fool you."""
+"""The lesson on four ways in which an evaluation can mislead."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -27,16 +27,16 @@ class Experiment:
     challenge: str
     meets: Callable[[pd.Series, pd.Series], pd.Series]
     """The answer is the first step whose two figures meet this."""
-    moral: str
+    explanation: str
 
 
 EXPERIMENTS = {
     "tuning": Experiment(
         "Tuning on test",
-        "NDCG of the chosen fit, on the users that chose it and on others",
-        f"The fits of LMF differ only in their seed. The best one on {experiments.TEST_USERS} test "
-        "users is reported, and then evaluated on the other users. Each point is the mean of "
-        f"{experiments.ROUNDS:,} draws.",
+        "NDCG of the chosen fit, on the test users and on other users",
+        "LMF is fitted several times, with only the random seed changed. The fit that is best on "
+        f"{experiments.TEST_USERS} test users is reported, and then evaluated on the other users. "
+        f"Each point is the mean of {experiments.ROUNDS:,} repetitions.",
         "tries",
         "Fits tried",
         experiments.TRIES,
@@ -61,16 +61,17 @@ EXPERIMENTS = {
         "hr",
         METRICS["hr"].title(10),
         ("Item-KNN", "LMF, 1 factor"),
-        "Find the fewest negatives at which the model that is really better wins.",
+        "Find the fewest negatives at which Item-KNN, which is really the better model, wins.",
         lambda sharp, broad: sharp > broad,
-        "A small sample favours a model whose order is only roughly right. A real list needs the "
-        "very top to be right, so rank all items.",
+        "A small sample favours a model whose ranking is only roughly right. Users see only the "
+        "top of the ranking, so evaluate by ranking all items.",
     ),
     "future": Experiment(
         "Training on the future",
         "NDCG under a random split and under a split by time",
         "The popularity of each item rises and falls over time. LMF is evaluated on the same late "
-        "interactions twice. It trains on equally many, drawn from any time or only from before.",
+        "interactions twice. The random split trains on interactions from any time. The split by "
+        "time trains on the same number of interactions, but only on earlier ones.",
         "drift",
         "How fast popularity changes",
         experiments.DRIFTS,
@@ -124,7 +125,7 @@ def _challenges(start: Example, was: Figures) -> Iterator[Challenge]:
     answer = int(table["step"][experiment.meets(table["first"], table["second"])].min())
     yield Challenge(
         experiment.challenge,
-        experiment.moral,
+        experiment.explanation,
         lambda example, _: example[setting] == answer,
         [{setting: answer}],
     )

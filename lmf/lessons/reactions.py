@@ -83,16 +83,18 @@ def _work(example: Example) -> Worked:
 def _challenges(start: Example, was: Figures) -> Iterator[Challenge]:
     hint = " Popularity ignores your plays, so choose another model."
     hint *= start["model"] == "popularity"
-    moral = "The list depends on your whole history, so a new interest must outweigh the old ones."
+    explanation = (
+        "The list depends on your whole history, so a new interest must outweigh the old ones."
+    )
     yield Challenge(
-        f"Play songs until Jazz enters the list. Then play on until no Jazz is left in it.{hint}",
-        moral,
+        f"Play songs until Jazz enters the list. Then play more until no Jazz is left.{hint}",
+        explanation,
         lambda _, now: now["events_needed"] != np.inf and not now["jazz"],
         [{"events": "JJJRRR", "model": "lmf"}],
     )
     yield Challenge(
         "Play songs, or undo plays, until most of the list is Jazz.",
-        moral,
+        explanation,
         lambda _, now: (now["jazz"] or 0) > K / 2,
         [{"events": NEW_INTEREST * MOST_PLAYS, "model": "lmf"}],
     )
@@ -101,9 +103,10 @@ def _challenges(start: Example, was: Figures) -> Iterator[Challenge]:
 LESSON: Lesson = Lesson(
     address="churn",
     title="Churn",
-    question="How much does a list react, and how soon?",
+    question="What do churn and responsiveness measure?",
     idea="You are a listener who has played three Rock songs. After each new play, the model fits "
-    "you again while the songs' factors stay fixed. This is called **fold-in**. **Churn** is the "
+    "your factors again, while those of the songs stay fixed. This is called **fold-in**. "
+    "**Churn** is the "
     "share of the list that your last play replaced. **Responsiveness** asks whether a new "
     "interest, here Jazz, enters the list within ten plays.",
     terms={

@@ -24,7 +24,7 @@ def swaps(letters: str, values: Mapping[str, int]) -> list[Example]:
 def shift(
     was: Figures,
     task: str,
-    moral: str | Callable[[Example], str],
+    explanation: str | Callable[[Example], str],
     edits: Sequence[Example],
     *,
     up: str = "",
@@ -38,4 +38,4 @@ def shift(
         moved = change[up] if up else -change[down]
         return moved > ROUNDING and all(abs(change[key]) < ROUNDING for key in same)
 
-    return Challenge(task, moral, is_met, edits)
+    return Challenge(task, explanation, is_met, edits)

@@ -65,21 +65,22 @@ def _challenges(start: Example, was: Figures) -> Iterator[Challenge]:
     yield Challenge(
         f"Reach an item coverage of {COVERAGE_WANTED:.0%}, and keep {ACCURACY_KEPT:.0%} of the "
         "NDCG that the lists have with no randomness.",
-        "A little randomness costs little accuracy. More of it costs more, and adds less coverage.",
+        "A little randomness raises coverage a lot, and lowers accuracy only a little. More "
+        "randomness lowers accuracy further, and adds less coverage.",
         lambda _, now: (now["item_coverage"] or 0) >= COVERAGE_WANTED and now["ndcg"] >= enough,
         edits,
     )
-    moral = "Randomness raises coverage and novelty, but it lowers accuracy."
+    explanation = "Randomness raises coverage and novelty, but it lowers accuracy."
     least = curves["blend"][curves["item_coverage"] == 1].min()
     yield Challenge(
         "Find the least randomness at which item coverage is 100%.",
-        moral,
+        explanation,
         lambda example, _: example["blend"] == least,
         edits,
     )
     yield Challenge(
         "Find the randomness that gives the highest NDCG.",
-        moral,
+        explanation,
         lambda _, now: now["ndcg"] == curves["ndcg"].max(),
         edits,
     )
@@ -88,7 +89,7 @@ def _challenges(start: Example, was: Figures) -> Iterator[Challenge]:
 LESSON: Lesson = Lesson(
     address="coverage",
     title="Coverage, variety",
-    question="What do coverage, diversity and novelty cost?",
+    question="What do coverage, diversity and novelty cost in accuracy?",
     idea=f"{USERS} users choose among ten items, and most of them choose the same few. Each score "
     "mixes an item's popularity with a random number. **Coverage** is the share of the items that "
     "are shown to anyone. **Diversity** measures how different the items of one list are. "

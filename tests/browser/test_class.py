@@ -74,10 +74,10 @@ def test_from_the_teacher_s_link_to_her_table_of_marks(server, browser, page):
             ("007", 2, 50, 1, 1),
         ]
 
-    button(page, "Print sheets and key").click()
+    button(page, "Print sheets and answer key").click()
     page.get_by_role("textbox", name="Student ids").fill("007\n008")
     button(page, "Make the sheets").click()
-    assert recall.working in download(page, "Answer key").read_text("utf-8")
+    assert recall.solution in download(page, "Answer key").read_text("utf-8")
 
 
 def test_quick_edits_add_up_on_a_slow_connection(server, page):

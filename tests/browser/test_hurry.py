@@ -395,7 +395,7 @@ def test_inspect_keeps_its_user_and_its_edits(study, link, page):
     settle(page)
     nudge(page, "K", "Home")
     open_tab(page, "One user")
-    expect(page.get_by_text("Picked by NDCG@1.")).to_be_visible()
+    expect(page.get_by_text("pick a user by NDCG@1.")).to_be_visible()
     expect(user).to_have_text(before)
     open_tab(page, "What if")
     expect(page.get_by_test_id("stMultiSelect").first).to_contain_text(added)

@@ -74,7 +74,9 @@ def test_the_editors_and_a_click_from_compare_to_inspect(workspace_root, server,
     user = re.search(r"u\d{3}", mark.get_attribute("aria-label")).group()
     mark.dispatch_event("click")
     expect(page.get_by_text(f"User {user}")).to_be_visible()
-    expect(page.get_by_text("Popularity: what is listed?")).to_be_visible()
+    expect(
+        page.get_by_text("DCG and ideal DCG by rank in the top 10 of Popularity")
+    ).to_be_visible()
     settle(page)
 
     open_tab(page, "What if")
@@ -91,7 +93,7 @@ def test_the_editors_and_a_click_from_compare_to_inspect(workspace_root, server,
     page.mouse.down()
     page.mouse.move(box["x"] + box["width"] - 150, box["y"] + box["height"] - 20, steps=4)
     page.mouse.up()
-    expect(page.get_by_text(re.compile(r"Items in the area: [1-9]"))).to_be_visible()
+    expect(page.get_by_text(re.compile(r"Items in the selected area: [1-9]"))).to_be_visible()
     expect(page.get_by_test_id("stMain").locator("img")).to_have_count(0)
 
 

@@ -110,8 +110,8 @@ def test_the_rules_that_pick_a_user():
     assert (users.best(own, 1), users.worst(own, 1)) == (5, 1)
     assert (users.best(own, -1), users.worst(own, -1)) == (1, 5)
     assert users.most_changed(own, other) == 2
-    assert (users.typical(own), users.instructive(own, np.nan_to_num(own))) == (3, 4)
-    assert users.instructive(own, np.zeros(6)) == 3
+    assert (users.typical(own), users.typical_with_hit(own, np.nan_to_num(own))) == (3, 4)
+    assert users.typical_with_hit(own, np.zeros(6)) == 3
 
 
 def test_moves_between_two_lists():

@@ -302,7 +302,7 @@ BAD_FILES = {
     "large": (GOOD + b" " * 50_000, "too large"),
     "list": (b"[1, 2]", "not a hand-in"),
     "other program": (b'{"student": "a"}', "not a hand-in"),
-    "later release": (edited(GOOD, version=VERSION + 1), "other numbers"),
+    "later release": (edited(GOOD, version=VERSION + 1), "different numbers"),
     "no id": (edited(GOOD, student=" "), "damaged"),
     "number as id": (edited(GOOD, student=7), "damaged"),
     "half a character": (edited(GOOD, student="\ud800"), "cannot be shown"),
@@ -371,7 +371,7 @@ def test_the_key_has_the_sheet_s_numbers_and_only_the_key_has_answers():
     assert blank.count("<article>") == 2 and "&lt;b&gt;x" in blank and "<b>x" not in blank
     assert re.findall("<td>.*", blank) == re.findall("<td>.*", key)
     for question in WEEK.questions("a").values():
-        assert question.working in key and question.working not in blank
+        assert question.solution in key and question.solution not in blank
     assert set(re.findall(r'class="answer">(.*?)<', blank)) == {""}
     with pytest.raises(InputError, match="limit is 1,000"):
         students_in("\n".join(map(str, range(1001))))

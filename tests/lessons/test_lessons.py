@@ -133,11 +133,13 @@ def test_any_list_with_something_to_find_can_be_solved(name, field, values):
 
 def test_ndcg_says_whether_the_hits_moved_or_their_gains_changed():
     start = example_of("ndcg", {"gain": "linear"})
-    morals = []
+    explanations = []
     for order in ("BACDEF", "ADCBEF"):
         assert solves("ndcg", {"list": order, "gain": "linear"})
-        morals.append(LESSONS["ndcg"].challenge(start, start).moral_for(start | {"list": order}))
-    assert "positions have changed" in morals[0] and "same positions" in morals[1]
+        explanations.append(
+            LESSONS["ndcg"].challenge(start, start).explanation_for(start | {"list": order})
+        )
+    assert "positions have changed" in explanations[0] and "same positions" in explanations[1]
 
 
 def test_jazz_that_was_always_listed_is_said_to_be_no_reaction():

@@ -27,7 +27,7 @@ def test_every_view_draws_valid_charts_and_names_no_other_user(study, monkeypatc
         for chart in charts:
             alt.LayerChart.validate(json.loads(chart.proto.spec))
         assert not any("u008" in str(element.proto) for element in app.main if element.proto)
-    assert "A sample: 30 of" in words(app) and "Items appear by id" in words(app)
+    assert "The chart shows 30 of" in words(app) and "Items appear by id" in words(app)
 
 
 def test_every_metric_is_worked_out_for_a_real_user(study):
@@ -71,7 +71,7 @@ def test_what_cannot_be_shown_gets_a_helpful_line(workspace):
     assert not run(labelled(app.selectbox, "Metric").set_value("recall")).warning
 
     app = open_page("inspect", run=study.floors()[1].spec.id)
-    lines = ("Logistic MF's factors", "cannot take in a new history", "this run has none")
+    lines = ("Logistic MF's factors", "cannot score an edited history", "this run has none")
     for name, line in zip(VIEWS[1:], lines, strict=True):
         assert line in words(view(app, name))
     labelled(app.text_input, "Find an item").set_value("zebra")

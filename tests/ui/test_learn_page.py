@@ -23,7 +23,7 @@ def valid_charts(app):
 def test_a_lesson_is_whole_and_needs_no_data(name, workspace):
     app = open_page("learn", lesson=name)
     assert app.title[0].value == LESSONS[name].question
-    assert all(part in words(app) for part in ("Challenge.", r"\mathbf", "How it misleads"))
+    assert all(part in words(app) for part in ("Challenge.", r"\mathbf", "Be careful."))
     assert valid_charts(app) and app.get("page_link") and not app.warning
     assert not workspace.datasets.names()
 
@@ -81,7 +81,7 @@ def test_a_mangled_address_opens_the_default_until_the_first_edit():
     assert not app.warning and r"\mathbf{0.370}" in words(app)
 
     app = open_page("learn", lesson="nonsense")
-    assert "names no lesson" in app.warning[0].value and "implicit feedback" in words(app)
+    assert "lesson does not exist" in app.warning[0].value and "implicit feedback" in words(app)
 
 
 def test_the_glossary_holds_every_metric_and_leads_to_its_lesson():
@@ -98,7 +98,7 @@ def test_put_back_returns_to_the_teacher_s_example_and_solves_nothing():
     assert "Challenge" in app.info[0].value and "You have changed" not in words(app)
     app = run(labelled(app.select_slider, "K").set_value(6))
     assert "You have changed K" in app.info[0].value
-    app = click(app, "Put back")
+    app = click(app, "Restore")
     assert dict(app.query_params) == link and not app.success
 
     app = click(run(labelled(app.select_slider, "K").set_value(6)), "Use this example")
@@ -118,16 +118,16 @@ def test_a_student_gets_a_hint_and_sees_the_working_only_after_an_answer():
 
     precision, recall = Assignment.of("Week 3", ["precision"]).questions("007").values()
     app = opened()
-    assert "held-out items." not in words(app) and "Show working" not in [
+    assert "held-out items." not in words(app) and "Show solution" not in [
         b.label for b in app.button
     ]
     app = run(labelled(app.text_input, recall.prompt).set_value(f"{precision.answer:.3f}"))
-    assert "You divided by K" in app.warning[0].value and recall.working not in words(app)
-    app = click(app, "Show working")
+    assert "You divided by K" in app.warning[0].value and recall.solution not in words(app)
+    app = click(app, "Show solution")
     app = run(labelled(app.text_input, precision.prompt).set_value(f"{precision.answer:.1%}"))
 
     for page in (app, opened()):
-        assert precision.working in page.success[0].value and recall.working in page.info[0].value
+        assert precision.solution in page.success[0].value and recall.solution in page.info[0].value
         assert labelled(page.text_input, recall.prompt).disabled
     other = run(labelled(app.text_input, "Your student id").set_value("008"))
     assert not other.success and not other.info

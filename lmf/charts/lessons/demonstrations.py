@@ -34,7 +34,7 @@ def along_blend(curves: pd.DataFrame, key: str, blend: int, k: int) -> Figure:
     here = chart.transform_filter(alt.datum.here)
     return Figure(
         metric.title(k),
-        f"At the dot it is {metric.format(now)}.",
+        f"The dot is your setting: {metric.format(now)}.",
         layered(chart.mark_line(color=ACCENT), here.mark_circle(color=ACCENT, size=130, opacity=1)),
     )
 
@@ -46,7 +46,7 @@ def lists_by_item(items: pd.DataFrame) -> Figure:
         y=alt.Y("lists:Q", axis=alt.Axis(title="Lists", tickCount=3)),
     )
     return Figure(
-        "Number of lists that hold each item",
+        "Number of lists that contain each item",
         "An item is covered if it is in any user's list.",
         layered(
             chart.mark_bar(color=ACCENT),

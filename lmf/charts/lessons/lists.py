@@ -51,7 +51,7 @@ def precision_and_recall(by_k: pd.DataFrame, k: int) -> Figure:
     )
     return Figure(
         "Precision and recall by K",
-        "As the list grows, a hit raises recall. A miss lowers only precision.",
+        "As the list grows, a hit raises recall. A miss lowers precision, but not recall.",
         layered(
             named_rule(k, f"K = {k}"),
             run_lines(chart, dict(zip(names.values(), PAIR, strict=True))),
@@ -232,6 +232,6 @@ def percentiles(places: pd.DataFrame, k: int, mpr: float | None) -> Figure:
         layers.append(marker.encode(x=alt.X("percentile:Q"), text=alt.Text("words:N")))
     return Figure(
         "Percentiles of the held-out items",
-        "MPR is the point at which the bars would balance. The shaded positions are the top K.",
+        "MPR is the mean percentile, weighted by the bars. The shaded positions are the top K.",
         layered(*layers),
     )

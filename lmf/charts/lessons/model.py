@@ -150,7 +150,7 @@ def objective_by_update(progress: pd.DataFrame, most: int) -> Figure:
     )
     return Figure(
         "Objective J by update",
-        "The hollow dot is where the next update leads. Higher is better.",
+        "The hollow dot is J after the next update. Higher is better.",
         layered(
             chart.mark_line(color=MUTED, strokeDash=[3, 3], **DECORATION),
             chart.mark_point(color=ACCENT, size=50, opacity=1),

@@ -37,13 +37,13 @@ class Question:
     prompt: str
     answer: float
     steps: str
-    """The working, up to its last equals sign."""
+    """The solution, up to its last equals sign."""
     mistakes: Mapping[str, float] = field(default_factory=dict)
     """For each common mistake, the hint that names it and the value that it leads to."""
     is_percentile: bool = False
 
     @property
-    def working(self) -> str:
+    def solution(self) -> str:
         return f"{self.steps} = {rounded(self.answer)}"
 
     @property
@@ -57,7 +57,7 @@ class Question:
         return all(abs(one - other) > 2.5 * self.tolerance for one, other in pairs)
 
     def value_of(self, text: str) -> float | None:
-        """Of a decimal with a point or a comma, a fraction or a percentage."""
+        """The value of a decimal with a point or a comma, a fraction or a percentage."""
         # The only answers of 1,000 or more are counts, in which a comma groups the digits.
         comma = "" if self.answer >= 1000 else "."
         found = _ANSWER.fullmatch(text.strip().replace(",", comma).replace("−", "-"))

@@ -49,7 +49,9 @@ def read_hand_in(content: bytes) -> HandIn:
     if not isinstance(found, dict) or found.get("format") != FORMAT:
         raise InputError("It is not a hand-in file.")
     if found.get("version") != VERSION:
-        raise InputError("It comes from a release of LMF Lab that sets other numbers.")
+        raise InputError(
+            "It comes from a release of LMF Lab whose exercises have different numbers."
+        )
     damaged = InputError("It is damaged: a part is missing or has been changed.")
     match found:
         case {

@@ -89,9 +89,7 @@ def mark(files: Sequence[tuple[str, bytes]], assignment: Assignment) -> Marks:
                 (name, f"It belongs to another assignment: {described(one.assignment)}.")
             )
         elif kept := latest.get(identity(one.student)):
-            skipped.append(
-                (name, f"The latest file of {one.student} is marked, which is {kept[0]}.")
-            )
+            skipped.append((name, f"Only the latest file of {one.student} is marked: {kept[0]}."))
         else:
             latest[identity(one.student)] = (name, one)
     return Marks(assignment, [latest[student][1] for student in sorted(latest)], skipped)

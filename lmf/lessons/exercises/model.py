@@ -154,7 +154,7 @@ def fitting(rng: Random) -> Exercise:
                 {
                     "You used the plays r in place of the confidence c = α × r.": plays
                     / (1 + plays),
-                    "Every cell also pulls p towards 0 with a weight of 1, so p stays below 1.": 1,
+                    "Training also moves p towards 0 with a weight of 1, so p stays below 1.": 1,
                 },
             ),
             Question(

@@ -1,4 +1,4 @@
-"""Which runs, window, user and metric are on show. The address holds them all."""
+"""Which runs, window, user and metric are shown. All of them are kept in the address."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -24,10 +24,10 @@ NO_RUN, USER_ON_SHOW, _STUDY = "none", "user on show", "study of the user on sho
 @dataclass(frozen=True)
 class Choices:
     comparison: Comparison
-    """In one window: the run, and after it the one that it stands against, if any."""
+    """In one window: the run, followed by the run to beat if there is one."""
     key: str
     unknown: list[str]
-    """The parameters of the address that named nothing here, and were passed over."""
+    """The parameters of the address that named something unknown, and were ignored."""
 
     @property
     def run(self) -> Run:
@@ -35,7 +35,7 @@ class Choices:
 
     @property
     def window(self) -> int:
-        """From 0. Validation has only that one."""
+        """Counted from 0. Validation has only window 0."""
         return self.comparison.window or 0
 
 
@@ -58,8 +58,8 @@ def show_controls(study: Study) -> Choices:
     st.session_state[_STUDY] = study.id
 
     def save(name: str, value: str) -> None:
-        for mangled in unknown:
-            _put(mangled, "")
+        for parameter in unknown:
+            _put(parameter, "")
         _keep_user()
         _put(name, value)
 
@@ -112,7 +112,7 @@ def show_controls(study: Study) -> Choices:
 
 
 def pick_user(choices: Choices) -> str:
-    """The id that was typed or picked. The rules follow the metric, where it has users."""
+    """The typed or picked id. The buttons use the metric, or recall if it is not per user."""
     comparison, run = choices.comparison, choices.run
     key = choices.key if comparison.measured(run, choices.key).tally else "recall"
     tallies = [comparison.measured(one, key).tally for one in comparison.runs]
@@ -122,7 +122,7 @@ def pick_user(choices: Choices) -> str:
     typed = st.text_input(
         "User",
         placeholder=usual,
-        help="Until you type an id or pick one, this is a typical user among those with a hit.",
+        help="Type a user's id, or press a button below. The default is a typical user with a hit.",
         **bound("inspect user", st.query_params.get("user", ""), partial(_put, "user")),
     )
     rules = {
@@ -142,6 +142,6 @@ def pick_user(choices: Choices) -> str:
         for rule, row in rules.items():
             user_id = users.id_of(top_k.fold, row)
             st.button(rule, size="small", on_click=pick, args=(user_id,))
-    st.caption(f"Picked by {metric.title(top_k.k)}.")
+    st.caption(f"These buttons pick a user by {metric.title(top_k.k)}.")
     st.session_state[USER_ON_SHOW] = typed or usual
     return typed or usual

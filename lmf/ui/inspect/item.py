@@ -43,9 +43,10 @@ def show_item(choices: Choices) -> None:
     map_slot = st.container()
     left, right = st.columns(2)
     with left.container(border=True, gap="xsmall", height="stretch"):
-        st.markdown("**Which items are nearest?**")
-        _show_items(one_item.neighbours(fold, item, unit), "No item resembles this one.")
-        st.caption("By shared training users." if unit is None else "By the run's item factors.")
+        st.markdown("**Most similar items (cosine similarity)**")
+        _show_items(one_item.neighbours(fold, item, unit), "No item is similar to this one.")
+        source = "the items' users in training" if unit is None else "the run's item factors"
+        st.caption(f"The similarity is calculated from {source}.")
     with right:
         table = one_item.popularity_and_exposure(top_k, item)
         figures.show(charts.exposure(table, top_k.k, len(fold.catalogue), look_of(choices.run)))
@@ -71,8 +72,10 @@ def _show_map(
         event = figures.show(figure, key=choices.run.spec.id, on_select="rerun")
         if brush := event.selection.get(charts.BRUSH):
             inside = one_item.inside(points, brush)
-            st.caption(f"Items in the area: {len(inside):,}.")
-            _show_items(inside[["title", "users"]], "Drag over some marks to list them.")
+            st.caption(f"Items in the selected area: {len(inside):,}.")
+            _show_items(
+                inside[["title", "users"]], "Drag a rectangle over some points to list their items."
+            )
 
 
 def _show_items(table: pd.DataFrame, if_empty: str) -> None:

@@ -23,9 +23,8 @@ def fitted_model(choices: Choices) -> Model | None:
     study, spec, stage = choices.comparison.study, choices.run.spec, choices.comparison.stage
 
     def fit(_: object) -> None:
-        study.model(
-            spec, stage, choices.window
-        )  # Not returned: a job would keep it past the memory's bound.
+        # The model is not returned, because the job would keep it after the cache has dropped it.
+        study.model(spec, stage, choices.window)
 
     if study.model_in_memory(spec, stage, choices.window) is None:
         jobs.wait_for(f"model {spec.id} {stage} {choices.window}", "Fitting", fit)

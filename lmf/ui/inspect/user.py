@@ -32,7 +32,9 @@ _COLUMNS: dict[str, Any] = {
     "position": st.column_config.NumberColumn("Position", format="localized"),
     "spend": st.column_config.NumberColumn("Spend", format="%.2f"),
     "repeat": st.column_config.CheckboxColumn("Repeat", help="The user had this item before."),
-    "again": st.column_config.CheckboxColumn("Chosen again", help="It is held out as a repeat."),
+    "again": st.column_config.CheckboxColumn(
+        "Chosen again", help="The user chose this item again in the held-out data."
+    ),
 }
 
 
@@ -40,9 +42,9 @@ def show_user(choices: Choices, row: int) -> None:
     comparison, metric = choices.comparison, METRICS[choices.key]
     top_k = comparison.top_k(choices.run)
     if not top_k.evaluated[row]:
-        show_hint("This user has nothing held out, so their list cannot be scored. Pick another.")
+        show_hint("This user has nothing held out, so their list cannot be evaluated.")
     elif metric.needs == FOLD_IN:
-        show_hint(f"{metric.label} is about a change of history. Make one under What if.")
+        show_hint(f"{metric.label} needs a change to the history. Make one in the What if tab.")
     if top_k.fold.train_row[row] < 0:
         show_hint(one_user.no_history_words(top_k.fold))
     if top_k.evaluated[row] and metric.needs != FOLD_IN:
@@ -52,6 +54,7 @@ def show_user(choices: Choices, row: int) -> None:
     )
     if top_k.evaluated[row]:
         _show_held_out(comparison, row)
+        st.markdown("**Metrics of this user and of all users**")
         usual = applicable(comparison.study, KEYS)
         keys = list(dict.fromkeys([choices.key, *usual] if metric.needs != FOLD_IN else usual))
         st.dataframe(
@@ -77,7 +80,7 @@ def _show_formulas(comparison: Comparison, run: Run, row: int, key: str) -> None
     lines = [worked_formula(top_k, row, one, comparison.measured(run, one)) for one in keys]
     show_formulas([line for line in lines if line], "stretch")
     if not all(lines):
-        show_hint(f"This user has nothing that counts for {label}, so it leaves them out.")
+        show_hint(f"This user has no item that counts for {label}, so the metric skips them.")
     elif found.tally is None:
         st.caption(f"{label} describes all users' lists together. This list is one of them.")
 
@@ -87,7 +90,9 @@ def _show_list(comparison: Comparison, run: Run, row: int, in_hits: bool) -> Non
     if in_hits or comparison.measured(run, "ndcg").value is None:
         top_k = replace(top_k, scoring=replace(top_k.scoring, gain="binary"))
     figure = user_gain(one_user.marked_list(top_k, row), look_of(run), in_hits)
-    figures.show(replace(figure, title=f"{run.name}: what is listed?"), key=run.spec.id)
+    plotted = "Hits" if in_hits else "DCG and ideal DCG"
+    title = f"{plotted} by rank in the top {top_k.k} of {run.name}"
+    figures.show(replace(figure, title=title), key=run.spec.id)
 
 
 def _show_held_out(comparison: Comparison, row: int) -> None:
@@ -97,13 +102,16 @@ def _show_held_out(comparison: Comparison, row: int) -> None:
         figures.show(held_out_places(table, comparison.scoring.k, items, looks))
     run = comparison.runs[0]
     own = one_user.held_out(comparison.top_k(run), row)
-    st.markdown(f"**What did the user go on to choose?** Held-out items: {len(own):,}.")
+    st.markdown(f"**Held-out items ({len(own):,}).** The model did not see these choices.")
     columns = _COLUMNS | {"position": _COLUMNS["position"] | {"label": f"Position in {run.name}"}}
     st.dataframe(own, hide_index=True, column_config=columns, placeholder="–")
 
 
 def _show_history(past: pd.DataFrame) -> None:
     if len(past):
-        cut = f" The strongest {MOST_HISTORY:,} are shown." if len(past) > MOST_HISTORY else ""
-        st.markdown(f"**What was the model told?** Items in training: {len(past):,}.{cut}")
+        cut = f" The table shows the {MOST_HISTORY:,} with the highest r."
+        st.markdown(
+            f"**Training history ({len(past):,}).** The model learned from these items. r is the "
+            f"strength of each interaction.{cut * (len(past) > MOST_HISTORY)}"
+        )
         st.dataframe(past.head(MOST_HISTORY), hide_index=True, column_config=_COLUMNS)

@@ -1,4 +1,4 @@
-"""What if: another history, and what it does to the list."""
+"""What if: edit a user's history, and see how their list changes."""
 
 from typing import Any
 
@@ -23,7 +23,9 @@ def show_what_if(choices: Choices, row: int) -> None:
         show_hint(f"{run.name} is re-ranked for variety. Choose a run with no variety.")
         return
     if not run.spec.offers("fold_in"):
-        show_hint(f"{run.name} cannot take in a new history. Choose a run of Logistic MF.")
+        show_hint(
+            f"{run.name} cannot score an edited history (fold-in). Choose a run of Logistic MF."
+        )
         return
     above_the_controls = st.container()
     is_new = st.toggle("Start as a new user", key="new user", persist_state="session")
@@ -33,8 +35,8 @@ def show_what_if(choices: Choices, row: int) -> None:
     whose = f"{study.id} {comparison.stage} {choices.window} {'new' if is_new else row}"
     if fold.has_fallback and past.empty:
         st.caption(
-            "In the figures, a user with no history gets the recent bestsellers. Here both lists "
-            "are the model's own."
+            "When metrics are calculated, a user with no history gets the recent bestsellers. "
+            "Here, both lists come from the model."
         )
     finding, adding, removing = st.columns([2, 3, 3], gap="xsmall")
     text = finding.text_input(
@@ -57,19 +59,20 @@ def show_what_if(choices: Choices, row: int) -> None:
     if found.is_mostly_popular:
         advice = " A higher activity exponent on Train gives a short history more weight."
         show_hint(
-            f"Popularity outweighs this history: {found.popular} items of the list are those that "
-            f"a user with no history gets.{advice * run.spec.fits_sliders}"
+            f"Popularity outweighs this history: a user with no history also gets {found.popular} "
+            f"items of this list.{advice * run.spec.fits_sliders}"
         )
-    figures.show(list_moves(found.moves, "What enters, leaves and moves?"))
+    figures.show(list_moves(found.moves, f"Top {k} before and after the change"))
     if len(found.risers):
         st.markdown("**The items whose scores rose most**")
-        names = {"title": "Item", "before": "Place before", "after": "Place after"}
+        names = {"title": "Item", "before": "Position before", "after": "Position after"}
         st.dataframe(found.risers.rename(columns=names), hide_index=True)
     show_formulas([churn_formula(found.moves, k)])
     st.caption(
-        "Both lists come from fold-in, and leave out the items that you added or removed. An added "
-        f"item counts r = {one_user.usual_r(fold, past):g}, the median. Responsiveness is how few "
-        "additions it takes for a new interest to show."
+        "Both lists come from fold-in: the user is fitted again while the items stay fixed. They "
+        "leave out the items that you added or removed. An added item gets the median interaction "
+        f"strength, r = {one_user.usual_r(fold, past):g}. The fewer items you must add before a "
+        "new interest enters the list, the more responsive the model is."
     )
 
 
@@ -80,7 +83,7 @@ def _pick(
     choices: Choices,
     offered: np.ndarray,
 ) -> list[int]:
-    """What is already picked stays on offer while the search changes."""
+    """The chosen items stay among the options when the search changes."""
     key, fold = f"{label} {whose}", choices.comparison.fold
     items = np.array(list(dict.fromkeys([*offered, *st.session_state.get(key, [])])), int)
     labels = one_item.typeable_labels(fold, items)

@@ -1,4 +1,4 @@
-"""Why this item: one score, taken apart."""
+"""Why this item: one score, split into its terms."""
 
 import streamlit as st
 
@@ -24,7 +24,7 @@ def show_why(choices: Choices, row: int) -> None:
         show_hint(f"{one_user.no_history_words(fold)} There is no score to explain.")
         return
     if not choices.run.spec.offers("explain"):
-        show_hint("Scores are taken apart by Logistic MF's factors. Choose one of its runs.")
+        show_hint("Explaining a score needs Logistic MF's factors. Choose a run of that model.")
         return
     if not (labels := one_user.explainable(top_k, row)):
         show_hint("This user has no list, so there is no score to explain. Pick another.")
@@ -46,6 +46,8 @@ def show_why(choices: Choices, row: int) -> None:
     terms = " ".join([f"{found.history.sum():z.3f}", *(f"{part:+z.3f}" for part in parts)])
     show_formulas([rf"{formula} = {terms} = \mathbf{{{found.score:z.3f}}}"])
     st.caption(
-        "The user is first refitted alone, with the items frozen (fold-in), which makes the sum "
-        "exact. The score behind their list, from the fit's last epoch, may differ a little."
+        "For the terms to add up exactly, the user is first fitted again while the items stay "
+        "fixed (fold-in). The user's list was ranked by the scores of the last training epoch, "
+        "which may differ a little. In the formula, $y$ is an item's factors, $c$ the confidence, "
+        r"$p$ the sigmoid of a score, and $\beta$ a bias."
     )

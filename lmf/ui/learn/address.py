@@ -1,4 +1,4 @@
-"""The address says which view of Learn is on show, and with which example.
+"""The address says which view of Learn is shown, and with which example.
 
 On a slow connection a click arrives with an address that lacks the latest edits. So every callback
 changes the tab's own record, and then writes the whole address from that.
@@ -56,7 +56,7 @@ def link_to(view: str, parameters: Mapping[str, str]) -> str:
 
 
 def open_view(view: str) -> None:
-    """As it was left."""
+    """Open a view with the parameters that it last had."""
     _record().view = view
     write()
 
@@ -76,18 +76,18 @@ def present(on: bool) -> None:
 
 
 def read() -> tuple[str, str]:
-    """The view that the address names, and a notice if the address was mangled."""
+    """The view that the address names, and a notice if the address could not be read."""
     record, given, notice = _record(), st.query_params.to_dict(), ""
     record.is_presenting = given.pop("present", "") == "1"
     view = given.pop("lesson", None)
     if view not in LESSONS and view not in OTHER_VIEWS:
-        notice = "" if view is None else "The link names no lesson, so this is the first one."
+        notice = "" if view is None else "The link's lesson does not exist, so this is the first."
         view, given = FIRST, parameters_of(FIRST)
     if lesson := LESSONS.get(view):
         try:
             example = lesson.read(given)
-        except InputError as mangled:
-            example, notice = lesson.opening, str(mangled)
+        except InputError as error:
+            example, notice = lesson.opening, str(error)
         record.starts.setdefault(view, example)
         given = lesson.written(example)
     record.parameters.pop(view, None)

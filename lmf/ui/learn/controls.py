@@ -119,7 +119,7 @@ def _fitting(shown: OnShow) -> None:
     st.button(
         "Replay the epochs", icon=":material/replay:", key=REPLAY, width="stretch", on_click=write
     )
-    _radio(shown, "score", "Score from", _SCORE_PARTS.__getitem__)
+    _radio(shown, "score", "Calculate the score from", _SCORE_PARTS.__getitem__)
 
 
 def _pitfalls(shown: OnShow) -> None:

@@ -1,4 +1,4 @@
-"""What surrounds every lesson: the way between them, the challenge and the links onward."""
+"""What surrounds every lesson: the navigation, the challenge and the links to other pages."""
 
 from functools import partial
 from pathlib import Path
@@ -24,9 +24,9 @@ _GROUPS = {
 }
 _HEADINGS = {
     **{name: lesson.question for name, lesson in LESSONS.items()},
-    TEACHER: "Set exercises and mark them",
-    STUDENT: "Solve your exercises",
-    GLOSSARY: "What does each metric mean?",
+    TEACHER: "Exercises: set homework and mark it",
+    STUDENT: "Exercises: answer and hand in",
+    GLOSSARY: "Glossary: the definition of each metric",
 }
 
 
@@ -36,7 +36,11 @@ def show_heading(view: str) -> None:
         st.title(_HEADINGS[view], anchor=False)
         # The style sheet enlarges the page while this switch is on.
         with st.container(key="present-switch", width="content"):
-            st.toggle("Present", **bound("present", address.is_presenting(), address.present))
+            st.toggle(
+                "Present",
+                help="Enlarge the page for a projector.",
+                **bound("present", address.is_presenting(), address.present),
+            )
     # The script runs again when its text changes, so each view opens at its top.
     to_top = f"/* {view} */ document.querySelector('[data-testid=stMain]').scrollTo(0, 0)"
     st.container(key="unseen-scroll").html(
@@ -61,29 +65,32 @@ def lesson_layout() -> tuple[Any, Any, Any]:
 
 def show_challenge(shown: OnShow, worked: Worked) -> None:
     lesson, start, example = shown.lesson, shown.start, shown.example
-    challenge, strayed = lesson.challenge(start, example), lesson.strayed(start, example)
+    challenge, changed = (
+        lesson.challenge(start, example),
+        lesson.changed_fixed_fields(start, example),
+    )
 
     def named(fields: list[str]) -> str:
         return joined(list(dict.fromkeys(lesson.holds[name] for name in fields)))
 
     with st.container(key="challenge", horizontal=True, vertical_alignment="center", gap="xsmall"):
         if challenge is None:
-            text = "**No challenge.** This lesson was opened on an example with nothing to solve."
+            text = "**No challenge.** This example leaves nothing to solve. Edit it to get one."
             st.info(text, icon=":material/flag:")
         elif lesson.is_solved(start, example, worked.figures):
             st.success(
-                f"**Solved.** {challenge.moral_for(example)}", icon=":material/check_circle:"
+                f"**Solved.** {challenge.explanation_for(example)}", icon=":material/check_circle:"
             )
-        elif strayed:
-            why = f"You have changed {named(strayed)}, so this example does not count."
+        elif changed:
+            why = f"You have changed {named(changed)}, so this example does not count."
             st.info(f"**Challenge.** {challenge.task} **{why}**", icon=":material/flag:")
         else:
             rule = f" Leave {named(list(lesson.holds))} unchanged." if lesson.holds else ""
             st.info(f"**Challenge.** {challenge.task}{rule}", icon=":material/flag:")
-        if strayed and challenge:
-            restore = partial(shown.save, **{name: start[name] for name in strayed})
-            st.button("Put back", help=f"Undo the change of {named(strayed)}.", on_click=restore)
-        if strayed if challenge else example != start:
+        if changed and challenge:
+            restore = partial(shown.save, **{name: start[name] for name in changed})
+            st.button("Restore", help=f"Undo the change of {named(changed)}.", on_click=restore)
+        if changed if challenge else example != start:
             st.button(
                 "Use this example",
                 help="Set a challenge that starts from the example as it is now.",
@@ -113,7 +120,7 @@ def show_ending(lesson: Lesson) -> None:
     if lesson.terms:
         entries = (f"**{term}:** {meaning}" for term, meaning in lesson.terms.items())
         st.container(border=True, key="terms").markdown("\n\n".join(entries))
-    st.markdown(f":orange[:material/warning:] **How it misleads.** {lesson.misleads}")
+    st.markdown(f":orange[:material/warning:] **Be careful.** {lesson.misleads}")
     with st.container(horizontal=True, vertical_alignment="center"):
         for page, label, parameters in _links_onward(lesson):
             icon = f":material/{shell.PAGES[page][1]}:"

@@ -12,8 +12,9 @@ from lmf.ui.learn import address
 SYMBOLS = (
     "In the formulas, $L$ is a user's top $K$, $T$ is the set of their held-out items, $h$ is the "
     r"number of hits, $p$ is a position, and $m = \min(K, \lvert T \rvert)$. $t$ is the rating "
-    "threshold, $v$ is one rating, and $s$ is a score. $r$ says how much a user did with an item. "
-    "$e$ is the number of lists that hold an item, and $n$ is the number of items."
+    "threshold, $v$ is one rating, and $s$ is a score. $r$ is the strength of an interaction, "
+    "such as a number of plays. "
+    "$e$ is the number of lists that contain an item, and $n$ is the number of items."
 )
 
 
@@ -29,7 +30,7 @@ def _show_entry(metric: Metric) -> None:
     words, formula, links = st.container(border=True).columns(
         [5, 4, 3], vertical_alignment="center"
     )
-    needs = f" Needs {metric.needs}." if metric.needs else ""
+    needs = f" It needs {metric.needs}." if metric.needs else ""
     words.markdown(f"**{metric.label}** {metric.arrow}  \n{metric.tooltip}{needs}")
     formula.latex(metric.formula)
     links = links.container(horizontal=True, vertical_alignment="center")

@@ -1,4 +1,4 @@
-"""A student's exercises. The answers are kept in the workspace, so they outlast a refresh."""
+"""A student's exercises. The answers are kept in the workspace, so a refresh loses none."""
 
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -33,11 +33,11 @@ class _Work:
     student: str
 
     def place(self, key: str) -> str:
-        """Of one question. Each is stored alone, so that two tabs cannot undo each other."""
+        """The storage key of one answer. Each is stored alone, so that two tabs do not clash."""
         return f"exercise {[self.assignment.name, identity(self.student), key]}"
 
     def state(self, key: str) -> dict[str, Any]:
-        """The answer, and whether it is final because the working was shown."""
+        """The answer, and whether it is final because the solution was shown."""
         return session.workspace().recall(self.place(key), {"answer": "", "final": False})
 
     def change(self, key: str, **changes: Any) -> None:
@@ -63,7 +63,7 @@ def show_exercises() -> None:
         )
     intro.subheader(literal(assignment.title), anchor=False)
     intro.markdown(
-        f"{INSTRUCTIONS} You can try as often as you like. If you ask for the working after a "
+        f"{INSTRUCTIONS} You can try as often as you like. If you ask for the solution after a "
         "wrong answer, that answer becomes final."
     )
     typed = controls.text_input(
@@ -134,14 +134,14 @@ def _show_question(work: _Work, key: str, question: Question) -> None:
         return
     with feedback.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         if question.is_right(state["answer"]):
-            st.success(f"**Correct.** {question.working}", icon=":material/check_circle:")
+            st.success(f"**Correct.** {question.solution}", icon=":material/check_circle:")
         elif state["final"]:
-            st.info(f"**Working.** {question.working}", icon=":material/calculate:")
+            st.info(f"**Solution.** {question.solution}", icon=":material/calculate:")
         else:
             st.warning(question.hint(state["answer"]), icon=":material/lightbulb:")
             st.button(
-                "Show working",
-                key=f"working {work.place(key)}",
+                "Show solution",
+                key=f"solution {work.place(key)}",
                 help="Your answer then becomes final.",
                 icon=":material/visibility:",
                 type="tertiary",

@@ -62,7 +62,7 @@ def _choose(assignment: Assignment) -> None:
         "Title",
         placeholder="Week 3",
         max_chars=LONGEST_NAME,
-        help="Another title gives every student other numbers.",
+        help="The title determines the numbers. If you change it, every student gets new ones.",
         **bound("assignment title", assignment.name, rename),
     )
     for group, lessons in GROUPS.items():
@@ -83,8 +83,9 @@ def _show_link(assignment: Assignment) -> None:
     st.code(link, language=None, wrap_lines=True)
     if urlsplit(link).hostname in ("localhost", "127.0.0.1"):
         st.caption(
-            "This address means the reader's own computer. It works for students who run LMF Lab "
-            "themselves. Otherwise, open this page at an address of the server that they can reach."
+            "This link points to the computer on which it is opened, so it works only for students "
+            "who run LMF Lab themselves. To get a link to your server, open this page at the "
+            "address that the students use."
         )
     elif not session.is_shared():
         st.caption("Start the app with `--shared`, so that each student has their own workspace.")
@@ -94,12 +95,14 @@ def _show_link(assignment: Assignment) -> None:
             link,
             icon=":material/open_in_new:",
         )
-        if st.button("Print sheets and key", icon=":material/print:", on_click=address.write):
+        if st.button(
+            "Print sheets and answer key", icon=":material/print:", on_click=address.write
+        ):
             jobs.hold_redraws()
             _offer_sheets(assignment)
 
 
-@st.dialog("Print sheets and key")
+@st.dialog("Print sheets and answer key")
 def _offer_sheets(assignment: Assignment) -> None:
     with st.form("students to print for", border=False):
         lines = st.text_area(

@@ -58,7 +58,7 @@ def _variety(example: Example, worked: Worked) -> None:
 
 def _reactions(example: Example, worked: Worked) -> None:
     story = demonstrations.story(worked.tables["story"], list(reactions.GENRES.values()))
-    _row([list_moves(worked.tables["moves"], "Effect of the last play", 42), story])
+    _row([list_moves(worked.tables["moves"], "The list before and after the last play", 42), story])
 
 
 def _start(example: Example, worked: Worked) -> None:
@@ -143,7 +143,7 @@ def show_worked_example(shown: OnShow, worked: Worked) -> None:
     """The formulas and the charts, after each epoch in turn if a replay was asked for."""
     lesson, example, place = shown.lesson, shown.example, st.container()
     if not (st.session_state.get(REPLAY) and "epoch" in example):
-        _show(place, lesson, example, worked)  # In no placeholder: that would blank every edit.
+        _show(place, lesson, example, worked)  # A placeholder would flicker on every edit.
         return
     slot = place.empty()
     for epoch in range(1, example["epoch"] + 1):

@@ -9,7 +9,7 @@ from lmf.study.study import Study
 
 TUNED_ELSEWHERE = (
     "Its settings were tuned on another split, whose validation rows may be test rows here. "
-    "Tune it again for a fair test figure."
+    "Tune it again to get a fair test result."
 )
 
 

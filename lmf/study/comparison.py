@@ -85,7 +85,7 @@ class Comparison:
             self.study.compute_reactions(run.spec, self.stage)
 
     def notices(self, run: Run) -> list[str]:
-        """What must be said beside this run's figures."""
+        """The notices to show beside this run's results."""
         results = self.study.results(run.spec, self.stage)
         outdated = [run.spec.outdated_words] if run.spec.is_outdated else []
         return [*outdated, *dict.fromkeys(text for result in results for text in result.notices)]

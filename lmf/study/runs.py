@@ -32,13 +32,13 @@ SETTING_LABELS = {
 
 @dataclass(frozen=True)
 class Spec:
-    """Everything that a run's figures depend on, so the same one is never computed twice."""
+    """Everything that a run's results depend on, so that no run is computed twice."""
 
     split: str
     model: str
     params: Params
     version: int = 1
-    """That of the model's algorithm."""
+    """The version of the model's algorithm."""
     variety: float = 0.0
     """Above 0, the top of the model's lists is re-ranked."""
 

@@ -223,7 +223,7 @@ class Study:
     def compute_reactions(
         self, spec: Spec, stage: Stage, keys: Collection[str] = REACTIONS
     ) -> None:
-        """Those among the metrics `keys`, unless they are stored."""
+        """Measure churn and responsiveness, if they are in `keys` and are not stored yet."""
         for window in self._windows(stage) if spec.offers("fold_in") else ():
             stored = self.reactions(spec, stage, window)
             if not stored or stored.skipped in keys:
@@ -264,7 +264,7 @@ class Study:
         holder.trim()
 
     def delete(self, run_id: str) -> None:
-        """Into the trash. Imported lists stay for as long as a kept run re-ranks them."""
+        """Move a run to the trash. Imported lists stay for as long as a kept run re-ranks them."""
         plain = next((s.with_variety(0).id for s in self.runs.specs() if s.id == run_id), run_id)
         lists = list(self.folder.glob(f"lists/{plain}-*"))
         self.workspace.trash.take_run(run_id, self.folder.glob(f"results/{run_id}-*"), lists)
@@ -302,7 +302,7 @@ class Study:
         return Fits(self.folder, part, self.fold(stage, window))
 
     def _holder(self, spec: Spec, part: str) -> Workspace:
-        """Visitors share validation results on a sample, which anyone would compute alike."""
+        """Visitors share validation results on a sample data set, which are the same for all."""
         is_private = not self._is_common or spec.model == IMPORTED or part.startswith("test")
         return self.workspace if is_private else self.workspace.holder_of(self.dataset.id)
 

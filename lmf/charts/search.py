@@ -63,7 +63,7 @@ def importance(shares: dict[str, float]) -> Figure:
         "Hyperparameter importance",
         "A longer bar means that the hyperparameter had more effect on the result. With few "
         "trials, this is only a rough estimate.",
-        layered(chart.mark_bar(color=ACCENT, size=24), words),
+        layered(chart.mark_bar(color=ACCENT, size=18), words),
     )
 
 

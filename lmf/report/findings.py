@@ -106,7 +106,7 @@ def _coverage(brief: Brief) -> Figure | None:
 def _novelty(brief: Brief) -> Figure | None:
     test = brief.difference("novelty")
     how = {"better": "less", "worse": "more"}.get(test.verdict if test else "")
-    opening = f"lists {how} popular items: its novelty is" if how else "has a novelty of"
+    opening = f"lists items that are {how} popular: its novelty is" if how else "has a novelty of"
     return _trade_off(brief, "novelty", f"{opening} {brief.figure(brief.candidate, 'novelty')}")
 
 

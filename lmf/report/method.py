@@ -107,7 +107,7 @@ def _limits(brief: Brief) -> list[str]:
     tunable = [run for run in brief.comparison.runs if run.spec.model not in (*FLOORS, IMPORTED)]
     if neglected := [named(run) for run in tunable if run.trials < candidate.trials]:
         limits.append(f"{named(candidate)} was tuned with more trials than {joined(neglected)}.")
-    if all(run.spec.model in FLOORS for run in brief.comparison.runs if run != candidate):
+    if all(run == candidate for run in tunable):
         limits.append("No tuned baseline is in this report, and a simpler model may do as well.")
     for run in brief.comparison.runs:
         limits += [f"{run.name}: {text}" for text in brief.comparison.notices(run)]
@@ -144,7 +144,7 @@ def _dropped(study: Study) -> str:
         reasons = "; ".join(f"{step['reason']}: {step['rows']:,}" for step in steps)
         rows = f"{counted(account['funnel']['rows'], 'row')} in {account['name']}"
         sentences.append(
-            f"Of {rows}, these were dropped or merged: {reasons}."
+            f"Of {rows}, some were dropped or merged ({reasons})."
             if steps
             else f"None of the {rows}."
         )

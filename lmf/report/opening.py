@@ -106,7 +106,7 @@ def opening_of(brief: Brief) -> Opening:
         doubts_of(brief, named_in_time),
         [
             _contender(brief, brief.candidate, "the candidate"),
-            _contender(brief, brief.reference, "the one to beat"),
+            _contender(brief, brief.reference, "the baseline"),
         ],
         reason_of(brief) if is_fair else None,
         costs_of(brief) if is_fair else [],

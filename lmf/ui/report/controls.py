@@ -54,6 +54,7 @@ def show_controls(brief: Brief, runs: list[Run], missing: list[str]) -> None:
         )
         st.text_area("Notes", max_chars=LONGEST_NOTES, height=68, **choice("notes", brief.notes))
         with st.container(gap=None):
+            st.caption("Sections after page one")
             for name, label in SECTIONS.items():
                 st.checkbox(label, **choice(name, name in brief.sections))
         with st.expander("Advanced"):

@@ -11,6 +11,7 @@ from lmf.report.document import Report, compose, to_html, to_slides
 from lmf.study.verdict import named
 from lmf.ui import banners, figures, jobs, stages
 from lmf.ui.downloads import download
+from lmf.ui.handover import show_hand_over
 from lmf.ui.metric_table import show_metric_table
 from lmf.ui.report import choices
 from lmf.ui.report.downloads import show_downloads
@@ -46,8 +47,10 @@ def show_report(report: Report) -> None:
     banners.offer_to_count_repeats(report.brief.pair)
     with st.container(horizontal=True, horizontal_alignment="right", key="report-actions"):
         _show_present_and_download(report)
-    preview, charts, table = st.tabs(
-        ["Preview", "Save charts", "Save tables"], key="report view", on_change="rerun"
+    preview, charts, table, export = st.tabs(
+        ["Preview", "Save charts", "Save tables", "Export the candidate"],
+        key="report view",
+        on_change="rerun",
     )
     if preview.open:
         with preview, st.container(key="report-preview"):
@@ -64,6 +67,11 @@ def show_report(report: Report) -> None:
         with table:
             show_downloads(report.brief.comparison)
             show_metric_table(report.brief.comparison)
+    if export.open:
+        with export:
+            candidate = report.brief.candidate
+            st.caption(literal(f"{candidate.name}: {candidate.spec.settings}."))
+            show_hand_over(report.brief.study, candidate.spec, "test")
 
 
 def _show_present_and_download(report: Report) -> None:

@@ -172,13 +172,12 @@ def _show_trials(search: Search) -> None:
         )
         return
     st.success(
-        f"Best so far: **{metric.title(k)} {metric.format(best.value)}**, against "
-        f"{_starting_point(search, trials[0])}. The best trial is "
-        f"{search.spec(best).short_name}, with {best.params['confidence']} confidence.",
+        f"Best so far: **{metric.title(k)} {metric.format(best.value)}** in trial "
+        f"{trials.index(best) + 1}, against {_starting_point(search, trials[0])}.",
         icon=":material/trophy:",
     )
     if departures := search.spec(best).make_model().departures():
-        st.caption(literal(f"It differs from the LMF paper: {'; '.join(departures)}."))
+        st.caption(literal(f"This trial differs from the LMF paper: {'; '.join(departures)}."))
     history, shares = st.columns([3, 2])
     with history:
         figures.show(charts.search_history(search.history(trials), metric, k))

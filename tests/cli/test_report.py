@@ -37,7 +37,7 @@ def test_from_a_raw_file_to_a_report_that_its_own_command_repeats(
         for run in study.runs.kept()
     }
     assert on_validation[candidate] == max(on_validation.values())
-    assert "Recall@5 was named before" in page.text
+    assert "Recall@5 was chosen as the deciding metric before" in page.text
     assert "Test results have been viewed once" in page.text
     assert page.texts.count("Best of 2 trials") == 7
     assert str(planted_file.parent) not in html

@@ -37,7 +37,7 @@ def test_the_scorecard(brief):
     assert figures["Item coverage@10"] == ["100.0%", "100.0%", "+0.0 pts"]
     assert [cell.reason for cell in rows["MPR"].cells[:2]] == ["needs a full ranking"] * 2
     assert [title for title, row in rows.items() if row.decides] == ["NDCG@10"]
-    assert rows["Item coverage@10"].outcome == "level"
+    assert rows["Item coverage@10"].outcome == "equal"
     answers = {question.text: question.outcome for question in report.scorecard}
     assert answers["Accuracy: are the recommendations right?"] == "better"
     assert answers["Reactions: do the lists follow new events?"] == "not compared"
@@ -47,13 +47,13 @@ def test_titles_state_the_findings(brief):
     titles = [figure.title for figure in compose(brief).figures]
     assert titles[:4] == [
         "New is better than Old on NDCG@10",
-        "New finds 50.0% of the items rated 5, against 20.0% for Old",
-        "New collects a DCG of 0.500 out of an ideal 1.000, against 0.200 for Old",
-        "New shows 100.0% of the catalogue, against 100.0% for Old",
+        "New has a hit rate (rHR) of 50.0% on items rated 5, against 20.0% for Old",
+        "New has a DCG of 0.500 out of an ideal 1.000, against 0.200 for Old",
+        "New has an item coverage of 100.0%, against 100.0% for Old",
     ]
     assert titles[-2:] == [
-        "Of 100 users, 40 gain, 50 see no change and 10 lose",
-        "New is better for light users",
+        "Of 100 users, 40 get a better NDCG@10, 50 the same and 10 a worse one",
+        "On NDCG@10, New is better for light users",
     ]
 
 
@@ -72,7 +72,7 @@ def test_users_are_shown_by_titles_and_without_ids(brief):
         [("Film 4", True), ("Film 16", False), ("Film 17", False)],
     ]
     assert "person0" not in to_html(report) + to_slides(report)
-    assert "A worsened user: person0004" in to_html(compose(replace(brief, user_ids=True)))
+    assert "A user with a worse list: person0004" in to_html(compose(replace(brief, user_ids=True)))
 
 
 def test_the_method_accounts_for_rows_tuning_and_looks(workspace):
@@ -83,14 +83,14 @@ def test_the_method_accounts_for_rows_tuning_and_looks(workspace):
     study.run_store.look_at_test([tuned.spec.id])
     text = Page(to_html(compose(brief_for(study, *runs, sections=["method"])))).text
     for fact in (
-        "promise no revenue",
-        "1,680 pairs of 120 users",
+        "do not guarantee revenue",
+        "1,680 user-item pairs, from 120 users",
         "Of 1,682 rows in planted.csv",
         "value not positive: 1",
         "1,200 for train, 120 for validation and 360 for test",
         "Our pick. Best of 9 trials",
-        "Near was tuned harder than Plain.",
-        "Test has been looked at twice",
+        "Near was tuned with more trials than Plain.",
+        "Test results have been viewed twice",
         "It shows everyone the items that the most users have chosen.",
         f"numpy {np.__version__}",
         "lmf evaluate planted.csv --model ease",
@@ -103,7 +103,7 @@ def test_a_section_that_is_off_is_absent(brief):
     for off in SECTIONS:
         html = to_html(compose(replace(brief, sections=set(SECTIONS) - {off})))
         assert [name for name in SECTIONS if f'id="{name}"' not in html] == [off]
-        assert "promise no revenue" in html
+        assert "do not guarantee revenue" in html
 
 
 def test_users_text_stays_text(workspace):
@@ -123,7 +123,7 @@ def test_users_text_stays_text(workspace):
         assert {title, notes} <= set(page.texts)
         assert set(names) <= set(page.drawn)
         # Users 51–59 and 5 gain, in the order of their ids as text.
-        assert f"An improved user: {user_id(55)}" in page.texts
+        assert f"A user with a better list: {user_id(55)}" in page.texts
         assert len(set(AWKWARD) & set(page.texts)) == len(AWKWARD)
         assert page.tags.count("script") == scripts
         assert not {"img", "i", "a", "link"} & set(page.tags)

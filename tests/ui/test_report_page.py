@@ -32,10 +32,17 @@ def test_nothing_is_shown_until_the_counted_click(study):
 
     text = preview(click(app, "Show test figures")).text
     assert "Logistic MF is better than Popularity" in text
-    assert "Recall@10 was named before" in text
+    assert "Recall@10 was chosen as the deciding metric before" in text
     run(labelled(app.selectbox, "Deciding metric").set_value("mrr"))
     assert "was Recall@10. It has been changed to MRR@10" in preview(app).text
     assert study.run_store.times_test_was_seen() == 1
+
+
+def test_the_candidate_can_be_exported_beside_the_decision(shop):
+    app = click(open_page("report"), "Show test figures")
+    assert "No tuned baseline is in this report" in preview(app).text
+    app.session_state["report view"] = "Export"
+    assert "Recipe" in [button.label for button in run(app).get("download_button")]
 
 
 def test_every_figure_is_the_one_on_compare(study):
@@ -46,6 +53,7 @@ def test_every_figure_is_the_one_on_compare(study):
     compare = open_page("compare")
     run(labelled(compare.segmented_control, "Figures").set_value("Test"))
     assert study.run_store.times_test_was_seen() == 1
+    view(compare, "All metrics")
     table = next(Page(h.proto.body) for h in compare.get("html") if "<table" in h.proto.body)
     # Compare's row is a title and an arrow, then Mine's figure and interval, and Popularity's.
     figures = {row[0]: [cell for cell in row[1:] if cell[0].isdigit()] for row in table.rows}
@@ -116,7 +124,7 @@ def test_a_candidate_that_has_left_the_sliders_is_missed(study):
 def test_the_candidate_is_never_its_own_opponent(shop):
     app = open_page("report")
     run(labelled(app.selectbox, "Candidate").set_value(shop.runs.kept()[1].spec.id))
-    assert "will judge Old against New" in words(app)
+    assert "will compare Old with New" in words(app)
 
 
 def test_presenting_has_no_controls(shop):
@@ -134,7 +142,7 @@ def test_k_and_the_metric_of_a_look_on_compare_count_as_named(study):
     app = on_test(run(labelled(app.selectbox, "Metric").set_value("recall")))
     settled(click(app, "Show test figures"))
     text = preview(settled(open_page("report"))).text
-    assert "Recall@20 was named before" in text and "has been changed" not in text
+    assert "Recall@20 was chosen as the deciding metric before" in text and "has been changed" not in text
 
 
 def test_one_look_serves_report_and_compare(study):
@@ -155,7 +163,7 @@ def test_the_default_candidate_is_the_best_on_validation_and_compare_features_th
     session.set_sliders(study, {"regularization": 1e4})
     study.runs.keep(study.spec("ease"), "EASE")
     weak = study.runs.keep(study.spec("lmf", {"regularization": 1e3}), "Weak")
-    assert "will judge EASE against Popularity" in words(settled(open_page("report")))
+    assert "will compare EASE with Popularity" in words(settled(open_page("report")))
     app = settled(open_page("compare"))
     assert labelled(app.selectbox, "Candidate").value == session.slider_spec(study).id
     app = run(labelled(app.selectbox, "Candidate").set_value(weak.spec.id))
@@ -169,7 +177,7 @@ def test_the_last_import_is_the_run_to_beat(workspace):
     first, _ = hitting(shop, "First", range(10)), hitting(shop, "Second", range(20))
     shop.delete(first.spec.id)  # The next import takes its place in the order of the runs.
     last = hitting(shop, "Last", range(30))
-    assert "against Last" in words(open_page("report"))
+    assert "with Last on" in words(open_page("report"))
     assert labelled(on_test(open_page("compare")).selectbox, "Run to beat").value == last.spec.id
 
 

@@ -48,7 +48,7 @@ def show_report(report: Report) -> None:
     with st.container(horizontal=True, horizontal_alignment="right", key="report-actions"):
         _show_present_and_download(report)
     preview, charts, table, export = st.tabs(
-        ["Preview", "Save charts", "Save tables", "Export the candidate"],
+        ["Preview", "Save charts", "Save tables", "Export"],
         key="report view",
         on_change="rerun",
     )
@@ -70,7 +70,7 @@ def show_report(report: Report) -> None:
     if export.open:
         with export:
             candidate = report.brief.candidate
-            st.caption(literal(f"{candidate.name}: {candidate.spec.settings}."))
+            st.caption(literal(f"The candidate is {candidate.name}: {candidate.spec.settings}."))
             show_hand_over(report.brief.study, candidate.spec, "test")
 
 

@@ -1,5 +1,7 @@
 """What a call says while it works: a progress bar, and warnings."""
 
+import re
+import shlex
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -8,7 +10,7 @@ from typing import Any
 
 from tqdm import tqdm
 
-from lmf.errors import DataWarning
+from lmf.errors import DataWarning, Message
 from lmf.runtime.control import Control, current_control
 
 # Optuna and implicit import this, and in a notebook without widgets it would print a warning.
@@ -16,6 +18,7 @@ with warnings.catch_warnings(action="ignore"):
     import_module("tqdm.auto")
 
 QUIET_SECONDS = 2
+FLAGS_WITH_VALUES = re.compile(r"(--[a-z-]+ ('[^']*'|[^\s'\"\\]+)( |$))+")
 # Dropping these rows loses nothing, or is what an option asked for.
 EXPECTED_DROPS = (
     "empty row",
@@ -50,7 +53,20 @@ def progress_bar() -> Iterator[None]:
 def warn(notices: Iterable[str]) -> None:
     """Call it from a public function, so that the warnings point at the user's line."""
     for notice in notices:
-        warnings.warn(notice, DataWarning, stacklevel=3)
+        warnings.warn(_with_keywords(notice), DataWarning, stacklevel=3)
+
+
+def _with_keywords(notice: str) -> str:
+    """If a notice suggests flags, such as --repeats count, give them as Python keywords."""
+    if not (
+        isinstance(notice, Message) and notice.flag and FLAGS_WITH_VALUES.fullmatch(notice.flag)
+    ):
+        return notice
+    words, keywords = shlex.split(notice.flag), []
+    for flag, value in zip(words[::2], words[1::2], strict=True):
+        name = "method" if flag == "--split" else flag[2:].replace("-", "_")
+        keywords.append(f"{name}={value if value.isdecimal() else repr(value)}")
+    return Message(notice.sentence, ", ".join(keywords))
 
 
 def reading_notices(summary: dict[str, Any]) -> list[str]:

@@ -1,6 +1,7 @@
 """What programs may rely on. A name may be added here, and never removed or changed."""
 
 import inspect
+import json
 import re
 import subprocess
 import sys
@@ -8,12 +9,14 @@ from dataclasses import asdict
 from urllib.parse import urlencode
 
 import click
+import numpy as np
 import pytest
 
 import lmf
 from lmf import cli
 from lmf.ingest.options import ReadOptions
 from lmf.lessons import LESSONS
+from lmf.library.compared import Compared
 from lmf.library.keywords import ReadKeywords, ScoringKeywords
 from lmf.metrics.registry import METRICS
 from lmf.metrics.scoring import Scoring
@@ -95,6 +98,42 @@ def test_python_names_and_arguments():
     assert re.fullmatch(r"\d+\.\d+\.\d+.*", lmf.__version__)
     assert {name: arguments(model) for name, model in MODELS.items()} == SETTINGS
     assert lmf.LogisticMF is MODELS["lmf"] and issubclass(lmf.InputError, ValueError)
+    assert issubclass(lmf.ModelError, lmf.InputError) and issubclass(lmf.DataWarning, UserWarning)
+    assert asdict(lmf.Range(1, 2)) == {"low": 1, "high": 2, "whole": False}
+
+
+def test_defaults_and_the_arguments_that_may_be_given_by_position():
+    def signature(function, first=None):
+        shown = list(inspect.signature(function).parameters.values())[:first]
+        return str(inspect.Signature([one.replace(annotation=one.empty) for one in shown]))
+
+    rules = "only_items=None, exclude_items=None"
+    assert signature(lmf.read, 3) == "(data, *, items=None, test=None)"
+    assert signature(lmf.split) == (
+        "(data, method='holdout', seed=0, *, cut=None, horizon=None, windows=None, repeats=None, "
+        f"fallback=None, folds=1, {rules})"
+    )
+    assert signature(lmf.evaluate, 6) == (
+        "(model, split, *, stage='test', metrics=None, variety=0.0, k=10)"
+    )
+    assert signature(lmf.compare, 7) == (
+        "(models, split, *, stage='validation', goal='ndcg', reference=None, metrics=None, "
+        "workspace=None)"
+    )
+    assert signature(lmf.tune, 10) == (
+        "(model, split, *, trials=None, seconds=None, stage='validation', goal='ndcg', space=None, "
+        "seed=0, paper_only=False, workspace=None)"
+    )
+    assert signature(lmf.fit) == (
+        f"(model, data, *, repeats=None, stage='validation', variety=0.0, {rules})"
+    )
+    assert signature(lmf.Recommender.recommend) == "(self, users=None, k=10)"
+    assert signature(lmf.Recommender.save) == "(self, path)"
+    assert signature(Compared.per_user) == "(self, metric=None)"
+    assert signature(Compared.report) == "(self, path, *, heading='', notes='')"
+    assert signature(Compared.chart) == (
+        "(self, name='estimates', *, metric=None, run=None, user=None)"
+    )
 
 
 def test_what_the_functions_return(planted_file):
@@ -118,6 +157,35 @@ def test_what_the_functions_return(planted_file):
     result = lmf.compare(["itemknn", "popularity"], parts, metrics=["ndcg"])
     same(public(result), "table intervals verdict per_user chart report errors")
     same(result.intervals, "metric run value low high reason")
+    assert list(best.trials)[:4] == ["state", "value", "seconds", "problem"]
+    with pytest.raises(lmf.InputError) as refusal:
+        result.chart("no such chart")
+    same(
+        re.search("one of (.*), or a metric", str(refusal.value))[1].split(", "),
+        """estimates differences wins windows user_differences activity segments item_hits
+        item_exposure precision recall hr ndcg item_coverage rhr dcg user_dcg coverage_trade_off
+        novelty_trade_off gini novelty churn responsiveness""",
+    )
+
+    # These classes have internal attributes too, so only the documented ones are listed.
+    fitted = "fit fit_epochs score fold_in params user_factors item_factors user_bias item_bias"
+    assert set(fitted.split()) <= set(public(recommender.model))
+    assert {"user_ids", "item_ids", "to_frame"} <= set(public(data))
+    assert {"user_ids", "item_ids", "to_frame", "sizes"} <= set(public(parts))
+    assert arguments(parts.user_ids) == arguments(parts.item_ids) == "stage"
+    same(parts.sizes, "train validation test")
+
+
+def test_the_members_of_a_model_file(planted_file, tmp_path):
+    model = lmf.LogisticMF(factors=2, epochs=1, repeat_weight=1)
+    lmf.fit(model, lmf.read(planted_file), repeats="count").save(tmp_path / "model.lmf")
+    members = """about.json history_indptr history_indices history_data fallback blocked
+        user_factors item_factors user_bias item_bias item_offset
+        repeats_indptr repeats_indices repeats_data"""
+    keys = "format model params repeats variety user_ids item_ids titles"
+    with np.load(tmp_path / "model.lmf") as file:
+        assert set(members.split()) <= set(file)
+        assert set(keys.split()) <= set(json.loads(file["about.json"]))
 
 
 def test_editors_are_told_every_keyword():
@@ -147,6 +215,40 @@ def test_flags(name):
     command = cli.lmf.get_command(click.Context(cli.lmf), name)
     options = [option for option in command.params if isinstance(option, click.Option)]
     same([flag for one in options for flag in one.opts + one.secondary_opts], FLAGS[name])
+
+
+def test_the_choices_of_flags():
+    command = cli.lmf.get_command(click.Context(cli.lmf), "evaluate")
+    found = {
+        one.opts[0]: " ".join(one.type.choices)
+        for one in command.params
+        if isinstance(one.type, click.Choice)
+    }
+    assert found == {
+        "--split": "holdout leave-one-out leave-last-out time backtest",
+        "--repeats": "exclude count",
+        "--fallback": "recent none",
+        "--confidence": "linear log binary",
+        "--solver": "newton adagrad",
+        "--gain": "binary linear exponential",
+        "--similarity": "co-occurrence genres",
+        "--novelty": "bits rank",
+        "--layout": "long wide lists",
+        "--decimal": "point comma",
+        "--date-order": "day-first month-first",
+        "--value-kind": "rating count amount",
+        "--low-ratings": "drop seen shift",
+    }
+
+
+@pytest.mark.parametrize("name", cli.COMMANDS)
+def test_help_explains_every_flag(name):
+    command = cli.lmf.get_command(click.Context(cli.lmf), name)
+    text = command.get_help(click.Context(command))
+    for flag in set(FLAGS[name].split()) - {"--growing-lambda", "--no-header"}:
+        assert len(re.findall(rf"^  {flag} ", text.replace("\n   ", " "), re.MULTILINE)) == 1, flag
+    options = [one for one in command.params if isinstance(one, click.Option) and not one.hidden]
+    assert [one.name for one in options if not one.help] == []
 
 
 def test_commands_pages_and_metrics():
@@ -205,7 +307,9 @@ def test_json_keys(planted_file, tmp_path):
     out = tmp_path / "out"
     same(lmf_json("fit", planted_file, "--out", out), "model params repeats users items")
     same(lmf_json("recommend", planted_file, "--out", out), "model params k users rows")
-    same(lmf_json("score", "--recommendations", out, "--test", planted_file), FIGURES + "warnings")
+    found = lmf_json("score", "--recommendations", out, "--test", planted_file, "-k", 20)
+    same(found, FIGURES + "warnings")
+    same(found["warnings"][0], "kind share text")
     found = lmf_json("report", planted_file, "--out", out, "--trials", 1)
     same(found, "decision verdict goal k candidate reference runs warnings live_test")
     same(found["live_test"], "users_per_arm days difference deviations measured_share power level")

@@ -20,8 +20,12 @@ def test_the_tutorial_runs(tmp_path, monkeypatch):
     NotebookClient(notebook, kernel, timeout=600).execute(cleanup_kc=True)
 
     cells = [cell for cell in notebook.cells if cell.cell_type == "code"]
-    shown = [cell.outputs[-1]["data"] for cell in cells]
+    *shown, printed = (cell.outputs[-1] for cell in cells)
+    shown = [output["data"] for output in shown]
     pages = "".join(one.get("text/html", "") for one in shown)
     assert "is better than Bestsellers on NDCG@10" in pages
     assert "vega-lite" in pages and "someone new" in pages
     assert "Recommendations for the supermarket" in (tmp_path / "report.html").read_text("utf-8")
+
+    folder = (tmp_path / "tutorial-workspace").resolve()
+    assert printed["text"] == f'lmf --workspace "{folder}"\n'

@@ -14,7 +14,9 @@ from implicit.bpr import BayesianPersonalizedRanking
 from implicit.nearest_neighbours import BM25Recommender
 
 import lmf
+from lmf.errors import Message
 from lmf.ingest.reading import read_source
+from lmf.library.feedback import warn
 from lmf.metrics.scoring import Scoring
 from lmf.models import registry
 from lmf.study.study import Study
@@ -244,4 +246,17 @@ def test_a_model_prints_the_settings_that_it_was_given():
     assert [repr(lmf.make_model(name)) for name in ("ease", "recent")] == [
         "EASE()",
         "RecentBestsellers()",
+    ]
+
+
+def test_a_warning_suggests_keywords_and_not_flags():
+    with pytest.warns(lmf.DataWarning, match=r"\(method='backtest'\)\.$"):
+        lmf.split(lmf.read(FRAME))
+    flags = ["--max-per-user 50 --event 'order status'", "--cut, --windows", "--encoding"]
+    with pytest.warns(lmf.DataWarning) as told:
+        warn(Message("Try this.", flag) for flag in flags)
+    assert [str(one.message) for one in told] == [
+        "Try this (max_per_user=50, event='order status').",
+        "Try this (--cut, --windows).",
+        "Try this (--encoding).",
     ]

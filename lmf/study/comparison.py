@@ -29,12 +29,9 @@ from lmf.study.runs import Run, Spec
 from lmf.study.study import Study
 
 Window = TypeVar("Window")
-_INTERVALS: Cache[tuple[Path, str, str, Stage, int | None, Scoring, str], tuple[float, float]] = (
-    Cache(2, lambda _: 500)
-)
-_TESTS: Cache[
-    tuple[Path, str, tuple[Spec, ...], Stage, int | None, Scoring, str], list[Difference | None]
-] = Cache(4, lambda tests: 500 * (1 + len(tests)))
+_Key = tuple[Path, str, tuple[Spec, ...], Stage, int | None, Scoring, str]
+_INTERVALS: Cache[_Key, tuple[float, float]] = Cache(2, lambda _: 500)
+_TESTS: Cache[_Key, list[Difference | None]] = Cache(4, lambda tests: 500 * (1 + len(tests)))
 
 
 @dataclass(frozen=True)
@@ -123,16 +120,7 @@ class Comparison:
         if found.tally is None:
             return Estimate(found.value, reason=found.reason)
         tally = found.tally
-        name = (
-            self.study.folder,
-            self.study.rules_id,
-            run.spec.id,
-            self.stage,
-            self.window,
-            self.scoring,
-            key,
-        )
-        ends = _INTERVALS.get_or_make(name, lambda: interval(tally))
+        ends = _INTERVALS.get_or_make(self._cache_key(key, run.spec), lambda: interval(tally))
         return Estimate(found.value, *ends)
 
     def ceiling(self, key: str) -> float | None:
@@ -154,16 +142,7 @@ class Comparison:
         tests = partial(paired_tests, list(tested.values()), base, METRICS[key].direction)
         if users is None:
             specs = (reference.spec, *(run.spec for run in others if run.name in tested))
-            name = (
-                self.study.folder,
-                self.study.rules_id,
-                specs,
-                self.stage,
-                self.window,
-                self.scoring,
-                key,
-            )
-            found = _TESTS.get_or_make(name, tests)
+            found = _TESTS.get_or_make(self._cache_key(key, *specs), tests)
         else:
             found = tests()
         tests_by_name = dict(zip(tested, found, strict=True))
@@ -292,6 +271,10 @@ class Comparison:
             return table(self)
         tables = [table(self.in_window(n)).assign(window=n + 1) for n in range(len(self.folds))]
         return pd.concat(tables, ignore_index=True)
+
+    def _cache_key(self, key: str, *specs: Spec) -> _Key:
+        study = self.study
+        return study.folder, study.rules_id, specs, self.stage, self.window, self.scoring, key
 
     def _chosen(self, windows: Sequence[Window]) -> Sequence[Window]:
         return windows if self.window is None else [windows[self.window]]

@@ -62,7 +62,7 @@ def load_dataset(
 def _take_over(study: Study, old: Dataset, is_new: bool) -> None:
     """The changed data gets the name, the sliders and the rules of the old.
 
-    The old is deleted, unless it is a sample or holds someone's work.
+    The old data set is deleted, unless it is a sample or has kept work.
     """
     workspace, datasets, new = study.workspace, study.workspace.datasets, study.dataset
     if answer := workspace.recall(repeats_key(old.id)):

@@ -133,7 +133,9 @@ class Search:
                     place, draw, params = number, done[number].draw, done[number].params
                 else:
                     place, (draw, params) = None, self._suggest(number, done)
-                task = Task(self.study.spec(self.plan.model, params), self._bar(done))
+                task = Task(
+                    self.study.spec(self.plan.model, params), self._pruning_thresholds(done)
+                )
                 asked[task] = (place, draw, active_seconds())
                 yield task
 
@@ -223,7 +225,7 @@ class Search:
             )
         return history
 
-    def _bar(self, done: list[Trial]) -> list[float]:
+    def _pruning_thresholds(self, done: list[Trial]) -> list[float]:
         """Plain numbers and not Optuna's pruner, so that a worker elsewhere can apply it too."""
         curves = [trial.curve for trial in done if trial.state == "finished" and trial.curve]
         goal = METRICS[self.plan.goal]

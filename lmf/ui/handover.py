@@ -1,6 +1,7 @@
 """Exporting a run: its files, and the command and the Python code that reproduce it."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
@@ -15,6 +16,7 @@ from lmf.models.budget import estimate_cost
 from lmf.models.cost import Size
 from lmf.report import deciding
 from lmf.report.spreadsheet import for_spreadsheet
+from lmf.report.words import joined
 from lmf.runtime.cache import Cache
 from lmf.study import reproduce
 from lmf.study.imports import load_lists
@@ -63,6 +65,12 @@ def _show_export(study: Study, spec: Spec) -> None:
                 args=({_request_key(spec): True},),
             )
         _download(study, spec, "Recipe", "recipe.toml", lambda: recipe(study, spec, scoring, goal))
+        rule_files = _rule_downloads(study, spec)
+    if rule_files:
+        st.caption(
+            f"The recipe reads the item rules from {joined(rule_files)}. Save the rules in the "
+            "folder where you run the command."
+        )
     if is_imported:
         st.caption("The lists are as they were imported. They come with no model.")
         return
@@ -103,6 +111,21 @@ def _list_downloads(study: Study, spec: Spec, lists: Callable[[], pd.DataFrame])
     _download(
         study, spec, "Lists (Parquet)", "lists.parquet", lambda: lists().to_parquet(index=False)
     )
+
+
+def _rule_downloads(study: Study, spec: Spec) -> list[str]:
+    """Offer the files of item rules that the recipe refers to, and return their names."""
+    files = []
+    for label, file, ids in (
+        ("Block list", reproduce.BLOCKED_FILE, study.rules.exclude),
+        ("Allow list", reproduce.ALLOWED_FILE, study.rules.only),
+    ):
+        if ids:
+            _download(
+                study, spec, label, file, partial(for_spreadsheet, pd.DataFrame({"item": ids}))
+            )
+            files.append(file)
+    return files
 
 
 def _download(

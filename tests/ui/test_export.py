@@ -8,6 +8,8 @@ import pytest
 
 import lmf
 from lmf.data import fold
+from lmf.data.item_rules import ItemRules
+from lmf.study.loading import set_rules
 from lmf.ui import handover, session
 from tests.cli.commands import lmf_json
 from tests.ui.app import click, open_page, settled, view
@@ -38,6 +40,13 @@ def test_the_three_files_agree_with_the_commands(study, planted_file, downloads,
     pd.testing.assert_frame_equal(lmf.load(model).recommend()[list(lists)], lists)
     lmf_json("recommend", planted_file, "--config", recipe, "--out", out)
     pd.testing.assert_frame_equal(pd.read_parquet(out), lists)
+
+
+def test_the_block_list_that_a_recipe_names_is_exported_with_it(study, downloads):
+    set_rules(study, ItemRules.of(exclude=["i007"]))
+    open_page("train")
+    assert 'exclude-items = "blocked-items.csv"' in downloads["recipe.toml"]()
+    assert downloads["blocked-items.csv"]().decode("utf-8-sig").split() == ["item", "i007"]
 
 
 def test_every_run_on_compare_has_an_export(study):

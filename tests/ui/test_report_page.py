@@ -168,6 +168,7 @@ def test_the_default_candidate_is_the_best_on_validation_and_compare_features_th
     assert labelled(app.selectbox, "Candidate").value == session.slider_spec(study).id
     app = run(labelled(app.selectbox, "Candidate").set_value(weak.spec.id))
     assert "EASE is better than Weak" in words(app)
+    view(app, "All metrics")
     table = next(Page(h.proto.body) for h in app.get("html") if "<table" in h.proto.body)
     assert table.rows[0][:2] == ["Weak", "Popularity"]
 

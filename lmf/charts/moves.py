@@ -44,8 +44,8 @@ def list_moves(table: pd.DataFrame, title: str, row_height: int = 26) -> Figure:
     ]
     return Figure(
         title,
-        "An item with + enters the list, and one with − leaves it. A line joins the two positions "
-        "of an item that stays.",
+        "A plus marks an item that enters the list, and a minus one that leaves it. A line joins "
+        "the two positions of an item that stays.",
         layered(
             chart.mark_line(color=MUTED, strokeWidth=1.5).encode(detail=alt.Detail("line:N")),
             chart.mark_circle(size=80, opacity=1).encode(

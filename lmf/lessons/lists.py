@@ -207,12 +207,14 @@ NDCG: Lesson = Lesson(
     address="ndcg",
     title="NDCG",
     question="Why does NDCG change when precision does not?",
-    idea="Each hit has a **gain**, which is multiplied by a **discount** of 1 / log₂(position + "
-    "1). **DCG** is the sum of these products. **IDCG** is the same sum for the best possible "
-    "list, and **NDCG** is DCG divided by IDCG. The gain is 1 (binary), the rating (linear) or "
+    idea="The rated items are held out, and those in the top K are hits. Each hit has a **gain**, "
+    "which is multiplied by a **discount** of 1 / log₂(position + 1). **DCG** (discounted "
+    "cumulative gain) is the sum of these products. **IDCG** is the same sum for the ideal list, "
+    "and **NDCG** (normalised DCG) is DCG divided by IDCG. The gain is 1 (binary), the rating "
+    "(linear) or "
     r"$2^\text{rating} - 1$ (exponential).",
     misleads="Libraries use different gains and different lengths for the ideal list, so their "
-    "NDCGs cannot be compared. A user with one held-out item can reach 1 with a single chance hit.",
+    "NDCGs cannot be compared. A user with one held-out item can reach 1 purely by chance.",
     metrics=("ndcg", "dcg", "idcg"),
     fields={
         "list": order("ABCDEF"),

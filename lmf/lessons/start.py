@@ -85,7 +85,7 @@ LESSON: Lesson = Lesson(
         "Held-out item, hit": "A held-out item is one that is hidden from the model. It is a hit "
         "if it is in the user's top K. Recall is the share of the held-out items that are hits.",
     },
-    misleads="A listed item that the user has not played counts as a miss, though the user might "
+    misleads="A listed item that the user has not played counts as wrong, though the user might "
     "like it. If you choose settings by their test figure, that figure will be too high.",
     fields={
         "r": matrix("521030-402301-134020-210502-302104"),

@@ -74,9 +74,7 @@ def test_the_editors_and_a_click_from_compare_to_inspect(workspace_root, server,
     user = re.search(r"u\d{3}", mark.get_attribute("aria-label")).group()
     mark.dispatch_event("click")
     expect(page.get_by_text(f"User {user}")).to_be_visible()
-    expect(
-        page.get_by_text("DCG and ideal DCG by rank in the top 10 of Popularity")
-    ).to_be_visible()
+    expect(page.get_by_text("Popularity: DCG and ideal DCG by rank")).to_be_visible()
     settle(page)
 
     open_tab(page, "What if")

@@ -56,7 +56,7 @@ def test_edits_outlast_another_lesson_and_start_again_returns_to_the_link():
     app = open_page("learn", lesson="precision", list="ABCFDEGH", k="2", present="1")
     assert r"\frac{2}{4} = \mathbf{0.500}" in words(app) and not app.success
     link = dict(app.query_params)
-    app = run(labelled(app.select_slider, "K").set_value(4))
+    app = run(labelled(app.select_slider, "K, the length of the list").set_value(4))
     assert "Solved" in app.success[0].value
     edited = dict(app.query_params)
     app = pick(app, "Evaluation")
@@ -68,7 +68,7 @@ def test_edits_outlast_another_lesson_and_start_again_returns_to_the_link():
 
 def test_an_edit_that_arrives_with_an_old_address_keeps_the_earlier_edits():
     app = open_page("learn", lesson="ndcg")
-    app = run(labelled(app.select_slider, "K").set_value(4))
+    app = run(labelled(app.select_slider, "K, the length of the list").set_value(4))
     del app.query_params["k"]
     app = run(labelled(app.selectbox, "Gain").set_value("linear"))
     assert set(app.query_params) == {"lesson", "k", "gain"}
@@ -96,12 +96,15 @@ def test_put_back_returns_to_the_teacher_s_example_and_solves_nothing():
     app = open_page("learn", lesson="ndcg", list="BACDEF", ratings="A2B1F5", k="2", gain="linear")
     link = dict(app.query_params)
     assert "Challenge" in app.info[0].value and "You have changed" not in words(app)
-    app = run(labelled(app.select_slider, "K").set_value(6))
+    app = run(labelled(app.select_slider, "K, the length of the list").set_value(6))
     assert "You have changed K" in app.info[0].value
     app = click(app, "Restore")
     assert dict(app.query_params) == link and not app.success
 
-    app = click(run(labelled(app.select_slider, "K").set_value(6)), "Use this example")
+    app = click(
+        run(labelled(app.select_slider, "K, the length of the list").set_value(6)),
+        "Use this example",
+    )
     assert "You have changed" not in words(app)
     assert "k=6" in click(app, "Start again").code[0].value
 

@@ -86,7 +86,7 @@ def test_choices_reach_the_preview_and_outlast_a_refresh(shop):
             *AWKWARD[:2],
             "A user with a better list: person0034",
         } <= set(page.texts)
-        assert "Is it accurate?" not in page.texts
+        assert "Accuracy: are the recommendations right?" not in page.texts
         assert "Popularity" not in page.drawn
 
 
@@ -142,7 +142,10 @@ def test_k_and_the_metric_of_a_look_on_compare_count_as_named(study):
     app = on_test(run(labelled(app.selectbox, "Metric").set_value("recall")))
     settled(click(app, "Show test figures"))
     text = preview(settled(open_page("report"))).text
-    assert "Recall@20 was chosen as the deciding metric before" in text and "has been changed" not in text
+    assert (
+        "Recall@20 was chosen as the deciding metric before" in text
+        and "has been changed" not in text
+    )
 
 
 def test_one_look_serves_report_and_compare(study):

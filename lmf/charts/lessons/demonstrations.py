@@ -34,7 +34,7 @@ def along_blend(curves: pd.DataFrame, key: str, blend: int, k: int) -> Figure:
     here = chart.transform_filter(alt.datum.here)
     return Figure(
         metric.title(k),
-        f"The dot is your setting: {metric.format(now)}.",
+        f"At your setting (the dot), it is {metric.format(now)}.",
         layered(chart.mark_line(color=ACCENT), here.mark_circle(color=ACCENT, size=130, opacity=1)),
     )
 

@@ -90,8 +90,8 @@ def _show_list(comparison: Comparison, run: Run, row: int, in_hits: bool) -> Non
     if in_hits or comparison.measured(run, "ndcg").value is None:
         top_k = replace(top_k, scoring=replace(top_k.scoring, gain="binary"))
     figure = user_gain(one_user.marked_list(top_k, row), look_of(run), in_hits)
-    plotted = "Hits" if in_hits else "DCG and ideal DCG"
-    title = f"{plotted} by rank in the top {top_k.k} of {run.name}"
+    plotted = "hits" if in_hits else "DCG and ideal DCG"
+    title = f"{run.name}: {plotted} by rank"
     figures.show(replace(figure, title=title), key=run.spec.id)
 
 

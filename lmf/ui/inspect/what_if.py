@@ -28,6 +28,7 @@ def show_what_if(choices: Choices, row: int) -> None:
         )
         return
     above_the_controls = st.container()
+    st.caption("Add items to the history, or remove some, to see how the list changes.")
     is_new = st.toggle("Start as a new user", key="new user", persist_state="session")
     past = one_user.history(fold, row, run.spec.make_model().training_matrix(fold)).head(
         0 if is_new else None

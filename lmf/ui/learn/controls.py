@@ -24,7 +24,7 @@ REPLAY = "replay"
 _SCORE_PARTS = {"all": "Factors and biases", "biases": "Biases only", "factors": "Factors only"}
 
 
-def _slider(shown: OnShow, name: str = "k", label: str = "K") -> None:
+def _slider(shown: OnShow, name: str = "k", label: str = "K, the length of the list") -> None:
     st.select_slider(label, shown.lesson.fields[name].options, **shown.widget(name))
 
 
@@ -47,7 +47,7 @@ def _radio(shown: OnShow, name: str, label: str, words: Callable[[Any], str]) ->
 
 def _start(shown: OnShow) -> None:
     edit_matrix(shown, fitting.USERS, fitting.ITEMS)
-    _slider(shown, "k", "K, the length of the list")
+    _slider(shown)
     _radio(shown, "stage", "Evaluate on", str.capitalize)
 
 

@@ -70,7 +70,7 @@ function matrix({ r }, { users, items }, edit) {
     [make("small", {}, users[user]), ...row.map((_, item) => cell(user, item))]);
   const heads = ["", ...items].map((item) => make("small", {}, item));
   const grid = make("div", { className: "grid", style: `--items: ${items.length}` }, ...heads, ...cells);
-  return [make("header", {}, "Plays r, from 0 to 9"), grid];
+  return [make("header", {}, "Plays r (0 to 9). A row is a user."), grid];
 }
 
 function heldOut(fields, choices, edit) {

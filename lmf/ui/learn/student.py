@@ -99,7 +99,7 @@ def show_exercises() -> None:
 def _show_progress(work: _Work) -> None:
     questions, answers = work.assignment.questions(work.student), work.answers()
     right = sum(question.is_right(answers[key]) for key, question in questions.items())
-    st.progress(right / len(questions), f"{right} of {len(questions)} answers are correct.")
+    st.progress(right / len(questions), f"Correct answers: {right} of {len(questions)}")
     _hand_in_button(work, "beside")
 
 

@@ -13,7 +13,7 @@ from lmf.metrics.certainty import FEWEST_USERS
 from lmf.metrics.ratings import hit_rate_by_rating
 from lmf.metrics.registry import METRICS, NO_INTERVAL, Metric
 from lmf.metrics.segments import Segment
-from lmf.metrics.tally import Tally
+from lmf.metrics.tally import Tally, as_clause
 from lmf.study.comparison import Comparison
 from lmf.study.runs import Run
 
@@ -170,14 +170,16 @@ class CompareCharts:
     def _require(self, key: str) -> None:
         found = [self.comparison.measured(run, key) for run in self.comparison.runs]
         if all(one.value is None for one in found):
-            raise NotDrawn(f"{METRICS[key].label} does not apply here: {found[0].reason}.")
+            reason = as_clause(found[0].reason)
+            raise NotDrawn(f"{METRICS[key].label} does not apply here: {reason}.")
 
     def _require_tests(self) -> None:
         if self.comparison.differences(self.key, self.reference):
             return
         base = self.comparison.measured(self.reference, self.key)
         if base.value is None:
-            raise NotDrawn(f"{self.reference.name} has no {self._metric.label}: {base.reason}.")
+            reason = as_clause(base.reason)
+            raise NotDrawn(f"{self.reference.name} has no {self._metric.label}: {reason}.")
         lonely = "There is no other run to test. Keep a run on Train, or add the baselines."
         raise NotDrawn(lonely if base.tally else NO_INTERVAL)
 

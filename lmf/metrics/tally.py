@@ -10,6 +10,12 @@ class Undefined(Exception):
     """The metric does not apply. The message says why in a few words: "needs ratings"."""
 
 
+def as_clause(reason: str) -> str:
+    """A short reason with its subject, to stand in a sentence."""
+    subject = {"needs": "it ", "not": "it is "}.get(reason.partition(" ")[0], "")
+    return subject + reason
+
+
 @dataclass(frozen=True, eq=False)
 class Tally:
     """A numerator and a denominator for each user of the audience, or of the data if pooled.

@@ -9,6 +9,7 @@ from lmf.data.calendar import Period
 from lmf.data.fold_facts import period_words
 from lmf.metrics.certainty import FEWEST_USERS, Difference
 from lmf.metrics.registry import METRICS
+from lmf.metrics.tally import as_clause
 from lmf.report.brief import Brief
 from lmf.report.costs import largest_loss
 from lmf.report.words import change_interval, counted, meaning_of, plain_name
@@ -102,7 +103,7 @@ def _certainty(brief: Brief, test: Difference | None) -> str:
     metric, title = brief.metric, brief.metric.title(brief.k)
     if test is None:
         reason = brief.why_undefined(brief.key) or f"no {brief.user_noun} has it for both runs"
-        return f"The deciding metric, {title}, does not apply here: {reason}."
+        return f"The deciding metric, {title}, does not apply here: {as_clause(reason)}."
     (own, other), reference = brief.verdict.figures, named(brief.reference)
     lower = ", where lower is better," if metric.direction < 0 else ""
     figures = f"{title}{lower} is {own} for {named(brief.candidate)} and {other} for {reference}."

@@ -112,7 +112,7 @@ class Spec:
     def outdated_words(self) -> str:
         if self.is_own:
             return (
-                f"The code of {self.model_label} that made this run is not loaded here. Its stored "
+                f"The code that made this run ({self.model_label}) is not loaded here. Its stored "
                 "figures are kept, but it cannot be fitted again."
             )
         return (

@@ -13,6 +13,7 @@ import pandas as pd
 from lmf.errors import InputError, require_choice, require_positive, require_seed, require_whole
 from lmf.metrics.registry import COUNTED_REPEATS, GOALS, METRICS, PRICES
 from lmf.metrics.scoring import Scoring
+from lmf.metrics.tally import as_clause
 from lmf.models.base import Params
 from lmf.models.cost import Size
 from lmf.models.ownership import blamed
@@ -248,7 +249,7 @@ class Search:
         found = self.study.measure(spec, self.study.live_stage, self.plan.scoring, self.plan.goal)
         if found.value is None:
             label = METRICS[self.plan.goal].label
-            raise InputError(f"{label} cannot be the goal on this data: {found.reason}.")
+            raise InputError(f"{label} cannot be the goal on this data: {as_clause(found.reason)}.")
         whole_curve = curve if outcome.is_traced and not outcome.is_reweighted else []
         return Trial(draw, spec.params, "finished", found.value, seconds, whole_curve)
 

@@ -164,6 +164,15 @@ def test_a_notice_about_a_guess_gives_an_alternative_that_works(content, words, 
     assert after["columns"] != before["columns"] and found not in after["notices"]
 
 
+@pytest.mark.parametrize("state", ["Not known", "not_specified", "No answer", "Returning"])
+def test_an_unknown_state_is_not_taken_for_a_refusal(state):
+    def notices(state):
+        return " ".join(reading(f"user,item,status\n1,7,big\n1,8,{state}\n").summary["notices"])
+
+    assert "is not interested count" in notices("not interested")
+    assert state not in notices(state)
+
+
 def titled(title, encoding, share=1):
     rows = [(n % 30, f"P{n}", title if n % share == 0 else "Tea") for n in range(1, 1001)]
     return text([("user", "item", "title"), *rows]).encode(encoding)

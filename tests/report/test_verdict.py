@@ -111,7 +111,7 @@ def test_data_without_ratings_never_reads_of_them(workspace):
 
     found = compose(replace(brief, key="chr", sections=())).verdict
     assert (found.decision, found.headline) == ("undecided", "New cannot be tested against Old")
-    assert found.reason.certainty.endswith("cHR@10, does not apply here: needs ratings.")
+    assert found.reason.certainty.endswith("cHR@10, does not apply here: it needs ratings.")
 
 
 def test_the_deciding_metric_decides_and_another_that_disagrees_gets_one_sentence(shop):

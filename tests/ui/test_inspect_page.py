@@ -85,7 +85,7 @@ def test_imported_lists_can_be_inspected_with_or_without_a_list(study, user):
     study.compute(spec, "validation")
     study.runs.keep(spec, "Theirs")
     app = open_page("inspect", run=spec.id, user=user, metric="mpr")
-    assert "MPR does not apply to Theirs: needs a full ranking" in words(app)
+    assert "MPR does not apply to Theirs: it needs a full ranking" in words(app)
     assert all(view(app, name).info for name in VIEWS[1:])
 
 

@@ -41,7 +41,7 @@ def test_a_notebook_s_run_shows_its_figures_without_its_class(workspace, planted
     monkeypatch.setattr(registry, "_OWN", {})
     app = settled(open_page("compare"))
     assert "Mine" in table(app) and f"{result.table['mpr']['Mine']:.1f}" in table(app)
-    assert "The code of Counting that made this run is not loaded here" in words(app)
+    assert "The code that made this run (Counting) is not loaded here" in words(app)
 
 
 def test_a_workspace_never_makes_a_page_import_code(study, tmp_path, monkeypatch):

@@ -106,7 +106,7 @@ def test_every_view_of_compare_opens(workspace, columns):
     assert "Current sliders is better than Popularity on NDCG@10" in words(app)
     has_ratings = columns == 4
     assert chart_titles(app)[:-1] == MAIN_CHARTS[not has_ratings :]
-    assert ("rHR does not apply here: needs ratings" in words(app)) != has_ratings
+    assert ("rHR does not apply here: it needs ratings" in words(app)) != has_ratings
     assert ("needs ratings" in table(app)) != has_ratings
     counts = [len(chart_titles(view(app, tab.label))) for tab in app.tabs]
     assert counts == [4 + has_ratings, 0, 7, 6 + has_ratings, 7, 0]

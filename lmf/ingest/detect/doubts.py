@@ -1,5 +1,7 @@
 """Signs that a guess is wrong, or that a column which is not used changes what the rows mean."""
 
+import re
+
 import numpy as np
 import pyarrow.compute as pc
 
@@ -14,6 +16,12 @@ from lmf.ingest.table import MOST_CHOICES, shorten
 
 FEWEST_IDS, ENOUGH_ROWS = 6, 50
 MOST_STATES, MOST_COLUMNS = 12, 60
+# These contain "no", "not" or "return", but do not say that the user refused anything.
+_NEUTRAL_STATE = re.compile(
+    r"returning|\bnot?[ _](known|given|set|stated|specified|provided|available|applicable|"
+    r"disclosed|answer|data|info|value)",
+    re.IGNORECASE,
+)
 
 
 def require_plausible(roles: Roles, ids: dict[str, Ids], options: ReadOptions) -> None:
@@ -88,5 +96,5 @@ def tell_of_ignored_columns(roles: Roles, options: ReadOptions) -> None:
 
 
 def _is_refusal(state: str) -> bool:
-    weight = usual_weight(state) if len(state) < 25 and "returning" not in state.lower() else None
+    weight = usual_weight(state) if len(state) < 25 and not _NEUTRAL_STATE.search(state) else None
     return weight is not None and weight <= 0

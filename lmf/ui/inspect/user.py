@@ -13,6 +13,7 @@ from lmf.charts.style import look_of, looks_of
 from lmf.explain import one_user
 from lmf.explain.formulas import worked_formula
 from lmf.metrics.registry import ACCURATE, FOLD_IN, METRICS
+from lmf.metrics.tally import as_clause
 from lmf.study.comparison import Comparison
 from lmf.study.runs import Run
 from lmf.ui import figures
@@ -74,7 +75,7 @@ def _show_formulas(comparison: Comparison, run: Run, row: int, key: str) -> None
     if len(comparison.runs) > 1:
         st.caption(literal(run.name))
     if found.value is None:
-        show_hint(f"{label} does not apply to {run.name}: {found.reason}.")
+        show_hint(f"{label} does not apply to {run.name}: {as_clause(found.reason)}.")
         return
     keys = ("dcg", "idcg", "ndcg") if key == "ndcg" else (key,)
     lines = [worked_formula(top_k, row, one, comparison.measured(run, one)) for one in keys]

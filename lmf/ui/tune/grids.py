@@ -11,6 +11,7 @@ from lmf.charts import grids as charts
 from lmf.cluster.runner import runner_for
 from lmf.errors import InputError
 from lmf.metrics.registry import FOLD_IN, METRICS
+from lmf.metrics.tally import as_clause
 from lmf.models.base import Params
 from lmf.runtime.jobs import Job
 from lmf.study.runs import SETTING_LABELS
@@ -177,7 +178,7 @@ def _follow(
     table = grid.figures(key, scoring)
     if table.empty and (finished := grid.finished()):
         reason = grid.study.measure(finished[0], grid.study.live_stage, scoring, key).reason
-        show_hint(f"{METRICS[key].label} does not apply here: {reason}.")
+        show_hint(f"{METRICS[key].label} does not apply here: {as_clause(reason)}.")
     with controls:
         for best in table[table["mark"] == "best"][grid.settings].to_dict("records"):
             if st.button("Load the best into Train", icon=":material/tune:", width="stretch"):

@@ -82,6 +82,12 @@ class Source:
         return content
 
 
+def as_argument(name: str) -> str:
+    """What a command calls this source. It reads several uploads from a folder that holds them."""
+    several = re.fullmatch(r".+ and (\d+) more", name)
+    return f"folder-with-the-{int(several[1]) + 1}-files" if several else name
+
+
 def in_order(name: str) -> str:
     """A key that sorts part-2 before part-10."""
     return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name)

@@ -6,6 +6,7 @@ from dataclasses import asdict
 from typing import Any
 
 from lmf.ingest.options import flag_of
+from lmf.ingest.source import as_argument
 from lmf.metrics.scoring import Scoring
 from lmf.study.runs import IMPORTED, Spec
 from lmf.study.study import Study
@@ -113,7 +114,7 @@ def python(study: Study, spec: Spec, stage: str, scoring: Scoring) -> str:
 
 
 def file_names(study: Study) -> dict[str, str]:
-    names = {role: name for role, (name, _) in study.dataset.files.items()}
+    names = {role: as_argument(name) for role, (name, _) in study.dataset.files.items()}
     if sample := study.dataset.sample:
         names["data"] = f"sample:{sample.lower()}"
         names.pop("items", None)

@@ -6,6 +6,7 @@ from contextlib import closing
 import pandas as pd
 import pytest
 
+from lmf.study import reproduce
 from lmf.ui import session
 from tests.conftest import csv_of
 from tests.tables import planted_rows
@@ -54,6 +55,7 @@ def test_several_uploads_are_one_table(app):
     app = after(box.upload("b.csv", csv_of(ROWS[300:])).upload("a.csv", csv_of(ROWS[:300])))
     assert len(session.study().data) == len(ROWS)
     assert session.study().dataset.name == "a.csv and 1 more" and "2 files" in words(app)
+    assert reproduce.data_arguments(session.study())[0] == "folder-with-the-2-files"
 
 
 def test_an_encoding_is_chosen_after_a_failure_and_can_be_changed_again(app):

@@ -43,7 +43,8 @@ def show_trade_offs(study: Study, controls: Any) -> None:
     if offer_landscape(study, controls, draw_so_far):
         return
     if len(runs.table) < 2:
-        show_hint("This chart needs at least two runs. Make some in Landscape or Search first.")
+        rules = " with the current item rules" * bool(study.rules)
+        show_hint(f"This chart needs at least two runs{rules}. Make some in Landscape or Search.")
         return
     chosen: int | None = None
     try:

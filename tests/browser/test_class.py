@@ -77,7 +77,9 @@ def test_from_the_teacher_s_link_to_her_table_of_marks(server, browser, page):
     button(page, "Print sheets and answer key").click()
     page.get_by_role("textbox", name="Student ids").fill("007\n008")
     button(page, "Make the sheets").click()
-    assert recall.solution in download(page, "Answer key").read_text("utf-8")
+    with page.expect_download() as started:
+        page.get_by_role("dialog").get_by_role("button", name="Answer key").click()
+    assert recall.solution in started.value.path().read_text("utf-8")
 
 
 def test_quick_edits_add_up_on_a_slow_connection(server, page):

@@ -69,7 +69,7 @@ def test_upload_slide_tune_compare_and_restart(study, server, page):
     expect(page.get_by_role("columnheader", name=names[-1])).to_be_visible()
     expect(page.get_by_text(re.compile(r"on NDCG@10: .* against"))).to_be_visible()
     settle(page)
-    row = page.get_by_role("row").filter(has_text="NDCG@10")
+    row = page.get_by_role("row", name=re.compile("^NDCG@10 ↑"))
     figures = row.inner_text()
 
     server.restart()

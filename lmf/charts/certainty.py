@@ -185,11 +185,12 @@ def user_differences(table: pd.DataFrame, metric: Metric, k: int, look: Look) ->
     axis = alt.Axis(
         title="Items in training", values=[0, 3, *(m * 10**n for n in range(1, 6) for m in (1, 3))]
     )
+    # The margins give the axis a length even when all users have the same number of items.
+    counts = table["training_items"].tolist()
+    ends = [0.9 * min(counts), 1.1 * max(counts) + 1]
     chart = base(shown, 260).mark_point(filled=True, size=45, opacity=0.55, cursor="pointer")
     chart = chart.encode(
-        x=alt.X(
-            "training_items:Q", scale=alt.Scale(type="symlog", zero=False, nice=False), axis=axis
-        ),
+        x=alt.X("training_items:Q", scale=alt.Scale(type="symlog", domain=ends), axis=axis),
         y=alt.Y("value:Q", axis=_change_axis(metric, f"Difference in {metric.title(k)}")),
         color=alt.ColorValue(look.colour),
         shape=alt.ShapeValue(look.shape),

@@ -9,12 +9,18 @@ from contextlib import contextmanager, suppress
 
 from tests.browser.driver import settle, visit
 
+# Spinners never end, so they do not count.
+NOTHING_MOVES = """document.getAnimations().every(
+    one => one.playState != "running" || one.effect.getTiming().iterations == Infinity)"""
+
 
 def double_click(target, gap=0.12, position=None):
     """Two clicks on one spot, `gap` seconds apart. The second hits whatever is there by then.
 
     Up to half a second, the browser takes them for a double click. Later they are two clicks.
     """
+    target.hover(position=position)
+    target.page.wait_for_function(NOTHING_MOVES)  # A panel that is still opening moves the target.
     target.hover(position=position)
     mouse = target.page.mouse
     mouse.down()

@@ -14,7 +14,6 @@ from tests.browser.driver import (
     open_tab,
     press,
     settle,
-    slider,
     upload,
     visit,
 )
@@ -124,13 +123,14 @@ def test_the_sliders_are_on_screen_with_the_main_charts_and_stay_there(study, se
     nudge(page, "Factors", "Home")
     expect(page.get_by_text("changes are from the previous run")).to_be_visible()
     settle(page)
-    charts, alpha = page.get_by_test_id("stVegaLiteChart"), slider(page, "Alpha (α)")
+    charts = page.get_by_test_id("stVegaLiteChart")
+    alpha = page.get_by_test_id("stSlider").filter(has_text="Alpha (α)")
     for shown in (charts.nth(0), charts.nth(1)):
         expect(shown).to_be_in_viewport(ratio=1)
-    expect(alpha).to_be_in_viewport()
+    expect(alpha).to_be_in_viewport(ratio=1)
     page.get_by_text("Reproduce this run").scroll_into_view_if_needed()
     expect(charts.nth(0)).not_to_be_in_viewport()
-    expect(alpha).to_be_in_viewport()
+    expect(alpha).to_be_in_viewport(ratio=1)
 
 
 def test_a_list_redrawn_in_place_stays_in_order(study, server, page):

@@ -70,7 +70,7 @@ def test_the_editors_and_a_click_from_compare_to_inspect(workspace_root, server,
     marked = [(user, f"{MARKUP} {item}", *rest) for user, item, *rest in planted_rows()]
     study_of(Workspace(workspace_root), csv_of(marked))
     visit(page, f"{server.url}/compare?metric=ndcg")
-    mark = page.locator(".vega-embed").last.locator(".role-mark path").last
+    mark = page.locator(".role-mark path[aria-label*='Items in training']").last
     user = re.search(r"u\d{3}", mark.get_attribute("aria-label")).group()
     mark.dispatch_event("click")
     expect(page.get_by_text(f"User {user}")).to_be_visible()

@@ -85,16 +85,11 @@ class CompareCharts:
         label, title = "Share of all list positions", "Exposure by item popularity"
         return self._by_items(segments.exposure_among, label, title)
 
-    def by_rating(self, value_noun: str, most_runs: int | None = None) -> Figure:
+    def by_rating(self, value_noun: str) -> Figure:
         self._require("rhr")
-        runs = self.comparison.without_random.runs  # Its bars would be too short to see.
-        shown = replace(self.comparison, runs=runs[:most_runs])
+        shown = self.comparison.without_random  # Its bars would be too short to see.
         table = shown.breakdown(hit_rate_by_rating)
-        figure = ratings.hit_rate_by_rating(table, value_noun, self._k, self._looks_of(shown))
-        if len(shown.runs) < len(runs):
-            note = f"{figure.note} This chart has room for {most_runs} of the {len(runs)} runs."
-            return replace(figure, note=note)
-        return figure
+        return ratings.hit_rate_by_rating(table, value_noun, self._k, self._looks_of(shown))
 
     def as_k_grows(self, key: str) -> Figure:
         self._require(key)

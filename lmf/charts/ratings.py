@@ -37,7 +37,7 @@ def hit_rate_by_rating(table: pd.DataFrame, noun: str, k: int, looks: Looks) -> 
     colour = by_run(looks)["color"]
     chart = base(table, HEIGHT).encode(
         x=alt.X("tick:N", sort=IN_ORDER, axis=axis),
-        xOffset=alt.XOffset("lane:O", sort="ascending"),
+        xOffset=alt.XOffset("lane:O", sort="ascending", scale=alt.Scale(paddingInner=0.15)),
         tooltip=[
             RUN_TIP,
             alt.Tooltip("label:N", title=noun.capitalize()),
@@ -46,13 +46,15 @@ def hit_rate_by_rating(table: pd.DataFrame, noun: str, k: int, looks: Looks) -> 
             metric_tip("rate", rhr),
         ],
     )
+    # The theme's narrower bars would be drawn beside their intervals.
+    bars = chart.mark_bar(opacity=0.8, width=alt.RelativeBandSize(1))
     lines = base(overall, HEIGHT).mark_rule(strokeDash=[4, 3])
     return Figure(
         f"Hit rate by actual {noun} ({rhr.title(k)})",
         "Bars are the share of held-out items that were recommended, with 95% confidence "
         "intervals. A dashed line is a run's overall rate.",
         layered(
-            chart.mark_bar(opacity=0.8).encode(y=y, color=colour),
+            bars.encode(y=y, color=colour),
             chart.mark_rule(color=INK, opacity=0.5).encode(y=alt.Y("low:Q"), y2=alt.Y2("high:Q")),
             run_points(chart.encode(y=y), looks, size=36),
             lines.encode(y=y, color=colour, tooltip=[RUN_TIP, metric_tip("rate", rhr)]),

@@ -32,10 +32,14 @@ _FITTED: Cache[tuple[Path, str, str], ListMaker] = Cache(
 
 
 def show_hand_over(
-    study: Study, spec: Spec, stage: Stage, look: Literal["default", "compact"] = "default"
+    study: Study,
+    spec: Spec,
+    stage: Stage,
+    look: Literal["default", "compact"] = "default",
+    expanded: bool = False,
 ) -> None:
     """`stage` is the stage of the metrics on the screen."""
-    with st.expander("Export", icon=":material/download:", type=look):
+    with st.expander("Export", expanded, icon=":material/download:", type=look):
         _show_export(study, spec)
     with st.expander("Reproduce this run", icon=":material/terminal:", type=look):
         _show_reproduction(study, spec, stage)

@@ -9,14 +9,12 @@ from lmf.ui import figures
 from lmf.ui.text import show_hint
 
 HEIGHT = 135
-# At half the page's width, the rHR bars of more runs would be too thin to read.
-MOST_RUNS_AS_BARS = 4
 
 
 def show_main_charts(charts: CompareCharts, value_noun: str) -> None:
     """A chart that does not apply gives its reason, after those that do."""
     drawers = (
-        partial(charts.by_rating, value_noun, MOST_RUNS_AS_BARS),
+        partial(charts.by_rating, value_noun),
         partial(charts.as_k_grows, "item_coverage"),
         charts.novelty,
         charts.mean_gain,

@@ -204,6 +204,19 @@ def test_compare_pools_the_windows_in_every_view(buy_again):
         assert view(app, name).get("vega_lite_chart")
 
 
+def test_a_crowded_overview_draws_the_runs_of_the_verdict(backtest):
+    weak = [backtest.spec("lmf", {"regularization": 1e4 * times}) for times in (1, 2, 3, 4)]
+    session.set_sliders(backtest, {"regularization": 1e5})
+    for number, spec in enumerate([*weak, backtest.spec()]):
+        backtest.runs.keep(spec, f"Run {number}")
+    app = settled(open_page("compare"))
+    run(labelled(app.selectbox, "Candidate").set_value(weak[-1].id))
+    assert "Run 4 on NDCG@5" in words(app) and "have room for 4 runs" in words(app)
+    drawn = set(chart_rows(app, "Item coverage by list length (K)")["run"].dropna())
+    assert drawn == {"Run 3", "Popularity", "Run 4", "Current sliders"}
+    assert chart_rows(app, "NDCG@5 of each run")["run"].nunique() == 8
+
+
 def test_the_verdict_names_lmf_even_when_another_run_is_the_closest_rival(backtest, buy_again):
     session.set_sliders(backtest, {"regularization": 1e4})
     backtest.runs.keep(backtest.spec("ease"), "EASE")

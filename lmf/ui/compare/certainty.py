@@ -24,8 +24,7 @@ _TONES = {
 
 
 def show_verdict(choices: Choices) -> None:
-    comparison = choices.comparison
-    verdict = Verdict(comparison, choices.candidate, choices.reference, choices.key)
+    comparison, verdict = choices.comparison, choices.verdict
     if METRICS[choices.key].direction and choices.candidate.spec.model != "random":
         rival = verdict.rival if verdict.outcome != WITHHELD else None
         others = [rival, _against_lmf(verdict)] if verdict.outcome != WITHHELD else []

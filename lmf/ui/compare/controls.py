@@ -1,6 +1,7 @@
 """What is compared, on which figures, and how they are scored."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import streamlit as st
 
@@ -14,7 +15,7 @@ from lmf.report.words import value_noun
 from lmf.study.comparison import Comparison
 from lmf.study.runs import Run
 from lmf.study.study import Study
-from lmf.study.verdict import best_on_validation, usual_reference
+from lmf.study.verdict import Verdict, best_on_validation, usual_reference
 from lmf.ui import session
 from lmf.ui.widgets import bound, k_slider, metric_box, remembered, scoring_choice
 
@@ -33,6 +34,10 @@ class Choices:
     @property
     def charts(self) -> CompareCharts:
         return CompareCharts(self.comparison, self.key, self.reference)
+
+    @cached_property
+    def verdict(self) -> Verdict:
+        return Verdict(self.comparison, self.candidate, self.reference, self.key)
 
 
 def show_controls(study: Study) -> Choices:

@@ -12,6 +12,7 @@ from lmf.metrics.registry import METRICS, NO_INTERVAL
 from lmf.report.words import value_noun
 from lmf.study.comparison import Comparison
 from lmf.study.reactions import DESCRIPTION
+from lmf.study.runs import Run
 from lmf.ui import figures
 from lmf.ui.compare.certainty import pick_run
 from lmf.ui.compare.controls import Choices
@@ -21,16 +22,26 @@ from lmf.ui.report.downloads import show_downloads
 from lmf.ui.text import show_hint
 from lmf.ui.user_gain import show_user_gain
 
+# The overview's charts are small, so more lines or bars could not be told apart.
+MOST_RUNS_IN_OVERVIEW = 4
 
-def _pair_first(choices: Choices) -> Comparison:
+
+def _pair_first(choices: Choices, *then: Run) -> Comparison:
     """A wide table scrolls, and the two runs that matter most must stay in view."""
-    runs = dict.fromkeys((choices.candidate, choices.reference, *choices.comparison.runs))
+    runs = dict.fromkeys((choices.candidate, choices.reference, *then, *choices.comparison.runs))
     return replace(choices.comparison, runs=list(runs))
 
 
 def show_overview(choices: Choices) -> None:
-    charts = replace(choices.charts, comparison=_pair_first(choices).without_random)
-    show_main_charts(charts, value_noun(choices.comparison.study))
+    rival = choices.verdict.rival
+    ordered = _pair_first(choices, *([rival.reference] if rival else [])).without_random
+    shown = replace(ordered, runs=ordered.runs[:MOST_RUNS_IN_OVERVIEW])
+    show_main_charts(replace(choices.charts, comparison=shown), value_noun(shown.study))
+    if len(shown.runs) < len(ordered.runs):
+        st.caption(
+            f"The charts above have room for {len(shown.runs)} runs. The chart below and the other "
+            "tabs show the remaining runs too."
+        )
     with suppress(NotDrawn):  # The verdict has said why.
         figures.show(choices.charts.estimates())
 

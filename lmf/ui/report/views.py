@@ -39,7 +39,8 @@ def report_of(brief: Brief) -> Report | None:
         return None
     key = f"report {[run.spec.id for run in comparison.runs]} {'scorecard' in brief.sections}"
     if brief.is_ready() or jobs.wait_for(key, "Fitting", lambda _: brief.finish()):
-        return compose(brief)
+        with st.spinner("Testing the differences"):
+            return compose(brief)
     return None
 
 
@@ -71,7 +72,7 @@ def show_report(report: Report) -> None:
         with export:
             candidate = report.brief.candidate
             st.caption(literal(f"The candidate is {candidate.name}: {candidate.spec.settings}."))
-            show_hand_over(report.brief.study, candidate.spec, "test")
+            show_hand_over(report.brief.study, candidate.spec, "test", expanded=True)
 
 
 def _show_present_and_download(report: Report) -> None:

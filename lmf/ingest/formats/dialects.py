@@ -2,7 +2,6 @@
 
 import codecs
 import re
-from contextlib import suppress
 from dataclasses import dataclass
 
 import charset_normalizer
@@ -46,11 +45,12 @@ def to_utf8(content: bytes, encoding: str | None) -> tuple[bytes, str]:
 
 
 def _detect_encoding(content: bytes) -> str:
+    # A lower threshold rejects UTF-8 with many accents, and a much higher one accepts any bytes.
     fits = charset_normalizer.from_bytes(
-        content, cp_isolation=DETECTED, threshold=0.7, preemptive_behaviour=False
+        content, cp_isolation=DETECTED, threshold=2, preemptive_behaviour=False
     )
     encodings = [fit.encoding for fit in fits]
-    if "utf_8" in encodings or _is_accented_utf8(content):
+    if "utf_8" in encodings:
         return "utf_8"
     if not encodings:
         question = (
@@ -59,13 +59,6 @@ def _detect_encoding(content: bytes) -> str:
         )
         raise AmbiguousInput(question, "encoding", list(ENCODINGS))
     return encodings[0]
-
-
-def _is_accented_utf8(content: bytes) -> bool:
-    """The detector rejects UTF-8 in which most of the letters have accents."""
-    with suppress(UnicodeDecodeError):
-        return b"\0" not in content and not content.decode().isascii()
-    return False
 
 
 def decoded_line(text: bytes, encoding: str) -> str | None:

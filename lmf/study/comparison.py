@@ -32,6 +32,7 @@ Window = TypeVar("Window")
 _Key = tuple[Path, str, tuple[Spec, ...], Stage, int | None, Scoring, str]
 _INTERVALS: Cache[_Key, tuple[float, float]] = Cache(2, lambda _: 500)
 _TESTS: Cache[_Key, list[Difference | None]] = Cache(4, lambda tests: 500 * (1 + len(tests)))
+_BREAKDOWNS: Cache[_Key, pd.DataFrame] = Cache(4, lambda table: 4000 + 8 * table.size)
 
 
 @dataclass(frozen=True)
@@ -186,10 +187,19 @@ class Comparison:
         found = self.differences(key, reference)
         return pd.DataFrame([{"run": name, **vars(test)} for name, test in found.items()])
 
-    def breakdown(self, table: Callable[..., pd.DataFrame]) -> pd.DataFrame:
-        """One of lmf.metrics.breakdowns for every run, under a column `run`."""
-        tables = [table(*self.top_ks(run)).assign(run=run.name) for run in self.runs]
-        return pd.concat(tables, ignore_index=True)
+    def breakdown(self, table: Callable[..., pd.DataFrame], cached_as: str = "") -> pd.DataFrame:
+        """One of lmf.metrics.breakdowns for every run, under a column `run`.
+
+        A small table that is drawn often can be cached, under a name that no other table has.
+        """
+
+        def of(run: Run) -> pd.DataFrame:
+            if not cached_as:
+                return table(*self.top_ks(run))
+            key = self._cache_key(cached_as, run.spec)
+            return _BREAKDOWNS.get_or_make(key, lambda: table(*self.top_ks(run)))
+
+        return pd.concat([of(run).assign(run=run.name) for run in self.runs], ignore_index=True)
 
     def points(self, x: str, y: str) -> pd.DataFrame:
         """Columns run, x and y, for the runs that have both figures."""

@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+import pyarrow as pa
 import streamlit as st
 
 from lmf.charts import images, renderer
@@ -37,11 +38,16 @@ def show(
     name = f"{figure.title} {key}"
     # The tests validate every chart; doing it again on each redraw would only cost time.
     spec = figure.chart.to_dict(validate=False) | _LAYOUT | ({"height": height} if height else {})
+    warning = font_warning(f"{figure.title} {figure.note} {spec}") if downloads else None
+    # Streamlit would take the rows through pandas, which is several times slower.
+    spec["datasets"] = {
+        name: pa.Table.from_pylist(rows) for name, rows in spec.get("datasets", {}).items()
+    }
     with st.container(border=True, gap="xsmall", height="stretch" if height else "content"):
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
             st.markdown(f"**{literal(figure.title)}**", width="stretch")
             if downloads:
-                _downloads(figure, name, font_warning(f"{figure.title} {figure.note} {spec}"))
+                _downloads(figure, name, warning)
         selection = st.vega_lite_chart(
             spec=spec,
             width="stretch",

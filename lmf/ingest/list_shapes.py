@@ -14,9 +14,8 @@ from lmf.ingest.cells import MISSING
 from lmf.ingest.clean.cell_lists import cell_separator, is_bracketed, split_cells
 from lmf.ingest.clean.reshape import to_long
 from lmf.ingest.detect.profiles import Profile, profile
-from lmf.ingest.detect.roles import WEAK_DOUBT
 from lmf.ingest.formats.json_tables import read_json
-from lmf.ingest.names import meaning
+from lmf.ingest.names import WEAK_DOUBT, meaning
 from lmf.ingest.options import ReadOptions
 from lmf.ingest.table import Cells, Table, as_text, is_list, matches
 

@@ -78,6 +78,9 @@ ASIDES = frozenset(
 )  # fmt: skip
 _ENDINGS = sorted([*NOUNS, *ID_WORDS, *FILLERS], key=len, reverse=True)
 
+# The doubt that each tier of nouns adds. A name with this much doubt or more is only a hint.
+WEAK_DOUBT = 10
+
 
 @dataclass(frozen=True)
 class Meaning:
@@ -137,7 +140,7 @@ def meaning(name: str) -> Meaning:
     plain_id = is_id or nouns[-1] in ("uid", "iid", "sku", "asin", "isbn")
     unsure = role in ("user", "item") and not plain_id
     tier += unsure and "type" in found  # A product type is a group of items.
-    doubt = 10 * tier + 2 * unsure + (len(nouns) > 1) + (role == "genre" and is_id)
+    doubt = WEAK_DOUBT * tier + 2 * unsure + (len(nouns) > 1) + (role == "genre" and is_id)
     return Meaning(role, doubt, is_id, before if role == "title" else None)
 
 
@@ -149,5 +152,5 @@ def _by_earlier_noun(nouns: list[str]) -> Meaning:
     for noun in [] if is_numbered else reversed(nouns):
         role, tier = NOUNS.get(noun, (None, 0))
         if role in ("other", "rating", "count", "amount", "time", "event") and tier < 2:
-            return Meaning(role, 10 * tier + 5)
+            return Meaning(role, WEAK_DOUBT * tier + 5)
     return Meaning()

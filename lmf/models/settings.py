@@ -64,4 +64,4 @@ def optional_regularization(value: object, *, or_zero: bool = False) -> float | 
 
 def optional_half_life(value: object) -> float | None:
     """A half-life is in days."""
-    return None if value is None else require_positive("The half life", value)
+    return None if value is None else require_positive("The half-life", value)

@@ -11,13 +11,15 @@ from lmf.errors import InputError, Message
 from lmf.ingest import limits
 from lmf.ingest.cells import MARKS, is_missing, is_number
 from lmf.ingest.clean.cell_lists import cell_separator, is_bracketed, split_cells
-from lmf.ingest.names import meaning
+from lmf.ingest.names import WEAK_DOUBT, meaning
 from lmf.ingest.options import ReadOptions
 from lmf.ingest.sparse import SparseColumn
 from lmf.ingest.table import Cells, Table, as_text, distinct, is_list, listed, matches, text_column
 from lmf.runtime.control import checkpoint
 
-BYTES_PER_CELL, WIDEST_SURVEY = 8, 300
+BYTES_PER_CELL = 8
+# A wide table is judged by this many of its first columns.
+WIDEST_SURVEY = 300
 ZERO = r"(?i)^(-?0+([.,]0*)?|false|no|n)$"
 TOTALS = ("total", "totals", "grand total", "sum", "summe", "gesamt", "합계", "총계")
 
@@ -165,7 +167,7 @@ def _melt(table: Table, options: ReadOptions) -> tuple[Table, list[str]]:
     down, along = _spread(keys, rows), _spread(text_column(names), across)
     transposed = key is not None and options.user is None and (
         options.item is not None or meaning(key).role in ("item", "title")
-    ) and meaning(key).doubt != 10  # fmt: skip
+    ) and meaning(key).doubt != WEAK_DOUBT  # fmt: skip
     ids = [along, down] if transposed else [down, along]
     notices = _idle(table, rows, keys, "item" if transposed else "user")
     if others:
@@ -197,7 +199,7 @@ def _key_column(table: Table, options: ReadOptions) -> str | None:
         if given is not None:
             return table.find(given, role)
     for name in table.names[:3] + table.names[-1:]:
-        if meaning(name).role == "user" and meaning(name).doubt < 10:
+        if meaning(name).role == "user" and meaning(name).doubt < WEAK_DOUBT:
             return name
     first = table.names[0]
     return first if 2 * len(distinct(table[first])[1]) > len(table) else None

@@ -9,8 +9,8 @@ from lmf.errors import InputError
 from lmf.ingest.clean.cell_lists import cell_separator
 from lmf.ingest.clean.event_types import usual_weight
 from lmf.ingest.clean.ids import Ids
-from lmf.ingest.detect.roles import WEAK_DOUBT, Roles, marks_refusals, outcome
-from lmf.ingest.names import meaning
+from lmf.ingest.detect.roles import Roles, marks_refusals, outcome
+from lmf.ingest.names import WEAK_DOUBT, meaning
 from lmf.ingest.options import AmbiguousInput, ReadOptions
 from lmf.ingest.table import MOST_CHOICES, shorten
 

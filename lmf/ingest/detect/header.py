@@ -11,7 +11,7 @@ from typing import Any
 from lmf.ingest import limits
 from lmf.ingest.cells import is_figure, is_missing, is_number
 from lmf.ingest.detect.layouts import has_column_of_lists, is_lists, is_wide, item_separator
-from lmf.ingest.names import meaning
+from lmf.ingest.names import WEAK_DOUBT, meaning
 from lmf.ingest.options import ReadOptions
 from lmf.ingest.table import NoRows, column_names
 
@@ -194,7 +194,7 @@ def _is_header(row: list[str], below: list[list[str]], options: ReadOptions) -> 
         if not column or is_missing(cell):
             continue
         if sum(map(is_figure, column)) >= 0.9 * len(column):
-            if meaning(cell).role == "user" and meaning(cell).doubt < 10:
+            if meaning(cell).role == "user" and meaning(cell).doubt < WEAK_DOUBT:
                 return True
             agree, differ = agree + is_figure(cell), differ + (not is_figure(cell))
         elif all(re.search(r"\d", other) for other in column):

@@ -5,6 +5,7 @@ from itertools import zip_longest
 
 from lmf.ingest.cells import MARKS, is_date, is_missing, is_number
 from lmf.ingest.clean.cell_lists import cell_separator, is_bracketed
+from lmf.ingest.clean.reshape import WIDEST_SURVEY
 from lmf.ingest.names import meaning
 from lmf.ingest.options import AmbiguousInput
 
@@ -12,7 +13,6 @@ TextRows = list[list[str]]
 SMALL_NUMBER = re.compile(r"-?(10|\d)([.,]\d+)?")
 EPOCH = re.compile(r"[6-9]\d{8}|1\d{9}(\d{3})?")
 PLURAL = re.compile(r"(?i)(items|ids|list|history|sequence|products|movies|songs|books|basket)$")
-WIDEST_SURVEY = 300
 
 
 def _one_row_each(body: TextRows) -> bool:

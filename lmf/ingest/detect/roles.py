@@ -8,12 +8,11 @@ from dataclasses import dataclass, field
 from lmf.errors import InputError, Message
 from lmf.ingest.clean.event_types import usual_weight
 from lmf.ingest.detect.profiles import Profile, profile
-from lmf.ingest.names import words
+from lmf.ingest.names import WEAK_DOUBT, words
 from lmf.ingest.options import NO_COLUMN, ROLES, AmbiguousInput, ReadOptions
 from lmf.ingest.table import MOST_CHOICES, Table, listed
 
 VALUE_NAMES = ("rating", "count", "value", "amount")
-WEAK_DOUBT = 10
 # These are never guessed.
 MONEY_AND_SEGMENT = ("price", "revenue", "segment")
 

@@ -3,13 +3,15 @@
 import numpy as np
 
 from lmf.data.events import ValueKind, Values
-from lmf.ingest.names import Meaning
+from lmf.ingest.names import WEAK_DOUBT, Meaning
 
 
 def guess_kind(values: Values, named: Meaning) -> ValueKind:
     levels, counts = np.unique(values[np.isfinite(values)], return_counts=True)
     whole = bool((levels % 1 == 0).all())
-    if named.role == "rating" and (named.doubt < 10 or np.abs(levels).max(initial=0) <= 100):
+    if named.role == "rating" and (
+        named.doubt < WEAK_DOUBT or np.abs(levels).max(initial=0) <= 100
+    ):
         return "rating"
     if named.role in ("count", "amount"):
         return "count" if named.role == "count" else "amount"

@@ -6,8 +6,9 @@ import pandas as pd
 import pyarrow as pa
 
 from lmf.ingest import limits
+from lmf.ingest.clean.reshape import WIDEST_SURVEY
 from lmf.ingest.detect.header import HEAD_RECORDS
-from lmf.ingest.detect.layouts import WIDEST_SURVEY, is_wide
+from lmf.ingest.detect.layouts import is_wide
 from lmf.ingest.names import meaning
 from lmf.ingest.options import ReadOptions
 from lmf.ingest.table import Table, cell_text, column_names, is_list, text_column

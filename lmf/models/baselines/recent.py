@@ -38,7 +38,7 @@ class RecentBestsellers(Popularity):
 
     def __init__(self, half_life: float = BESTSELLER_HALF_LIFE, seed: int = 0) -> None:
         super().__init__(seed)
-        self._chosen["half_life"] = require_positive("The half life", half_life)
+        self._chosen["half_life"] = require_positive("The half-life", half_life)
 
     def training_matrix(self, fold: Fold) -> csr_matrix:
         return fold.require_times(self.label).decayed_rows(self._chosen["half_life"])
@@ -72,8 +72,8 @@ class BuyAgain(BuiltInModel):
         seed: int = 0,
     ) -> None:
         self._chosen = self._params = {
-            "half_life": require_positive("The half life", half_life),
-            "recent_half_life": require_positive("The recent half life", recent_half_life),
+            "half_life": require_positive("The half-life", half_life),
+            "recent_half_life": require_positive("The recent half-life", recent_half_life),
             "seed": require_seed(seed),
         }
         self._fitted: tuple[csr_matrix, Floats] | None = None

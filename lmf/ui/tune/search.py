@@ -14,7 +14,7 @@ from lmf.report.words import counted
 from lmf.runtime.jobs import Job
 from lmf.study.study import Study
 from lmf.tuning.baselines import winner_name
-from lmf.tuning.search import Search, SearchPlan, Trial, require_budget
+from lmf.tuning.search import USUAL_TRIALS, Search, SearchPlan, Trial, require_budget
 from lmf.ui import figures, jobs, session
 from lmf.ui.findings import START_SEARCH, show_finding
 from lmf.ui.text import literal, show_error, show_hint
@@ -22,7 +22,7 @@ from lmf.ui.tune import past
 from lmf.ui.tune.choice import show_choice
 from lmf.ui.widgets import action, metric_box, remembered
 
-BUDGETS = {"trials": 25, "seconds": 60}
+BUDGETS = {"trials": USUAL_TRIALS, "seconds": 60}
 
 
 def _start(search: Search, trials: int | None, seconds: float | None) -> None:

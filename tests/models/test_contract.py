@@ -133,7 +133,8 @@ def test_bad_data_is_refused(name, matrix, cause):
 @pytest.mark.parametrize("value", [-1, np.nan, np.inf, "many", [1]])
 def test_a_bad_setting_is_named(name, value):
     for setting in make_model(name, {}).params:
-        with pytest.raises(InputError, match=f"(?i){setting.replace('_', ' ')}"):
+        in_words = setting.replace("half_life", "half-life").replace("_", " ")
+        with pytest.raises(InputError, match=f"(?i){in_words}"):
             make_model(name, {setting: value})
 
 

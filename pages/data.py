@@ -4,8 +4,7 @@ import streamlit as st
 
 from lmf.errors import InputError
 from lmf.ui import session, shell
-from lmf.ui.data import guesses, overview, settings, sources, splitting, status
-from lmf.ui.data.drafts import Draft
+from lmf.ui.data import drafts, guesses, overview, settings, sources, splitting, status
 from lmf.ui.elsewhere import show_other_splits
 from lmf.ui.text import show_error
 
@@ -18,35 +17,39 @@ try:
 except InputError as error:
     # Other pages link here when the data is damaged, so the controls that replace it must show.
     shell.heading(HEADING, "")
+    dataset_id = session.current()["dataset_id"]
+    lineage = reading.lineage_of(dataset_id)
     controls, results = shell.controls_and_results()
     with controls.container(border=True):
         sources.show_picker()
         sources.show_allowance()
-        sources.show_housekeeping()
+        name = session.workspace().datasets.names()[dataset_id]
+        sources.show_housekeeping(dataset_id, name, lineage)
     with results:
-        status.show_status(reading)
+        status.show_status(reading, lineage)
         sources.show_deleted()
         show_error(error)
     st.stop()
 
-draft = reading.change or Draft.of(session.workspace(), study.dataset)
+lineage = reading.lineage_of(study.dataset.id)
+draft = drafts.latest(session.workspace(), lineage)
 controls, results = shell.controls_and_results()
 with controls:
     with st.container(border=True):
         sources.show_picker()
         sources.show_allowance()
     with st.container(border=True):
-        splitting.show_split(study)
+        splitting.show_split(study, lineage)
     show_other_splits(study)
     with st.container():
         settings.show_strength(draft, study.dataset.summary)
     settings.show_filters(draft, study.dataset.summary)
     sources.show_second_files(draft)
-    sources.show_housekeeping()
+    sources.show_housekeeping(study.dataset.id, study.dataset.name, lineage)
 
 with results:
     with st.container():
-        status.show_status(reading)
+        status.show_status(reading, lineage)
         sources.show_deleted()
     overview.show_size(study)
     with st.container():

@@ -129,6 +129,13 @@ def inside_a_block(control: Control) -> Iterator[None]:
 
 
 @contextmanager
+def unstoppable() -> Iterator[None]:
+    """Inside, Stop is ignored. This is for changes that must be made completely once they begin."""
+    with Control(urgent=True).active():
+        yield
+
+
+@contextmanager
 def on_this_thread() -> Iterator[None]:
     """Inside, blocks run one after another on the calling thread."""
     token = _current.set(replace(current_control(), one_core=True))

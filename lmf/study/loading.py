@@ -1,8 +1,10 @@
 """Reading files into a workspace, as a new data set or in place of an old one."""
 
+import threading
+import uuid
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from lmf.data.interactions import Interactions
@@ -12,9 +14,9 @@ from lmf.data.split_options import BACKTEST, SplitOptions
 from lmf.data.windows import outlook
 from lmf.errors import InputError
 from lmf.ingest.options import ReadOptions
-from lmf.ingest.reading import read_source
+from lmf.ingest.reading import Reading, read_source
 from lmf.ingest.source import Source
-from lmf.runtime.control import progress
+from lmf.runtime.control import progress, unstoppable
 from lmf.store.datasets import Dataset, is_intact
 from lmf.store.workspace import Workspace
 from lmf.study.carrying import carry_runs, carry_sliders, earlier_key
@@ -23,15 +25,41 @@ from lmf.study.study import Study
 EARLIER = " (earlier)"
 
 
+@dataclass(eq=False)
+class Lineage:
+    """A file, followed through the data sets that each change to its reading makes of it.
+
+    A control that was drawn before such a change ended can still find the data set to act on.
+    """
+
+    ids: list[str] = field(default_factory=list)
+    """Oldest first. It is empty until the file has been stored."""
+    notice: str = ""
+    """What a change has substituted. It stays until a page has shown it."""
+    key: str = field(default_factory=lambda: uuid.uuid4().hex)
+    lock: threading.Lock = field(default_factory=threading.Lock)
+    """Whoever acts on the latest data set holds this, so that it is not replaced meanwhile."""
+
+    @property
+    def latest(self) -> str | None:
+        return self.ids[-1] if self.ids else None
+
+    def includes(self, dataset_id: str) -> bool:
+        if dataset_id in self.ids:
+            return True
+        with self.lock:  # A change that is being stored may have selected it already.
+            return dataset_id == self.latest
+
+
 def load_dataset(
     workspace: Workspace,
     sources: Mapping[str, Source],
     options: ReadOptions,
-    replaces: Dataset | None = None,
+    lineage: Lineage | None = None,
 ) -> Study:
     """Store the data set and select it. If this fails, nothing has changed.
 
-    If its pairs differ from those of `replaces`, it is a new data set that replaces that one.
+    If its pairs differ from those of the latest in `lineage`, it replaces that data set.
     """
     for source in sources.values():
         if not is_intact(source):
@@ -39,11 +67,32 @@ def load_dataset(
     reading = read_source(
         sources["data"], options, items=sources.get("items"), test=sources.get("test")
     )
-    progress("Splitting", 0.9)
-    wanted = last_split(workspace, replaces.id) if replaces else None
-    divided = _first_that_works(reading.data, wanted)
+    lineage = lineage or Lineage()
+    with lineage.lock:
+        old = workspace.datasets.get(lineage.latest) if lineage.latest else None
+        wanted = last_split(workspace, old.id) if old else None
+        progress("Splitting", 0.9)
+        divided = _first_that_works(reading.data, wanted)
+        progress("Saving", 0.95)
+        with unstoppable():
+            study = _store(workspace, reading, sources, options, divided, old)
+        lineage.ids.append(study.dataset.id)
+        if wanted and (wanted.method, wanted.cut) != (study.method, study.options.cut):
+            lineage.notice = (
+                f"The {wanted.method} split does not fit the changed data, so a new "
+                f"{study.method} split was made."
+            )
+        return study
 
-    progress("Saving", 0.95)
+
+def _store(
+    workspace: Workspace,
+    reading: Reading,
+    sources: Mapping[str, Source],
+    options: ReadOptions,
+    divided: Split,
+    replaces: Dataset | None,
+) -> Study:
     known, sample = workspace.datasets.names(), replaces.sample if replaces else None
     name = f"{sample}, changed" if sample else sources["data"].name
     dataset = workspace.datasets.add(

@@ -7,7 +7,7 @@ from lmf.errors import InputError
 from lmf.ingest.options import ReadOptions
 from lmf.ingest.source import Source
 from lmf.study.carrying import carry_runs, kept_elsewhere
-from lmf.study.loading import load_dataset, on_show, open_dataset, put_on_show, set_rules
+from lmf.study.loading import Lineage, load_dataset, on_show, open_dataset, put_on_show, set_rules
 from lmf.study.split_choices import change_split
 from tests.conftest import csv_of, study_of
 from tests.tables import planted_rows
@@ -17,7 +17,7 @@ TITLES = {"items": Source("titles.csv", b"id,title,genres\ni000,First,Drama\n")}
 
 
 def changed(study, files=DATA, **options):
-    return load_dataset(study.workspace, files, ReadOptions(**options), study.dataset)
+    return load_dataset(study.workspace, files, ReadOptions(**options), Lineage([study.dataset.id]))
 
 
 def names(workspace):

@@ -11,9 +11,8 @@ from lmf.ingest.options import ROLES, ReadOptions
 from lmf.ingest.reading import glance
 from lmf.ingest.source import Source
 from lmf.runtime.jobs import Job
-from lmf.store.datasets import Dataset
 from lmf.store.workspace import Workspace
-from lmf.study.loading import last_split, load_dataset
+from lmf.study.loading import Lineage, load_dataset
 
 JOB = "reading"
 _VALUE = ("value_kind", "low_ratings", "min_rating", "decimal")
@@ -39,24 +38,21 @@ class Draft:
     sources: dict[str, Source]
     """By role: data, and perhaps items and test."""
     options: ReadOptions = field(default_factory=ReadOptions)
-    replaces: Dataset | None = None
+    lineage: Lineage = field(default_factory=Lineage)
     summary: dict[str, Any] | None = None
     """The summary of a finished reading, or only a preview if the reading failed."""
     problem: InputError | None = None
-    became: Dataset | None = None
-    """The data set that it was stored as."""
-    notice: str = ""
     fetch: Callable[[], Source] | None = field(default=None, repr=False)
     """Gets the data from a database. It holds the password, and is dropped once it has run."""
+
+    @property
+    def is_of_new_file(self) -> bool:
+        return self.lineage.latest is None
 
     @classmethod
     def of_query(cls, address: str, query: str) -> "Draft":
         awaited = {"data": Source("The query's result", b"")}
         return cls(awaited, ReadOptions(query=query), fetch=partial(run_query, address, query))
-
-    @classmethod
-    def of(cls, workspace: Workspace, dataset: Dataset) -> "Draft":
-        return cls(workspace.datasets.sources(dataset), dataset.options, dataset, dataset.summary)
 
     def with_option(self, name: str, value: Any) -> "Draft":
         changes: dict[str, Any] = dict.fromkeys(DEPENDENTS.get(name, ()))
@@ -77,55 +73,68 @@ class Draft:
         return draft.answered(f"{role}_encoding", None).with_option(f"{role}_member", None)
 
 
+def under_way(workspace: Workspace) -> Draft | None:
+    job = workspace.jobs.get(JOB)
+    return job.value if job and job.running else None
+
+
+def latest(workspace: Workspace, lineage: Lineage) -> Draft:
+    """The stored data set's draft, with the changes that are still being read."""
+    draft = under_way(workspace)
+    return draft if draft and draft.lineage is lineage else _stored(workspace, lineage)
+
+
 def change(workspace: Workspace, shown: Draft, edit: Callable[[Draft], Draft]) -> None:
     """Edit the data on screen. Earlier edits that the page has not drawn yet are kept."""
-    job = workspace.jobs.get(JOB)
-    latest = job.value if job and job.status in ("running", "finished") else None
-    if shown.replaces is None:
-        start(workspace, edit(latest if latest and latest.sources == shown.sources else shown))
-    elif job and job.running and latest and latest.replaces is None:
-        name = latest.sources["data"].name
+    job, other = workspace.jobs.get(JOB), under_way(workspace)
+    if shown.is_of_new_file:
+        last = job.value if job else None
+        start(workspace, edit(last if last and last.lineage is shown.lineage else shown))
+    elif other and other.is_of_new_file:
+        name = other.sources["data"].name
         raise InputError(
             f"{name} is still being read, so this change was not made. Try again when it is loaded."
         )
-    elif latest and latest.replaces == shown.replaces and not latest.problem:
-        start(workspace, edit(latest), builds_on_the_last=True)
-    elif shown.replaces.id in workspace.datasets.names():
-        start(workspace, edit(Draft.of(workspace, workspace.datasets.get(shown.replaces.id))))
     else:
-        raise InputError(
-            "This data set was changed or deleted after the page was drawn. Check the page and "
-            "try again."
-        )
+        start(workspace, edit(latest(workspace, shown.lineage)))
 
 
-def start(workspace: Workspace, draft: Draft, builds_on_the_last: bool = False) -> None:
+def start(workspace: Workspace, draft: Draft) -> None:
     """Read in the background, in place of any reading under way. The job's value is the draft."""
-    draft, last = replace(draft, problem=None, became=None), workspace.jobs.get(JOB)
+    draft, last = replace(draft, problem=None), workspace.jobs.get(JOB)
 
     def work(job: Job) -> Draft:
         nonlocal last
         job.value = draft
         if last:
             last.wait()  # It may be too late to stop it, and it must not end after this one.
-            if builds_on_the_last:
-                job.value = _rebased(workspace, draft, last.value.became or last.value.replaces)
             last = None
-        return _read(workspace, job.value)
+        return _read(workspace, draft)
 
     workspace.jobs.forget(JOB)
     job = workspace.jobs.start(JOB, "Reading", work, urgent=True)
     job.value = job.value or draft
 
 
-def _rebased(workspace: Workspace, draft: Draft, dataset: Dataset) -> Draft:
-    """The draft with the files of `dataset`, which has replaced the data set that it edited."""
-    stored = workspace.datasets.sources(dataset)
+def _stored(workspace: Workspace, lineage: Lineage) -> Draft:
+    with lineage.lock:
+        if lineage.latest not in workspace.datasets.names():
+            raise InputError(
+                "This data set was changed or deleted after the page was drawn. Check the page "
+                "and try again."
+            )
+        dataset = workspace.datasets.get(lineage.latest)
+    return Draft(workspace.datasets.sources(dataset), dataset.options, lineage, dataset.summary)
+
+
+def _rebased(workspace: Workspace, draft: Draft) -> Draft:
+    """An earlier change may have moved the stored files to a new data set."""
+    stored = _stored(workspace, draft.lineage).sources
     sources = {
         role: source if isinstance(source.content, bytes) else stored.get(role, source)
         for role, source in draft.sources.items()
     }
-    return replace(draft, sources=sources, replaces=dataset)
+    return replace(draft, sources=sources)
 
 
 def _read(workspace: Workspace, draft: Draft) -> Draft:
@@ -135,16 +144,13 @@ def _read(workspace: Workspace, draft: Draft) -> Draft:
             draft = replace(draft, sources={"data": fetch()})
         except InputError as problem:
             return replace(draft, problem=problem.with_traceback(None))
-    wanted = last_split(workspace, draft.replaces.id) if draft.replaces else None
+    if not draft.is_of_new_file:
+        draft = _rebased(workspace, draft)
     try:
-        study = load_dataset(workspace, draft.sources, draft.options, draft.replaces)
+        study = load_dataset(workspace, draft.sources, draft.options, draft.lineage)
     except InputError as problem:
-        seen = draft.summary if draft.replaces else glance(draft.sources["data"], draft.options)
-        return replace(draft, summary=seen, problem=problem.with_traceback(None))
-    notice = ""
-    if wanted and (wanted.method, wanted.cut) != (study.method, study.options.cut):
-        notice = f"The {wanted.method} split does not fit the changed data, so a new "
-        notice += f"{study.method} split was made."
+        if draft.is_of_new_file:
+            draft = replace(draft, summary=glance(draft.sources["data"], draft.options))
+        return replace(draft, problem=problem.with_traceback(None))
     # Without the uploaded bytes, which the job would otherwise hold in memory.
-    stored = workspace.datasets.sources(study.dataset)
-    return replace(draft, sources=stored, became=study.dataset, notice=notice)
+    return replace(draft, sources=workspace.datasets.sources(study.dataset))

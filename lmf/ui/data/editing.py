@@ -24,7 +24,7 @@ def option(
     def save(value: Any) -> None:
         change(draft, lambda latest: latest.with_option(name, convert(value)))
 
-    return bound(f"option {name} of {'stored' if draft.replaces else 'new'} data", shown, save)
+    return bound(f"option {name} of {draft.lineage.key}", shown, save)
 
 
 def choice_box(

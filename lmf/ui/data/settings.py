@@ -55,6 +55,7 @@ def show_strength(draft: Draft, summary: dict[str, Any]) -> None:
 
 def _weight_box(draft: Draft, entry: dict[str, Any]) -> None:
     event, given = entry["event"], dict(draft.options.event_weights or {})
+    shown = float(given.get(event, entry["weight"]))
 
     def save(weight: float) -> None:
         def weighted(latest: Draft) -> Draft:
@@ -69,7 +70,7 @@ def _weight_box(draft: Draft, entry: dict[str, Any]) -> None:
         format="%g",
         help=f"Rows with this event: {entry['rows']:,}. A weight of 0 drops them. A negative "
         "weight is subtracted from the other rows of the same user and item, as for a return.",
-        **bound(f"weight of {event}", float(given.get(event, entry["weight"])), save),
+        **bound(f"weight of {event} in {draft.lineage.key}", shown, save),
     )
 
 

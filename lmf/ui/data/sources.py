@@ -10,7 +10,7 @@ from lmf.ingest.samples import SAMPLES
 from lmf.ingest.source import Source
 from lmf.report.words import counted
 from lmf.store.names import free_name
-from lmf.study.loading import open_dataset, put_on_show
+from lmf.study.loading import Lineage, open_dataset, put_on_show
 from lmf.ui import session
 from lmf.ui.data import drafts
 from lmf.ui.data.drafts import Draft
@@ -104,10 +104,10 @@ def _open(dataset_id: str) -> None:
 
 
 def _stop_reading() -> None:
-    jobs = session.workspace().jobs
-    if (job := jobs.get(drafts.JOB)) and job.running:
-        st.toast(literal(f"The reading of {job.value.sources['data'].name} was stopped."))
-    jobs.forget(drafts.JOB)
+    workspace = session.workspace()
+    if draft := drafts.under_way(workspace):
+        st.toast(literal(f"The reading of {draft.sources['data'].name} was stopped."))
+    workspace.jobs.forget(drafts.JOB)
 
 
 def show_second_files(draft: Draft) -> None:
@@ -117,19 +117,21 @@ def show_second_files(draft: Draft) -> None:
     with st.expander("Titles or a test file", key="second files"):
         for role, (label, tip) in SECOND_FILES.items():
             if role not in draft.sources:
-                uploader(role, label, partial(use, role), help=tip)
+                uploader(f"{role} of {draft.lineage.key}", label, partial(use, role), help=tip)
                 continue
             with st.container(gap=None):
                 st.caption(label)
                 st.text(draft.sources[role].name)
-                subject = draft.replaces.id if draft.replaces else "new"
-                remove = action(f"remove {role}", subject, partial(use, role))
+                remove = action(f"remove {role}", draft.lineage.key, partial(use, role))
                 st.button("Remove", icon=":material/close:", type="tertiary", **remove)
 
 
-def show_housekeeping() -> None:
-    workspace, dataset_id = session.workspace(), str(session.current()["dataset_id"])
-    name = workspace.datasets.names()[dataset_id]
+def show_housekeeping(dataset_id: str, name: str, lineage: Lineage) -> None:
+    workspace = session.workspace()
+
+    def rename(new_name: str) -> None:
+        with lineage.lock:
+            workspace.datasets.rename(lineage.ids[-1], new_name)
 
     def delete() -> None:
         if dataset_id in workspace.datasets.names():
@@ -137,8 +139,7 @@ def show_housekeeping() -> None:
             workspace.delete_dataset(dataset_id)
 
     with st.expander("Rename or delete", key="housekeeping"):
-        rename = partial(workspace.datasets.rename, dataset_id)
-        st.text_input("Name", **bound(f"name of {dataset_id}", name, rename))
+        st.text_input("Name", **bound(f"name of {lineage.key}", name, rename))
         st.caption(
             f"This data set and its runs use {_size(workspace.bytes_used(dataset_id))}. The whole "
             f"workspace uses {_size(workspace.bytes_used())}."

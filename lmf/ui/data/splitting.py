@@ -8,9 +8,10 @@ import streamlit as st
 from lmf.data.calendar import day_of
 from lmf.data.split_options import BACKTEST, METHODS, TIMED_METHODS
 from lmf.errors import InputError, without_flag
-from lmf.study.loading import open_dataset
+from lmf.study.loading import Lineage, open_dataset
 from lmf.study.split_choices import change_split, repeats_to_ask_about
 from lmf.study.study import Study
+from lmf.ui import session
 from lmf.ui.data.settings import FIRST_DAY, LAST_DAY
 from lmf.ui.elsewhere import SPLITS
 from lmf.ui.text import show_error
@@ -21,20 +22,21 @@ FALLBACKS = {"recent": "Recent bestsellers", "none": "No list"}
 _REFUSAL = "split refused"
 
 
-def _option(study: Study, name: str, shown: Any) -> dict[str, Any]:
+def _option(lineage: Lineage, name: str, shown: Any) -> dict[str, Any]:
     """Arguments for a widget that sets one option. A refused choice leaves the split as it was."""
 
     def save(value: Any) -> None:
         try:
             # An earlier change may be stored by now, and another tab may show other data.
-            change_split(open_dataset(study.workspace, study.dataset.id), name, value)
+            with lineage.lock:
+                change_split(open_dataset(session.workspace(), lineage.ids[-1]), name, value)
         except InputError as refusal:
             st.session_state[_REFUSAL] = without_flag(refusal.message)
 
-    return bound(f"split {name}", shown, save)
+    return bound(f"split {name} of {lineage.key}", shown, save)
 
 
-def show_split(study: Study) -> None:
+def show_split(study: Study, lineage: Lineage) -> None:
     options, timed = study.options, study.data.has_times
     st.selectbox(
         "Split",
@@ -43,7 +45,7 @@ def show_split(study: Study) -> None:
         help="The split divides the data into train, validation and test. Each run belongs to one "
         "split, and you see it again when you return to that split."
         + ("" if timed else " A backtest and the other time-based splits need a time column."),
-        **_option(study, "method", study.method),
+        **_option(lineage, "method", study.method),
     )
     own_test = study.data.given_test is not None
     st.caption(
@@ -53,22 +55,22 @@ def show_split(study: Study) -> None:
         else METHODS[study.method]
     )
     if study.method == BACKTEST:
-        _show_calendar(study)
+        _show_calendar(study, lineage)
     if options.is_timed:
-        _show_rules(study)
+        _show_rules(study, lineage)
     elif not own_test:
         meaning = (
             "Choose 2 or more for cross-validation. Each fold has a different test part, and the "
             "metrics are averaged over all folds."
         )
-        st.number_input("Folds", step=1, help=meaning, **_option(study, "folds", options.folds))
+        st.number_input("Folds", step=1, help=meaning, **_option(lineage, "folds", options.folds))
     if study.method not in ("time", BACKTEST):
-        st.number_input("Seed of the split", min_value=0, **_option(study, "seed", study.seed))
+        st.number_input("Seed of the split", min_value=0, **_option(lineage, "seed", study.seed))
     if refusal := st.session_state.pop(_REFUSAL, None):
         show_error(f"The split was not changed. {refusal}")
 
 
-def _show_calendar(study: Study) -> None:
+def _show_calendar(study: Study, lineage: Lineage) -> None:
     options, (first, latest) = study.options, map(day_of, study.data.log.span)
     st.date_input(
         "Cut date",
@@ -78,23 +80,23 @@ def _show_calendar(study: Study) -> None:
         format="YYYY-MM-DD",
         help=f"The first day of the first test window. The data runs from {first} to {latest}. If "
         "you choose a later date, windows that no longer fit in the data are removed.",
-        **_option(study, "cut", date.fromisoformat(str(options.cut))),
+        **_option(lineage, "cut", date.fromisoformat(str(options.cut))),
     )
     horizon, windows = st.columns(2, gap="xsmall")
     meaning = "The length of each window, in days."
     horizon.number_input(
-        "Horizon", step=1, help=meaning, **_option(study, "horizon", options.horizon)
+        "Horizon", step=1, help=meaning, **_option(lineage, "horizon", options.horizon)
     )
     meaning = (
         "The number of test windows after the validation window. Each model is fitted again for "
         "each window."
     )
     windows.number_input(
-        "Windows", step=1, help=meaning, **_option(study, "windows", options.windows)
+        "Windows", step=1, help=meaning, **_option(lineage, "windows", options.windows)
     )
 
 
-def _show_rules(study: Study) -> None:
+def _show_rules(study: Study, lineage: Lineage) -> None:
     options = study.options
     repeats = None if repeats_to_ask_about(study) else options.repeats or "exclude"
     st.segmented_control(
@@ -105,7 +107,7 @@ def _show_rules(study: Study) -> None:
         width="stretch",
         help="A repeat is an item that the user already has in the training data. With Count, it "
         "can be recommended again and can be a hit. With Exclude, only new items can.",
-        **_option(study, "repeats", repeats),
+        **_option(lineage, "repeats", repeats),
     )
     st.selectbox(
         "New users get",
@@ -113,5 +115,5 @@ def _show_rules(study: Study) -> None:
         format_func=FALLBACKS.__getitem__,
         help="Cold start: users with no training data get this fallback list, which is the same "
         "in every run. With “No list”, they score 0.",
-        **_option(study, "fallback", "recent" if options.has_fallback else "none"),
+        **_option(lineage, "fallback", "recent" if options.has_fallback else "none"),
     )

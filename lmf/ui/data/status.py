@@ -6,6 +6,7 @@ import streamlit as st
 
 from lmf.errors import InputError, without_flag
 from lmf.ingest.options import ALL_MEMBERS, CHOICES, NO_COLUMN, AmbiguousInput
+from lmf.study.loading import Lineage
 from lmf.ui import jobs, session
 from lmf.ui.data import drafts
 from lmf.ui.data.drafts import Draft
@@ -15,6 +16,7 @@ from lmf.ui.widgets import bound
 
 # Most files are read within this time, and the page is then drawn once, with no progress bar.
 PATIENCE_SECONDS = 1.0
+_LINEAGE = "lineage on screen"
 
 
 @dataclass(frozen=True)
@@ -24,16 +26,18 @@ class Status:
     running: bool = False
     draft: Draft | None = None
     failure: InputError | None = None
-    notice: str = ""
 
     @property
     def is_of_new_file(self) -> bool:
-        return self.draft is not None and self.draft.replaces is None
+        return self.draft is not None and self.draft.is_of_new_file
 
-    @property
-    def change(self) -> Draft | None:
-        """A change still being read, which a further change builds on."""
-        return self.draft if self.running and not self.is_of_new_file else None
+    def lineage_of(self, dataset_id: str) -> Lineage:
+        """It stays the same object while only changes to its reading replace the data on show."""
+        if self.running and self.draft and self.draft.lineage.includes(dataset_id):
+            st.session_state[_LINEAGE] = self.draft.lineage
+        elif st.session_state.get(_LINEAGE, Lineage()).latest != dataset_id:
+            st.session_state[_LINEAGE] = Lineage([dataset_id])
+        return st.session_state[_LINEAGE]
 
 
 def follow() -> Status:
@@ -41,13 +45,14 @@ def follow() -> Status:
     if job is None:
         return Status()
     running = not job.wait(PATIENCE_SECONDS)
-    if not running and job.status == "finished" and job.value.became:
+    if not running and job.status == "finished" and not job.value.problem:
+        st.session_state[_LINEAGE] = job.value.lineage
         session.workspace().jobs.forget(drafts.JOB)  # The page now shows what it made.
-        return Status(notice=job.value.notice)
+        return Status()
     return Status(running, job.value if running or job.status == "finished" else None, job.error)
 
 
-def show_status(status: Status) -> None:
+def show_status(status: Status, lineage: Lineage) -> None:
     draft = status.draft
     if status.running:
         if not jobs.is_running(drafts.JOB):
@@ -57,8 +62,9 @@ def show_status(status: Status) -> None:
         show_error(status.failure)
     elif draft:
         _show_problem(draft)
-    elif status.notice:
-        show_notice(status.notice)
+    elif lineage.notice:
+        show_notice(lineage.notice)
+        lineage.notice = ""
 
 
 def _show_problem(draft: Draft) -> None:
@@ -69,11 +75,11 @@ def _show_problem(draft: Draft) -> None:
             cause = without_flag(draft.problem.message)
             name = draft.sources["data"].name
             show_error(
-                f"Nothing was changed. {cause}"
-                if draft.replaces
-                else f"{name} was not loaded. {cause}"
+                f"{name} was not loaded. {cause}"
+                if draft.is_of_new_file
+                else f"Nothing was changed. {cause}"
             )
-        if draft.replaces is None and draft.summary is not None:
+        if draft.is_of_new_file and draft.summary is not None:
             show_guesses(draft)
         with st.container(horizontal=True, vertical_alignment="center"):
             st.caption(

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
 
 from lmf.charts import certainty, gains, lists, ratings, reactions
 from lmf.charts.style import FAINT, Figure, Looks, look_of, looks_of
@@ -88,18 +87,18 @@ class CompareCharts:
     def by_rating(self, value_noun: str) -> Figure:
         self._require("rhr")
         shown = self.comparison.without_random  # Its bars would be too short to see.
-        table = shown.breakdown(hit_rate_by_rating, "by rating")
+        table = shown.cached_breakdown(hit_rate_by_rating)
         return ratings.hit_rate_by_rating(table, value_noun, self._k, self._looks_of(shown))
 
     def as_k_grows(self, key: str) -> Figure:
         self._require(key)
         shown = self._for_catalogue if key == "item_coverage" else self.comparison
-        table = shown.breakdown(partial(breakdowns.as_k_grows, key=key), f"{key} by k")
+        table = shown.cached_breakdown(breakdowns.as_k_grows, key=key)
         return lists.as_k_grows(table, key, self._k, self._looks_of(shown))
 
     def mean_gain(self) -> Figure:
         self._require("ndcg")
-        table = self.comparison.breakdown(breakdowns.mean_gain_by_position, "gain by rank")
+        table = self.comparison.cached_breakdown(breakdowns.mean_gain_by_position)
         return gains.mean_gain(table, self._looks)
 
     def user_gain(self, run: Run, user_id: str | None = None) -> Figure:
@@ -124,7 +123,7 @@ class CompareCharts:
 
     def novelty(self) -> Figure:
         shown = self._for_catalogue
-        table = shown.breakdown(breakdowns.novelty_distribution, "by novelty")
+        table = shown.cached_breakdown(breakdowns.novelty_distribution)
         return lists.novelty_distribution(
             table, shown.scoring.novelty, self._k, self._looks_of(shown)
         )

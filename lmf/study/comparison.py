@@ -1,6 +1,6 @@
 """Several runs on one stage of one split. Compare and the report both read their figures here."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -29,7 +29,7 @@ from lmf.study.runs import Run, Spec
 from lmf.study.study import Study
 
 Window = TypeVar("Window")
-_Key = tuple[Path, str, tuple[Spec, ...], Stage, int | None, Scoring, str]
+_Key = tuple[Path, str, tuple[Spec, ...], Stage, int | None, Scoring, Hashable]
 _INTERVALS: Cache[_Key, tuple[float, float]] = Cache(2, lambda _: 500)
 _TESTS: Cache[_Key, list[Difference | None]] = Cache(4, lambda tests: 500 * (1 + len(tests)))
 _BREAKDOWNS: Cache[_Key, pd.DataFrame] = Cache(4, lambda table: 4000 + 8 * table.size)
@@ -187,18 +187,20 @@ class Comparison:
         found = self.differences(key, reference)
         return pd.DataFrame([{"run": name, **vars(test)} for name, test in found.items()])
 
-    def breakdown(self, table: Callable[..., pd.DataFrame], cached_as: str = "") -> pd.DataFrame:
-        """One of lmf.metrics.breakdowns for every run, under a column `run`.
+    def breakdown(self, table: Callable[..., pd.DataFrame]) -> pd.DataFrame:
+        """One of lmf.metrics.breakdowns for every run, under a column `run`."""
+        return self._stacked(lambda run: table(*self.top_ks(run)))
 
-        A small table that is drawn often can be cached, under a name that no other table has.
-        """
+    def cached_breakdown(self, table: Callable[..., pd.DataFrame], **options: str) -> pd.DataFrame:
+        """For a small table that is drawn often. `table` must be a module's own function."""
 
         def of(run: Run) -> pd.DataFrame:
-            if not cached_as:
-                return table(*self.top_ks(run))
-            key = self._cache_key(cached_as, run.spec)
-            return _BREAKDOWNS.get_or_make(key, lambda: table(*self.top_ks(run)))
+            key = self._cache_key((table, *options.items()), run.spec)
+            return _BREAKDOWNS.get_or_make(key, lambda: table(*self.top_ks(run), **options))
 
+        return self._stacked(of)
+
+    def _stacked(self, of: Callable[[Run], pd.DataFrame]) -> pd.DataFrame:
         return pd.concat([of(run).assign(run=run.name) for run in self.runs], ignore_index=True)
 
     def points(self, x: str, y: str) -> pd.DataFrame:
@@ -282,7 +284,7 @@ class Comparison:
         tables = [table(self.in_window(n)).assign(window=n + 1) for n in range(len(self.folds))]
         return pd.concat(tables, ignore_index=True)
 
-    def _cache_key(self, key: str, *specs: Spec) -> _Key:
+    def _cache_key(self, key: Hashable, *specs: Spec) -> _Key:
         study = self.study
         return study.folder, study.rules_id, specs, self.stage, self.window, self.scoring, key
 

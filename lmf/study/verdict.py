@@ -92,7 +92,7 @@ class Verdict:
         first, second = self.figures[::-1] if self.outcome in ("worse", "lower") else self.figures
         return f"{self.headline} on {title}: {first} against {second}. {self.agreement}".strip()
 
-    @property
+    @cached_property
     def rival(self) -> "Verdict | None":
         """The candidate against the best of the other runs, if that is not the reference."""
         rest = [run for run in self.comparison.runs if run != self.candidate]

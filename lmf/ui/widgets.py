@@ -1,7 +1,7 @@
 """Small controls that several pages share."""
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import streamlit as st
@@ -25,21 +25,31 @@ class _Edition:
     number: int
     value: Any
     is_held: bool = False
+    labels: Mapping[Any, str] = field(default_factory=dict)
+
+    def is_relabelled_by(self, labels: Mapping[Any, str]) -> bool:
+        return any(labels.get(option, old) != old for option, old in self.labels.items())
 
 
-def bound(name: str, value: Any, save: Callable[[Any], None]) -> dict[str, Any]:
+def bound(
+    name: str, value: Any, save: Callable[[Any], None], labels: Mapping[Any, str] | None = None
+) -> dict[str, Any]:
     """Arguments for a widget that shows a stored value, and saves each change that a person makes.
 
     The browser sends every widget's value with each click, and on a slow link these arrive late.
     So a value that was changed from elsewhere gets a new widget, a value that is merely repeated
     is not saved, and the browser is not sent a value that it has: that could undo a newer edit.
+
+    A box whose options or labels can change must get them through `labels`. The browser sends the
+    label of a choice, and after a rename an old label would mean another option, or none.
     """
     record = f"{name}, as last shown"
     edition = st.session_state.get(record) or _Edition(0, value)
     is_held = leftovers.is_held_by_browser(f"{name} {edition.number}")
-    if edition.value != value or (edition.is_held and not is_held):
+    is_outdated = edition.value != value or edition.is_relabelled_by(labels or {})
+    if is_outdated or (edition.is_held and not is_held):
         edition, is_held = _Edition(edition.number + 1, value), False
-    key, edition.is_held = f"{name} {edition.number}", is_held
+    key, edition.is_held, edition.labels = f"{name} {edition.number}", is_held, labels or {}
     st.session_state[record] = edition
     if not is_held or st.session_state.get(key) != value:
         st.session_state[key] = value
@@ -47,9 +57,13 @@ def bound(name: str, value: Any, save: Callable[[Any], None]) -> dict[str, Any]:
     def changed() -> None:
         if (sent := st.session_state[key]) != edition.value:
             edition.value = sent
+            chosen = sent if isinstance(sent, list) else [sent]
+            if labels is not None and any(one not in labels and one is not None for one in chosen):
+                raise InputError("The options changed while you were choosing. Choose again.")
             save(sent)
 
-    return {"key": key, "on_change": guarded(changed)}
+    offered = {} if labels is None else {"options": list(labels), "format_func": labels.__getitem__}
+    return {"key": key, "on_change": guarded(changed), **offered}
 
 
 def action(name: str, subject: str, act: Callable[[], object]) -> dict[str, Any]:
@@ -112,13 +126,17 @@ def guarded(callback: Callable[..., object]) -> Callable[..., None]:
 
 
 def remembered(
-    study: Study, name: str, default: Any, choices: Sequence[Any] | None = None
+    study: Study,
+    name: str,
+    default: Any,
+    choices: Sequence[Any] | None = None,
+    labels: Mapping[Any, str] | None = None,
 ) -> dict[str, Any]:
     """Arguments for a widget whose choice outlasts a refresh."""
     key = f"{name} {study.id}"
     value = study.workspace.recall(key, default)
     value = value if choices is None or value in choices else default
-    return bound(key, value, lambda chosen: study.workspace.remember(key, chosen))
+    return bound(key, value, lambda chosen: study.workspace.remember(key, chosen), labels)
 
 
 def scoring_choice(name: str, then: Callable[[], None] | None = None) -> dict[str, Any]:

@@ -165,9 +165,7 @@ def _melt(table: Table, options: ReadOptions) -> tuple[Table, list[str]]:
         for texts, (codes, _, _), part in zip(values, filled, kept, strict=True)
     ]
     down, along = _spread(keys, rows), _spread(text_column(names), across)
-    transposed = key is not None and options.user is None and (
-        options.item is not None or meaning(key).role in ("item", "title")
-    ) and meaning(key).doubt != WEAK_DOUBT  # fmt: skip
+    transposed = options.user is None and (options.item is not None or _names_items(key))
     ids = [along, down] if transposed else [down, along]
     notices = _idle(table, rows, keys, "item" if transposed else "user")
     if others:
@@ -187,6 +185,12 @@ def _melt(table: Table, options: ReadOptions) -> tuple[Table, list[str]]:
         chosen={**table.chosen, "key": key, "key_role": "item" if transposed else "user"},
     )
     return long, notices
+
+
+def _names_items(key: str | None) -> bool:
+    """A bare `name` or a `location_id` may as well name users, which rows usually are."""
+    named = meaning(key or "")
+    return named.role in ("item", "title") and named.doubt != WEAK_DOUBT
 
 
 def _is_row_number(table: Table, name: str) -> bool:

@@ -1,7 +1,7 @@
 """What is compared, on which figures, and how they are scored."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import streamlit as st
 
@@ -84,12 +84,9 @@ def show_controls(study: Study) -> Choices:
 
 def _run_box(study: Study, label: str, name: str, runs: list[Run], usual: Run, tip: str) -> Run:
     by_id = {run.spec.id: run for run in runs}
-    choice = remembered(study, name, usual.spec.id, list(by_id))
-    return by_id[
-        st.selectbox(
-            label, list(by_id), format_func=lambda one: by_id[one].name, help=tip, **choice
-        )
-    ]
+    names = {run.spec.id: run.name for run in runs}
+    choice = remembered(study, name, usual.spec.id, list(names), names)
+    return by_id[st.selectbox(label, help=tip, **choice)]
 
 
 def _usual_candidate(study: Study, runs: list[Run], key: str) -> Run:
@@ -105,10 +102,9 @@ def _usual_candidate(study: Study, runs: list[Run], key: str) -> Run:
 def _show_hiding(study: Study, runs: list[Run], hidden: list[str]) -> None:
     names = {run.spec.id: run.name for run in runs}
     shown = [run_id for run_id in hidden if run_id in names]
-    choice = bound("hidden", shown, lambda ids: study.workspace.remember(f"hidden {study.id}", ids))
-    st.multiselect(
-        "Hide runs", list(names), format_func=names.__getitem__, placeholder="None", **choice
-    )
+    key = f"hidden {study.id}"
+    choice = bound(key, shown, partial(study.workspace.remember, key), names)
+    st.multiselect("Hide runs", placeholder="None", **choice)
 
 
 def _show_scoring_options(study: Study) -> None:

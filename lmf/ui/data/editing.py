@@ -17,14 +17,14 @@ def change(draft: Draft, edit: Callable[[Draft], Draft]) -> None:
 
 
 def option(
-    draft: Draft, name: str, shown: Any, convert: Callable[[Any], Any] = lambda value: value
+    draft: Draft, name: str, shown: Any, labels: dict[Any, str] | None = None
 ) -> dict[str, Any]:
     """Arguments for a widget that shows `shown` and sets the option `name`."""
 
     def save(value: Any) -> None:
-        change(draft, lambda latest: latest.with_option(name, convert(value)))
+        change(draft, lambda latest: latest.with_option(name, value))
 
-    return bound(f"option {name} of {draft.lineage.key}", shown, save)
+    return bound(f"option {name} of {draft.lineage.key}", shown, save, labels)
 
 
 def choice_box(
@@ -43,11 +43,9 @@ def choice_box(
         labels.setdefault(shown, str(shown))
     st.selectbox(
         label,
-        list(labels),
         index=None,
-        format_func=labels.__getitem__,
         placeholder="Detect automatically",
-        **option(draft, name, shown),
+        **option(draft, name, shown, labels),
         **extra,
     )
 

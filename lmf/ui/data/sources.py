@@ -33,13 +33,12 @@ SECOND_FILES = {
 
 
 def show_picker() -> None:
-    workspace, labels = session.workspace(), _labels()
+    workspace = session.workspace()
 
     def pick(choice: str) -> None:
         _open(workspace.add_sample(choice).id if choice in SAMPLES else choice)
 
-    chosen = bound("data set", session.current()["dataset_id"], pick)
-    st.selectbox("Data set", list(labels), format_func=labels.__getitem__, **chosen)
+    st.selectbox("Data set", **bound("data set", session.current()["dataset_id"], pick, _labels()))
     uploader(
         "data",
         "Upload your own",

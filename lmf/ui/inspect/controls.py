@@ -63,11 +63,14 @@ def show_controls(study: Study) -> Choices:
         _keep_user()
         _put(name, value)
 
-    def addressed(name: str, default: str, known: Collection[str]) -> dict[str, Any]:
+    def addressed(
+        name: str, default: str, known: Collection[str], labels: dict[str, str] | None = None
+    ) -> dict[str, Any]:
         value = st.query_params.get(name, default)
         if value not in known:
             unknown.append(name)
-        return bound(f"inspect {name}", value if value in known else default, partial(save, name))
+            value = default
+        return bound(f"inspect {name}", value, partial(save, name), labels)
 
     stages = ("validation", "test")
     named = st.segmented_control(
@@ -83,21 +86,16 @@ def show_controls(study: Study) -> Choices:
     if len(folds) > 1:
         labels = {str(n + 1): window_words(fold, n) for n, fold in enumerate(folds)}
         theirs = users.window_of(folds, st.query_params.get("user", ""))
-        choice = addressed("window", str(theirs + 1), labels)
+        choice = addressed("window", str(theirs + 1), labels, labels)
         noun = study.options.part_noun.capitalize()
-        window = int(st.selectbox(noun, labels, format_func=labels.__getitem__, **choice)) - 1
+        window = int(st.selectbox(noun, **choice)) - 1
     runs = {run.spec.id: run for run in session.runs(study) if study.can_judge(run.spec, stage)}
-    names = {NO_RUN: kept_runs.NO_RUN} | {run_id: run.name for run_id, run in runs.items()}
-    sliders = session.slider_spec(study).id
-    first = st.selectbox(
-        "Run", runs, format_func=names.__getitem__, **addressed("run", sliders, runs)
-    )
+    names = {run_id: run.name for run_id, run in runs.items()}
+    first = st.selectbox("Run", **addressed("run", session.slider_spec(study).id, names, names))
     if st.query_params.get("versus") == first:
         _put("versus", "")
-    others = [run_id for run_id in names if run_id != first]
-    second = st.selectbox(
-        "Run to beat", others, format_func=names.__getitem__, **addressed("versus", NO_RUN, others)
-    )
+    others = {NO_RUN: kept_runs.NO_RUN} | {one: names[one] for one in names if one != first}
+    second = st.selectbox("Run to beat", **addressed("versus", NO_RUN, others, others))
     metric = addressed("metric", "ndcg", METRICS)
     key = st.selectbox(
         "Metric",

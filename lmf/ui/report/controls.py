@@ -25,8 +25,9 @@ def show_controls(brief: Brief, runs: list[Run], missing: list[str]) -> None:
     """The boxes of the `missing` roles stay empty."""
     study = brief.comparison.study
 
-    def choice(name: str, value: Any) -> dict[str, Any]:
-        return bound(f"report {name}", value, partial(choices.store, study, name))
+    def choice(name: str, value: Any, labels: dict[str, str] | None = None) -> dict[str, Any]:
+        save = partial(choices.store, study, name)
+        return bound(f"report {name} of {study.id}", value, save, labels)
 
     with st.container(border=True):
         for name, offered, chosen in (
@@ -35,15 +36,14 @@ def show_controls(brief: Brief, runs: list[Run], missing: list[str]) -> None:
         ):
             shown = None if name in missing else chosen.spec.id
             label = ROLES[name].capitalize()
-            st.selectbox(label, help=_HELP[name], **_options(offered), **choice(name, shown))
+            st.selectbox(label, help=_HELP[name], **choice(name, shown, _names(offered)))
         _show_others(brief, [run for run in runs if run not in brief.pair.runs])
+        keys = choices.deciding_keys(study, list(brief.pair.runs))
         st.selectbox(
             "Deciding metric",
-            choices.deciding_keys(study, list(brief.pair.runs)),
-            format_func=lambda key: METRICS[key].title(brief.k),
             help=f"{brief.metric.tooltip} The decision is based on this metric. If you change it "
             "after you have seen test results, the report shows a warning.",
-            **choice("metric", brief.key),
+            **choice("metric", brief.key, {key: METRICS[key].title(brief.k) for key in keys}),
         )
     with st.container(border=True):
         st.text_input(
@@ -62,9 +62,8 @@ def show_controls(brief: Brief, runs: list[Run], missing: list[str]) -> None:
             st.toggle("Show user ids", **choice("user ids", brief.user_ids))
 
 
-def _options(runs: list[Run]) -> dict[str, Any]:
-    names = {run.spec.id: run.name for run in runs}
-    return {"options": list(names), "format_func": names.__getitem__}
+def _names(runs: list[Run]) -> dict[str, str]:
+    return {run.spec.id: run.name for run in runs}
 
 
 def _show_others(brief: Brief, others: list[Run]) -> None:
@@ -76,6 +75,5 @@ def _show_others(brief: Brief, others: list[Run]) -> None:
         choices.store(study, "others", choices.stored(study, "others", {}) | answers)
 
     shown = [run.spec.id for run in others if run in brief.comparison.runs]
-    st.multiselect(
-        "Other runs", placeholder="None", **_options(others), **bound("report others", shown, save)
-    )
+    choice = bound(f"report others of {study.id}", shown, save, _names(others))
+    st.multiselect("Other runs", placeholder="None", **choice)

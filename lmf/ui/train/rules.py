@@ -56,13 +56,11 @@ def _show_list(study: Study, name: str, text: str, most: int) -> None:
         labels = one_item.labels_by_id(study.fold("validation"), text, ids, most)
         st.multiselect(
             label,
-            labels,
-            format_func=labels.__getitem__,
             placeholder="Pick items",
             select_all=False,
             filter_mode="contains",
             help=meaning,
-            **bound(f"rule {name}", ids, save),
+            **bound(f"rule {name} of {study.dataset.id}", ids, save, labels),
         )
     else:
         st.markdown(f"{label}: {counted(len(ids), 'item')}", help=meaning)

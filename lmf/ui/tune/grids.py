@@ -50,7 +50,7 @@ def _ranges(study: Study, name: str, settings: tuple[str, ...]) -> tuple[Axis, .
                 ranges[place][part] = value
             study.workspace.remember(key, ranges)
 
-        return bound(f"{name} {places} {part}", ranges[places[0]][part], save)
+        return bound(f"{key} {places} {part}", ranges[places[0]][part], save)
 
     for place, setting in enumerate(settings):
         label = SETTING_LABELS.get(setting, setting).capitalize()

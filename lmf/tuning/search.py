@@ -66,6 +66,10 @@ class SearchPlan:
                 f"The range of factors is empty: its minimum, {low}, is above its maximum, {high}."
             )
 
+    @property
+    def uses_genres(self) -> bool:
+        return self.scoring.similarity == "genres" and "similarity" in METRICS[self.goal].options
+
 
 @dataclass(frozen=True)
 class Trial:
@@ -94,6 +98,10 @@ class Search:
         later += [self._held, repr(self._ranges)] if held or ranges else []
         later += [study.rules_id] if study.rules else []
         self.id = digest(study.id, identity(plan), *later)
+        self.genres_id = genres_id(study) if plan.uses_genres else None
+        # Version 1.0 could not replace genres, so its searches have ids without them.
+        if self.genres_id and not self.trials():
+            self.id = digest(self.id, self.genres_id)
         self._direction = METRICS[plan.goal].direction
 
     def trials(self) -> list[Trial]:
@@ -252,6 +260,11 @@ class Search:
             raise InputError(f"{label} cannot be the goal on this data: {as_clause(found.reason)}.")
         whole_curve = curve if outcome.is_traced and not outcome.is_reweighted else []
         return Trial(draw, spec.params, "finished", found.value, seconds, whole_curve)
+
+
+def genres_id(study: Study) -> str:
+    """Genres can be replaced within a data set, and a trial's value holds only for its own."""
+    return digest([] if study.data.genres is None else study.data.genres.tolist())
 
 
 def require_budget(trials: int | None, seconds: float | None) -> int:

@@ -6,9 +6,14 @@ from lmf.data.item_rules import ItemRules
 from lmf.errors import InputError
 from lmf.ingest.options import ReadOptions
 from lmf.ingest.source import Source
+from lmf.metrics.scoring import Scoring
+from lmf.runtime.control import Control, checkpoint
+from lmf.study import loading
 from lmf.study.carrying import carry_runs, kept_elsewhere
 from lmf.study.loading import Lineage, load_dataset, on_show, open_dataset, put_on_show, set_rules
 from lmf.study.split_choices import change_split
+from lmf.tuning.runner import Runner
+from lmf.tuning.search import Search, SearchPlan
 from tests.conftest import csv_of, study_of
 from tests.tables import planted_rows
 
@@ -58,6 +63,44 @@ def test_a_filter_keeps_the_name_the_sliders_and_the_rules_and_offers_the_runs(w
 
     back = changed(filtered)
     assert (back.id, names(workspace)) == (study.id, ["Films", "Films (earlier)"])
+
+
+def test_a_stop_that_comes_while_a_change_is_saved_lets_it_end(workspace, study, monkeypatch):
+    control, lineage = Control(urgent=True), Lineage([study.dataset.id])
+
+    def show_then_stop(new):
+        put_on_show(new)
+        control.cancel()
+
+    def carry(*_):
+        checkpoint()  # As when a split has to be drawn again.
+
+    monkeypatch.setattr(loading, "put_on_show", show_then_stop)
+    monkeypatch.setattr(loading, "carry_sliders", carry)
+    with control.active():
+        filtered = load_dataset(workspace, DATA, ReadOptions(min_rating=2), lineage)
+    assert (lineage.latest, names(workspace)) == (filtered.dataset.id, ["planted.csv"])
+
+
+def with_genres(study, count, title="Film"):
+    rows = (f"{item},{title} {n},G{n % count}" for n, item in enumerate(study.data.item_ids))
+    content = "\n".join(["id,title,genres", *rows]).encode()
+    return changed(study, DATA | {"items": Source("genres.csv", content)})
+
+
+def test_a_search_that_was_measured_with_genres_holds_only_for_those(study):
+    def search(on, goal="diversity"):
+        return Search(on, SearchPlan("itemknn", goal, Scoring(similarity="genres")))
+
+    # With one genre all items are alike, and with a genre each no two are.
+    alike = with_genres(study, 1)
+    for goal in ("ndcg", "diversity"):
+        (trial,) = search(alike, goal).run(Runner(alike), trials=1)
+    assert trial.value == pytest.approx(0, abs=1e-6)
+    assert search(with_genres(study, 1, "Retitled")).trials() == [trial]
+    distinct = with_genres(study, 90)
+    assert search(distinct).run(Runner(distinct), trials=1)[0].value == pytest.approx(1)
+    assert len(search(distinct, "ndcg").trials()) == 1
 
 
 def test_a_data_set_keeps_its_split(workspace, study):

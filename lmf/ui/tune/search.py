@@ -14,7 +14,7 @@ from lmf.report.words import counted
 from lmf.runtime.jobs import Job
 from lmf.study.study import Study
 from lmf.tuning.baselines import winner_name
-from lmf.tuning.search import USUAL_TRIALS, Search, SearchPlan, Trial, require_budget
+from lmf.tuning.search import USUAL_TRIALS, Search, SearchPlan, Trial, genres_id, require_budget
 from lmf.ui import figures, jobs, session
 from lmf.ui.findings import START_SEARCH, show_finding
 from lmf.ui.text import literal, show_error, show_hint
@@ -23,6 +23,7 @@ from lmf.ui.tune.choice import show_choice
 from lmf.ui.widgets import action, metric_box, remembered
 
 BUDGETS = {"trials": USUAL_TRIALS, "seconds": 60}
+_SEARCHED_GENRES = "searched genres"
 
 
 def _start(search: Search, trials: int | None, seconds: float | None) -> None:
@@ -48,16 +49,20 @@ def _note(search: Search) -> None:
         "most factors": high,
         "paper only": plan.paper_only,
     }
-    stored = {f"{name} {study.id}": value for name, value in choices.items()}
+    stored: dict[str, Any] = {f"{name} {study.id}": value for name, value in choices.items()}
     words += ", the paper's settings" * plan.paper_only
-    past.note(study, "searches", search.id, words, stored | {"scoring": asdict(plan.scoring)})
+    stored |= {"scoring": asdict(plan.scoring), _SEARCHED_GENRES: search.genres_id}
+    past.note(study, "searches", search.id, words, stored)
 
 
 def _outcome(study: Study, search_id: str, choices: dict[str, Any]) -> str:
     metric, trials = METRICS[choices[f"goal {study.id}"]], study.run_store.trials(search_id)
     values = [trial["value"] for trial in trials if trial["value"] is not None]
     best = max(values, key=lambda value: value * metric.direction, default=None)
-    return f". The best of {counted(len(trials), 'trial')} reached {metric.format(best)}."
+    words = f". The best of {counted(len(trials), 'trial')} reached {metric.format(best)}."
+    if (searched := choices.get(_SEARCHED_GENRES)) and searched != genres_id(study):
+        words += " It used other genres than the data has now, so it must be run again."
+    return words
 
 
 def _controls(study: Study) -> Search | None:

@@ -5,6 +5,8 @@ One server serves all these tests. Each has data of its own in the workspace.
 
 import itertools
 import re
+import shutil
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -13,6 +15,7 @@ from playwright.sync_api import expect
 from lmf.data.item_rules import ItemRules
 from lmf.ingest.lists import read_lists
 from lmf.ingest.source import Source
+from lmf.store.database import transaction
 from lmf.store.workspace import Workspace
 from lmf.study.loading import on_show, put_on_show, set_rules
 from lmf.study.runs import SAW_TRAIN, SAW_VALIDATION
@@ -106,6 +109,11 @@ def enter(page, label, text):
     page.keyboard.press("Enter")
 
 
+def finish_jobs(page):
+    expect(button(page, "Stop")).to_have_count(0)
+    settle(page)
+
+
 def shown(workspace):
     return on_show(workspace, workspace.recall("current"))
 
@@ -178,10 +186,7 @@ def test_the_data_controls_change_the_data_on_screen(workspace, link, page):
         double_click(button(page, "Remove"), IMPATIENT)
         enter(page, "Minimum rating", "2")
         enter(page, "Minimum users per item", "3")
-    for _ in range(100):
-        if not page.get_by_role("button", name="Stop").count():
-            break
-        settle(page)
+    finish_jobs(page)
     filtered = shown(workspace)
     assert filtered.dataset.options.to_json() == {"min_rating": 2.0, "min_per_item": 3}
     assert list(filtered.dataset.files) == ["data"]
@@ -190,6 +195,44 @@ def test_the_data_controls_change_the_data_on_screen(workspace, link, page):
         double_click(button(page, "Rerun the kept runs"), IMPATIENT)
     expect(button(page, "Rerun the kept runs")).to_have_count(0)
     assert kept(filtered) == kept(study) == ["Mine"]
+
+
+@pytest.mark.parametrize("pause", [0.1, 0.5])
+def test_changes_made_before_the_page_is_redrawn_all_hold(workspace, study, link, page, pause):
+    study.runs.keep(study.spec("popularity"), "Mine")
+    visit(page, f"{link.url}/data")
+    for title in ("Filters", "Rename or delete"):
+        page.get_by_text(title, exact=True).click()
+    with link.delayed(page, 1.6):
+        for label, text in (
+            ("Minimum users per item", "3"),
+            ("Name", "Films"),
+            ("Minimum items per user", "5"),
+            ("Seed of the split", "5"),
+            ("Minimum rating", "2"),
+        ):
+            enter(page, label, text)
+            page.wait_for_timeout(pause * 1000)
+    finish_jobs(page)
+    changed, filters = shown(workspace), {"min_rating": 2.0, "min_per_user": 5, "min_per_item": 3}
+    assert changed.dataset.options.to_json() == filters
+    assert (changed.dataset.name, changed.seed, len(names(workspace))) == ("Films", 5, 2)
+
+    with link.delayed(page):
+        double_click(button(page, "No, thanks"), IMPATIENT)
+    expect(button(page, "No, thanks")).to_have_count(0)
+    assert (kept(changed), kept(study)) == ([], ["Mine"])
+
+
+def test_the_corrected_split_gets_each_run_once(tmp_path, page):
+    root = shutil.copytree(Path(__file__).parents[1] / "store/workspace-v1-time", tmp_path / "old")
+    with Server(root) as server, Link(server) as link:
+        visit(page, f"{link.url}/data")
+        with link.delayed(page):
+            double_click(button(page, "Rerun on the corrected split"), IMPATIENT)
+        expect(page.get_by_text("too optimistic")).to_have_count(0)
+        corrected = shown(Workspace(root))
+        assert (corrected.leaks, kept(corrected)) == (False, ["Before"])
 
 
 def test_a_long_upload_survives_a_slow_link(workspace, study, link, page):
@@ -285,6 +328,31 @@ def test_a_run_is_renamed_noted_varied_and_deleted_in_a_hurry(study, link, page)
     expect(page.get_by_label("Note").first).to_have_value(note)
 
 
+def test_a_renamed_run_stays_chosen_and_one_damaged_run_is_deleted(study, link, page):
+    first, _, *damaged = (
+        study.runs.keep(study.spec("itemknn", {"neighbours": count}), f"Run {count}")
+        for count in (5, 6, 7, 8)
+    )
+    with transaction(study.workspace.database) as connection:
+        for run in damaged:
+            connection.execute("UPDATE runs SET params = '{' WHERE id = ?", (run.spec.id,))
+    study.workspace.remember(f"reference {study.id}", first.spec.id)
+    visit(page, f"{link.url}/compare")
+    open_tab(page, "Runs")
+    with link.delayed(page):
+        double_click(button(page, "Delete it").first, IMPATIENT)
+    expect(button(page, "Delete it")).to_have_count(1)
+    assert list(study.runs.damaged().values()) == ["Run 8"]
+
+    with link.delayed(page, 1.6):
+        enter(page, "Name", "Renamed")
+        for _ in range(3):  # Each press sends the box's old label again.
+            page.wait_for_timeout(400)
+            nudge(page, "K", "ArrowRight")
+    expect(page.get_by_role("combobox", name="Run to beat")).to_have_value("Renamed")
+    assert study.workspace.recall(f"reference {study.id}") == first.spec.id
+
+
 def test_the_split_downloads_during_a_job_and_an_import_renames_nothing(study, link, page):
     content = lists_for(study).to_csv(index=False).encode()
     spec, _ = study.import_lists(read_lists(Source("lists.csv", content)), SAW_VALIDATION)
@@ -363,6 +431,13 @@ def test_a_cell_loads_and_a_winner_is_kept_on_a_double_click(study, link, page):
         double_click(button(page, "Keep this run"), IMPATIENT)
     expect(page.get_by_text("Kept as Winner")).to_be_visible()
     assert kept(study) == ["Winner"] and len(Search(study, SearchPlan()).trials()) == 2
+
+    study.workspace.remember(f"goal {study.id}", "recall")
+    visit(page, f"{link.url}/tune")
+    with link.delayed(page):
+        double_click(button(page, "Open"), IMPATIENT)
+    expect(button(page, "Open")).to_have_count(0)
+    assert study.workspace.recall(f"goal {study.id}") == "ndcg"
 
 
 def test_the_answer_about_repeats_is_for_the_data_on_screen(workspace, link, page):

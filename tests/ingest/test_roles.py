@@ -180,6 +180,13 @@ def test_a_wide_table(content):
     assert pairs(content) == {("ann", "Up"): 5, ("ann", "Jaws"): 3, ("bo", "Heat"): 4}
 
 
+@pytest.mark.parametrize("heading", ["name", "post_id", "movie", "thing"])
+def test_the_rows_of_a_wide_table_are_the_items_if_one_says_so(heading):
+    content = f"{heading},ann,bo,cy\nUp,5,,\nJaws,3,,2\nHeat,,4,\n"
+    expected = {("ann", "Up"): 5, ("ann", "Jaws"): 3, ("cy", "Jaws"): 2, ("bo", "Heat"): 4}
+    assert pairs(content, layout="wide", item=heading) == expected
+
+
 def test_a_pivot_table_with_numbers_for_ids():
     long = pd.DataFrame(
         {"userId": [1, 1, 2, 3], "movieId": [10, 20, 30, 10], "rating": [5, 3, 4, 2]}

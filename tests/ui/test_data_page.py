@@ -1,8 +1,12 @@
 import numpy as np
 import pytest
 
+from lmf.ingest.options import ReadOptions
+from lmf.ingest.source import Source
 from lmf.store.database import transaction
+from lmf.study.loading import Lineage
 from lmf.ui import session
+from lmf.ui.data import drafts
 from tests.conftest import csv_of, study_of
 from tests.tables import planted_rows
 from tests.ui.app import after, click, labelled, open_page, run, upload, words
@@ -166,6 +170,34 @@ def test_two_changes_that_arrive_together_both_hold(app):
     labelled(app.number_input, "Minimum rating").set_value(2.0)
     after(labelled(app.number_input, "Minimum users per item").set_value(3))
     assert on_show().dataset.options.to_json() == {"min_rating": 2.0, "min_per_item": 3}
+
+
+def change_unseen(workspace, shown, name, value):
+    """The reading ends and is taken note of, but the next click comes before the page is drawn."""
+    drafts.change(workspace, shown, lambda latest: latest.with_option(name, value))
+    assert workspace.jobs.get(drafts.JOB).wait(60)
+    workspace.jobs.forget(drafts.JOB)
+
+
+@pytest.mark.parametrize("has_kept_runs", [False, True])
+def test_a_late_change_builds_on_those_before_it(workspace, study, has_kept_runs):
+    if has_kept_runs:
+        study.runs.keep(study.spec("popularity"), "Mine")
+    shown = drafts.latest(workspace, Lineage([study.dataset.id]))
+    filters = {"min_rating": 2.0, "min_per_item": 3, "min_per_user": 9}
+    for name, value in filters.items():
+        change_unseen(workspace, shown, name, value)
+    assert on_show().dataset.options.to_json() == filters
+    earlier = ["planted.csv (earlier)"] * has_kept_runs
+    assert list(workspace.datasets.names().values()) == [*earlier, "planted.csv"]
+
+
+def test_a_late_change_to_a_refused_file_builds_on_the_one_that_mended_it(workspace):
+    shown = drafts.Draft({"data": Source("new.csv", csv_of(SMALLER))}, ReadOptions(item="lost"))
+    change_unseen(workspace, shown, "item", "item")
+    change_unseen(workspace, shown, "min_rating", 2.0)
+    assert on_show().dataset.options.to_json() == {"item": "item", "min_rating": 2.0}
+    assert list(workspace.datasets.names().values()) == ["new.csv"]
 
 
 def test_a_split_that_the_change_rules_out_is_not_replaced_silently(app):

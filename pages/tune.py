@@ -4,11 +4,10 @@ import streamlit as st
 
 from lmf.report.words import looks_words
 from lmf.ui import jobs, shell
-from lmf.ui.findings import START_SEARCH
 from lmf.ui.tune.grids import show_landscape, show_sweep
 from lmf.ui.tune.search import show_search
 from lmf.ui.tune.tradeoffs import show_trade_offs
-from lmf.ui.widgets import remembered, stage_words
+from lmf.ui.widgets import is_requested, remembered, stage_words
 
 VIEWS = {
     "landscape": ("Landscape", show_landscape),
@@ -19,7 +18,7 @@ VIEWS = {
 
 study = shell.open_study("Tune: find good hyperparameters")
 jobs.require_kernels()
-if st.session_state.get(START_SEARCH):
+if is_requested("search", study):
     study.workspace.remember(f"tune view {study.id}", "search")
 
 with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute"):

@@ -9,9 +9,7 @@ from lmf.study.study import Study
 from lmf.tuning.diagnosis import Finding
 from lmf.ui import session, shell
 from lmf.ui.text import literal
-from lmf.ui.widgets import guarded
-
-START_SEARCH = "start search"
+from lmf.ui.widgets import guarded, make_request
 
 
 def show_finding(
@@ -30,7 +28,7 @@ def show_findings(study: Study, findings: list[Finding], load_into_train: bool =
         apply = partial(session.set_sliders, study, found.params) if found.params else None
         if show_finding(found.title, found.evidence, found.step, found.key, apply):
             if apply is None:
-                st.session_state[START_SEARCH] = True
+                make_request("search", study)
                 st.switch_page(shell.page_file("tune"))
             if load_into_train:
                 st.switch_page(shell.page_file("train"))

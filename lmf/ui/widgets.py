@@ -17,6 +17,8 @@ from lmf.study.study import Study
 from lmf.ui import leftovers, session
 from lmf.ui.text import literal
 
+_REQUEST = "requested start"
+
 
 @dataclass
 class _Edition:
@@ -73,6 +75,28 @@ def action(name: str, subject: str, act: Callable[[], object]) -> dict[str, Any]
     place. `act` must hold its subject itself, and do no harm when it is called twice.
     """
     return {"key": f"{name} {subject}", "on_click": guarded(act)}
+
+
+def request(name: str, study: Study) -> dict[str, Any]:
+    """Arguments for a button that starts what the controls above it describe.
+
+    The click that ends the typing in a control comes before the page is drawn with its value. So
+    the page asks `take_request` once it has read its controls.
+    """
+    return action(f"request {name}", study.id, lambda: make_request(name, study))
+
+
+def make_request(name: str, study: Study) -> None:
+    st.session_state[_REQUEST] = (name, study.id)
+
+
+def is_requested(name: str, study: Study) -> bool:
+    return bool(st.session_state.get(_REQUEST) == (name, study.id))
+
+
+def take_request(name: str, study: Study) -> bool:
+    """True once after a click."""
+    return bool(st.session_state.pop(_REQUEST, None) == (name, study.id))
 
 
 def keep_form(

@@ -422,10 +422,21 @@ def test_a_cell_loads_and_a_winner_is_kept_on_a_double_click(study, link, page):
     params = session.slider_spec(study).params
     assert (params["alpha"], params["regularization"]) == (1, 4)
 
-    study.workspace.remember(f"tune view {study.id}", "search")
-    study.workspace.remember(f"budget of trials {study.id}", 2)
     go_to(page, "Tune")
-    double_click(button(page, "Search").last)
+    enter(page, "Alpha to", "9")
+    settle(page)
+    with link.delayed(page):
+        page.get_by_label("Alpha to", exact=True).fill("16")
+        double_click(button(page, "Map the landscape"))
+    finish_jobs(page)
+    grid = Grid(study, params, (Axis("alpha", 1, 16, 2), axes[1]))
+    assert len(grid.finished()) == 4
+
+    study.workspace.remember(f"tune view {study.id}", "search")
+    visit(page, f"{link.url}/tune")
+    with link.delayed(page):
+        page.get_by_role("spinbutton", name="Trials").fill("2")  # The click ends the typing.
+        double_click(button(page, "Search").last)
     page.get_by_label("Name this run").fill("Winner")
     with link.delayed(page):
         double_click(button(page, "Keep this run"), IMPATIENT)

@@ -22,7 +22,7 @@ from lmf.ui import figures, jobs, session, shell
 from lmf.ui.findings import show_finding
 from lmf.ui.text import show_error, show_hint
 from lmf.ui.tune import past
-from lmf.ui.widgets import bound, metric_box, remembered
+from lmf.ui.widgets import bound, metric_box, remembered, request, take_request
 
 MAPPED = [key for key, metric in METRICS.items() if metric.needs != FOLD_IN and key != "idcg"]
 PLANE = ("alpha", "regularization")
@@ -46,9 +46,10 @@ def _ranges(study: Study, name: str, settings: tuple[str, ...]) -> tuple[Axis, .
 
     def field(places: range, part: int) -> dict[str, Any]:
         def save(value: float) -> None:
+            latest = study.workspace.recall(key) or ranges
             for place in places:
-                ranges[place][part] = value
-            study.workspace.remember(key, ranges)
+                latest[place][part] = value
+            study.workspace.remember(key, latest)
 
         return bound(f"{key} {places} {part}", ranges[places[0]][part], save)
 
@@ -117,11 +118,11 @@ def _job_key(grid: Grid, name: str) -> str:
 
 def _grid_controls(study: Study, name: str, settings: tuple[str, ...], action: str) -> Grid | None:
     axes = _ranges(study, name, settings)
+    params, is_wanted = session.slider_spec(study).params, take_request(name, study)
     if axes is None:
         return None
-    params = session.slider_spec(study).params
     grid = Grid(study, params, axes)
-    if _should_start_by_itself(grid, name):
+    if is_wanted or _should_start_by_itself(grid, name):
         _start(grid, name)
     job = study.workspace.jobs.get(_job_key(grid, name))
     is_done, running = len(grid.finished()) == len(grid.specs), bool(job and job.running)
@@ -131,8 +132,7 @@ def _grid_controls(study: Study, name: str, settings: tuple[str, ...], action: s
         icon=":material/play_arrow:",
         width="stretch",
         disabled=running or is_done,
-        on_click=_start,
-        args=(grid, name),
+        **request(name, study),
     )
     st.caption(
         f"This takes {len(grid.specs)} fits. Raise Steps for more detail. The other settings are "

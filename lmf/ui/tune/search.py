@@ -16,11 +16,11 @@ from lmf.study.study import Study
 from lmf.tuning.baselines import winner_name
 from lmf.tuning.search import USUAL_TRIALS, Search, SearchPlan, Trial, genres_id, require_budget
 from lmf.ui import figures, jobs, session
-from lmf.ui.findings import START_SEARCH, show_finding
+from lmf.ui.findings import show_finding
 from lmf.ui.text import literal, show_error, show_hint
 from lmf.ui.tune import past
 from lmf.ui.tune.choice import show_choice
-from lmf.ui.widgets import action, metric_box, remembered
+from lmf.ui.widgets import make_request, metric_box, remembered, request, take_request
 
 BUDGETS = {"trials": USUAL_TRIALS, "seconds": 60}
 _SEARCHED_GENRES = "searched genres"
@@ -93,10 +93,11 @@ def _controls(study: Study) -> Search | None:
             **remembered(study, "paper only", False),
         )
     trials, seconds = (int(amount), None) if unit == "trials" else (None, float(amount))
+    scoring, is_wanted = session.scoring(), take_request("search", study)
     try:
         limit = require_budget(trials, seconds)
         factors = (int(low), int(high))
-        plan = SearchPlan("lmf", goal, session.scoring(), factors=factors, paper_only=paper_only)
+        plan = SearchPlan("lmf", goal, scoring, factors=factors, paper_only=paper_only)
         search = Search(study, plan)
     except InputError as error:
         show_error(error)
@@ -104,7 +105,7 @@ def _controls(study: Study) -> Search | None:
     done = sum(trial.state != "failed" for trial in search.trials())  # Those are run again.
     if done:
         _note(search)
-    if st.session_state.pop(START_SEARCH, False):
+    if is_wanted:
         _start(search, trials, seconds)
     running = jobs.is_running(f"search {search.id}")
     st.button(
@@ -113,7 +114,7 @@ def _controls(study: Study) -> Search | None:
         icon=":material/play_arrow:",
         width="stretch",
         disabled=running or done >= limit,
-        **action("search", study.id, partial(_start, search, trials, seconds)),
+        **request("search", study),
     )
     if done >= limit:
         st.caption("The search has used its budget. Raise the budget to continue.")
@@ -137,7 +138,7 @@ def show_search(study: Study, controls: Any) -> None:
             def widen() -> None:
                 for name, end in zip(("fewest factors", "most factors"), wider, strict=True):
                     study.workspace.remember(f"{name} {study.id}", end)
-                st.session_state[START_SEARCH] = True
+                make_request("search", study)
 
             evidence = (
                 f"The best trial has {best.params['factors']} factors. A number outside the range "

@@ -40,7 +40,10 @@ with right:
         user_id = controls.pick_user(choices)
     first = WHAT_IF if METRICS[choices.key].needs == FOLD_IN else None
     *tabs, item_tab = st.tabs(
-        [*USER_VIEWS, "One item"], default=first, key="inspect view", on_change="rerun"
+        [*USER_VIEWS, "One item"],
+        default=first,
+        key="inspect view",
+        on_change=controls.write_address,
     )
     for tab, show in zip(tabs, USER_VIEWS.values(), strict=True):
         if tab.open:

@@ -18,6 +18,7 @@ from lmf.store import schema
 from lmf.store.database import ensure_backup, hold_in_memory, is_in_memory, transaction
 from lmf.store.datasets import Dataset, Datasets
 from lmf.store.files import PARTIAL, StorageError, explained
+from lmf.store.lineage import Lineages
 from lmf.store.recovery import recover, was_used
 from lmf.store.trash import Trash
 
@@ -55,6 +56,7 @@ class Workspace:
         samples = commons.datasets if commons else None
         self.datasets: Datasets = Datasets(self.database, samples, self.require_room)
         self.trash = Trash(self.database)
+        self.lineages = Lineages()
         self.jobs = Jobs(one_at_a_time=commons is not None)
         self.cache_bytes = VISITOR_CACHE_BYTES if commons else CACHE_BYTES
         self._samples: dict[str, Dataset] = {}

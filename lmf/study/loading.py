@@ -1,10 +1,8 @@
 """Reading files into a workspace, as a new data set or in place of an old one."""
 
-import threading
-import uuid
-from collections.abc import Mapping
-from contextlib import suppress
-from dataclasses import asdict, dataclass, field
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import asdict
 from typing import Any
 
 from lmf.data.interactions import Interactions
@@ -18,37 +16,12 @@ from lmf.ingest.reading import Reading, read_source
 from lmf.ingest.source import Source
 from lmf.runtime.control import progress, unstoppable
 from lmf.store.datasets import Dataset, is_intact
+from lmf.store.lineage import Lineage
 from lmf.store.workspace import Workspace
 from lmf.study.carrying import carry_runs, carry_sliders, earlier_key
 from lmf.study.study import Study
 
 EARLIER = " (earlier)"
-
-
-@dataclass(eq=False)
-class Lineage:
-    """A file, followed through the data sets that each change to its reading makes of it.
-
-    A control that was drawn before such a change ended can still find the data set to act on.
-    """
-
-    ids: list[str] = field(default_factory=list)
-    """Oldest first. It is empty until the file has been stored."""
-    notice: str = ""
-    """What a change has substituted. It stays until a page has shown it."""
-    key: str = field(default_factory=lambda: uuid.uuid4().hex)
-    lock: threading.Lock = field(default_factory=threading.Lock)
-    """Whoever acts on the latest data set holds this, so that it is not replaced meanwhile."""
-
-    @property
-    def latest(self) -> str | None:
-        return self.ids[-1] if self.ids else None
-
-    def includes(self, dataset_id: str) -> bool:
-        if dataset_id in self.ids:
-            return True
-        with self.lock:  # A change that is being stored may have selected it already.
-            return dataset_id == self.latest
 
 
 def load_dataset(
@@ -76,7 +49,7 @@ def load_dataset(
         progress("Saving", 0.95)
         with unstoppable():
             study = _store(workspace, reading, sources, options, divided, old)
-        lineage.ids.append(study.dataset.id)
+        workspace.lineages.extend(lineage, study.dataset.id)
         if wanted and (wanted.method, wanted.cut) != (study.method, study.options.cut):
             lineage.notice = (
                 f"The {wanted.method} split does not fit the changed data, so a new "
@@ -166,6 +139,13 @@ def open_dataset(workspace: Workspace, dataset_id: str) -> Study:
     if options := last_split(workspace, dataset_id):
         return Study(workspace, dataset_id, **options.to_json())
     return Study.of(workspace, dataset_id, _first_that_works(workspace.datasets.load(dataset_id)))
+
+
+@contextmanager
+def open_latest(workspace: Workspace, lineage: Lineage) -> Iterator[Study]:
+    """With every change that is stored by now. No reading replaces it inside the block."""
+    with lineage.lock:
+        yield open_dataset(workspace, lineage.ids[-1])
 
 
 def with_split(study: Study, options: SplitOptions) -> Study:

@@ -8,7 +8,7 @@ from lmf.report.words import counted, joined
 from lmf.study.carrying import carry_runs, earlier_key, kept_elsewhere, runs_to_carry
 from lmf.study.comparison import Comparison
 from lmf.study.fairness import LEAK
-from lmf.study.loading import on_corrected_split, put_on_show
+from lmf.study.loading import on_corrected_split, open_latest, put_on_show
 from lmf.study.runs import IMPORTED
 from lmf.study.split_choices import (
     change_split,
@@ -85,6 +85,16 @@ def _show_leak(study: Study) -> None:
 
 
 def _ask_about_repeats(study: Study, share: float) -> None:
+    lineage = study.workspace.lineages.of(study.dataset.id)
+
+    def answer(repeats: str) -> None:
+        # The click may end the typing of a filter or of a split option.
+        with open_latest(study.workspace, lineage) as latest:
+            if repeats == "count":
+                count_repeats(latest)
+            else:
+                change_split(latest, "repeats", repeats)
+
     kept = (
         " The runs that you have kept stay with the split that excludes repeats, which you can "
         "open on the Data page."
@@ -101,9 +111,8 @@ def _ask_about_repeats(study: Study, share: float) -> None:
             f"excluded.{kept}",
             width="stretch",
         )
-        st.button(ANSWERS["count"], **action("yes", study.id, partial(count_repeats, study)))
-        exclude = partial(change_split, study, "repeats", "exclude")
-        st.button(ANSWERS["exclude"], **action("no", study.id, exclude))
+        for repeats, label in ANSWERS.items():
+            st.button(label, **action(f"{repeats} repeats", lineage.key, partial(answer, repeats)))
 
 
 def _answered_key(study: Study) -> str:

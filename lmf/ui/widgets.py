@@ -77,13 +77,14 @@ def action(name: str, subject: str, act: Callable[[], object]) -> dict[str, Any]
     return {"key": f"{name} {subject}", "on_click": guarded(act)}
 
 
-def request(name: str, study: Study) -> dict[str, Any]:
+def request(name: str, study: Study, is_due: bool) -> dict[str, Any]:
     """Arguments for a button that starts what the controls above it describe.
 
     The click that ends the typing in a control comes before the page is drawn with its value. So
-    the page asks `take_request` once it has read its controls.
+    the page asks `take_request` once it has read its controls, and the button is never disabled.
     """
-    return action(f"request {name}", study.id, lambda: make_request(name, study))
+    asking = action(f"request {name}", study.id, lambda: make_request(name, study))
+    return asking | {"type": "primary" if is_due else "secondary"}
 
 
 def make_request(name: str, study: Study) -> None:

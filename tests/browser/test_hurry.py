@@ -395,6 +395,14 @@ def test_the_report_keeps_its_words_and_misses_a_deleted_run(study, link, page):
     assert study.run_store.times_test_was_seen() == 1
     settle(page)
 
+    with link.delayed(page, 1.6):
+        page.get_by_text("Limits and method", exact=True).click()
+        page.get_by_label("Notes", exact=True).fill("A last word")
+        with page.expect_download() as download:
+            button(page, "Download the report").click()
+    sent = download.value.path().read_text()
+    assert "A last word" in sent and "Limits and method" not in sent
+
     downloads = []
     with second_tab(page) as tab:
         open_tab(tab, "Save tables")
@@ -423,8 +431,7 @@ def test_a_cell_loads_and_a_winner_is_kept_on_a_double_click(study, link, page):
     assert (params["alpha"], params["regularization"]) == (1, 4)
 
     go_to(page, "Tune")
-    enter(page, "Alpha to", "9")
-    settle(page)
+    expect(page.get_by_text("All 4 fits are done")).to_be_visible()
     with link.delayed(page):
         page.get_by_label("Alpha to", exact=True).fill("16")
         double_click(button(page, "Map the landscape"))
@@ -456,11 +463,16 @@ def test_the_answer_about_repeats_is_for_the_data_on_screen(workspace, link, pag
     study = study_of(workspace, shop_log().to_csv(index=False).encode(), "shop.csv")
     change_split(study, "method", "backtest")
     visit(page, f"{link.url}/data")
+    page.get_by_text("Filters", exact=True).click()
+    settle(page)
     put_on_show(other)
     with link.delayed(page):
+        enter(page, "Minimum items per user", "5")
         double_click(button(page, "Yes, repeats count"), IMPATIENT)
     expect(button(page, "Yes, repeats count")).to_have_count(0)
-    assert shown(workspace).dataset.id == study.dataset.id
+    finish_jobs(page)
+    answered = shown(workspace).dataset
+    assert (answered.name, answered.options.to_json()) == ("shop.csv", {"min_per_user": 5})
     with link.delayed(page):
         enter(page, "Horizon", "14")
         enter(page, "Windows", "2")
@@ -485,3 +497,11 @@ def test_inspect_keeps_its_user_and_its_edits(study, link, page):
     expect(user).to_have_text(before)
     open_tab(page, "What if")
     expect(page.get_by_test_id("stMultiSelect").first).to_contain_text(added)
+
+    with link.delayed(page, 1.6):  # Each click is sent with the address from before the first.
+        enter(page, "User", "u007")
+        page.get_by_role("combobox", name="Metric").fill("Precision")
+        page.get_by_role("option", name="Precision").click()
+        page.get_by_role("tab", name="One user").click()
+    expect(user).to_have_text("User u007")
+    expect(page.get_by_text("pick a user by Precision@1.")).to_be_visible()

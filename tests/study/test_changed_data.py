@@ -8,9 +8,10 @@ from lmf.ingest.options import ReadOptions
 from lmf.ingest.source import Source
 from lmf.metrics.scoring import Scoring
 from lmf.runtime.control import Control, checkpoint
+from lmf.store.lineage import Lineage
 from lmf.study import loading
 from lmf.study.carrying import carry_runs, kept_elsewhere
-from lmf.study.loading import Lineage, load_dataset, on_show, open_dataset, put_on_show, set_rules
+from lmf.study.loading import load_dataset, on_show, open_dataset, put_on_show, set_rules
 from lmf.study.split_choices import change_split
 from lmf.tuning.runner import Runner
 from lmf.tuning.search import Search, SearchPlan

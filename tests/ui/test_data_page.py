@@ -1,10 +1,12 @@
+import threading
+
 import numpy as np
 import pytest
 
 from lmf.ingest.options import ReadOptions
 from lmf.ingest.source import Source
 from lmf.store.database import transaction
-from lmf.study.loading import Lineage
+from lmf.study import loading
 from lmf.ui import session
 from lmf.ui.data import drafts
 from tests.conftest import csv_of, study_of
@@ -183,13 +185,47 @@ def change_unseen(workspace, shown, name, value):
 def test_a_late_change_builds_on_those_before_it(workspace, study, has_kept_runs):
     if has_kept_runs:
         study.runs.keep(study.spec("popularity"), "Mine")
-    shown = drafts.latest(workspace, Lineage([study.dataset.id]))
+    shown = drafts.latest(workspace, workspace.lineages.of(study.dataset.id))
     filters = {"min_rating": 2.0, "min_per_item": 3, "min_per_user": 9}
     for name, value in filters.items():
         change_unseen(workspace, shown, name, value)
     assert on_show().dataset.options.to_json() == filters
     earlier = ["planted.csv (earlier)"] * has_kept_runs
     assert list(workspace.datasets.names().values()) == [*earlier, "planted.csv"]
+
+
+@pytest.mark.parametrize(
+    ("rating", "expected"),
+    [(2.0, {"min_per_item": 3, "min_rating": 2.0}), (9.0, {"min_per_item": 3})],
+)
+def test_a_change_from_a_second_tab_never_cancels_one_that_is_being_read(
+    workspace, study, monkeypatch, rating, expected
+):
+    both_sent, read = threading.Event(), loading.read_source
+
+    def read_slowly(*arguments, **options):
+        both_sent.wait(60)
+        return read(*arguments, **options)
+
+    monkeypatch.setattr(loading, "read_source", read_slowly)
+    first, second = (
+        drafts.latest(workspace, workspace.lineages.of(study.dataset.id)) for _ in "12"
+    )
+    drafts.change(workspace, first, lambda latest: latest.with_option("min_per_item", 3))
+    drafts.change(workspace, second, lambda latest: latest.with_option("min_rating", rating))
+    both_sent.set()
+    job = workspace.jobs.get(drafts.JOB)
+    assert job.wait(60)
+    assert on_show().dataset.options.to_json() == expected
+    assert bool(job.value.problem) == ("min_rating" not in expected)
+
+
+def test_a_replaced_data_set_that_is_opened_again_is_changed_by_itself(workspace, study):
+    study.runs.keep(study.spec("popularity"), "Mine")
+    for name, value in (("min_rating", 2.0), ("min_per_item", 3)):
+        shown = drafts.latest(workspace, workspace.lineages.of(study.dataset.id))
+        change_unseen(workspace, shown, name, value)
+        assert on_show().dataset.options.to_json() == {name: value}
 
 
 def test_a_late_change_to_a_refused_file_builds_on_the_one_that_mended_it(workspace):

@@ -42,8 +42,8 @@ def test_a_landscape_can_be_found_again(study):
     app = settled(click(app, "Map the landscape"))
     session.set_sliders(study, {"factors": 3})
     app = run(labelled(run(app).slider, "Steps").set_value(3))
-    assert not labelled(app.button, "Map the landscape").disabled
-    assert labelled(click(app, "Open").button, "Map the landscape").disabled
+    assert "This takes" in words(app) and "fits are done" not in words(app)
+    assert "All 16 fits are done" in words(click(app, "Open"))
 
 
 def test_one_cell_is_not_the_best_of_a_landscape(study):

@@ -11,8 +11,9 @@ from lmf.ingest.options import ROLES, ReadOptions
 from lmf.ingest.reading import glance
 from lmf.ingest.source import Source
 from lmf.runtime.jobs import Job
+from lmf.store.lineage import Lineage
 from lmf.store.workspace import Workspace
-from lmf.study.loading import Lineage, load_dataset
+from lmf.study.loading import load_dataset
 
 JOB = "reading"
 _VALUE = ("value_kind", "low_ratings", "min_rating", "decimal")
@@ -42,6 +43,8 @@ class Draft:
     summary: dict[str, Any] | None = None
     """The summary of a finished reading, or only a preview if the reading failed."""
     problem: InputError | None = None
+    before: "Draft | None" = None
+    """The changes that were still being read when this one was made. They hold if it fails."""
     fetch: Callable[[], Source] | None = field(default=None, repr=False)
     """Gets the data from a database. It holds the password, and is dropped once it has run."""
 
@@ -96,7 +99,8 @@ def change(workspace: Workspace, shown: Draft, edit: Callable[[Draft], Draft]) -
             f"{name} is still being read, so this change was not made. Try again when it is loaded."
         )
     else:
-        start(workspace, edit(latest(workspace, shown.lineage)))
+        last = latest(workspace, shown.lineage)
+        start(workspace, replace(edit(last), before=last if last is other else None))
 
 
 def start(workspace: Workspace, draft: Draft) -> None:
@@ -151,6 +155,8 @@ def _read(workspace: Workspace, draft: Draft) -> Draft:
     except InputError as problem:
         if draft.is_of_new_file:
             draft = replace(draft, summary=glance(draft.sources["data"], draft.options))
-        return replace(draft, problem=problem.with_traceback(None))
+        elif draft.before:
+            _read(workspace, draft.before)
+        return replace(draft, before=None, problem=problem.with_traceback(None))
     # Without the uploaded bytes, which the job would otherwise hold in memory.
-    return replace(draft, sources=workspace.datasets.sources(study.dataset))
+    return replace(draft, before=None, sources=workspace.datasets.sources(study.dataset))

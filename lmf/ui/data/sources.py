@@ -9,8 +9,9 @@ from lmf.ingest import limits
 from lmf.ingest.samples import SAMPLES
 from lmf.ingest.source import Source
 from lmf.report.words import counted
+from lmf.store.lineage import Lineage
 from lmf.store.names import free_name
-from lmf.study.loading import Lineage, open_dataset, put_on_show
+from lmf.study.loading import open_dataset, put_on_show
 from lmf.ui import session
 from lmf.ui.data import drafts
 from lmf.ui.data.drafts import Draft

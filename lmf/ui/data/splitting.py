@@ -8,7 +8,8 @@ import streamlit as st
 from lmf.data.calendar import day_of
 from lmf.data.split_options import BACKTEST, METHODS, TIMED_METHODS
 from lmf.errors import InputError, without_flag
-from lmf.study.loading import Lineage, open_dataset
+from lmf.store.lineage import Lineage
+from lmf.study.loading import open_latest
 from lmf.study.split_choices import change_split, repeats_to_ask_about
 from lmf.study.study import Study
 from lmf.ui import session
@@ -27,9 +28,8 @@ def _option(lineage: Lineage, name: str, shown: Any) -> dict[str, Any]:
 
     def save(value: Any) -> None:
         try:
-            # An earlier change may be stored by now, and another tab may show other data.
-            with lineage.lock:
-                change_split(open_dataset(session.workspace(), lineage.ids[-1]), name, value)
+            with open_latest(session.workspace(), lineage) as latest:
+                change_split(latest, name, value)
         except InputError as refusal:
             st.session_state[_REFUSAL] = without_flag(refusal.message)
 

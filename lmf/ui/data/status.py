@@ -6,7 +6,7 @@ import streamlit as st
 
 from lmf.errors import InputError, without_flag
 from lmf.ingest.options import ALL_MEMBERS, CHOICES, NO_COLUMN, AmbiguousInput
-from lmf.study.loading import Lineage
+from lmf.store.lineage import Lineage
 from lmf.ui import jobs, session
 from lmf.ui.data import drafts
 from lmf.ui.data.drafts import Draft
@@ -16,7 +16,6 @@ from lmf.ui.widgets import bound
 
 # Most files are read within this time, and the page is then drawn once, with no progress bar.
 PATIENCE_SECONDS = 1.0
-_LINEAGE = "lineage on screen"
 
 
 @dataclass(frozen=True)
@@ -32,12 +31,10 @@ class Status:
         return self.draft is not None and self.draft.is_of_new_file
 
     def lineage_of(self, dataset_id: str) -> Lineage:
-        """It stays the same object while only changes to its reading replace the data on show."""
+        """The reading may replace the data set on show while the page is being drawn."""
         if self.running and self.draft and self.draft.lineage.includes(dataset_id):
-            st.session_state[_LINEAGE] = self.draft.lineage
-        elif st.session_state.get(_LINEAGE, Lineage()).latest != dataset_id:
-            st.session_state[_LINEAGE] = Lineage([dataset_id])
-        return st.session_state[_LINEAGE]
+            return self.draft.lineage
+        return session.workspace().lineages.of(dataset_id)
 
 
 def follow() -> Status:
@@ -46,7 +43,6 @@ def follow() -> Status:
         return Status()
     running = not job.wait(PATIENCE_SECONDS)
     if not running and job.status == "finished" and not job.value.problem:
-        st.session_state[_LINEAGE] = job.value.lineage
         session.workspace().jobs.forget(drafts.JOB)  # The page now shows what it made.
         return Status()
     return Status(running, job.value if running or job.status == "finished" else None, job.error)
@@ -77,7 +73,7 @@ def _show_problem(draft: Draft) -> None:
             show_error(
                 f"{name} was not loaded. {cause}"
                 if draft.is_of_new_file
-                else f"Nothing was changed. {cause}"
+                else f"The last change was not made. {cause}"
             )
         if draft.is_of_new_file and draft.summary is not None:
             show_guesses(draft)

@@ -19,6 +19,7 @@ from lmf.ui import session
 from lmf.ui.widgets import applicable, bound, k_slider
 
 NO_RUN, USER_ON_SHOW, _STUDY = "none", "user on show", "study of the user on show"
+_ADDRESS = "address of Inspect"
 
 
 @dataclass(frozen=True)
@@ -39,11 +40,20 @@ class Choices:
         return self.comparison.window or 0
 
 
+def write_address() -> None:
+    """The callback of every control on this page that has no other.
+
+    On a slow connection a click arrives with an address that lacks the latest choices.
+    """
+    st.query_params.from_dict(st.session_state[_ADDRESS])
+
+
 def _put(name: str, value: str) -> None:
     if value in ("", NO_RUN):
-        st.query_params.pop(name, None)
+        st.session_state[_ADDRESS].pop(name, None)
     else:
-        st.query_params[name] = value
+        st.session_state[_ADDRESS][name] = value
+    write_address()
 
 
 def _keep_user() -> None:
@@ -53,6 +63,7 @@ def _keep_user() -> None:
 
 def show_controls(study: Study) -> Choices:
     unknown: list[str] = []
+    st.session_state[_ADDRESS] = st.query_params.to_dict()
     if "user" in st.query_params or st.session_state.get(_STUDY) != study.id:
         st.session_state[USER_ON_SHOW] = st.query_params.get("user", "")
     st.session_state[_STUDY] = study.id

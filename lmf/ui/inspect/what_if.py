@@ -10,7 +10,7 @@ from lmf.explain import one_item, one_user
 from lmf.explain.moves import churn_formula
 from lmf.ui import figures
 from lmf.ui.formulas import show_formulas
-from lmf.ui.inspect.controls import Choices
+from lmf.ui.inspect.controls import Choices, write_address
 from lmf.ui.inspect.models import fitted_model
 from lmf.ui.inspect.response import show_response
 from lmf.ui.text import show_hint
@@ -29,7 +29,9 @@ def show_what_if(choices: Choices, row: int) -> None:
         return
     above_the_controls = st.container()
     st.caption("Add items to the history, or remove some, to see how the list changes.")
-    is_new = st.toggle("Start as a new user", key="new user", persist_state="session")
+    is_new = st.toggle(
+        "Start as a new user", key="new user", persist_state="session", on_change=write_address
+    )
     past = one_user.history(fold, row, run.spec.make_model().training_matrix(fold)).head(
         0 if is_new else None
     )
@@ -41,7 +43,11 @@ def show_what_if(choices: Choices, row: int) -> None:
         )
     finding, adding, removing = st.columns([2, 3, 3], gap="xsmall")
     text = finding.text_input(
-        "Find items to add", placeholder="Title or id", key="find to add", persist_state="session"
+        "Find items to add",
+        placeholder="Title or id",
+        key="find to add",
+        persist_state="session",
+        on_change=write_address,
     )
     matches = one_item.search(fold, text)
     offered = matches[~np.isin(matches, past.index)][: one_item.MOST_MATCHES]
@@ -98,4 +104,5 @@ def _pick(
         select_all=False,
         filter_mode="contains",
         persist_state="session",
+        on_change=write_address,
     )

@@ -7,7 +7,7 @@ from lmf.errors import InputError
 from lmf.explain import one_user
 from lmf.ui import figures
 from lmf.ui.formulas import show_formulas
-from lmf.ui.inspect.controls import Choices
+from lmf.ui.inspect.controls import Choices, write_address
 from lmf.ui.inspect.models import fitted_model
 from lmf.ui.text import show_hint
 
@@ -29,7 +29,9 @@ def show_why(choices: Choices, row: int) -> None:
     if not (labels := one_user.explainable(top_k, row)):
         show_hint("This user has no list, so there is no score to explain. Pick another.")
         return
-    item = st.selectbox("Item", labels, format_func=labels.__getitem__, width=480)
+    item = st.selectbox(
+        "Item", labels, format_func=labels.__getitem__, width=480, on_change=write_address
+    )
     model = fitted_model(choices)
     if model is None:
         return

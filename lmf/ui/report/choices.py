@@ -82,14 +82,18 @@ def brief_of(study: Study, runs: list[Run]) -> Brief:
         candidate,
         reference,
         key if key in deciding_keys(study, [candidate, reference]) else deciding.USUAL,
-        sections=[name for name in SECTIONS if stored(study, name, True)],
-        user_ids=stored(study, "user ids", False),
-        **wording(study),
+        **presentation(study),
     )
 
 
-def wording(study: Study) -> dict[str, Any]:
-    return {name: stored(study, name, "") for name in ("title", "notes")}
+def presentation(study: Study) -> dict[str, Any]:
+    """The fields of a Brief that change what is shown, and not what is compared."""
+    return {
+        "title": stored(study, "title", ""),
+        "notes": stored(study, "notes", ""),
+        "sections": [name for name in SECTIONS if stored(study, name, True)],
+        "user_ids": stored(study, "user ids", False),
+    }
 
 
 def _chosen(runs: list[Run], run_id: str | None, default: Run) -> Run:

@@ -1,5 +1,6 @@
 """The report as it will be sent, its parts to save, and the presenting view."""
 
+import time
 from dataclasses import replace
 from pathlib import Path
 
@@ -18,6 +19,8 @@ from lmf.ui.report.downloads import show_downloads
 from lmf.ui.text import literal, show_hint
 
 STYLE = Path(__file__).with_name("style.css")
+# The click on Download may end the typing of a note, which another thread has yet to save.
+SAVING_SECONDS = 0.4
 
 
 def is_presenting() -> bool:
@@ -77,9 +80,9 @@ def show_report(report: Report) -> None:
 
 def _show_present_and_download(report: Report) -> None:
     def latest() -> str:
-        # The click that ends the typing of a note can come before the page is drawn again.
-        words = choices.wording(report.brief.comparison.study)
-        return to_html(replace(report, brief=replace(report.brief, **words)))
+        time.sleep(SAVING_SECONDS)
+        brief = replace(report.brief, **choices.presentation(report.brief.comparison.study))
+        return to_html(report if brief == report.brief else compose(brief))
 
     st.button(
         "Present",

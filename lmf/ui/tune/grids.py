@@ -128,15 +128,14 @@ def _grid_controls(study: Study, name: str, settings: tuple[str, ...], action: s
     is_done, running = len(grid.finished()) == len(grid.specs), bool(job and job.running)
     st.button(
         "Resume" if job and job.status == "stopped" and not is_done else action,
-        type="primary",
         icon=":material/play_arrow:",
         width="stretch",
-        disabled=running or is_done,
-        **request(name, study),
+        **request(name, study, is_due=not (running or is_done)),
     )
+    count = len(grid.specs)
+    cost = f"All {count} fits are done." if is_done else f"This takes {count} fits."
     st.caption(
-        f"This takes {len(grid.specs)} fits. Raise Steps for more detail. The other settings are "
-        f"those on Train: {_rest(grid)}."
+        f"{cost} Raise Steps for more detail. The other settings are those on Train: {_rest(grid)}."
     )
     return grid
 

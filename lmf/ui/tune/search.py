@@ -110,11 +110,9 @@ def _controls(study: Study) -> Search | None:
     running = jobs.is_running(f"search {search.id}")
     st.button(
         "Resume" if 0 < done < limit and not running else "Search",
-        type="primary",
         icon=":material/play_arrow:",
         width="stretch",
-        disabled=running or done >= limit,
-        **request("search", study),
+        **request("search", study, is_due=not running and done < limit),
     )
     if done >= limit:
         st.caption("The search has used its budget. Raise the budget to continue.")

@@ -79,7 +79,7 @@ def test_upload_slide_tune_compare_and_restart(study, server, page):
     for name in names:
         expect(page.get_by_role("tabpanel").get_by_text(name)).to_be_visible()
     go_to(page, "Tune")
-    expect(page.get_by_role("button", name="Map the landscape")).to_be_disabled()
+    expect(page.get_by_text("fits are done")).to_be_visible()
 
 
 @pytest.fixture

@@ -77,7 +77,7 @@ def _by_window(brief: Brief, key: str) -> Figure:
 def _ratings(brief: Brief) -> Figure | None:
     if brief.why_undefined("rhr"):
         return None
-    table = brief.pair.breakdown(hit_rate_by_rating)
+    table = brief.pair.cached_breakdown(hit_rate_by_rating)
     top = table[table["rating"] == table["rating"].max()]
     own, other = (METRICS["rhr"].format(rate) for rate in top["rate"])
     noun = value_noun(brief.study)
@@ -89,7 +89,7 @@ def _ratings(brief: Brief) -> Figure | None:
 def _gain(brief: Brief) -> Figure | None:
     if brief.why_undefined("dcg"):
         return None
-    table = brief.pair.breakdown(breakdowns.mean_gain_by_position)
+    table = brief.pair.cached_breakdown(breakdowns.mean_gain_by_position)
     own, ideal = (brief.figure(brief.candidate, key) for key in ("dcg", "idcg"))
     # If the ideal is much higher, the runs' lines would overlap at the bottom of the chart.
     is_near = table["dcg"].max() >= table["idcg"].max() / 2

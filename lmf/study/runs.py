@@ -1,5 +1,6 @@
 """A Spec identifies a run. A Run adds the name and note that people see."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -135,3 +136,7 @@ class Run:
 
 def _short(value: object) -> str:
     return f"{value:g}" if isinstance(value, float) else str(value)
+
+
+def names_by_id(runs: Iterable[Run]) -> dict[str, str]:
+    return {run.spec.id: run.name for run in runs}

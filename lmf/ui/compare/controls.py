@@ -13,7 +13,7 @@ from lmf.models.registry import FLOORS
 from lmf.report import deciding
 from lmf.report.words import value_noun
 from lmf.study.comparison import Comparison
-from lmf.study.runs import Run
+from lmf.study.runs import Run, names_by_id
 from lmf.study.study import Study
 from lmf.study.verdict import Verdict, best_on_validation, usual_reference
 from lmf.ui import session
@@ -84,7 +84,7 @@ def show_controls(study: Study) -> Choices:
 
 def _run_box(study: Study, label: str, name: str, runs: list[Run], usual: Run, tip: str) -> Run:
     by_id = {run.spec.id: run for run in runs}
-    names = {run.spec.id: run.name for run in runs}
+    names = names_by_id(runs)
     choice = remembered(study, name, usual.spec.id, list(names), names)
     return by_id[st.selectbox(label, help=tip, **choice)]
 
@@ -100,7 +100,7 @@ def _usual_candidate(study: Study, runs: list[Run], key: str) -> Run:
 
 
 def _show_hiding(study: Study, runs: list[Run], hidden: list[str]) -> None:
-    names = {run.spec.id: run.name for run in runs}
+    names = names_by_id(runs)
     shown = [run_id for run_id in hidden if run_id in names]
     key = f"hidden {study.id}"
     choice = bound(key, shown, partial(study.workspace.remember, key), names)

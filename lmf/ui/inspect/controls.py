@@ -13,7 +13,7 @@ from lmf.explain import users
 from lmf.metrics.registry import METRICS
 from lmf.study import kept_runs
 from lmf.study.comparison import Comparison
-from lmf.study.runs import Run
+from lmf.study.runs import Run, names_by_id
 from lmf.study.study import Study
 from lmf.ui import session
 from lmf.ui.widgets import applicable, bound, k_slider
@@ -101,7 +101,7 @@ def show_controls(study: Study) -> Choices:
         noun = study.options.part_noun.capitalize()
         window = int(st.selectbox(noun, **choice)) - 1
     runs = {run.spec.id: run for run in session.runs(study) if study.can_judge(run.spec, stage)}
-    names = {run_id: run.name for run_id, run in runs.items()}
+    names = names_by_id(runs.values())
     first = st.selectbox("Run", **addressed("run", session.slider_spec(study).id, names, names))
     if st.query_params.get("versus") == first:
         _put("versus", "")

@@ -8,7 +8,7 @@ import streamlit as st
 from lmf.metrics.registry import METRICS
 from lmf.report.brief import SECTIONS, Brief
 from lmf.report.document import usual_title
-from lmf.study.runs import Run
+from lmf.study.runs import Run, names_by_id
 from lmf.ui.report import choices
 from lmf.ui.report.missing import ROLES
 from lmf.ui.widgets import bound, k_slider
@@ -36,7 +36,7 @@ def show_controls(brief: Brief, runs: list[Run], missing: list[str]) -> None:
         ):
             shown = None if name in missing else chosen.spec.id
             label = ROLES[name].capitalize()
-            st.selectbox(label, help=_HELP[name], **choice(name, shown, _names(offered)))
+            st.selectbox(label, help=_HELP[name], **choice(name, shown, names_by_id(offered)))
         _show_others(brief, [run for run in runs if run not in brief.pair.runs])
         keys = choices.deciding_keys(study, list(brief.pair.runs))
         st.selectbox(
@@ -62,10 +62,6 @@ def show_controls(brief: Brief, runs: list[Run], missing: list[str]) -> None:
             st.toggle("Show user ids", **choice("user ids", brief.user_ids))
 
 
-def _names(runs: list[Run]) -> dict[str, str]:
-    return {run.spec.id: run.name for run in runs}
-
-
 def _show_others(brief: Brief, others: list[Run]) -> None:
     study = brief.comparison.study
 
@@ -75,5 +71,5 @@ def _show_others(brief: Brief, others: list[Run]) -> None:
         choices.store(study, "others", choices.stored(study, "others", {}) | answers)
 
     shown = [run.spec.id for run in others if run in brief.comparison.runs]
-    choice = bound(f"report others of {study.id}", shown, save, _names(others))
+    choice = bound(f"report others of {study.id}", shown, save, names_by_id(others))
     st.multiselect("Other runs", placeholder="None", **choice)

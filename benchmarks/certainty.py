@@ -21,10 +21,10 @@ from lmf.metrics.scoring import Scoring
 from lmf.metrics.tally import Tally
 from lmf.ranking.rank import warm_up
 from lmf.runtime.cache import clear_caches
-from lmf.store.workspace import Workspace
 from lmf.study.comparison import Comparison
 from lmf.study.runs import Run
-from lmf.study.study import Study
+from lmf.workspace.stored_study import StoredStudy
+from lmf.workspace.workspace import Workspace
 
 USERS, TRIALS, POPULATION, K, RIVALS = 500, 2000, 400_000, 10, 4
 WINDOWS = 6
@@ -92,7 +92,7 @@ def simulate_windows() -> None:
 def time_on_movies(folder: Path) -> None:
     warm_up()
     workspace = Workspace(folder)
-    study = Study(workspace, workspace.add_sample("Movies").id)
+    study = StoredStudy(workspace, workspace.add_sample("Movies").id)
     runs = [Run(study.spec("lmf", {"seed": seed}), f"{seed}") for seed in range(5)]
     comparison = Comparison(study, runs, "validation", Scoring())
     keys = [key for key, metric in METRICS.items() if metric.needs != FOLD_IN]

@@ -23,9 +23,9 @@ from lmf.data.split_options import SplitOptions
 from lmf.ingest.reading import GUESS_ALL
 from lmf.models.logistic.model import LogisticMF
 from lmf.ranking.rank import warm_up
-from lmf.study.loading import put_on_show
-from lmf.study.study import Study
 from lmf.study.training import train
+from lmf.workspace.loading import put_on_show
+from lmf.workspace.stored_study import StoredStudy
 from tests.browser.driver import Server, chromium, go_to, new_page, nudge, settle, visit
 
 MOVES = 7
@@ -47,12 +47,12 @@ def move_seconds(page: Page, slider: str, probe: str = CARDS) -> float:
     return seconds
 
 
-def bare_seconds(study: Study) -> float:
+def bare_seconds(study: StoredStudy) -> float:
     fold = study.fold(study.live_stage)
     return median(seconds_of(lambda: train(LogisticMF(), fold, validating=True)) for _ in "123")
 
 
-def on_show(file: str, workspace: Path, **splitting: Any) -> Study:
+def on_show(file: str, workspace: Path, **splitting: Any) -> StoredStudy:
     study = open_study(file, GUESS_ALL, None, None, SplitOptions(**splitting), str(workspace))
     put_on_show(study)
     return study

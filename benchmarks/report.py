@@ -20,23 +20,23 @@ import vl_convert
 from lmf.metrics.scoring import Scoring
 from lmf.report.brief import Brief
 from lmf.report.document import compose, to_html
-from lmf.store.workspace import Workspace
 from lmf.study.comparison import Comparison
-from lmf.study.study import Study
+from lmf.workspace.stored_study import StoredStudy
+from lmf.workspace.workspace import Workspace
 
 TARGET_SECONDS = 5
 MODELS = ("lmf", "itemknn", "als", "bpr")
 
 
 def brief_in(root: Path, dataset_id: str) -> Brief:
-    study = Study(Workspace(root), dataset_id)
+    study = StoredStudy(Workspace(root), dataset_id)
     runs = [*study.runs.kept(), study.floors()[0]]
     return Brief(Comparison(study, runs, "test", Scoring()), runs[0], runs[-1])
 
 
 def prepare(root: Path) -> str:
     workspace = Workspace(root)
-    study = Study(workspace, workspace.add_sample("Movies").id)
+    study = StoredStudy(workspace, workspace.add_sample("Movies").id)
     for model in MODELS:
         study.runs.keep(study.spec(model), model)
     brief_in(root, study.dataset.id).finish()

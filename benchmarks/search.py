@@ -19,9 +19,9 @@ from lmf.data.split_options import SplitOptions
 from lmf.ingest.reading import GUESS_ALL
 from lmf.metrics.scoring import Scoring
 from lmf.study.runs import Spec
-from lmf.study.study import Study
 from lmf.tuning.runner import Runner
 from lmf.tuning.search import Search, SearchPlan
+from lmf.workspace.stored_study import StoredStudy
 
 TRIALS, SPLITS = 20, 5
 RETAIL = "formats/online-retail.csv.gz"
@@ -52,7 +52,7 @@ CONTESTS = {
 }
 
 
-def figures_of(study: Study, contest: Contest) -> dict[str, float]:
+def figures_of(study: StoredStudy, contest: Contest) -> dict[str, float]:
     """The goal on test: for LMF's first trial, which has the defaults, and for each winner."""
     plan = contest.plan
     specs: dict[str, Spec] = {}

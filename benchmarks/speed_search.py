@@ -15,9 +15,9 @@ from lmf.ingest.reading import GUESS_ALL
 from lmf.metrics.scoring import Scoring
 from lmf.models.base import Params
 from lmf.models.settings import Range, rounded
-from lmf.study.study import Study
 from lmf.tuning.runner import Runner
 from lmf.tuning.search import Search, SearchPlan
+from lmf.workspace.stored_study import StoredStudy
 
 SAMPLED_USERS = 5000
 DATA_SETS = ("Movies", "Last.fm", "Gowalla")
@@ -26,7 +26,7 @@ DATA_SETS = ("Movies", "Last.fm", "Gowalla")
 @dataclass(frozen=True)
 class Task:
     name: str
-    study: Study
+    study: StoredStudy
     k: int = 10
     trials: int = 30
     fixed: Params = field(default_factory=dict)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from lmf.version import VERSION as _VERSION
 
 if TYPE_CHECKING:
-    from lmf.api import compare, evaluate, fit, load, read, split, tune
+    from lmf.api.functions import compare, evaluate, fit, load, read, split, tune
     from lmf.errors import DataWarning, InputError, ModelError
     from lmf.handover.recommender import Recommender
     from lmf.models.logistic.model import LogisticMF
@@ -36,7 +36,7 @@ __all__ = [
 ]
 
 # Loaded on first use, so that starting the dashboard does not import numba twice.
-_HOMES = dict.fromkeys(__all__, "lmf.api") | {
+_HOMES = dict.fromkeys(__all__, "lmf.api.functions") | {
     "DataWarning": "lmf.errors",
     "InputError": "lmf.errors",
     "LogisticMF": "lmf.models.logistic.model",

@@ -41,6 +41,10 @@ class InputError(ValueError):
         return self.args[0]
 
 
+class Damaged(InputError):
+    """A stored file that cannot be read back."""
+
+
 def require_whole(name: str, value: object, low: int, high: int) -> int:
     if not isinstance(value, Integral) or not low <= int(value) <= high:
         raise InputError(f"{name} must be a whole number from {low:,} to {high:,}, not {value}.")

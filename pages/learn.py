@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from lmf.lessons import LESSONS
+from lmf.teaching.lessons import LESSONS
 from lmf.ui import jobs, shell
 from lmf.ui.learn import address, frame
 from lmf.ui.learn.controls import CONTROLS

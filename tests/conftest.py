@@ -4,8 +4,8 @@ import pytest
 from lmf.ingest.options import ReadOptions
 from lmf.ingest.reading import read_source
 from lmf.ingest.source import Source
-from lmf.store.workspace import Workspace
-from lmf.study.study import Study
+from lmf.workspace.stored_study import StoredStudy
+from lmf.workspace.workspace import Workspace
 from tests.tables import planted_rows
 
 
@@ -20,7 +20,7 @@ def study_of(workspace, content, name="planted.csv", test=None, **options):
     sources = {"data": source, "test": held_out}
     dataset = workspace.datasets.add(name, reading, ReadOptions(**options), sources)
     workspace.remember("current", {"dataset_id": dataset.id, "method": "holdout", "seed": 0})
-    return Study(workspace, dataset.id)
+    return StoredStudy(workspace, dataset.id)
 
 
 @pytest.fixture(autouse=True)

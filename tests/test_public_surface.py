@@ -14,13 +14,13 @@ import pytest
 
 import lmf
 from lmf import cli
+from lmf.api.compared import Compared
+from lmf.api.keywords import ReadKeywords, ScoringKeywords
 from lmf.ingest.options import ReadOptions
-from lmf.lessons import LESSONS
-from lmf.library.compared import Compared
-from lmf.library.keywords import ReadKeywords, ScoringKeywords
 from lmf.metrics.registry import METRICS
 from lmf.metrics.scoring import Scoring
 from lmf.models.registry import MODELS
+from lmf.teaching.lessons import LESSONS
 from lmf.ui.shell import PAGES
 from tests.cli.commands import lmf_json
 

@@ -4,7 +4,6 @@ import altair as alt
 import pandas as pd
 
 from lmf.charts.gains import REPEAT_MARK
-from lmf.charts.lessons.lists import named_rule
 from lmf.charts.style import (
     BAD,
     GOOD,
@@ -16,6 +15,7 @@ from lmf.charts.style import (
     Looks,
     base,
     layered,
+    named_rule,
     run_points,
 )
 

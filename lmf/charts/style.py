@@ -187,3 +187,12 @@ def metric_tip(field: str, metric: Metric, title: str | None = None) -> alt.Tool
 
 
 RUN_TIP = alt.Tooltip("run:N", title="Run")
+
+
+def named_rule(at: float, words: str) -> alt.LayerChart:
+    """An upright dashed line, with its name on top."""
+    chart = alt.Chart(inline(pd.DataFrame({"at": [at], "words": [words]}))).encode(x=alt.X("at:Q"))
+    label = chart.mark_text(color=INK, fontSize=12, dy=-8).encode(
+        text=alt.Text("words:N"), y=alt.YValue(0)
+    )
+    return layered(chart.mark_rule(color=INK, strokeDash=[4, 3], opacity=0.6), label)

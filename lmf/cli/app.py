@@ -81,8 +81,8 @@ def app(
 ) -> None:
     """Open the dashboard."""
     from lmf.runtime.parallel import thread_count
-    from lmf.store.visitors import Visitors
-    from lmf.store.workspace import Workspace, default_root
+    from lmf.workspace.visitors import Visitors
+    from lmf.workspace.workspace import Workspace, default_root
 
     host, names = _host_name(host), [_host_name(name) for name in allow_host]
     if host not in LOOPBACK and not shared:

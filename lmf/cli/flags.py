@@ -10,6 +10,7 @@ import click
 from lmf.cli.config import from_recipe, is_typed
 from lmf.data.split_options import FALLBACKS, METHODS, REPEATS, SplitOptions
 from lmf.errors import InputError
+from lmf.handover.reproduce import NAMED_SETTINGS, setting_value
 from lmf.metrics.scoring import GAINS, NOVELTY_SCALES, SIMILARITIES, Scoring
 from lmf.models.confidence import CONFIDENCES
 from lmf.models.importing import named_model
@@ -17,7 +18,6 @@ from lmf.models.logistic.solvers import SOLVERS
 from lmf.models.registry import MODELS
 from lmf.ranking.variety import require_variety
 from lmf.study.evaluation import metric_keys
-from lmf.study.reproduce import NAMED_SETTINGS, setting_value
 
 Command = Callable[..., Any]
 

@@ -5,9 +5,9 @@ from dataclasses import fields
 import click
 
 from lmf.data.split_options import SplitOptions
+from lmf.handover.reproduce import NAMED_SETTINGS
 from lmf.ingest.options import ReadOptions
 from lmf.metrics.scoring import Scoring
-from lmf.study.reproduce import NAMED_SETTINGS
 
 GENERAL = "Options"
 # The parameters under each heading. All other parameters are listed first, under GENERAL.

@@ -15,8 +15,8 @@ from lmf.ingest.options import ReadOptions
 from lmf.ingest.reading import Reading, read_source
 from lmf.ingest.samples import file_and_items, sample_name
 from lmf.ingest.source import Source
-from lmf.store.workspace import Workspace, default_root
-from lmf.study.study import Study
+from lmf.workspace.stored_study import StoredStudy
+from lmf.workspace.workspace import Workspace, default_root
 
 
 def sources_of(
@@ -61,7 +61,7 @@ def open_study(
     workspace: str | None,
     only_items: str | None = None,
     exclude_items: str | None = None,
-) -> Study:
+) -> StoredStudy:
     """Read FILE into the workspace that the dashboard uses too."""
     place = Workspace(Path(workspace) if workspace else default_root())
     print_notices(place.take_notices())
@@ -73,7 +73,7 @@ def open_study(
     dataset = place.datasets.add(
         sample or reading.summary["name"], reading, options, sources, sample
     )
-    study = Study.of(place, dataset.id, divided)
+    study = StoredStudy.of(place, dataset.id, divided)
     study.folds("validation")  # Reads the stored split, and repairs it if need be.
     print_notices(place.take_notices())
     return study

@@ -22,7 +22,7 @@ from lmf.ingest.options import ReadOptions
 from lmf.ingest.source import Source
 from lmf.metrics.scoring import Scoring
 from lmf.models.base import Model
-from lmf.store.files import atomic_write
+from lmf.runtime.files import atomic_write
 
 
 @click.command(cls=SectionedCommand)

@@ -15,6 +15,7 @@ from lmf.cli.reading import reading_options
 from lmf.cluster.runner import runner_for
 from lmf.data.split_options import SplitOptions
 from lmf.errors import InputError, ModelError, require_choice
+from lmf.handover import reproduce
 from lmf.ingest.lists import read_lists
 from lmf.ingest.options import ReadOptions
 from lmf.ingest.source import Source
@@ -25,10 +26,9 @@ from lmf.models.registry import FLOORS, stored_name
 from lmf.ranking.rank import warm_up
 from lmf.report import deciding, document
 from lmf.report.brief import Brief
-from lmf.store.names import LONGEST_NAME
-from lmf.study import reproduce
 from lmf.study.comparison import Comparison
 from lmf.study.kept_runs import varied_name
+from lmf.study.naming import LONGEST_NAME
 from lmf.study.runs import SAW_VALIDATION, Run
 from lmf.study.study import Study
 from lmf.study.verdict import best_on_validation

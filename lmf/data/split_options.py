@@ -45,7 +45,7 @@ class SplitOptions:
     folds: int = 1
     by_rows: bool = False
     """Whether rows are split before they are merged. `divide` sets it wherever that matters."""
-    # These always count in a stored split's id. See lmf.store.ids.
+    # These always count in a stored split's id. See lmf.study.naming.
     FIRST_FIELDS: ClassVar = ("method", "seed")
 
     def __post_init__(self) -> None:

@@ -8,9 +8,9 @@ import tomli_w
 from lmf.data.split_options import BACKTEST
 from lmf.data.windows import with_calendar
 from lmf.errors import InputError
+from lmf.handover.reproduce import changed_scoring, file_names, list_choices, setting_text
 from lmf.ingest.options import flag_of
 from lmf.metrics.scoring import Scoring
-from lmf.study.reproduce import changed_scoring, file_names, list_choices, setting_text
 from lmf.study.runs import IMPORTED, Spec
 from lmf.study.study import Study
 

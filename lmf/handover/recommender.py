@@ -20,7 +20,7 @@ from lmf.metrics.scoring import LARGEST_K
 from lmf.models.ownership import blamed, original
 from lmf.ranking.rank import Answer, Request, answer
 from lmf.ranking.rankings import NO_ITEM
-from lmf.store.files import atomic_write
+from lmf.runtime.files import atomic_write
 
 
 class Recommender:

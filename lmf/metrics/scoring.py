@@ -24,7 +24,7 @@ class Scoring:
     """For user coverage, only items that score above this count."""
     similarity: str = "co-occurrence"
     novelty: str = "bits"
-    # These always count in a stored search's id. See lmf.store.ids.
+    # These always count in a stored search's id. See lmf.study.naming.
     FIRST_FIELDS: ClassVar = (
         "k", "threshold", "gain", "low_rated_as_misses", "min_score", "similarity", "novelty",
     )  # fmt: skip

@@ -5,7 +5,6 @@ from typing import Any
 
 from lmf.metrics.registry import GOALS, METRICS
 from lmf.metrics.scoring import Scoring
-from lmf.models.registry import SLIDER_MODEL
 from lmf.study.comparison import Comparison
 from lmf.study.runs import Spec
 from lmf.study.study import Study
@@ -36,19 +35,15 @@ def _full_name(choice: dict[str, Any]) -> str:
 
 def name_metric(study: Study, key: str, scoring: Scoring) -> None:
     """Store the choice, with the number of times that test results have been viewed so far."""
-    looks = str(study.run_store.times_test_was_seen())
-    record = study.workspace.recall(_record(study), {}) | {looks: choice_of(key, scoring)}
-    study.workspace.remember(_record(study), record)
+    study.store.name_metric(study.looks_at_test, choice_of(key, scoring))
 
 
 def standing_metric(study: Study, on_show: str = "") -> str:
-    """The one chosen on Report, or an accuracy metric that a page shows, or the last one named."""
-    if chosen := study.workspace.recall(f"report metric {study.id}"):
-        return chosen
+    """An accuracy metric that a page shows, or else the last one named."""
     if on_show in DECIDERS and METRICS[on_show].is_accuracy:
         return on_show
-    record = study.workspace.recall(_record(study), {})
-    return record[max(record, key=int)]["metric"] if record else USUAL
+    named = study.store.deciding_metrics()
+    return named[max(named)]["metric"] if named else USUAL
 
 
 def look_at_test(comparison: Comparison, key: str) -> None:
@@ -58,19 +53,15 @@ def look_at_test(comparison: Comparison, key: str) -> None:
     """
     study, runs = comparison.study, list(comparison.runs)
     name_metric(study, key, comparison.scoring)
-    if not {run.spec.id for run in runs} <= set(study.run_store.test_looks()):
-        sliders = study.spec(SLIDER_MODEL, study.workspace.recall(f"sliders {study.id}"))
-        specs = [run.spec for run in (*runs, *study.runs.kept(), *study.floors())]
-        study.run_store.look_at_test(spec.id for spec in (*specs, sliders))
+    if not {run.spec.id for run in runs} <= set(study.store.test_looks()):
+        specs = [*(run.spec for run in runs), *study.existing_specs()]
+        study.store.look_at_test(spec.id for spec in specs)
 
 
 def naming(study: Study, candidate: Spec, key: str, scoring: Scoring) -> Naming:
     """Compare this choice with the one stored when the candidate's test results were first seen."""
-    look, record = (
-        study.run_store.test_looks()[candidate.id],
-        study.workspace.recall(_record(study), {}),
-    )
-    earlier = [record[looks] for looks in sorted(record, key=int) if int(looks) < look]
+    look, named = study.store.test_looks()[candidate.id], study.store.deciding_metrics()
+    earlier = [named[looks] for looks in sorted(named) if looks < look]
     chosen, first = choice_of(key, scoring), earlier[-1] if earlier else choice_of(USUAL, Scoring())
     now, then = _full_name(chosen), _full_name(first)
     if chosen != first:
@@ -88,7 +79,3 @@ def naming(study: Study, candidate: Spec, key: str, scoring: Scoring) -> Naming:
     return Naming(
         True, f"{now} is the default deciding metric. It was not chosen to suit this result."
     )
-
-
-def _record(study: Study) -> str:
-    return f"deciding metrics {study.id}"

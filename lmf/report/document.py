@@ -20,7 +20,7 @@ from lmf.report.people import People, people_of
 from lmf.report.scorecard import Question, scorecard_of
 from lmf.report.words import described
 from lmf.runtime.control import progress
-from lmf.store.files import atomic_write
+from lmf.runtime.files import atomic_write
 from lmf.study.study import Study
 from lmf.study.verdict import outcome_words
 

@@ -17,7 +17,7 @@ def doubts_of(brief: Brief, naming: Naming) -> list[str]:
     doubts: list[str] = [*warnings_of(brief.comparison, brief.pair.runs)]
     if not naming.in_time:
         doubts.append(naming.sentence)
-    if study.run_store.times_test_was_seen() > 1:
+    if study.looks_at_test > 1:
         doubts.append(f"{looks_words(study)} {TEST_BIAS}")
     doubts += [*_about_windows(brief), *_about_runs(brief)]
     if study.dataset.is_synthetic:

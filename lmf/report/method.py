@@ -10,6 +10,7 @@ from lmf.data.fold_facts import judged_users, period_words
 from lmf.data.notices import data_notices, split_notices
 from lmf.data.split_options import BACKTEST, METHODS
 from lmf.errors import without_flag
+from lmf.handover import reproduce
 from lmf.ingest.samples import SAMPLES
 from lmf.metrics.certainty import RESAMPLES
 from lmf.models.registry import FLOORS
@@ -24,8 +25,6 @@ from lmf.report.words import (
     repeats_words,
     value_noun,
 )
-from lmf.study import reproduce
-from lmf.study.fairness import LEAK
 from lmf.study.runs import IMPORTED, Run
 from lmf.study.study import Study
 from lmf.study.verdict import named
@@ -86,7 +85,7 @@ def credit_of(study: Study) -> str:
 
 def _limits(brief: Brief) -> list[str]:
     study, candidate = brief.comparison.study, brief.candidate
-    looks = study.run_store.times_test_was_seen()
+    looks = study.looks_at_test
     warning = f" {TEST_BIAS}" * (looks > 1)
     limits = [OFFLINE, _UNSEEN, looks_words(study) + warning]
     if study.method not in ("time", BACKTEST) and study.data.given_test is None:
@@ -94,8 +93,6 @@ def _limits(brief: Brief) -> list[str]:
             "The split ignores time, so a model may be trained on events that happened after the "
             "test events."
         )
-    if study.leaks:
-        limits.append(LEAK)
     if study.options.folds > 1:
         limits.append(
             "Settings were scored on validation rows alone, but those fits also trained on other "

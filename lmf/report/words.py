@@ -77,7 +77,7 @@ def counted(count: int, noun: str) -> str:
 
 
 def looks_words(study: Study) -> str:
-    times = study.run_store.times_test_was_seen()
+    times = study.looks_at_test
     often = {1: "once", 2: "twice"}.get(times, f"{times} times")
     return (
         f"Test results have been viewed {often}." if times else "Test results have not been viewed."
@@ -103,7 +103,7 @@ def split_words(study: Study) -> str:
         words = f"backtest of {period_words(study.folds('test'))}"
     if options.by_rows:
         words += ", repeats count" if options.counts_repeats else ", repeats excluded"
-    return words + " from version 1.0, with a data leak" * study.leaks
+    return words
 
 
 def repeats_words(folds: Sequence[Fold]) -> str:

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
@@ -29,7 +28,7 @@ from lmf.study.runs import Run, Spec
 from lmf.study.study import Study
 
 Window = TypeVar("Window")
-_Key = tuple[Path, str, tuple[Spec, ...], Stage, int | None, Scoring, Hashable]
+_Key = tuple[Hashable, str, tuple[Spec, ...], Stage, int | None, Scoring, Hashable]
 _INTERVALS: Cache[_Key, tuple[float, float]] = Cache(2, lambda _: 500)
 _TESTS: Cache[_Key, list[Difference | None]] = Cache(4, lambda tests: 500 * (1 + len(tests)))
 _BREAKDOWNS: Cache[_Key, pd.DataFrame] = Cache(4, lambda table: 4000 + 8 * table.size)
@@ -70,7 +69,7 @@ class Comparison:
         """Fit whatever is missing. On test, that is one look for all the runs together."""
         if self.stage == "test":
             self.study.fold("test")
-            self.study.run_store.look_at_test(run.spec.id for run in self.runs)
+            self.study.store.look_at_test(run.spec.id for run in self.runs)
         todo = self.unfinished()
         for done, run in enumerate(todo):
             progress(f"Fitting {run.name}", done / len(todo))
@@ -286,7 +285,7 @@ class Comparison:
 
     def _cache_key(self, key: Hashable, *specs: Spec) -> _Key:
         study = self.study
-        return study.folder, study.rules_id, specs, self.stage, self.window, self.scoring, key
+        return study.store.key, study.rules_id, specs, self.stage, self.window, self.scoring, key
 
     def _chosen(self, windows: Sequence[Window]) -> Sequence[Window]:
         return windows if self.window is None else [windows[self.window]]

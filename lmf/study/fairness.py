@@ -1,21 +1,19 @@
 """Faults that make a comparison unfair, and whether they could reverse its verdict."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
 
 from lmf.data.split import Split, Stage
 from lmf.data.split_options import BACKTEST
-from lmf.errors import Message
+from lmf.errors import Damaged, Message
 from lmf.metrics.certainty import Difference
 from lmf.metrics.registry import Metric
 from lmf.ranking.imported import ListFacts
 from lmf.runtime.cache import Cache
-from lmf.store.formats import Damaged
-from lmf.study.imports import facts_of_lists, load_lists
+from lmf.study.imports import facts_of_lists
 from lmf.study.runs import IMPORTED, Spec
 from lmf.study.study import Study
 
@@ -26,7 +24,7 @@ Kind = Literal[
     "short lists", "training items", "repeats", "unknown items", "missing users", "unchecked"
 ]
 
-_FACTS: Cache[tuple[Path, str, Stage], list[ListFacts]] = Cache(
+_FACTS: Cache[tuple[Hashable, str, Stage], list[ListFacts]] = Cache(
     16, lambda windows: sum(array.nbytes for facts in windows for array in vars(facts).values())
 )
 
@@ -69,10 +67,8 @@ class Fault:
 
 
 LEAK = (
-    "This split was made by version 1.0, and it has a data leak. That version merged a user's rows "
-    "for the same item before it split the data by time. An item that was first chosen in the "
-    "training period can therefore count as a new discovery in test, so these results are too "
-    "optimistic."
+    "An earlier version made this split, and it has a data leak: rows from the test period were "
+    "used to merge, weight or filter the training rows. So these results are too optimistic."
 )
 
 
@@ -82,8 +78,8 @@ def run_faults(study: Study, spec: Spec, stage: Stage, k: int) -> list[Fault]:
         return []
     try:
         facts = _FACTS.get_or_make(
-            (study.folder, spec.id, stage),
-            lambda: facts_of_lists(load_lists(study.folder, spec), study.split, stage),
+            (study.store.key, spec.id, stage),
+            lambda: facts_of_lists(study.lists(spec), study.split, stage),
         )
     except Damaged as damage:
         return [Fault("unchecked", 1.0, Message(f"{damage} Import them again."))]

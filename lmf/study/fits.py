@@ -3,8 +3,8 @@
 Runs that differ only in their score weights, their variety or the item rules share one fit.
 """
 
+from collections.abc import Hashable
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
 from lmf.data.fold import Fold
@@ -28,7 +28,7 @@ class _Fit:
     """Those of its first Result, if it had one."""
 
 
-_FITS: Cache[tuple[Path, str, str], _Fit] = Cache(
+_FITS: Cache[tuple[Hashable, str, str], _Fit] = Cache(
     256, lambda fit: estimate_cost(fit.model, fit.size).bytes
 )
 
@@ -36,8 +36,8 @@ _FITS: Cache[tuple[Path, str, str], _Fit] = Cache(
 class Fits:
     """The fitted models of one fold. `part` is that fold's name within the data set."""
 
-    def __init__(self, folder: Path, part: str, fold: Fold) -> None:
-        self._folder, self._part, self._fold = folder, part, fold
+    def __init__(self, store_key: Hashable, part: str, fold: Fold) -> None:
+        self._store_key, self._part, self._fold = store_key, part, fold
 
     def in_memory(self, spec: Spec) -> Model | None:
         fit = _FITS.get(self._key(spec))
@@ -75,7 +75,7 @@ class Fits:
         _FITS.put(self._key(spec), _Fit(model, spec.params, Size.of(self._fold.train), facts))
         return model
 
-    def _key(self, spec: Spec) -> tuple[Path, str, str]:
+    def _key(self, spec: Spec) -> tuple[Hashable, str, str]:
         weights = MODELS[spec.model].score_weights if spec.model in MODELS else {}
         params = {name: value for name, value in spec.params.items() if name not in weights}
-        return self._folder, replace(spec, params=params, variety=0.0).id, self._part
+        return self._store_key, replace(spec, params=params, variety=0.0).id, self._part

@@ -1,11 +1,9 @@
-"""Another system's lists, stored beside a data set and evaluated like any run."""
+"""Another system's lists, evaluated like any run."""
 
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 
 import pandas as pd
-import pyarrow as pa
 
 from lmf.data.calendar import day_of
 from lmf.data.fold import Fold
@@ -15,8 +13,7 @@ from lmf.errors import InputError, prefixed, require_choice
 from lmf.ranking.imported import ListFacts, import_lists, list_facts
 from lmf.ranking.list_windows import VALIDATION_WINDOW, checked_lists, lists_for
 from lmf.ranking.rankings import DEPTH
-from lmf.store.formats import Damaged, load_table, save_table
-from lmf.store.ids import digest
+from lmf.study.naming import digest
 from lmf.study.results import Result
 from lmf.study.runs import IMPORTED, MADE_FROM, Spec
 
@@ -85,20 +82,7 @@ def facts_of_lists(lists: pd.DataFrame, split: Split, stage: Stage) -> list[List
     ]
 
 
-def store_lists(folder: Path, split_id: str, lists: pd.DataFrame, trained_on: str) -> Spec:
+def lists_spec(split_id: str, lists: pd.DataFrame, trained_on: str) -> Spec:
     require_choice("What the lists were made from", trained_on, MADE_FROM)
     content = digest(list(lists.columns), int(pd.util.hash_pandas_object(lists).sum()))
-    spec = Spec(split_id, IMPORTED, {"lists": content, "trained_on": trained_on})
-    save_table(_path(folder, spec), pa.Table.from_pandas(lists, preserve_index=False))
-    return spec
-
-
-def load_lists(folder: Path, spec: Spec) -> pd.DataFrame:
-    try:
-        return load_table(_path(folder, spec), "the imported lists").to_pandas()
-    except Damaged as error:
-        raise Damaged(f"{error} Import the same file again, or delete the run.") from error
-
-
-def _path(folder: Path, spec: Spec) -> Path:
-    return folder / "lists" / f"{spec.with_variety(0).id}-lists.parquet"
+    return Spec(split_id, IMPORTED, {"lists": content, "trained_on": trained_on})

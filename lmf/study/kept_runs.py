@@ -1,16 +1,14 @@
 """The kept runs of one split. Each has a name, a note, and one colour and shape in every chart."""
 
 import itertools
-import json
 from collections.abc import Iterable
 from dataclasses import replace
 
 from lmf.errors import InputError
-from lmf.models.cloning import is_class_path
 from lmf.models.registry import FLOORS, MODELS
-from lmf.store.names import LONGEST_NAME, checked_name, free_name
-from lmf.store.run_store import RunRecord, RunStore
+from lmf.study.naming import LONGEST_NAME, checked_name, free_name
 from lmf.study.runs import IMPORTED, Run, Spec
+from lmf.study.store import RunRecord, Store
 
 CURRENT, NO_RUN = "Current sliders", "None"
 FIRST_BASELINE_SLOT = 1000
@@ -18,27 +16,20 @@ _RESERVED = {CURRENT, NO_RUN, *(MODELS[name].label for name in FLOORS)}
 
 
 class KeptRuns:
-    def __init__(self, store: RunStore, split_id: str) -> None:
-        self._store, self._split = store, split_id
-
-    def record(self, spec: Spec) -> None:
-        self._store.add(_record_of(spec))
+    def __init__(self, store: Store) -> None:
+        self._store = store
 
     def specs(self) -> list[Spec]:
         """Every run that was ever started, kept or not."""
-        return [spec for record in self._store.records() if (spec := self._spec(record))]
+        return [record.spec for record in self._store.records()]
 
     def kept(self) -> list[Run]:
         runs = [
-            Run(spec, record.name, record.slot, True, record.note, record.trials)
+            Run(record.spec, record.name, record.slot, True, record.note, record.trials)
             for record in self._store.records()
-            if record.name and (spec := self._spec(record))
+            if record.name
         ]
         return sorted(runs, key=lambda run: run.slot or 0)
-
-    def damaged(self) -> dict[str, str]:
-        """The names, by id, of kept runs whose settings can no longer be read."""
-        return {r.id: r.name for r in self._store.records() if r.name and not self._spec(r)}
 
     def run_for(self, spec: Spec, name: str = CURRENT) -> Run:
         """The kept run, or a temporary one with the colour that it would have if it were kept."""
@@ -72,7 +63,7 @@ class KeptRuns:
                 trials=max(stored.trials, trials),
             )
 
-        self._store.update(_record_of(spec), named)
+        self._store.update(spec, named)
         return self.run_for(spec)
 
     def keep_new(self, spec: Spec, name: str, trials: int = 0, *, on_sliders: bool = False) -> Run:
@@ -93,20 +84,6 @@ class KeptRuns:
         if not run.kept:
             raise InputError("This run was deleted, so the change was not saved.")
         self.keep(spec, run.name if name is None else name, note)
-
-    def _spec(self, record: RunRecord) -> Spec | None:
-        try:
-            spec = Spec(
-                self._split, record.model, json.loads(record.params), record.version, record.variety
-            )
-        except ValueError:
-            return None
-        is_known = spec.model in (*MODELS, IMPORTED) or is_class_path(spec.model)
-        return spec if spec.id == record.id and is_known else None
-
-
-def _record_of(spec: Spec) -> RunRecord:
-    return RunRecord(spec.id, spec.model, json.dumps(spec.params), spec.version, spec.variety)
 
 
 def _free_slot(spec: Spec, taken: Iterable[int | None], skip: int = 0) -> int:

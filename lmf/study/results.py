@@ -9,7 +9,6 @@ import numpy as np
 from lmf.data.fold import Fold
 from lmf.ranking.rankings import Rankings
 from lmf.ranking.reactions import Reactions
-from lmf.store.formats import reading_back
 
 _RANKING_ARRAYS = ("items", "scores", "candidates", "position", "midrank")
 
@@ -44,19 +43,14 @@ def result_arrays(result: Result) -> dict[str, Any]:
 
 
 def result_from(arrays: dict[str, Any], fold: Fold) -> Result:
-    with reading_back("a run"):
-        facts = json.loads(arrays["facts"].tobytes())
-        stored = {name: arrays[name] for name in _RANKING_ARRAYS}
-        foreign_ids, is_reranked = tuple(facts.pop("foreign_ids")), facts.pop("reranked", False)
-        rankings = Rankings(fold, foreign_ids=foreign_ids, is_reranked=is_reranked, **stored)
-        if (len(rankings.items), len(rankings.position)) != (
-            len(fold.audience),
-            len(fold.held_out),
-        ):
-            raise ValueError("The lists are for other users.")
-        return Result(rankings, **facts)
+    facts = json.loads(arrays["facts"].tobytes())
+    stored = {name: arrays[name] for name in _RANKING_ARRAYS}
+    foreign_ids, is_reranked = tuple(facts.pop("foreign_ids")), facts.pop("reranked", False)
+    rankings = Rankings(fold, foreign_ids=foreign_ids, is_reranked=is_reranked, **stored)
+    if (len(rankings.items), len(rankings.position)) != (len(fold.audience), len(fold.held_out)):
+        raise ValueError("The lists are for other users.")
+    return Result(rankings, **facts)
 
 
 def reactions_from(arrays: dict[str, Any]) -> Reactions:
-    with reading_back("a run"):
-        return replace(Reactions(**arrays), skipped=str(arrays.get("skipped", "")))
+    return replace(Reactions(**arrays), skipped=str(arrays.get("skipped", "")))

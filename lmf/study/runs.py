@@ -8,7 +8,7 @@ from lmf.errors import InputError
 from lmf.models.base import Model, Params
 from lmf.models.registry import MODELS, SLIDER_MODEL, can_remake, label_of, remake
 from lmf.ranking.variety import require_variety
-from lmf.store.ids import digest
+from lmf.study.naming import digest
 
 IMPORTED = "imported"
 # What imported lists were made from: the stored key, and the words for it.

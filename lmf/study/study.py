@@ -1,9 +1,6 @@
 """One split of one data set, and every run on it."""
 
-import os
-from collections.abc import Callable, Collection, Sequence
-from contextlib import suppress
-from pathlib import Path
+from collections.abc import Callable, Collection, Hashable, Sequence
 from typing import Any
 
 import pandas as pd
@@ -19,26 +16,23 @@ from lmf.metrics.registry import FOLD_IN, METRICS, measure_windows
 from lmf.metrics.scoring import Scoring
 from lmf.metrics.tally import Measured
 from lmf.metrics.top_k import TopK
-from lmf.models.base import Model, Params
+from lmf.models.base import Arrays, Model, Params
 from lmf.models.registry import FLOORS, MODELS, SLIDER_MODEL, make_model
 from lmf.ranking.list_windows import checked_lists, has_validation_lists
 from lmf.ranking.reactions import REACTIONS, Reactions
 from lmf.runtime.cache import Cache
-from lmf.store import formats
-from lmf.store.ids import digest
-from lmf.store.run_store import RunStore
-from lmf.store.splits import StoredSplit, store_split
-from lmf.store.workspace import Workspace
+from lmf.study.dataset import Dataset
 from lmf.study.fits import Fits
-from lmf.study.imports import load_lists, rank_lists, require_known_items, store_lists
+from lmf.study.imports import lists_spec, rank_lists, require_known_items
 from lmf.study.kept_runs import KeptRuns
+from lmf.study.naming import digest
 from lmf.study.reactions import measure_reactions
 from lmf.study.results import Result, reactions_from, result_arrays, result_from
 from lmf.study.runs import BY_TEST_WINDOW, BY_WINDOW, IMPORTED, SAW_VALIDATION, Run, Spec
+from lmf.study.store import Built, Store
 from lmf.study.training import varied
 
-_RESULTS: Cache[Path, tuple[Any, int]] = Cache(128, lambda found: found[1])
-_FIGURES: Cache[tuple[Path, str, str, Stage, Scoring, str], Measured] = Cache(
+_FIGURES: Cache[tuple[Hashable, str, str, Stage, Scoring, str], Measured] = Cache(
     40,
     lambda found: sum(
         500 + (2 * one.tally.numerator.nbytes if one.tally else 0)
@@ -48,7 +42,7 @@ _FIGURES: Cache[tuple[Path, str, str, Stage, Scoring, str], Measured] = Cache(
 
 
 class Study:
-    """Cheap to make: the data and the results are read when they are first needed.
+    """It computes each result once, and keeps it in the store that it is given.
 
     Test may have several windows or folds. Where a method takes one `window`, the default is the
     last. The others cover them all.
@@ -56,45 +50,20 @@ class Study:
 
     def __init__(
         self,
-        workspace: Workspace,
-        dataset_id: str,
-        method: str = "holdout",
-        seed: int = 0,
+        dataset: Dataset,
+        options: SplitOptions,
+        load_split: Callable[[], Split],
+        store: Store,
         rules: ItemRules = NO_RULES,
-        **options: Any,
     ) -> None:
-        """`options` are the other fields of SplitOptions."""
-        self.workspace, self.dataset = workspace, workspace.datasets.get(dataset_id)
-        self._stored_split = StoredSplit(
-            workspace, dataset_id, SplitOptions(method, seed, **options)
-        )
-        self.id, self.options = self._stored_split.id, self._stored_split.options
-        self.method, self.seed = self.options.method, self.options.seed
+        self.dataset, self.options, self._load_split = dataset, options, load_split
+        self.method, self.seed = options.method, options.seed
+        self.id, self.store, self.runs = store.split_id, store, KeptRuns(store)
         self.rules, self.rules_id = rules, digest(rules.only, rules.exclude) if rules else ""
-        self.folder = workspace.datasets.folder(dataset_id)
-        self._is_common = workspace.datasets.is_common(dataset_id)
-        self.run_store = RunStore(workspace.database, self.id)
-        self.runs = KeptRuns(self.run_store, self.id)
-        self.damage: set[str] = set()
-        """The ids of runs whose stored results were found damaged, and will be computed again."""
-
-    @classmethod
-    def of(cls, workspace: Workspace, dataset_id: str, divided: Split) -> "Study":
-        """With a split that was just made, which is stored and need not be made again."""
-        store_split(workspace, dataset_id, divided)
-        return cls(workspace, dataset_id, rules=divided.rules, **divided.options.to_json())
-
-    @property
-    def address(self) -> dict[str, Any]:
-        """The arguments, after the workspace, that open it again."""
-        return {"dataset_id": self.dataset.id, **self.options.to_json()}
 
     @property
     def split(self) -> Split:
-        return self._stored_split.loaded.with_rules(self.rules)
-
-    def without_rules(self) -> "Study":
-        return Study(self.workspace, **self.address)
+        return self._load_split().with_rules(self.rules)
 
     @property
     def data(self) -> Interactions:
@@ -103,13 +72,12 @@ class Study:
 
     @property
     def leaks(self) -> bool:
-        """Whether this is a split in time from version 1.0, which merged repeats before it cut."""
-        return (
-            self.options.is_timed
-            and not self.options.by_rows
-            and self.dataset.has_repeats
-            and self.data.log.has_repeats
-        )
+        """Whether training depends on test rows. No split that is made today does."""
+        return False
+
+    @property
+    def looks_at_test(self) -> int:
+        return max(self.store.test_looks().values(), default=0)
 
     @property
     def live_stage(self) -> Stage:
@@ -125,12 +93,15 @@ class Study:
     def spec(self, model: str = SLIDER_MODEL, params: Params | None = None) -> Spec:
         """Checked settings, with the defaults filled in from the training part."""
         made = make_model(model, params)
-        self._stored_split.store()  # A run's record refers to its split's.
         return Spec(self.id, model, made.defaults_for(self.fold("validation")), made.version)
 
     def floors(self) -> list[Run]:
         """Popularity and random, which every comparison includes."""
         return [Run(self.spec(name), MODELS[name].label) for name in FLOORS]
+
+    def existing_specs(self) -> list[Spec]:
+        """The runs that one look at test covers, whether or not it shows them."""
+        return [run.spec for run in (*self.runs.kept(), *self.floors())]
 
     def require_own(self, spec: Spec) -> None:
         if spec.split != self.id:
@@ -195,9 +166,9 @@ class Study:
         if stage != "test":
             return [self.compute(spec, stage)]
         self.require_own(spec)
-        if spec.id not in self.run_store.test_looks():
+        if spec.id not in self.store.test_looks():
             self.folds(stage)
-            self.run_store.look_at_test([spec.id])
+            self.store.look_at_test([spec.id])
         return [
             self.result(spec, stage, window) or self._compute(spec, stage, window)
             for window in self._windows(stage)
@@ -215,10 +186,13 @@ class Study:
             rank_lists(lists, self.split, "test", window) for window in self._windows("test")
         ]
         require_known_items(lists, self.split)
-        self._stored_split.store()
-        self.workspace.require_room()
-        notices = [notice for result in results for notice in result.notices]
-        return store_lists(self.folder, self.id, lists, trained_on), notices
+        spec = lists_spec(self.id, lists, trained_on)
+        self.store.save_lists(spec, lists)
+        return spec, [notice for result in results for notice in result.notices]
+
+    def lists(self, spec: Spec) -> pd.DataFrame:
+        """An imported run's, as they were given."""
+        return self.store.load_lists(spec.with_variety(0))
 
     def compute_reactions(
         self, spec: Spec, stage: Stage, keys: Collection[str] = REACTIONS
@@ -251,26 +225,12 @@ class Study:
             possible = spec.is_outdated or spec.offers("fold_in")
             return Measured(None, reason=NOT_MEASURED if possible else "needs fold-in")
         return _FIGURES.get_or_make(
-            (self.folder, spec.id, self.rules_id, stage, scoring, key),
+            (self.store.key, spec.id, self.rules_id, stage, scoring, key),
             lambda: measure_windows(self.top_ks(spec, stage, scoring), key),
         )
 
-    def save(self, spec: Spec, part: str, arrays: dict[str, Any]) -> None:
-        self.runs.record(spec)
-        holder = self._holder(spec, part)
-        holder.require_room()
-        formats.save_arrays(self._path(spec, part), arrays)
-        _RESULTS.forget(self._path(spec, part))
-        holder.trim()
-
-    def delete(self, run_id: str) -> None:
-        """Move a run to the trash. Imported lists stay for as long as a kept run re-ranks them."""
-        plain = next((s.with_variety(0).id for s in self.runs.specs() if s.id == run_id), run_id)
-        lists = list(self.folder.glob(f"lists/{plain}-*"))
-        self.workspace.trash.take_run(run_id, self.folder.glob(f"results/{run_id}-*"), lists)
-        if all(run.spec.with_variety(0).id != plain for run in self.runs.kept()):
-            for path in lists:
-                path.unlink(missing_ok=True)
+    def save(self, spec: Spec, part: str, arrays: Arrays) -> None:
+        self.store.save(spec, self._with_rules(part), arrays)
 
     def _compute(self, spec: Spec, stage: Stage, window: int, **watching: Any) -> Result:
         if spec.variety:
@@ -283,7 +243,7 @@ class Study:
                 spec.variety,
             )
         elif spec.model == IMPORTED:
-            result = rank_lists(load_lists(self.folder, spec), self.split, stage, window)
+            result = rank_lists(self.lists(spec), self.split, stage, window)
         else:
             result = self._fits(stage, window).result(spec, **watching)
         self.save(spec, self._part(stage, window), result_arrays(result))
@@ -299,31 +259,11 @@ class Study:
 
     def _fits(self, stage: Stage, window: int) -> Fits:
         part = self._part("validation" if stage == "sample" else stage, window)
-        return Fits(self.folder, part, self.fold(stage, window))
+        return Fits(self.store.key, part, self.fold(stage, window))
 
-    def _holder(self, spec: Spec, part: str) -> Workspace:
-        """Visitors share validation results on a sample data set, which are the same for all."""
-        is_private = not self._is_common or spec.model == IMPORTED or part.startswith("test")
-        return self.workspace if is_private else self.workspace.holder_of(self.dataset.id)
+    def _with_rules(self, part: str) -> str:
+        return f"{part}-{self.rules_id}" if self.rules else part
 
-    def _path(self, spec: Spec, part: str) -> Path:
-        folder = self._holder(spec, part).datasets.folder(self.dataset.id)
-        return folder / "results" / f"{spec.id}-{part}{self.rules_id and '-'}{self.rules_id}.npz"
-
-    def _stored(self, spec: Spec, part: str, build: Callable[[dict[str, Any]], Any]) -> Any:
+    def _stored(self, spec: Spec, part: str, build: Callable[[Arrays], Built]) -> Built | None:
         self.require_own(spec)
-        path = self._path(spec, part)
-        if not path.exists():
-            return None
-        if cached := _RESULTS.get(path):
-            return cached[0]
-        try:
-            arrays = formats.load_arrays(path, "a run")
-            found = build(arrays)
-        except formats.Damaged:
-            self.damage.add(spec.id)
-            return None
-        _RESULTS.put(path, (found, sum(array.nbytes for array in arrays.values())))
-        with suppress(OSError):
-            os.utime(path)  # Marks it as used, for Workspace.trim.
-        return found
+        return self.store.load(spec, self._with_rules(part), build)

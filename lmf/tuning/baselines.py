@@ -8,9 +8,9 @@ from lmf.metrics.scoring import Scoring
 from lmf.models.cost import Size
 from lmf.models.registry import MODELS, SLIDER_MODEL, label_of, make_model
 from lmf.runtime.control import active_seconds, step
+from lmf.runtime.files import StorageError
 from lmf.runtime.parallel import thread_count
-from lmf.store.files import StorageError
-from lmf.store.names import LONGEST_NAME
+from lmf.study.naming import LONGEST_NAME
 from lmf.study.runs import Run
 from lmf.study.study import Study
 from lmf.tuning.runner import Runner

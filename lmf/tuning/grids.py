@@ -16,8 +16,8 @@ from lmf.models.budget import estimate_cost
 from lmf.models.cost import Size
 from lmf.models.settings import rounded
 from lmf.runtime.control import progress
-from lmf.store.ids import digest
 from lmf.study.comparison import Comparison
+from lmf.study.naming import digest
 from lmf.study.runs import SETTING_LABELS, Run, Spec
 from lmf.study.study import Study
 from lmf.tuning.runner import Runner, Task

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from lmf.errors import InputError
 from lmf.runtime.control import Control, checkpoint, current_control
+from lmf.runtime.files import StorageError
 from lmf.runtime.parallel import thread_count
-from lmf.store.files import StorageError
 from lmf.study.results import Result
 from lmf.study.runs import Spec
 from lmf.study.study import Study

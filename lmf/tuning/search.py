@@ -21,7 +21,7 @@ from lmf.models.registry import current_version, label_of, make_model
 from lmf.models.settings import Range
 from lmf.ranking.rankings import DEPTH
 from lmf.runtime.control import active_seconds, progress
-from lmf.store.ids import digest, identity
+from lmf.study.naming import digest, identity
 from lmf.study.runs import Spec
 from lmf.study.study import Study
 from lmf.study.training import Pruned
@@ -47,7 +47,7 @@ class SearchPlan:
     """Every search tries a growing lambda now. This remains for the ids of stored searches."""
     paper_only: bool = False
     """Whether the search keeps to the settings of the model's paper."""
-    # These always count in a stored search's id. See lmf.store.ids.
+    # These always count in a stored search's id. See lmf.study.naming.
     FIRST_FIELDS: ClassVar = ("model", "goal", "scoring", "seed", "factors", "growing_lambda")
 
     def __post_init__(self) -> None:
@@ -105,7 +105,7 @@ class Search:
         self._direction = METRICS[plan.goal].direction
 
     def trials(self) -> list[Trial]:
-        return [Trial(**record) for record in self.study.run_store.trials(self.id)]
+        return [Trial(**record) for record in self.study.store.trials(self.id)]
 
     def best(self, trials: list[Trial]) -> Trial | None:
         """In a tie the earliest trial wins, so only a better trial replaces the defaults."""
@@ -155,7 +155,7 @@ class Search:
             place = len(done) if place is None else place
             trial = self._trial(task.spec, draw, outcome, active_seconds() - began)
             done[place : place + 1] = [trial]
-            self.study.run_store.add_trial(self.id, place + 1, asdict(trial))
+            self.study.store.add_trial(self.id, place + 1, asdict(trial))
         if self.best(done[:limit]) is None:
             raise failure or InputError(done[0].problem)
         return done[:limit]

@@ -5,26 +5,26 @@ from functools import partial
 import streamlit as st
 
 from lmf.report.words import counted, joined
-from lmf.study.carrying import carry_runs, earlier_key, kept_elsewhere, runs_to_carry
 from lmf.study.comparison import Comparison
 from lmf.study.fairness import LEAK
-from lmf.study.loading import on_corrected_split, open_latest, put_on_show
 from lmf.study.runs import IMPORTED
-from lmf.study.split_choices import (
+from lmf.ui.text import literal, show_notice
+from lmf.ui.widgets import action
+from lmf.workspace.carrying import carry_runs, earlier_key, kept_elsewhere, runs_to_carry
+from lmf.workspace.loading import on_corrected_split, open_latest, put_on_show
+from lmf.workspace.split_choices import (
     change_split,
     count_repeats,
     has_same_rows_with_repeats,
     repeats_to_ask_about,
 )
-from lmf.study.study import Study
-from lmf.ui.text import literal, show_notice
-from lmf.ui.widgets import action
+from lmf.workspace.stored_study import StoredStudy
 
 ANSWERS = {"count": "Yes, repeats count", "exclude": "No, only new items count"}
 _CARRIED = "runs carried over"
 
 
-def show_banners(study: Study) -> None:
+def show_banners(study: StoredStudy) -> None:
     if study.leaks:
         _show_leak(study)
     elif share := repeats_to_ask_about(study):
@@ -64,7 +64,7 @@ def offer_to_count_repeats(*comparisons: Comparison) -> None:
         st.button(label, help=tip, **action("count", study.id, partial(count_repeats, study)))
 
 
-def _show_leak(study: Study) -> None:
+def _show_leak(study: StoredStudy) -> None:
     def rerun() -> None:
         put_on_show(on_corrected_split(study))
         st.session_state[_CARRIED] = True
@@ -84,7 +84,7 @@ def _show_leak(study: Study) -> None:
             )
 
 
-def _ask_about_repeats(study: Study, share: float) -> None:
+def _ask_about_repeats(study: StoredStudy, share: float) -> None:
     lineage = study.workspace.lineages.of(study.dataset.id)
 
     def answer(repeats: str) -> None:
@@ -115,11 +115,11 @@ def _ask_about_repeats(study: Study, share: float) -> None:
             st.button(label, **action(f"{repeats} repeats", lineage.key, partial(answer, repeats)))
 
 
-def _answered_key(study: Study) -> str:
+def _answered_key(study: StoredStudy) -> str:
     return f"answered about earlier runs {study.dataset.id}"
 
 
-def _offer_earlier_runs(study: Study, earlier_id: str) -> None:
+def _offer_earlier_runs(study: StoredStudy, earlier_id: str) -> None:
     studies = [one for one in kept_elsewhere(study) if one.dataset.id == earlier_id]
     kept = [run for one in studies for run in one.runs.kept()]
     can_rerun = any(runs_to_carry(one, study) for one in studies)

@@ -7,10 +7,10 @@ from functools import partial
 import streamlit as st
 
 from lmf.report.words import counted
-from lmf.store.trash import Deleted
 from lmf.ui import session
 from lmf.ui.text import literal
 from lmf.ui.widgets import action
+from lmf.workspace.trash import Deleted
 
 
 def show_delete(noun: str, subject: str, question: str, delete: Callable[[], None]) -> None:

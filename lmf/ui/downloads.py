@@ -7,12 +7,12 @@ import streamlit as st
 
 from lmf.errors import InputError
 from lmf.study.runs import Run
-from lmf.study.study import Study
 from lmf.ui.widgets import guarded
+from lmf.workspace.stored_study import StoredStudy
 
 
 def download(
-    study: Study,
+    study: StoredStudy,
     runs: Sequence[Run],
     label: str,
     content: Callable[[], bytes | str],

@@ -5,11 +5,11 @@ from functools import partial
 import streamlit as st
 
 from lmf.report.words import counted
-from lmf.study.carrying import kept_elsewhere
-from lmf.study.loading import put_on_show
-from lmf.study.study import Study
 from lmf.ui.text import literal
 from lmf.ui.widgets import action
+from lmf.workspace.carrying import kept_elsewhere
+from lmf.workspace.loading import put_on_show
+from lmf.workspace.stored_study import StoredStudy
 
 SPLITS = {
     "holdout": "Holdout",
@@ -20,7 +20,7 @@ SPLITS = {
 }
 
 
-def show_other_splits(study: Study, expanded: bool = True) -> None:
+def show_other_splits(study: StoredStudy, expanded: bool = True) -> None:
     with st.container():
         if others := kept_elsewhere(study):
             with st.expander("Other splits with kept runs", expanded=expanded):
@@ -28,7 +28,7 @@ def show_other_splits(study: Study, expanded: bool = True) -> None:
                     _show_row(other, is_of_other_data=other.dataset.id != study.dataset.id)
 
 
-def _show_row(other: Study, is_of_other_data: bool) -> None:
+def _show_row(other: StoredStudy, is_of_other_data: bool) -> None:
     data = f"{literal(other.dataset.name)} · " * is_of_other_data
     kept = counted(len(other.runs.kept()), "run")
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
@@ -36,7 +36,7 @@ def _show_row(other: Study, is_of_other_data: bool) -> None:
         st.button("Open", size="small", **action("open", other.id, partial(put_on_show, other)))
 
 
-def _in_words(study: Study) -> str:
+def _in_words(study: StoredStudy) -> str:
     """From the options alone, so that the split need not be loaded."""
     options = study.options
     details = {
@@ -45,6 +45,5 @@ def _in_words(study: Study) -> str:
         f"seed {options.seed}": options.seed,
         "repeats count" if options.counts_repeats else "repeats excluded": options.by_rows,
         "with a fallback" if options.has_fallback else "no fallback": options.fallback,
-        "from version 1.0, with a data leak": study.leaks,
     }
     return ", ".join([SPLITS[options.method], *(words for words, on in details.items() if on)])

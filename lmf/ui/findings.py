@@ -5,11 +5,11 @@ from functools import partial
 
 import streamlit as st
 
-from lmf.study.study import Study
 from lmf.tuning.diagnosis import Finding
 from lmf.ui import session, shell
 from lmf.ui.text import literal
 from lmf.ui.widgets import guarded, make_request
+from lmf.workspace.stored_study import StoredStudy
 
 
 def show_finding(
@@ -23,7 +23,9 @@ def show_finding(
         )
 
 
-def show_findings(study: Study, findings: list[Finding], load_into_train: bool = False) -> None:
+def show_findings(
+    study: StoredStudy, findings: list[Finding], load_into_train: bool = False
+) -> None:
     for found in findings:
         apply = partial(session.set_sliders, study, found.params) if found.params else None
         if show_finding(found.title, found.evidence, found.step, found.key, apply):

@@ -9,7 +9,7 @@ import pandas as pd
 import streamlit as st
 
 from lmf.data.split import Stage
-from lmf.handover import exports, saving
+from lmf.handover import exports, reproduce, saving
 from lmf.handover.list_maker import ListMaker
 from lmf.handover.recipe import recipe
 from lmf.models.budget import estimate_cost
@@ -18,13 +18,11 @@ from lmf.report import deciding
 from lmf.report.spreadsheet import for_spreadsheet
 from lmf.report.words import joined
 from lmf.runtime.cache import Cache
-from lmf.study import reproduce
-from lmf.study.imports import load_lists
 from lmf.study.runs import IMPORTED, Spec
-from lmf.study.study import Study
 from lmf.ui import jobs, session
 from lmf.ui.downloads import download
 from lmf.ui.text import literal, show_hint
+from lmf.workspace.stored_study import StoredStudy
 
 _FITTED: Cache[tuple[Path, str, str], ListMaker] = Cache(
     256, lambda maker: estimate_cost(maker.model, Size.of(maker.history)).bytes
@@ -32,7 +30,7 @@ _FITTED: Cache[tuple[Path, str, str], ListMaker] = Cache(
 
 
 def show_hand_over(
-    study: Study,
+    study: StoredStudy,
     spec: Spec,
     stage: Stage,
     look: Literal["default", "compact"] = "default",
@@ -45,7 +43,7 @@ def show_hand_over(
         _show_reproduction(study, spec, stage)
 
 
-def _show_export(study: Study, spec: Spec) -> None:
+def _show_export(study: StoredStudy, spec: Spec) -> None:
     scoring, goal = session.scoring(), deciding.standing_metric(study)
     if spec.is_outdated:
         show_hint(f"{spec.outdated_words} So it has nothing to export.")
@@ -57,7 +55,7 @@ def _show_export(study: Study, spec: Spec) -> None:
             _list_downloads(study, spec, lambda: maker.exported(scoring.k))
             _download(study, spec, "Model file", "model.lmf", lambda: exports.model_bytes(maker))
         elif is_imported:
-            _list_downloads(study, spec, lambda: load_lists(study.folder, spec))
+            _list_downloads(study, spec, lambda: study.lists(spec))
         else:
             st.button(
                 "Make the lists and the model file",
@@ -96,9 +94,9 @@ def _request_key(spec: Spec) -> str:
     return f"wants to export {spec.id}"
 
 
-def _fitted(study: Study, spec: Spec) -> ListMaker | None:
+def _fitted(study: StoredStudy, spec: Spec) -> ListMaker | None:
     """The model fitted on all the data. None until the user asks for it and the fit has ended."""
-    name = (study.folder, study.rules_id, spec.id)
+    name = (study.store.key, study.rules_id, spec.id)
 
     def fit(_: object) -> None:
         _FITTED.put(name, exports.fitted_on_everything(study, spec))
@@ -110,14 +108,14 @@ def _fitted(study: Study, spec: Spec) -> ListMaker | None:
     return _FITTED.get(name)
 
 
-def _list_downloads(study: Study, spec: Spec, lists: Callable[[], pd.DataFrame]) -> None:
+def _list_downloads(study: StoredStudy, spec: Spec, lists: Callable[[], pd.DataFrame]) -> None:
     _download(study, spec, "Lists (CSV)", "lists.csv", lambda: for_spreadsheet(lists()))
     _download(
         study, spec, "Lists (Parquet)", "lists.parquet", lambda: lists().to_parquet(index=False)
     )
 
 
-def _rule_downloads(study: Study, spec: Spec) -> list[str]:
+def _rule_downloads(study: StoredStudy, spec: Spec) -> list[str]:
     """Offer the files of item rules that the recipe refers to, and return their names."""
     files = []
     for label, file, ids in (
@@ -133,23 +131,19 @@ def _rule_downloads(study: Study, spec: Spec) -> list[str]:
 
 
 def _download(
-    study: Study, spec: Spec, label: str, file: str, content: Callable[[], bytes | str]
+    study: StoredStudy, spec: Spec, label: str, file: str, content: Callable[[], bytes | str]
 ) -> None:
     run, mime = study.runs.run_for(spec), "application/octet-stream"
     download(study, [run], label, content, file, mime, key=f"{file} {spec.id}")
 
 
-def _show_reproduction(study: Study, spec: Spec, stage: Stage) -> None:
+def _show_reproduction(study: StoredStudy, spec: Spec, stage: Stage) -> None:
     scoring = session.scoring()
     stage = stage if spec.is_outdated or study.can_judge(spec, stage) else "test"
     st.code(reproduce.command(study, spec, stage, scoring), "bash", wrap_lines=True)
     if spec.model != IMPORTED:
         st.code(reproduce.python(study, spec, stage, scoring), "python", wrap_lines=True)
-    if study.leaks:
-        show_hint(
-            "This code makes the corrected split, so its results will differ from those here."
-        )
-    elif spec.is_outdated:
+    if spec.is_outdated:
         show_hint("You get the same results only with the version of the code that made this run.")
     elif spec.is_own:
         st.caption("The results are exactly the same only if your model uses a fixed random seed.")

@@ -7,10 +7,10 @@ import streamlit as st
 
 from lmf.models.base import Model
 from lmf.models.importing import named_model
-from lmf.study import own_runs
-from lmf.study.study import Study
 from lmf.ui import session
 from lmf.ui.text import show_error
+from lmf.workspace import own_runs
+from lmf.workspace.stored_study import StoredStudy
 
 
 @cache
@@ -18,12 +18,12 @@ def _imported(names: str) -> list[Model]:
     return [named_model(name) for name in names.split()]
 
 
-def add_to(study: Study) -> None:
+def add_to(study: StoredStudy) -> None:
     """`lmf --model` sets the variable. Nothing else that the dashboard reads may name code."""
     own_runs.add_own_models(study, _imported(os.environ.get("LMF_MODELS", "")))
 
 
-def show_failures(study: Study) -> None:
+def show_failures(study: StoredStudy) -> None:
     for run in study.runs.kept():
         if failure := own_runs.failure_of(study, run.spec):
             show_error(f"The run {run.name} is left out. {failure.message}")

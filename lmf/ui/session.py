@@ -12,12 +12,13 @@ import streamlit as st
 from lmf.metrics.scoring import Scoring
 from lmf.models.base import Params
 from lmf.ranking.variety import require_variety
-from lmf.store.visitors import Visitors
-from lmf.store.workspace import Workspace, default_root
-from lmf.study.loading import on_show, open_dataset, put_on_show
-from lmf.study.own_runs import failure_of
+from lmf.report.deciding import standing_metric
 from lmf.study.runs import Run, Spec
-from lmf.study.study import Study
+from lmf.workspace.loading import on_show, open_dataset, put_on_show
+from lmf.workspace.own_runs import failure_of
+from lmf.workspace.stored_study import StoredStudy
+from lmf.workspace.visitors import Visitors
+from lmf.workspace.workspace import Workspace, default_root
 
 COOKIE = "lmf_visitor"
 COOKIE_SECONDS = 365 * 24 * 3600
@@ -81,7 +82,7 @@ def current() -> dict[str, Any]:
     return place.recall("current")
 
 
-def study() -> Study:
+def study() -> StoredStudy:
     return on_show(workspace(), current())
 
 
@@ -93,25 +94,29 @@ def set_scoring(choices: Scoring) -> None:
     workspace().remember("scoring", asdict(choices))
 
 
-def slider_spec(on: Study) -> Spec:
+def deciding_metric(on: StoredStudy, on_show: str = "") -> str:
+    return on.workspace.recall(f"report metric {on.id}") or standing_metric(on, on_show)
+
+
+def slider_spec(on: StoredStudy) -> Spec:
     spec = on.spec("lmf", on.workspace.recall(f"sliders {on.id}"))
     return spec.with_variety(on.workspace.recall(f"variety {on.id}", 0))
 
 
-def set_sliders(on: Study, params: Params) -> None:
+def set_sliders(on: StoredStudy, params: Params) -> None:
     on.workspace.remember(f"sliders {on.id}", on.spec("lmf", params).params)
 
 
-def set_variety(on: Study, variety: float) -> None:
+def set_variety(on: StoredStudy, variety: float) -> None:
     on.workspace.remember(f"variety {on.id}", require_variety(variety))
 
 
-def load_into_sliders(on: Study, spec: Spec) -> None:
+def load_into_sliders(on: StoredStudy, spec: Spec) -> None:
     set_sliders(on, spec.params)
     set_variety(on, spec.variety)
 
 
-def runs(on: Study) -> list[Run]:
+def runs(on: StoredStudy) -> list[Run]:
     """What a page can offer: the sliders' run, the kept runs, then popularity and random.
 
     A user's model that has failed is left out.

@@ -13,12 +13,12 @@ from lmf.errors import InputError
 from lmf.paths import APP_ROOT
 from lmf.report.words import described
 from lmf.runtime.blas import single_threaded_blas
-from lmf.store.database import DatabaseLost
-from lmf.store.visitors import note_visit
-from lmf.study.study import Study
 from lmf.ui import banners, jobs, leftovers, session
 from lmf.ui.text import literal, show_error, show_notice
 from lmf.ui.widgets import guarded
+from lmf.workspace.database import DatabaseLost
+from lmf.workspace.stored_study import StoredStudy
+from lmf.workspace.visitors import note_visit
 
 # Each page's address, title and icon. The first is the front page.
 PAGES = {
@@ -116,7 +116,7 @@ def heading(title: str, context: str) -> None:
         st.caption(literal(context), width="content")
 
 
-def open_study(title: str) -> Study:
+def open_study(title: str) -> StoredStudy:
     """Draw the heading, and return the current data and split."""
     guard()
     with st.spinner("Opening the data"):

@@ -7,13 +7,13 @@ from lmf.models.registry import FLOORS
 from lmf.report import deciding
 from lmf.report.words import TEST_BIAS, joined, looks_words, new_users_words, repeats_words
 from lmf.study.comparison import Comparison
-from lmf.study.own_runs import failure_of, sparing_the_others
 from lmf.study.runs import Run
-from lmf.study.study import Study
 from lmf.ui import jobs, session
 from lmf.ui.metric_table import show_metric_table
 from lmf.ui.text import literal
 from lmf.ui.widgets import action, applicable, stage_words
+from lmf.workspace.own_runs import failure_of, sparing_the_others
+from lmf.workspace.stored_study import StoredStudy
 
 KEYS = (
     *("ndcg", "precision", "recall", "recall_repeat", "recall_new", "hr", "revenue", "mpr"),
@@ -24,18 +24,18 @@ KEYS = (
 def may_see_test(comparison: Comparison, metric_on_show: str = "") -> bool:
     """Whether every run's test figures were asked for. If not, offers the click."""
     study = comparison.study
-    seen = study.run_store.test_looks()
+    seen = study.store.test_looks()
     unseen = [run for run in comparison.runs if run.spec.id not in seen]
     if not unseen:
         return True
     if seen and all(run.spec.model in FLOORS for run in unseen):  # They have nothing to tune.
-        study.run_store.add_to_last_look(run.spec.id for run in unseen)
+        study.store.look_at_test((run.spec.id for run in unseen), is_new_look=False)
         return True
     st.caption(f"Use the test set only for your final choice. {TEST_BIAS} {looks_words(study)}")
     if seen:
         names = joined([run.name for run in unseen])
         st.caption(literal(f"You have not yet seen the test results of {names}."))
-    key = deciding.standing_metric(study, metric_on_show)
+    key = session.deciding_metric(study, metric_on_show)
     subject = " ".join([key, *(run.spec.id for run in unseen)])
     look = action("look at test", subject, lambda: deciding.look_at_test(comparison, key))
     st.button("Show test figures", icon=":material/visibility:", **look)
@@ -57,7 +57,7 @@ def finished(comparison: Comparison) -> bool:
     return job is not None
 
 
-def show_test_figures(study: Study, run: Run) -> None:
+def show_test_figures(study: StoredStudy, run: Run) -> None:
     comparison = Comparison(study, [run, *study.floors()], "test", session.scoring())
     if may_see_test(comparison) and finished(comparison):
         refit = "The model was fitted again on train and validation together."

@@ -12,10 +12,10 @@ from lmf.errors import InputError, without_flag
 from lmf.explain.dataset import held_out_period
 from lmf.ingest.source import Source
 from lmf.metrics.registry import COUNTED_REPEATS, METRICS, PRICES
-from lmf.store.names import LONGEST_NAME
-from lmf.study.study import Study
+from lmf.study.naming import LONGEST_NAME
 from lmf.ui import leftovers, session
 from lmf.ui.text import literal
+from lmf.workspace.stored_study import StoredStudy
 
 _REQUEST = "requested start"
 
@@ -77,7 +77,7 @@ def action(name: str, subject: str, act: Callable[[], object]) -> dict[str, Any]
     return {"key": f"{name} {subject}", "on_click": guarded(act)}
 
 
-def request(name: str, study: Study, is_due: bool) -> dict[str, Any]:
+def request(name: str, study: StoredStudy, is_due: bool) -> dict[str, Any]:
     """Arguments for a button that starts what the controls above it describe.
 
     The click that ends the typing in a control comes before the page is drawn with its value. So
@@ -87,15 +87,15 @@ def request(name: str, study: Study, is_due: bool) -> dict[str, Any]:
     return asking | {"type": "primary" if is_due else "secondary"}
 
 
-def make_request(name: str, study: Study) -> None:
+def make_request(name: str, study: StoredStudy) -> None:
     st.session_state[_REQUEST] = (name, study.id)
 
 
-def is_requested(name: str, study: Study) -> bool:
+def is_requested(name: str, study: StoredStudy) -> bool:
     return bool(st.session_state.get(_REQUEST) == (name, study.id))
 
 
-def take_request(name: str, study: Study) -> bool:
+def take_request(name: str, study: StoredStudy) -> bool:
     """True once after a click."""
     return bool(st.session_state.pop(_REQUEST, None) == (name, study.id))
 
@@ -151,7 +151,7 @@ def guarded(callback: Callable[..., object]) -> Callable[..., None]:
 
 
 def remembered(
-    study: Study,
+    study: StoredStudy,
     name: str,
     default: Any,
     choices: Sequence[Any] | None = None,
@@ -185,7 +185,7 @@ def k_slider(then: Callable[[], None] | None = None) -> None:
     )
 
 
-def applicable(study: Study, keys: Iterable[str], chosen: str | None = None) -> list[str]:
+def applicable(study: StoredStudy, keys: Iterable[str], chosen: str | None = None) -> list[str]:
     """Without the metrics of money and of repeats where those are lacking.
 
     One that a link has `chosen` stays, so that the page can say why it has no figure.
@@ -194,7 +194,7 @@ def applicable(study: Study, keys: Iterable[str], chosen: str | None = None) -> 
     return [key for key in keys if key == chosen or not lacking.get(METRICS[key].needs)]
 
 
-def metric_box(study: Study, label: str, name: str, default: str, keys: Sequence[str]) -> str:
+def metric_box(study: StoredStudy, label: str, name: str, default: str, keys: Sequence[str]) -> str:
     choice = remembered(study, name, default, keys)
     chosen = st.session_state[choice["key"]]
     return str(
@@ -208,7 +208,7 @@ def metric_box(study: Study, label: str, name: str, default: str, keys: Sequence
     )
 
 
-def stage_words(study: Study, stage: Stage, window: int | None = None) -> str:
+def stage_words(study: StoredStudy, stage: Stage, window: int | None = None) -> str:
     """Which figures these are, with their period. `window` is one of several on test."""
     folds, noun = study.folds(stage), study.options.part_noun
     words = "Test figures" if stage == "test" else "Validation figures"

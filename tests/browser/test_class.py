@@ -6,7 +6,7 @@ import openpyxl
 import pytest
 from playwright.sync_api import expect
 
-from lmf.lessons.exercises.assignment import Assignment
+from lmf.teaching.exercises.assignment import Assignment
 from tests.browser.driver import Server, new_page, nudge, settle, visit
 from tests.browser.hurry import Link
 

@@ -15,15 +15,15 @@ from playwright.sync_api import expect
 from lmf.data.item_rules import ItemRules
 from lmf.ingest.lists import read_lists
 from lmf.ingest.source import Source
-from lmf.store.database import transaction
-from lmf.store.workspace import Workspace
-from lmf.study.loading import on_show, put_on_show, set_rules
 from lmf.study.runs import SAW_TRAIN, SAW_VALIDATION
-from lmf.study.split_choices import change_split
 from lmf.tuning.grids import Axis, Grid
 from lmf.tuning.runner import Runner
 from lmf.tuning.search import Search, SearchPlan
 from lmf.ui import session
+from lmf.workspace.database import transaction
+from lmf.workspace.loading import on_show, put_on_show, set_rules
+from lmf.workspace.split_choices import change_split
+from lmf.workspace.workspace import Workspace
 from tests.browser.driver import (
     Server,
     go_to,
@@ -225,7 +225,9 @@ def test_changes_made_before_the_page_is_redrawn_all_hold(workspace, study, link
 
 
 def test_the_corrected_split_gets_each_run_once(tmp_path, page):
-    root = shutil.copytree(Path(__file__).parents[1] / "store/workspace-v1-time", tmp_path / "old")
+    root = shutil.copytree(
+        Path(__file__).parents[1] / "workspace/workspace-v1-time", tmp_path / "old"
+    )
     with Server(root) as server, Link(server) as link:
         visit(page, f"{link.url}/data")
         with link.delayed(page):
@@ -342,7 +344,7 @@ def test_a_renamed_run_stays_chosen_and_one_damaged_run_is_deleted(study, link, 
     with link.delayed(page):
         double_click(button(page, "Delete it").first, IMPATIENT)
     expect(button(page, "Delete it")).to_have_count(1)
-    assert list(study.runs.damaged().values()) == ["Run 8"]
+    assert list(study.store.damaged_runs().values()) == ["Run 8"]
 
     with link.delayed(page, 1.6):
         enter(page, "Name", "Renamed")
@@ -392,7 +394,7 @@ def test_the_report_keeps_its_words_and_misses_a_deleted_run(study, link, page):
         page.keyboard.type("Notes that are typed at once", delay=60)
         double_click(button(page, "Show test figures"), IMPATIENT)
     expect(page.frame_locator("iframe").get_by_text("Notes that are typed at once")).to_be_visible()
-    assert study.run_store.times_test_was_seen() == 1
+    assert study.looks_at_test == 1
     settle(page)
 
     with link.delayed(page, 1.6):
@@ -406,7 +408,7 @@ def test_the_report_keeps_its_words_and_misses_a_deleted_run(study, link, page):
     downloads = []
     with second_tab(page) as tab:
         open_tab(tab, "Save tables")
-        study.delete(theirs.spec.id)
+        study.store.delete(theirs.spec.id)
         for stale, name in ((tab, "Metrics (CSV)"), (page, "Download the report")):
             stale.on("download", downloads.append)
             stale.bring_to_front()

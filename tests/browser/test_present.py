@@ -71,7 +71,7 @@ def test_import_constrain_and_open_the_report_offline(study, server, browser, pa
     press(page, "Keep this run")
 
     go_to(page, "Report")
-    assert study.run_store.times_test_was_seen() == 0
+    assert study.looks_at_test == 0
     expect(page.get_by_text("will compare")).to_contain_text(f"with {NAME}")
     page.get_by_role("combobox", name="Candidate").click()
     page.get_by_role("option", name="Wide, and good").click()
@@ -117,7 +117,7 @@ def test_page_one_prints_on_one_sheet_with_the_longest_names(workspace, page, pa
         staples(shop, "New and long " * 4 + "name", range(40)),
         staples(shop, "Old " * 15, [50]),
     )
-    shop.run_store.look_at_test([new.spec.id])
+    shop.store.look_at_test([new.spec.id])
     third = staples(shop, "Third " * 10)
     brief = brief_for(
         shop, new, old, third, scoring=Scoring(k=20), title="Title " * 20, sections=()

@@ -5,8 +5,8 @@ from playwright.sync_api import expect
 
 from benchmarks.visitor import Visitor
 from lmf.metrics.scoring import Scoring
-from lmf.study.loading import put_on_show
 from lmf.ui import session
+from lmf.workspace.loading import put_on_show
 from tests.browser.driver import (
     go_to,
     headline,

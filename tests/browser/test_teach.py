@@ -2,7 +2,7 @@ import re
 
 from playwright.sync_api import expect
 
-from lmf.store.workspace import Workspace
+from lmf.workspace.workspace import Workspace
 from tests.browser.driver import Server, new_page, nudge, open_tab, settle, upload, visit
 from tests.conftest import csv_of, study_of
 from tests.tables import planted_rows

@@ -7,10 +7,11 @@ import time
 import pandas as pd
 import pytest
 
+from lmf.handover import reproduce
 from lmf.metrics.scoring import Scoring
-from lmf.study import imports, reproduce
-from lmf.study.study import Study
+from lmf.study import imports
 from lmf.tuning.search import Search, SearchPlan
+from lmf.workspace.stored_study import StoredStudy
 from tests.cli.commands import lmf, lmf_json
 from tests.conftest import csv_of, study_of
 from tests.tables import planted_rows
@@ -89,13 +90,13 @@ def test_tune_keeps_its_winner_where_the_dashboard_finds_it(study):
     best = max(found["trials"], key=lambda trial: trial["value"])
     (kept,) = study.runs.kept()
     assert found["params"] == best["params"] == kept.spec.params
-    assert (kept.name, kept.trials, study.run_store.times_test_was_seen()) == ("Tuned LMF", 4, 1)
+    assert (kept.name, kept.trials, study.looks_at_test) == ("Tuned LMF", 4, 1)
 
 
 @pytest.mark.parametrize(("model", "stage"), [("lmf", "validation"), ("als", "test")])
 def test_a_run_s_command_and_python_repeat_it(workspace, model, stage):
     loaded = study_of(workspace, csv_of(planted_rows()), min_rating=2, half_life=30)
-    study = Study(workspace, loaded.dataset.id, "leave-one-out", 3)
+    study = StoredStudy(workspace, loaded.dataset.id, "leave-one-out", 3)
     spec, scoring = study.spec(model, {"factors": 5, "seed": 2}), Scoring(k=7, gain="linear")
     shown = study.measure(spec, stage, scoring, "ndcg").value
     command = shlex.split(reproduce.command(study, spec, stage, scoring))

@@ -8,11 +8,11 @@ import pandas as pd
 import pytest
 
 from lmf.data import fold
+from lmf.handover import reproduce
 from lmf.handover.recipe import recipe
 from lmf.metrics.scoring import Scoring
 from lmf.models.importing import named_model
-from lmf.study import reproduce
-from lmf.study.study import Study
+from lmf.workspace.stored_study import StoredStudy
 from tests.cli.commands import lmf, lmf_json
 from tests.conftest import csv_of, study_of
 from tests.tables import planted_rows
@@ -87,7 +87,9 @@ def test_a_search_does_not_resume_after_the_model_s_file_changed(planted_file, t
 )
 def test_a_recipe_repeats_the_run(workspace, planted_file, tmp_path, model, settings):
     loaded = study_of(workspace, planted_file.read_bytes(), min_rating=2, header=True)
-    study = Study(workspace, loaded.dataset.id, "backtest", horizon=14, windows=2, repeats="count")
+    study = StoredStudy(
+        workspace, loaded.dataset.id, "backtest", horizon=14, windows=2, repeats="count"
+    )
     spec, scoring = study.spec(named_model(model).name, settings), Scoring(5, gain="linear")
     (tmp_path / "recipe.toml").write_text(text := recipe(study, spec, scoring))
     found = lmf_json("evaluate", planted_file, "--config", "recipe.toml")
@@ -102,7 +104,7 @@ def test_a_recipe_repeats_the_run(workspace, planted_file, tmp_path, model, sett
     (tmp_path / "new.csv").write_bytes(csv_of(later))
     moved = lmf_json("evaluate", "new.csv", "--config", "recipe.toml", "--metrics", "hr")
     assert moved["windows"][0]["start"] == found["windows"][1]["end"]
-    fixed = Study(workspace, loaded.dataset.id, "backtest", cut="2024-01-20")
+    fixed = StoredStudy(workspace, loaded.dataset.id, "backtest", cut="2024-01-20")
     assert "cut" not in tomllib.loads(text)
     assert tomllib.loads(recipe(fixed, fixed.spec(), scoring))["cut"] == "2024-01-20"
 

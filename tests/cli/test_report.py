@@ -5,7 +5,7 @@ import pytest
 
 from lmf.cli import run
 from lmf.metrics.scoring import Scoring
-from lmf.study.study import Study
+from lmf.workspace.stored_study import StoredStudy
 from tests.conftest import csv_of
 from tests.report.cases import AWKWARD, Page
 from tests.tables import planted_rows
@@ -31,7 +31,7 @@ def test_from_a_raw_file_to_a_report_that_its_own_command_repeats(
     assert {AWKWARD[0], AWKWARD[2], f"Run a live test of “{candidate}”"} <= set(page.texts)
     assert f"Recall@5 is {result['runs'][candidate]:.3f} for {candidate}" in page.text
     (dataset,) = workspace.datasets.names()
-    study, scoring = Study(workspace, dataset, seed=3), Scoring(k=5)
+    study, scoring = StoredStudy(workspace, dataset, seed=3), Scoring(k=5)
     on_validation = {
         run.name: study.measure(run.spec, "validation", scoring, "recall").value
         for run in study.runs.kept()

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from lmf.api import evaluate, read, split
+from lmf.api.functions import evaluate, read, split
 from lmf.data.fold import Fold
 from lmf.data.split_options import METHODS
 from lmf.errors import InputError

@@ -12,7 +12,7 @@ from lmf.ingest import limits
 from lmf.ingest.formats import database
 from lmf.ingest.reading import read_source
 from lmf.runtime.control import Control, Stopped
-from lmf.store.workspace import Workspace
+from lmf.workspace.workspace import Workspace
 from tests.cli.commands import lmf as command
 from tests.postgres import PASSWORD, reserved_port, running_postgres
 from tests.shop import shop_log

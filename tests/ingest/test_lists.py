@@ -5,7 +5,7 @@ import pytest
 
 from lmf.errors import InputError
 from lmf.ingest.lists import read_lists
-from lmf.study.imports import load_lists, store_lists
+from lmf.study.imports import lists_spec
 from lmf.study.runs import SAW_VALIDATION
 from tests.ingest.files import parquet, source, text
 
@@ -125,7 +125,8 @@ def test_lists_that_would_be_misread_are_refused(content, cause):
         ("user,item,score\nu,a,1\nu,b,2\nu,c,3\nu,d,4\n", "rename the column to distance"),
     ],
 )
-def test_a_doubt_about_the_lists_stays_with_their_run(content, notice, tmp_path):
-    (tmp_path / "lists").mkdir()
-    spec = store_lists(tmp_path, "split", read_lists(source(content)), SAW_VALIDATION)
-    assert re.search(notice, " ".join(load_lists(tmp_path, spec).attrs["notices"]))
+def test_a_doubt_about_the_lists_stays_with_their_run(content, notice, study):
+    lists = read_lists(source(content))
+    spec = lists_spec(study.id, lists, SAW_VALIDATION)
+    study.store.save_lists(spec, lists)
+    assert re.search(notice, " ".join(study.lists(spec).attrs["notices"]))

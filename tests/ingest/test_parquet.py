@@ -10,7 +10,7 @@ from lmf.ingest.formats.parts import JoinedColumn
 from lmf.ingest.options import ReadOptions
 from lmf.ingest.reading import read_source
 from lmf.ingest.source import Source
-from lmf.study.loading import load_dataset
+from lmf.workspace.loading import load_dataset
 from tests.shop import shop_log
 
 LOG = shop_log(rows=600).assign(comment="never read")

@@ -12,7 +12,7 @@ from lmf.ingest import limits
 from lmf.ingest.options import AmbiguousInput, ReadOptions
 from lmf.ingest.reading import read_source
 from lmf.ingest.source import Source
-from lmf.study.loading import load_dataset
+from lmf.workspace.loading import load_dataset
 from tests.ingest.files import pairs, parquet, reading, source, workbook, zipped
 from tests.shop import shop_log
 

@@ -8,6 +8,7 @@ import pytest
 
 import lmf
 from lmf.data.item_rules import ItemRules
+from lmf.handover import reproduce
 from lmf.metrics.scoring import Scoring
 from lmf.metrics.top_k import TopK
 from lmf.models.base import fit_to
@@ -16,10 +17,9 @@ from lmf.models.registry import make_model
 from lmf.ranking.export import recommendations
 from lmf.ranking.imported import import_lists
 from lmf.ranking.rank import rank
-from lmf.study import reproduce
 from lmf.study.runs import SAW_TRAIN
-from lmf.study.study import Study
 from lmf.study.training import train, varied
+from lmf.workspace.stored_study import StoredStudy
 from tests.cli.commands import lmf as command
 from tests.cli.commands import lmf_json
 from tests.metrics.examples import FixedScores
@@ -108,7 +108,9 @@ def test_weights_variety_and_rules_need_no_new_fit_and_give_the_command_s_figure
     monkeypatch.setattr("lmf.study.fits.train", None)
     monkeypatch.chdir(planted_file.parent)
     Path(reproduce.BLOCKED_FILE).write_text("item\ni000\ni001\n")
-    ruled = Study(study.workspace, **study.address, rules=ItemRules.of(None, ["i000", "i001"]))
+    ruled = StoredStudy(
+        study.workspace, **study.address, rules=ItemRules.of(None, ["i000", "i001"])
+    )
     spec = ruled.spec("lmf", {"popularity_weight": 0.5, "trend_weight": 1}).with_variety(0.3)
     shown = ruled.measure(spec, "validation", Scoring(), "ndcg").value
     words = reproduce.command(ruled, spec, "validation", Scoring()).split()[1:]
@@ -121,10 +123,10 @@ def test_a_re_ranked_copy_of_imported_lists_outlives_the_original(study):
     lists = study.split.to_frame("test")[["user", "item"]].assign(rank=lambda rows: rows.index)
     original = study.runs.keep(study.import_lists(lists, SAW_TRAIN)[0], "Theirs").spec
     copy = study.runs.keep(original.with_variety(0.5), "Varied").spec
-    study.delete(original.id)
+    study.store.delete(original.id)
     assert study.measure(copy, "test", Scoring(), "recall").value == 1
-    study.delete(copy.id)
-    assert not list(study.folder.glob("lists/*"))
+    study.store.delete(copy.id)
+    assert not list(study.store.folder.glob("lists/*"))
 
 
 def test_exports_follow_the_rules_and_the_variety(tmp_path, monkeypatch):

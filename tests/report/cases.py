@@ -10,8 +10,8 @@ from lmf.ingest.source import Source
 from lmf.metrics.scoring import Scoring
 from lmf.report.brief import Brief
 from lmf.study.comparison import Comparison
-from lmf.study.loading import load_dataset, with_split
 from lmf.study.runs import SAW_VALIDATION
+from lmf.workspace.loading import load_dataset, with_split
 from tests.conftest import csv_of, study_of
 
 ITEMS = 30

@@ -80,7 +80,7 @@ def test_the_method_accounts_for_rows_tuning_and_looks(workspace):
     study = study_of(workspace, csv_of([*rows, ("secret", "i001", 0, 1_700_000_000), rows[0]]))
     tuned = study.runs.keep(study.spec("itemknn"), "Near", "Our pick.", trials=9)
     runs = tuned, study.floors()[0], study.runs.keep(study.spec("ease"), "Plain")
-    study.run_store.look_at_test([tuned.spec.id])
+    study.store.look_at_test([tuned.spec.id])
     text = Page(to_html(compose(brief_for(study, *runs, sections=["method"])))).text
     for fact in (
         "do not guarantee revenue",

@@ -10,7 +10,7 @@ from lmf.errors import InputError
 from lmf.metrics.scoring import GAINS, Scoring
 from lmf.report.deciding import DECIDERS
 from lmf.report.document import compose, to_html
-from lmf.store.workspace import Workspace
+from lmf.workspace.workspace import Workspace
 from tests.conftest import csv_of, study_of
 from tests.report.cases import Page, brief_for
 

@@ -8,7 +8,7 @@ from scipy.stats import ttest_ind
 
 from lmf.report.document import compose, to_html, to_slides
 from lmf.report.live_test import days_to_reach, users_per_arm
-from lmf.store.workspace import Workspace
+from lmf.workspace.workspace import Workspace
 from tests.conftest import csv_of, study_of
 from tests.report.cases import Page, brief_for, hitting, one_item_each, regulars, staples
 
@@ -82,7 +82,7 @@ LISTS = st.tuples(
 @given(own=LISTS, other=LISTS, key=st.sampled_from(["ndcg", "hr", "mrr", "precision"]))
 def test_headline_badge_sentence_bars_and_interval_agree(shop, own, other, key):
     for run in shop.runs.kept():
-        shop.delete(run.spec.id)
+        shop.store.delete(run.spec.id)
     runs = [
         hitting(shop, name, range(first, last), place, depth=depth)
         for name, (first, last, place, depth) in (("New", own), ("Old", other))

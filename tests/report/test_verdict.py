@@ -11,7 +11,7 @@ from lmf.report.brief import Brief
 from lmf.report.deciding import name_metric
 from lmf.report.document import compose, to_html
 from lmf.study.comparison import Comparison
-from lmf.study.study import Study
+from lmf.workspace.stored_study import StoredStudy
 from tests.report.cases import Page, brief_for, hitting, one_item_each
 
 
@@ -161,7 +161,7 @@ def test_k_or_gain_changed_after_the_look_is_owned_up_to(shop, scoring):
 
 def test_what_cannot_be_reported_is_refused_with_the_reason(shop):
     new, old = hitting(shop, "New", range(31)), hitting(shop, "Old", range(22))
-    stranger = hitting(Study(shop.workspace, shop.dataset.id, seed=1), "Other", range(5))
+    stranger = hitting(StoredStudy(shop.workspace, shop.dataset.id, seed=1), "Other", range(5))
     with pytest.raises(InputError, match="different splits"):
         brief_for(shop, new, stranger)
     with pytest.raises(InputError, match="different splits"):
@@ -172,4 +172,4 @@ def test_what_cannot_be_reported_is_refused_with_the_reason(shop):
         brief_for(shop, new, old, key="item_coverage")
     with pytest.raises(InputError, match="test figures"):
         Brief(Comparison(shop, [new, old], "validation", Scoring()), new, old)
-    assert shop.run_store.times_test_was_seen() == 0
+    assert shop.looks_at_test == 0

@@ -7,20 +7,20 @@ import pytest
 
 from lmf.data.split_options import SplitOptions
 from lmf.errors import InputError
+from lmf.handover import reproduce
 from lmf.ingest.lists import read_lists
 from lmf.metrics.scoring import Scoring
 from lmf.runtime.cache import clear_caches
-from lmf.store.workspace import Workspace
-from lmf.study import reproduce
 from lmf.study.comparison import Comparison
 from lmf.study.imports import split_files
-from lmf.study.loading import with_split
 from lmf.study.runs import SAW_VALIDATION, Run
-from lmf.study.study import Study
 from lmf.study.verdict import Verdict
 from lmf.tuning.baselines import opponents
 from lmf.tuning.runner import Runner
 from lmf.tuning.search import Search, SearchPlan
+from lmf.workspace.loading import with_split
+from lmf.workspace.stored_study import StoredStudy
+from lmf.workspace.workspace import Workspace
 from tests.cli.commands import lmf_json
 from tests.conftest import study_of
 from tests.shop import CUTS, WINDOWS, lists_at, replay, shop_log
@@ -99,7 +99,7 @@ def test_a_stored_backtest_gives_the_figures_of_its_command_after_a_restart(
     spec = backtest.spec("lmf", {"factors": 4, "half_life": 30})
     backtest.results(spec, "test")
     clear_caches()
-    again = Study(Workspace(backtest.workspace.root), **backtest.address)
+    again = StoredStudy(Workspace(backtest.workspace.root), **backtest.address)
     assert again.has(spec, "test")
     monkeypatch.chdir(tmp_path)
     LOG.to_csv("shop.csv", index=False)
@@ -113,7 +113,7 @@ def test_searches_may_choose_a_half_life_and_aim_at_revenue(backtest):
     for model in ("lmf", *opponents(backtest)):
         trials = Search(backtest, SearchPlan(model, "revenue")).run(Runner(backtest), 4)
         assert len({trial.params.get("half_life") for trial in trials}) > 1, model
-    assert backtest.run_store.times_test_was_seen() == 0
+    assert backtest.looks_at_test == 0
 
 
 def test_the_same_pairs_from_other_rows_are_another_data_set(workspace):

@@ -1,8 +1,8 @@
 import pytest
 
-from lmf.study.study import Study
 from lmf.tuning import sliders
 from lmf.tuning.diagnosis import diagnose
+from lmf.workspace.stored_study import StoredStudy
 from tests.conftest import csv_of, study_of
 from tests.tables import planted_rows
 
@@ -24,7 +24,7 @@ def test_a_healthy_run_is_quiet(study):
 
 @pytest.mark.parametrize("sample", ["Movies", "Music", "Shop"])
 def test_the_samples_are_healthy_at_their_defaults(workspace, sample):
-    assert not found(Study(workspace, workspace.add_sample(sample).id))
+    assert not found(StoredStudy(workspace, workspace.add_sample(sample).id))
 
 
 @pytest.mark.parametrize(

@@ -12,12 +12,12 @@ from lmf.models.logistic.model import LogisticMF
 from lmf.models.registry import make_model
 from lmf.runtime.cache import clear_caches
 from lmf.runtime.control import Control, Stopped
-from lmf.store.workspace import Workspace
 from lmf.study.training import Pruned, train
 from lmf.tuning.baselines import tune_all
 from lmf.tuning.grids import Axis, Grid
 from lmf.tuning.runner import Runner
 from lmf.tuning.search import Search, SearchPlan
+from lmf.workspace.workspace import Workspace
 from tests.cluster.test_cluster import local_cluster
 from tests.conftest import csv_of, study_of
 from tests.report.cases import regulars
@@ -38,7 +38,7 @@ def test_changing_the_test_rows_changes_no_choice(workspace):
     for test in tests:
         study = study_of(workspace, csv_of(training), test=csv_of(test))
         found.append(choices(Search(study, SMALL).run(Runner(study), 12)))
-        assert study.run_store.times_test_was_seen() == 0
+        assert study.looks_at_test == 0
     assert len(workspace.datasets.names()) == 2
     assert found[0] == found[1]
 

@@ -10,13 +10,13 @@ import pytest
 
 from lmf.data.split_options import SplitOptions
 from lmf.metrics.scoring import Scoring
-from lmf.store.workspace import Workspace
 from lmf.study.comparison import Comparison
-from lmf.study.loading import put_on_show, with_split
 from lmf.ui import session
 from lmf.ui.banners import ANSWERS
 from lmf.ui.compare.importing import split_zip
 from lmf.ui.user_gain import inspect_address
+from lmf.workspace.loading import put_on_show, with_split
+from lmf.workspace.workspace import Workspace
 from tests.conftest import study_of
 from tests.shop import CUTS, HORIZON, WINDOWS, lists_at, net, replay, shop_log
 from tests.ui.app import (
@@ -62,7 +62,7 @@ def backtest(shop):
 def buy_again(backtest):
     """Kept, with test already asked for."""
     kept = backtest.runs.keep(backtest.spec("repeat"), "Buy again")
-    backtest.run_store.look_at_test(one.spec.id for one in session.runs(backtest))
+    backtest.store.look_at_test(one.spec.id for one in session.runs(backtest))
     return kept
 
 
@@ -286,7 +286,7 @@ def test_a_link_to_inspect_names_a_window_in_which_the_user_is_judged(shop):
 
 
 def test_a_leaking_split_says_so_is_rerun_in_one_click_and_stays_reachable(workspace_root):
-    stored = Path(__file__).parents[1] / "store" / "workspace-v1-time"
+    stored = Path(__file__).parents[1] / "workspace" / "workspace-v1-time"
     Workspace(shutil.copytree(stored, workspace_root))
     old = session.study()
     assert all("too optimistic" in words(open_page(page)) for page in PAGES)

@@ -5,10 +5,10 @@ import pytest
 
 from lmf.ingest.options import ReadOptions
 from lmf.ingest.source import Source
-from lmf.store.database import transaction
-from lmf.study import loading
 from lmf.ui import session
 from lmf.ui.data import drafts
+from lmf.workspace import loading
+from lmf.workspace.database import transaction
 from tests.conftest import csv_of, study_of
 from tests.tables import planted_rows
 from tests.ui.app import after, click, labelled, open_page, run, upload, words
@@ -245,7 +245,7 @@ def test_a_split_that_the_change_rules_out_is_not_replaced_silently(app):
 
 
 def test_damaged_data_can_still_be_replaced(study):
-    for path in (*study.folder.glob("*.*"), *study.folder.glob("sources/*")):
+    for path in (*study.store.folder.glob("*.*"), *study.store.folder.glob("sources/*")):
         path.write_bytes(b"damaged")
     app = open_page("data")
     assert "damaged" in app.error[0].value

@@ -9,8 +9,8 @@ import pytest
 import lmf
 from lmf.data import fold
 from lmf.data.item_rules import ItemRules
-from lmf.study.loading import set_rules
 from lmf.ui import handover, session
+from lmf.workspace.loading import set_rules
 from tests.cli.commands import lmf_json
 from tests.ui.app import click, open_page, settled, view
 

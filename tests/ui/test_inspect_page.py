@@ -55,9 +55,9 @@ def test_the_rules_pick_users_and_another_run_keeps_the_user(study):
 
 def test_test_figures_wait_for_the_counted_click(study):
     app = open_page("inspect", stage="test")
-    assert not app.get("vega_lite_chart") and study.run_store.times_test_was_seen() == 0
+    assert not app.get("vega_lite_chart") and study.looks_at_test == 0
     assert click(app, "Show test figures").get("vega_lite_chart")
-    assert study.run_store.times_test_was_seen() == 1
+    assert study.looks_at_test == 1
 
 
 def test_what_cannot_be_shown_gets_a_helpful_line(workspace):

@@ -5,10 +5,10 @@ from urllib.parse import parse_qsl
 import altair as alt
 import pytest
 
-from lmf.lessons import LESSONS
-from lmf.lessons.exercises.assignment import Assignment
 from lmf.metrics.registry import METRICS
 from lmf.paths import APP_ROOT
+from lmf.teaching.exercises.assignment import Assignment
+from lmf.teaching.lessons import LESSONS
 from tests.ui.app import click, labelled, open_page, run, words
 
 

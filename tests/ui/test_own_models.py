@@ -30,7 +30,7 @@ def test_models_named_at_start_up_join_compare_and_one_may_fail(study, monkeypat
     assert "Counting" in table(click(view(settled(app), "Table"), "Try again"))
     assert "Raising failed" in words(click(open_page("report"), "Show test figures"))
 
-    study.delete(study.runs.kept()[0].spec.id)
+    study.store.delete(study.runs.kept()[0].spec.id)
     assert "Raising" not in words(settled(open_page("compare")))
 
 

@@ -44,7 +44,7 @@ def test_train_shows_validation_figures_with_no_click_and_their_change(study):
     assert (figure(app).value, figure(app).delta) == (f"{second:.3f}", f"−{first - second:.3f}")
     shown = figure(app).proto
     assert (shown.direction, shown.color) == (shown.DOWN, shown.RED)
-    assert study.run_store.times_test_was_seen() == 0
+    assert study.looks_at_test == 0
     assert "Test results have been viewed once" in words(click(app, "Show test figures"))
 
 
@@ -62,7 +62,7 @@ def test_train_draws_the_main_charts_with_the_previous_run_beside_this_one(study
 
 def test_a_further_look_at_test_names_the_runs_that_it_is_for(study):
     assert "first look" not in words(open_page("train"))
-    study.run_store.look_at_test(run.spec.id for run in study.floors())
+    study.store.look_at_test(run.spec.id for run in study.floors())
     study.runs.keep(study.spec(), "*Mine*")
     assert "You have not yet seen the test results of `*Mine*.`" in words(open_page("train"))
 
@@ -95,7 +95,7 @@ def test_a_run_is_named_kept_renamed_and_deleted_while_on_show(study):
     view(app, "Runs")
     (kept,) = study.runs.kept()
     assert kept.name == "ours"
-    study.delete(kept.spec.id)
+    study.store.delete(kept.spec.id)
     assert "Current sliders" in table(app)
 
 
@@ -168,7 +168,7 @@ def test_a_search_is_run_and_its_winner_kept(study):
     assert "Best so far" in words(app) and len(app.get("vega_lite_chart")) == 2
     click(app, "Keep this run")
     assert [(kept.name, kept.trials) for kept in study.runs.kept()] == [("Tuned LMF", 8)]
-    assert study.run_store.times_test_was_seen() == 0
+    assert study.looks_at_test == 0
 
 
 @pytest.mark.parametrize(

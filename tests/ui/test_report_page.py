@@ -2,8 +2,8 @@ import pytest
 
 from lmf.metrics.scoring import Scoring
 from lmf.study.comparison import Comparison
-from lmf.study.loading import put_on_show, repeats_key
 from lmf.ui import session
+from lmf.workspace.loading import put_on_show, repeats_key
 from tests.report.cases import AWKWARD, Page, hitting, one_item_each, regulars, staples
 from tests.ui.app import click, labelled, open_page, run, settled, view, words
 
@@ -28,14 +28,14 @@ def test_nothing_is_shown_until_the_counted_click(study):
         assert not app.get("iframe") and not app.get("download_button")
     run(labelled(app.selectbox, "Deciding metric").set_value("recall"))
     assert "on **Recall@10**" in words(app)
-    assert study.run_store.times_test_was_seen() == 0
+    assert study.looks_at_test == 0
 
     text = preview(click(app, "Show test figures")).text
     assert "Logistic MF is better than Popularity" in text
     assert "Recall@10 was chosen as the deciding metric before" in text
     run(labelled(app.selectbox, "Deciding metric").set_value("mrr"))
     assert "was Recall@10. It has been changed to MRR@10" in preview(app).text
-    assert study.run_store.times_test_was_seen() == 1
+    assert study.looks_at_test == 1
 
 
 def test_the_candidate_can_be_exported_beside_the_decision(shop):
@@ -52,7 +52,7 @@ def test_every_figure_is_the_one_on_compare(study):
     report = preview(click(open_page("report"), "Show test figures"))
     compare = open_page("compare")
     run(labelled(compare.segmented_control, "Figures").set_value("Test"))
-    assert study.run_store.times_test_was_seen() == 1
+    assert study.looks_at_test == 1
     view(compare, "All metrics")
     table = next(Page(h.proto.body) for h in compare.get("html") if "<table" in h.proto.body)
     # Compare's row is a title and an arrow, then Mine's figure and interval, and Popularity's.
@@ -95,12 +95,12 @@ def test_a_run_added_later_takes_another_click_and_a_deleted_one_is_missed(shop)
     hitting(shop, "Late", range(70))
     assert not run(app).get("iframe")
     assert "A third run, Late, scored better" in preview(click(app, "Show test figures")).text
-    shop.delete(shop.runs.kept()[1].spec.id)
+    shop.store.delete(shop.runs.kept()[1].spec.id)
     for page in (open_page("report", view="present"), run(app)):
         assert "The report's run to beat, Old, was deleted" in words(page)
         assert not page.get("iframe")
     assert "A third run, Late, scored better" in preview(click(app, "Undo")).text
-    shop.delete(shop.runs.kept()[1].spec.id)
+    shop.store.delete(shop.runs.kept()[1].spec.id)
     assert "Keep “Late”" in preview(click(run(app), "Use Late as the run to beat")).texts
     assert "Delete Late? The report uses it as its run to beat." in words(
         view(open_page("compare"), "Runs")
@@ -157,9 +157,9 @@ def test_one_look_serves_report_and_compare(study):
 
 
 def test_popularity_and_random_never_cost_a_further_look(study):
-    study.run_store.look_at_test([session.slider_spec(study).id])
+    study.store.look_at_test([session.slider_spec(study).id])
     assert "is better than Popularity" in words(settled(on_test(open_page("compare"))))
-    assert study.run_store.times_test_was_seen() == 1
+    assert study.looks_at_test == 1
 
 
 def test_the_default_candidate_is_the_best_on_validation_and_compare_features_the_chosen(study):
@@ -179,7 +179,7 @@ def test_the_default_candidate_is_the_best_on_validation_and_compare_features_th
 def test_the_last_import_is_the_run_to_beat(workspace):
     shop = one_item_each(workspace)
     first, _ = hitting(shop, "First", range(10)), hitting(shop, "Second", range(20))
-    shop.delete(first.spec.id)  # The next import takes its place in the order of the runs.
+    shop.store.delete(first.spec.id)  # The next import takes its place in the order of the runs.
     last = hitting(shop, "Last", range(30))
     assert "with Last on" in words(open_page("report"))
     assert labelled(on_test(open_page("compare")).selectbox, "Run to beat").value == last.spec.id

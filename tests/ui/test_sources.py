@@ -6,7 +6,7 @@ from contextlib import closing
 import pandas as pd
 import pytest
 
-from lmf.study import reproduce
+from lmf.handover import reproduce
 from lmf.ui import session
 from tests.conftest import csv_of
 from tests.tables import planted_rows

@@ -6,18 +6,18 @@ from lmf.cluster.runner import runner_for
 from lmf.models.registry import MODELS
 from lmf.report.words import joined
 from lmf.runtime.jobs import Job
-from lmf.study.study import Study
 from lmf.tuning import baselines
 from lmf.ui import jobs, session
 from lmf.ui.compare.importing import NEWS, import_dialog
 from lmf.ui.text import literal, show_notice
+from lmf.workspace.stored_study import StoredStudy
 
 
-def _key(study: Study) -> str:
+def _key(study: StoredStudy) -> str:
     return f"baselines {study.id}"
 
 
-def show_buttons(study: Study) -> None:
+def show_buttons(study: StoredStudy) -> None:
     def start() -> None:
         scoring, scheduler = session.scoring(), session.scheduler()
 
@@ -43,7 +43,7 @@ def show_buttons(study: Study) -> None:
         import_dialog(study)
 
 
-def show_progress(study: Study) -> None:
+def show_progress(study: StoredStudy) -> None:
     if news := st.session_state.pop(NEWS, None):
         st.toast(literal(news), icon=":material/check_circle:", duration="long")
     kept = len(study.runs.kept())

@@ -14,10 +14,10 @@ from lmf.report import deciding
 from lmf.report.words import value_noun
 from lmf.study.comparison import Comparison
 from lmf.study.runs import Run, names_by_id
-from lmf.study.study import Study
 from lmf.study.verdict import Verdict, best_on_validation, usual_reference
 from lmf.ui import session
 from lmf.ui.widgets import bound, k_slider, metric_box, remembered, scoring_choice
+from lmf.workspace.stored_study import StoredStudy
 
 _STAGE = "compare stage"
 
@@ -40,7 +40,7 @@ class Choices:
         return Verdict(self.comparison, self.candidate, self.reference, self.key)
 
 
-def show_controls(study: Study) -> Choices:
+def show_controls(study: StoredStudy) -> Choices:
     st.session_state.setdefault(_STAGE, "validation")
     named = st.segmented_control(
         "Figures",
@@ -82,14 +82,16 @@ def show_controls(study: Study) -> Choices:
     )
 
 
-def _run_box(study: Study, label: str, name: str, runs: list[Run], usual: Run, tip: str) -> Run:
+def _run_box(
+    study: StoredStudy, label: str, name: str, runs: list[Run], usual: Run, tip: str
+) -> Run:
     by_id = {run.spec.id: run for run in runs}
     names = names_by_id(runs)
     choice = remembered(study, name, usual.spec.id, list(names), names)
     return by_id[st.selectbox(label, help=tip, **choice)]
 
 
-def _usual_candidate(study: Study, runs: list[Run], key: str) -> Run:
+def _usual_candidate(study: StoredStudy, runs: list[Run], key: str) -> Run:
     """The sliders' run once they have been moved, or else the best on validation."""
     sliders = session.slider_spec(study)
     if sliders != study.spec() and (moved := [run for run in runs if run.spec == sliders]):
@@ -99,7 +101,7 @@ def _usual_candidate(study: Study, runs: list[Run], key: str) -> Run:
     return best_on_validation(study, models, session.scoring(), goal) or runs[0]
 
 
-def _show_hiding(study: Study, runs: list[Run], hidden: list[str]) -> None:
+def _show_hiding(study: StoredStudy, runs: list[Run], hidden: list[str]) -> None:
     names = names_by_id(runs)
     shown = [run_id for run_id in hidden if run_id in names]
     key = f"hidden {study.id}"
@@ -107,7 +109,7 @@ def _show_hiding(study: Study, runs: list[Run], hidden: list[str]) -> None:
     st.multiselect("Hide runs", placeholder="None", **choice)
 
 
-def _show_scoring_options(study: Study) -> None:
+def _show_scoring_options(study: StoredStudy) -> None:
     gain = "How much a hit adds to DCG: 1, its rating, or 2^rating − 1."
     st.selectbox("Gain", GAINS, help=gain, **scoring_choice("gain"))
     space = "How the similarity of two items is measured, for diversity and serendipity."

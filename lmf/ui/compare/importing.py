@@ -13,19 +13,19 @@ from lmf.ingest.lists import read_lists
 from lmf.ingest.source import Source
 from lmf.report.spreadsheet import for_spreadsheet
 from lmf.report.words import counted
-from lmf.store.names import LONGEST_NAME, checked_name
 from lmf.study.imports import split_files
+from lmf.study.naming import LONGEST_NAME, checked_name
 from lmf.study.runs import SAW_VALIDATION, TRAINED_ON
-from lmf.study.study import Study
 from lmf.ui import leftovers
 from lmf.ui.downloads import download
 from lmf.ui.text import show_error
+from lmf.workspace.stored_study import StoredStudy
 
 NEWS = "just imported"
 
 
 @st.dialog("Import another system's lists", width="medium", on_dismiss="rerun")
-def import_dialog(study: Study) -> None:
+def import_dialog(study: StoredStudy) -> None:
     in_windows = study.method == BACKTEST or study.options.folds > 1
     _offer_rows(study, in_windows)
     st.markdown("**2. Upload its lists:** user, item, and a rank or a score.")
@@ -60,7 +60,7 @@ def import_dialog(study: Study) -> None:
             st.rerun()
 
 
-def _offer_rows(study: Study, in_windows: bool) -> None:
+def _offer_rows(study: StoredStudy, in_windows: bool) -> None:
     st.markdown("**1. Train it on the same rows**, so that the comparison is fair.")
     exact = st.toggle(
         "Keep ids exact",
@@ -84,7 +84,7 @@ def _offer_rows(study: Study, in_windows: bool) -> None:
             )
 
 
-def _window_column_words(study: Study) -> str:
+def _window_column_words(study: StoredStudy) -> str:
     options = study.options
     numbers = f"from 1 to {options.test_parts}" if options.test_parts > 1 else "1"
     is_backtest = study.method == BACKTEST
@@ -95,7 +95,7 @@ def _window_column_words(study: Study) -> str:
     ) + is_backtest * " Without the column, the same lists are judged in every test window."
 
 
-def split_zip(study: Study, exact: bool) -> bytes:
+def split_zip(study: StoredStudy, exact: bool) -> bytes:
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         for part in split_files(study.split):
@@ -103,6 +103,6 @@ def split_zip(study: Study, exact: bool) -> bytes:
     return buffer.getvalue()
 
 
-def _csv(study: Study, part: str, exact: bool) -> bytes:
+def _csv(study: StoredStudy, part: str, exact: bool) -> bytes:
     table = split_files(study.split)[part]()
     return csv_bytes(table) if exact else for_spreadsheet(table)

@@ -6,10 +6,9 @@ from typing import Any
 import streamlit as st
 
 from lmf.data.split import Stage
-from lmf.store.names import LONGEST_NAME
 from lmf.study.kept_runs import varied_name
+from lmf.study.naming import LONGEST_NAME
 from lmf.study.runs import BY_TEST_WINDOW, BY_WINDOW, SAW_VALIDATION, Run
-from lmf.study.study import Study
 from lmf.tuning.weights import VARIETY, WEIGHTS
 from lmf.ui import session, shell
 from lmf.ui.compare.controls import Choices
@@ -18,6 +17,7 @@ from lmf.ui.handover import show_hand_over
 from lmf.ui.report.missing import role_of
 from lmf.ui.text import literal, show_hint, show_notice
 from lmf.ui.widgets import action, bound
+from lmf.workspace.stored_study import StoredStudy
 
 LONGEST_NOTE, MOST_NOTICES = 2000, 1
 
@@ -25,11 +25,11 @@ LONGEST_NOTE, MOST_NOTICES = 2000, 1
 def show_problems(choices: Choices) -> None:
     """Damage, and what had to be done to imported lists."""
     comparison, study = choices.comparison, choices.comparison.study
-    for run_id, name in study.runs.damaged().items():
+    for run_id, name in study.store.damaged_runs().items():
         show_notice(f"The record of the run {name} is damaged, so it is left out.")
-        st.button("Delete it", **action("delete", run_id, partial(study.delete, run_id)))
+        st.button("Delete it", **action("delete", run_id, partial(study.store.delete, run_id)))
     for run in comparison.runs:
-        if run.spec.id in study.damage:
+        if run.spec.id in study.store.damage:
             show_notice(
                 f"The stored result of {run.name} was damaged, and has been computed again."
             )
@@ -56,7 +56,7 @@ def show_problems(choices: Choices) -> None:
             )
 
 
-def show_runs(study: Study, stage: Stage) -> None:
+def show_runs(study: StoredStudy, stage: Stage) -> None:
     kept = study.runs.kept()
     with st.container():
         show_undo(one for one in study.workspace.trash.contents() if one.split == study.id)
@@ -76,7 +76,7 @@ def show_runs(study: Study, stage: Stage) -> None:
     )
 
 
-def _show_run(study: Study, run: Run, stage: Stage) -> None:
+def _show_run(study: StoredStudy, run: Run, stage: Stage) -> None:
     spec = run.spec
 
     def field(name: str, value: str) -> dict[str, Any]:
@@ -95,7 +95,7 @@ def _show_run(study: Study, run: Run, stage: Stage) -> None:
         question = f"Delete {run.name}?"
         if role := role_of(study, run):
             question += f" The report uses it as {role}."
-        show_delete("run", spec.id, question, partial(study.delete, spec.id))
+        show_delete("run", spec.id, question, partial(study.store.delete, spec.id))
     effort = f" It was the best of {run.trials} trials on validation." if run.trials else ""
     st.caption(literal(f"{spec.model_label}: {spec.settings}.{effort}"))
     if spec.is_outdated:
@@ -106,7 +106,7 @@ def _show_run(study: Study, run: Run, stage: Stage) -> None:
     show_hand_over(study, spec, stage, "compact")
 
 
-def _show_variety(study: Study, run: Run) -> None:
+def _show_variety(study: StoredStudy, run: Run) -> None:
     key, weight = f"variety of {run.spec.id}", WEIGHTS[VARIETY]
 
     def keep() -> None:

@@ -5,9 +5,9 @@ from collections.abc import Callable
 import streamlit as st
 
 from lmf.metrics.registry import METRICS
-from lmf.study.study import Study
 from lmf.ui.compare import certainty, runs, views
 from lmf.ui.compare.controls import Choices
+from lmf.workspace.stored_study import StoredStudy
 
 View = Callable[[Choices], None]
 
@@ -28,7 +28,7 @@ _HOME_VIEWS: dict[str, View] = {
 }
 
 
-def follow_link(study: Study) -> None:
+def follow_link(study: StoredStudy) -> None:
     """/compare?metric=KEY opens on that metric."""
     key = st.query_params.pop("metric", None)
     if key in METRICS:

@@ -11,9 +11,9 @@ from lmf.ingest.options import ROLES, ReadOptions
 from lmf.ingest.reading import glance
 from lmf.ingest.source import Source
 from lmf.runtime.jobs import Job
-from lmf.store.lineage import Lineage
-from lmf.store.workspace import Workspace
-from lmf.study.loading import load_dataset
+from lmf.workspace.lineage import Lineage
+from lmf.workspace.loading import load_dataset
+from lmf.workspace.workspace import Workspace
 
 JOB = "reading"
 _VALUE = ("value_kind", "low_ratings", "min_rating", "decimal")

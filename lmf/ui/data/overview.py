@@ -8,14 +8,14 @@ from lmf.errors import without_flag
 from lmf.explain import dataset
 from lmf.ingest.samples import SAMPLES
 from lmf.report.words import new_users_words, repeats_words
-from lmf.study.study import Study
 from lmf.ui import figures
 from lmf.ui.text import literal
+from lmf.workspace.stored_study import StoredStudy
 
 SPARSITY_HELP = "The share of all possible user–item pairs that have no interaction."
 
 
-def show_size(study: Study) -> None:
+def show_size(study: StoredStudy) -> None:
     data = study.data
     users, items, pairs, sparsity = st.container(key="headlines").columns(4, border=True)
     users.metric("Users", f"{data.n_users:,}")
@@ -30,7 +30,7 @@ def show_size(study: Study) -> None:
     sparsity.metric("Sparsity", f"{share:.{2 if share < 0.9999 else 4}%}", help=SPARSITY_HELP)
 
 
-def show_notices(study: Study) -> None:
+def show_notices(study: StoredStudy) -> None:
     notices = [*study.dataset.summary["notices_without_flags"], *split_notices(study.split)]
     if not study.options.is_timed:  # A split in time asks about its repeats above the page.
         notices += advice(study.split, study.options)
@@ -40,17 +40,15 @@ def show_notices(study: Study) -> None:
         st.warning(body, icon=":material/warning:")
 
 
-def show_timeline(study: Study) -> None:
+def show_timeline(study: StoredStudy) -> None:
     if study.options.is_timed:
         split, folds = study.split, study.split.unchecked_folds("test")
-        facts = [new_users_words(folds)]
-        if not study.leaks:
-            facts.insert(0, repeats_words(folds))
+        facts = [repeats_words(folds)] * study.options.by_rows + [new_users_words(folds)]
         tables = (dataset.rows_over_time(split), dataset.window_bands(split))
         figures.show(charts.timeline(*tables, " ".join(facts)))
 
 
-def show_charts(study: Study) -> None:
+def show_charts(study: StoredStudy) -> None:
     data, summary = study.data, study.dataset.summary
     figures.show(
         charts.funnel(dataset.waterfall(summary, study.split.sizes), study.options.by_rows)

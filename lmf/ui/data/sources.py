@@ -9,9 +9,7 @@ from lmf.ingest import limits
 from lmf.ingest.samples import SAMPLES
 from lmf.ingest.source import Source
 from lmf.report.words import counted
-from lmf.store.lineage import Lineage
-from lmf.store.names import free_name
-from lmf.study.loading import open_dataset, put_on_show
+from lmf.study.naming import free_name
 from lmf.ui import session
 from lmf.ui.data import drafts
 from lmf.ui.data.drafts import Draft
@@ -19,6 +17,8 @@ from lmf.ui.data.editing import change
 from lmf.ui.deleting import show_delete, show_undo
 from lmf.ui.text import literal
 from lmf.ui.widgets import action, bound, guarded, uploader
+from lmf.workspace.lineage import Lineage
+from lmf.workspace.loading import open_dataset, put_on_show
 
 SECOND_FILES = {
     "items": (

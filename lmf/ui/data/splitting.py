@@ -8,15 +8,15 @@ import streamlit as st
 from lmf.data.calendar import day_of
 from lmf.data.split_options import BACKTEST, METHODS, TIMED_METHODS
 from lmf.errors import InputError, without_flag
-from lmf.store.lineage import Lineage
-from lmf.study.loading import open_latest
-from lmf.study.split_choices import change_split, repeats_to_ask_about
-from lmf.study.study import Study
 from lmf.ui import session
 from lmf.ui.data.settings import FIRST_DAY, LAST_DAY
 from lmf.ui.elsewhere import SPLITS
 from lmf.ui.text import show_error
 from lmf.ui.widgets import bound
+from lmf.workspace.lineage import Lineage
+from lmf.workspace.loading import open_latest
+from lmf.workspace.split_choices import change_split, repeats_to_ask_about
+from lmf.workspace.stored_study import StoredStudy
 
 REPEATS = {"count": "Count", "exclude": "Exclude"}
 FALLBACKS = {"recent": "Recent bestsellers", "none": "No list"}
@@ -36,7 +36,7 @@ def _option(lineage: Lineage, name: str, shown: Any) -> dict[str, Any]:
     return bound(f"split {name} of {lineage.key}", shown, save)
 
 
-def show_split(study: Study, lineage: Lineage) -> None:
+def show_split(study: StoredStudy, lineage: Lineage) -> None:
     options, timed = study.options, study.data.has_times
     st.selectbox(
         "Split",
@@ -70,7 +70,7 @@ def show_split(study: Study, lineage: Lineage) -> None:
         show_error(f"The split was not changed. {refusal}")
 
 
-def _show_calendar(study: Study, lineage: Lineage) -> None:
+def _show_calendar(study: StoredStudy, lineage: Lineage) -> None:
     options, (first, latest) = study.options, map(day_of, study.data.log.span)
     st.date_input(
         "Cut date",
@@ -96,7 +96,7 @@ def _show_calendar(study: Study, lineage: Lineage) -> None:
     )
 
 
-def _show_rules(study: Study, lineage: Lineage) -> None:
+def _show_rules(study: StoredStudy, lineage: Lineage) -> None:
     options = study.options
     repeats = None if repeats_to_ask_about(study) else options.repeats or "exclude"
     st.segmented_control(

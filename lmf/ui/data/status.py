@@ -6,13 +6,13 @@ import streamlit as st
 
 from lmf.errors import InputError, without_flag
 from lmf.ingest.options import ALL_MEMBERS, CHOICES, NO_COLUMN, AmbiguousInput
-from lmf.store.lineage import Lineage
 from lmf.ui import jobs, session
 from lmf.ui.data import drafts
 from lmf.ui.data.drafts import Draft
 from lmf.ui.data.guesses import ENCODING_LABELS, show_guesses
 from lmf.ui.text import literal, show_error, show_notice
 from lmf.ui.widgets import bound
+from lmf.workspace.lineage import Lineage
 
 # Most files are read within this time, and the page is then drawn once, with no progress bar.
 PATIENCE_SECONDS = 1.0

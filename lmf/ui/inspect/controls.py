@@ -14,9 +14,9 @@ from lmf.metrics.registry import METRICS
 from lmf.study import kept_runs
 from lmf.study.comparison import Comparison
 from lmf.study.runs import Run, names_by_id
-from lmf.study.study import Study
 from lmf.ui import session
 from lmf.ui.widgets import applicable, bound, k_slider
+from lmf.workspace.stored_study import StoredStudy
 
 NO_RUN, USER_ON_SHOW, _STUDY = "none", "user on show", "study of the user on show"
 _ADDRESS = "address of Inspect"
@@ -61,7 +61,7 @@ def _keep_user() -> None:
     _put("user", st.session_state.get(USER_ON_SHOW, ""))
 
 
-def show_controls(study: Study) -> Choices:
+def show_controls(study: StoredStudy) -> Choices:
     unknown: list[str] = []
     st.session_state[_ADDRESS] = st.query_params.to_dict()
     if "user" in st.query_params or st.session_state.get(_STUDY) != study.id:

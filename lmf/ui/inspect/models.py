@@ -1,6 +1,6 @@
 """Slow work that the views wait for: a run's fitted model, and its map."""
 
-from pathlib import Path
+from collections.abc import Hashable
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,7 @@ from lmf.runtime.cache import Cache
 from lmf.ui import jobs
 from lmf.ui.inspect.controls import Choices
 
-_MAPS: Cache[tuple[Path, str, Stage, int], pd.DataFrame] = Cache(
+_MAPS: Cache[tuple[Hashable, str, Stage, int], pd.DataFrame] = Cache(
     4, lambda layout: int(layout.memory_usage().sum())
 )
 
@@ -33,7 +33,7 @@ def fitted_model(choices: Choices) -> Model | None:
 
 def map_layout(choices: Choices, unit: NDArray[np.float64]) -> pd.DataFrame | None:
     study, spec, stage = choices.comparison.study, choices.run.spec, choices.comparison.stage
-    name = (study.folder, spec.id, stage, choices.window)
+    name = (study.store.key, spec.id, stage, choices.window)
 
     def lay_out(_: object) -> None:
         _MAPS.put(name, one_item.lay_out(choices.comparison.fold, unit))

@@ -12,8 +12,8 @@ from urllib.parse import urlencode
 import streamlit as st
 
 from lmf.errors import InputError
-from lmf.lessons import LESSONS
-from lmf.lessons.lesson import Example, Lesson
+from lmf.teaching.lessons import LESSONS
+from lmf.teaching.lessons.lesson import Example, Lesson
 from lmf.ui.widgets import bound
 
 GLOSSARY, TEACHER, STUDENT = "glossary", "teacher", "exercises"

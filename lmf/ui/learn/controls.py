@@ -5,10 +5,10 @@ from typing import Any
 
 import streamlit as st
 
-from lmf.lessons import backtest, factors, fitting, hits, objective, reactions
-from lmf.lessons.lists import PLAYS, STARS
-from lmf.lessons.pitfalls import EXPERIMENTS
 from lmf.models.registry import MODELS
+from lmf.teaching.lessons import backtest, factors, fitting, hits, objective, reactions
+from lmf.teaching.lessons.lists import PLAYS, STARS
+from lmf.teaching.lessons.pitfalls import EXPERIMENTS
 from lmf.ui.learn.address import OnShow, write
 from lmf.ui.learn.editors import (
     edit_arrows,

@@ -6,10 +6,10 @@ from typing import Any
 
 import streamlit as st
 
-from lmf.lessons import GROUPS, LESSONS
-from lmf.lessons.lesson import Lesson, Worked
 from lmf.metrics.registry import METRICS
 from lmf.report.words import joined
+from lmf.teaching.lessons import GROUPS, LESSONS
+from lmf.teaching.lessons.lesson import Lesson, Worked
 from lmf.ui import shell
 from lmf.ui.learn import address
 from lmf.ui.learn.address import GLOSSARY, OTHER_VIEWS, STUDENT, TEACHER, OnShow

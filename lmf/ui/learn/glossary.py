@@ -4,8 +4,8 @@ from itertools import groupby
 
 import streamlit as st
 
-from lmf.lessons import LESSONS
 from lmf.metrics.registry import METRICS, Metric
+from lmf.teaching.lessons import LESSONS
 from lmf.ui import shell
 from lmf.ui.learn import address
 

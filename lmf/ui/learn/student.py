@@ -8,8 +8,7 @@ import pandas as pd
 import streamlit as st
 
 from lmf.errors import InputError
-from lmf.lessons import LESSONS
-from lmf.lessons.exercises.assignment import (
+from lmf.teaching.exercises.assignment import (
     LONGEST_NAME,
     MAKERS,
     Assignment,
@@ -17,9 +16,10 @@ from lmf.lessons.exercises.assignment import (
     identity,
     tidied,
 )
-from lmf.lessons.exercises.exercise import LONGEST_ANSWER, Exercise, Question
-from lmf.lessons.exercises.hand_in import HandIn
-from lmf.lessons.exercises.sheet import INSTRUCTIONS
+from lmf.teaching.exercises.exercise import LONGEST_ANSWER, Exercise, Question
+from lmf.teaching.exercises.hand_in import HandIn
+from lmf.teaching.exercises.sheet import INSTRUCTIONS
+from lmf.teaching.lessons import LESSONS
 from lmf.ui import jobs, session
 from lmf.ui.learn import address, frame
 from lmf.ui.learn.tables import show_table

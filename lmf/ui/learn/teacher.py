@@ -7,12 +7,12 @@ from urllib.parse import urlsplit
 import streamlit as st
 
 from lmf.errors import InputError
-from lmf.lessons import GROUPS
-from lmf.lessons.exercises import sheet
-from lmf.lessons.exercises.assignment import LONGEST_NAME, Assignment, students_in
-from lmf.lessons.exercises.marks import Marks, described, mark
 from lmf.report.spreadsheet import for_spreadsheet
 from lmf.report.words import counted
+from lmf.teaching.exercises import sheet
+from lmf.teaching.exercises.assignment import LONGEST_NAME, Assignment, students_in
+from lmf.teaching.exercises.marks import Marks, described, mark
+from lmf.teaching.lessons import GROUPS
 from lmf.ui import jobs, session
 from lmf.ui.learn import address, frame
 from lmf.ui.learn.address import STUDENT, TEACHER

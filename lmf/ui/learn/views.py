@@ -6,13 +6,13 @@ from typing import Any
 
 import streamlit as st
 
-from lmf.charts.lessons import demonstrations, lists, model, splits
 from lmf.charts.moves import list_moves
 from lmf.charts.style import Figure
-from lmf.lessons import hits, objective, reactions, variety
-from lmf.lessons.lesson import Example, Lesson, Worked
-from lmf.lessons.lists import STARS
-from lmf.lessons.pitfalls import EXPERIMENTS
+from lmf.teaching.charts import demonstrations, lists, model, splits
+from lmf.teaching.lessons import hits, objective, reactions, variety
+from lmf.teaching.lessons.lesson import Example, Lesson, Worked
+from lmf.teaching.lessons.lists import STARS
+from lmf.teaching.lessons.pitfalls import EXPERIMENTS
 from lmf.ui import figures
 from lmf.ui.formulas import show_formulas
 from lmf.ui.learn.address import OnShow

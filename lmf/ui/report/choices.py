@@ -9,20 +9,20 @@ from lmf.report import deciding
 from lmf.report.brief import SECTIONS, Brief
 from lmf.study.comparison import Comparison
 from lmf.study.runs import IMPORTED, Run
-from lmf.study.study import Study
 from lmf.study.verdict import best_on_validation, usual_reference
 from lmf.ui import session
+from lmf.workspace.stored_study import StoredStudy
 
 
-def stored(study: Study, name: str, default: Any = None) -> Any:
+def stored(study: StoredStudy, name: str, default: Any = None) -> Any:
     return study.workspace.recall(f"report {name} {study.id}", default)
 
 
-def store(study: Study, name: str, value: Any) -> None:
+def store(study: StoredStudy, name: str, value: Any) -> None:
     study.workspace.remember(f"report {name} {study.id}", value)
 
 
-def offered_runs(study: Study) -> list[Run]:
+def offered_runs(study: StoredStudy) -> list[Run]:
     """The report's readers have no sliders, so that run is called by its model's name."""
     runs = [run for run in session.runs(study) if study.can_judge(run.spec, "test")]
     taken = {run.name for run in runs}
@@ -38,7 +38,7 @@ def candidates(runs: list[Run]) -> list[Run]:
     return [run for run in runs if run.spec.model not in FLOORS]
 
 
-def deciding_keys(study: Study, pair: list[Run]) -> list[str]:
+def deciding_keys(study: StoredStudy, pair: list[Run]) -> list[str]:
     """Those that can decide between these runs, as far as is known without a look at test."""
     lacking = {RATINGS} if study.data.rating is None else set()
     lacking |= {PRICES} if study.data.spend is None else set()
@@ -47,7 +47,7 @@ def deciding_keys(study: Study, pair: list[Run]) -> list[str]:
     return [key for key in deciding.DECIDERS if METRICS[key].needs not in lacking]
 
 
-def candidate_among(study: Study, runs: list[Run], key: str) -> Run:
+def candidate_among(study: StoredStudy, runs: list[Run], key: str) -> Run:
     """The one that was chosen, or else the best on validation."""
     offered = candidates(runs)
     best = best_on_validation(study, offered, session.scoring(), key)
@@ -55,7 +55,7 @@ def candidate_among(study: Study, runs: list[Run], key: str) -> Run:
     return _chosen(offered, stored(study, "candidate"), best or newest_lmf)
 
 
-def on_validation(study: Study, runs: list[Run]) -> Comparison:
+def on_validation(study: StoredStudy, runs: list[Run]) -> Comparison:
     """The runs that need validation figures before the best one can be named."""
     stage = study.live_stage
     models = [run for run in candidates(runs) if run.spec.model != IMPORTED]
@@ -64,9 +64,9 @@ def on_validation(study: Study, runs: list[Run]) -> Comparison:
     return Comparison(study, models if is_open else [], stage, session.scoring())
 
 
-def brief_of(study: Study, runs: list[Run]) -> Brief:
+def brief_of(study: StoredStudy, runs: list[Run]) -> Brief:
     """The default replaces a run that no longer exists. `missing.check_runs` reports that case."""
-    key = deciding.standing_metric(study)
+    key = session.deciding_metric(study)
     candidate = candidate_among(study, runs, key)
     rest = [run for run in runs if run != candidate]
     popularity = study.floors()[0]
@@ -86,7 +86,7 @@ def brief_of(study: Study, runs: list[Run]) -> Brief:
     )
 
 
-def presentation(study: Study) -> dict[str, Any]:
+def presentation(study: StoredStudy) -> dict[str, Any]:
     """The fields of a Brief that change what is shown, and not what is compared."""
     return {
         "title": stored(study, "title", ""),

@@ -6,16 +6,16 @@ import streamlit as st
 
 from lmf.report.brief import Brief
 from lmf.study.runs import Run
-from lmf.study.study import Study
 from lmf.ui.deleting import show_undo
 from lmf.ui.report.choices import store, stored
 from lmf.ui.text import literal, show_notice
 from lmf.ui.widgets import action
+from lmf.workspace.stored_study import StoredStudy
 
 ROLES = {"candidate": "candidate", "reference": "run to beat"}
 
 
-def role_of(study: Study, run: Run) -> str | None:
+def role_of(study: StoredStudy, run: Run) -> str | None:
     """What the report last used this run as, in words."""
     role = stored(study, "runs", {}).get(run.spec.id, {}).get("role")
     return role and (f"its {ROLES[role]}" if role in ROLES else "one of its other runs")
@@ -44,7 +44,7 @@ def check_runs(brief: Brief, offered: list[Run]) -> list[str]:
 
 def _seen(brief: Brief) -> bool:
     """Until the report is shown or has a title or notes, its runs are only defaults."""
-    looks = brief.comparison.study.run_store.test_looks()
+    looks = brief.comparison.study.store.test_looks()
     return bool(brief.title or brief.notes) or brief.candidate.spec.id in looks
 
 

@@ -31,7 +31,7 @@ def report_of(brief: Brief) -> Report | None:
     """None until the look at test has been asked for, and the runs are fitted."""
     comparison, study = brief.comparison, brief.comparison.study
     deciding.name_metric(study, brief.key, comparison.scoring)
-    if not {run.spec.id for run in comparison.runs} <= set(study.run_store.test_looks()):
+    if not {run.spec.id for run in comparison.runs} <= set(study.store.test_looks()):
         st.subheader("Choose the deciding metric before you see test results", anchor=False)
         st.markdown(
             f"The report will compare {literal(named(brief.candidate))} with "

@@ -9,9 +9,8 @@ from lmf.models.base import Params
 from lmf.models.confidence import CONFIDENCES
 from lmf.models.logistic.departures import NEUTRAL
 from lmf.models.logistic.solvers import SOLVERS
-from lmf.store.names import LONGEST_NAME
+from lmf.study.naming import LONGEST_NAME
 from lmf.study.runs import Run, Spec
-from lmf.study.study import Study
 from lmf.tuning import sliders
 from lmf.tuning.diagnosis import MOST_EPOCHS
 from lmf.ui import shell
@@ -19,6 +18,7 @@ from lmf.ui.text import literal
 from lmf.ui.train import screen
 from lmf.ui.train.weights import show_weights
 from lmf.ui.widgets import bound, keep_form
+from lmf.workspace.stored_study import StoredStudy
 
 SLIDERS = {
     "alpha": (
@@ -36,11 +36,11 @@ SLIDERS = {
 }
 
 
-def _change(study: Study, params: Params) -> None:
+def _change(study: StoredStudy, params: Params) -> None:
     screen.move_to(study, study.spec(params=params).with_variety(screen.shown(study).variety))
 
 
-def show_controls(study: Study, spec: Spec) -> None:
+def show_controls(study: StoredStudy, spec: Spec) -> None:
     params = spec.params
 
     def setting(name: str) -> dict[str, Any]:
@@ -93,7 +93,7 @@ def show_controls(study: Study, spec: Spec) -> None:
         st.number_input("Seed", 0, 2**32 - 1, **setting("seed"))
 
 
-def _show_half_life(study: Study, params: Params) -> None:
+def _show_half_life(study: StoredStudy, params: Params) -> None:
     """Off is the far end of the slider: rows that never lose weight."""
 
     def save(days: float) -> None:
@@ -113,7 +113,7 @@ def _show_half_life(study: Study, params: Params) -> None:
         st.caption("Binary confidence ignores the half-life. Choose linear or log.")
 
 
-def show_keep(study: Study, run: Run) -> None:
+def show_keep(study: StoredStudy, run: Run) -> None:
     if run.kept:
         st.caption(f":material/bookmark_added: Kept as {literal(run.name)}")
         st.page_link(

@@ -19,7 +19,6 @@ from lmf.runtime.control import progress
 from lmf.runtime.jobs import Job
 from lmf.study.comparison import Comparison
 from lmf.study.runs import Run, Spec
-from lmf.study.study import Study
 from lmf.study.training import CURVE_K
 from lmf.ui import figures, jobs, session
 from lmf.ui.main_charts import show_main_charts
@@ -27,6 +26,7 @@ from lmf.ui.text import literal, show_hint, show_notice
 from lmf.ui.train.rules import show_cost
 from lmf.ui.train.weights import last_moved, show_trade_off
 from lmf.ui.widgets import applicable, stage_words
+from lmf.workspace.stored_study import StoredStudy
 
 HEADLINES = ("ndcg", "precision", "recall", "hr", "mpr", "item_coverage", "diversity", "novelty")
 SHOP_HEADLINES = ("recall_repeat", "recall_new", "revenue")
@@ -35,7 +35,7 @@ LONG_SECONDS = 10
 LIVE_AFTER_SECONDS = 0.6
 
 
-def show_fit(study: Study, run: Run) -> bool:
+def show_fit(study: StoredStudy, run: Run) -> bool:
     """Fit the run if need be, in place of any fit that this tab left running. True when done."""
     spec, stage = run.spec, study.live_stage
     status, cards = st.container(key="status"), st.container(key="headlines")
@@ -83,7 +83,7 @@ def show_fit(study: Study, run: Run) -> bool:
         + ", and re-ranked without a new fit" * result.is_reweighted
     )
     status.caption(literal(f"{stage_words(study, stage)} · {fitted}{sampled}{change}"))
-    if study.damage:
+    if study.store.damage:
         with status:
             show_notice("A stored result was damaged, and has been computed again.")
     with charts:
@@ -98,7 +98,7 @@ def show_fit(study: Study, run: Run) -> bool:
     return True
 
 
-def _fit(job: Job, study: Study, specs: list[Spec]) -> None:
+def _fit(job: Job, study: StoredStudy, specs: list[Spec]) -> None:
     *floors, spec = specs
     train, epochs = study.fold("validation").train, spec.params["epochs"]
     cost = estimate_cost(spec.make_model(), Size.of(train))
@@ -118,21 +118,21 @@ def _fit(job: Job, study: Study, specs: list[Spec]) -> None:
         study.without_rules().compute(spec, study.live_stage)
 
 
-def _last_run(study: Study, spec: Spec) -> Spec | None:
+def _last_run(study: StoredStudy, spec: Spec) -> Spec | None:
     """The finished run that this tab showed before this one."""
     before, latest = st.session_state.get(f"shown {study.id}", (None, None))
     last = before if latest == spec else latest
     return last if last and study.has(last, study.live_stage) else None
 
 
-def _show_against_previous(study: Study, run: Run, last: Spec | None) -> None:
+def _show_against_previous(study: StoredStudy, run: Run, last: Spec | None) -> None:
     runs = [*([Run(last, "Previous run")] if last else []), replace(run, name="This run")]
     comparison = Comparison(study, runs, study.live_stage, session.scoring())
     charts = CompareCharts(comparison, "ndcg", runs[0], has_faint_reference=bool(last))
     show_main_charts(charts, value_noun(study))
 
 
-def _show_headlines(study: Study, spec: Spec, last: Spec | None) -> None:
+def _show_headlines(study: StoredStudy, spec: Spec, last: Spec | None) -> None:
     _show_cards(study, spec, last, HEADLINES, "  \n")
     if keys := applicable(study, SHOP_HEADLINES):
         with st.container(key="wide-headlines"):
@@ -140,7 +140,7 @@ def _show_headlines(study: Study, spec: Spec, last: Spec | None) -> None:
 
 
 def _show_cards(
-    study: Study, spec: Spec, last: Spec | None, keys: Sequence[str], separator: str
+    study: StoredStudy, spec: Spec, last: Spec | None, keys: Sequence[str], separator: str
 ) -> None:
     """One row. Under each figure are those of the baselines, with `separator` between them."""
     scoring, stage, floors = session.scoring(), study.live_stage, study.floors()
@@ -177,7 +177,12 @@ def _direction(change: float | None, better: int) -> dict[str, Any]:
 
 
 def _show_curves(
-    slots: list[Any], study: Study, run: Run, curve: training.Curve, last: Spec | None, final: bool
+    slots: list[Any],
+    study: StoredStudy,
+    run: Run,
+    curve: training.Curve,
+    last: Spec | None,
+    final: bool,
 ) -> None:
     stage, epochs, look = study.live_stage, run.spec.params["epochs"], look_of(run)
     popularity = study.measure(study.spec("popularity"), stage, Scoring(k=CURVE_K), "ndcg").value

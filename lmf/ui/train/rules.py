@@ -7,18 +7,18 @@ import streamlit as st
 
 from lmf.data.item_rules import ItemRules
 from lmf.explain import one_item
+from lmf.handover.reproduce import ALLOWED_FILE, BLOCKED_FILE
 from lmf.ingest.item_lists import KnownItems, read_item_list
 from lmf.ingest.source import Source
 from lmf.metrics.registry import METRICS
 from lmf.report.spreadsheet import for_spreadsheet
 from lmf.report.words import counted, joined
-from lmf.study.loading import on_show, set_rules
-from lmf.study.reproduce import ALLOWED_FILE, BLOCKED_FILE
 from lmf.study.runs import Spec
-from lmf.study.study import Study
 from lmf.ui import session
 from lmf.ui.text import show_hint, show_notice
 from lmf.ui.widgets import action, applicable, bound, uploader
+from lmf.workspace.loading import on_show, set_rules
+from lmf.workspace.stored_study import StoredStudy
 
 # Each field of ItemRules: its label, what it does, and the name of its download.
 LISTS = {
@@ -29,7 +29,7 @@ MOST_SHOWN = 50
 COSTS = ("ndcg", "hr", "revenue")
 
 
-def show_rules(study: Study) -> None:
+def show_rules(study: StoredStudy) -> None:
     panel = st.expander("Item rules", key="item rules", on_change="rerun")
     with panel:
         st.caption("These rules apply to every run and export of this data set.")
@@ -41,7 +41,7 @@ def show_rules(study: Study) -> None:
             show_notice(notice)
 
 
-def _show_list(study: Study, name: str, text: str, most: int) -> None:
+def _show_list(study: StoredStudy, name: str, text: str, most: int) -> None:
     label, meaning, file_name = LISTS[name]
     ids = list(getattr(study.rules, name) or ())
 
@@ -82,7 +82,7 @@ def _show_list(study: Study, name: str, text: str, most: int) -> None:
             st.button("Clear", size="small", **clear)
 
 
-def show_cost(study: Study, spec: Spec) -> None:
+def show_cost(study: StoredStudy, spec: Spec) -> None:
     """The run's figures without the rules, which must be computed already."""
     scoring, stage, changes = session.scoring(), study.live_stage, []
     for key in applicable(study, COSTS):

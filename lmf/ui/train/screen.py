@@ -3,24 +3,24 @@
 import streamlit as st
 
 from lmf.study.runs import Spec
-from lmf.study.study import Study
 from lmf.ui import session
+from lmf.workspace.stored_study import StoredStudy
 
 
-def _key(study: Study) -> str:
+def _key(study: StoredStudy) -> str:
     return f"sliders on screen {study.id}"
 
 
-def show_stored(study: Study) -> Spec:
+def show_stored(study: StoredStudy) -> Spec:
     st.session_state[_key(study)] = spec = session.slider_spec(study)
     return spec
 
 
-def shown(study: Study) -> Spec:
+def shown(study: StoredStudy) -> Spec:
     """With every move that was made in this tab, even if the page has not been drawn since."""
     return st.session_state[_key(study)]
 
 
-def move_to(study: Study, spec: Spec) -> None:
+def move_to(study: StoredStudy, spec: Spec) -> None:
     session.load_into_sliders(study, spec)
     st.session_state[_key(study)] = spec

@@ -8,26 +8,26 @@ from lmf.charts import training
 from lmf.charts.style import look_of
 from lmf.metrics.registry import METRICS
 from lmf.study.runs import Run, Spec
-from lmf.study.study import Study
 from lmf.tuning.weights import VARIETY, WEIGHTS, WeightCurve, weight_of, weights_for, with_weight
 from lmf.ui import figures, jobs, session
 from lmf.ui.train import screen
 from lmf.ui.widgets import bound, remembered
+from lmf.workspace.stored_study import StoredStudy
 
 ACROSS = ("item_coverage", "novelty", "diversity")
 
 
-def _key(study: Study) -> str:
+def _key(study: StoredStudy) -> str:
     return f"weight moved {study.id}"
 
 
-def last_moved(study: Study, spec: Spec) -> str | None:
+def last_moved(study: StoredStudy, spec: Spec) -> str | None:
     """The weight that this tab moved last, if nothing else has changed since."""
     name, moved_to = st.session_state.get(_key(study), (None, None))
     return name if moved_to == spec else None
 
 
-def show_weights(study: Study, spec: Spec) -> None:
+def show_weights(study: StoredStudy, spec: Spec) -> None:
     def save(name: str, value: float) -> None:
         moved = with_weight(study, screen.shown(study), name, round(value, 3))
         screen.move_to(study, moved)
@@ -47,7 +47,7 @@ def show_weights(study: Study, spec: Spec) -> None:
             )
 
 
-def show_trade_off(study: Study, run: Run, name: str) -> None:
+def show_trade_off(study: StoredStudy, run: Run, name: str) -> None:
     curve, scoring = WeightCurve(study, run.spec, name), session.scoring()
     usual = "diversity" if name == VARIETY else ACROSS[0]
     across = st.segmented_control(

@@ -5,7 +5,6 @@ from typing import Any
 import streamlit as st
 
 from lmf.study.runs import Spec
-from lmf.study.study import Study
 from lmf.tuning.diagnosis import diagnose
 from lmf.ui import jobs, session, shell
 from lmf.ui.findings import show_findings
@@ -13,9 +12,10 @@ from lmf.ui.handover import show_hand_over
 from lmf.ui.stages import show_test_figures
 from lmf.ui.text import literal
 from lmf.ui.widgets import keep_form
+from lmf.workspace.stored_study import StoredStudy
 
 
-def show_choice(study: Study, spec: Spec, controls: Any, name: str, trials: int) -> None:
+def show_choice(study: StoredStudy, spec: Spec, controls: Any, name: str, trials: int) -> None:
     """`name` is the one offered, and `trials` the number of runs that it was chosen from."""
     run = study.runs.run_for(spec, spec.short_name)
 

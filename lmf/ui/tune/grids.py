@@ -15,7 +15,6 @@ from lmf.metrics.tally import as_clause
 from lmf.models.base import Params
 from lmf.runtime.jobs import Job
 from lmf.study.runs import SETTING_LABELS
-from lmf.study.study import Study
 from lmf.study.training import CURVE_K
 from lmf.tuning.grids import MOST_STEPS, Axis, Grid
 from lmf.ui import figures, jobs, session, shell
@@ -23,6 +22,7 @@ from lmf.ui.findings import show_finding
 from lmf.ui.text import show_error, show_hint
 from lmf.ui.tune import past
 from lmf.ui.widgets import bound, metric_box, remembered, request, take_request
+from lmf.workspace.stored_study import StoredStudy
 
 MAPPED = [key for key, metric in METRICS.items() if metric.needs != FOLD_IN and key != "idcg"]
 PLANE = ("alpha", "regularization")
@@ -32,7 +32,7 @@ COARSE_STEPS = 5
 AUTOMATIC_SECONDS = 15
 
 
-def _stored_ranges(study: Study, name: str, settings: tuple[str, ...]) -> list[list[Any]]:
+def _stored_ranges(study: StoredStudy, name: str, settings: tuple[str, ...]) -> list[list[Any]]:
     """The fields of an Axis for each setting. They start around the defaults."""
     middle = study.spec("lmf", session.slider_spec(study).params | dict.fromkeys(REACH)).params
     steps = COARSE_STEPS if settings == PLANE else Axis.steps
@@ -40,7 +40,7 @@ def _stored_ranges(study: Study, name: str, settings: tuple[str, ...]) -> list[l
     return study.workspace.recall(_ranges_key(study, name)) or usual
 
 
-def _ranges(study: Study, name: str, settings: tuple[str, ...]) -> tuple[Axis, ...] | None:
+def _ranges(study: StoredStudy, name: str, settings: tuple[str, ...]) -> tuple[Axis, ...] | None:
     """Inputs for each setting's range. None if one is empty."""
     key, ranges = _ranges_key(study, name), _stored_ranges(study, name, settings)
 
@@ -68,7 +68,7 @@ def _ranges(study: Study, name: str, settings: tuple[str, ...]) -> tuple[Axis, .
         return None
 
 
-def _ranges_key(study: Study, name: str, params: Params | None = None) -> str:
+def _ranges_key(study: StoredStudy, name: str, params: Params | None = None) -> str:
     return f"{name} {study.id} {(params or session.slider_spec(study).params)['confidence']}"
 
 
@@ -116,7 +116,9 @@ def _job_key(grid: Grid, name: str) -> str:
     return f"{name} {grid.study.id} {grid.id}"
 
 
-def _grid_controls(study: Study, name: str, settings: tuple[str, ...], action: str) -> Grid | None:
+def _grid_controls(
+    study: StoredStudy, name: str, settings: tuple[str, ...], action: str
+) -> Grid | None:
     axes = _ranges(study, name, settings)
     params, is_wanted = session.slider_spec(study).params, take_request(name, study)
     if axes is None:
@@ -185,7 +187,7 @@ def _follow(
         _show_edge(grid, name, table)
 
 
-def show_landscape(study: Study, controls: Any) -> None:
+def show_landscape(study: StoredStudy, controls: Any) -> None:
     with controls.container(border=True):
         key = metric_box(study, "Metric", "mapped metric", "ndcg", MAPPED)
         grid = _grid_controls(study, "landscape", PLANE, "Map the landscape")
@@ -203,7 +205,7 @@ def show_landscape(study: Study, controls: Any) -> None:
     _follow(grid, "landscape", key, controls, draw)
 
 
-def offer_landscape(study: Study, controls: Any, draw: Callable[[], None]) -> bool:
+def offer_landscape(study: StoredStudy, controls: Any, draw: Callable[[], None]) -> bool:
     """For a view that needs its runs. True while they are fitted, and `draw` is called."""
     try:
         axes = tuple(Axis(*axis) for axis in _stored_ranges(study, "landscape", PLANE))
@@ -227,7 +229,7 @@ def offer_landscape(study: Study, controls: Any, draw: Callable[[], None]) -> bo
     return running
 
 
-def show_sweep(study: Study, controls: Any) -> None:
+def show_sweep(study: StoredStudy, controls: Any) -> None:
     with controls.container(border=True):
         key = metric_box(study, "Metric", "mapped metric", "ndcg", MAPPED)
         setting = st.selectbox(

@@ -6,19 +6,19 @@ from typing import Any
 
 import streamlit as st
 
-from lmf.study.study import Study
 from lmf.ui.text import literal
 from lmf.ui.widgets import action
+from lmf.workspace.stored_study import StoredStudy
 
 
-def note(study: Study, kind: str, work_id: str, words: str, choices: dict[str, Any]) -> None:
+def note(study: StoredStudy, kind: str, work_id: str, words: str, choices: dict[str, Any]) -> None:
     """`choices` are what the workspace must remember to put this work on show again."""
     entry = {"words": words, "choices": choices, "rules": study.rules_id}
     study.workspace.remember(f"past {kind} {study.id}", _past(study, kind) | {work_id: entry})
 
 
 def show_past(
-    study: Study,
+    study: StoredStudy,
     kind: str,
     label: str,
     on_show: str | None,
@@ -44,5 +44,5 @@ def show_past(
                 st.button("Open", size="small", disabled=not has_same_rules, **opening)
 
 
-def _past(study: Study, kind: str) -> dict[str, Any]:
+def _past(study: StoredStudy, kind: str) -> dict[str, Any]:
     return study.workspace.recall(f"past {kind} {study.id}", {})

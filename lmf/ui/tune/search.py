@@ -12,7 +12,6 @@ from lmf.errors import InputError
 from lmf.metrics.registry import GOALS, METRICS
 from lmf.report.words import counted
 from lmf.runtime.jobs import Job
-from lmf.study.study import Study
 from lmf.tuning.baselines import winner_name
 from lmf.tuning.search import USUAL_TRIALS, Search, SearchPlan, Trial, genres_id, require_budget
 from lmf.ui import figures, jobs, session
@@ -21,6 +20,7 @@ from lmf.ui.text import literal, show_error, show_hint
 from lmf.ui.tune import past
 from lmf.ui.tune.choice import show_choice
 from lmf.ui.widgets import make_request, metric_box, remembered, request, take_request
+from lmf.workspace.stored_study import StoredStudy
 
 BUDGETS = {"trials": USUAL_TRIALS, "seconds": 60}
 _SEARCHED_GENRES = "searched genres"
@@ -55,8 +55,8 @@ def _note(search: Search) -> None:
     past.note(study, "searches", search.id, words, stored)
 
 
-def _outcome(study: Study, search_id: str, choices: dict[str, Any]) -> str:
-    metric, trials = METRICS[choices[f"goal {study.id}"]], study.run_store.trials(search_id)
+def _outcome(study: StoredStudy, search_id: str, choices: dict[str, Any]) -> str:
+    metric, trials = METRICS[choices[f"goal {study.id}"]], study.store.trials(search_id)
     values = [trial["value"] for trial in trials if trial["value"] is not None]
     best = max(values, key=lambda value: value * metric.direction, default=None)
     words = f". The best of {counted(len(trials), 'trial')} reached {metric.format(best)}."
@@ -65,7 +65,7 @@ def _outcome(study: Study, search_id: str, choices: dict[str, Any]) -> str:
     return words
 
 
-def _controls(study: Study) -> Search | None:
+def _controls(study: StoredStudy) -> Search | None:
     goal = metric_box(study, "Goal", "goal", "ndcg", GOALS)
     unit = st.segmented_control(
         "Budget",
@@ -119,7 +119,7 @@ def _controls(study: Study) -> Search | None:
     return search
 
 
-def show_search(study: Study, controls: Any) -> None:
+def show_search(study: StoredStudy, controls: Any) -> None:
     with controls.container(border=True):
         search = _controls(study)
     with controls, st.container():

@@ -8,16 +8,16 @@ from lmf.charts import search as charts
 from lmf.errors import InputError
 from lmf.metrics.registry import GOALS, METRICS
 from lmf.report.words import counted
-from lmf.study.study import Study
 from lmf.tuning.tradeoffs import trade_off
 from lmf.ui import figures, session
 from lmf.ui.text import show_error, show_hint
 from lmf.ui.tune.choice import show_choice
 from lmf.ui.tune.grids import offer_landscape
 from lmf.ui.widgets import metric_box, remembered
+from lmf.workspace.stored_study import StoredStudy
 
 
-def show_trade_offs(study: Study, controls: Any) -> None:
+def show_trade_offs(study: StoredStudy, controls: Any) -> None:
     scoring = session.scoring()
     with controls.container(border=True):
         goal = METRICS[metric_box(study, "Metric to optimise", "best by", "ndcg", GOALS)]

@@ -1,0 +1,177 @@
+"""What `lmf.compare` returns."""
+
+import html
+import os
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from lmf.api.feedback import progress_bar
+from lmf.errors import InputError, require_choice
+from lmf.handover.ids import Id
+from lmf.ingest.table import cell_text
+from lmf.metrics.registry import METRICS
+from lmf.study.comparison import Comparison
+from lmf.study.evaluation import metric_keys
+from lmf.study.runs import IMPORTED, Run
+from lmf.study.verdict import Verdict, warnings_of
+
+if TYPE_CHECKING:
+    import altair as alt
+
+SHOWN_METRICS = ("ndcg", "precision", "recall", "hr", "revenue", "item_coverage", "novelty")
+
+
+class Compared:
+    """The results of several runs on the validation set or the test set of one split."""
+
+    def __init__(
+        self,
+        comparison: Comparison,
+        verdict: Verdict | None,
+        goal: str,
+        keys: Sequence[str],
+        errors: Mapping[str, InputError],
+    ) -> None:
+        self._comparison, self._verdict, self._goal, self._keys = comparison, verdict, goal, keys
+        self.errors = dict(errors)
+        """For each run that failed, its error. The model's own exception is its `__cause__`."""
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        """A row for each run and a column for each metric. One that does not apply is NaN."""
+        runs, measured = self._comparison.runs, self._comparison.measured
+        rows = [[measured(run, key).value for key in self._keys] for run in runs]
+        names = pd.Index([run.name for run in runs], name="run")
+        return pd.DataFrame(rows, names, list(self._keys), float)
+
+    @cached_property
+    def intervals(self) -> pd.DataFrame:
+        """Each value with its 95% confidence interval, or with the reason why it is NaN.
+
+        The columns are metric, run, value, low, high and reason.
+        """
+        return self._comparison.estimates(self._keys)
+
+    @property
+    def verdict(self) -> str:
+        """Whether the first run is better than the reference on the goal, by a paired test.
+
+        If the best of the other runs is not the reference, the verdict covers that run too. It
+        ends with a warning about anything that makes the comparison unfair.
+        """
+        if (verdict := self._verdict) is None:
+            return "There is no verdict, because there is only one run."
+        doubts = warnings_of(self._comparison, [verdict.candidate, verdict.reference])
+        rival = [verdict.rival.sentence] if verdict.rival else []
+        return " ".join([verdict.sentence, *rival, *doubts])
+
+    def per_user(self, metric: str | None = None) -> pd.DataFrame:
+        """A row for each evaluated user and a column for each run. The default metric is the goal.
+
+        With several windows or folds, the index is the user and the window.
+        """
+        (key,) = metric_keys(metric or self._goal)
+        table = self._comparison.per_user([key])
+        if key not in table:
+            reason = self._comparison.measured(self._comparison.runs[0], key).reason
+            cause = reason or "it describes all the lists together"
+            raise InputError(f"{METRICS[key].label} has no value for each user: {cause}.")
+        index = ["user", "window"] if "window" in table else ["user"]
+        return table.pivot(index=index, columns="run", values=key)[self.table.index]
+
+    def chart(
+        self,
+        name: str = "estimates",
+        *,
+        metric: str | None = None,
+        run: str | None = None,
+        user: Id | None = None,
+    ) -> "alt.TopLevelMixin":
+        """One of Compare's charts, as an Altair chart. docs/library.md lists the names.
+
+        Charts that can show any metric take `metric`, and by default show the goal. Charts of one
+        run take `run`, and by default show the first.
+        """
+        from lmf.api.charts import named_chart  # Altair is slow to import.
+
+        runs = {one.name: one for one in self._comparison.runs}
+        first = self._comparison.runs[0]
+        pair = (
+            (self._verdict.candidate, self._verdict.reference) if self._verdict else (first, first)
+        )
+        require_choice("The run", run or pair[0].name, runs)
+        (key,) = metric_keys(metric or self._goal)
+        shown, user_id = runs[run] if run else pair[0], None if user is None else cell_text(user)
+        return named_chart(name, self._comparison, key, pair[1], shown, user_id)
+
+    def report(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        heading: str = "",
+        notes: str = "",
+    ) -> Path:
+        """Write the HTML report on the verdict's two runs. It needs stage="test"."""
+        from lmf.report import document
+        from lmf.report.brief import Brief
+
+        if self._comparison.stage != "test":
+            raise InputError(
+                'A report is made from test results. Call lmf.compare with stage="test".'
+            )
+        if (verdict := self._verdict) is None:
+            raise InputError("A report needs two different runs.")
+        pair = (verdict.candidate, verdict.reference)
+        with progress_bar():
+            made = document.compose(Brief(self._comparison, *pair, self._goal, heading, notes))
+        document.save(made, Path(path))
+        return Path(path)
+
+    def __repr__(self) -> str:
+        return "\n".join([self.verdict, self._caption, self._shown().to_string(), *self._failures])
+
+    def _repr_html_(self) -> str:
+        verdict, *notes = map(html.escape, [self.verdict, self._caption, *self._failures])
+        below = "".join(f"<p>{note}</p>" for note in notes)
+        return f"<div><p><b>{verdict}</b></p>{self._shown().to_html()}{below}</div>"
+
+    @property
+    def _caption(self) -> str:
+        stage, count = self._comparison.stage, len(self._keys)
+        metrics = "the metric" if count == 1 else f"all {count} metrics"
+        return f"These results are on the {stage} set. The attribute .table has {metrics}."
+
+    @property
+    def _failures(self) -> list[str]:
+        return [f"{name}: {error}" for name, error in self.errors.items()]
+
+    def _shown(self) -> pd.DataFrame:
+        table, k = self.table.dropna(axis=1, how="all"), self._comparison.scoring.k
+        usual = [key for key in dict.fromkeys((self._goal, *SHOWN_METRICS)) if key in table]
+        keys = list(table) if len(table.columns) <= len(SHOWN_METRICS) else usual
+        texts = {
+            METRICS[key].title(k): table[key].map(METRICS[key].format, "ignore").fillna("–")
+            for key in keys
+        }
+        return pd.DataFrame(texts, table.index).rename_axis(None)
+
+
+def verdict_of(
+    comparison: Comparison, given: Sequence[str], goal: str, reference: str | None
+) -> Verdict | None:
+    """Compare the first other run with the reference: by default the lists, or the best run."""
+    runs = list(comparison.runs)
+    to_beat: Run | None = next((run for run in runs if run.name == reference), None)
+    if reference not in (None, *given):  # One that was given may have failed.
+        require_choice("The reference", reference, [run.name for run in runs])
+    candidate = next((run for run in runs if run != to_beat), None)
+    others = [run for run in runs if candidate and run.spec != candidate.spec]
+    others = [run for run in others if run.name in given] or others
+    if to_beat is None and others:
+        lists = [run for run in others if run.spec.model == IMPORTED]
+        to_beat = comparison.best(goal, lists or others) or others[0]
+    return Verdict(comparison, candidate, to_beat, goal) if candidate and to_beat else None

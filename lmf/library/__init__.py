@@ -1,1 +1,0 @@
-"""What the public functions in lmf.api return, and what only they need."""

@@ -1,0 +1,28 @@
+"""What is known about a data set beside its rows."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from lmf.ingest.options import ReadOptions
+from lmf.ingest.samples import SAMPLES
+
+
+@dataclass(frozen=True)
+class Dataset:
+    id: str
+    name: str
+    sample: str | None
+    """The bundled sample that it was read from, if any."""
+    options: ReadOptions
+    summary: dict[str, Any]
+    files: dict[str, list[str]]
+    """For the roles data, items and test: the file's own name, and its name in a workspace."""
+
+    @property
+    def is_sample(self) -> bool:
+        """Whether it is a bundled sample itself, and not a changed or renamed one."""
+        return self.name == self.sample
+
+    @property
+    def is_synthetic(self) -> bool:
+        return self.sample in SAMPLES and SAMPLES[str(self.sample)].synthetic

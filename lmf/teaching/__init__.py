@@ -1,0 +1,1 @@
+"""The lessons, the homework and their charts."""

@@ -1,0 +1,81 @@
+"""The steps from each format of the workspace to the next.
+
+They spell out the old format's words themselves, since the rest of the code may reword them.
+"""
+
+import json
+import re
+import sqlite3
+from contextlib import suppress
+from typing import Any
+
+_FORMAT_1_METRICS = {
+    "Precision": "precision", "Recall": "recall", "HR": "hr", "cHR": "chr", "rHR": "rhr",
+    "NDCG": "ndcg", "DCG": "dcg", "MAP": "map", "MRR": "mrr", "ARHR": "arhr",
+    "Preference ARHR": "arhr_preference", "MPR": "mpr", "AUC": "auc",
+    "User coverage": "user_coverage", "Diversity": "diversity", "Novelty": "novelty",
+    "Mean popularity": "popularity", "Serendipity": "serendipity",
+}  # fmt: skip
+
+
+def _to_format_2(connection: sqlite3.Connection) -> None:
+    connection.execute("ALTER TABLE runs ADD COLUMN version INTEGER NOT NULL DEFAULT 1")
+    connection.execute("ALTER TABLE runs ADD COLUMN variety REAL NOT NULL DEFAULT 0")
+    connection.execute("ALTER TABLE splits ADD COLUMN options TEXT NOT NULL DEFAULT '{}'")
+    # A record that was damaged before stays as it is, and is reported when it is read.
+    for key, text in connection.execute("SELECT key, value FROM state").fetchall():
+        with suppress(ValueError, LookupError, TypeError, AttributeError):
+            new_key, value = _choice_by_key(key, json.loads(text))
+            query = "UPDATE state SET key = ?, value = ? WHERE key = ?"
+            connection.execute(query, (new_key, json.dumps(value), key))
+    for dataset_id, text in connection.execute("SELECT id, summary FROM datasets").fetchall():
+        with suppress(ValueError, KeyError):
+            summary = json.loads(text)
+            summary["notices_without_flags"] = [
+                re.sub(r" \(--[\w -]+\)", "", notice) for notice in summary["notices"]
+            ]
+            query = "UPDATE datasets SET summary = ? WHERE id = ?"
+            connection.execute(query, (json.dumps(summary), dataset_id))
+
+
+def _choice_by_key(key: str, value: Any) -> tuple[str, Any]:
+    """Format 1 stored some choices as the words on the page, and a split as a pair."""
+    name = key.rpartition(" ")[0]
+    if name == "deciding metrics":
+        return key, {looks: _deciding_metric(title) for looks, title in value.items()}
+    if name == "split":
+        return key, {"method": value[0], "seed": value[1]}
+    if name in ("tune view", "budget"):
+        return key, value.lower()
+    return key.lower() if name in ("budget of Trials", "budget of Seconds") else key, value
+
+
+def _deciding_metric(title: str) -> dict[str, Any]:
+    """From words such as cHR@10 (threshold: 4.0, low rated as misses: True)."""
+    name, _, listed = title.removesuffix(")").partition(" (")
+    label, _, k = name.partition("@")
+    options: dict[str, Any] = {}
+    for option, text in (part.split(": ") for part in listed.split(", ") if part):
+        is_number = option in ("threshold", "min score")
+        options[option.replace(" ", "_")] = float(text) if is_number else text == "True" or text
+    return {"metric": _FORMAT_1_METRICS[label], "k": int(k) if k else None, "options": options}
+
+
+def _to_format_3(connection: sqlite3.Connection) -> None:
+    _mark_leaking_splits(connection)
+
+
+def _mark_leaking_splits(connection: sqlite3.Connection) -> None:
+    """Splits in time that were made from pairs, after all the rows were merged or filtered."""
+    connection.execute("ALTER TABLE splits ADD COLUMN leaks INTEGER NOT NULL DEFAULT FALSE")
+    connection.execute(
+        """UPDATE splits SET leaks = TRUE
+        WHERE method IN ('time', 'leave-last-out') AND options NOT LIKE '%"by_rows": true%'
+        AND dataset IN (
+            SELECT id FROM datasets WHERE options LIKE '%"half_life"%'
+            OR summary LIKE '%"reason": "repeat of a pair, merged"%'
+            OR summary LIKE '%"reason": "% has too %')"""
+    )
+
+
+MIGRATIONS = {2: _to_format_2, 3: _to_format_3}

@@ -1,0 +1,51 @@
+"""A stored workspace of format 2, with a backtest. Every later release must open it."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from lmf.metrics.scoring import Scoring
+from lmf.report.deciding import naming
+from lmf.tuning.search import Search, SearchPlan
+from lmf.ui import session
+from lmf.ui.shell import PAGES
+from lmf.workspace.loading import on_show
+from lmf.workspace.workspace import Workspace
+from tests.shop import replay, shop_log
+from tests.ui.app import open_page
+
+STORED = Path(__file__).with_name("workspace-v2")
+
+
+@pytest.fixture
+def study(workspace_root):
+    workspace = Workspace(shutil.copytree(STORED, workspace_root))
+    return on_show(workspace, workspace.recall("current"))
+
+
+def test_runs_open_with_no_refit_and_have_the_figures_of_a_replay(study, monkeypatch):
+    monkeypatch.setattr("lmf.study.fits.train", None)
+    study = study.without_rules()
+    runs = {run.name: run for run in study.runs.kept()}
+    assert sorted(runs) == ["Buy again", "Production", "Tuned LMF", "Varied"]
+    assert (runs["Buy again"].note, runs["Varied"].spec.variety) == ("A note", 0.3)
+    assert all(study.has(run.spec, "test") for run in runs.values()) and not study.store.damage
+    for name, model in (("Buy again", "repeat"), ("Production", "popularity")):
+        expected = replay(shop_log(), model, "count", "recent")
+        for key in ("ndcg", "revenue"):
+            found = study.measure(runs[name].spec, "test", Scoring(k=5), key).value
+            assert found == pytest.approx(expected[key].mean())
+    assert naming(study, runs["Varied"].spec, "ndcg", Scoring(k=5)).in_time
+
+
+def test_the_data_the_search_and_the_choices_on_the_pages(study):
+    assert len(study.data.log) == 2500 and study.dataset.options.segment == "country"
+    assert study.options.counts_repeats and list(study.rules.exclude) == ["i03"]
+    assert len(Search(study.without_rules(), SearchPlan()).trials()) == 3
+    assert session.slider_spec(study).variety == 0.3 and session.scoring() == Scoring(k=5)
+
+
+@pytest.mark.parametrize("address", PAGES)
+def test_every_page_opens_on_it(study, address):
+    assert not open_page(address).error

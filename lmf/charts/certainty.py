@@ -3,27 +3,19 @@
 import altair as alt
 import pandas as pd
 
-from lmf.charts.style import (
-    BAD,
-    GOOD,
+from lmf.charts.channels import (
     IN_ORDER,
-    INK,
-    MUTED,
     RUN_TIP,
-    Figure,
-    Look,
-    Looks,
-    base,
     by_run,
-    layered,
+    colour_by,
     metric_axis,
     metric_tip,
-    rows_height,
     run_axis,
-    run_lines,
-    run_points,
+    tip,
     with_lanes,
 )
+from lmf.charts.marks import base, clickable, labels, layered, rows_height, run_lines, run_points
+from lmf.charts.style import BAD, GOOD, INK, MUTED, Figure, Look, Looks
 from lmf.metrics.registry import Metric
 from lmf.study.verdict import outcome_words
 
@@ -44,6 +36,10 @@ def _tips(metric: Metric) -> list[alt.Tooltip]:
     return [RUN_TIP, *(metric_tip(field, metric, title) for field, title in ends)]
 
 
+def _about_bars(table: pd.DataFrame) -> str:
+    return f" {INTERVALS}" if table["low"].notna().any() else ""
+
+
 def _dots(chart: alt.Chart, axis: alt.Axis, looks: Looks, legend: bool = False) -> alt.LayerChart:
     """A mark at `value` on a bar from `low` to `high`."""
     x = alt.X("value:Q", axis=axis, scale=alt.Scale(padding=12))
@@ -58,43 +54,34 @@ def estimates(table: pd.DataFrame, metric: Metric, k: int, looks: Looks) -> Figu
     """Columns run, value, low and high."""
     table = table.dropna(subset="value")
     chart = base(table, rows_height(len(table))).encode(y=run_axis(), tooltip=_tips(metric))
-    bars = f" {INTERVALS}" if table["low"].notna().any() else ""
-    return Figure(
-        f"{metric.title(k)} of each run",
-        f"{metric.advice}{bars}",
-        _dots(chart, metric_axis(metric, k), looks),
-    )
+    dots = _dots(chart, metric_axis(metric, k), looks)
+    return Figure(f"{metric.title(k)} of each run", metric.advice + _about_bars(table), dots)
 
 
 def by_window(table: pd.DataFrame, metric: Metric, k: int, noun: str, looks: Looks) -> Figure:
     """The columns of Comparison.by_window. `noun` is window or fold."""
     crowded = table["window"].nunique() > MOST_LEVEL_LABELS
     axis = alt.Axis(title=noun.capitalize(), labelAngle=-40 if crowded else 0, labelLimit=190)
+    gaps = alt.Scale(paddingInner=0.75, paddingOuter=0.3)
     chart = base(with_lanes(table, looks), 280).encode(
-        x=alt.X(
-            "period:N",
-            sort=IN_ORDER,
-            axis=axis,
-            scale=alt.Scale(paddingInner=0.75, paddingOuter=0.3),
-        ),
+        x=alt.X("period:N", sort=IN_ORDER, axis=axis, scale=gaps),
         xOffset=alt.XOffset("lane:O", sort="ascending"),
-        tooltip=[alt.Tooltip("period:N", title=noun.capitalize()), *_tips(metric)],
+        tooltip=[tip("period:N", noun.capitalize()), *_tips(metric)],
     )
     bars = chart.mark_rule(strokeWidth=2, opacity=0.45).encode(
         y=alt.Y("low:Q"), y2=alt.Y2("high:Q"), color=by_run(looks)["color"]
     )
     lines = run_lines(chart.encode(y=alt.Y("value:Q", axis=metric_axis(metric, k))), looks)
-    intervals = f" {INTERVALS}" if table["low"].notna().any() else ""
     return Figure(
         f"{metric.title(k)} in each test {noun}",
         f"Models are fitted again for each {noun}. If two lines cross, the better run depends on "
-        f"the {noun}.{intervals}",
+        f"the {noun}.{_about_bars(table)}",
         layered(lines, bars),
     )
 
 
-def _change_axis(metric: Metric, title: str) -> alt.Axis:
-    axis = metric_axis(metric)
+def _change_axis(metric: Metric, k: int) -> alt.Axis:
+    axis, title = metric_axis(metric), f"Difference in {metric.title(k)}"
     label = "datum.value == 0 ? '0' : replace(datum.label, '%', ' pts')"
     return alt.Axis(title=title, format=f"+{axis['format']}", labelExpr=label, tickCount=5)
 
@@ -106,21 +93,14 @@ def differences(
     height = rows_height(len(table)) + 10 * len(table)
     table = table.assign(verdict=table["verdict"].map(outcome_words))
     chart = base(table, height).encode(y=run_axis(), tooltip=_tips(metric))
-    zero = (
-        base(pd.DataFrame({"value": [0]}), height).mark_rule(color=INK).encode(x=alt.X("value:Q"))
-    )
-    words = chart.mark_text(color=INK, dy=-13, fontSize=11).encode(
-        x=alt.X("value:Q"), text=alt.Text("verdict:N")
-    )
+    x, axis = alt.X("value:Q"), _change_axis(metric, k)
+    zero = base(pd.DataFrame({"value": [0]}), height).mark_rule(color=INK).encode(x=x)
+    words = labels(chart, "verdict:N", dy=-13, fontSize=11).encode(x=x)
     return Figure(
         f"Difference in {metric.title(k)} from {reference}",
         "Bars are 95% confidence intervals of the paired difference. If a bar crosses 0, the "
         "difference could be chance. The labels are corrected for the number of runs compared.",
-        layered(
-            _dots(chart, _change_axis(metric, f"Difference in {metric.title(k)}"), looks),
-            zero,
-            words,
-        ),
+        layered(_dots(chart, axis, looks), zero, words),
     )
 
 
@@ -135,17 +115,10 @@ def wins_and_losses(table: pd.DataFrame, metric: Metric) -> Figure:
     )
     chart = base(parts, rows_height(len(table))).encode(
         y=run_axis(),
-        tooltip=[
-            RUN_TIP,
-            alt.Tooltip("outcome:N", title="Outcome"),
-            alt.Tooltip("users:Q", title="Users"),
-        ],
+        tooltip=[RUN_TIP, tip("outcome:N", "Outcome"), tip("users:Q", "Users")],
     )
-    colour = alt.Color(
-        "outcome:N",
-        scale=alt.Scale(domain=outcomes, range=[GOOD, MUTED, BAD]),
-        legend=alt.Legend(title=None, orient="bottom"),
-    )
+    colours = dict(zip(outcomes, (GOOD, MUTED, BAD), strict=True))
+    colour = colour_by("outcome", colours, alt.Legend(title=None, orient="bottom"))
     x = alt.X("start:Q", axis=alt.Axis(title="Users", tickCount=5), scale=alt.Scale(nice=False))
     roomy = alt.datum.users > int(parts["end"].max()) / 14
     numbers = chart.transform_filter(roomy).mark_text(color="white", fontWeight="bold")
@@ -164,16 +137,11 @@ def by_segment(table: pd.DataFrame, metric: Metric, title: str, note: str, looks
     """Columns segment, run, value, low and high."""
     dividers = alt.Axis(labelLimit=190, labelExpr=_DETAIL_BELOW, grid=True, tickBand="extent")
     height = 18 * len(table) + 24 * table["segment"].nunique()
+    gaps = alt.Scale(paddingInner=0.3, paddingOuter=0.15)
     chart = base(with_lanes(table, looks), height).encode(
-        y=alt.Y(
-            "segment:N",
-            sort=IN_ORDER,
-            title=None,
-            axis=dividers,
-            scale=alt.Scale(paddingInner=0.3, paddingOuter=0.15),
-        ),
+        y=alt.Y("segment:N", sort=IN_ORDER, title=None, axis=dividers, scale=gaps),
         yOffset=alt.YOffset("lane:O", sort="ascending"),
-        tooltip=[alt.Tooltip("segment:N", title="Segment"), *_tips(metric)],
+        tooltip=[tip("segment:N", "Segment"), *_tips(metric)],
     )
     return Figure(title, note, _dots(chart, metric_axis(metric), looks, legend=True))
 
@@ -191,12 +159,12 @@ def user_differences(table: pd.DataFrame, metric: Metric, k: int, look: Look) ->
     chart = base(shown, 260).mark_point(filled=True, size=45, opacity=0.55, cursor="pointer")
     chart = chart.encode(
         x=alt.X("training_items:Q", scale=alt.Scale(type="symlog", domain=ends), axis=axis),
-        y=alt.Y("value:Q", axis=_change_axis(metric, f"Difference in {metric.title(k)}")),
+        y=alt.Y("value:Q", axis=_change_axis(metric, k)),
         color=alt.ColorValue(look.colour),
         shape=alt.ShapeValue(look.shape),
         tooltip=[
-            alt.Tooltip("user:N", title="User"),
-            alt.Tooltip("training_items:Q", title="Items in training"),
+            tip("user:N", "User"),
+            tip("training_items:Q", "Items in training"),
             metric_tip("value", metric, "Difference"),
         ],
     )
@@ -204,7 +172,5 @@ def user_differences(table: pd.DataFrame, metric: Metric, k: int, look: Look) ->
         f"Difference in {metric.title(k)} for each user",
         "Each point is one user. Above 0, the user's value is higher than in the run to beat. "
         f"Click a point to inspect that user.{sampled}",
-        chart.add_params(
-            alt.selection_point(PICKED_USER, fields=["user"], toggle=False, clear=False)
-        ),
+        clickable(chart, PICKED_USER, ["user"]),
     )

@@ -5,7 +5,9 @@ from typing import Any
 import altair as alt
 import pandas as pd
 
-from lmf.charts.style import ACCENT, BAD, IN_ORDER, INK, MUTED, PALETTE, Figure, base, layered
+from lmf.charts.channels import IN_ORDER, between, colour_by, tip
+from lmf.charts.marks import base, labels, layered
+from lmf.charts.style import ACCENT, BAD, MUTED, PALETTE, Figure
 from lmf.data.calendar import day_of
 
 HEIGHT = 240
@@ -17,39 +19,23 @@ def timeline(bars: pd.DataFrame, windows: pd.DataFrame, facts: str) -> Figure:
     step, span = bars["step"].iloc[0], bars["end"].max() - bars["start"].min()
     top = bars.groupby("start")["rows"].cumsum()
     bars = _in_milliseconds(bars.assign(top=top, bottom=top - bars["rows"]))
-    parts = [part for part in _PART_COLOURS if part in set(bars["part"])]
-    colours = alt.Scale(
-        domain=[*map(str.capitalize, parts)], range=[_PART_COLOURS[p] for p in parts]
-    )
+    parts = set(bars["part"])
+    colours = {part.capitalize(): one for part, one in _PART_COLOURS.items() if part in parts}
     legend = alt.Legend(title=None, orient="bottom")
-    axis = alt.Axis(
-        title=None,
-        grid=False,
-        tickCount=8,
-        format="%H:%M, %-d %b" if step == "hour" else "%-d %b %Y",
-    )
+    dates = "%H:%M, %-d %b" if step == "hour" else "%-d %b %Y"
+    axis = alt.Axis(title=None, grid=False, tickCount=8, format=dates)
     x = alt.X("start:T", scale=alt.Scale(type="utc"), axis=axis)
     # Room above the bars for the windows' names.
-    y = alt.Y(
-        "top:Q",
-        scale=alt.Scale(domain=[0, 1.18 * top.max()], nice=False),
-        axis=alt.Axis(title=f"Rows per {step}", format=",d", tickCount=4),
-    )
-    rows = (
-        base(bars.assign(part=bars["part"].str.capitalize()), 170)
-        .mark_rect()
-        .encode(
-            x=x,
-            x2=alt.X2("end:T"),
-            y=y,
-            y2=alt.Y2("bottom:Q"),
-            color=alt.Color("part:N", scale=colours, legend=legend),
-            tooltip=[
-                alt.Tooltip("day:N", title="From"),
-                alt.Tooltip("part:N", title="Part"),
-                alt.Tooltip("rows:Q", title="Rows", format=",d"),
-            ],
-        )
+    room = between(0, 1.18 * top.max())
+    up = alt.Axis(title=f"Rows per {step}", format=",d", tickCount=4)
+    chart = base(bars.assign(part=bars["part"].str.capitalize()), 170)
+    rows = chart.mark_rect().encode(
+        x=x,
+        x2=alt.X2("end:T"),
+        y=alt.Y("top:Q", scale=room, axis=up),
+        y2=alt.Y2("bottom:Q"),
+        color=colour_by("part", colours, legend),
+        tooltip=[tip("day:N", "From"), tip("part:N", "Part"), tip("rows:Q", "Rows", ",d")],
     )
     note = f"{facts} These figures describe the test part."
     if windows.empty:
@@ -61,22 +47,17 @@ def timeline(bars: pd.DataFrame, windows: pd.DataFrame, facts: str) -> Figure:
     windows = windows.assign(name=names, label=names if share > 0.07 else short)
     bands = base(_in_milliseconds(windows), 170).encode(
         tooltip=[
-            alt.Tooltip("name:N", title="Window"),
-            alt.Tooltip("period:N", title="Days"),
-            alt.Tooltip("users:Q", title="Users evaluated", format=",d"),
+            tip("name:N", "Window"),
+            tip("period:N", "Days"),
+            tip("users:Q", "Users evaluated", ",d"),
         ]
     )
     shade = bands.mark_rect(fill=MUTED, fillOpacity=0.1, stroke=MUTED, strokeWidth=0.7)
-    labels = bands.mark_text(color=INK, baseline="top", dy=4, fontSize=10)
-    return Figure(
-        "Rows over time, with the validation and test windows",
-        note,
-        layered(
-            shade.encode(x=x, x2=alt.X2("end:T")),
-            rows,
-            labels.encode(x=alt.X("middle:T"), y=alt.YValue(0), text=alt.Text("label:N")),
-        ),
+    on_top = labels(bands, "label:N", baseline="top", dy=4, fontSize=10).encode(
+        x=alt.X("middle:T"), y=alt.YValue(0)
     )
+    layers = layered(shade.encode(x=x, x2=alt.X2("end:T")), rows, on_top)
+    return Figure("Rows over time, with the validation and test windows", note, layers)
 
 
 def _in_milliseconds(table: pd.DataFrame) -> pd.DataFrame:
@@ -90,28 +71,25 @@ def funnel(table: pd.DataFrame, by_rows: bool = False) -> Figure:
     """The columns of lmf.explain.dataset.waterfall. `by_rows` is the split's."""
     table = table.assign(label=table["rows"].map("{:,}".format).str.replace("-", "−"))
     # Room on the right for the longest bar's label.
-    scale = alt.Scale(domain=[0, 1.16 * table["end"].max()], nice=False)
+    scale = between(0, 1.16 * table["end"].max())
     axis = alt.Axis(title="Rows", format=",d", tickCount=4, tickMinStep=1)
-    colours = alt.Scale(domain=["read", "removed", "split"], range=[MUTED, BAD, ACCENT])
     chart = base(table, max(HEIGHT, 60 + 26 * len(table))).encode(
         y=alt.Y("step:N", sort=IN_ORDER, title=None, axis=alt.Axis(labelLimit=230, ticks=False)),
-        tooltip=[alt.Tooltip("step:N", title="Step"), alt.Tooltip("label:N", title="Rows")],
+        tooltip=[tip("step:N", "Step"), tip("label:N", "Rows")],
     )
     bars = chart.mark_bar(height=16, cornerRadius=2).encode(
         x=alt.X("start:Q", scale=scale, axis=axis),
         x2=alt.X2("end:Q"),
-        color=alt.Color("kind:N", scale=colours, legend=None),
+        color=colour_by("kind", {"read": MUTED, "removed": BAD, "split": ACCENT}),
     )
-    labels = chart.mark_text(align="left", dx=5, color=INK).encode(
-        x=alt.X("end:Q"), text=alt.Text("label:N")
-    )
+    counts = labels(chart, "label:N", align="left", dx=5).encode(x=alt.X("end:Q"))
     return Figure(
         "Row counts from the file to train, validation and test",
         "Read from top to bottom. A step with a minus sign drops or merges rows."
         + by_rows
         * " Rows are merged into pairs separately in each part, so the three parts may not add up "
         "to the total.",
-        layered(bars, labels),
+        layered(bars, counts),
     )
 
 
@@ -121,10 +99,10 @@ def long_tail(table: pd.DataFrame, head_share: float) -> Figure:
         x=alt.X("rank:Q", **_logarithmic(table["rank"], "Item's rank by popularity (log)")),
         y=alt.Y("users:Q", **_logarithmic(table["users"], "Users (log)")),
         tooltip=[
-            alt.Tooltip("item:N", title="Item"),
-            alt.Tooltip("rank:Q", title="Rank", format=",d"),
-            alt.Tooltip("users:Q", title="Users", format=",d"),
-            alt.Tooltip("share:Q", title="Cumulative share of pairs", format=".1%"),
+            tip("item:N", "Item"),
+            tip("rank:Q", "Rank", ",d"),
+            tip("users:Q", "Users", ",d"),
+            tip("share:Q", "Cumulative share of pairs", ".1%"),
         ],
     )
     return Figure(
@@ -144,11 +122,8 @@ def _logarithmic(column: pd.Series, title: str) -> dict[str, Any]:
 
 def activity(table: pd.DataFrame, median: float) -> Figure:
     """Columns band and count."""
-    return Figure(
-        "User activity: items per user",
-        f"The median is {median:,g}. Each bar covers twice the range of the one before.",
-        _bars(table, "Items per user", "Users"),
-    )
+    note = f"The median is {median:,g}. Each bar covers twice the range of the one before."
+    return Figure("User activity: items per user", note, _bars(table, "Items per user", "Users"))
 
 
 def values(table: pd.DataFrame, kind: str) -> Figure:
@@ -166,20 +141,10 @@ def values(table: pd.DataFrame, kind: str) -> Figure:
 def _bars(table: pd.DataFrame, measure: str, unit: str) -> alt.Chart:
     crowded = len(table) * table["band"].str.len().max() > 36
     axis = alt.Axis(title=measure, labelAngle=-40 if crowded else 0, labelOverlap=len(table) > 21)
-    return (
-        base(table, HEIGHT)
-        .mark_bar(color=ACCENT, cornerRadiusEnd=2)
-        .encode(
-            x=alt.X(
-                "band:N",
-                sort=IN_ORDER,
-                axis=axis,
-                scale=alt.Scale(paddingOuter=min(1, 2 / len(table))),
-            ),
-            y=alt.Y("count:Q", axis=alt.Axis(title=unit, format=",d", tickCount=4, tickMinStep=1)),
-            tooltip=[
-                alt.Tooltip("band:N", title=measure),
-                alt.Tooltip("count:Q", title=unit, format=",d"),
-            ],
-        )
+    gaps = alt.Scale(paddingOuter=min(1, 2 / len(table)))
+    chart = base(table, HEIGHT).encode(
+        x=alt.X("band:N", sort=IN_ORDER, axis=axis, scale=gaps),
+        y=alt.Y("count:Q", axis=alt.Axis(title=unit, format=",d", tickCount=4, tickMinStep=1)),
+        tooltip=[tip("band:N", measure), tip("count:Q", unit, ",d")],
     )
+    return chart.mark_bar(color=ACCENT, cornerRadiusEnd=2)

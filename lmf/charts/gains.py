@@ -3,19 +3,9 @@
 import altair as alt
 import pandas as pd
 
-from lmf.charts.style import (
-    IN_ORDER,
-    INK,
-    MUTED,
-    RUN_TIP,
-    Figure,
-    Look,
-    Looks,
-    base,
-    layered,
-    metric_tip,
-    run_lines,
-)
+from lmf.charts.channels import IN_ORDER, RUN_TIP, metric_tip, tip, whole_axis
+from lmf.charts.marks import base, layered, run_lines
+from lmf.charts.style import INK, MUTED, Figure, Look, Looks
 from lmf.metrics.registry import METRICS
 
 IDEAL = "Ideal (IDCG)"
@@ -30,15 +20,11 @@ def mean_gain(table: pd.DataFrame, looks: Looks, with_ideal: bool = True) -> Fig
         table, looks = pd.concat([ideal, table]), {IDEAL: Look(INK, "stroke")} | looks
     else:
         gap = f"A perfect list would reach {ideal['dcg'].max():.3f}, far above this chart."
-    axis = alt.Axis(title="Rank in the list", format="d", tickMinStep=1)
+    axis = whole_axis("Rank in the list")
     chart = base(table[["run", "position", "dcg"]], 260).encode(
         x=alt.X("position:Q", axis=axis, scale=alt.Scale(zero=False, nice=False)),
         y=alt.Y("dcg:Q", axis=alt.Axis(title="Mean DCG", tickCount=5)),
-        tooltip=[
-            RUN_TIP,
-            alt.Tooltip("position:Q", title="Rank"),
-            metric_tip("dcg", METRICS["dcg"]),
-        ],
+        tooltip=[RUN_TIP, tip("position:Q", "Rank"), metric_tip("dcg", METRICS["dcg"])],
     )
     return Figure(
         "DCG and ideal DCG (IDCG) by rank",
@@ -64,18 +50,17 @@ def user_gain(table: pd.DataFrame, look: Look, in_hits: bool = False, user: str 
     chart = base(table, 26 * len(table)).encode(
         y=alt.Y("label:N", sort=IN_ORDER, axis=side),
         tooltip=[
-            alt.Tooltip("title:N", title="Item"),
-            alt.Tooltip("dcg:Q", title=own, format=number_format),
-            alt.Tooltip("idcg:Q", title=ideal, format=number_format),
+            tip("title:N", "Item"),
+            tip("dcg:Q", own, number_format),
+            tip("idcg:Q", ideal, number_format),
         ],
     )
     axis = alt.Axis(title=own, tickCount=5, tickMinStep=int(in_hits))
     wide = chart.mark_bar(color=MUTED, opacity=0.25, size=18).encode(x=alt.X("idcg:Q", axis=axis))
     thin = chart.mark_bar(color=look.colour, size=9).encode(x=alt.X("dcg:Q"))
-    legend = "✓ marks a hit" + f", and {REPEAT_MARK} an item that the user had before" * bool(
-        has_repeats
-    )
-    title = f"{'Hits' if in_hits else 'DCG and ideal DCG'} by rank" + f", for user {user}" * bool(
-        user
-    )
+    legend = "✓ marks a hit"
+    if has_repeats:
+        legend += f", and {REPEAT_MARK} an item that the user had before"
+    whose = f", for user {user}" if user else ""
+    title = f"{'Hits' if in_hits else 'DCG and ideal DCG'} by rank{whose}"
     return Figure(title, f"{legend}. {note}", layered(wide, thin))

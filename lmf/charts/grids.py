@@ -6,18 +6,9 @@ from typing import Any
 import altair as alt
 import pandas as pd
 
-from lmf.charts.style import (
-    ACCENT,
-    INK,
-    MUTED,
-    PALETTE,
-    Figure,
-    base,
-    layered,
-    marked_line,
-    metric_axis,
-    metric_tip,
-)
+from lmf.charts.channels import colour_by, mapped, metric_axis, metric_tip, tip
+from lmf.charts.marks import base, clickable, layered, marked_line
+from lmf.charts.style import ACCENT, INK, MUTED, PALETTE, Figure
 from lmf.metrics.registry import Metric
 from lmf.tuning.grids import Axis
 
@@ -57,20 +48,11 @@ def landscape(
         shade=((merit - merit.min()) / (merit.max() - merit.min() or 1)) ** 3,
         here=(table[across.setting] == sliders[0]) & (table[up.setting] == sliders[1]),
     )
+    ticks = alt.Axis(title="Alpha (α)", labelAngle=0, labelOverlap="greedy", labelSeparation=6)
     chart = base(table[["x", "y", "value", "words", "sign", "shade", "here"]], 440).encode(
-        x=alt.X(
-            "x:O",
-            scale=alt.Scale(domain=_steps(across)),
-            axis=alt.Axis(
-                title="Alpha (α)", labelAngle=0, labelOverlap="greedy", labelSeparation=6
-            ),
-        ),
+        x=alt.X("x:O", scale=alt.Scale(domain=_steps(across)), axis=ticks),
         y=alt.Y("y:O", scale=alt.Scale(domain=_steps(up)[::-1]), axis=alt.Axis(title="Lambda (λ)")),
-        tooltip=[
-            alt.Tooltip("x:O", title="Alpha"),
-            alt.Tooltip("y:O", title="Lambda"),
-            metric_tip("value", metric),
-        ],
+        tooltip=[tip("x:O", "Alpha"), tip("y:O", "Lambda"), metric_tip("value", metric)],
     )
     # One blue at several strengths, so that poor cells fade into a light page or a dark one.
     shades = alt.Opacity("shade:Q", scale=alt.Scale(domain=[0, 1], range=[0.07, 1]), legend=None)
@@ -83,7 +65,7 @@ def landscape(
     fits = f"{size} >= {SMALLEST_TEXT}"
     label = f"{fits} ? datum.words : datum.sign"
     # The last layer takes the clicks, so it covers the others.
-    clickable = filled.mark_rect(opacity=0.001, cursor="pointer")
+    cover = filled.mark_rect(opacity=0.001, cursor="pointer")
     return Figure(
         f"{metric.title(k)} by alpha and lambda",
         f"A stronger blue is {'better' if metric.direction else 'higher'}. ★ marks the best cell, "
@@ -98,9 +80,7 @@ def landscape(
             filled.transform_calculate(label=label)
             .mark_text(fontSize=alt.ExprRef(f"{fits} ? min(13, {size}) : 13"))
             .encode(text=alt.Text("label:N"), color=text_colour),
-            clickable.add_params(
-                alt.selection_point(PICKED_CELL, fields=["x", "y"], toggle=False, clear=False)
-            ),
+            clickable(cover, PICKED_CELL, ["x", "y"]),
         ),
     )
 
@@ -119,7 +99,7 @@ def _along(table: pd.DataFrame, axis: Axis, now: float) -> tuple[alt.Chart, alt.
 
 
 def _sweep_tips(axis: Axis, figure: alt.Tooltip) -> list[alt.Tooltip]:
-    return [alt.Tooltip("at:Q", title=axis.label.capitalize()), figure]
+    return [tip("at:Q", axis.label.capitalize()), figure]
 
 
 def sweep(table: pd.DataFrame, axis: Axis, now: float, metric: Metric, k: int) -> Figure:
@@ -137,9 +117,8 @@ def sweep(table: pd.DataFrame, axis: Axis, now: float, metric: Metric, k: int) -
 def fit_time(table: pd.DataFrame, axis: Axis, now: float) -> Figure:
     """From Grid.fits."""
     chart, rule = _along(table, axis, now)
-    tip = alt.Tooltip("seconds:Q", title="Seconds", format=".2f")
     y = alt.Y("seconds:Q", axis=alt.Axis(title="Seconds", tickCount=4))
-    line = marked_line(chart, y=y, tooltip=_sweep_tips(axis, tip))
+    line = marked_line(chart, y=y, tooltip=_sweep_tips(axis, tip("seconds:Q", "Seconds", ".2f")))
     return Figure(
         f"Training time by {axis.label}",
         "Each time was measured when the run was fitted.",
@@ -149,17 +128,13 @@ def fit_time(table: pd.DataFrame, axis: Axis, now: float) -> Figure:
 
 def overfitting(table: pd.DataFrame, axis: Axis, now: float, ndcg: Metric, k: int) -> Figure:
     """From Grid.fits."""
-    parts = ["training", "validation"]
-    chart, rule = _along(table.melt(axis.setting, parts, "part"), axis, now)
+    chart, rule = _along(table.melt(axis.setting, ["training", "validation"], "part"), axis, now)
+    dashes = mapped({"training": [5, 3], "validation": [1, 0]})
     lines = chart.mark_line(point=True).encode(
         y=alt.Y("value:Q", axis=metric_axis(ndcg, k)),
-        color=alt.Color(
-            "part:N", scale=alt.Scale(domain=parts, range=[MUTED, ACCENT]), legend=None
-        ),
-        strokeDash=alt.StrokeDash(
-            "part:N", scale=alt.Scale(domain=parts, range=[[5, 3], [1, 0]]), legend=None
-        ),
-        tooltip=[alt.Tooltip("part:N", title="On"), *_sweep_tips(axis, metric_tip("value", ndcg))],
+        color=colour_by("part", {"training": MUTED, "validation": ACCENT}),
+        strokeDash=alt.StrokeDash("part:N", scale=dashes, legend=None),
+        tooltip=[tip("part:N", "On"), *_sweep_tips(axis, metric_tip("value", ndcg))],
     )
     note = (
         "The dashed line is training, and the solid line is validation. A wide gap is overfitting."

@@ -8,7 +8,7 @@ from typing import Any
 
 from rich.cells import cell_len
 
-from lmf.charts.style import RUN_COPY
+from lmf.charts.marks import RUN_COPY
 
 # XML cannot hold these, and the renderer aborts the whole process if it meets one.
 UNWRITABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")

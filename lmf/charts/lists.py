@@ -3,17 +3,9 @@
 import altair as alt
 import pandas as pd
 
-from lmf.charts.style import (
-    RUN_TIP,
-    Figure,
-    Looks,
-    base,
-    layered,
-    metric_axis,
-    metric_tip,
-    run_lines,
-    run_points,
-)
+from lmf.charts.channels import RUN_TIP, decades_axis, metric_axis, metric_tip, share_axis, tip
+from lmf.charts.marks import base, faint_rule, layered, run_lines, run_points
+from lmf.charts.style import Figure, Looks
 from lmf.metrics.registry import METRICS
 
 _AS_K_GROWS = {
@@ -33,30 +25,25 @@ def as_k_grows(table: pd.DataFrame, key: str, k: int, looks: Looks) -> Figure:
     chart = base(table).encode(
         x=x,
         y=alt.Y("value:Q", axis=metric_axis(metric)),
-        tooltip=[RUN_TIP, alt.Tooltip("k:Q", title="K"), metric_tip("value", metric)],
+        tooltip=[RUN_TIP, tip("k:Q", "K"), metric_tip("value", metric)],
     )
-    now = base(pd.DataFrame({"k": [k]})).mark_rule(color="gray", opacity=0.4).encode(x=x)
     return Figure(
         f"{metric.label} by list length (K)",
         f"{_AS_K_GROWS[key]} The vertical line marks the current K.",
-        layered(now, run_lines(chart, looks)),
+        layered(faint_rule(x, "k", k), run_lines(chart, looks)),
     )
 
 
 def exposure(table: pd.DataFrame, looks: Looks) -> Figure:
     """Columns run, items and share."""
-    axis = alt.Axis(
-        title="Items, most popular first", values=[10**n for n in range(8)], format=",d"
-    )
+    axis = decades_axis("Items, most popular first")
     chart = base(table.assign(step=table.groupby("run").cumcount())).encode(
         x=alt.X("items:Q", scale=alt.Scale(type="log", nice=False), axis=axis),
-        y=alt.Y(
-            "share:Q", axis=alt.Axis(title="Share of all list positions", format="%", tickCount=5)
-        ),
+        y=alt.Y("share:Q", axis=share_axis("Share of all list positions")),
         tooltip=[
             RUN_TIP,
-            alt.Tooltip("items:Q", title="Most popular items", format=",d"),
-            alt.Tooltip("share:Q", title="Their share of positions", format=".1%"),
+            tip("items:Q", "Most popular items", ",d"),
+            tip("share:Q", "Their share of positions", ".1%"),
         ],
     )
     return Figure(
@@ -71,11 +58,11 @@ def novelty_distribution(table: pd.DataFrame, scale: str, k: int, looks: Looks) 
     title = "Novelty (bits)" if scale == "bits" else "Novelty (rank by popularity)"
     chart = base(table).encode(
         x=alt.X("novelty:Q", axis=alt.Axis(title=title, tickCount=6), scale=alt.Scale(zero=False)),
-        y=alt.Y("share:Q", axis=alt.Axis(title="Share of items", format="%", tickCount=5)),
+        y=alt.Y("share:Q", axis=share_axis("Share of items")),
         tooltip=[
             RUN_TIP,
             metric_tip("novelty", METRICS["novelty"]),
-            alt.Tooltip("share:Q", title="Share", format=".1%"),
+            tip("share:Q", "Share", ".1%"),
         ],
     )
     return Figure(

@@ -3,12 +3,14 @@
 import altair as alt
 import pandas as pd
 
-from lmf.charts.style import INK, MUTED, PALETTE, Figure, Look, base, layered
+from lmf.charts.channels import colour_by, mapped, tip
+from lmf.charts.marks import base, layered
+from lmf.charts.style import INK, MUTED, PALETTE, Figure, Look
 from lmf.explain.one_item import OTHER_GENRE
 
 BRUSH = "brushed"
 _SHAPES = ("circle", "square", "diamond", "triangle-up", "triangle-down")
-_TIPS = [alt.Tooltip("title:N", title="Item"), alt.Tooltip("users:Q", title="Users", format=",d")]
+_TIPS = [tip("title:N", "Item"), tip("users:Q", "Users", ",d")]
 _ROUND_COUNTS = [0, *(m * 10**n for n in range(7) for m in (1, 3))]
 
 
@@ -32,7 +34,7 @@ def exposure(table: pd.DataFrame, k: int, items: int, look: Look) -> Figure:
     chart = base(table, 290).encode(
         x=alt.X("users:Q", axis=across, scale=scale),
         y=alt.Y("lists:Q", axis=up, scale=scale),
-        tooltip=[*_TIPS, alt.Tooltip("lists:Q", title="Lists", format=",d")],
+        tooltip=[*_TIPS, tip("lists:Q", "Lists", ",d")],
     )
     return Figure(
         f"Exposure in the top {k} by item popularity",
@@ -56,13 +58,12 @@ def item_map(points: pd.DataFrame, by_genre: bool, items: int) -> Figure:
     )
     if by_genre:
         genres = sorted(set(points["genre"]) - {OTHER_GENRE})
-        domain, legend = [*genres, OTHER_GENRE], alt.Legend(title="First genre", symbolOpacity=1)
-        colours, shapes = [*PALETTE[: len(genres)], MUTED], [*_SHAPES[: len(genres)], "cross"]
+        colours = dict(zip(genres, PALETTE, strict=False)) | {OTHER_GENRE: MUTED}
+        shapes = dict(zip(genres, _SHAPES, strict=False)) | {OTHER_GENRE: "cross"}
+        legend = alt.Legend(title="First genre", symbolOpacity=1)
         marks = marks.encode(
-            color=alt.Color(
-                "genre:N", scale=alt.Scale(domain=domain, range=colours), legend=legend
-            ),
-            shape=alt.Shape("genre:N", scale=alt.Scale(domain=domain, range=shapes), legend=legend),
+            color=colour_by("genre", colours, legend),
+            shape=alt.Shape("genre:N", scale=mapped(shapes), legend=legend),
         )
     else:
         legend = alt.Legend(title="Users", type="symbol", symbolOpacity=1, format=",d")

@@ -3,21 +3,10 @@
 import altair as alt
 import pandas as pd
 
+from lmf.charts.channels import IN_ORDER, RUN_TIP, decades_axis, tip
 from lmf.charts.gains import REPEAT_MARK
-from lmf.charts.style import (
-    BAD,
-    GOOD,
-    IN_ORDER,
-    INK,
-    MUTED,
-    RUN_TIP,
-    Figure,
-    Looks,
-    base,
-    layered,
-    named_rule,
-    run_points,
-)
+from lmf.charts.marks import base, labels, layered, named_rule, run_points
+from lmf.charts.style import BAD, GOOD, MUTED, Figure, Looks
 
 MOST_HELD_OUT = 25
 # Rows are keyed by number, since two items may share a title.
@@ -44,18 +33,11 @@ def held_out_places(table: pd.DataFrame, k: int, items: int, looks: Looks) -> Fi
         titles = titles.mask(shown["repeat"], f"{REPEAT_MARK} " + titles)
         notes.append(f"{REPEAT_MARK} marks a repeat.")
     shown = shown.assign(row=shown["item"].astype(str) + "|" + titles)
-    axis = alt.Axis(
-        title="Position among all candidates", values=[10**n for n in range(8)], format=",d"
-    )
     scale = alt.Scale(type="log", domain=[0.9, max(items, k + 1)], nice=False)
     chart = base(shown, 24 * counts[2]).encode(
-        x=alt.X("position:Q", axis=axis, scale=scale),
+        x=alt.X("position:Q", axis=decades_axis("Position among all candidates"), scale=scale),
         y=_ROWS,
-        tooltip=[
-            RUN_TIP,
-            alt.Tooltip("title:N", title="Item"),
-            alt.Tooltip("position:Q", title="Position", format=",d"),
-        ],
+        tooltip=[RUN_TIP, tip("title:N", "Item"), tip("position:Q", "Position", ",d")],
     )
     return Figure(
         "Rank of each held-out item",
@@ -77,7 +59,7 @@ def waterfall(causes: pd.DataFrame, score: float) -> Figure:
     axis = alt.Axis(title="Cumulative score (log odds)", tickCount=6)
     chart = base(table, 28 * len(table)).encode(
         y=_ROWS,
-        tooltip=[alt.Tooltip("cause:N", title="Part"), alt.Tooltip("words:N", title="Adds")],
+        tooltip=[tip("cause:N", "Part"), tip("words:N", "Adds")],
     )
     bars = chart.mark_bar(size=16).encode(
         x=alt.X("start:Q", axis=axis, scale=alt.Scale(padding=50, nice=False)),
@@ -88,10 +70,5 @@ def waterfall(causes: pd.DataFrame, score: float) -> Figure:
         "Contributions to the item's score",
         "Each bar starts where the previous one ends. The first bars are the items of the user's "
         "history that change the score most.",
-        layered(
-            bars,
-            chart.mark_text(color=INK, align="left", dx=4).encode(
-                x=alt.X("right:Q"), text=alt.Text("words:N")
-            ),
-        ),
+        layered(bars, labels(chart, align="left", dx=4).encode(x=alt.X("right:Q"))),
     )

@@ -3,19 +3,9 @@
 import altair as alt
 import pandas as pd
 
-from lmf.charts.style import (
-    IN_ORDER,
-    INK,
-    RUN_TIP,
-    Figure,
-    Looks,
-    base,
-    by_run,
-    layered,
-    metric_tip,
-    run_points,
-    with_lanes,
-)
+from lmf.charts.channels import IN_ORDER, RUN_TIP, by_run, metric_tip, tip, with_lanes
+from lmf.charts.marks import base, layered, run_points
+from lmf.charts.style import INK, Figure, Looks
 from lmf.metrics.registry import METRICS
 
 HEIGHT = 290
@@ -40,9 +30,9 @@ def hit_rate_by_rating(table: pd.DataFrame, noun: str, k: int, looks: Looks) -> 
         xOffset=alt.XOffset("lane:O", sort="ascending", scale=alt.Scale(paddingInner=0.15)),
         tooltip=[
             RUN_TIP,
-            alt.Tooltip("label:N", title=noun.capitalize()),
-            alt.Tooltip("hits:Q", title="Hits", format=",d"),
-            alt.Tooltip("count:Q", title="Held out", format=",d"),
+            tip("label:N", noun.capitalize()),
+            tip("hits:Q", "Hits", ",d"),
+            tip("count:Q", "Held out", ",d"),
             metric_tip("rate", rhr),
         ],
     )

@@ -3,31 +3,18 @@
 import altair as alt
 import pandas as pd
 
-from lmf.charts.style import (
-    ACCENT,
-    IN_ORDER,
-    INK,
-    MUTED,
-    PALETTE,
-    Figure,
-    base,
-    layered,
-    marked_line,
-    metric_axis,
-    metric_tip,
-)
+from lmf.charts.channels import IN_ORDER, metric_axis, metric_tip, tip, whole_axis
+from lmf.charts.marks import base, labels, layered, marked_line
+from lmf.charts.style import ACCENT, INK, MUTED, PALETTE, Figure
 from lmf.metrics.registry import Metric
 from lmf.study.runs import SETTING_LABELS
 
 
 def search_history(table: pd.DataFrame, metric: Metric, k: int) -> Figure:
     """Columns trial, settings, value (missing if the trial did not finish) and best."""
-    x = alt.X(
-        "trial:Q",
-        axis=alt.Axis(title="Trial", format="d", tickMinStep=1),
-        scale=alt.Scale(zero=False, nice=False, padding=10),
-    )
-    tips = [alt.Tooltip("trial:Q", title="Trial"), alt.Tooltip("settings:N", title="Settings")]
+    scale = alt.Scale(zero=False, nice=False, padding=10)
+    x = alt.X("trial:Q", axis=whole_axis("Trial"), scale=scale)
+    tips = [tip("trial:Q", "Trial"), tip("settings:N", "Settings")]
     chart = base(table, 250).encode(x=x, tooltip=tips)
     y = alt.Y("value:Q", axis=metric_axis(metric, k), scale=alt.Scale(zero=False, padding=14))
     finished = chart.mark_point(color=ACCENT, filled=True, size=55)
@@ -48,17 +35,12 @@ def search_history(table: pd.DataFrame, metric: Metric, k: int) -> Figure:
 
 def importance(shares: dict[str, float]) -> Figure:
     names = [SETTING_LABELS.get(name, name).capitalize() for name in shares]
+    axis = alt.Axis(title="Share of importance", format="%", tickCount=4)
     chart = base(pd.DataFrame({"setting": names, "share": shares.values()}), 250).encode(
-        x=alt.X(
-            "share:Q",
-            axis=alt.Axis(title="Share of importance", format="%", tickCount=4),
-            scale=alt.Scale(domain=[0, 1]),
-        ),
+        x=alt.X("share:Q", axis=axis, scale=alt.Scale(domain=[0, 1])),
         y=alt.Y("setting:N", sort=IN_ORDER, title=None),
     )
-    words = chart.mark_text(color=INK, align="left", dx=4).encode(
-        text=alt.Text("share:Q", format=".0%")
-    )
+    words = labels(chart, "share:Q", ".0%", align="left", dx=4)
     return Figure(
         "Hyperparameter importance",
         "A longer bar means that the hyperparameter had more effect on the result. With few "
@@ -80,7 +62,7 @@ def pareto(
     chart = base(table.assign(chosen=table.index == chosen), 340).encode(
         x=x,
         y=alt.Y("y:Q", axis=metric_axis(goal, k), scale=alt.Scale(zero=False, padding=14)),
-        tooltip=[alt.Tooltip("name:N", title="Run"), metric_tip("y", goal), metric_tip("x", other)],
+        tooltip=[tip("name:N", "Run"), metric_tip("y", goal), metric_tip("x", other)],
     )
     limit = base(pd.DataFrame({"x": [] if bound is None else [bound]}), 340)
     return Figure(

@@ -5,7 +5,9 @@ from typing import Any
 import altair as alt
 import pandas as pd
 
-from lmf.charts.style import INK, MUTED, Figure, Look, base, layered, metric_axis, metric_tip
+from lmf.charts.channels import between, metric_axis, metric_tip, tip, whole_axis
+from lmf.charts.marks import base, labels, layered
+from lmf.charts.style import MUTED, Figure, Look
 from lmf.metrics.registry import METRICS
 from lmf.study.training import CURVE_K
 
@@ -18,9 +20,8 @@ def _epochs(curve: Curve, key: str) -> pd.DataFrame:
 
 
 def _epoch_axis(epochs: int) -> alt.X:
-    scale = alt.Scale(domain=[1, max(epochs, 2)], nice=False)
-    axis = alt.Axis(title="Epoch", format="d", tickCount=min(max(epochs - 1, 1), 9), tickMinStep=1)
-    return alt.X("epoch:Q", scale=scale, axis=axis)
+    axis = whole_axis("Epoch", tickCount=min(max(epochs - 1, 1), 9))
+    return alt.X("epoch:Q", scale=between(1, max(epochs, 2)), axis=axis)
 
 
 def _line(table: pd.DataFrame, look: Look) -> alt.Chart:
@@ -33,10 +34,7 @@ def objective_curve(curve: Curve, epochs: int, look: Look, estimated: bool = Fal
     chart = _line(_epochs(curve, "objective"), look).encode(
         x=_epoch_axis(epochs),
         y=alt.Y("value:Q", scale=alt.Scale(zero=False), axis=alt.Axis(title=title, format="~s")),
-        tooltip=[
-            alt.Tooltip("epoch:Q", title="Epoch"),
-            alt.Tooltip("value:Q", title=title, format=",.0f"),
-        ],
+        tooltip=[tip("epoch:Q", "Epoch"), tip("value:Q", title, ",.0f")],
     )
     note = "Training raises the objective. The fit has converged when the line is flat."
     return Figure("Training objective by epoch", note, chart)
@@ -50,7 +48,7 @@ def validation_curve(
     channels: dict[str, Any] = {
         "x": _epoch_axis(max(epochs, len(last))),
         "y": alt.Y("value:Q", axis=metric_axis(ndcg, CURVE_K)),
-        "tooltip": [alt.Tooltip("epoch:Q", title="Epoch"), metric_tip("value", ndcg)],
+        "tooltip": [tip("epoch:Q", "Epoch"), metric_tip("value", ndcg)],
     }
     before = base(_epochs(last, "ndcg"), HEIGHT).mark_line(
         color=MUTED, strokeWidth=1.5, opacity=0.7
@@ -74,15 +72,11 @@ def weight_trade_off(
     chart = base(table.assign(label=table["weight"].map("{:g}".format))).encode(
         x=alt.X("x:Q", axis=metric_axis(across, k), scale=alt.Scale(zero=False, padding=24)),
         y=alt.Y("y:Q", axis=metric_axis(up, k), scale=alt.Scale(zero=False, padding=24)),
-        tooltip=[
-            alt.Tooltip("label:N", title=slider),
-            metric_tip("y", up),
-            metric_tip("x", across),
-        ],
+        tooltip=[tip("label:N", slider), metric_tip("y", up), metric_tip("x", across)],
     )
     current = chart.transform_filter("datum.current")
     # The current value goes below the line, where it cannot cover a close neighbour.
-    labels = chart.mark_text(color=INK, dy=alt.ExprRef("datum.current ? 22 : -15"), fontSize=12)
+    values = labels(chart, "label:N", dy=alt.ExprRef("datum.current ? 22 : -15"), fontSize=12)
     return Figure(
         f"{up.title(k)} against {across.label.lower()}, as the {slider.lower()} slider moves",
         "Each number is a value of the slider, and the ring marks the current value. The best "
@@ -91,6 +85,6 @@ def weight_trade_off(
             chart.mark_line(color=look.colour, strokeWidth=2).encode(order=alt.Order("weight:Q")),
             chart.mark_circle(color=look.colour, size=45, opacity=1),
             current.mark_point(color=look.colour, size=320, strokeWidth=2.5, opacity=1),
-            labels.encode(text=alt.Text("label:N")),
+            values,
         ),
     )

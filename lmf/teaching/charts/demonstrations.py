@@ -3,20 +3,11 @@
 import altair as alt
 import pandas as pd
 
-from lmf.charts.style import (
-    ACCENT,
-    IN_ORDER,
-    INK,
-    PALETTE,
-    Figure,
-    base,
-    layered,
-    metric_axis,
-    metric_tip,
-    run_lines,
-)
+from lmf.charts.channels import IN_ORDER, colour_by, metric_axis, metric_tip, tip
+from lmf.charts.marks import base, labels, layered, run_lines
+from lmf.charts.style import ACCENT, INK, PALETTE, Figure
 from lmf.metrics.registry import METRICS
-from lmf.teaching.charts.lists import PAIR, TILE
+from lmf.teaching.charts.lists import PAIR, tiles
 from lmf.teaching.lessons.pitfalls import Experiment
 
 
@@ -29,7 +20,7 @@ def along_blend(curves: pd.DataFrame, key: str, blend: int, k: int) -> Figure:
     chart = base(table, 110).encode(
         x=alt.X("blend:Q", axis=alt.Axis(title="Randomness (%)", values=[0, 50, 100])),
         y=alt.Y("value:Q", axis=axis, scale=alt.Scale(zero=False)),
-        tooltip=[alt.Tooltip("blend:Q", title="Randomness (%)"), metric_tip("value", metric)],
+        tooltip=[tip("blend:Q", "Randomness (%)"), metric_tip("value", metric)],
     )
     here = chart.transform_filter(alt.datum.here)
     return Figure(
@@ -48,33 +39,23 @@ def lists_by_item(items: pd.DataFrame) -> Figure:
     return Figure(
         "Number of lists that contain each item",
         "An item is covered if it is in any user's list.",
-        layered(
-            chart.mark_bar(color=ACCENT),
-            chart.mark_text(color=INK, dy=-7).encode(text=alt.Text("lists:Q")),
-        ),
+        layered(chart.mark_bar(color=ACCENT), labels(chart, "lists:Q", dy=-7)),
     )
 
 
 def story(table: pd.DataFrame, genres: list[str]) -> Figure:
     """Columns event, position, genre and title."""
+    axis = alt.Axis(title="Play", labelAngle=-45, labelOverlap=False)
     chart = base(table.assign(letter=table["genre"].str[0]), 170).encode(
-        x=alt.X(
-            "event:N",
-            sort=IN_ORDER,
-            axis=alt.Axis(title="Play", labelAngle=-45, labelOverlap=False),
-        ),
+        x=alt.X("event:N", sort=IN_ORDER, axis=axis),
         y=alt.Y("position:O", title="Position"),
-        tooltip=[alt.Tooltip("title:N", title="Song")],
+        tooltip=[tip("title:N", "Song")],
     )
-    scale = alt.Scale(domain=genres, range=PALETTE[: len(genres)])
-    colour = alt.Color("genre:N", scale=scale, legend=None)
+    colour = colour_by("genre", dict(zip(genres, PALETTE, strict=False)))
     return Figure(
         "The list after each play",
         f"Each column is one list. {', '.join(f'{name[0]} is {name}' for name in genres)}.",
-        layered(
-            chart.mark_rect(opacity=0.55, **TILE).encode(color=colour),
-            chart.mark_text(color=INK).encode(text=alt.Text("letter:N")),
-        ),
+        layered(tiles(chart, colour, 0.55), labels(chart, "letter:N")),
     )
 
 
@@ -87,10 +68,7 @@ def two_curves(curves: pd.DataFrame, experiment: Experiment, step: int) -> Figur
     chart = base(curves).encode(
         x=x,
         y=alt.Y("value:Q", axis=axis, scale=alt.Scale(zero=False)),
-        tooltip=[
-            alt.Tooltip("step:O", title=experiment.setting),
-            metric_tip("value", metric, experiment.axis),
-        ],
+        tooltip=[tip("step:O", experiment.setting), metric_tip("value", metric, experiment.axis)],
     )
     now = base(pd.DataFrame({"step": [step]})).mark_rule(color=INK, strokeDash=[4, 3], opacity=0.6)
     looks = dict(zip(experiment.series, PAIR, strict=True))

@@ -6,18 +6,9 @@ from typing import Any
 import altair as alt
 import pandas as pd
 
-from lmf.charts.style import (
-    ACCENT,
-    BAD,
-    DECORATION,
-    IN_ORDER,
-    INK,
-    MUTED,
-    Figure,
-    base,
-    layered,
-    marked_line,
-)
+from lmf.charts.channels import IN_ORDER, between, colour_by, mapped, tip
+from lmf.charts.marks import DECORATION, base, labels, layered, marked_line
+from lmf.charts.style import ACCENT, BAD, INK, MUTED, Figure
 from lmf.teaching.charts.lists import PAIR, TILE
 
 _MATRICES = {
@@ -27,14 +18,11 @@ _MATRICES = {
     ),
     "p": ("Fitted p", "The outlined cells are 0 in the data."),
 }
-_KINDS = ["User", "Item"]
+_KINDS = dict(zip(("User", "Item"), PAIR, strict=True))
 _LEGEND = alt.Legend(title=None, orient="bottom", symbolOpacity=1)
-_KIND_COLOUR = alt.Color(
-    "kind:N", scale=alt.Scale(domain=_KINDS, range=[look.colour for look in PAIR]), legend=_LEGEND
-)
-_KIND_SHAPE = alt.Shape(
-    "kind:N", scale=alt.Scale(domain=_KINDS, range=[look.shape for look in PAIR]), legend=_LEGEND
-)
+_KIND_COLOUR = colour_by("kind", {kind: look.colour for kind, look in _KINDS.items()}, _LEGEND)
+_SHAPES = mapped({kind: look.shape for kind, look in _KINDS.items()})
+_KIND_SHAPE = alt.Shape("kind:N", scale=_SHAPES, legend=_LEGEND)
 
 
 def cell_grid(cells: pd.DataFrame, height: int) -> alt.Chart:
@@ -49,16 +37,13 @@ def cell_grid(cells: pd.DataFrame, height: int) -> alt.Chart:
 def matrix(cells: pd.DataFrame, column: str) -> Figure:
     """Columns user, item, r, confidence, target and p."""
     chart = cell_grid(cells.assign(value=cells[column], shade=0.7 * cells[column]), 240).encode(
-        tooltip=[
-            alt.Tooltip("r:Q", title="Plays r"),
-            alt.Tooltip("confidence:Q", title="Confidence c", format="~r"),
-        ]
+        tooltip=[tip("r:Q", "Plays r"), tip("confidence:Q", "Confidence c", "~r")]
     )
     layers = [
         chart.mark_rect(color=ACCENT, aria=False, **TILE).encode(
             opacity=alt.Opacity("shade:Q", scale=None)
         ),
-        chart.mark_text(color=INK, fontSize=12).encode(text=alt.Text("value:Q", format=".2f")),
+        labels(chart, "value:Q", ".2f", fontSize=12),
     ]
     if column == "p":
         unknown = chart.transform_filter(alt.datum.r == 0)
@@ -74,33 +59,23 @@ def _plane(table: pd.DataFrame, reach: float, height: int) -> tuple[alt.Chart, l
     def channel(number: int, own: str, other: str) -> dict[str, Any]:
         end = f"{ceil(2 * reach) / 2} * max(1, {own} / max({other}, 1))"
         scale = alt.Scale(domain=alt.ExprRef(f"[-{end}, {end}]"), nice=False)
-        return {
-            "axis": alt.Axis(title=f"Factor {number}", tickCount=5, format="~r"),
-            "scale": scale,
-        }
+        axis = alt.Axis(title=f"Factor {number}", tickCount=5, format="~r")
+        return {"axis": axis, "scale": scale}
 
-    x, y = (
-        alt.X("x:Q", **channel(1, "width", "height")),
-        alt.Y("y:Q", **channel(2, "height", "width")),
-    )
+    x = alt.X("x:Q", **channel(1, "width", "height"))
+    y = alt.Y("y:Q", **channel(2, "height", "width"))
     origin = base(pd.DataFrame({"x": [0], "y": [0]}), height)
     rule = origin.mark_rule(color=INK, opacity=0.5, **DECORATION)
     return base(table.round(3), height).encode(x=x, y=y), [rule.encode(x=x), rule.encode(y=y)]
 
 
 def _named_points(chart: alt.Chart) -> list[alt.Chart]:
-    names = chart.mark_text(
-        color=INK,
-        # Similar users end on one spot, so their labels lean apart.
-        dx=alt.expr("datum.kind == 'User' ? (datum.name % 3 - 1) * 9 : 0"),
-        dy=alt.expr("datum.kind == 'User' ? -13 : 14"),
-        fontSize=13,
-    )
+    # Similar users end on one spot, so their labels lean apart.
+    dx = alt.expr("datum.kind == 'User' ? (datum.name % 3 - 1) * 9 : 0")
+    dy = alt.expr("datum.kind == 'User' ? -13 : 14")
     points = chart.mark_point(filled=True, size=90, opacity=1)
-    return [
-        points.encode(color=_KIND_COLOUR, shape=_KIND_SHAPE),
-        names.encode(text=alt.Text("name:N")),
-    ]
+    names = labels(chart, "name:N", dx=dx, dy=dy, fontSize=13)
+    return [points.encode(color=_KIND_COLOUR, shape=_KIND_SHAPE), names]
 
 
 def factor_paths(paths: pd.DataFrame, reach: float) -> Figure:
@@ -144,7 +119,7 @@ def objective_by_update(progress: pd.DataFrame, most: int) -> Figure:
     """Columns updates and J. The last row is the next update."""
     across = alt.Axis(title="Updates", tickMinStep=1)
     chart = base(progress.assign(done=progress.index < progress.index[-1]), 225).encode(
-        x=alt.X("updates:Q", axis=across, scale=alt.Scale(domain=[0, most + 1], nice=False)),
+        x=alt.X("updates:Q", axis=across, scale=between(0, most + 1)),
         y=alt.Y("J:Q", axis=alt.Axis(title="Objective", tickCount=5), scale=alt.Scale(zero=False)),
         tooltip=[alt.Tooltip("J:Q", format=".2f")],
     )
@@ -165,19 +140,17 @@ def score_parts(parts: pd.DataFrame) -> Figure:
     parts = parts.assign(is_sum=parts.index == parts.index[-1], right=parts["value"].clip(lower=0))
     axis = alt.Axis(title="Part of the score", tickCount=5)
     chart = base(parts, 170).encode(
-        x=alt.X("value:Q", axis=axis, scale=alt.Scale(domain=[-end, end], nice=False)),
+        x=alt.X("value:Q", axis=axis, scale=between(-end, end)),
         y=alt.Y("part:N", sort=IN_ORDER, title=None),
     )
-    scale = alt.Scale(domain=[False, True], range=[MUTED, ACCENT])
-    labels = chart.mark_text(color=INK, align="left", dx=5, **DECORATION)
+    colour = colour_by("is_sum", {False: MUTED, True: ACCENT})
+    values = labels(chart, "value:Q", ".2f", align="left", dx=5, **DECORATION)
     return Figure(
         "The terms of the score",
         "Each factor's bar is the user's value times the item's value. The grey bars sum to s.",
         layered(
-            chart.mark_bar(height={"band": 0.7}).encode(
-                color=alt.Color("is_sum:N", scale=scale, legend=None)
-            ),
-            labels.encode(x=alt.X("right:Q"), text=alt.Text("value:Q", format=".2f")),
+            chart.mark_bar(height={"band": 0.7}).encode(color=colour),
+            values.encode(x=alt.X("right:Q")),
         ),
     )
 
@@ -186,11 +159,10 @@ def sigmoid(curve: pd.DataFrame) -> Figure:
     """Columns s and p. The last row is the example."""
     end = max(6, ceil(abs(curve["s"].iloc[-1]) / 6) * 6)
     curve = curve.assign(here=curve.index == curve.index[-1])[curve["s"].abs() <= end]
+    up = alt.Axis(title="p", values=[0, 0.5, 1])
     chart = base(curve, 170).encode(
         x=alt.X("s:Q", axis=alt.Axis(title="Score s", tickCount=6), scale=alt.Scale(nice=False)),
-        y=alt.Y(
-            "p:Q", axis=alt.Axis(title="p", values=[0, 0.5, 1]), scale=alt.Scale(domain=[0, 1])
-        ),
+        y=alt.Y("p:Q", axis=up, scale=alt.Scale(domain=[0, 1])),
     )
     here = chart.transform_filter(alt.datum.here)
     return Figure(

@@ -5,18 +5,10 @@ from collections.abc import Sequence
 import altair as alt
 import pandas as pd
 
-from lmf.charts.style import (
-    DECORATION,
-    IN_ORDER,
-    INK,
-    MUTED,
-    PALETTE,
-    Figure,
-    base,
-    layered,
-    named_rule,
-)
-from lmf.teaching.charts.lists import TILE
+from lmf.charts.channels import IN_ORDER, between
+from lmf.charts.marks import DECORATION, base, labels, layered, named_rule
+from lmf.charts.style import MUTED, PALETTE, Figure
+from lmf.teaching.charts.lists import numbered, tiles
 from lmf.teaching.charts.model import cell_grid
 from lmf.teaching.lessons import backtest, start
 
@@ -36,10 +28,7 @@ def split_cells(cells: pd.DataFrame) -> Figure:
     return Figure(
         "Plays, split into three parts",
         "V is held out for validation, and T for test. A question mark is unknown.",
-        layered(
-            chart.mark_rect(opacity=0.5, **TILE).encode(color=_colour("part", start.PARTS)),
-            chart.mark_text(color=INK, fontSize=13).encode(text=alt.Text("words:N")),
-        ),
+        layered(tiles(chart, _colour("part", start.PARTS), 0.5), labels(chart, fontSize=13)),
     )
 
 
@@ -47,7 +36,7 @@ def popularity_list(ranked: pd.DataFrame, k: int) -> Figure:
     """Columns item, position, score, part and held_out."""
     outcome = (ranked["position"] <= k).map({True: "✓ hit", False: "✗ miss"})
     ranked = ranked.assign(
-        tick=ranked["position"].astype(str) + ". " + ranked["item"],
+        tick=numbered(ranked),
         words=outcome.where(ranked["held_out"], ""),
         shown_as=ranked["part"].where(ranked["held_out"], start.UNKNOWN),
     )
@@ -63,9 +52,7 @@ def popularity_list(ranked: pd.DataFrame, k: int) -> Figure:
             bars.mark_bar(height={"band": 0.6}).encode(
                 color=_colour("shown_as", start.PARTS, False)
             ),
-            bars.mark_text(color=INK, align="left", dx=5, fontSize=13).encode(
-                text=alt.Text("words:N")
-            ),
+            labels(bars, align="left", dx=5, fontSize=13),
         ),
     )
 
@@ -73,7 +60,7 @@ def popularity_list(ranked: pd.DataFrame, k: int) -> Figure:
 def timeline(purchases: pd.DataFrame, cut: int) -> Figure:
     """Columns user, day, item and role."""
     days = list(range(1, purchases["day"].max() + 1))
-    scale = alt.Scale(domain=[0.5, days[-1] + 0.5], nice=False)
+    scale = between(0.5, days[-1] + 0.5)
     axis = alt.Axis(title="Day", values=days, format="d", grid=False)
     words = purchases["item"] + purchases["role"].map({backtest.REPEAT: "↻"}).fillna("")
     chart = base(purchases.assign(words=words), 130).encode(
@@ -93,8 +80,6 @@ def timeline(purchases: pd.DataFrame, cut: int) -> Figure:
             chart.mark_circle(size=alt.expr("width < 400 ? 330 : 620"), opacity=0.55).encode(
                 color=_colour("role", backtest.ROLES)
             ),
-            chart.mark_text(color=INK, fontSize=alt.expr("width < 300 ? 10 : 12")).encode(
-                text=alt.Text("words:N")
-            ),
+            labels(chart, fontSize=alt.expr("width < 300 ? 10 : 12")),
         ),
     )

@@ -2,7 +2,7 @@ import altair as alt
 import pandas as pd
 import pytest
 
-from lmf.charts.style import base, layered
+from lmf.charts.marks import base, layered
 
 
 @pytest.mark.parametrize("shared", [True, False])

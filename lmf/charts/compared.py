@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from lmf.charts import certainty, gains, lists, ratings, reactions
+from lmf.charts import certainty, gains, lists, reactions
 from lmf.charts.style import FAINT, Figure, Looks, look_of, looks_of
 from lmf.errors import InputError
 from lmf.explain import one_user, users
@@ -88,7 +88,7 @@ class CompareCharts:
         self._require("rhr")
         shown = self.comparison.without_random  # Its bars would be too short to see.
         table = shown.cached_breakdown(hit_rate_by_rating)
-        return ratings.hit_rate_by_rating(table, value_noun, self._k, self._looks_of(shown))
+        return lists.hit_rate_by_rating(table, value_noun, self._k, self._looks_of(shown))
 
     def as_k_grows(self, key: str) -> Figure:
         self._require(key)

@@ -1,11 +1,21 @@
-"""What the lists hold: as K grows, along the long tail, and against accuracy."""
+"""What the lists hold: as K grows, by rating, along the long tail, and against accuracy."""
 
 import altair as alt
 import pandas as pd
 
-from lmf.charts.channels import RUN_TIP, decades_axis, metric_axis, metric_tip, share_axis, tip
+from lmf.charts.channels import (
+    IN_ORDER,
+    RUN_TIP,
+    by_run,
+    decades_axis,
+    metric_axis,
+    metric_tip,
+    share_axis,
+    tip,
+    with_lanes,
+)
 from lmf.charts.marks import base, faint_rule, layered, run_lines, run_points
-from lmf.charts.style import Figure, Looks
+from lmf.charts.style import INK, Figure, Looks
 from lmf.metrics.registry import METRICS
 
 _AS_K_GROWS = {
@@ -31,6 +41,47 @@ def as_k_grows(table: pd.DataFrame, key: str, k: int, looks: Looks) -> Figure:
         f"{metric.label} by list length (K)",
         f"{_AS_K_GROWS[key]} The vertical line marks the current K.",
         layered(faint_rule(x, "k", k), run_lines(chart, looks)),
+    )
+
+
+def hit_rate_by_rating(table: pd.DataFrame, noun: str, k: int, looks: Looks) -> Figure:
+    """Columns run, and those of lmf.metrics.ratings.hit_rate_by_rating. `noun` names the value."""
+    rhr, height = METRICS["rhr"], 290
+    table = table.assign(tick=table["label"] + "|" + table["count"].map("{:,}".format))
+    table = with_lanes(table, looks)
+    totals = table.groupby("run", sort=False)[["hits", "count"]].sum()
+    overall = (totals["hits"] / totals["count"]).rename("rate").reset_index()
+    axis = alt.Axis(
+        title=f"Actual {noun}, and number of held-out items",
+        labelExpr="split(datum.label, '|')",
+        labelAngle=0,
+    )
+    y = alt.Y("rate:Q", axis=alt.Axis(title=rhr.title(k), format="~%", tickCount=5))
+    colour = by_run(looks)["color"]
+    chart = base(table, height).encode(
+        x=alt.X("tick:N", sort=IN_ORDER, axis=axis),
+        xOffset=alt.XOffset("lane:O", sort="ascending", scale=alt.Scale(paddingInner=0.15)),
+        tooltip=[
+            RUN_TIP,
+            tip("label:N", noun.capitalize()),
+            tip("hits:Q", "Hits", ",d"),
+            tip("count:Q", "Held out", ",d"),
+            metric_tip("rate", rhr),
+        ],
+    )
+    # The theme's narrower bars would be drawn beside their intervals.
+    bars = chart.mark_bar(opacity=0.8, width=alt.RelativeBandSize(1))
+    lines = base(overall, height).mark_rule(strokeDash=[4, 3])
+    return Figure(
+        f"Hit rate by actual {noun} ({rhr.title(k)})",
+        "Bars are the share of held-out items that were recommended, with 95% confidence "
+        "intervals. A dashed line is a run's overall rate.",
+        layered(
+            bars.encode(y=y, color=colour),
+            chart.mark_rule(color=INK, opacity=0.5).encode(y=alt.Y("low:Q"), y2=alt.Y2("high:Q")),
+            run_points(chart.encode(y=y), looks, size=36),
+            lines.encode(y=y, color=colour, tooltip=[RUN_TIP, metric_tip("rate", rhr)]),
+        ),
     )
 
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from lmf.data.fold import Fold
@@ -35,6 +36,18 @@ class Rankings:
     @property
     def depth(self) -> int:
         return self.items.shape[1]
+
+    def to_frame(self, k: int) -> pd.DataFrame:
+        """Columns user, item, rank and score, with the original ids."""
+        row, place = np.nonzero(self.items[:, :k] != NO_ITEM)
+        return pd.DataFrame(
+            {
+                "user": self.fold.data.user_ids[self.fold.audience[row]],
+                "item": self.item_ids(self.items[row, place]),
+                "rank": place + 1,
+                "score": self.scores[row, place],
+            }
+        )
 
     def item_ids(self, codes: NDArray[np.integer]) -> NDArray[np.object_]:
         return self._with_foreign(self.fold.data.item_ids.to_numpy(dtype=object))[codes]

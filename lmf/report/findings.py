@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from lmf.charts import certainty, gains, lists, ratings
+from lmf.charts import certainty, gains, lists
 from lmf.charts.style import Figure, looks_of
 from lmf.metrics import breakdowns
 from lmf.metrics.ratings import hit_rate_by_rating
@@ -82,7 +82,7 @@ def _ratings(brief: Brief) -> Figure | None:
     own, other = (METRICS["rhr"].format(rate) for rate in top["rate"])
     noun = value_noun(brief.study)
     which = f"{'rated' if noun == 'rating' else f'whose {noun} is'} {top['label'].iloc[0]}"
-    figure = ratings.hit_rate_by_rating(table, noun, brief.k, looks_of(brief.pair.runs))
+    figure = lists.hit_rate_by_rating(table, noun, brief.k, looks_of(brief.pair.runs))
     return _titled(brief, figure, f"has a hit rate (rHR) of {own} on items {which}", other)
 
 

@@ -6,7 +6,6 @@ import pandas as pd
 
 from lmf.errors import without_flag
 from lmf.metrics.registry import METRICS
-from lmf.ranking.export import recommendations
 from lmf.report.scorecard import cell_of
 from lmf.report.spreadsheet import for_spreadsheet
 from lmf.study.comparison import Comparison
@@ -34,7 +33,7 @@ def recommendations_csv(comparison: Comparison) -> bytes:
     """The top K lists that were evaluated, with titles where the data has them."""
     data, k = comparison.fold.data, comparison.scoring.k
     table = comparison.each_window(
-        lambda one: one.breakdown(lambda top_k: recommendations(top_k.rankings, k))
+        lambda one: one.breakdown(lambda top_k: top_k.rankings.to_frame(k))
     )
     table.insert(0, "run", table.pop("run"))
     if data.titles is not None:

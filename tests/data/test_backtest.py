@@ -9,7 +9,6 @@ import pytest
 import lmf
 from lmf.metrics.segments import column_segments
 from lmf.models.registry import MODELS
-from lmf.ranking.export import recommendations
 from lmf.ranking.fallback import fallback_order
 from lmf.study.training import train
 from tests.cli.commands import lmf as command
@@ -65,7 +64,7 @@ def what_returning_users_get(log, cut, model, repeats, reading):
     data = lmf.read(log, segment="country", **reading)
     fold = lmf.split(data, "backtest", cut=cut, horizon=20, windows=1, repeats=repeats).fold("test")
     fitted = lmf.make_model(*model)
-    lists = recommendations(train(fitted, fold).rankings, 10)
+    lists = train(fitted, fold).rankings.to_frame(10)
     returning = fold.audience[~fold.is_new]
     groups = dict(zip(fold.data.user_ids[returning], fold.data.segments[returning], strict=True))
     modelled = fold.data.user_ids[fold.users]

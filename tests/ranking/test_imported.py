@@ -2,7 +2,6 @@ import pandas as pd
 import pytest
 
 from lmf.errors import InputError
-from lmf.ranking.export import recommendations
 from lmf.ranking.imported import import_lists
 from tests.tables import fold_of
 
@@ -16,7 +15,7 @@ def lists(rows, order="score"):
 def test_lists_are_cleaned_and_everything_left_out_is_told():
     rows = [("u", "a", 9), ("u", "new", 8), ("u", "b", 1), ("u", "b", 7), ("stranger", "a", 1)]
     rankings, notices = import_lists(lists(rows), FOLD)
-    assert recommendations(rankings, 10).values.tolist() == [["u", "new", 1, 8], ["u", "b", 2, 7]]
+    assert rankings.to_frame(10).values.tolist() == [["u", "new", 1, 8], ["u", "b", 2, 7]]
     assert rankings.position.tolist() == [2, 0]
     for cause, notice in zip(
         ("skipped: 1", "1, in 1 of 4 rows", "Repeated", "training items", "no list"),
@@ -28,7 +27,7 @@ def test_lists_are_cleaned_and_everything_left_out_is_told():
 
 def test_a_low_rank_comes_first():
     rankings, _ = import_lists(lists([("u", "c", 2), ("u", "b", 1)], "rank"), FOLD)
-    assert recommendations(rankings, 10)["item"].tolist() == ["b", "c"]
+    assert rankings.to_frame(10)["item"].tolist() == ["b", "c"]
 
 
 def test_the_files_order_breaks_no_tie():

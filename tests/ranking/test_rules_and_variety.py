@@ -14,7 +14,6 @@ from lmf.metrics.top_k import TopK
 from lmf.models.base import fit_to
 from lmf.models.logistic.model import LogisticMF
 from lmf.models.registry import make_model
-from lmf.ranking.export import recommendations
 from lmf.ranking.imported import import_lists
 from lmf.ranking.rank import rank
 from lmf.study.runs import SAW_TRAIN
@@ -32,7 +31,7 @@ BLOCKED = ["i00", "i04", "i08", "i09"]
 
 
 def lists_of(rankings, k=100):
-    return recommendations(rankings, k).groupby("user")["item"].agg(list).to_dict()
+    return rankings.to_frame(k).groupby("user")["item"].agg(list).to_dict()
 
 
 @pytest.mark.parametrize("repeats", ["exclude", "count"])

@@ -82,7 +82,7 @@ def movies(page: Page, server: Server) -> None:
     def start_landscape(seed: int) -> float:
         """A seed of its own, so that no cell is known already."""
         study = on_show("sample:movies", server.workspace)
-        study.workspace.remember(f"sliders {study.id}", {"seed": seed})
+        study.choices.sliders.set({"seed": seed})
         visit(page, f"{server.url}/data")
         started = time.perf_counter()
         page.get_by_test_id("stTopNavLink").filter(has_text="Tune").last.click()

@@ -4,8 +4,8 @@ import streamlit as st
 
 from lmf.report.words import looks_words
 from lmf.ui import jobs, own_models, shell, stages
+from lmf.ui.banners import show_other_splits
 from lmf.ui.compare import adding_runs, certainty, controls, runs, tabs
-from lmf.ui.elsewhere import show_other_splits
 
 study = shell.open_study("Compare: see which run is better")
 jobs.require_kernels()

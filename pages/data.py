@@ -4,9 +4,10 @@ import streamlit as st
 
 from lmf.errors import InputError
 from lmf.ui import session, shell
+from lmf.ui.banners import show_other_splits
 from lmf.ui.data import drafts, guesses, overview, settings, sources, splitting, status
-from lmf.ui.elsewhere import show_other_splits
 from lmf.ui.text import show_error
+from lmf.workspace.loading import selected_id
 
 HEADING = "Data: check the columns and choose a split"
 
@@ -17,7 +18,7 @@ try:
 except InputError as error:
     # Other pages link here when the data is damaged, so the controls that replace it must show.
     shell.heading(HEADING, "")
-    dataset_id = session.current()["dataset_id"]
+    dataset_id = selected_id(session.workspace())
     lineage = reading.lineage_of(dataset_id)
     controls, results = shell.controls_and_results()
     with controls.container(border=True):

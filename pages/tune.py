@@ -10,29 +10,22 @@ from lmf.ui.tune.tradeoffs import show_trade_offs
 from lmf.ui.widgets import is_requested, remembered, stage_words
 
 VIEWS = {
-    "landscape": ("Landscape", show_landscape),
-    "sweep": ("Sweep", show_sweep),
-    "search": ("Search", show_search),
-    "trade-offs": ("Trade-offs", show_trade_offs),
+    "landscape": show_landscape,
+    "sweep": show_sweep,
+    "search": show_search,
+    "trade-offs": show_trade_offs,
 }
 
 study = shell.open_study("Tune: find good hyperparameters")
 jobs.require_kernels()
 if is_requested("search", study):
-    study.workspace.remember(f"tune view {study.id}", "search")
+    study.choices.tune_view.set("search")
 
 with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute"):
-    choice = remembered(study, "tune view", "landscape", list(VIEWS))
-    view = st.segmented_control(
-        "View",
-        list(VIEWS),
-        format_func=lambda key: VIEWS[key][0],
-        required=True,
-        label_visibility="collapsed",
-        **choice,
-    )
+    choice = remembered(study.choices.tune_view, {key: key.capitalize() for key in VIEWS})
+    view = st.segmented_control("View", required=True, label_visibility="collapsed", **choice)
     st.caption(f"{stage_words(study, study.live_stage)}. {looks_words(study)}", width="content")
 
 controls, results = shell.controls_and_results()
 with results:
-    VIEWS[str(view)][1](study, controls)
+    VIEWS[str(view)](study, controls)

@@ -4,6 +4,7 @@ import pytest
 from lmf.ingest.options import ReadOptions
 from lmf.ingest.reading import read_source
 from lmf.ingest.source import Source
+from lmf.workspace.loading import put_on_show
 from lmf.workspace.stored_study import StoredStudy
 from lmf.workspace.workspace import Workspace
 from tests.tables import planted_rows
@@ -19,8 +20,8 @@ def study_of(workspace, content, name="planted.csv", test=None, **options):
     reading = read_source(source, ReadOptions(**options), test=held_out)
     sources = {"data": source, "test": held_out}
     dataset = workspace.datasets.add(name, reading, ReadOptions(**options), sources)
-    workspace.remember("current", {"dataset_id": dataset.id, "method": "holdout", "seed": 0})
-    return StoredStudy(workspace, dataset.id)
+    put_on_show(study := StoredStudy(workspace, dataset.id))
+    return study
 
 
 @pytest.fixture(autouse=True)

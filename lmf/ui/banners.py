@@ -1,4 +1,4 @@
-"""Warnings and questions about the split, which every page shows above its results."""
+"""Warnings and questions about the split, and links to the other splits that have kept runs."""
 
 from functools import partial
 
@@ -10,7 +10,6 @@ from lmf.study.fairness import LEAK
 from lmf.study.runs import IMPORTED
 from lmf.ui.text import literal, show_notice
 from lmf.ui.widgets import action
-from lmf.workspace.carrying import carry_runs, earlier_key, kept_elsewhere, runs_to_carry
 from lmf.workspace.loading import on_corrected_split, open_latest, put_on_show
 from lmf.workspace.split_choices import (
     change_split,
@@ -18,9 +17,16 @@ from lmf.workspace.split_choices import (
     has_same_rows_with_repeats,
     repeats_to_ask_about,
 )
-from lmf.workspace.stored_study import StoredStudy
+from lmf.workspace.stored_study import StoredStudy, carry_runs, kept_elsewhere, runs_to_carry
 
 ANSWERS = {"count": "Yes, repeats count", "exclude": "No, only new items count"}
+SPLITS = {
+    "holdout": "Holdout",
+    "leave-one-out": "Leave-one-out",
+    "leave-last-out": "Leave-last-out",
+    "time": "Time",
+    "backtest": "Backtest",
+}
 _CARRIED = "runs carried over"
 
 
@@ -29,8 +35,8 @@ def show_banners(study: StoredStudy) -> None:
         _show_leak(study)
     elif share := repeats_to_ask_about(study):
         _ask_about_repeats(study, share)
-    earlier = study.workspace.recall(earlier_key(study.dataset.id))
-    if earlier and earlier != study.workspace.recall(_answered_key(study)):
+    earlier = study.dataset_choices.earlier.get()
+    if earlier and earlier != study.dataset_choices.answered_earlier.get():
         _offer_earlier_runs(study, earlier)
 
 
@@ -39,16 +45,15 @@ def has_runs_to_fit() -> bool:
     return bool(st.session_state.pop(_CARRIED, False))
 
 
-def show_unfair_lists(*comparisons: Comparison) -> None:
+def show_unfair_lists(study: StoredStudy, *comparisons: Comparison) -> None:
     for comparison in comparisons:
         for run in comparison.runs:
             if faults := comparison.faults(run):
                 show_notice(f"{run.name}: {' '.join(fault.message.sentence for fault in faults)}")
-    offer_to_count_repeats(*comparisons)
+    offer_to_count_repeats(study, *comparisons)
 
 
-def offer_to_count_repeats(*comparisons: Comparison) -> None:
-    study = comparisons[0].study
+def offer_to_count_repeats(study: StoredStudy, *comparisons: Comparison) -> None:
     kinds = {fault.kind for one in comparisons for run in one.runs for fault in one.faults(run)}
     if "repeats" in kinds and study.data.given_test is None:
         label, tip = (
@@ -115,10 +120,6 @@ def _ask_about_repeats(study: StoredStudy, share: float) -> None:
             st.button(label, **action(f"{repeats} repeats", lineage.key, partial(answer, repeats)))
 
 
-def _answered_key(study: StoredStudy) -> str:
-    return f"answered about earlier runs {study.dataset.id}"
-
-
 def _offer_earlier_runs(study: StoredStudy, earlier_id: str) -> None:
     studies = [one for one in kept_elsewhere(study) if one.dataset.id == earlier_id]
     kept = [run for one in studies for run in one.runs.kept()]
@@ -128,7 +129,7 @@ def _offer_earlier_runs(study: StoredStudy, earlier_id: str) -> None:
         return
 
     def dismiss() -> None:
-        study.workspace.remember(_answered_key(study), earlier_id)
+        study.dataset_choices.answered_earlier.set(earlier_id)
 
     def rerun() -> None:
         for one in studies:
@@ -150,3 +151,32 @@ def _offer_earlier_runs(study: StoredStudy, earlier_id: str) -> None:
         if can_rerun:
             st.button("Rerun the kept runs", type="primary", **action("rerun", study.id, rerun))
         st.button("No, thanks", **action("decline", study.id, dismiss))
+
+
+def show_other_splits(study: StoredStudy, expanded: bool = True) -> None:
+    with st.container():
+        if others := kept_elsewhere(study):
+            with st.expander("Other splits with kept runs", expanded=expanded):
+                for other in others:
+                    _show_row(other, is_of_other_data=other.dataset.id != study.dataset.id)
+
+
+def _show_row(other: StoredStudy, is_of_other_data: bool) -> None:
+    data = f"{literal(other.dataset.name)} · " * is_of_other_data
+    kept = counted(len(other.runs.kept()), "run")
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+        st.caption(f"{data}{_in_words(other)} · {kept}", width="stretch")
+        st.button("Open", size="small", **action("open", other.id, partial(put_on_show, other)))
+
+
+def _in_words(study: StoredStudy) -> str:
+    """From the options alone, so that the split need not be loaded."""
+    options = study.options
+    details = {
+        f"{options.windows} × {options.horizon} days from {options.cut}": options.cut,
+        f"{options.folds} folds": options.folds > 1,
+        f"seed {options.seed}": options.seed,
+        "repeats count" if options.counts_repeats else "repeats excluded": options.by_rows,
+        "with a fallback" if options.has_fallback else "no fallback": options.fallback,
+    }
+    return ", ".join([SPLITS[options.method], *(words for words, on in details.items() if on)])

@@ -1,18 +1,29 @@
 """Files that are made on a click, from runs that may have been deleted since the page was drawn."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import streamlit as st
 
 from lmf.errors import InputError
+from lmf.report import tables
+from lmf.study.comparison import Comparison
 from lmf.study.runs import Run
+from lmf.study.study import Study
+from lmf.ui import session
 from lmf.ui.widgets import guarded
-from lmf.workspace.stored_study import StoredStudy
+
+_TABLES = (
+    ("Metrics (CSV)", tables.metrics_csv, "metrics.csv", "text/csv"),
+    ("Per-user values (CSV)", tables.per_user_csv, "per-user.csv", "text/csv"),
+    ("Recommendations (CSV)", tables.recommendations_csv, "recommendations.csv", "text/csv"),
+    ("Table (Markdown)", tables.metrics_markdown, "metrics.md", "text/markdown"),
+)
 
 
 def download(
-    study: StoredStudy,
+    study: Study,
     runs: Sequence[Run],
     label: str,
     content: Callable[[], bytes | str],
@@ -21,11 +32,12 @@ def download(
     **options: Any,
 ) -> None:
     """If the data or one of the runs is gone, the page is drawn again and says so."""
+    datasets = session.workspace().datasets
 
     def require_present() -> None:
         kept = {run.spec for run in study.runs.kept()}
         gone = [run.name for run in runs if run.kept and run.spec not in kept]
-        if study.dataset.id not in study.workspace.datasets.names():
+        if study.dataset.id not in datasets.names():
             gone = [study.dataset.name]
         if gone:
             raise InputError(f"{gone[0]} was deleted, so {file_name} was not made.")
@@ -44,3 +56,11 @@ def download(
         size=options.pop("size", "small"),
         **options,
     )
+
+
+def show_downloads(comparison: Comparison) -> None:
+    """A comparison's tables."""
+    with st.container(horizontal=True):
+        for label, make, name, mime in _TABLES:
+            content, name = partial(make, comparison), f"{comparison.stage}-{name}"
+            download(comparison.study, comparison.runs, label, content, name, mime)

@@ -1,16 +1,19 @@
 """A chart with its title above it, and how to read it below."""
 
 import re
+from functools import partial
 from typing import Any
 
 import pyarrow as pa
 import streamlit as st
 
 from lmf.charts import images, renderer
+from lmf.charts.compared import CompareCharts, NotDrawn
 from lmf.charts.fonts import font_warning
 from lmf.charts.style import Figure
-from lmf.ui.text import literal
+from lmf.ui.text import literal, show_hint
 
+MAIN_HEIGHT = 135
 # A chart's height is that of its plot, as in the saved images: a long legend squeezes nothing.
 _LAYOUT = {
     "autosize": {"type": "fit-x", "contains": "padding"},
@@ -88,3 +91,25 @@ def _downloads(figure: Figure, name: str, warning: str | None) -> None:
                 on_click="ignore",
                 type="tertiary",
             )
+
+
+def show_main_charts(charts: CompareCharts, value_noun: str) -> None:
+    """The four that Train and Compare open on. One that does not apply gives its reason last."""
+    drawers = (
+        partial(charts.by_rating, value_noun),
+        partial(charts.as_k_grows, "item_coverage"),
+        charts.novelty,
+        charts.mean_gain,
+    )
+    cells, reasons = [*st.columns(2), *st.columns(2)], []
+    for draw in drawers:
+        try:
+            figure = draw()
+        except NotDrawn as reason:
+            reasons.append(str(reason))
+        else:
+            with cells.pop(0):
+                show(figure, height=MAIN_HEIGHT)
+    for cell, text in zip(cells, reasons, strict=True):
+        with cell:
+            show_hint(text)

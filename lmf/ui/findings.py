@@ -6,7 +6,7 @@ from functools import partial
 import streamlit as st
 
 from lmf.tuning.diagnosis import Finding
-from lmf.ui import session, shell
+from lmf.ui import shell
 from lmf.ui.text import literal
 from lmf.ui.widgets import guarded, make_request
 from lmf.workspace.stored_study import StoredStudy
@@ -27,7 +27,7 @@ def show_findings(
     study: StoredStudy, findings: list[Finding], load_into_train: bool = False
 ) -> None:
     for found in findings:
-        apply = partial(session.set_sliders, study, found.params) if found.params else None
+        apply = partial(study.set_sliders, found.params) if found.params else None
         if show_finding(found.title, found.evidence, found.step, found.key, apply):
             if apply is None:
                 make_request("search", study)

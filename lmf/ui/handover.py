@@ -1,8 +1,7 @@
 """Exporting a run: its files, and the command and the Python code that reproduce it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from functools import partial
-from pathlib import Path
 from typing import Literal
 
 import pandas as pd
@@ -19,18 +18,18 @@ from lmf.report.spreadsheet import for_spreadsheet
 from lmf.report.words import joined
 from lmf.runtime.cache import Cache
 from lmf.study.runs import IMPORTED, Spec
+from lmf.study.study import Study
 from lmf.ui import jobs, session
 from lmf.ui.downloads import download
 from lmf.ui.text import literal, show_hint
-from lmf.workspace.stored_study import StoredStudy
 
-_FITTED: Cache[tuple[Path, str, str], ListMaker] = Cache(
+_FITTED: Cache[tuple[Hashable, str, str], ListMaker] = Cache(
     256, lambda maker: estimate_cost(maker.model, Size.of(maker.history)).bytes
 )
 
 
 def show_hand_over(
-    study: StoredStudy,
+    study: Study,
     spec: Spec,
     stage: Stage,
     look: Literal["default", "compact"] = "default",
@@ -43,7 +42,7 @@ def show_hand_over(
         _show_reproduction(study, spec, stage)
 
 
-def _show_export(study: StoredStudy, spec: Spec) -> None:
+def _show_export(study: Study, spec: Spec) -> None:
     scoring, goal = session.scoring(), deciding.standing_metric(study)
     if spec.is_outdated:
         show_hint(f"{spec.outdated_words} So it has nothing to export.")
@@ -94,7 +93,7 @@ def _request_key(spec: Spec) -> str:
     return f"wants to export {spec.id}"
 
 
-def _fitted(study: StoredStudy, spec: Spec) -> ListMaker | None:
+def _fitted(study: Study, spec: Spec) -> ListMaker | None:
     """The model fitted on all the data. None until the user asks for it and the fit has ended."""
     name = (study.store.key, study.rules_id, spec.id)
 
@@ -108,14 +107,14 @@ def _fitted(study: StoredStudy, spec: Spec) -> ListMaker | None:
     return _FITTED.get(name)
 
 
-def _list_downloads(study: StoredStudy, spec: Spec, lists: Callable[[], pd.DataFrame]) -> None:
+def _list_downloads(study: Study, spec: Spec, lists: Callable[[], pd.DataFrame]) -> None:
     _download(study, spec, "Lists (CSV)", "lists.csv", lambda: for_spreadsheet(lists()))
     _download(
         study, spec, "Lists (Parquet)", "lists.parquet", lambda: lists().to_parquet(index=False)
     )
 
 
-def _rule_downloads(study: StoredStudy, spec: Spec) -> list[str]:
+def _rule_downloads(study: Study, spec: Spec) -> list[str]:
     """Offer the files of item rules that the recipe refers to, and return their names."""
     files = []
     for label, file, ids in (
@@ -131,13 +130,13 @@ def _rule_downloads(study: StoredStudy, spec: Spec) -> list[str]:
 
 
 def _download(
-    study: StoredStudy, spec: Spec, label: str, file: str, content: Callable[[], bytes | str]
+    study: Study, spec: Spec, label: str, file: str, content: Callable[[], bytes | str]
 ) -> None:
     run, mime = study.runs.run_for(spec), "application/octet-stream"
     download(study, [run], label, content, file, mime, key=f"{file} {spec.id}")
 
 
-def _show_reproduction(study: StoredStudy, spec: Spec, stage: Stage) -> None:
+def _show_reproduction(study: Study, spec: Spec, stage: Stage) -> None:
     scoring = session.scoring()
     stage = stage if spec.is_outdated or study.can_judge(spec, stage) else "test"
     st.code(reproduce.command(study, spec, stage, scoring), "bash", wrap_lines=True)

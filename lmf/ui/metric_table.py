@@ -14,7 +14,7 @@ from lmf.report.scorecard import cell_of
 from lmf.study.comparison import Comparison, Estimate
 
 _TABLE = jinja2.Environment(autoescape=True).from_string(
-    Path(__file__).with_suffix(".html").read_text("utf-8")
+    (Path(__file__).parent / "assets/metric_table.html").read_text("utf-8")
 )
 
 

@@ -3,26 +3,22 @@
 import os
 import re
 import secrets
-from dataclasses import asdict
 from pathlib import Path
-from typing import Any
 
 import streamlit as st
 
 from lmf.metrics.scoring import Scoring
-from lmf.models.base import Params
-from lmf.ranking.variety import require_variety
 from lmf.report.deciding import standing_metric
-from lmf.study.runs import Run, Spec
-from lmf.workspace.loading import on_show, open_dataset, put_on_show
-from lmf.workspace.own_runs import failure_of
+from lmf.study.runs import Run
+from lmf.study.study import Study
+from lmf.ui.own_models import failure_of
+from lmf.workspace.loading import on_show
 from lmf.workspace.stored_study import StoredStudy
 from lmf.workspace.visitors import Visitors
 from lmf.workspace.workspace import Workspace, default_root
 
 COOKIE = "lmf_visitor"
 COOKIE_SECONDS = 365 * 24 * 3600
-DEFAULT_SAMPLE = "Movies"
 OPEN_WORKSPACES = 500
 
 
@@ -71,49 +67,16 @@ def mark_visitor() -> None:
         st.html(f"<script>document.cookie = '{cookie}'</script>", unsafe_allow_javascript=True)
 
 
-def current() -> dict[str, Any]:
-    """The data set's id, and the split's options. A new workspace starts on Movies."""
-    place = workspace()
-    chosen, known = place.recall("current"), place.datasets.names()
-    if not chosen or chosen["dataset_id"] not in known:
-        put_on_show(
-            open_dataset(place, list(known)[-1] if known else place.add_sample(DEFAULT_SAMPLE).id)
-        )
-    return place.recall("current")
-
-
 def study() -> StoredStudy:
-    return on_show(workspace(), current())
+    return on_show(workspace())
 
 
 def scoring() -> Scoring:
-    return Scoring(**workspace().recall("scoring", {}))
+    return workspace().choices.scoring.get()
 
 
-def set_scoring(choices: Scoring) -> None:
-    workspace().remember("scoring", asdict(choices))
-
-
-def deciding_metric(on: StoredStudy, on_show: str = "") -> str:
-    return on.workspace.recall(f"report metric {on.id}") or standing_metric(on, on_show)
-
-
-def slider_spec(on: StoredStudy) -> Spec:
-    spec = on.spec("lmf", on.workspace.recall(f"sliders {on.id}"))
-    return spec.with_variety(on.workspace.recall(f"variety {on.id}", 0))
-
-
-def set_sliders(on: StoredStudy, params: Params) -> None:
-    on.workspace.remember(f"sliders {on.id}", on.spec("lmf", params).params)
-
-
-def set_variety(on: StoredStudy, variety: float) -> None:
-    on.workspace.remember(f"variety {on.id}", require_variety(variety))
-
-
-def load_into_sliders(on: StoredStudy, spec: Spec) -> None:
-    set_sliders(on, spec.params)
-    set_variety(on, spec.variety)
+def deciding_metric(on: Study, on_show: str = "") -> str:
+    return workspace().choices.of_split(on.id).report_metric.get() or standing_metric(on, on_show)
 
 
 def runs(on: StoredStudy) -> list[Run]:
@@ -121,6 +84,6 @@ def runs(on: StoredStudy) -> list[Run]:
 
     A user's model that has failed is left out.
     """
-    sliders = on.runs.run_for(slider_spec(on))
+    sliders = on.runs.run_for(on.sliders)
     kept = [run for run in on.runs.kept() if not failure_of(on, run.spec)]
     return [*([] if sliders.kept else [sliders]), *kept, *on.floors()]

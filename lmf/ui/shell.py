@@ -32,8 +32,8 @@ PAGES = {
 }
 # A fit needs the GIL between kernels, and would wait Python's usual 5 ms while a page is drawn.
 SWITCH_SECONDS = 0.0005
-_HERE = Path(__file__).parent
-_DOUBLE_CLICKS = f"<script>{(_HERE / 'double_clicks.js').read_text()}</script>"
+_ASSETS = Path(__file__).with_name("assets")
+_DOUBLE_CLICKS = f"<script>{(_ASSETS / 'double_clicks.js').read_text()}</script>"
 _navigating = ContextVar("navigating", default=False)
 
 
@@ -45,9 +45,9 @@ def page_file(address: str) -> Path:
 def main() -> None:
     disable_debug_mode()  # Altair would check each part of a chart against its schema.
     sys.setswitchinterval(SWITCH_SECONDS)
-    st.set_page_config("LMF Lab", str(_HERE / "icon.svg"), layout="wide")
-    st.logo(str(_HERE / "logo.svg"), size="large")
-    st.html(_HERE / "style.css")
+    st.set_page_config("LMF Lab", str(_ASSETS / "icon.svg"), layout="wide")
+    st.logo(str(_ASSETS / "logo.svg"), size="large")
+    st.html(_ASSETS / "style.css")
     with st.container(key="unseen-script"):
         st.html(_DOUBLE_CLICKS, unsafe_allow_javascript=True)
     leftovers.forget_past_widgets()

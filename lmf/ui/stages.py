@@ -8,12 +8,12 @@ from lmf.report import deciding
 from lmf.report.words import TEST_BIAS, joined, looks_words, new_users_words, repeats_words
 from lmf.study.comparison import Comparison
 from lmf.study.runs import Run
+from lmf.study.study import Study
 from lmf.ui import jobs, session
 from lmf.ui.metric_table import show_metric_table
+from lmf.ui.own_models import failure_of, sparing_the_others
 from lmf.ui.text import literal
 from lmf.ui.widgets import action, applicable, stage_words
-from lmf.workspace.own_runs import failure_of, sparing_the_others
-from lmf.workspace.stored_study import StoredStudy
 
 KEYS = (
     *("ndcg", "precision", "recall", "recall_repeat", "recall_new", "hr", "revenue", "mpr"),
@@ -57,7 +57,7 @@ def finished(comparison: Comparison) -> bool:
     return job is not None
 
 
-def show_test_figures(study: StoredStudy, run: Run) -> None:
+def show_test_figures(study: Study, run: Run) -> None:
     comparison = Comparison(study, [run, *study.floors()], "test", session.scoring())
     if may_see_test(comparison) and finished(comparison):
         refit = "The model was fitted again on train and validation together."

@@ -1,7 +1,10 @@
-"""Users' text in the places where Streamlit reads Markdown."""
+"""Notices, formulas and small tables. Users' text stays text where Streamlit reads Markdown."""
 
 import re
+from collections.abc import Sequence
+from typing import Literal
 
+import pandas as pd
 import streamlit as st
 
 from lmf.errors import InputError, without_flag
@@ -43,3 +46,23 @@ def show_notice(notice: str) -> None:
 def show_hint(hint: str) -> None:
     """An empty state, or why something does not apply."""
     st.info(literal(hint), icon=":material/info:")
+
+
+def show_formulas(
+    formulas: Sequence[str], height: Literal["content", "stretch"] = "content"
+) -> None:
+    """Side by side where they fit. Inline maths can break at a sign where they do not."""
+    if formulas:
+        with st.container(
+            border=True, horizontal=True, vertical_alignment="center", gap="small", height=height
+        ):
+            for formula in formulas:
+                st.markdown(rf"$\displaystyle {formula} \quad$", width="content")
+
+
+def show_table(table: pd.DataFrame, *, header: bool = True) -> None:
+    """It keeps the page's type size, also on a projector."""
+    html = table.rename_axis(index=None, columns=None).to_html(
+        header=header, classes="lmf-table", border=0
+    )
+    st.html(f'<div class="lmf-scroll">{html}</div>')

@@ -1,6 +1,6 @@
 """Small controls that several pages share."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -13,9 +13,10 @@ from lmf.explain.dataset import held_out_period
 from lmf.ingest.source import Source
 from lmf.metrics.registry import COUNTED_REPEATS, METRICS, PRICES
 from lmf.study.naming import LONGEST_NAME
+from lmf.study.study import Study
 from lmf.ui import leftovers, session
 from lmf.ui.text import literal
-from lmf.workspace.stored_study import StoredStudy
+from lmf.workspace.choices import Stored
 
 _REQUEST = "requested start"
 
@@ -68,6 +69,19 @@ def bound(
     return {"key": key, "on_change": guarded(changed), **offered}
 
 
+def bound_list(
+    name: str, ids: list[str], save: Callable[[dict[str, bool]], None], labels: Mapping[str, str]
+) -> dict[str, Any]:
+    """For a multiselect. `save` gets only the ids that were added (True) or removed (False)."""
+
+    def save_changes(sent: list[str]) -> None:
+        nonlocal ids
+        before, ids = ids, sent
+        save({one: one in sent for one in (*before, *sent) if (one in sent) != (one in before)})
+
+    return bound(name, ids, save_changes, labels)
+
+
 def action(name: str, subject: str, act: Callable[[], object]) -> dict[str, Any]:
     """Arguments for a button that stores or deletes the thing whose id is `subject`.
 
@@ -77,7 +91,7 @@ def action(name: str, subject: str, act: Callable[[], object]) -> dict[str, Any]
     return {"key": f"{name} {subject}", "on_click": guarded(act)}
 
 
-def request(name: str, study: StoredStudy, is_due: bool) -> dict[str, Any]:
+def request(name: str, study: Study, is_due: bool) -> dict[str, Any]:
     """Arguments for a button that starts what the controls above it describe.
 
     The click that ends the typing in a control comes before the page is drawn with its value. So
@@ -87,15 +101,15 @@ def request(name: str, study: StoredStudy, is_due: bool) -> dict[str, Any]:
     return asking | {"type": "primary" if is_due else "secondary"}
 
 
-def make_request(name: str, study: StoredStudy) -> None:
+def make_request(name: str, study: Study) -> None:
     st.session_state[_REQUEST] = (name, study.id)
 
 
-def is_requested(name: str, study: StoredStudy) -> bool:
+def is_requested(name: str, study: Study) -> bool:
     return bool(st.session_state.get(_REQUEST) == (name, study.id))
 
 
-def take_request(name: str, study: StoredStudy) -> bool:
+def take_request(name: str, study: Study) -> bool:
     """True once after a click."""
     return bool(st.session_state.pop(_REQUEST, None) == (name, study.id))
 
@@ -151,24 +165,20 @@ def guarded(callback: Callable[..., object]) -> Callable[..., None]:
 
 
 def remembered(
-    study: StoredStudy,
-    name: str,
-    default: Any,
-    choices: Sequence[Any] | None = None,
-    labels: Mapping[Any, str] | None = None,
+    stored: Stored[Any], labels: Mapping[Any, str] | None = None, default: Any = None
 ) -> dict[str, Any]:
-    """Arguments for a widget whose choice outlasts a refresh."""
-    key = f"{name} {study.id}"
-    value = study.workspace.recall(key, default)
-    value = value if choices is None or value in choices else default
-    return bound(key, value, lambda chosen: study.workspace.remember(key, chosen), labels)
+    """Arguments for a widget that shows a stored choice. `default` replaces the declared one."""
+    value = stored.get()
+    if value is None or (labels is not None and value not in labels):
+        value = stored.choice.default if default is None else default
+    return bound(stored.key, value, stored.set, labels)
 
 
 def scoring_choice(name: str, then: Callable[[], None] | None = None) -> dict[str, Any]:
     """Arguments for a widget that sets one field of Scoring on every page."""
 
     def save(value: Any) -> None:
-        session.set_scoring(replace(session.scoring(), **{name: value}))
+        session.workspace().choices.scoring.change(lambda old: replace(old, **{name: value}))
         if then:
             then()
 
@@ -185,7 +195,7 @@ def k_slider(then: Callable[[], None] | None = None) -> None:
     )
 
 
-def applicable(study: StoredStudy, keys: Iterable[str], chosen: str | None = None) -> list[str]:
+def applicable(study: Study, keys: Iterable[str], chosen: str | None = None) -> list[str]:
     """Without the metrics of money and of repeats where those are lacking.
 
     One that a link has `chosen` stays, so that the page can say why it has no figure.
@@ -194,21 +204,13 @@ def applicable(study: StoredStudy, keys: Iterable[str], chosen: str | None = Non
     return [key for key in keys if key == chosen or not lacking.get(METRICS[key].needs)]
 
 
-def metric_box(study: StoredStudy, label: str, name: str, default: str, keys: Sequence[str]) -> str:
-    choice = remembered(study, name, default, keys)
-    chosen = st.session_state[choice["key"]]
-    return str(
-        st.selectbox(
-            label,
-            applicable(study, keys, chosen),
-            format_func=lambda key: METRICS[key].label,
-            help=METRICS[chosen].tooltip,
-            **choice,
-        )
-    )
+def metric_box(study: Study, label: str, stored: Stored[str], keys: Iterable[str]) -> str:
+    labels = {key: METRICS[key].label for key in applicable(study, keys, stored.get())}
+    choice = remembered(stored, labels)
+    return str(st.selectbox(label, help=METRICS[st.session_state[choice["key"]]].tooltip, **choice))
 
 
-def stage_words(study: StoredStudy, stage: Stage, window: int | None = None) -> str:
+def stage_words(study: Study, stage: Stage, window: int | None = None) -> str:
     """Which figures these are, with their period. `window` is one of several on test."""
     folds, noun = study.folds(stage), study.options.part_noun
     words = "Test figures" if stage == "test" else "Validation figures"

@@ -1,9 +1,7 @@
 """Reading files into a workspace, as a new data set or in place of an old one."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import asdict
-from typing import Any
 
 from lmf.data.interactions import Interactions
 from lmf.data.item_rules import ItemRules
@@ -16,13 +14,13 @@ from lmf.ingest.reading import Reading, read_source
 from lmf.ingest.source import Source
 from lmf.runtime.control import progress, unstoppable
 from lmf.study.dataset import Dataset
-from lmf.workspace.carrying import carry_runs, carry_sliders, earlier_key
 from lmf.workspace.datasets import is_intact
 from lmf.workspace.lineage import Lineage
-from lmf.workspace.stored_study import StoredStudy
+from lmf.workspace.stored_study import StoredStudy, carry_runs, carry_sliders
 from lmf.workspace.workspace import Workspace
 
 EARLIER = " (earlier)"
+FIRST_SAMPLE = "Movies"
 
 
 def load_dataset(
@@ -44,7 +42,7 @@ def load_dataset(
     lineage = lineage or Lineage()
     with lineage.lock:
         old = workspace.datasets.get(lineage.latest) if lineage.latest else None
-        wanted = last_split(workspace, old.id) if old else None
+        wanted = workspace.choices.of_dataset(old.id).split.get() if old else None
         progress("Splitting", 0.9)
         divided = _first_that_works(reading.data, wanted)
         progress("Saving", 0.95)
@@ -72,14 +70,15 @@ def _store(
     dataset = workspace.datasets.add(
         name, reading, options, sources, sample, replaces.id if replaces else None
     )
-    if replaces is None and last_split(workspace, dataset.id) and dataset.id in known:
+    had_split = dataset.id in known and workspace.choices.of_dataset(dataset.id).split.get()
+    if replaces is None and had_split:
         study = open_dataset(workspace, dataset.id)
     else:
         study = StoredStudy.of(workspace, dataset.id, divided)
     put_on_show(study)
     if replaces and replaces.id != dataset.id and replaces.id in known:
         _take_over(study, workspace.datasets.get(replaces.id), is_new=dataset.id not in known)
-    return StoredStudy(workspace, **study.address)
+    return open_dataset(workspace, dataset.id)
 
 
 def _take_over(study: StoredStudy, old: Dataset, is_new: bool) -> None:
@@ -88,16 +87,15 @@ def _take_over(study: StoredStudy, old: Dataset, is_new: bool) -> None:
     The old data set is deleted, unless it is a sample or has kept work.
     """
     workspace, datasets, new = study.workspace, study.workspace.datasets, study.dataset
-    if answer := workspace.recall(repeats_key(old.id)):
-        workspace.remember(repeats_key(new.id), answer)
+    chosen = workspace.choices.of_dataset(old.id)
+    study.dataset_choices.repeats.change(lambda own: chosen.repeats.get() or own)
     with suppress(InputError):  # The old data may be damaged, and its rules may fit no item now.
-        before = on_show(workspace, open_dataset(workspace, old.id).address)
+        before = open_dataset(workspace, old.id)
         carry_sliders(before, study)
         if before.rules:
-            set_rules(study, before.rules)
+            change_rules(study, lambda _: before.rules)
     holds_work = datasets.holds_work(old.id)
-    earlier = old.id if holds_work else workspace.recall(earlier_key(old.id))
-    workspace.remember(earlier_key(new.id), earlier)
+    study.dataset_choices.earlier.set(old.id if holds_work else chosen.earlier.get())
     if old.is_sample:
         return
     # A stored data set that someone named keeps that name.
@@ -111,37 +109,42 @@ def _take_over(study: StoredStudy, old: Dataset, is_new: bool) -> None:
         datasets.rename(new.id, datasets.free_name(old.name))
 
 
-def repeats_key(dataset_id: str) -> str:
-    """Where the workspace remembers whether repeats count for this data set."""
-    return f"repeats {dataset_id}"
-
-
 def put_on_show(study: StoredStudy) -> None:
-    """Select it for every page, and remember its split for when its data set is chosen again."""
-    if leaving := dict(study.workspace.recall("current") or {}):  # Version 1.0 stored only this.
-        study.workspace.remember(f"split {leaving.pop('dataset_id')}", leaving)
-    study.workspace.remember("current", study.address)
-    study.workspace.remember(f"split {study.dataset.id}", study.options.to_json())
+    """Select its data set for every page, and its split for that data set."""
+    study.dataset_choices.split.set(study.options)
+    study.workspace.choices.dataset.set(study.dataset.id)
 
 
-def on_show(workspace: Workspace, address: dict[str, Any]) -> StoredStudy:
-    """With the item rules that were last chosen for its data set."""
-    stored = workspace.recall(f"rules {address['dataset_id']}", {})
-    return StoredStudy(workspace, **address, rules=ItemRules.of(**stored))
+def selected_id(workspace: Workspace) -> str:
+    """The data set that the pages show. A new workspace starts on a sample."""
+    chosen, known = workspace.choices.dataset.get(), workspace.datasets.names()
+    if chosen is None or chosen not in known:
+        chosen = list(known)[-1] if known else workspace.add_sample(FIRST_SAMPLE).id
+        put_on_show(open_dataset(workspace, chosen))
+    return chosen
 
 
-def set_rules(study: StoredStudy, rules: ItemRules) -> None:
-    rules.checked_against(study.data.item_ids)
-    study.workspace.remember(f"rules {study.dataset.id}", asdict(rules))
+def on_show(workspace: Workspace) -> StoredStudy:
+    return open_dataset(workspace, selected_id(workspace))
 
 
 def open_dataset(workspace: Workspace, dataset_id: str) -> StoredStudy:
-    """With the split that it last had, or else the one that suits it."""
-    if options := last_split(workspace, dataset_id):
-        return StoredStudy(workspace, dataset_id, **options.to_json())
-    return StoredStudy.of(
-        workspace, dataset_id, _first_that_works(workspace.datasets.load(dataset_id))
-    )
+    """With its item rules, and with the split that it last had or else the one that suits it."""
+    chosen = workspace.choices.of_dataset(dataset_id)
+    if not (options := chosen.split.get()):
+        divided = _first_that_works(workspace.datasets.load(dataset_id))
+        options = StoredStudy.of(workspace, dataset_id, divided).options
+    return StoredStudy(workspace, dataset_id, rules=chosen.rules.get(), **options.to_json())
+
+
+def change_rules(study: StoredStudy, edit: Callable[[ItemRules], ItemRules]) -> None:
+    """Rules that would leave no item are refused."""
+
+    def checked(old: ItemRules) -> ItemRules:
+        (new := edit(old)).checked_against(study.data.item_ids)
+        return new
+
+    study.dataset_choices.rules.change(checked)
 
 
 @contextmanager
@@ -164,13 +167,6 @@ def on_corrected_split(study: StoredStudy) -> StoredStudy:
     carry_runs(study, corrected)
     carry_sliders(study, corrected)
     return corrected
-
-
-def last_split(workspace: Workspace, dataset_id: str) -> SplitOptions | None:
-    address = dict(workspace.recall("current") or {})
-    is_selected = address.pop("dataset_id", None) == dataset_id
-    options = address if is_selected else workspace.recall(f"split {dataset_id}")
-    return SplitOptions(**options) if options else None
 
 
 def _first_that_works(data: Interactions, wanted: SplitOptions | None = None) -> Split:

@@ -63,6 +63,17 @@ def _deciding_metric(title: str) -> dict[str, Any]:
 
 def _to_format_3(connection: sqlite3.Connection) -> None:
     _mark_leaking_splits(connection)
+    _store_split_with_its_data(connection)
+
+
+def _store_split_with_its_data(connection: sqlite3.Connection) -> None:
+    """The choice of the current data set held its split too. Format 1 may have it only there."""
+    for (text,) in connection.execute("SELECT value FROM state WHERE key = 'current'").fetchall():
+        with suppress(ValueError, LookupError, TypeError, AttributeError):
+            options = json.loads(text)
+            dataset_id = options.pop("dataset_id")
+            for key, value in (("current", dataset_id), (f"split {dataset_id}", options)):
+                connection.execute("REPLACE INTO state VALUES (?, ?)", (key, json.dumps(value)))
 
 
 def _mark_leaking_splits(connection: sqlite3.Connection) -> None:

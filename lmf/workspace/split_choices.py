@@ -8,7 +8,7 @@ from lmf.data.fold_facts import repeat_share
 from lmf.data.split_options import BACKTEST, TIMED_METHODS, SplitOptions
 from lmf.data.windows import MANY_REPEATS, periods
 from lmf.study.runs import IMPORTED
-from lmf.workspace.loading import put_on_show, repeats_key, with_split
+from lmf.workspace.loading import put_on_show, with_split
 from lmf.workspace.stored_study import StoredStudy
 
 
@@ -16,8 +16,7 @@ def change_split(study: StoredStudy, name: str, value: Any) -> None:
     """Select the split that has this one option changed. If it is refused, nothing changes."""
     put_on_show(with_split(study, _changed(study, name, value)))
     if name == "repeats":
-        # The options cannot hold this answer, since they leave out "exclude" as the default.
-        study.workspace.remember(repeats_key(study.dataset.id), value)
+        study.dataset_choices.repeats.set(value)
 
 
 def has_same_rows_with_repeats(study: StoredStudy) -> bool:
@@ -36,26 +35,26 @@ def count_repeats(study: StoredStudy) -> None:
             spec, _ = counting.import_lists(lists, run.spec.params["trained_on"])
             counting.runs.keep(spec, run.name, run.note)
     put_on_show(counting)
-    study.workspace.remember(repeats_key(study.dataset.id), "count")
+    study.dataset_choices.repeats.set("count")
 
 
 def repeats_to_ask_about(study: StoredStudy) -> float | None:
     """The share of repeats, if it is large and nobody has said whether they count."""
     options = study.options
-    if not options.by_rows or options.counts_repeats or _answer(study):
+    if not options.by_rows or options.counts_repeats or study.dataset_choices.repeats.get():
         return None
     share = repeat_share(study.split.unchecked_folds("test"))
     return share if share > MANY_REPEATS else None
 
 
-def _answer(study: StoredStudy) -> str | None:
-    return study.workspace.recall(repeats_key(study.dataset.id))
-
-
 def _changed(study: StoredStudy, name: str, value: Any) -> SplitOptions:
     options = study.options
     if name == "method":
-        repeats = (options.repeats or _answer(study)) if value in TIMED_METHODS else None
+        repeats = (
+            (options.repeats or study.dataset_choices.repeats.get())
+            if value in TIMED_METHODS
+            else None
+        )
         return SplitOptions(value, options.seed, repeats=repeats)
     changed = replace(options, **{name: value})
     if name not in ("cut", "horizon", "windows"):

@@ -69,7 +69,7 @@ class StoredSplit:
         data, options = self._workspace.datasets.load(self._dataset_id), self.options
         with suppress(Damaged), formats.reading_back("this split"):
             return Split(data, options, formats.load_arrays(self._path, "this split")["part"])
-        if not (self._path.exists() or self._workspace.recall(_checksum_key(self.id))):
+        if not (self._path.exists() or self._workspace.choices.of_split(self.id).checksum.get()):
             return divide(data, options)
         # Not `divide`, which fills in the options anew.
         part = (
@@ -98,7 +98,8 @@ def _record(workspace: Workspace, dataset_id: str, options: SplitOptions) -> Non
 def _save(workspace: Workspace, dataset_id: str, divided: Split) -> None:
     """Store the split. If its rows differ from the earlier draw, its results are removed."""
     split_id, checksum = _split_id(dataset_id, divided.options), zlib.crc32(divided.part.tobytes())
-    if workspace.recall(_checksum_key(split_id), checksum) != checksum:
+    stored = workspace.choices.of_split(split_id).checksum
+    if stored.get() not in (None, checksum):
         with transaction(workspace.database) as connection:
             runs = connection.execute("SELECT id FROM runs WHERE split = ?", (split_id,)).fetchall()
         for run in runs:
@@ -113,13 +114,9 @@ def _save(workspace: Workspace, dataset_id: str, divided: Split) -> None:
     holder = workspace.holder_of(dataset_id)
     holder.require_room()
     formats.save_arrays(_path(workspace, dataset_id, divided.options), {"part": divided.part})
-    workspace.remember(_checksum_key(split_id), checksum)
+    stored.set(checksum)
     if holder is not workspace:
         holder.trim()
-
-
-def _checksum_key(split_id: str) -> str:
-    return f"checksum {split_id}"
 
 
 def splits_with_kept_runs(workspace: Workspace, dataset_id: str) -> list[SplitOptions]:

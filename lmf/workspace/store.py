@@ -32,6 +32,7 @@ class DiskStore(Store):
         self._database, self.split_id = workspace.database, split.id
         self.key = self.folder = workspace.datasets.folder(dataset_id)
         self._is_common = workspace.datasets.is_common(dataset_id)
+        self._metrics = workspace.choices.of_split(split.id).deciding_metrics
         self.damage: set[str] = set()
         """The ids of runs whose stored results were found damaged, and will be computed again."""
 
@@ -137,12 +138,10 @@ class DiskStore(Store):
             connection.executemany("INSERT OR IGNORE INTO test_looks VALUES (?, ?, ?)", rows)
 
     def deciding_metrics(self) -> dict[int, Json]:
-        stored = self._workspace.recall(f"deciding metrics {self.split_id}", {})
-        return {int(looks): metric for looks, metric in stored.items()}
+        return {int(looks): metric for looks, metric in self._metrics.get().items()}
 
     def name_metric(self, looks: int, metric: Json) -> None:
-        key = f"deciding metrics {self.split_id}"
-        self._workspace.remember(key, self._workspace.recall(key, {}) | {str(looks): metric})
+        self._metrics.change(lambda named: named | {str(looks): metric})
 
     def _add(self, connection: sqlite3.Connection, spec: Spec) -> None:
         connection.execute(

@@ -1,16 +1,25 @@
-"""A study whose split, results and records are in a workspace."""
+"""A study that is kept in a workspace, and what it takes over from another such study."""
 
+from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from lmf.data.item_rules import NO_RULES, ItemRules
 from lmf.data.split import Split
 from lmf.data.split_options import SplitOptions
+from lmf.errors import InputError
+from lmf.models.base import Params
 from lmf.models.registry import SLIDER_MODEL
-from lmf.study.runs import Spec
+from lmf.study.runs import IMPORTED, Run, Spec
 from lmf.study.study import Study
-from lmf.workspace.splits import StoredSplit, store_split
+from lmf.workspace.splits import StoredSplit, splits_with_kept_runs, store_split
 from lmf.workspace.store import DiskStore
 from lmf.workspace.workspace import Workspace
+
+TUNED_ELSEWHERE = (
+    "Its settings were tuned on another split, whose validation rows may be test rows here. "
+    "Tune it again to get a fair test result."
+)
 
 
 class StoredStudy(Study):
@@ -34,6 +43,8 @@ class StoredStudy(Study):
         )
         store = DiskStore(workspace, dataset_id, split)
         super().__init__(dataset, split.options, lambda: split.loaded, store, rules)
+        self.choices = workspace.choices.of_split(self.id)
+        self.dataset_choices = workspace.choices.of_dataset(dataset_id)
 
     @classmethod
     def of(cls, workspace: Workspace, dataset_id: str, divided: Split) -> "StoredStudy":
@@ -54,5 +65,61 @@ class StoredStudy(Study):
         return StoredStudy(self.workspace, **self.address)
 
     def existing_specs(self) -> list[Spec]:
-        sliders = self.spec(SLIDER_MODEL, self.workspace.recall(f"sliders {self.id}"))
-        return [*super().existing_specs(), sliders]
+        return [*super().existing_specs(), self.sliders.with_variety(0)]
+
+    @property
+    def sliders(self) -> Spec:
+        """The run that Train shows."""
+        spec = self.spec(SLIDER_MODEL, self.choices.sliders.get())
+        return spec.with_variety(self.choices.variety.get())
+
+    def move_sliders(self, edit: Callable[[Spec], Spec]) -> None:
+        """What `edit` leaves alone stays as it is stored, even if another tab has moved it."""
+        self.choices.sliders.change(lambda params: edit(self.spec(SLIDER_MODEL, params)).params)
+        self.choices.variety.change(lambda old: edit(self.sliders.with_variety(old)).variety)
+
+    def set_sliders(self, params: Params, variety: float | None = None) -> None:
+        self.choices.sliders.set(self.spec(SLIDER_MODEL, params).params)
+        if variety is not None:
+            self.choices.variety.set(variety)
+
+
+def carry_sliders(old: StoredStudy, new: StoredStudy) -> None:
+    """Settings that do not suit the new data, such as a half-life with no times, are not copied."""
+    if params := old.choices.sliders.get():
+        with suppress(InputError):
+            new.set_sliders(params)
+    new.choices.variety.set(old.choices.variety.get())
+
+
+def runs_to_carry(old: StoredStudy, new: StoredStudy) -> dict[Spec, Run]:
+    """The old study's kept runs that the new one can fit and has not kept, by their new specs.
+
+    Imported lists are never among them, since they were made from other training rows.
+    """
+    found, kept = {}, {run.spec for run in new.runs.kept()}
+    for run in old.runs.kept():
+        if run.spec.model != IMPORTED and not (run.spec.is_own and run.spec.is_outdated):
+            with suppress(InputError):
+                spec = new.spec(run.spec.model, run.spec.params).with_variety(run.spec.variety)
+                found[spec] = run
+    return {spec: run for spec, run in found.items() if spec not in kept}
+
+
+def carry_runs(old: StoredStudy, new: StoredStudy) -> None:
+    """They are fitted again when a page needs their figures."""
+    for spec, run in runs_to_carry(old, new).items():
+        needs_caveat = run.trials and TUNED_ELSEWHERE not in run.note
+        note = f"{run.note} {TUNED_ELSEWHERE}".strip() if needs_caveat else run.note
+        new.runs.keep(spec, run.name, note, run.trials)
+
+
+def kept_elsewhere(study: StoredStudy) -> list[StoredStudy]:
+    """The other studies with kept runs: those of the data before a change, and of other splits."""
+    workspace, own = study.workspace, study.dataset.id
+    others = [
+        StoredStudy(workspace, dataset_id, **options.to_json())
+        for dataset_id in dict.fromkeys((study.dataset_choices.earlier.get() or own, own))
+        for options in splits_with_kept_runs(workspace, dataset_id)
+    ]
+    return [other for other in others if other.id != study.id]

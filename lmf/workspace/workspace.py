@@ -1,13 +1,11 @@
 """Everything that a person has loaded, computed or named, in one folder."""
 
-import json
 import os
 import threading
 import time
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 import platformdirs
 
@@ -17,6 +15,7 @@ from lmf.runtime.files import PARTIAL, StorageError, explained
 from lmf.runtime.jobs import Jobs
 from lmf.study.dataset import Dataset
 from lmf.workspace import schema
+from lmf.workspace.choices import Choices
 from lmf.workspace.database import ensure_backup, hold_in_memory, is_in_memory, transaction
 from lmf.workspace.datasets import Datasets
 from lmf.workspace.lineage import Lineages
@@ -25,7 +24,6 @@ from lmf.workspace.trash import Trash
 
 CACHE_BYTES, VISITOR_CACHE_BYTES = 2 * 10**9, 200 * 10**6
 ABANDONED_AFTER_SECONDS = 3600
-_NOTICES = "notices"
 _adding_sample = threading.Lock()
 
 
@@ -56,7 +54,7 @@ class Workspace:
         self.commons, self.quota, self._is_commons = commons, quota, is_commons
         samples = commons.datasets if commons else None
         self.datasets: Datasets = Datasets(self.database, samples, self.require_room)
-        self.trash = Trash(self.database)
+        self.trash, self.choices = Trash(self.database), Choices(self.database)
         self.lineages = Lineages()
         self.jobs = Jobs(one_at_a_time=commons is not None)
         self.cache_bytes = VISITOR_CACHE_BYTES if commons else CACHE_BYTES
@@ -81,15 +79,15 @@ class Workspace:
 
     def notify(self, notice: str) -> None:
         """Store a notice about damage and its repair, until someone has seen it."""
-        self.remember(_NOTICES, [*self.notices(), notice])
+        self.choices.notices.change(lambda notices: [*notices, notice])
 
     def notices(self) -> list[str]:
-        return self.recall(_NOTICES, [])
+        return self.choices.notices.get()
 
     def take_notices(self) -> list[str]:
-        if notices := self.notices():
-            self.remember(_NOTICES, [], routine=False)
-        return notices
+        seen = self.notices()
+        self.choices.notices.change(lambda now: [n for n in now if n not in seen], routine=False)
+        return seen
 
     def add_sample(self, name: str) -> Dataset:
         if self.commons:
@@ -112,19 +110,6 @@ class Workspace:
     def delete_dataset(self, dataset_id: str) -> None:
         """Into the trash."""
         self.trash.take_dataset(dataset_id, self.datasets.folder(dataset_id))
-
-    def recall(self, key: str, default: Any = None) -> Any:
-        """A choice stored by `remember`."""
-        with transaction(self.database) as connection:
-            row = connection.execute("SELECT value FROM state WHERE key = ?", (key,)).fetchone()
-        with suppress(ValueError):  # A damaged choice falls back to its default.
-            return json.loads(row["value"]) if row else default
-        return default
-
-    def remember(self, key: str, value: Any, *, routine: bool = True) -> None:
-        if self.recall(key) != value:
-            with transaction(self.database, routine=routine) as connection:
-                connection.execute("REPLACE INTO state VALUES (?, ?)", (key, json.dumps(value)))
 
     def bytes_used(self, dataset_id: str | None = None) -> int:
         """By one data set and its runs, or by all."""

@@ -19,7 +19,7 @@ from lmf.errors import Message
 from lmf.ingest.reading import read_source
 from lmf.metrics.scoring import Scoring
 from lmf.models import registry
-from lmf.workspace.stored_study import StoredStudy
+from lmf.workspace.loading import on_show
 from tests import own_models
 from tests.cli.commands import lmf_json
 from tests.own_models import Counting
@@ -214,7 +214,7 @@ def test_runs_pass_between_a_notebook_and_the_dashboard(parts, workspace, monkey
         {"Mine": Counting(), "A": "ease"}, parts, workspace=workspace.root, **QUICK
     )
     monkeypatch.setattr(registry, "_OWN", {})  # The dashboard is another process.
-    study = StoredStudy(workspace, **workspace.recall("current"))
+    study = on_show(workspace)
     kept = {run.name: run.spec for run in study.runs.kept()}
     figures = {name: study.measure(kept[name], "validation", Scoring(), "ndcg") for name in kept}
     assert {name: one.value for name, one in figures.items()} == result.table["ndcg"].to_dict()

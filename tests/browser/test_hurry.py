@@ -15,13 +15,13 @@ from playwright.sync_api import expect
 from lmf.data.item_rules import ItemRules
 from lmf.ingest.lists import read_lists
 from lmf.ingest.source import Source
+from lmf.metrics.scoring import Scoring
 from lmf.study.runs import SAW_TRAIN, SAW_VALIDATION
 from lmf.tuning.grids import Axis, Grid
 from lmf.tuning.runner import Runner
 from lmf.tuning.search import Search, SearchPlan
-from lmf.ui import session
 from lmf.workspace.database import transaction
-from lmf.workspace.loading import on_show, put_on_show, set_rules
+from lmf.workspace.loading import on_show, open_dataset, put_on_show
 from lmf.workspace.split_choices import change_split
 from lmf.workspace.workspace import Workspace
 from tests.browser.driver import (
@@ -81,7 +81,7 @@ def workspace(server):
         place.datasets.rename(dataset_id, f"{LEFT_OVER} {dataset_id}")
     for deleted in place.trash.contents():
         place.trash.purge(deleted.token)
-    place.remember("scoring", {})
+    place.choices.scoring.set(Scoring())
     return place
 
 
@@ -112,10 +112,6 @@ def enter(page, label, text):
 def finish_jobs(page):
     expect(button(page, "Stop")).to_have_count(0)
     settle(page)
-
-
-def shown(workspace):
-    return on_show(workspace, workspace.recall("current"))
 
 
 def names(workspace):
@@ -170,7 +166,7 @@ def test_the_data_controls_change_the_data_on_screen(workspace, link, page):
     put_on_show(other)
     enter(page, "Seed of the split", "5")
     expect(page.get_by_text("Other splits with kept runs")).to_be_visible()
-    assert (shown(workspace).dataset.id, shown(workspace).seed) == (study.dataset.id, 5)
+    assert (on_show(workspace).dataset.id, on_show(workspace).seed) == (study.dataset.id, 5)
     double_click(button(page, "Open"))
     expect(page.get_by_text("Other splits with kept runs")).to_have_count(0)
     settle(page)
@@ -179,7 +175,7 @@ def test_the_data_controls_change_the_data_on_screen(workspace, link, page):
     page.locator("input[type=file]").nth(1).set_input_files(titles)
     expect(button(page, "Remove")).to_be_visible()
     settle(page)
-    assert (shown(workspace).id, names(workspace)) == (study.id, ["Other", "planted.csv"])
+    assert (on_show(workspace).id, names(workspace)) == (study.id, ["Other", "planted.csv"])
 
     with link.delayed(page):
         enter(page, "Name", "Films")
@@ -187,7 +183,7 @@ def test_the_data_controls_change_the_data_on_screen(workspace, link, page):
         enter(page, "Minimum rating", "2")
         enter(page, "Minimum users per item", "3")
     finish_jobs(page)
-    filtered = shown(workspace)
+    filtered = on_show(workspace)
     assert filtered.dataset.options.to_json() == {"min_rating": 2.0, "min_per_item": 3}
     assert list(filtered.dataset.files) == ["data"]
     assert names(workspace) == ["Other", "Films (earlier)", "Films"]
@@ -214,7 +210,7 @@ def test_changes_made_before_the_page_is_redrawn_all_hold(workspace, study, link
             enter(page, label, text)
             page.wait_for_timeout(pause * 1000)
     finish_jobs(page)
-    changed, filters = shown(workspace), {"min_rating": 2.0, "min_per_user": 5, "min_per_item": 3}
+    changed, filters = on_show(workspace), {"min_rating": 2.0, "min_per_user": 5, "min_per_item": 3}
     assert changed.dataset.options.to_json() == filters
     assert (changed.dataset.name, changed.seed, len(names(workspace))) == ("Films", 5, 2)
 
@@ -233,7 +229,7 @@ def test_the_corrected_split_gets_each_run_once(tmp_path, page):
         with link.delayed(page):
             double_click(button(page, "Rerun on the corrected split"), IMPATIENT)
         expect(page.get_by_text("too optimistic")).to_have_count(0)
-        corrected = shown(Workspace(root))
+        corrected = on_show(Workspace(root))
         assert (corrected.leaks, kept(corrected)) == (False, ["Before"])
 
 
@@ -277,7 +273,7 @@ def test_keep_stores_the_run_on_screen_under_the_typed_name(study, link, page):
 
 def test_item_rules_are_stored_for_the_data_on_screen(workspace, link, page):
     other, study = new_study(workspace, "Other"), new_study(workspace)
-    set_rules(other, ItemRules.of(only=["i001", "i002"]))
+    other.dataset_choices.rules.set(ItemRules.of(only=["i001", "i002"]))
     visit(page, link.url)
     page.get_by_text("Item rules", exact=True).click()
     settle(page)
@@ -287,12 +283,12 @@ def test_item_rules_are_stored_for_the_data_on_screen(workspace, link, page):
     page.get_by_role("option", name=rarest).click()
     expect(page.get_by_text("Other · ")).to_be_visible()
     settle(page)
-    assert on_show(workspace, study.address).rules == ItemRules.of(exclude=[rarest])
+    assert open_dataset(workspace, study.dataset.id).rules == ItemRules.of(exclude=[rarest])
     page.keyboard.press("Escape")
     with link.delayed(page):
         double_click(button(page, "Clear"), IMPATIENT)
     expect(button(page, "Clear")).to_have_count(0)
-    assert not shown(workspace).rules and on_show(workspace, study.address).rules
+    assert not on_show(workspace).rules and open_dataset(workspace, study.dataset.id).rules
 
 
 def test_a_run_is_renamed_noted_varied_and_deleted_in_a_hurry(study, link, page):
@@ -338,7 +334,7 @@ def test_a_renamed_run_stays_chosen_and_one_damaged_run_is_deleted(study, link, 
     with transaction(study.workspace.database) as connection:
         for run in damaged:
             connection.execute("UPDATE runs SET params = '{' WHERE id = ?", (run.spec.id,))
-    study.workspace.remember(f"reference {study.id}", first.spec.id)
+    study.choices.reference.set(first.spec.id)
     visit(page, f"{link.url}/compare")
     open_tab(page, "Runs")
     with link.delayed(page):
@@ -352,7 +348,7 @@ def test_a_renamed_run_stays_chosen_and_one_damaged_run_is_deleted(study, link, 
             page.wait_for_timeout(400)
             nudge(page, "K", "ArrowRight")
     expect(page.get_by_role("combobox", name="Run to beat")).to_have_value("Renamed")
-    assert study.workspace.recall(f"reference {study.id}") == first.spec.id
+    assert study.choices.reference.get() == first.spec.id
 
 
 def test_the_split_downloads_during_a_job_and_an_import_renames_nothing(study, link, page):
@@ -425,11 +421,11 @@ def test_a_cell_loads_and_a_winner_is_kept_on_a_double_click(study, link, page):
     Grid(study, study.spec().params, axes).fill(Runner(study))
     confidence = study.spec().params["confidence"]
     ranges = [[axis.setting, axis.low, axis.high, axis.steps] for axis in axes]
-    study.workspace.remember(f"landscape {study.id} {confidence}", ranges)
+    study.choices.ranges("landscape", confidence).set(ranges)
     visit(page, f"{link.url}/tune")
     double_click(page.get_by_test_id("stVegaLiteChart"), 0.03, position={"x": 150, "y": 60})
     expect(page.get_by_label("Name this run")).to_be_visible()
-    params = session.slider_spec(study).params
+    params = study.sliders.params
     assert (params["alpha"], params["regularization"]) == (1, 4)
 
     go_to(page, "Tune")
@@ -441,7 +437,7 @@ def test_a_cell_loads_and_a_winner_is_kept_on_a_double_click(study, link, page):
     grid = Grid(study, params, (Axis("alpha", 1, 16, 2), axes[1]))
     assert len(grid.finished()) == 4
 
-    study.workspace.remember(f"tune view {study.id}", "search")
+    study.choices.tune_view.set("search")
     visit(page, f"{link.url}/tune")
     with link.delayed(page):
         page.get_by_role("spinbutton", name="Trials").fill("2")  # The click ends the typing.
@@ -452,12 +448,12 @@ def test_a_cell_loads_and_a_winner_is_kept_on_a_double_click(study, link, page):
     expect(page.get_by_text("Kept as Winner")).to_be_visible()
     assert kept(study) == ["Winner"] and len(Search(study, SearchPlan()).trials()) == 2
 
-    study.workspace.remember(f"goal {study.id}", "recall")
+    study.choices.goal.set("recall")
     visit(page, f"{link.url}/tune")
     with link.delayed(page):
         double_click(button(page, "Open"), IMPATIENT)
     expect(button(page, "Open")).to_have_count(0)
-    assert study.workspace.recall(f"goal {study.id}") == "ndcg"
+    assert study.choices.goal.get() == "ndcg"
 
 
 def test_the_answer_about_repeats_is_for_the_data_on_screen(workspace, link, page):
@@ -473,12 +469,12 @@ def test_the_answer_about_repeats_is_for_the_data_on_screen(workspace, link, pag
         double_click(button(page, "Yes, repeats count"), IMPATIENT)
     expect(button(page, "Yes, repeats count")).to_have_count(0)
     finish_jobs(page)
-    answered = shown(workspace).dataset
+    answered = on_show(workspace).dataset
     assert (answered.name, answered.options.to_json()) == ("shop.csv", {"min_per_user": 5})
     with link.delayed(page):
         enter(page, "Horizon", "14")
         enter(page, "Windows", "2")
-    options = shown(workspace).options
+    options = on_show(workspace).options
     assert (options.horizon, options.windows, options.repeats) == (14, 2, "count")
 
 

@@ -60,7 +60,7 @@ def test_import_constrain_and_open_the_report_offline(study, server, browser, pa
     settle(page)
     assert NAME in set(pd.read_csv(downloaded(page, "Metrics (CSV)", tmp_path))["run"])
 
-    study.workspace.remember(f"tune view {study.id}", "trade-offs")  # No landscape adds runs.
+    study.choices.tune_view.set("trade-offs")  # No landscape adds runs.
     go_to(page, "Tune")
     page.get_by_label("At least (%)").fill(str(bound))
     page.keyboard.press("Enter")

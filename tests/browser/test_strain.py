@@ -5,7 +5,6 @@ from playwright.sync_api import expect
 
 from benchmarks.visitor import Visitor
 from lmf.metrics.scoring import Scoring
-from lmf.ui import session
 from lmf.workspace.loading import put_on_show
 from tests.browser.driver import (
     go_to,
@@ -45,7 +44,7 @@ def test_a_slider_dragged_wildly_in_two_tabs_ends_on_its_last_value(study, serve
     nudge(page, "Factors", "Home")
     expect(slider(page, "Factors")).to_have_attribute("aria-valuetext", "1")
     settle(page)
-    spec = session.slider_spec(study)
+    spec = study.sliders
     assert spec.params["factors"] == 1 and spec.params["alpha"] > study.spec().params["alpha"]
     expected = study.measure(spec, "validation", Scoring(), "ndcg").value
     expect(headline(page)).to_have_text(f"{expected:.3f}")
@@ -111,7 +110,7 @@ def test_every_job_outlasts_a_refresh_and_an_upload_and_can_be_stopped(study, se
     interrupt("Compare", "Tuning the baselines", 42)
     expect(page.get_by_role("button", name="Add tuned baselines")).to_be_enabled()
 
-    session.set_sliders(study, {"solver": "adagrad", "epochs": 5000})
+    study.set_sliders({"solver": "adagrad", "epochs": 5000})
     page.goto(server.url)
     interrupt("Train", "Training", 43)
     page.get_by_role("button", name="Resume").click()

@@ -12,7 +12,7 @@ from lmf.metrics.scoring import Scoring
 from lmf.report.document import compose, to_html
 from lmf.study.comparison import Comparison
 from lmf.study.runs import IMPORTED
-from lmf.workspace.stored_study import StoredStudy
+from lmf.workspace.loading import on_show
 from lmf.workspace.workspace import Workspace
 from tests.conftest import csv_of
 from tests.report.cases import (
@@ -136,7 +136,7 @@ def test_users_without_a_list(shop):
 
 def stored_study(name, root):
     workspace = Workspace(shutil.copytree(STORE / name, root))
-    return StoredStudy(workspace, **workspace.recall("current"))
+    return on_show(workspace)
 
 
 def test_lists_stored_by_the_first_release_are_checked(workspace_root):

@@ -19,7 +19,7 @@ def open_page(address, **query):
 
 def open_tune(view):
     """Straight on a view, so that no landscape starts first."""
-    session.workspace().remember(f"tune view {session.study().id}", view)
+    session.study().choices.tune_view.set(view)
     return open_page("tune")
 
 

@@ -49,7 +49,7 @@ def shop(workspace):
 
 def on_backtest(shop, repeats):
     put_on_show(with_split(shop, SplitOptions("backtest", repeats=repeats, **WINDOWS)))
-    session.set_scoring(Scoring(k=5))
+    session.workspace().choices.scoring.set(Scoring(k=5))
     return session.study()
 
 
@@ -161,11 +161,11 @@ def test_a_time_split_names_its_period_too(shop):
 
 
 def test_a_half_life_stays_while_other_sliders_move_and_leaves_no_trace_when_off(backtest):
-    session.set_sliders(backtest, {"half_life": 8.42})
+    backtest.set_sliders({"half_life": 8.42})
     app = run(labelled(open_page("train").select_slider, "Factors").set_value(4))
-    assert session.slider_spec(backtest).params["half_life"] == 8.42
+    assert backtest.sliders.params["half_life"] == 8.42
     run(labelled(app.select_slider, "Half-life in days").set_value(float("inf")))
-    assert "half_life" not in session.slider_spec(backtest).params
+    assert "half_life" not in backtest.sliders.params
 
 
 def test_goals_of_money_and_repeats_are_offered_where_they_apply(shop):
@@ -206,7 +206,7 @@ def test_compare_pools_the_windows_in_every_view(buy_again):
 
 def test_a_crowded_overview_draws_the_runs_of_the_verdict(backtest):
     weak = [backtest.spec("lmf", {"regularization": 1e4 * times}) for times in (1, 2, 3, 4)]
-    session.set_sliders(backtest, {"regularization": 1e5})
+    backtest.set_sliders({"regularization": 1e5})
     for number, spec in enumerate([*weak, backtest.spec()]):
         backtest.runs.keep(spec, f"Run {number}")
     app = settled(open_page("compare"))
@@ -218,7 +218,7 @@ def test_a_crowded_overview_draws_the_runs_of_the_verdict(backtest):
 
 
 def test_the_verdict_names_lmf_even_when_another_run_is_the_closest_rival(backtest, buy_again):
-    session.set_sliders(backtest, {"regularization": 1e4})
+    backtest.set_sliders({"regularization": 1e4})
     backtest.runs.keep(backtest.spec("ease"), "EASE")
     app = settled(open_page("compare"))
     run(labelled(app.selectbox, "Candidate").set_value(buy_again.spec.id))

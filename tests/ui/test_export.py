@@ -10,7 +10,6 @@ import lmf
 from lmf.data import fold
 from lmf.data.item_rules import ItemRules
 from lmf.ui import handover, session
-from lmf.workspace.loading import set_rules
 from tests.cli.commands import lmf_json
 from tests.ui.app import click, open_page, settled, view
 
@@ -43,7 +42,7 @@ def test_the_three_files_agree_with_the_commands(study, planted_file, downloads,
 
 
 def test_the_block_list_that_a_recipe_names_is_exported_with_it(study, downloads):
-    set_rules(study, ItemRules.of(exclude=["i007"]))
+    study.dataset_choices.rules.set(ItemRules.of(exclude=["i007"]))
     open_page("train")
     assert 'exclude-items = "blocked-items.csv"' in downloads["recipe.toml"]()
     assert downloads["blocked-items.csv"]().decode("utf-8-sig").split() == ["item", "i007"]

@@ -5,7 +5,6 @@ import pytest
 from lmf.metrics.scoring import Scoring
 from lmf.tuning.runner import Runner
 from lmf.tuning.search import Search, SearchPlan
-from lmf.ui import session
 from tests.conftest import csv_of, study_of
 from tests.tables import planted_rows
 from tests.ui.app import (
@@ -54,7 +53,7 @@ def test_train_draws_the_main_charts_with_the_previous_run_beside_this_one(study
     assert set(chart_rows(app, MAIN_CHARTS[0])["run"]) == {"This run"}
     app = run(labelled(app.select_slider, "Factors").set_value(1))
     assert all("Previous run" in set(chart_rows(app, title)["run"]) for title in MAIN_CHARTS)
-    for name, spec in (("Previous run", study.spec()), ("This run", session.slider_spec(study))):
+    for name, spec in (("Previous run", study.spec()), ("This run", study.sliders)):
         listed = set(study.compute(spec, "validation").rankings.items[:, :10].flat)
         coverage = chart_rows(app, MAIN_CHARTS[1]).set_index(["run", "k"])["value"][name, 10]
         assert coverage == pytest.approx(len(listed) / len(study.fold("validation").catalogue))
@@ -72,9 +71,9 @@ def test_a_late_message_from_the_browser_does_not_undo_a_preset(study):
     app.pills[0].set_value("Overfit")
     stale = app._tree.get_widget_states()  # With the sliders where they were.
     run(app)
-    chosen = session.slider_spec(study)
+    chosen = study.sliders
     app._run(stale)
-    assert session.slider_spec(study) == chosen != study.spec()
+    assert study.sliders == chosen != study.spec()
 
 
 def test_a_diagnosis_is_mended_in_one_click(study):
@@ -130,7 +129,7 @@ def test_k_and_the_threshold_change_with_no_refit(study, monkeypatch):
 
 
 def test_the_page_says_so_when_lmf_loses(study):
-    session.set_sliders(study, {"regularization": 1e4})
+    study.set_sliders({"regularization": 1e4})
     study.runs.keep(study.spec("ease"), "EASE")
     assert "EASE is better than Current sliders on NDCG@10" in words(settled(open_page("compare")))
 
@@ -143,7 +142,7 @@ def test_a_coarse_landscape_fills_by_itself_and_its_best_cell_loads_into_train(s
         for spec in study.runs.specs()
     }
     click(app, "Load the best into Train")
-    assert values[session.slider_spec(study)] == max(values.values())
+    assert values[study.sliders] == max(values.values())
 
 
 def test_a_landscape_that_would_take_long_waits_for_a_click(study, monkeypatch):

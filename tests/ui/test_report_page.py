@@ -3,7 +3,7 @@ import pytest
 from lmf.metrics.scoring import Scoring
 from lmf.study.comparison import Comparison
 from lmf.ui import session
-from lmf.workspace.loading import put_on_show, repeats_key
+from lmf.workspace.loading import put_on_show
 from tests.report.cases import AWKWARD, Page, hitting, one_item_each, regulars, staples
 from tests.ui.app import click, labelled, open_page, run, settled, view, words
 
@@ -18,7 +18,7 @@ def shop(workspace):
     """With "Old" to beat, and "New" as the candidate."""
     shop = one_item_each(workspace)
     for role, name, size in (("candidate", "New", 50), ("reference", "Old", 20)):
-        workspace.remember(f"report {role} {shop.id}", hitting(shop, name, range(size)).spec.id)
+        shop.choices.report_role(role).set(hitting(shop, name, range(size)).spec.id)
     return shop
 
 
@@ -117,7 +117,7 @@ def test_a_candidate_that_has_left_the_sliders_is_missed(study):
     )
     run(labelled(app.selectbox, "Candidate").set_value(other))
     run(labelled(app.selectbox, "Candidate").set_value(study.spec().id))
-    session.set_sliders(study, {"factors": 3})
+    study.set_sliders({"factors": 3})
     assert "was not kept, and the sliders have moved" in words(settled(run(app)))
 
 
@@ -157,18 +157,18 @@ def test_one_look_serves_report_and_compare(study):
 
 
 def test_popularity_and_random_never_cost_a_further_look(study):
-    study.store.look_at_test([session.slider_spec(study).id])
+    study.store.look_at_test([study.sliders.id])
     assert "is better than Popularity" in words(settled(on_test(open_page("compare"))))
     assert study.looks_at_test == 1
 
 
 def test_the_default_candidate_is_the_best_on_validation_and_compare_features_the_chosen(study):
-    session.set_sliders(study, {"regularization": 1e4})
+    study.set_sliders({"regularization": 1e4})
     study.runs.keep(study.spec("ease"), "EASE")
     weak = study.runs.keep(study.spec("lmf", {"regularization": 1e3}), "Weak")
     assert "will compare EASE with Popularity" in words(settled(open_page("report")))
     app = settled(open_page("compare"))
-    assert labelled(app.selectbox, "Candidate").value == session.slider_spec(study).id
+    assert labelled(app.selectbox, "Candidate").value == study.sliders.id
     app = run(labelled(app.selectbox, "Candidate").set_value(weak.spec.id))
     assert "EASE is better than Weak" in words(app)
     view(app, "All metrics")
@@ -197,7 +197,7 @@ def test_compare_withholds_the_verdict_on_short_lists(workspace):
 def test_one_click_counts_the_repeats_of_imported_lists(workspace):
     study = regulars(workspace, repeats="exclude")
     put_on_show(study)
-    workspace.remember(repeats_key(study.dataset.id), "exclude")
+    study.dataset_choices.repeats.set("exclude")
     staples(study)
     click(settled(open_page("compare")), "Count repeats")
     counting = session.study()

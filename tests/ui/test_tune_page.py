@@ -29,7 +29,7 @@ def test_a_search_is_set_against_the_true_defaults_and_can_be_found_again(study)
 
     run(labelled(choose(app, "trade-offs").selectbox, "Metric to optimise").select("recall"))
     assert choose(app, "search").success[0].value == found
-    session.set_scoring(Scoring(k=5))
+    session.workspace().choices.scoring.set(Scoring(k=5))
     run(labelled(app.number_input, "Maximum factors").set_value(4))
     best = re.search(r"NDCG@10 ([\d.]+)", found)[1]
     assert f"NDCG@10, 1 to 2 factors. The best of 2 trials reached {best}." in words(app)
@@ -40,7 +40,7 @@ def test_a_search_is_set_against_the_true_defaults_and_can_be_found_again(study)
 def test_a_landscape_can_be_found_again(study):
     app = run(labelled(settled(open_page("tune")).slider, "Steps").set_value(4))
     app = settled(click(app, "Map the landscape"))
-    session.set_sliders(study, {"factors": 3})
+    study.set_sliders({"factors": 3})
     app = run(labelled(run(app).slider, "Steps").set_value(3))
     assert "This takes" in words(app) and "fits are done" not in words(app)
     assert "All 16 fits are done" in words(click(app, "Open"))

@@ -11,10 +11,10 @@ from lmf.runtime.control import Control, checkpoint
 from lmf.tuning.runner import Runner
 from lmf.tuning.search import Search, SearchPlan
 from lmf.workspace import loading
-from lmf.workspace.carrying import carry_runs, kept_elsewhere
 from lmf.workspace.lineage import Lineage
-from lmf.workspace.loading import load_dataset, on_show, open_dataset, put_on_show, set_rules
+from lmf.workspace.loading import load_dataset, open_dataset, put_on_show
 from lmf.workspace.split_choices import change_split
+from lmf.workspace.stored_study import carry_runs, kept_elsewhere
 from tests.conftest import csv_of, study_of
 from tests.tables import planted_rows
 
@@ -49,13 +49,13 @@ def test_data_that_was_first_stored_with_titles_is_found_without_them(workspace)
 def test_a_filter_keeps_the_name_the_sliders_and_the_rules_and_offers_the_runs(workspace, study):
     workspace.datasets.rename(study.dataset.id, "Films")
     study.runs.keep(study.spec("lmf", {"factors": 3}), "Mine", "A note")
-    workspace.remember(f"sliders {study.id}", study.spec("lmf", {"factors": 5}).params)
-    set_rules(study, ItemRules.of(exclude=["i001"]))
+    study.choices.sliders.set(study.spec("lmf", {"factors": 5}).params)
+    study.dataset_choices.rules.set(ItemRules.of(exclude=["i001"]))
 
     filtered = changed(changed(study, min_rating=2), min_rating=3)
     assert (names(workspace), filtered.dataset.name) == (["Films (earlier)", "Films"], "Films")
-    assert workspace.recall(f"sliders {filtered.id}")["factors"] == 5
-    assert on_show(workspace, filtered.address).rules.exclude == ("i001",)
+    assert filtered.choices.sliders.get()["factors"] == 5
+    assert open_dataset(workspace, filtered.dataset.id).rules.exclude == ("i001",)
     (earlier,) = kept_elsewhere(filtered)
     for _ in range(2):
         carry_runs(earlier, filtered)

@@ -21,9 +21,8 @@ from lmf.report.deciding import naming
 from lmf.tuning.search import Search, SearchPlan
 from lmf.ui import session
 from lmf.ui.shell import PAGES
-from lmf.workspace.loading import on_corrected_split, with_split
+from lmf.workspace.loading import on_corrected_split, on_show, with_split
 from lmf.workspace.splits import splits_with_kept_runs
-from lmf.workspace.stored_study import StoredStudy
 from lmf.workspace.workspace import Workspace
 from tests.ui.app import open_page
 
@@ -42,13 +41,13 @@ workspace.Workspace(pathlib.Path(sys.argv[1]))
 @pytest.fixture
 def study(workspace_root):
     workspace = Workspace(shutil.copytree(STORED, workspace_root))
-    return StoredStudy(workspace, **workspace.recall("current"))
+    return on_show(workspace)
 
 
 @pytest.fixture
 def leaking(workspace_root):
     workspace = Workspace(shutil.copytree(LEAKING, workspace_root))
-    return StoredStudy(workspace, **workspace.recall("current"))
+    return on_show(workspace)
 
 
 def hit_rate_from_the_files(run_id, stage, root=STORED):
@@ -85,7 +84,7 @@ def test_runs_open_with_no_refit(study, monkeypatch):
 
 def test_a_search_and_the_choices_on_the_pages(study):
     assert len(Search(study, SearchPlan()).trials()) == 3
-    assert session.slider_spec(study).params["factors"] == 4
+    assert study.sliders.params["factors"] == 4
     assert session.scoring() == Scoring(k=5)
 
 
@@ -122,7 +121,7 @@ def test_a_deciding_metric_stored_as_words_survives_a_new_label(
         connection.execute(query, (json.dumps({"0": title}),))
     monkeypatch.setitem(METRICS, key, replace(METRICS[key], label="Reworded"))
     workspace = Workspace(root)
-    study = StoredStudy(workspace, **workspace.recall("current"))
+    study = on_show(workspace)
     tuned = study.runs.kept()[0].spec
     assert naming(study, tuned, key, scoring).in_time
     assert not naming(study, tuned, "hr", scoring).in_time
@@ -139,7 +138,7 @@ def test_an_interrupted_migration_loses_nothing(workspace_root):
     assert subprocess.run([sys.executable, "-c", KILLED_WHILE_MIGRATING, root]).returncode == 9
     assert contents() == before
     workspace = Workspace(root)
-    assert len(StoredStudy(workspace, **workspace.recall("current")).runs.kept()) == 3
+    assert len(on_show(workspace).runs.kept()) == 3
 
 
 def test_a_format_1_data_set_gets_its_event_log_from_its_files(leaking):

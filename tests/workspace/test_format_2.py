@@ -21,7 +21,7 @@ STORED = Path(__file__).with_name("workspace-v2")
 @pytest.fixture
 def study(workspace_root):
     workspace = Workspace(shutil.copytree(STORED, workspace_root))
-    return on_show(workspace, workspace.recall("current"))
+    return on_show(workspace)
 
 
 def test_runs_open_with_no_refit_and_have_the_figures_of_a_replay(study, monkeypatch):
@@ -43,7 +43,7 @@ def test_the_data_the_search_and_the_choices_on_the_pages(study):
     assert len(study.data.log) == 2500 and study.dataset.options.segment == "country"
     assert study.options.counts_repeats and list(study.rules.exclude) == ["i03"]
     assert len(Search(study.without_rules(), SearchPlan()).trials()) == 3
-    assert session.slider_spec(study).variety == 0.3 and session.scoring() == Scoring(k=5)
+    assert study.sliders.variety == 0.3 and session.scoring() == Scoring(k=5)
 
 
 @pytest.mark.parametrize("address", PAGES)

@@ -34,9 +34,9 @@ def test_a_visitor_has_a_folder_only_after_storing_something(workspace_root):
     first = on_the_sample(visitors.workspace("a"))
     once = files_in(workspace_root)
     second = on_the_sample(visitors.workspace("b"))
-    second.workspace.remember("choice", "mine")
+    second.choices.variety.set(0.5)
     assert files_in(workspace_root) == once and not (workspace_root / "visitors").exists()
-    assert first.workspace.recall("choice") is None
+    assert first.choices.variety.get() == 0
 
     run = second.runs.keep(second.spec("popularity"), "Private")
     assert list((workspace_root / "visitors").iterdir()) == [second.workspace.root]
@@ -50,7 +50,7 @@ def test_a_visitor_has_a_folder_only_after_storing_something(workspace_root):
     back = Visitors(workspace_root).workspace("b")
     again = open_dataset(back, second.dataset.id)
     assert again.runs.kept() == [run] and again.has(run.spec, "validation")
-    assert back.recall("choice") == "mine" and not back.notices()
+    assert back.choices.of_split(second.id).variety.get() == 0.5 and not back.notices()
 
 
 def test_the_quota_refuses_with_a_remedy_and_leaves_nothing_behind(workspace_root):

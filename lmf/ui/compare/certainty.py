@@ -35,8 +35,8 @@ def show_verdict(choices: Choices) -> None:
         say("  \n".join(map(literal, sentences)), icon=f":material/{icon}:")
     # Lists that wait for test are checked now, so that test is not used on faulty ones.
     waiting = replace(comparison, runs=choices.left_out, stage="test")
-    banners.show_unfair_lists(comparison, waiting)
-    study = choices.comparison.study
+    banners.show_unfair_lists(choices.study, comparison, waiting)
+    study = choices.study
     if study.options.counts_repeats and all(r.spec.model != "repeat" for r in study.runs.kept()):
         st.caption(
             ":orange[:material/warning:] Buy again is not among these runs yet. It is hard to beat "

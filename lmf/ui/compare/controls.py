@@ -1,7 +1,7 @@
 """What is compared, on which figures, and how they are scored."""
 
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 
 import streamlit as st
 
@@ -16,7 +16,8 @@ from lmf.study.comparison import Comparison
 from lmf.study.runs import Run, names_by_id
 from lmf.study.verdict import Verdict, best_on_validation, usual_reference
 from lmf.ui import session
-from lmf.ui.widgets import bound, k_slider, metric_box, remembered, scoring_choice
+from lmf.ui.widgets import bound_list, k_slider, metric_box, remembered, scoring_choice
+from lmf.workspace.choices import Stored, with_changes
 from lmf.workspace.stored_study import StoredStudy
 
 _STAGE = "compare stage"
@@ -24,6 +25,7 @@ _STAGE = "compare stage"
 
 @dataclass(frozen=True)
 class Choices:
+    study: StoredStudy
     comparison: Comparison
     key: str
     candidate: Run
@@ -54,17 +56,17 @@ def show_controls(study: StoredStudy) -> Choices:
     stage: Stage = "test" if named == "test" else "validation"
     offered = session.runs(study)
     usable = [run for run in offered if study.can_judge(run.spec, stage)]
-    hidden = study.workspace.recall(f"hidden {study.id}", [])
+    hidden = study.choices.hidden.get()
     runs = [run for run in usable if run.spec.id not in hidden]
 
-    key = metric_box(study, "Metric", "metric", "ndcg", list(METRICS))
+    key = metric_box(study, "Metric", study.choices.metric, METRICS)
     reference = _run_box(
-        study, "Run to beat", "reference", runs, usual_reference(study, runs),
+        "Run to beat", study.choices.reference, runs, usual_reference(study, runs),
         "The run that the others are tested against.",
     )  # fmt: skip
     rest = [run for run in runs if run != reference]
     candidate = _run_box(
-        study, "Candidate", "candidate", rest, _usual_candidate(study, rest, key),
+        "Candidate", study.choices.candidate, rest, _usual_candidate(study, rest, key),
         "The run that the verdict at the top of the page is about.",
     )  # fmt: skip
     k_slider()
@@ -78,22 +80,18 @@ def show_controls(study: StoredStudy) -> Choices:
         _show_scoring_options(study)
     comparison = Comparison(study, runs, stage, session.scoring())
     return Choices(
-        comparison, key, candidate, reference, [run for run in offered if run not in usable]
+        study, comparison, key, candidate, reference, [run for run in offered if run not in usable]
     )
 
 
-def _run_box(
-    study: StoredStudy, label: str, name: str, runs: list[Run], usual: Run, tip: str
-) -> Run:
-    by_id = {run.spec.id: run for run in runs}
-    names = names_by_id(runs)
-    choice = remembered(study, name, usual.spec.id, list(names), names)
-    return by_id[st.selectbox(label, help=tip, **choice)]
+def _run_box(label: str, stored: Stored[str | None], runs: list[Run], usual: Run, tip: str) -> Run:
+    chosen = st.selectbox(label, help=tip, **remembered(stored, names_by_id(runs), usual.spec.id))
+    return next(run for run in runs if run.spec.id == chosen)
 
 
 def _usual_candidate(study: StoredStudy, runs: list[Run], key: str) -> Run:
     """The sliders' run once they have been moved, or else the best on validation."""
-    sliders = session.slider_spec(study)
+    sliders = study.sliders
     if sliders != study.spec() and (moved := [run for run in runs if run.spec == sliders]):
         return moved[0]
     models = [run for run in runs if run.spec.model not in FLOORS]
@@ -102,10 +100,11 @@ def _usual_candidate(study: StoredStudy, runs: list[Run], key: str) -> Run:
 
 
 def _show_hiding(study: StoredStudy, runs: list[Run], hidden: list[str]) -> None:
-    names = names_by_id(runs)
+    names, stored = names_by_id(runs), study.choices.hidden
     shown = [run_id for run_id in hidden if run_id in names]
-    key = f"hidden {study.id}"
-    choice = bound(key, shown, partial(study.workspace.remember, key), names)
+    choice = bound_list(
+        stored.key, shown, lambda edit: stored.change(lambda ids: with_changes(ids, edit)), names
+    )
     st.multiselect("Hide runs", placeholder="None", **choice)
 
 

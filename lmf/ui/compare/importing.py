@@ -49,8 +49,8 @@ def import_dialog(study: StoredStudy) -> None:
                 name = checked_name(name)
                 spec, _ = study.import_lists(lists, trained_on)
                 run = study.runs.keep_new(spec, name)
-                for choice in ("reference", "report reference"):
-                    study.workspace.remember(f"{choice} {study.id}", spec.id)
+                study.choices.reference.set(spec.id)
+                study.choices.report_role("reference").set(spec.id)
         except InputError as error:
             show_error(error)
         else:

@@ -24,7 +24,7 @@ LONGEST_NOTE, MOST_NOTICES = 2000, 1
 
 def show_problems(choices: Choices) -> None:
     """Damage, and what had to be done to imported lists."""
-    comparison, study = choices.comparison, choices.comparison.study
+    comparison, study = choices.comparison, choices.study
     for run_id, name in study.store.damaged_runs().items():
         show_notice(f"The record of the run {name} is damaged, so it is left out.")
         st.button("Delete it", **action("delete", run_id, partial(study.store.delete, run_id)))
@@ -89,7 +89,7 @@ def _show_run(study: StoredStudy, run: Run, stage: Stage) -> None:
         if spec.fits_sliders and st.button(
             "Load into Train", key=f"load {spec.id}", icon=":material/tune:"
         ):
-            session.load_into_sliders(study, spec)
+            study.set_sliders(spec.params, spec.variety)
             st.switch_page(shell.page_file("train"))
         _show_variety(study, run)
         question = f"Delete {run.name}?"

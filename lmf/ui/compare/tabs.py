@@ -32,7 +32,7 @@ def follow_link(study: StoredStudy) -> None:
     """/compare?metric=KEY opens on that metric."""
     key = st.query_params.pop("metric", None)
     if key in METRICS:
-        study.workspace.remember(f"metric {study.id}", key)
+        study.choices.metric.set(str(key))
         home = _home_of(str(key))
         st.session_state[OPEN_TAB] = next(name for name, held in TABS.items() if home in held)
 
@@ -47,7 +47,7 @@ def show_tabs(choices: Choices, is_ready: bool) -> None:
                     show(choices)
     if runs_tab.open:
         with runs_tab:
-            runs.show_runs(choices.comparison.study, choices.comparison.stage)
+            runs.show_runs(choices.study, choices.comparison.stage)
 
 
 def _home_of(key: str) -> View:

@@ -16,9 +16,9 @@ from lmf.study.runs import Run
 from lmf.ui import figures
 from lmf.ui.compare.certainty import pick_run
 from lmf.ui.compare.controls import Choices
-from lmf.ui.main_charts import show_main_charts
+from lmf.ui.downloads import show_downloads
+from lmf.ui.figures import show_main_charts
 from lmf.ui.metric_table import show_metric_table
-from lmf.ui.report.downloads import show_downloads
 from lmf.ui.text import show_hint
 from lmf.ui.user_gain import show_user_gain
 

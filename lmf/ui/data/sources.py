@@ -18,7 +18,7 @@ from lmf.ui.deleting import show_delete, show_undo
 from lmf.ui.text import literal
 from lmf.ui.widgets import action, bound, guarded, uploader
 from lmf.workspace.lineage import Lineage
-from lmf.workspace.loading import open_dataset, put_on_show
+from lmf.workspace.loading import open_dataset, put_on_show, selected_id
 
 SECOND_FILES = {
     "items": (
@@ -39,7 +39,7 @@ def show_picker() -> None:
     def pick(choice: str) -> None:
         _open(workspace.add_sample(choice).id if choice in SAMPLES else choice)
 
-    st.selectbox("Data set", **bound("data set", session.current()["dataset_id"], pick, _labels()))
+    st.selectbox("Data set", **bound("data set", selected_id(session.workspace()), pick, _labels()))
     uploader(
         "data",
         "Upload your own",

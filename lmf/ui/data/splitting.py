@@ -9,8 +9,8 @@ from lmf.data.calendar import day_of
 from lmf.data.split_options import BACKTEST, METHODS, TIMED_METHODS
 from lmf.errors import InputError, without_flag
 from lmf.ui import session
+from lmf.ui.banners import SPLITS
 from lmf.ui.data.settings import FIRST_DAY, LAST_DAY
-from lmf.ui.elsewhere import SPLITS
 from lmf.ui.text import show_error
 from lmf.ui.widgets import bound
 from lmf.workspace.lineage import Lineage

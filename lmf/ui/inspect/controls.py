@@ -102,7 +102,7 @@ def show_controls(study: StoredStudy) -> Choices:
         window = int(st.selectbox(noun, **choice)) - 1
     runs = {run.spec.id: run for run in session.runs(study) if study.can_judge(run.spec, stage)}
     names = names_by_id(runs.values())
-    first = st.selectbox("Run", **addressed("run", session.slider_spec(study).id, names, names))
+    first = st.selectbox("Run", **addressed("run", study.sliders.id, names, names))
     if st.query_params.get("versus") == first:
         _put("versus", "")
     others = {NO_RUN: kept_runs.NO_RUN} | {one: names[one] for one in names if one != first}

@@ -17,9 +17,8 @@ from lmf.metrics.tally import as_clause
 from lmf.study.comparison import Comparison
 from lmf.study.runs import Run
 from lmf.ui import figures
-from lmf.ui.formulas import show_formulas
 from lmf.ui.inspect.controls import Choices
-from lmf.ui.text import literal, show_hint
+from lmf.ui.text import literal, show_formulas, show_hint
 from lmf.ui.widgets import applicable
 
 KEYS: tuple[str, ...] = ("ndcg", "precision", "recall", "recall_repeat", "recall_new", "revenue")

@@ -6,14 +6,14 @@ import numpy as np
 import streamlit as st
 
 from lmf.charts.moves import list_moves
-from lmf.explain import one_item, one_user
+from lmf.charts.reactions import interest_in_list
+from lmf.explain import one_item, one_user, response
 from lmf.explain.moves import churn_formula
+from lmf.models.base import Model
 from lmf.ui import figures
-from lmf.ui.formulas import show_formulas
 from lmf.ui.inspect.controls import Choices, write_address
 from lmf.ui.inspect.models import fitted_model
-from lmf.ui.inspect.response import show_response
-from lmf.ui.text import show_hint
+from lmf.ui.text import literal, show_formulas, show_hint
 
 
 def show_what_if(choices: Choices, row: int) -> None:
@@ -61,7 +61,7 @@ def show_what_if(choices: Choices, row: int) -> None:
         return
     if choices.key == "responsiveness":
         with above_the_controls:
-            show_response(choices, model, row)
+            _show_response(choices, model, row)
     found = one_user.what_if(model, fold, past, added, removed, k)
     if found.is_mostly_popular:
         advice = " A higher activity exponent on Train gives a short history more weight."
@@ -106,3 +106,20 @@ def _pick(
         persist_state="session",
         on_change=write_address,
     )
+
+
+def _show_response(choices: Choices, model: Model, row: int) -> None:
+    top_k = choices.comparison.top_k(choices.run)
+    if (found := response.of_user(model, top_k, row)) is None:
+        show_hint(
+            "Responsiveness is not measured for this user. It needs a training history, and a "
+            "group of items that is new to the user."
+        )
+        return
+    st.markdown(
+        f"This user is given a new interest: **{literal(found.interest)}** and the items that are "
+        "most similar to it. They are added to the history one at a time."
+    )
+    show_formulas([found.formula])
+    figures.show(interest_in_list(found.counts, top_k.k))
+    st.markdown("**Try your own changes**")

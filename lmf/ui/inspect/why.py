@@ -6,10 +6,9 @@ from lmf.charts.one_user import waterfall
 from lmf.errors import InputError
 from lmf.explain import one_user
 from lmf.ui import figures
-from lmf.ui.formulas import show_formulas
 from lmf.ui.inspect.controls import Choices, write_address
 from lmf.ui.inspect.models import fitted_model
-from lmf.ui.text import show_hint
+from lmf.ui.text import show_formulas, show_hint
 
 FORMULA = (
     r"s_{ui} = \sum_{j \in \text{history}} \frac{c_{uj} (1 - p_{uj})\, y_j \cdot y_i}{\lambda}"

@@ -1,6 +1,6 @@
 """A student's exercises. The answers are kept in the workspace, so a refresh loses none."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Any
 
@@ -22,9 +22,9 @@ from lmf.teaching.exercises.sheet import INSTRUCTIONS
 from lmf.teaching.lessons import LESSONS
 from lmf.ui import jobs, session
 from lmf.ui.learn import address, frame
-from lmf.ui.learn.tables import show_table
-from lmf.ui.text import literal, show_error, show_hint
+from lmf.ui.text import literal, show_error, show_hint, show_table
 from lmf.ui.widgets import bound
+from lmf.workspace.choices import Answer, Stored
 
 
 @dataclass(frozen=True)
@@ -32,21 +32,16 @@ class _Work:
     assignment: Assignment
     student: str
 
-    def place(self, key: str) -> str:
-        """The storage key of one answer. Each is stored alone, so that two tabs do not clash."""
-        return f"exercise {[self.assignment.name, identity(self.student), key]}"
-
-    def state(self, key: str) -> dict[str, Any]:
-        """The answer, and whether it is final because the solution was shown."""
-        return session.workspace().recall(self.place(key), {"answer": "", "final": False})
+    def stored(self, key: str) -> Stored[Answer]:
+        return session.workspace().choices.answer(self.assignment.name, identity(self.student), key)
 
     def change(self, key: str, **changes: Any) -> None:
-        if not (state := self.state(key))["final"]:
-            session.workspace().remember(self.place(key), state | changes)
+        self.stored(key).change(lambda old: old if old.final else replace(old, **changes))
         address.write()
 
     def answers(self) -> dict[str, str]:
-        return {key: self.state(key)["answer"] for key in self.assignment.questions(self.student)}
+        questions = self.assignment.questions(self.student)
+        return {key: self.stored(key).get().answer for key in questions}
 
 
 def show_exercises() -> None:
@@ -121,27 +116,28 @@ def _show_exercise(work: _Work, number: int, lesson: str, exercise: Exercise) ->
 
 
 def _show_question(work: _Work, key: str, question: Question) -> None:
-    state = work.state(key)
+    stored = work.stored(key)
+    state = stored.get()
     asking, feedback = st.columns([2, 3], vertical_alignment="bottom")
     asking.text_input(
         question.prompt,
         max_chars=LONGEST_ANSWER,
         autocomplete="off",
-        disabled=state["final"],
-        **bound(work.place(key), state["answer"], lambda text: work.change(key, answer=text)),
+        disabled=state.final,
+        **bound(stored.key, state.answer, lambda text: work.change(key, answer=text)),
     )
-    if not state["answer"].strip():
+    if not state.answer.strip():
         return
     with feedback.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
-        if question.is_right(state["answer"]):
+        if question.is_right(state.answer):
             st.success(f"**Correct.** {question.solution}", icon=":material/check_circle:")
-        elif state["final"]:
+        elif state.final:
             st.info(f"**Solution.** {question.solution}", icon=":material/calculate:")
         else:
-            st.warning(question.hint(state["answer"]), icon=":material/lightbulb:")
+            st.warning(question.hint(state.answer), icon=":material/lightbulb:")
             st.button(
                 "Show solution",
-                key=f"solution {work.place(key)}",
+                key=f"solution {stored.key}",
                 help="Your answer then becomes final.",
                 icon=":material/visibility:",
                 type="tertiary",

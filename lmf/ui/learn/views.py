@@ -14,11 +14,9 @@ from lmf.teaching.lessons.lesson import Example, Lesson, Worked
 from lmf.teaching.lessons.lists import STARS
 from lmf.teaching.lessons.pitfalls import EXPERIMENTS
 from lmf.ui import figures
-from lmf.ui.formulas import show_formulas
 from lmf.ui.learn.address import OnShow
 from lmf.ui.learn.controls import REPLAY
-from lmf.ui.learn.tables import show_table
-from lmf.ui.text import show_hint
+from lmf.ui.text import show_formulas, show_hint, show_table
 
 FRAME_SECONDS = 0.12
 

@@ -9,17 +9,10 @@ from lmf.report import deciding
 from lmf.report.brief import SECTIONS, Brief
 from lmf.study.comparison import Comparison
 from lmf.study.runs import IMPORTED, Run
+from lmf.study.study import Study
 from lmf.study.verdict import best_on_validation, usual_reference
 from lmf.ui import session
 from lmf.workspace.stored_study import StoredStudy
-
-
-def stored(study: StoredStudy, name: str, default: Any = None) -> Any:
-    return study.workspace.recall(f"report {name} {study.id}", default)
-
-
-def store(study: StoredStudy, name: str, value: Any) -> None:
-    study.workspace.remember(f"report {name} {study.id}", value)
 
 
 def offered_runs(study: StoredStudy) -> list[Run]:
@@ -38,7 +31,7 @@ def candidates(runs: list[Run]) -> list[Run]:
     return [run for run in runs if run.spec.model not in FLOORS]
 
 
-def deciding_keys(study: StoredStudy, pair: list[Run]) -> list[str]:
+def deciding_keys(study: Study, pair: list[Run]) -> list[str]:
     """Those that can decide between these runs, as far as is known without a look at test."""
     lacking = {RATINGS} if study.data.rating is None else set()
     lacking |= {PRICES} if study.data.spend is None else set()
@@ -52,7 +45,7 @@ def candidate_among(study: StoredStudy, runs: list[Run], key: str) -> Run:
     offered = candidates(runs)
     best = best_on_validation(study, offered, session.scoring(), key)
     newest_lmf = [run for run in offered if run.spec.fits_sliders][-1]
-    return _chosen(offered, stored(study, "candidate"), best or newest_lmf)
+    return _chosen(offered, study.choices.report_role("candidate").get(), best or newest_lmf)
 
 
 def on_validation(study: StoredStudy, runs: list[Run]) -> Comparison:
@@ -60,7 +53,7 @@ def on_validation(study: StoredStudy, runs: list[Run]) -> Comparison:
     stage = study.live_stage
     models = [run for run in candidates(runs) if run.spec.model != IMPORTED]
     models = [run for run in models if study.can_judge(run.spec, stage)]
-    is_open = len(models) > 1 and not stored(study, "candidate")
+    is_open = len(models) > 1 and not study.choices.report_role("candidate").get()
     return Comparison(study, models if is_open else [], stage, session.scoring())
 
 
@@ -70,8 +63,9 @@ def brief_of(study: StoredStudy, runs: list[Run]) -> Brief:
     candidate = candidate_among(study, runs, key)
     rest = [run for run in runs if run != candidate]
     popularity = study.floors()[0]
-    reference = _chosen(rest, stored(study, "reference"), usual_reference(study, rest))
-    wanted, hidden = stored(study, "others", {}), study.workspace.recall(f"hidden {study.id}", [])
+    chosen = study.choices.report_role("reference").get()
+    reference = _chosen(rest, chosen, usual_reference(study, rest))
+    wanted, hidden = study.choices.report_others.get(), study.choices.hidden.get()
 
     def is_wanted(run: Run) -> bool:
         usually = run == popularity or (run.kept and run.spec.id not in hidden)
@@ -89,10 +83,10 @@ def brief_of(study: StoredStudy, runs: list[Run]) -> Brief:
 def presentation(study: StoredStudy) -> dict[str, Any]:
     """The fields of a Brief that change what is shown, and not what is compared."""
     return {
-        "title": stored(study, "title", ""),
-        "notes": stored(study, "notes", ""),
-        "sections": [name for name in SECTIONS if stored(study, name, True)],
-        "user_ids": stored(study, "user ids", False),
+        "title": study.choices.report_title.get(),
+        "notes": study.choices.report_notes.get(),
+        "sections": [name for name in SECTIONS if study.choices.report_section(name).get()],
+        "user_ids": study.choices.report_user_ids.get(),
     }
 
 

@@ -1,8 +1,5 @@
 """The Report page's controls."""
 
-from functools import partial
-from typing import Any
-
 import streamlit as st
 
 from lmf.metrics.registry import METRICS
@@ -11,7 +8,9 @@ from lmf.report.document import usual_title
 from lmf.study.runs import Run, names_by_id
 from lmf.ui.report import choices
 from lmf.ui.report.missing import ROLES
-from lmf.ui.widgets import bound, k_slider
+from lmf.ui.widgets import bound, bound_list, k_slider, remembered
+from lmf.workspace.choices import Stored
+from lmf.workspace.stored_study import StoredStudy
 
 LONGEST_TITLE, LONGEST_NOTES = 120, 4000
 _HELP = {
@@ -21,55 +20,50 @@ _HELP = {
 }
 
 
-def show_controls(brief: Brief, runs: list[Run], missing: list[str]) -> None:
+def show_controls(study: StoredStudy, brief: Brief, runs: list[Run], missing: list[str]) -> None:
     """The boxes of the `missing` roles stay empty."""
-    study = brief.comparison.study
-
-    def choice(name: str, value: Any, labels: dict[str, str] | None = None) -> dict[str, Any]:
-        save = partial(choices.store, study, name)
-        return bound(f"report {name} of {study.id}", value, save, labels)
-
+    chosen = study.choices
     with st.container(border=True):
-        for name, offered, chosen in (
+        for name, offered, run in (
             ("candidate", choices.candidates(runs), brief.candidate),
             ("reference", [run for run in runs if run != brief.candidate], brief.reference),
         ):
-            shown = None if name in missing else chosen.spec.id
-            label = ROLES[name].capitalize()
-            st.selectbox(label, help=_HELP[name], **choice(name, shown, names_by_id(offered)))
-        _show_others(brief, [run for run in runs if run not in brief.pair.runs])
+            shown = None if name in missing else run.spec.id
+            stored = chosen.report_role(name)
+            choice = bound(stored.key, shown, stored.set, names_by_id(offered))
+            st.selectbox(ROLES[name].capitalize(), help=_HELP[name], **choice)
+        _show_others(
+            chosen.report_others, brief, [run for run in runs if run not in brief.pair.runs]
+        )
         keys = choices.deciding_keys(study, list(brief.pair.runs))
+        titles = {key: METRICS[key].title(brief.k) for key in keys}
         st.selectbox(
             "Deciding metric",
             help=f"{brief.metric.tooltip} The decision is based on this metric. If you change it "
             "after you have seen test results, the report shows a warning.",
-            **choice("metric", brief.key, {key: METRICS[key].title(brief.k) for key in keys}),
+            **remembered(chosen.report_metric, titles, brief.key),
         )
     with st.container(border=True):
         st.text_input(
             "Title",
             max_chars=LONGEST_TITLE,
             placeholder=usual_title(study),
-            **choice("title", brief.title),
+            **remembered(chosen.report_title),
         )
-        st.text_area("Notes", max_chars=LONGEST_NOTES, height=68, **choice("notes", brief.notes))
+        st.text_area("Notes", max_chars=LONGEST_NOTES, height=68, **remembered(chosen.report_notes))
         with st.container(gap=None):
             st.caption("Sections after page one")
             for name, label in SECTIONS.items():
-                st.checkbox(label, **choice(name, name in brief.sections))
+                st.checkbox(label, **remembered(chosen.report_section(name)))
         with st.expander("Advanced"):
             k_slider()
-            st.toggle("Show user ids", **choice("user ids", brief.user_ids))
+            st.toggle("Show user ids", **remembered(chosen.report_user_ids))
 
 
-def _show_others(brief: Brief, others: list[Run]) -> None:
-    study = brief.comparison.study
-
-    def save(ids: list[str]) -> None:
-        """Store a choice for each run, so that a run kept later is included by default."""
-        answers = {run.spec.id: run.spec.id in ids for run in others}
-        choices.store(study, "others", choices.stored(study, "others", {}) | answers)
-
+def _show_others(stored: Stored[dict[str, bool]], brief: Brief, others: list[Run]) -> None:
+    """Only the runs that were added or removed are stored, so one kept later is included."""
     shown = [run.spec.id for run in others if run in brief.comparison.runs]
-    choice = bound(f"report others of {study.id}", shown, save, names_by_id(others))
+    choice = bound_list(
+        stored.key, shown, lambda edit: stored.change(lambda old: old | edit), names_by_id(others)
+    )
     st.multiselect("Other runs", placeholder="None", **choice)

@@ -7,7 +7,6 @@ import streamlit as st
 from lmf.report.brief import Brief
 from lmf.study.runs import Run
 from lmf.ui.deleting import show_undo
-from lmf.ui.report.choices import store, stored
 from lmf.ui.text import literal, show_notice
 from lmf.ui.widgets import action
 from lmf.workspace.stored_study import StoredStudy
@@ -17,28 +16,27 @@ ROLES = {"candidate": "candidate", "reference": "run to beat"}
 
 def role_of(study: StoredStudy, run: Run) -> str | None:
     """What the report last used this run as, in words."""
-    role = stored(study, "runs", {}).get(run.spec.id, {}).get("role")
+    role = study.choices.report_runs.get().get(run.spec.id, {}).get("role")
     return role and (f"its {ROLES[role]}" if role in ROLES else "one of its other runs")
 
 
-def check_runs(brief: Brief, offered: list[Run]) -> list[str]:
+def check_runs(study: StoredStudy, brief: Brief, offered: list[Run]) -> list[str]:
     """The roles whose run is gone and not yet replaced. With none, the runs in use are noted."""
-    study, present = brief.comparison.study, {run.spec.id for run in offered}
+    present = {run.spec.id for run in offered}
+    chosen = {role: study.choices.report_role(role).get() for role in ROLES}
     gone = [
         used["role"]
-        for run_id, used in stored(study, "runs", {}).items()
-        if used["role"] in ROLES
-        and run_id not in present
-        and stored(study, used["role"]) not in present
+        for run_id, used in study.choices.report_runs.get().items()
+        if used["role"] in ROLES and run_id not in present and chosen[used["role"]] not in present
     ]
     if not gone:
         roles, seen = {brief.candidate: "candidate", brief.reference: "reference"}, _seen(brief)
         used = {
             run.spec.id: {"role": roles.get(run, "other"), "name": run.name, "kept": run.kept}
             for run in brief.comparison.runs
-            if (run.kept and seen) or run.spec.id == stored(study, roles.get(run, "other"))
+            if (run.kept and seen) or run.spec.id == chosen.get(roles.get(run, "other"))
         }
-        store(study, "runs", used)
+        study.choices.report_runs.set(used)
     return gone
 
 
@@ -48,9 +46,10 @@ def _seen(brief: Brief) -> bool:
     return bool(brief.title or brief.notes) or brief.candidate.spec.id in looks
 
 
-def show_missing(brief: Brief, roles: list[str]) -> None:
-    study = brief.comparison.study
-    gone = {key: used for key, used in stored(study, "runs").items() if used["role"] in roles}
+def show_missing(study: StoredStudy, brief: Brief, roles: list[str]) -> None:
+    gone = {
+        key: used for key, used in study.choices.report_runs.get().items() if used["role"] in roles
+    }
     for used in gone.values():
         fate = "was deleted" if used["kept"] else "was not kept, and the sliders have moved"
         show_notice(
@@ -60,7 +59,8 @@ def show_missing(brief: Brief, roles: list[str]) -> None:
     show_undo(one for one in study.workspace.trash.contents() if one.id in gone)
     for role in roles:
         run = brief.candidate if role == "candidate" else brief.reference
+        use = partial(study.choices.report_role(role).set, run.spec.id)
         st.button(
             literal(f"Use {run.name} as the {ROLES[role]}"),
-            **action(f"use as {role}", run.spec.id, partial(store, study, role, run.spec.id)),
+            **action(f"use as {role}", run.spec.id, use),
         )

@@ -11,12 +11,12 @@ from lmf.report.brief import Brief
 from lmf.report.document import Report, compose, to_html, to_slides
 from lmf.study.verdict import named
 from lmf.ui import banners, figures, jobs, stages
-from lmf.ui.downloads import download
+from lmf.ui.downloads import download, show_downloads
 from lmf.ui.handover import show_hand_over
 from lmf.ui.metric_table import show_metric_table
 from lmf.ui.report import choices
-from lmf.ui.report.downloads import show_downloads
 from lmf.ui.text import literal, show_hint
+from lmf.workspace.stored_study import StoredStudy
 
 STYLE = Path(__file__).with_name("style.css")
 # The click on Download may end the typing of a note, which another thread has yet to save.
@@ -47,10 +47,10 @@ def report_of(brief: Brief) -> Report | None:
     return None
 
 
-def show_report(report: Report) -> None:
-    banners.offer_to_count_repeats(report.brief.pair)
+def show_report(study: StoredStudy, report: Report) -> None:
+    banners.offer_to_count_repeats(study, report.brief.pair)
     with st.container(horizontal=True, horizontal_alignment="right", key="report-actions"):
-        _show_present_and_download(report)
+        _show_present_and_download(study, report)
     preview, charts, table, export = st.tabs(
         ["Preview", "Save charts", "Save tables", "Export"],
         key="report view",
@@ -75,13 +75,13 @@ def show_report(report: Report) -> None:
         with export:
             candidate = report.brief.candidate
             st.caption(literal(f"The candidate is {candidate.name}: {candidate.spec.settings}."))
-            show_hand_over(report.brief.study, candidate.spec, "test", expanded=True)
+            show_hand_over(study, candidate.spec, "test", expanded=True)
 
 
-def _show_present_and_download(report: Report) -> None:
+def _show_present_and_download(study: StoredStudy, report: Report) -> None:
     def latest() -> str:
         time.sleep(SAVING_SECONDS)
-        brief = replace(report.brief, **choices.presentation(report.brief.comparison.study))
+        brief = replace(report.brief, **choices.presentation(study))
         return to_html(report if brief == report.brief else compose(brief))
 
     st.button(
@@ -90,10 +90,9 @@ def _show_present_and_download(report: Report) -> None:
         on_click=st.query_params.update,
         kwargs={"view": "present"},
     )
-    comparison = report.brief.comparison
     download(
-        comparison.study,
-        comparison.runs,
+        study,
+        report.brief.comparison.runs,
         "Download the report",
         latest,
         "report.html",

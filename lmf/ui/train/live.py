@@ -21,7 +21,7 @@ from lmf.study.comparison import Comparison
 from lmf.study.runs import Run, Spec
 from lmf.study.training import CURVE_K
 from lmf.ui import figures, jobs, session
-from lmf.ui.main_charts import show_main_charts
+from lmf.ui.figures import show_main_charts
 from lmf.ui.text import literal, show_hint, show_notice
 from lmf.ui.train.rules import show_cost
 from lmf.ui.train.weights import last_moved, show_trade_off

@@ -1,5 +1,6 @@
 """The allow list and the block list of items, and what they cost."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import asdict
 
 import pandas as pd
@@ -16,8 +17,9 @@ from lmf.report.words import counted, joined
 from lmf.study.runs import Spec
 from lmf.ui import session
 from lmf.ui.text import show_hint, show_notice
-from lmf.ui.widgets import action, applicable, bound, uploader
-from lmf.workspace.loading import on_show, set_rules
+from lmf.ui.widgets import action, applicable, bound_list, uploader
+from lmf.workspace.choices import with_changes
+from lmf.workspace.loading import change_rules
 from lmf.workspace.stored_study import StoredStudy
 
 # Each field of ItemRules: its label, what it does, and the name of its download.
@@ -45,12 +47,17 @@ def _show_list(study: StoredStudy, name: str, text: str, most: int) -> None:
     label, meaning, file_name = LISTS[name]
     ids = list(getattr(study.rules, name) or ())
 
-    def save(chosen: list[str]) -> None:
-        latest = asdict(on_show(study.workspace, study.address).rules)
-        set_rules(study, ItemRules.of(**latest | {name: chosen or None}))
+    def save(edit: Callable[[Sequence[str]], list[str]]) -> None:
+        def edited(rules: ItemRules) -> ItemRules:
+            return ItemRules.of(**asdict(rules) | {name: edit(getattr(rules, name) or ()) or None})
+
+        change_rules(study, edited)
+
+    def pick(changes: dict[str, bool]) -> None:
+        save(lambda stored: with_changes(stored, changes))
 
     def take(source: Source) -> None:
-        save(read_item_list(source, KnownItems.of(study.data)))
+        save(lambda _: read_item_list(source, KnownItems.of(study.data)))
 
     if len(ids) <= MOST_SHOWN:
         labels = one_item.labels_by_id(study.fold("validation"), text, ids, most)
@@ -60,7 +67,7 @@ def _show_list(study: StoredStudy, name: str, text: str, most: int) -> None:
             select_all=False,
             filter_mode="contains",
             help=meaning,
-            **bound(f"rule {name} of {study.dataset.id}", ids, save, labels),
+            **bound_list(f"rule {name} of {study.dataset.id}", ids, pick, labels),
         )
     else:
         st.markdown(f"{label}: {counted(len(ids), 'item')}", help=meaning)
@@ -78,7 +85,7 @@ def _show_list(study: StoredStudy, name: str, text: str, most: int) -> None:
                 size="small",
                 on_click="ignore",
             )
-            clear = action(f"clear rule {name}", study.dataset.id, lambda: save([]))
+            clear = action(f"clear rule {name}", study.dataset.id, lambda: save(lambda _: []))
             st.button("Clear", size="small", **clear)
 
 

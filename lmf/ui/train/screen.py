@@ -3,7 +3,6 @@
 import streamlit as st
 
 from lmf.study.runs import Spec
-from lmf.ui import session
 from lmf.workspace.stored_study import StoredStudy
 
 
@@ -12,7 +11,7 @@ def _key(study: StoredStudy) -> str:
 
 
 def show_stored(study: StoredStudy) -> Spec:
-    st.session_state[_key(study)] = spec = session.slider_spec(study)
+    st.session_state[_key(study)] = spec = study.sliders
     return spec
 
 
@@ -22,5 +21,5 @@ def shown(study: StoredStudy) -> Spec:
 
 
 def move_to(study: StoredStudy, spec: Spec) -> None:
-    session.load_into_sliders(study, spec)
+    study.set_sliders(spec.params, spec.variety)
     st.session_state[_key(study)] = spec

@@ -50,13 +50,10 @@ def show_weights(study: StoredStudy, spec: Spec) -> None:
 def show_trade_off(study: StoredStudy, run: Run, name: str) -> None:
     curve, scoring = WeightCurve(study, run.spec, name), session.scoring()
     usual = "diversity" if name == VARIETY else ACROSS[0]
+    labels = {key: METRICS[key].label for key in ACROSS}
+    choice = remembered(study.choices.against(name), labels, usual)
     across = st.segmented_control(
-        "Accuracy against",
-        ACROSS,
-        format_func=lambda key: METRICS[key].label,
-        required=True,
-        label_visibility="collapsed",
-        **remembered(study, f"against {name}", usual, ACROSS),
+        "Accuracy against", required=True, label_visibility="collapsed", **choice
     )
     key = f"trade-off {name} {run.spec.id} {study.rules_id}"
     slot = st.container()

@@ -6,7 +6,7 @@ import streamlit as st
 
 from lmf.study.runs import Spec
 from lmf.tuning.diagnosis import diagnose
-from lmf.ui import jobs, session, shell
+from lmf.ui import jobs, shell
 from lmf.ui.findings import show_findings
 from lmf.ui.handover import show_hand_over
 from lmf.ui.stages import show_test_figures
@@ -20,16 +20,16 @@ def show_choice(study: StoredStudy, spec: Spec, controls: Any, name: str, trials
     run = study.runs.run_for(spec, spec.short_name)
 
     def keep(typed: str) -> None:
-        on_sliders = spec == session.slider_spec(study)
+        on_sliders = spec == study.sliders
         study.runs.keep_new(spec, typed or name, trials, on_sliders=on_sliders)
-        study.workspace.remember(f"candidate {study.id}", spec.id)
+        study.choices.candidate.set(spec.id)
 
     st.caption(literal(f"Settings of this run: {spec.settings}."))
     with st.container(horizontal=True, vertical_alignment="center"):
         if not run.kept:
             keep_form(spec.id, "Keep this run", name, keep, type="primary", width=400)
         if st.button("Load into Train", key=f"load {spec.id}", icon=":material/tune:"):
-            session.load_into_sliders(study, spec)
+            study.set_sliders(spec.params, spec.variety)
             st.switch_page(shell.page_file("train"))
         if run.kept:
             st.page_link(

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import astuple
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -22,6 +23,7 @@ from lmf.ui.findings import show_finding
 from lmf.ui.text import show_error, show_hint
 from lmf.ui.tune import past
 from lmf.ui.widgets import bound, metric_box, remembered, request, take_request
+from lmf.workspace.choices import Stored
 from lmf.workspace.stored_study import StoredStudy
 
 MAPPED = [key for key, metric in METRICS.items() if metric.needs != FOLD_IN and key != "idcg"]
@@ -34,24 +36,25 @@ AUTOMATIC_SECONDS = 15
 
 def _stored_ranges(study: StoredStudy, name: str, settings: tuple[str, ...]) -> list[list[Any]]:
     """The fields of an Axis for each setting. They start around the defaults."""
-    middle = study.spec("lmf", session.slider_spec(study).params | dict.fromkeys(REACH)).params
+    middle = study.spec("lmf", study.sliders.params | dict.fromkeys(REACH)).params
     steps = COARSE_STEPS if settings == PLANE else Axis.steps
     usual = [list(astuple(Axis.around(s, middle[s], REACH[s], steps))) for s in settings]
-    return study.workspace.recall(_ranges_key(study, name)) or usual
+    return _chosen_ranges(study, name).get() or usual
 
 
 def _ranges(study: StoredStudy, name: str, settings: tuple[str, ...]) -> tuple[Axis, ...] | None:
     """Inputs for each setting's range. None if one is empty."""
-    key, ranges = _ranges_key(study, name), _stored_ranges(study, name, settings)
+    stored, ranges = _chosen_ranges(study, name), _stored_ranges(study, name, settings)
 
     def field(places: range, part: int) -> dict[str, Any]:
-        def save(value: float) -> None:
-            latest = study.workspace.recall(key) or ranges
+        def edited(value: float, old: list[list[Any]] | None) -> list[list[Any]]:
+            new = [list(axis) for axis in old or ranges]
             for place in places:
-                latest[place][part] = value
-            study.workspace.remember(key, latest)
+                new[place][part] = value
+            return new
 
-        return bound(f"{key} {places} {part}", ranges[places[0]][part], save)
+        name, shown = f"{stored.key} {places} {part}", ranges[places[0]][part]
+        return bound(name, shown, lambda value: stored.change(partial(edited, value)))
 
     for place, setting in enumerate(settings):
         label = SETTING_LABELS.get(setting, setting).capitalize()
@@ -68,12 +71,14 @@ def _ranges(study: StoredStudy, name: str, settings: tuple[str, ...]) -> tuple[A
         return None
 
 
-def _ranges_key(study: StoredStudy, name: str, params: Params | None = None) -> str:
-    return f"{name} {study.id} {(params or session.slider_spec(study).params)['confidence']}"
+def _chosen_ranges(
+    study: StoredStudy, name: str, params: Params | None = None
+) -> Stored[list[list[Any]] | None]:
+    return study.choices.ranges(name, (params or study.sliders.params)["confidence"])
 
 
-def _start(grid: Grid, name: str) -> None:
-    scheduler, study = session.scheduler(), grid.study
+def _start(study: StoredStudy, grid: Grid, name: str) -> None:
+    scheduler = session.scheduler()
 
     def work(_: Job) -> None:
         with runner_for(study, scheduler) as runner:
@@ -86,19 +91,16 @@ def _start(grid: Grid, name: str) -> None:
     study.workspace.jobs.start(_job_key(grid, name), "Mapping", work)
     ranges = ", ".join(f"{axis.label} {axis.low:.3g} to {axis.high:.3g}" for axis in grid.axes)
     words = f"{ranges.capitalize()}, {len(grid.specs)} fits, with the sliders at {_rest(grid)}."
-    choices = {
-        _ranges_key(study, name, grid.params): list(map(astuple, grid.axes)),
-        f"sliders {study.id}": grid.params,
-    }
-    past.note(study, name, grid.id, words, choices)
+    entries = _chosen_ranges(study, name, grid.params).entry([list(astuple(a)) for a in grid.axes])
+    past.note(study, name, grid.id, words, entries | study.choices.sliders.entry(grid.params))
 
 
-def _should_start_by_itself(grid: Grid, name: str) -> bool:
+def _should_start_by_itself(study: StoredStudy, grid: Grid, name: str) -> bool:
     """Never with ranges that a person chose, after a Stop, or beside other work."""
-    workspace = grid.study.workspace
+    workspace = study.workspace
     return (
         name == "landscape"
-        and not workspace.recall(_ranges_key(grid.study, name))
+        and not _chosen_ranges(study, name).get()
         and not workspace.jobs.get(_job_key(grid, name))
         and not workspace.jobs.running()
         and 0 < grid.seconds_left() <= AUTOMATIC_SECONDS
@@ -120,12 +122,12 @@ def _grid_controls(
     study: StoredStudy, name: str, settings: tuple[str, ...], action: str
 ) -> Grid | None:
     axes = _ranges(study, name, settings)
-    params, is_wanted = session.slider_spec(study).params, take_request(name, study)
+    params, is_wanted = study.sliders.params, take_request(name, study)
     if axes is None:
         return None
     grid = Grid(study, params, axes)
-    if is_wanted or _should_start_by_itself(grid, name):
-        _start(grid, name)
+    if is_wanted or _should_start_by_itself(study, grid, name):
+        _start(study, grid, name)
     job = study.workspace.jobs.get(_job_key(grid, name))
     is_done, running = len(grid.finished()) == len(grid.specs), bool(job and job.running)
     st.button(
@@ -142,14 +144,12 @@ def _grid_controls(
     return grid
 
 
-def _show_edge(grid: Grid, name: str, table: pd.DataFrame) -> None:
+def _show_edge(study: StoredStudy, grid: Grid, name: str, table: pd.DataFrame) -> None:
     if edge := grid.edge(table):
 
         def move() -> None:
-            grid.study.workspace.remember(
-                _ranges_key(grid.study, name), list(map(astuple, edge.axes))
-            )
-            _start(Grid(grid.study, grid.params, edge.axes), name)
+            _chosen_ranges(study, name).set([list(astuple(axis)) for axis in edge.axes])
+            _start(study, Grid(study, grid.params, edge.axes), name)
 
         show_finding(
             "The best result is at the end of the range",
@@ -160,13 +160,18 @@ def _show_edge(grid: Grid, name: str, table: pd.DataFrame) -> None:
         )
 
 
-def _load(grid: Grid, settings: dict[str, float]) -> None:
-    session.set_sliders(grid.study, grid.params | settings)
+def _load(study: StoredStudy, grid: Grid, settings: dict[str, float]) -> None:
+    study.set_sliders(grid.params | settings)
     st.switch_page(shell.page_file("train"))
 
 
 def _follow(
-    grid: Grid, name: str, key: str, controls: Any, draw: Callable[[pd.DataFrame], None]
+    study: StoredStudy,
+    grid: Grid,
+    name: str,
+    key: str,
+    controls: Any,
+    draw: Callable[[pd.DataFrame], None],
 ) -> None:
     """Draw the grid as it fills, and when it has ended, offer its best cell."""
     scoring = session.scoring()
@@ -178,18 +183,18 @@ def _follow(
         st.rerun()
     table = grid.figures(key, scoring)
     if table.empty and (finished := grid.finished()):
-        reason = grid.study.measure(finished[0], grid.study.live_stage, scoring, key).reason
+        reason = study.measure(finished[0], study.live_stage, scoring, key).reason
         show_hint(f"{METRICS[key].label} does not apply here: {as_clause(reason)}.")
     with controls:
         for best in table[table["mark"] == "best"][grid.settings].to_dict("records"):
             if st.button("Load the best into Train", icon=":material/tune:", width="stretch"):
-                _load(grid, best)
-        _show_edge(grid, name, table)
+                _load(study, grid, best)
+        _show_edge(study, grid, name, table)
 
 
 def show_landscape(study: StoredStudy, controls: Any) -> None:
     with controls.container(border=True):
-        key = metric_box(study, "Metric", "mapped metric", "ndcg", MAPPED)
+        key = metric_box(study, "Metric", study.choices.mapped_metric, MAPPED)
         grid = _grid_controls(study, "landscape", PLANE, "Map the landscape")
     with controls, st.container():
         past.show_past(study, "landscape", "Other landscapes", grid.id if grid else None)
@@ -200,9 +205,9 @@ def show_landscape(study: StoredStudy, controls: Any) -> None:
         sliders = [axis.nearest(grid.params[axis.setting]) for axis in grid.axes]
         figure = charts.landscape(table, grid.axes, METRICS[key], session.scoring().k, sliders)
         for cell in figures.show(figure, on_select="rerun").selection.get(charts.PICKED_CELL, []):
-            _load(grid, {"alpha": float(cell["x"]), "regularization": float(cell["y"])})
+            _load(study, grid, {"alpha": float(cell["x"]), "regularization": float(cell["y"])})
 
-    _follow(grid, "landscape", key, controls, draw)
+    _follow(study, grid, "landscape", key, controls, draw)
 
 
 def offer_landscape(study: StoredStudy, controls: Any, draw: Callable[[], None]) -> bool:
@@ -211,7 +216,7 @@ def offer_landscape(study: StoredStudy, controls: Any, draw: Callable[[], None])
         axes = tuple(Axis(*axis) for axis in _stored_ranges(study, "landscape", PLANE))
     except InputError:  # The landscape's own view says what is wrong with its range.
         return False
-    grid = Grid(study, session.slider_spec(study).params, axes)
+    grid = Grid(study, study.sliders.params, axes)
     key = _job_key(grid, "landscape")
     running = jobs.is_running(key)
     jobs.watch(key, draw if running else None)
@@ -224,20 +229,16 @@ def offer_landscape(study: StoredStudy, controls: Any, draw: Callable[[], None])
             icon=":material/play_arrow:",
             width="stretch",
             on_click=_start,
-            args=(grid, "landscape"),
+            args=(study, grid, "landscape"),
         )
     return running
 
 
 def show_sweep(study: StoredStudy, controls: Any) -> None:
     with controls.container(border=True):
-        key = metric_box(study, "Metric", "mapped metric", "ndcg", MAPPED)
-        setting = st.selectbox(
-            "Setting",
-            list(REACH),
-            format_func=lambda name: str(SETTING_LABELS.get(name, name)).capitalize(),
-            **remembered(study, "swept", "regularization"),
-        )
+        key = metric_box(study, "Metric", study.choices.mapped_metric, MAPPED)
+        labels = {name: SETTING_LABELS.get(name, name).capitalize() for name in REACH}
+        setting = st.selectbox("Setting", **remembered(study.choices.swept, labels))
         grid = _grid_controls(study, f"sweep {setting}", (setting,), "Run the sweep")
     with controls, st.container():
         past.show_past(study, f"sweep {setting}", "Other sweeps", grid.id if grid else None)
@@ -261,4 +262,4 @@ def show_sweep(study: StoredStudy, controls: Any) -> None:
         figures.show_pairs([first, overfitting, *rest, charts.fit_time(fits, axis, now)])
         st.caption("The orange line marks the current value on Train.")
 
-    _follow(grid, f"sweep {setting}", key, controls, draw)
+    _follow(study, grid, f"sweep {setting}", key, controls, draw)

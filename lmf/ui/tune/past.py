@@ -12,9 +12,9 @@ from lmf.workspace.stored_study import StoredStudy
 
 
 def note(study: StoredStudy, kind: str, work_id: str, words: str, choices: dict[str, Any]) -> None:
-    """`choices` are what the workspace must remember to put this work on show again."""
+    """`choices` are the entries that put this work on show again."""
     entry = {"words": words, "choices": choices, "rules": study.rules_id}
-    study.workspace.remember(f"past {kind} {study.id}", _past(study, kind) | {work_id: entry})
+    study.choices.past(kind).change(lambda past: past | {work_id: entry})
 
 
 def show_past(
@@ -25,12 +25,8 @@ def show_past(
     outcome: Callable[[str, dict[str, Any]], str] = lambda *_: "",
 ) -> None:
     """`outcome` adds words about an entry, from its id and its choices."""
-
-    def reopen(choices: dict[str, Any]) -> None:
-        for key, value in choices.items():
-            study.workspace.remember(key, value)
-
-    others = {work_id: one for work_id, one in _past(study, kind).items() if work_id != on_show}
+    past, reopen = study.choices.past(kind).get(), study.workspace.choices.restore
+    others = {work_id: one for work_id, one in past.items() if work_id != on_show}
     if not others:
         return
     with st.expander(label, expanded=True):
@@ -42,7 +38,3 @@ def show_past(
                 st.caption(literal(words), width="stretch")
                 opening = action("reopen", work_id, partial(reopen, one["choices"]))
                 st.button("Open", size="small", disabled=not has_same_rules, **opening)
-
-
-def _past(study: StoredStudy, kind: str) -> dict[str, Any]:
-    return study.workspace.recall(f"past {kind} {study.id}", {})

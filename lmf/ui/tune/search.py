@@ -1,6 +1,5 @@
 """A search within a budget, and its winner."""
 
-from dataclasses import asdict
 from functools import partial
 from typing import Any
 
@@ -23,7 +22,6 @@ from lmf.ui.widgets import make_request, metric_box, remembered, request, take_r
 from lmf.workspace.stored_study import StoredStudy
 
 BUDGETS = {"trials": USUAL_TRIALS, "seconds": 60}
-_SEARCHED_GENRES = "searched genres"
 
 
 def _start(search: Search, trials: int | None, seconds: float | None) -> None:
@@ -35,62 +33,57 @@ def _start(search: Search, trials: int | None, seconds: float | None) -> None:
         # A range of factors can leave the defaults out, but the result is still compared with them.
         search.study.compute(search.study.spec(), search.study.live_stage)
 
-    _note(search)
-    search.study.workspace.jobs.start(f"search {search.id}", "Searching", work)
+    session.workspace().jobs.start(f"search {search.id}", "Searching", work)
 
 
-def _note(search: Search) -> None:
-    study, plan = search.study, search.plan
+def _note(study: StoredStudy, search: Search) -> None:
+    plan, chosen, common = search.plan, study.choices, study.workspace.choices
     low, high = plan.factors
     words = f"{METRICS[plan.goal].title(plan.scoring.k)}, {low} to {high} factors"
-    choices = {
-        "goal": plan.goal,
-        "fewest factors": low,
-        "most factors": high,
-        "paper only": plan.paper_only,
-    }
-    stored: dict[str, Any] = {f"{name} {study.id}": value for name, value in choices.items()}
     words += ", the paper's settings" * plan.paper_only
-    stored |= {"scoring": asdict(plan.scoring), _SEARCHED_GENRES: search.genres_id}
-    past.note(study, "searches", search.id, words, stored)
+    entries = (
+        chosen.goal.entry(plan.goal)
+        | chosen.fewest_factors.entry(low)
+        | chosen.most_factors.entry(high)
+        | chosen.paper_only.entry(plan.paper_only)
+        | common.scoring.entry(plan.scoring)
+        | common.searched_genres.entry(search.genres_id)
+    )
+    past.note(study, "searches", search.id, words, entries)
 
 
 def _outcome(study: StoredStudy, search_id: str, choices: dict[str, Any]) -> str:
-    metric, trials = METRICS[choices[f"goal {study.id}"]], study.store.trials(search_id)
+    metric, trials = METRICS[choices[study.choices.goal.key]], study.store.trials(search_id)
     values = [trial["value"] for trial in trials if trial["value"] is not None]
     best = max(values, key=lambda value: value * metric.direction, default=None)
     words = f". The best of {counted(len(trials), 'trial')} reached {metric.format(best)}."
-    if (searched := choices.get(_SEARCHED_GENRES)) and searched != genres_id(study):
+    searched = choices.get(study.workspace.choices.searched_genres.key)
+    if searched and searched != genres_id(study):
         words += " It used other genres than the data has now, so it must be run again."
     return words
 
 
 def _controls(study: StoredStudy) -> Search | None:
-    goal = metric_box(study, "Goal", "goal", "ndcg", GOALS)
-    unit = st.segmented_control(
-        "Budget",
-        list(BUDGETS),
-        format_func=str.capitalize,
-        required=True,
-        width="stretch",
-        **remembered(study, "budget", "trials"),
-    )
-    amount = st.number_input(
-        str(unit).capitalize(), step=5, **remembered(study, f"budget of {unit}", BUDGETS[str(unit)])
-    )
+    chosen, (fewest, most) = study.choices, SearchPlan.factors
+    goal = metric_box(study, "Goal", chosen.goal, GOALS)
+    units = remembered(chosen.budget_unit, {unit: unit.capitalize() for unit in BUDGETS})
+    unit = str(st.segmented_control("Budget", required=True, width="stretch", **units))
+    budget = remembered(chosen.budget(unit), default=BUDGETS[unit])
+    amount = st.number_input(unit.capitalize(), step=5, **budget)
     with st.expander("Advanced"):
-        low = st.number_input(
-            "Minimum factors", step=1, **remembered(study, "fewest factors", SearchPlan.factors[0])
-        )
-        high = st.number_input(
-            "Maximum factors", step=1, **remembered(study, "most factors", SearchPlan.factors[1])
+        low, high = (
+            st.number_input(label, step=1, **remembered(stored, default=usual))
+            for label, stored, usual in (
+                ("Minimum factors", chosen.fewest_factors, fewest),
+                ("Maximum factors", chosen.most_factors, most),
+            )
         )
         paper_only = st.toggle(
             "Use only the paper's settings",
             help="Searches only the hyperparameters of the LMF paper. It leaves out lambda growth, "
             "the activity exponent, the half-life, and the weights of popularity, trend and "
             "repeats.",
-            **remembered(study, "paper only", False),
+            **remembered(chosen.paper_only),
         )
     trials, seconds = (int(amount), None) if unit == "trials" else (None, float(amount))
     scoring, is_wanted = session.scoring(), take_request("search", study)
@@ -103,8 +96,8 @@ def _controls(study: StoredStudy) -> Search | None:
         show_error(error)
         return None
     done = sum(trial.state != "failed" for trial in search.trials())  # Those are run again.
-    if done:
-        _note(search)
+    if done or is_wanted:
+        _note(study, search)
     if is_wanted:
         _start(search, trials, seconds)
     running = jobs.is_running(f"search {search.id}")
@@ -134,8 +127,8 @@ def show_search(study: StoredStudy, controls: Any) -> None:
         if wider := search.wider_factors(trials):
 
             def widen() -> None:
-                for name, end in zip(("fewest factors", "most factors"), wider, strict=True):
-                    study.workspace.remember(f"{name} {study.id}", end)
+                study.choices.fewest_factors.set(wider[0])
+                study.choices.most_factors.set(wider[1])
                 make_request("search", study)
 
             evidence = (

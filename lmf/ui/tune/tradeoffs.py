@@ -20,10 +20,8 @@ from lmf.workspace.stored_study import StoredStudy
 def show_trade_offs(study: StoredStudy, controls: Any) -> None:
     scoring = session.scoring()
     with controls.container(border=True):
-        goal = METRICS[metric_box(study, "Metric to optimise", "best by", "ndcg", GOALS)]
-        other = METRICS[
-            metric_box(study, "Metric to constrain", "constrained", "item_coverage", GOALS)
-        ]
+        goal = METRICS[metric_box(study, "Metric to optimise", study.choices.best_by, GOALS)]
+        other = METRICS[metric_box(study, "Metric to constrain", study.choices.constrained, GOALS)]
         runs = trade_off(study, goal.key, other.key, scoring)
         percent = other.number_format.endswith("%")
         typed = st.number_input(
@@ -32,7 +30,7 @@ def show_trade_offs(study: StoredStudy, controls: Any) -> None:
             step=1.0 if percent else 0.1,
             format="%g",
             placeholder="No constraint",
-            **remembered(study, f"bound on {other.key}", None),
+            **remembered(study.choices.bound_on(other.key)),
         )
     bound = None if typed is None else typed / 100 if percent else typed
 

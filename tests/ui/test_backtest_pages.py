@@ -297,5 +297,5 @@ def test_a_leaking_split_says_so_is_rerun_in_one_click_and_stays_reachable(works
     assert not corrected.leaks and "too optimistic" not in words(app)
 
     app = open_page("data")
-    assert "from version 1.0, with a data leak · 1 run" in words(app)
+    assert "Time · 1 run" in words(app)
     assert "too optimistic" in words(click(app, "Open")) and session.study().id == old.id

@@ -47,17 +47,9 @@ def typical(per_user: NDArray[np.float64]) -> int:
     return int(np.nanargmin(np.abs(per_user - np.nanmean(per_user))))
 
 
-def highest(per_user: NDArray[np.float64]) -> int:
-    return int(np.nanargmax(per_user))
-
-
-def lowest(per_user: NDArray[np.float64]) -> int:
-    return int(np.nanargmin(per_user))
-
-
 def best(per_user: NDArray[np.float64], direction: int) -> int:
     """`direction` is the metric's. If it has none, the highest counts as best."""
-    return lowest(per_user) if direction < 0 else highest(per_user)
+    return int(np.nanargmin(per_user) if direction < 0 else np.nanargmax(per_user))
 
 
 def worst(per_user: NDArray[np.float64], direction: int) -> int:
@@ -65,7 +57,7 @@ def worst(per_user: NDArray[np.float64], direction: int) -> int:
 
 
 def most_changed(per_user: NDArray[np.float64], other: NDArray[np.float64]) -> int:
-    return highest(np.nan_to_num(np.abs(per_user - other), nan=-1))
+    return int(np.nan_to_num(np.abs(per_user - other), nan=-1).argmax())
 
 
 def typical_with_hit(per_user: NDArray[np.float64], hits: NDArray[np.float64]) -> int:

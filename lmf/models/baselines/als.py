@@ -2,16 +2,14 @@
 
 import math
 from collections.abc import Iterator
-from typing import ClassVar
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
 
 from lmf.data.fold import Fold
-from lmf.errors import InputError, require_seed
-from lmf.models.base import Arrays, Epoch, Params, require_fitted
-from lmf.models.builtin import BuiltInModel
+from lmf.errors import require_seed
+from lmf.models.base import Epoch, Params, require_fitted
+from lmf.models.baselines.factors import FactorModel
 from lmf.models.confidence import (
     confidence_matrix,
     confidences_to_try,
@@ -33,11 +31,10 @@ from lmf.models.settings import (
 )
 from lmf.runtime.blas import single_threaded_blas
 from lmf.runtime.compiled import Floats
-from lmf.runtime.control import checkpoint
 from lmf.runtime.parallel import blocks, map_blocks, thread_count
 
 
-class ALS(BuiltInModel):
+class ALS(FactorModel):
     """Least squares towards 1 with weight 1 + c where observed, and towards 0 elsewhere."""
 
     name = "als"
@@ -45,10 +42,7 @@ class ALS(BuiltInModel):
     description = (
         "It learns a short profile of every user and item, and lists the items that match best."
     )
-    is_baseline = True
     checkpoints = (3,)
-    costly_setting = "factors"
-    later_settings: ClassVar = {"half_life": None}
 
     def __init__(
         self,
@@ -69,11 +63,10 @@ class ALS(BuiltInModel):
             "seed": require_seed(seed),
             "half_life": optional_half_life(half_life),
         }
-        self._factors: tuple[Floats, Floats] | None = None
+        self._factors = None
 
     def _epochs(self, user_items: csr_matrix) -> Iterator[Epoch]:
         from implicit.cpu.als import AlternatingLeastSquares
-        from implicit.recommender_base import ModelFitError
 
         matrix = trainable(user_items)
         params = self._completed(matrix)
@@ -82,22 +75,12 @@ class ALS(BuiltInModel):
         solver = AlternatingLeastSquares(
             params["factors"],
             params["regularization"],
-            iterations=1,  # Each call continues from the last one's factors.
+            iterations=1,
             num_threads=thread_count(),
             random_state=params["seed"],
         )
-        for number in range(1, params["epochs"] + 1):
-            checkpoint()
-            try:
-                solver.fit(weights, show_progress=False)
-            except ModelFitError:
-                raise InputError("ALS overflowed. Lower alpha or regularization.") from None
-            self._params, self._factors = params, (solver.user_factors, solver.item_factors)
-            yield Epoch(number, None)
-
-    def score(self, users: NDArray[np.integer]) -> Floats:
-        user_factors, item_factors = require_fitted(self._factors)
-        return user_factors[users] @ item_factors.T
+        failure = "ALS overflowed. Lower alpha or regularization."
+        yield from self._solve(solver, [weights] * params["epochs"], params, failure)
 
     @single_threaded_blas()
     def fold_in(self, histories: csr_matrix) -> Floats:
@@ -120,13 +103,6 @@ class ALS(BuiltInModel):
         map_blocks(work, blocks(len(scores), 64))
         return scores
 
-    def to_arrays(self) -> Arrays:
-        user_factors, item_factors = require_fitted(self._factors)
-        return {"user_factors": user_factors, "item_factors": item_factors}
-
-    def load_arrays(self, arrays: Arrays) -> None:
-        self._factors = (arrays["user_factors"], arrays["item_factors"])
-
     def search_space(self, user_items: csr_matrix) -> SearchSpace:
         matrix = trainable(user_items)
         confidence = default_confidence(matrix)
@@ -138,9 +114,6 @@ class ALS(BuiltInModel):
             "regularization": Range(regularization / 4, regularization * 3),
             **confidences_to_try(matrix),
         }
-
-    def promising_draw(self) -> Params:
-        return {"factors": 128}
 
     def params_of_draw(self, draw: Params, fold: Fold) -> Params:
         """Alpha is drawn for the default confidence, and keeps its mean c under another."""

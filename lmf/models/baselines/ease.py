@@ -30,15 +30,6 @@ class EASE(HistoryModel):
     )
     is_baseline = True
 
-    def __init__(
-        self,
-        regularization: float | None = None,
-        confidence: str | None = None,
-        seed: int = 0,
-        half_life: float | None = None,
-    ) -> None:
-        super().__init__(regularization, confidence, seed, half_life)
-
     def search_space(self, user_items: csr_matrix) -> SearchSpace:
         usual = self._usual_regularization(trainable(user_items))
         return {"regularization": Range(usual / 8, usual * 8), **confidences_to_try(user_items)}

@@ -30,10 +30,10 @@ class HistoryModel(BuiltInModel):
 
     def __init__(
         self,
-        regularization: float | None,
-        confidence: str | None,
-        seed: int,
-        half_life: float | None,
+        regularization: float | None = None,
+        confidence: str | None = None,
+        seed: int = 0,
+        half_life: float | None = None,
     ) -> None:
         self._chosen = self._params = {
             "regularization": optional_regularization(regularization),

@@ -2,12 +2,12 @@
 
 import copy
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from typing import ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.sparse import csr_matrix
+from scipy.special import expit
 
 from lmf.data.fold import Fold
 from lmf.errors import InputError
@@ -24,7 +24,6 @@ from lmf.models.logistic.departures import (
     repeats_of,
     trend_of,
 )
-from lmf.models.logistic.explanation import explain_score
 from lmf.models.logistic.foldin import FoldIn
 from lmf.models.logistic.objective import ITEMS, USERS, Objective, Placement, Point, on_this_machine
 from lmf.models.logistic.penalty import Penalty
@@ -115,11 +114,9 @@ class LogisticMF(BuiltInModel):
     def item_offset(self) -> Floats:
         """What an item adds to every user's score: its weighted bias, and its weighted trend."""
         offset = np.float32(self._params["popularity_weight"]) * self.item_bias
-        return (
-            offset
-            if self._trend is None
-            else offset + np.float32(self._params["trend_weight"]) * self._trend
-        )
+        if self._trend is None:
+            return offset
+        return offset + np.float32(self._params["trend_weight"]) * self._trend
 
     def fit_fold(self, fold: Fold) -> Iterator[Epoch]:
         self.read_times(fold)
@@ -178,12 +175,8 @@ class LogisticMF(BuiltInModel):
         require_fitted(self._point)
         return confidence_values(r, self._params["confidence"], self._params["alpha"])
 
-    def fold_in(
-        self, histories: csr_matrix, start: tuple[ArrayLike, ArrayLike] | None = None
-    ) -> Floats:
-        return self._with_own_items(
-            self._scores(*self.fold_in_factors(histories, start)), histories
-        )
+    def fold_in(self, histories: csr_matrix) -> Floats:
+        return self._with_own_items(self._scores(*self.fold_in_factors(histories)), histories)
 
     def fold_in_factors(
         self, histories: csr_matrix, start: tuple[ArrayLike, ArrayLike] | None = None
@@ -213,11 +206,19 @@ class LogisticMF(BuiltInModel):
         return self.item_factors
 
     def explain(self, train: csr_matrix, user: int, item: int) -> Explanation:
+        """At a user's optimum the gradient is zero, so λ·x = Σ_history c·(1 − p)·y − Σ_all p·y.
+
+        Multiplying by one item's y splits that item's score exactly.
+        """
         history, items = train[user], require_fitted(self._point)[ITEMS]
         (strength,) = self._user_penalty.of_rows(history.indptr)
+        if strength == 0:
+            raise InputError("A score can be explained only when lambda is above 0.")
         (factors,), (bias,) = self.fold_in_factors(history)
         confidence = _confidence(history, self._params, self._user_penalty.mean_pairs)
-        found = explain_score(items, factors, bias, confidence, strength, item)
+        vectors, seen = items.factors.astype(float), confidence.indices
+        scores = vectors @ factors + bias + items.bias
+        likeness = vectors @ vectors[item] / strength
         terms = {
             "popularity_weight": items.bias[item],
             "trend_weight": 0 if self._trend is None else self._trend[item],
@@ -228,7 +229,14 @@ class LogisticMF(BuiltInModel):
             for name, neutral in SCORE_WEIGHTS.items()
             if self._params[name] != neutral
         }
-        return replace(found, score=found.score + sum(weighted.values()), weighted=weighted)
+        return Explanation(
+            score=float(scores[item]) + sum(weighted.values()),
+            history=confidence.data * expit(-scores[seen]) * likeness[seen],
+            all_items=-float(expit(scores) @ likeness),
+            user_bias=float(bias),
+            item_bias=float(items.bias[item]),
+            weighted=weighted,
+        )
 
     def to_arrays(self) -> Arrays:
         return {

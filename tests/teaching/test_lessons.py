@@ -9,8 +9,8 @@ from scipy.special import expit
 from lmf.errors import InputError
 from lmf.metrics.accuracy import hit_rate
 from lmf.metrics.scoring import Scoring
+from lmf.teaching.examples import judge_letters
 from lmf.teaching.lessons import LESSONS, experiments, objective
-from lmf.teaching.lessons.examples import judge_letters
 from lmf.teaching.lessons.pitfalls import EXPERIMENTS
 from tests.models.reference import log_posterior
 

@@ -83,10 +83,9 @@ def variety(rng: Random) -> Exercise:
                 f"The lists hold {listed(sorted(shown))}. Coverage = {len(shown)}/{len(items)}",
                 {
                     "You counted an item once for each list. Count it only once.": 9 / len(items),
-                    "You divided by the places in the lists. Divide by the catalogue's size.": len(
-                        shown
-                    )
-                    / 9,
+                    "You divided by the places in the lists. Divide by the catalogue's size.": (
+                        len(shown) / 9
+                    ),
                 },
             ),
             Question(
@@ -144,8 +143,9 @@ def reactions(rng: Random) -> Exercise:
                 f"Count the users who need at most 10 events. Responsiveness = {in_time}/{users}",
                 {
                     "You counted users who need more than 10 events.": (users - 1) / users,
-                    "You left out the user whose list never reacts. Divide by all users.": in_time
-                    / (users - 1),
+                    "You left out the user whose list never reacts. Divide by all users.": (
+                        in_time / (users - 1)
+                    ),
                 },
             ),
         ],

@@ -92,11 +92,11 @@ def ndcg(rng: Random) -> Exercise:
                 {
                     "You used the natural logarithm. The discount uses log₂.": dcg / log(2),
                     "You included items below the top K.": _dcg(rated),
-                    "You divided by the position. Divide by log₂(position + 1).": sum(
-                        gain / position for position, gain in hits.items()
+                    "You divided by the position. Divide by log₂(position + 1).": (
+                        sum(gain / position for position, gain in hits.items())
                     ),
-                    "You gave each hit a gain of 1. A linear gain is the rating.": _dcg(
-                        dict.fromkeys(hits, 1)
+                    "You gave each hit a gain of 1. A linear gain is the rating.": (
+                        _dcg(dict.fromkeys(hits, 1))
                     ),
                 },
             ),
@@ -154,8 +154,8 @@ def map_mrr_auc(rng: Random) -> Exercise:
                 1 / held[0] if hits else 0,
                 f"The first hit is at position {held[0]}. Reciprocal rank = 1/{held[0]}",
                 {
-                    "You added up all the hits, which gives ARHR. MRR uses only the first.": sum(
-                        1 / position for position in hits
+                    "You added up all the hits, which gives ARHR. MRR uses only the first.": (
+                        sum(1 / position for position in hits)
                     )
                 },
             ),
@@ -184,11 +184,9 @@ def rated_hits(rng: Random) -> Exercise:
         positions = [p for p, rating in rated.items() if lowest <= rating <= highest]
         return sum(position <= k for position in positions), len(positions)
 
-    (hits, liked), (above_hits, above), (own_hits, own) = (
-        counts(threshold),
-        counts(threshold + 1),
-        counts(asked, asked),
-    )
+    hits, liked = counts(threshold)
+    above_hits, above = counts(threshold + 1)
+    own_hits, own = counts(asked, asked)
     return Exercise(
         f"A model ranks ten items for one user, and the top {k} are recommended. The rated items "
         "are held out.",
@@ -251,10 +249,9 @@ def mpr(rng: Random) -> Exercise:
                 mean,
                 f"MPR = ({terms}) / {total}",
                 {
-                    "You took the plain mean. Weight each percentile by its plays r.": sum(
-                        percentile.values()
-                    )
-                    / 3,
+                    "You took the plain mean. Weight each percentile by its plays r.": (
+                        sum(percentile.values()) / 3
+                    ),
                     "You divided by the number of items. Divide by the sum of r.": mean * total / 3,
                     upside_down: 100 - mean,
                 },

@@ -28,8 +28,9 @@ def factors(rng: Random) -> Exercise:
                 dot,
                 added(f"{bracketed(user[n])} × {bracketed(item[n])}" for n in (0, 1)),
                 {
-                    "You multiplied the biases too. The dot product uses only the factors.": dot
-                    + user[2] * item[2],
+                    "You multiplied the biases too. The dot product uses only the factors.": (
+                        dot + user[2] * item[2]
+                    ),
                     "You multiplied the user's two factors with each other. Multiply each by the "
                     "item's factor of the same number.": user[0] * user[1] + item[0] * item[1],
                 },
@@ -52,8 +53,8 @@ def factors(rng: Random) -> Exercise:
                 f"p = 1 / (1 + exp(−s)) = 1 / (1 + exp({rounded(-score)}))",
                 {
                     "You left out the minus sign in exp(−s).": _sigmoid(-score),
-                    "You applied the sigmoid to the dot product. Add the biases first.": _sigmoid(
-                        dot
+                    "You applied the sigmoid to the dot product. Add the biases first.": (
+                        _sigmoid(dot)
                     ),
                 },
             ),
@@ -83,10 +84,12 @@ def objective(rng: Random) -> Exercise:
                 f"{rounded(c)} × {bracketed(s)} − {rounded(1 + c)} × {rounded(log(1 + exp(s)))}",
                 {
                     used_r: plays * s - (1 + plays) * log(1 + exp(s)),
-                    "You used the logarithm to base 10. Use the natural logarithm.": c * s
-                    - (1 + c) * log10(1 + exp(s)),
-                    "You multiplied the logarithm by c. Multiply it by 1 + c.": c * s
-                    - c * log(1 + exp(s)),
+                    "You used the logarithm to base 10. Use the natural logarithm.": (
+                        c * s - (1 + c) * log10(1 + exp(s))
+                    ),
+                    "You multiplied the logarithm by c. Multiply it by 1 + c.": (
+                        c * s - c * log(1 + exp(s))
+                    ),
                 },
             ),
             Question(
@@ -110,9 +113,9 @@ def objective(rng: Random) -> Exercise:
                 f"{added(f'{bracketed(g[n])} × {bracketed(y[n])}' for n in (0, 1))} − {penalty} × "
                 f"{bracketed(x)}",
                 {
-                    "You left out item B. A cell with no plays also counts, with c = 0.": g[0]
-                    * y[0]
-                    - penalty * x,
+                    "You left out item B. A cell with no plays also counts, with c = 0.": (
+                        g[0] * y[0] - penalty * x
+                    ),
                     "You left out the prior's part, −λ × x.": pull,
                     "The sign is reversed. This objective is maximised.": penalty * x - pull,
                 },
@@ -141,8 +144,9 @@ def fitting(rng: Random) -> Exercise:
                 f"({users} + {items}) × {width + 1}",
                 {
                     "You left out the biases.": (users + items) * width,
-                    "You counted the cells. LMF learns numbers for each user and each item.": users
-                    * items,
+                    "You counted the cells. LMF learns numbers for each user and each item.": (
+                        users * items
+                    ),
                 },
             ),
             Question(
@@ -152,8 +156,9 @@ def fitting(rng: Random) -> Exercise:
                 f"c = {alpha} × {plays} = {rounded(c)}. p = c / (1 + c) = "
                 f"{rounded(c)} / {rounded(1 + c)}",
                 {
-                    "You used the plays r in place of the confidence c = α × r.": plays
-                    / (1 + plays),
+                    "You used the plays r in place of the confidence c = α × r.": (
+                        plays / (1 + plays)
+                    ),
                     "Training also moves p towards 0 with a weight of 1, so p stays below 1.": 1,
                 },
             ),

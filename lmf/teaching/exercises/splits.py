@@ -16,6 +16,7 @@ def start(rng: Random) -> Exercise:
     everything = sorted(ITEMS, key=lambda item: -score[item])
     ranked = [item for item in everything if part_of.get(item) != "train"]
     (wanted,) = (item for item in part_of if part_of[item] == "val")
+    among_all, from_below = everything.index(wanted) + 1, len(ranked) - ranked.index(wanted)
     position, unknown = ranked.index(wanted) + 1, len(ITEMS) - len(parts)
     return Exercise(
         "The table shows one user's plays, and the part of the split that each belongs to (val is "
@@ -46,13 +47,8 @@ def start(rng: Random) -> Exercise:
                 position,
                 f"Without the train items, the list is {listed(ranked)}. The position of {wanted}",
                 {
-                    "You kept the train items in the list. Leave them out.": everything.index(
-                        wanted
-                    )
-                    + 1,
-                    "You put the lowest score first. A list starts with the highest.": len(ranked)
-                    + 1
-                    - position,
+                    "You kept the train items in the list. Leave them out.": among_all,
+                    "You put the lowest score first. A list starts with the highest.": from_below,
                 },
             ),
             Question(
@@ -61,9 +57,9 @@ def start(rng: Random) -> Exercise:
                 sizes["train"] + 1,
                 f"It learns from train and validation together. {sizes['train']} + 1",
                 {
-                    "You left out validation. For the test, the model learns from it too.": sizes[
-                        "train"
-                    ],
+                    "You left out validation. For the test, the model learns from it too.": (
+                        sizes["train"]
+                    ),
                     "You included the test items. The model must never see them.": len(parts),
                 },
             ),
@@ -111,10 +107,9 @@ def backtest(rng: Random) -> Exercise:
                 recall(plain, relevant),
                 steps(plain, relevant),
                 {
-                    "You divided by K. Divide by the number of relevant items.": len(
-                        relevant.intersection(plain)
-                    )
-                    / 3,
+                    "You divided by K. Divide by the number of relevant items.": (
+                        len(relevant.intersection(plain)) / 3
+                    ),
                     "You excluded the repeats.": recall(fresh, new),
                 },
             ),
@@ -126,8 +121,8 @@ def backtest(rng: Random) -> Exercise:
                 {
                     "You kept the user's earlier items in the list. Leave them out, so that other "
                     "items move up.": recall(plain, new),
-                    "You kept the user's earlier items among the relevant items.": recall(
-                        fresh, relevant
+                    "You kept the user's earlier items among the relevant items.": (
+                        recall(fresh, relevant)
                     ),
                 },
             ),
@@ -139,11 +134,8 @@ def pitfalls(rng: Random) -> Exercise:
     # The figures lie further apart than the tolerance, so that only one of them is accepted.
     validation, test = ([n / 100 for n in rng.sample(range(10, 50, 3), 5)] for _ in range(2))
     chosen = validation.index(max(validation))
-    others, above, sampled = (
-        100 * rng.randint(5, 20),
-        10 * rng.randint(3, 15),
-        rng.choice([20, 50, 100]),
-    )
+    others, above = 100 * rng.randint(5, 20), 10 * rng.randint(3, 15)
+    sampled = rng.choice([20, 50, 100])
     expected = sampled * above / others
     return Exercise(
         "Five settings of a model were evaluated by NDCG. For one user, the chosen model ranks "
@@ -171,8 +163,9 @@ def pitfalls(rng: Random) -> Exercise:
                 f"position is 1 + {sampled} × {above}/{others}",
                 {
                     "This counts the negatives above it. Its position is 1 more.": expected,
-                    "This is its position among all items. Sampling makes it look better.": above
-                    + 1,
+                    "This is its position among all items. Sampling makes it look better.": (
+                        above + 1
+                    ),
                 },
             ),
         ],

@@ -8,8 +8,9 @@ import pandas as pd
 
 from lmf.data.split_options import REPEATS
 from lmf.explain.formulas import equation, figure, fraction, total
-from lmf.teaching.lessons.examples import figures_of, judge_letters
-from lmf.teaching.lessons.lesson import Challenge, Example, Field, Figures, Lesson, Worked
+from lmf.teaching.examples import figures_of, judge_letters
+from lmf.teaching.fields import Field
+from lmf.teaching.lessons.lesson import Challenge, Example, Figures, Lesson, Worked
 
 # What each user bought on each day. A dot is a day with no purchase.
 TIMELINE = {

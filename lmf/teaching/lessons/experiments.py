@@ -15,7 +15,7 @@ from lmf.models.base import Model
 from lmf.models.baselines.neighbours import ItemKNN
 from lmf.models.logistic.model import LogisticMF
 from lmf.ranking.rank import rank
-from lmf.teaching.lessons import examples
+from lmf.teaching import examples
 
 USERS, ITEMS, EACH, TASTES, ROUNDS, TEST_USERS = 800, 300, 12, 6, 1000, 50
 TRIES, NEGATIVES = (1, 2, 4, 8, 16), (20, 30, 50, 100, 200, 280)

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from lmf.teaching.lessons.lesson import Challenge, Example, Field, Figures, Lesson, Worked
+from lmf.teaching.fields import Field
+from lmf.teaching.lessons.lesson import Challenge, Example, Figures, Lesson, Worked
 
 REACH = 2
 TENTHS = tuple(tenths / 10 for tenths in range(-10 * REACH, 10 * REACH + 1))

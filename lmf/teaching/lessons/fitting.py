@@ -11,16 +11,8 @@ from scipy.sparse import csr_matrix
 from scipy.special import expit
 
 from lmf.models.logistic.model import LogisticMF
-from lmf.teaching.lessons.lesson import (
-    Challenge,
-    Example,
-    Field,
-    Figures,
-    Lesson,
-    Worked,
-    matrix,
-    rows_of,
-)
+from lmf.teaching.fields import Field, matrix, rows_of
+from lmf.teaching.lessons.lesson import Challenge, Example, Figures, Lesson, Worked
 
 USERS, ITEMS, EPOCHS = "12345", "ABCDEF", 40
 PARTS = ("all", "biases", "factors")
@@ -40,15 +32,11 @@ def _fit(cells: str, alpha: float, regularization: float) -> _Fit:
     # The paper's solver: its random start and short steps make a path that can be followed.
     model = LogisticMF(2, alpha, regularization, EPOCHS, "linear", "adagrad")
     r = np.array(rows_of(cells), float)
-    vectors = [
-        np.block(
-            [
-                [model.user_factors, model.user_bias[:, None]],
-                [model.item_factors, model.item_bias[:, None]],
-            ]
-        )
-        for _ in model.fit_epochs(csr_matrix(r))
-    ]
+    vectors = []
+    for _ in model.fit_epochs(csr_matrix(r)):
+        users = np.column_stack([model.user_factors, model.user_bias])
+        items = np.column_stack([model.item_factors, model.item_bias])
+        vectors.append(np.vstack([users, items]))
     return _Fit(model.confidence_of(r), np.array(vectors, float))
 
 

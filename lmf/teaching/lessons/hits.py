@@ -7,21 +7,11 @@ import pandas as pd
 from lmf.explain.formulas import equation, fraction, total
 from lmf.metrics.ratings import hit_rate_by_rating, preference_ranks
 from lmf.metrics.registry import METRICS
-from lmf.teaching.lessons.examples import figures_of, formulas_of, judge_letters, judge_one
-from lmf.teaching.lessons.lesson import (
-    Challenge,
-    Example,
-    Field,
-    Figures,
-    Lesson,
-    Worked,
-    marks,
-    order,
-    pattern,
-    values_of,
-)
+from lmf.teaching.examples import figures_of, formulas_of, judge_letters, judge_one
+from lmf.teaching.fields import Field, marks, order, pattern, values_of
+from lmf.teaching.lessons.lesson import Challenge, Example, Figures, Lesson, Worked
 from lmf.teaching.lessons.lists import STARS
-from lmf.teaching.lessons.reordering import ROUNDING, shift, swaps
+from lmf.teaching.lessons.reordering import ROUNDING, Shifts, swaps
 
 OWN_RATINGS = {"A": 5, "B": 4, "C": 3}
 OTHER_ITEMS = "STUVWXY"
@@ -103,31 +93,17 @@ def _ratings(example: Example) -> Worked:
 
 
 def _ratings_challenges(start: Example, was: Figures) -> Iterator[Challenge]:
-    edits, same = swaps(start["list"], values_of(start["ratings"])), ["rhr"]
-    explanation = (
+    shift = Shifts(was, swaps(start["list"], values_of(start["ratings"])))
+    replaced = (
         "You replaced a hit that the user {} with one that the user {}. cHR tells them apart, and "
         "a plain hit rate does not."
     )
-    task = "{} cHR without changing the overall rHR."
-    yield shift(
-        was,
-        task.format("Raise"),
-        explanation.format("disliked", "liked"),
-        edits,
-        up="chr",
-        same=same,
-    )
-    yield shift(
-        was,
-        task.format("Lower"),
-        explanation.format("liked", "disliked"),
-        edits,
-        down="chr",
-        same=same,
-    )
+    better, worse = replaced.format("disliked", "liked"), replaced.format("liked", "disliked")
+    yield shift.up("chr", "Raise cHR without changing the overall rHR.", better, same="rhr")
+    yield shift.down("chr", "Lower cHR without changing the overall rHR.", worse, same="rhr")
     only_liked = "Only the items that are rated at or above the threshold can be hits for cHR."
-    yield shift(was, "Raise cHR.", only_liked, edits, up="chr")
-    yield shift(was, "Lower cHR.", only_liked, edits, down="chr")
+    yield shift.up("chr", "Raise cHR.", only_liked)
+    yield shift.down("chr", "Lower cHR.", only_liked)
 
 
 LEAVE_ONE_OUT: Lesson = Lesson(

@@ -10,19 +10,10 @@ from lmf.explain.formulas import fraction, total
 from lmf.metrics import accuracy, breakdowns
 from lmf.metrics.scoring import GAINS, Scoring
 from lmf.metrics.whole_ranking import percentiles
-from lmf.teaching.lessons.examples import figures_of, formulas_of, judge_one
-from lmf.teaching.lessons.lesson import (
-    Challenge,
-    Example,
-    Field,
-    Figures,
-    Lesson,
-    Worked,
-    marks,
-    order,
-    values_of,
-)
-from lmf.teaching.lessons.reordering import best_first, shift, swaps
+from lmf.teaching.examples import figures_of, formulas_of, judge_one
+from lmf.teaching.fields import Field, marks, order, values_of
+from lmf.teaching.lessons.lesson import Challenge, Example, Figures, Lesson, Worked
+from lmf.teaching.lessons.reordering import Shifts, best_first, swaps
 
 STARS, PLAYS = (1, 2, 3, 4, 5), (1, 10, 100)
 NOTHING_HELD_OUT = "No item is held out, so there is nothing to find. Such a user is skipped."
@@ -53,14 +44,9 @@ def _precision_challenges(start: Example, was: Figures) -> Iterator[Challenge]:
         lambda _, now: now["precision"] == 1 and now["recall"] != 1,
         edits,
     )
-    yield shift(
-        was,
-        "Lower precision without changing recall.",
-        "A longer list that finds no more hits keeps its recall, and loses precision.",
-        edits,
-        down="precision",
-        same=["recall"],
-    )
+    explanation = "A longer list that finds no more hits keeps its recall, and loses precision."
+    task = "Lower precision without changing recall."
+    yield Shifts(was, edits).down("precision", task, explanation, same="recall")
 
 
 def _ndcg(example: Example) -> Worked:
@@ -88,7 +74,7 @@ def _ndcg_challenges(start: Example, was: Figures) -> Iterator[Challenge]:
     def hit_positions(example: Example) -> list[bool]:
         return [item in rated for item in example["list"][: example["k"]]]
 
-    def explanation(example: Example) -> str:
+    def why(example: Example) -> str:
         if hit_positions(example) == hit_positions(start):
             return (
                 "The hits are at the same positions as before, but their gains have changed. "
@@ -99,19 +85,11 @@ def _ndcg_challenges(start: Example, was: Figures) -> Iterator[Challenge]:
             "The discount takes less from a gain that is near the top."
         )
 
-    edits, same = swaps(start["list"], rated), ["precision"]
-    yield shift(
-        was, "Raise NDCG without changing precision.", explanation, edits, up="ndcg", same=same
-    )
-    yield shift(
-        was, "Lower NDCG without changing precision.", explanation, edits, down="ndcg", same=same
-    )
-    yield shift(
-        was, "Raise NDCG.", "Each new hit adds its discounted gain to DCG.", edits, up="ndcg"
-    )
-    yield shift(
-        was, "Lower NDCG.", "An item below the top K adds nothing to DCG.", edits, down="ndcg"
-    )
+    shift = Shifts(was, swaps(start["list"], rated))
+    yield shift.up("ndcg", "Raise NDCG without changing precision.", why, same="precision")
+    yield shift.down("ndcg", "Lower NDCG without changing precision.", why, same="precision")
+    yield shift.up("ndcg", "Raise NDCG.", "Each new hit adds its discounted gain to DCG.")
+    yield shift.down("ndcg", "Lower NDCG.", "An item below the top K adds nothing to DCG.")
 
 
 def _map(example: Example) -> Worked:
@@ -132,22 +110,14 @@ def _map(example: Example) -> Worked:
 
 
 def _map_challenges(start: Example, was: Figures) -> Iterator[Challenge]:
-    edits = swaps(start["list"], values_of(start["liked"]))
+    shift = Shifts(was, swaps(start["list"], values_of(start["liked"])))
     first_only = "MRR depends only on the first hit. MAP depends on every hit in the top K."
     below_k = "MAP and MRR ignore the order below the top K. AUC uses the whole ranking."
-    yield shift(was, "Raise MAP without changing MRR.", first_only, edits, up="map", same=["mrr"])
-    yield shift(was, "Raise AUC without changing MAP.", below_k, edits, up="auc", same=["map"])
-    yield shift(was, "Lower MAP without changing MRR.", first_only, edits, down="map", same=["mrr"])
-    yield shift(
-        was, "Change the position of the first hit so that MRR rises.", first_only, edits, up="mrr"
-    )
-    yield shift(
-        was,
-        "Change the position of the first hit so that MRR falls.",
-        first_only,
-        edits,
-        down="mrr",
-    )
+    yield shift.up("map", "Raise MAP without changing MRR.", first_only, same="mrr")
+    yield shift.up("auc", "Raise AUC without changing MAP.", below_k, same="map")
+    yield shift.down("map", "Lower MAP without changing MRR.", first_only, same="mrr")
+    yield shift.up("mrr", "Change the position of the first hit so that MRR rises.", first_only)
+    yield shift.down("mrr", "Change the position of the first hit so that MRR falls.", first_only)
 
 
 def _mpr(example: Example) -> Worked:
@@ -176,11 +146,9 @@ def _mpr_challenges(start: Example, was: Figures) -> Iterator[Challenge]:
     explanation = (
         "Recall only counts the hits. MPR depends on the exact position of each held-out item."
     )
-    edits, same = swaps(start["list"], played), ["recall"]
-    yield shift(
-        was, "Lower MPR without changing recall.", explanation, edits, down="mpr", same=same
-    )
-    yield shift(was, "Raise MPR without changing recall.", explanation, edits, up="mpr", same=same)
+    shift = Shifts(was, swaps(start["list"], played))
+    yield shift.down("mpr", "Lower MPR without changing recall.", explanation, same="recall")
+    yield shift.up("mpr", "Raise MPR without changing recall.", explanation, same="recall")
 
 
 PRECISION: Lesson = Lesson(

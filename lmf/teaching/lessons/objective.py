@@ -9,17 +9,9 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import expit
 
+from lmf.teaching.fields import Field, matrix, rows_of
 from lmf.teaching.lessons.factors import bracketed
-from lmf.teaching.lessons.lesson import (
-    Challenge,
-    Example,
-    Field,
-    Figures,
-    Lesson,
-    Worked,
-    matrix,
-    rows_of,
-)
+from lmf.teaching.lessons.lesson import Challenge, Example, Figures, Lesson, Worked
 
 Array = NDArray[np.float64]
 USERS, ITEMS, MOST_UPDATES = "12", "ABC", 12
@@ -89,11 +81,8 @@ def _vector(factors: Array) -> str:
 
 
 def _objective_formulas(point: _Point, example: Example) -> list[str]:
-    c, s, likelihood = (
-        point.confidence[0, 0],
-        bracketed(point.scores[0, 0], ".2f"),
-        point.terms.sum(),
-    )
+    c, s = point.confidence[0, 0], bracketed(point.scores[0, 0], ".2f")
+    likelihood = point.terms.sum()
     squares = " + ".join(f"{square:.2f}" for square in point.squares)
     return [
         rf"c_{{1A}} = \alpha \cdot r_{{1A}} = {example['alpha']} \cdot {example['r'][0]} = {c:g}",

@@ -7,8 +7,9 @@ import pandas as pd
 
 from lmf.explain.formulas import figure
 from lmf.metrics.registry import METRICS
+from lmf.teaching.fields import Field
 from lmf.teaching.lessons import experiments
-from lmf.teaching.lessons.lesson import Challenge, Example, Field, Figures, Lesson, Worked
+from lmf.teaching.lessons.lesson import Challenge, Example, Figures, Lesson, Worked
 
 
 @dataclass(frozen=True)

@@ -17,8 +17,9 @@ from lmf.models.registry import make_model
 from lmf.ranking.rank import top_items
 from lmf.ranking.rankings import NO_ITEM
 from lmf.ranking.reactions import Reactions
-from lmf.teaching.lessons import examples
-from lmf.teaching.lessons.lesson import Challenge, Example, Field, Figures, Lesson, Worked
+from lmf.teaching import examples
+from lmf.teaching.fields import Field
+from lmf.teaching.lessons.lesson import Challenge, Example, Figures, Lesson, Worked
 
 GENRES = {"R": "Rock", "J": "Jazz", "F": "Folk"}
 HISTORY, NEW_INTEREST, K = "RRR", "J", 5

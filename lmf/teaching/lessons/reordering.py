@@ -1,11 +1,14 @@
 """Challenges that are solved by reordering a list."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
 from itertools import combinations
 
 from lmf.teaching.lessons.lesson import Challenge, Example, Figures
 
 ROUNDING = 1e-9
+Explanation = str | Callable[[Example], str]
 
 
 def best_first(letters: str, values: Mapping[str, int]) -> str:
@@ -21,21 +24,19 @@ def swaps(letters: str, values: Mapping[str, int]) -> list[Example]:
     ]
 
 
-def shift(
-    was: Figures,
-    task: str,
-    explanation: str | Callable[[Example], str],
-    edits: Sequence[Example],
-    *,
-    up: str = "",
-    down: str = "",
-    same: Sequence[str] = (),
-) -> Challenge:
-    """Move one figure up or down from what it `was`, and leave others the same."""
+@dataclass(frozen=True)
+class Shifts:
+    """Challenges to move one figure from what it `was`, and to leave another the `same`."""
 
-    def is_met(_: Example, now: Figures) -> bool:
-        change = {key: (now[key] or 0) - (was[key] or 0) for key in now}
-        moved = change[up] if up else -change[down]
-        return moved > ROUNDING and all(abs(change[key]) < ROUNDING for key in same)
+    was: Figures
+    edits: Sequence[Example]
 
-    return Challenge(task, explanation, is_met, edits)
+    def up(self, key: str, task: str, explanation: Explanation, same: str = "") -> Challenge:
+        return Challenge(task, explanation, partial(self._has_moved, key, 1, same), self.edits)
+
+    def down(self, key: str, task: str, explanation: Explanation, same: str = "") -> Challenge:
+        return Challenge(task, explanation, partial(self._has_moved, key, -1, same), self.edits)
+
+    def _has_moved(self, key: str, sign: int, same: str, _: Example, now: Figures) -> bool:
+        change = {name: (now[name] or 0) - (self.was[name] or 0) for name in now}
+        return sign * change[key] > ROUNDING and (not same or abs(change[same]) < ROUNDING)

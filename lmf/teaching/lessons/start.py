@@ -4,18 +4,10 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from lmf.teaching.lessons.examples import figures_of, formulas_of, judge_one
+from lmf.teaching.examples import figures_of, formulas_of, judge_one
+from lmf.teaching.fields import Field, matrix, rows_of
 from lmf.teaching.lessons.fitting import ITEMS, USERS
-from lmf.teaching.lessons.lesson import (
-    Challenge,
-    Example,
-    Field,
-    Figures,
-    Lesson,
-    Worked,
-    matrix,
-    rows_of,
-)
+from lmf.teaching.lessons.lesson import Challenge, Example, Figures, Lesson, Worked
 
 TRAIN, VALIDATION, TEST, UNKNOWN = PARTS = ("train", "validation", "test", "unknown")
 # Each user's held-out item. They are fixed, so that an edit does not draw another split.

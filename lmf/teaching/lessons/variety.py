@@ -11,8 +11,9 @@ from lmf.explain.formulas import worked_formula
 from lmf.metrics.scoring import Scoring
 from lmf.metrics.top_k import TopK
 from lmf.metrics.variety import exposure
-from lmf.teaching.lessons import examples
-from lmf.teaching.lessons.lesson import Challenge, Example, Field, Figures, Lesson, Worked
+from lmf.teaching import examples
+from lmf.teaching.fields import Field
+from lmf.teaching.lessons.lesson import Challenge, Example, Figures, Lesson, Worked
 
 ITEMS, USERS, BLENDS = "ABCDEFGHIJ", 200, range(0, 101, 10)
 KEYS = ("ndcg", "item_coverage", "diversity", "novelty")

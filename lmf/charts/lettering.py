@@ -1,8 +1,10 @@
-"""Users' text in a chart that is to become a picture. These work on a Vega-Lite spec."""
+"""Users' text in a chart that is to become a picture."""
 
 import re
 import textwrap
+import unicodedata
 from collections.abc import Iterator
+from functools import lru_cache
 from math import ceil
 from typing import Any
 
@@ -14,6 +16,9 @@ from lmf.charts.marks import RUN_COPY
 UNWRITABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 # Emoji and the like. The renderer fails if it cuts a label short in the middle of one.
 TWO_UNITS = re.compile("[\U00010000-\U0010ffff]")
+# The renderer brings its own font for Latin, Greek and Cyrillic, and for common signs.
+_BEYOND_OWN_FONT = re.compile(r"[^\W\d\x00-\u052f\u1d00-\u2bff]")
+_IN_NO_FONT = "\u0378"  # Unicode assigns no letter here.
 _LETTER_PIXELS, _SYMBOL_PIXELS, _LINE_PIXELS = 6, 40, 13
 _CENTRED = {"expr": f"(1 - length(split(datum.value, '\\n'))) * {_LINE_PIXELS / 2}"}
 
@@ -66,3 +71,27 @@ def _parts(part: Any) -> Iterator[dict[str, Any]]:
     for inner in part.values() if isinstance(part, dict) else part:
         if isinstance(inner, dict | list):
             yield from _parts(inner)
+
+
+def font_warning(text: str) -> str | None:
+    """Which letters no font on this machine has. One letter of each script is tried."""
+    letters = sorted(set(_BEYOND_OWN_FONT.findall(text)))
+    by_script = {unicodedata.name(letter, "?").split()[0]: letter for letter in letters}
+    missing = [letter for letter in by_script.values() if _drawn(letter) == _drawn(_IN_NO_FONT)]
+    if not missing:
+        return None
+    return (
+        f"The PNG will show boxes for letters such as {', '.join(missing[:3])}, because the "
+        "server has no font for them. Save the SVG, or install the Noto fonts (fonts-noto and "
+        "fonts-noto-cjk on Debian and Ubuntu) and restart LMF Lab."
+    )
+
+
+@lru_cache(256)
+def _drawn(letter: str) -> bytes:
+    import vl_convert  # It is large, and most visits never need it.
+
+    return vl_convert.svg_to_png(
+        '<svg xmlns="http://www.w3.org/2000/svg" width="24" height="24">'
+        f'<text y="18" font-size="16" font-family="Liberation Sans">{letter}</text></svg>'
+    )

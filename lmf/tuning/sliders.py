@@ -18,8 +18,6 @@ ALPHA_REACH, LAMBDA_REACH = 40, 100
 
 @dataclass(frozen=True)
 class SliderRanges:
-    usual: Params
-    """The defaults for this form of confidence."""
     alpha: list[float]
     regularization: list[float]
 
@@ -48,7 +46,7 @@ def slider_ranges(study: Study, confidence: str, half_life: float | None = None)
         alphas = log_steps(alpha / ALPHA_REACH, alpha * ALPHA_REACH)
         top = defaults.max_regularization(train, confidence, alphas[-1])
         lambdas = log_steps(regularization / LAMBDA_REACH, max(top, 4 * regularization))
-        return SliderRanges(usual, sorted({*alphas, alpha}), sorted({*lambdas, regularization}))
+        return SliderRanges(sorted({*alphas, alpha}), sorted({*lambdas, regularization}))
 
     return _RANGES.get_or_make((study.id, confidence, half_life), make)
 

@@ -9,7 +9,7 @@ import streamlit as st
 
 from lmf.charts import images, renderer
 from lmf.charts.compared import CompareCharts, NotDrawn
-from lmf.charts.fonts import font_warning
+from lmf.charts.lettering import font_warning
 from lmf.charts.style import Figure
 from lmf.ui.text import literal, show_hint
 

@@ -2,7 +2,7 @@ import subprocess
 
 import pytest
 
-from lmf.charts.fonts import font_warning
+from lmf.charts.lettering import font_warning
 
 
 def test_the_letters_of_the_renderer_s_own_font_need_no_warning():

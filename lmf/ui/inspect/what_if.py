@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
-from lmf.charts.moves import list_moves
+from lmf.charts.one_user import list_moves
 from lmf.charts.reactions import interest_in_list
 from lmf.explain import one_item, one_user, response
 from lmf.explain.moves import churn_formula

@@ -6,7 +6,7 @@ from typing import Any
 
 import streamlit as st
 
-from lmf.charts.moves import list_moves
+from lmf.charts.one_user import list_moves
 from lmf.charts.style import Figure
 from lmf.teaching.charts import demonstrations, lists, model, splits
 from lmf.teaching.lessons import hits, objective, reactions, variety

@@ -4,6 +4,7 @@ python -m benchmarks.certainty
 """
 
 import tempfile
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from statistics import median
@@ -14,7 +15,7 @@ import numpy as np
 from scipy import stats
 
 from benchmarks.speed_machine import seconds_of
-from lmf.metrics.certainty import interval, paired_tests
+from lmf.metrics.certainty import Difference, interval, paired_tests
 from lmf.metrics.pooling import pooled_tally
 from lmf.metrics.registry import FOLD_IN, METRICS
 from lmf.metrics.scoring import Scoring
@@ -29,6 +30,7 @@ from lmf.workspace.workspace import Workspace
 USERS, TRIALS, POPULATION, K, RIVALS = 500, 2000, 400_000, 10, 4
 WINDOWS = 6
 DISCOUNT = 1 / np.log2(np.arange(2, K + 2))
+Draw = Callable[[], np.ndarray]
 
 
 def equal_systems(rng: np.random.Generator, users: int, count: int) -> dict[str, np.ndarray]:
@@ -49,16 +51,76 @@ def simulate() -> None:
             reference, *rivals = (Tally(row, ones) for row in values)
             low, high = interval(reference)
             student = stats.ttest_1samp(values[0], truth[key]).pvalue > 0.05
-            alarms = [
-                any(test and test.verdict in ("better", "worse") for test in tests)
-                for tests in (paired_tests(rivals[:1], reference), paired_tests(rivals, reference))
-            ]
+            alarms = [is_alarm(paired_tests(some, reference)) for some in (rivals[:1], rivals)]
             paired = stats.ttest_rel(values[1], values[0]).pvalue <= 0.05
             outcomes[key].append([low <= truth[key] <= high, student, *alarms, paired])
     print(f"| Metric | Covered | t interval | False alarms | Among {RIVALS} | Paired t test |")
     print("|---|---|---|---|---|---|")
     for key, rows in outcomes.items():
         print(f"| {key} |", " | ".join(f"{share:.1%}" for share in np.mean(rows, axis=0)), "|")
+
+
+def spending(rng: np.random.Generator, users: int, buyers: float, sigma: float) -> np.ndarray:
+    """This share of the users spend a lognormal amount. The true mean is 10."""
+    amounts = rng.lognormal(-(sigma**2) / 2, sigma, users) * 10 / buyers
+    return amounts * (rng.random(users) < buyers)
+
+
+def hard_cases(rng: np.random.Generator) -> dict[str, tuple[Draw, float]]:
+    """How to draw one run's values, and their true mean."""
+    return {
+        "Revenue, 200 users, 30% buy": (partial(spending, rng, 200, 0.3, 1.5), 10),
+        "Revenue, 200 users, 10% buy": (partial(spending, rng, 200, 0.1, 1.5), 10),
+        "Revenue, 200 users, 30% buy, σ = 2": (partial(spending, rng, 200, 0.3, 2), 10),
+        "Revenue, 30 users, 30% buy": (partial(spending, rng, 30, 0.3, 1.5), 10),
+        "HR of 5%, 30 users": (lambda: 1.0 * (rng.random(30) < 0.05), 0.05),
+        "NDCG, 30 users, 5% hit": (lambda: (rng.random(30) < 0.05) * rng.beta(2, 3, 30), 0.02),
+    }
+
+
+def tally_of(values: np.ndarray, name: str = "Revenue") -> Tally:
+    return Tally(values, np.ones(len(values)), is_amount=name.startswith("Revenue"))
+
+
+def is_alarm(tests: list[Difference | None]) -> bool:
+    return any(test and test.verdict in ("better", "worse") for test in tests)
+
+
+def simulate_hard_cases() -> None:
+    """Coverage counts the studies that get an interval. The difference is from an equal run."""
+    rng = np.random.default_rng(2)
+    print("\n| Data | Has an interval | Covered | t interval | Difference | False alarms |")
+    print("|---|---|---|---|---|---|")
+    for name, (draw, truth) in hard_cases(rng).items():
+        rows = []
+        for _ in range(TRIALS):
+            values = draw()
+            low, high = interval(tally_of(values, name))
+            (test,) = paired_tests([tally_of(draw(), name)], tally_of(values, name))
+            assert test
+            given = not np.isnan(low)
+            covered = low <= truth <= high if given else np.nan
+            student = values.any() and stats.ttest_1samp(values, truth).pvalue > 0.05
+            rows.append([given, covered, student, test.low <= 0 <= test.high, is_alarm([test])])
+        print(f"| {name} |", " | ".join(f"{share:.1%}" for share in np.nanmean(rows, axis=0)), "|")
+
+
+def simulate_hard_tests() -> None:
+    rng = np.random.default_rng(3)
+    for sigma in (1.0, 1.5):
+        unlike = [
+            paired_tests(
+                [tally_of(spending(rng, 200, 0.1, sigma))], tally_of(spending(rng, 200, 0.5, 1))
+            )
+            for _ in range(TRIALS)
+        ]
+        alarms = np.mean(list(map(is_alarm, unlike)))
+        print(f"Equal revenue from 10% (σ = {sigma}) and 50% of 200 users: {alarms:.1%} alarms")
+    many = []
+    for _ in range(TRIALS // 4):
+        reference, *rivals = (tally_of(row, "NDCG") for row in equal_systems(rng, 200, 121)["NDCG"])
+        many.append(is_alarm(paired_tests(rivals, reference)))
+    print(f"120 equal runs against one: {np.mean(many):.1%} alarms")
 
 
 def recurring_users(rng: np.random.Generator, users: int) -> tuple[np.ndarray, np.ndarray]:
@@ -113,8 +175,8 @@ def time_on_movies(folder: Path) -> None:
         ]
     )
     print(
-        f"\nMovies, five runs, {len(keys)} metrics: intervals {ours:.2f} s "
-        f"({ours / peer:.2f}× scipy's bootstrap) and tests {tests:.2f} s.\n"
+        f"\nMovies, five runs, {len(keys)} metrics: intervals {ours:.3f} s "
+        f"({ours / peer:.3f}× scipy's bootstrap) and tests {tests:.2f} s.\n"
         f"Churn and responsiveness of one run: {median(reactions):.2f} s "
         f"({median(reactions) / median(fits):.1f}× the run itself)."
     )
@@ -122,6 +184,8 @@ def time_on_movies(folder: Path) -> None:
 
 if __name__ == "__main__":
     simulate()
+    simulate_hard_cases()
+    simulate_hard_tests()
     simulate_windows()
     with tempfile.TemporaryDirectory() as scratch:
         time_on_movies(Path(scratch))

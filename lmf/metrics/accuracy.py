@@ -1,5 +1,7 @@
 """Accuracy metrics: how many held-out items a list contains, and at which positions."""
 
+from dataclasses import replace
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -39,7 +41,7 @@ def _recall_among(top_k: TopK, pairs: NDArray[np.bool_]) -> Tally:
 
 def matched_revenue(top_k: TopK) -> Tally:
     """What each user spent on their held-out items that were listed."""
-    return top_k.mean(top_k.sum_by_user(top_k.is_hit * top_k.spend))
+    return replace(top_k.mean(top_k.sum_by_user(top_k.is_hit * top_k.spend)), is_amount=True)
 
 
 def discount(position: NDArray[np.number]) -> NDArray[np.float64]:
@@ -66,7 +68,8 @@ def ideal_position(top_k: TopK) -> NDArray[np.float64]:
 
 def dcg(top_k: TopK) -> Tally:
     """Σ gain / log2(position + 1), after Järvelin and Kekäläinen (2002)."""
-    return top_k.mean(top_k.sum_by_user(gains(top_k) * discount(top_k.hit_position)))
+    by_user = top_k.sum_by_user(gains(top_k) * discount(top_k.hit_position))
+    return replace(top_k.mean(by_user), is_amount=True)
 
 
 def idcg(top_k: TopK) -> Tally:

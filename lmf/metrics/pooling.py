@@ -1,7 +1,7 @@
 """One figure from several windows or folds.
 
 A user's cases are added up in one row of a Tally. So the figure is the mean over all the (user,
-window) cases, and an interval or a test resamples users, each with all of their windows.
+window) cases, and an interval or a test counts each user once, with all of their windows.
 """
 
 from collections.abc import Callable, Sequence
@@ -23,7 +23,7 @@ def pooled_tally(folds: Sequence[Fold], tallies: Sequence[Tally | None]) -> Tall
         if tally:
             numerator[fold.audience] += tally.numerator
             denominator[fold.audience] += tally.denominator
-    return Tally(numerator, denominator)
+    return Tally(numerator, denominator, any(tally.is_amount for tally in tallies if tally))
 
 
 def pooled_users(folds: Sequence[Fold]) -> NDArray[np.integer]:

@@ -25,8 +25,8 @@ HIGHER, LOWER, NEITHER = 1, -1, 0
 RATINGS, TRAINING, FULL_RANKING, FOLD_IN = "ratings", "training data", "a full ranking", "fold-in"
 PRICES, COUNTED_REPEATS = "prices", "repeats to count"
 NO_INTERVAL = (
-    "Item coverage and Gini have no confidence interval. They describe all lists together, and a "
-    "bootstrap sample leaves out some users, so it always covers fewer items."
+    "Item coverage and Gini have no confidence interval. They describe all lists together, so "
+    "they have no value for each user."
 )
 
 

@@ -25,6 +25,8 @@ class Tally:
 
     numerator: NDArray[np.float64]
     denominator: NDArray[np.float64]
+    is_amount: bool = False
+    """True if a value has no upper limit, even where none of these is above 1."""
 
     @classmethod
     def mean(cls, values: NDArray[np.generic], counted: NDArray[np.bool_]) -> "Tally":
@@ -46,7 +48,7 @@ class Tally:
         return self.numerator / np.where(self.counted, self.denominator, np.nan)
 
     def among(self, users: NDArray[np.bool_]) -> "Tally":
-        return Tally(self.numerator * users, self.denominator * users)
+        return Tally(self.numerator * users, self.denominator * users, self.is_amount)
 
 
 @dataclass(frozen=True, eq=False)

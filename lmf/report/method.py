@@ -12,7 +12,7 @@ from lmf.data.split_options import BACKTEST, METHODS
 from lmf.errors import without_flag
 from lmf.handover import reproduce
 from lmf.ingest.samples import SAMPLES
-from lmf.metrics.certainty import RESAMPLES
+from lmf.metrics.certainty import SWAPS
 from lmf.models.registry import FLOORS
 from lmf.report.brief import Brief
 from lmf.report.scorecard import Cell, cell_of
@@ -70,9 +70,10 @@ def method_of(brief: Brief) -> Method:
         "Split": _split(study),
         "Scoring": f"Lists hold {counted(brief.k, 'item')}, ranked among {among}. "
         f"{_options(brief)}",
-        "Statistics": f"The 95% confidence intervals come from {RESAMPLES:,} bootstrap resamples "
-        "of the users. "
-        f"Each run is tested against {named(brief.reference)} on the same users.{corrected}",
+        "Statistics": "The 95% confidence intervals come from the variation between users. They "
+        "are Wilson intervals for values from 0 to 1, and otherwise t intervals that allow for "
+        f"skew. Each run is tested against {named(brief.reference)} on the same users, with "
+        f"{SWAPS:,} random permutations.{corrected}",
         "Versions": _versions(),
     }
     return Method(_limits(brief), facts, [_entrant(brief, run) for run in brief.comparison.runs])

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from math import isnan
 
-from lmf.metrics.certainty import ROUNDING
+from lmf.metrics.certainty import ROUNDING, TOO_FEW_FOR_INTERVAL
 from lmf.metrics.registry import METRICS, QUESTIONS, Metric
 from lmf.report.brief import Brief
 from lmf.report.words import change_interval, meaning_of
@@ -52,7 +52,9 @@ class Question:
 def cell_of(metric: Metric, found: Estimate) -> Cell:
     if found.value is None:
         return Cell(reason=found.reason)
-    ends = "" if isnan(found.low) else f"{metric.format(found.low)} – {metric.format(found.high)}"
+    ends = f"{metric.format(found.low)} – {metric.format(found.high)}"
+    if isnan(found.low):
+        ends = TOO_FEW_FOR_INTERVAL if metric.per_user else ""
     return Cell(metric.format(found.value), ends)
 
 

@@ -2,7 +2,6 @@ import re
 from dataclasses import replace
 
 import pytest
-from scipy.stats import binom
 
 from lmf.errors import InputError
 from lmf.metrics.registry import METRICS
@@ -42,9 +41,10 @@ def test_a_better_candidate_earns_a_live_test_and_no_more(shop):
         ("New", "0.310"),
         ("Old", "0.220"),
     ]
-    # Nine users gain and none loses, so a resample's gain is binomial.
-    expected = [count / 100 for count in binom.interval(0.95, 100, 0.09)]
-    assert interval_in(found) == pytest.approx(expected, abs=0.011)
+    # Nine users gain and none loses. The t interval is 0.09 ± 1.984 × 0.02876, or ± 0.0571. The
+    # skew is on the upper side, with a shift of 1.984² ÷ 100 × 0.812 ÷ 2 = 0.016.
+    expected = [0.09 - 0.0571, 0.09 + 0.016 + (0.016**2 + 0.0571**2) ** 0.5]
+    assert interval_in(found) == pytest.approx(expected, abs=0.001)
     assert found.reason.certainty.endswith("which is unlikely to be chance.")
     assert not found.doubts and not found.reason.money
     assert "replace" not in " ".join(found.sentences).lower()

@@ -1,122 +1,147 @@
-"""How many users and days a live test of the candidate would need."""
+"""What a live A/B test on this data's users could detect.
+
+It is sized on an outcome, such as spend. An offline metric measures whether a list predicts
+purchases and not whether it causes them, so a test of one would be won even by a list nobody saw.
+"""
 
 import math
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
-import pandas as pd
-from scipy.stats import norm
+from scipy.special import ndtri
 
-from lmf.data.calendar import DAY
-from lmf.data.events import EventLog
-from lmf.data.fold import Fold
+from lmf.data.calendar import DAY, day_of, midnight
+from lmf.data.events import Values
+from lmf.data.interactions import Interactions
+from lmf.data.split_options import BACKTEST, SplitOptions
+from lmf.data.windows import with_calendar
+from lmf.errors import InputError
 from lmf.metrics.certainty import FEWEST_USERS, LEVEL
-from lmf.metrics.tally import Measured
 from lmf.report.brief import Brief
-from lmf.report.words import counted, plain_name
+from lmf.report.words import counted
 
 POWER = 0.8
-# Without a clear gap, the test is sized for at least this share of the reference's figure.
-SMALLEST_GAIN = 0.05
-WEEK = 7
+WANTED_LIFT = 0.05
+EARLIER_WINDOWS = 3
+# Relative to the mean. A smaller standard deviation is only rounding.
+NO_SPREAD = 1e-9
+
+Outcome = Literal["spend", "active"]
+
+
+@dataclass(frozen=True)
+class History:
+    """The outcome of each user who was active in the windows before the last one."""
+
+    outcome: Outcome
+    days: int
+    """The length of a window."""
+    earlier: Values
+    """The sum over those windows."""
+    last: Values
 
 
 @dataclass(frozen=True)
 class LiveTest:
+    outcome: Outcome
+    users: int
+    """In both groups together."""
+    days: int
+    smallest_lift: float
+    """The smallest that these users can show, as a share of the mean outcome."""
     users_per_arm: int
-    days: int | None
-    """None if the data has no times, or never reaches that many users."""
-    difference: float
-    """The gap in the deciding metric that the test is sized to find."""
-    deviations: tuple[float, float]
-    """The standard deviation of one user's figure, for the candidate and for the reference."""
-    measured_share: float
-    """Of the active users, those who have a figure."""
-    power: float = POWER
-    level: float = LEVEL
+    """What a lift of 5% needs."""
 
 
-def users_per_arm(difference: float, deviations: tuple[float, float]) -> int:
-    """For a two-sided t test of two equal arms. The last term allows for estimated variances."""
-    z_level, z_power = norm.ppf([1 - LEVEL / 2, POWER])
-    variance = sum(deviation**2 for deviation in deviations)
-    return math.ceil((z_level + z_power) ** 2 * variance / difference**2 + z_level**2 / 4)
-
-
-def days_to_reach(log: EventLog, users: int) -> int | None:
-    """Counted back from the data's end. Users return, so twice as many take over twice as long."""
-    times = pd.Series(log.rows.known_time()[log.is_positive])
-    latest = np.sort(times.groupby(log.rows.user[log.is_positive]).max().to_numpy())[::-1]
-    if users > np.isfinite(latest).sum():
+def history_of(data: Interactions) -> History | None:
+    """None if the data has no times, or too few days. The windows are a default backtest's."""
+    if not data.has_times:
         return None
-    return int(latest[0] // DAY - latest[users - 1] // DAY) + 1
+    log, rows = data.log, data.log.rows
+    try:
+        days = with_calendar(log, SplitOptions(BACKTEST)).horizon
+    except InputError:
+        return None
+    assert days
+    end = midnight(day_of(log.span[1])) + DAY
+    edges = end - days * DAY * np.arange(EARLIER_WINDOWS + 1, 0, -1)
+    window = np.searchsorted(edges, rows.known_time(), side="right") - 1
+    inside = window >= 0
+
+    def by_window(values: np.ndarray) -> Values:
+        sums = np.zeros((EARLIER_WINDOWS + 1, len(log.user_ids)))
+        np.add.at(sums, (window[inside], rows.user[inside]), values[inside])
+        return sums
+
+    recent = by_window(np.ones(len(rows)))[:-1].any(axis=0)
+    if rows.spend is None:
+        values = (by_window(log.is_positive) > 0).astype(float)
+    else:
+        values = by_window(np.nan_to_num(rows.spend))
+    outcome: Outcome = "active" if rows.spend is None else "spend"
+    return History(outcome, days, values[:-1, recent].sum(axis=0), values[-1, recent])
+
+
+def unpredicted(last: Values, earlier: Values) -> Values:
+    """The outcome without the part that the earlier one predicts (CUPED; Deng et al., 2013)."""
+    centred = earlier - earlier.mean()
+    slope = np.mean(centred * last) / centred.var() if np.ptp(earlier) else 0.0
+    return last - slope * centred
+
+
+def plan_for(history: History) -> LiveTest | None:
+    """None if too few users return, or if their outcome does not vary."""
+    last, users = history.last, len(history.last)
+    if np.count_nonzero(last) < FEWEST_USERS or last.mean() <= 0:
+        return None
+    spread = float(unpredicted(last, history.earlier).std(ddof=1) / last.mean())
+    if spread < NO_SPREAD:
+        return None
+    z = float(ndtri(1 - LEVEL / 2) + ndtri(POWER))
+    smallest_lift = z * spread * math.sqrt(4 / users)
+    users_per_arm = math.ceil(2 * (z * spread / WANTED_LIFT) ** 2)
+    return LiveTest(history.outcome, users, history.days, smallest_lift, users_per_arm)
 
 
 def live_test_of(brief: Brief) -> LiveTest | None:
-    """None unless there is a fair test to take the gap and the spread from."""
-    test, study = brief.verdict.test, brief.study
-    if test is None or test.verdict not in ("better", "worse", "too close to call"):
-        return None
-    own, other = (brief.comparison.measured(run, brief.key) for run in brief.pair.runs)
-    least = SMALLEST_GAIN * abs(other.value or 0) * (test.verdict == "too close to call")
-    if not (difference := max(abs(test.value), least)):
-        return None
-    deviations = float(np.std(_cases(own), ddof=1)), float(np.std(_cases(other), ddof=1))
-    share = min(len(_cases(other)) / sum(map(_active_users, brief.comparison.folds)), 1.0)
-    users = math.ceil(max(users_per_arm(difference, deviations), FEWEST_USERS) / share)
-    days = days_to_reach(study.data.log, 2 * users) if study.data.has_times else None
-    # The spread is that of a whole window, and a test of under a week would miss some weekdays.
-    days = days and max(days, study.options.horizon or 0, WEEK)
-    return LiveTest(users, days, difference, deviations, share)
-
-
-def _cases(found: Measured) -> np.ndarray:
-    """Each user's deviation from the mean, in each window. For a ratio, it is linearised."""
-    tallies = [one.tally for one in found.windows or [found] if one.tally]
-    top = np.concatenate([tally.numerator[tally.counted] for tally in tallies])
-    bottom = np.concatenate([tally.denominator[tally.counted] for tally in tallies])
-    return (top - top.sum() / bottom.sum() * bottom) / bottom.mean()
-
-
-def _active_users(fold: Fold) -> int:
-    if not fold.window:
-        return int(fold.evaluated.sum())
-    log = fold.data.log
-    time = log.rows.known_time()
-    inside = log.is_positive & (time >= fold.window.start) & (time < fold.window.end)
-    return len(np.unique(log.rows.user[inside]))
+    """It depends on the data alone, and not on the split or the runs."""
+    history = history_of(brief.study.data)
+    return plan_for(history) if history else None
 
 
 def live_test_words(brief: Brief, plan: LiveTest | None) -> list[str]:
+    """The size, and then its assumptions."""
     noun = brief.user_noun
+    advice = "No live test is advised. " * (brief.verdict.outcome == "worse")
     if plan is None:
-        return ["There is not enough data to estimate the size of a live test."]
-    opening = {
-        "better": "A live A/B test needs",
-        "worse": "No live test is advised. To confirm the loss, a test would need",
-    }.get(brief.verdict.outcome, "To show which is better, a live A/B test needs")
-    size = f"{opening} {plan.users_per_arm:,} {noun}s in each of two groups"
-    data = brief.study.data
-    if plan.days:
-        size += f". With as many visits as in this data, that takes about {plan.days:,} days."
-    elif data.has_times:
-        days = counted(int(data.log.span[1] // DAY - data.log.span[0] // DAY) + 1, "day")
-        size += (
-            f". This data has only {counted(data.n_users, noun)} in {days}, so such a test needs "
-            f"more {noun}s."
-        )
-    else:
-        size += ". The data has no dates, so the length of the test cannot be estimated."
-    gap = brief.metric.format_change(plan.difference).removeprefix("+")
-    assumptions = (
-        f"That gives an {POWER:.0%} chance (power) of finding a gap of {gap} in "
-        f"{plain_name(brief.study, brief.key)}, in a two-sided test at the {LEVEL:.0%} level. It "
-        f"assumes that {noun}s are assigned at random, and behave as they do in this data."
+        return [f"{advice}A live test cannot be sized, because {_why_not(brief)}."]
+    outcome = f"spend per {noun}" if plan.outcome == "spend" else f"the share of active {noun}s"
+    lift = format(plan.smallest_lift, ".0%" if plan.smallest_lift >= 0.1 else ".1%")
+    size = (
+        f"{advice}In {counted(plan.days, 'day')}, an A/B test on your {plan.users:,} recent "
+        f"{noun}s could detect a lift of {lift} or more in {outcome}. A lift of {WANTED_LIFT:.0%} "
+        f"needs {counted(plan.users_per_arm, noun)} in each of two groups"
     )
-    if (horizon := brief.study.options.horizon) and plan.days:
-        assumptions += f" The test lasts at least one window of {counted(horizon, 'day')}."
-    return [
-        size,
-        f"{assumptions} Live gaps are often smaller, and half the gap needs four times as many "
-        f"{noun}s. A test of total sales usually needs far more {noun}s.",
-    ]
+    if plan.smallest_lift > WANTED_LIFT:
+        whole = "shop" if noun == "customer" else "audience"
+        size += f", so this {whole} is too small to measure it. You can still test clicks"
+    assumptions = (
+        f"This assumes {POWER:.0%} power, a {LEVEL:.0%} significance level, and an adjustment for "
+        f"each {noun}'s past (CUPED). An offline gain does not predict the lift."
+    )
+    return [f"{size}.", assumptions]
+
+
+def _why_not(brief: Brief) -> str:
+    data, noun = brief.study.data, brief.user_noun
+    history = history_of(data)
+    if history is None:
+        return "the data covers too few days" if data.has_times else "the data has no dates"
+    period = f"in the last {counted(history.days, 'day')}"
+    if np.count_nonzero(history.last) < FEWEST_USERS:
+        action = "bought again" if history.outcome == "spend" else "came back"
+        return f"fewer than {FEWEST_USERS} recent {noun}s {action} {period}"
+    if history.last.mean() <= 0:
+        return f"refunds were as large as sales {period}"
+    return f"every recent {noun} behaved as before {period}, so chance cannot be measured"

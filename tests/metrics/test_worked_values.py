@@ -120,8 +120,8 @@ def test_rhr_keeps_ratings_with_no_hit():
     table = hit_rate_by_rating(judge({f"u{n}": "a" for n in range(17)}, held))
     found = table[["rating", "hits", "count", "rate"]].values.tolist()
     assert found == [[1, 0, 100, 0], [3.5, 17, 100, 0.17]]
-    # Binomial: 0.17 ± 1.96·√(0.17·0.83/100).
-    assert table.loc[1, ["low", "high"]].tolist() == approx([0.096, 0.244], abs=0.012)
+    # Wilson: (17 + 1.96²/2 ± 1.96·√(17·0.83 + 1.96²/4)) / (100 + 1.96²).
+    assert table.loc[1, ["low", "high"]].tolist() == approx([0.109, 0.255], abs=0.002)
 
 
 def test_rhr_puts_many_values_in_labelled_bands():

@@ -4,12 +4,9 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy.stats import ttest_ind
 
 from lmf.report.document import compose, to_html, to_slides
-from lmf.report.live_test import days_to_reach, users_per_arm
 from lmf.workspace.workspace import Workspace
-from tests.conftest import csv_of, study_of
 from tests.report.cases import Page, brief_for, hitting, one_item_each, regulars, staples
 
 
@@ -32,9 +29,6 @@ def test_money_dates_windows_and_a_segment_that_loses(workspace):
         "New is better in 2 of 2 windows."
     )
     assert found.costs[1].endswith("region “South” (20 customers).")
-    # Both variances are 2/9 × 120/119, so 7.849 × 0.448 / (1/3)² + 0.96 is 32.6.
-    assert (found.live_test.users_per_arm, found.live_test.days) == (33, None)
-    assert "This data has only 60 customers" in found.live_test_words[0]
 
     assert {"windows", "money"} <= set(report.findings)
     assert report.people.by_segment[1].title == (
@@ -45,27 +39,6 @@ def test_money_dates_windows_and_a_segment_that_loses(workspace):
     assert "whose quantity is" in page.text
     for sentence in (found.action, found.reason.finding, *found.costs, *found.live_test_words):
         assert sentence in page.texts and sentence in slides.texts
-
-
-@pytest.mark.parametrize(("own", "other"), [(0.35, 0.3), (0.6, 0.3), (0.1, 0.05)])
-def test_a_live_test_of_that_size_has_80_percent_power(own, other):
-    size = users_per_arm(own - other, (np.sqrt(own * (1 - own)), np.sqrt(other * (1 - other))))
-    rng = np.random.default_rng(0)
-    arms = [(rng.random((4000, size)) < rate).astype(float) for rate in (own, other)]
-    found = ttest_ind(*arms, axis=1, equal_var=False).pvalue < 0.05
-    assert found.mean() == pytest.approx(0.8, abs=0.025)
-
-
-def test_returning_users_do_not_shorten_a_live_test(workspace):
-    """Five regulars come every day of January, and so does one newcomer."""
-    rows = [
-        (user, f"i{(day + step) % 9}", f"2024-01-{day:02}")
-        for day in range(1, 32)
-        for user in (*"abcde", f"new{day}")
-        for step in range(3)
-    ]
-    log = study_of(workspace, csv_of(rows, ("user", "item", "date"))).data.log
-    assert [days_to_reach(log, users) for users in (6, 12, 36, 37)] == [1, 7, 31, None]
 
 
 @pytest.fixture(scope="module")

@@ -67,7 +67,6 @@ def test_a_tie_asks_for_more_data(shop):
     low, high = interval_in(found)
     assert low < 0 < high
     assert found.reason.certainty.endswith("which could be chance.")
-    assert found.live_test.difference == pytest.approx(0.05 * 0.3)
 
 
 def test_too_few_users_are_undecided(workspace):

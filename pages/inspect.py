@@ -43,7 +43,7 @@ with right:
         [*USER_VIEWS, "One item"],
         default=first,
         key="inspect view",
-        on_change=controls.write_address,
+        on_change="rerun",
     )
     for tab, show in zip(tabs, USER_VIEWS.values(), strict=True):
         if tab.open:

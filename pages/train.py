@@ -8,15 +8,14 @@ from lmf.ui import jobs, session, shell
 from lmf.ui.findings import show_findings
 from lmf.ui.handover import show_hand_over
 from lmf.ui.stages import show_test_figures
-from lmf.ui.train import screen
-from lmf.ui.train.controls import show_controls, show_keep
+from lmf.ui.train.controls import put_on_screen, show_controls, show_keep
 from lmf.ui.train.live import show_fit
 from lmf.ui.train.rules import show_rules
 from lmf.ui.user_gain import show_user_gain
 
 study = shell.open_study("Train: move the sliders and watch the metrics")
 jobs.require_kernels()
-run = study.runs.run_for(screen.show_stored(study))
+run = study.runs.run_for(put_on_screen(study))
 
 controls, results = shell.controls_and_results()
 with controls.container(border=True):

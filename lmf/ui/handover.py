@@ -21,8 +21,10 @@ from lmf.study.runs import IMPORTED, Spec
 from lmf.study.study import Study
 from lmf.ui import jobs, session
 from lmf.ui.downloads import download
+from lmf.ui.tab import Latest
 from lmf.ui.text import literal, show_hint
 
+_IS_WANTED = Latest("wants to export", False)
 _FITTED: Cache[tuple[Hashable, str, str], ListMaker] = Cache(
     256, lambda maker: estimate_cost(maker.model, Size.of(maker.history)).bytes
 )
@@ -61,9 +63,8 @@ def _show_export(study: Study, spec: Spec) -> None:
                 key=f"export {spec.id}",
                 icon=":material/play_arrow:",
                 size="small",
-                disabled=bool(st.session_state.get(_request_key(spec))),
-                on_click=st.session_state.update,
-                args=({_request_key(spec): True},),
+                disabled=_IS_WANTED.get(spec.id),
+                on_click=partial(_IS_WANTED.set, True, spec.id),
             )
         _download(study, spec, "Recipe", "recipe.toml", lambda: recipe(study, spec, scoring, goal))
         rule_files = _rule_downloads(study, spec)
@@ -89,10 +90,6 @@ def _show_export(study: Study, spec: Spec) -> None:
         st.caption(literal(notice))
 
 
-def _request_key(spec: Spec) -> str:
-    return f"wants to export {spec.id}"
-
-
 def _fitted(study: Study, spec: Spec) -> ListMaker | None:
     """The model fitted on all the data. None until the user asks for it and the fit has ended."""
     name = (study.store.key, study.rules_id, spec.id)
@@ -100,10 +97,10 @@ def _fitted(study: Study, spec: Spec) -> ListMaker | None:
     def fit(_: object) -> None:
         _FITTED.put(name, exports.fitted_on_everything(study, spec))
 
-    if st.session_state.get(_request_key(spec)):
+    if _IS_WANTED.get(spec.id):
         key = f"export {spec.id} {study.rules_id}"
         if _FITTED.get(name) or jobs.wait_for(key, "Fitting on all the data", fit):
-            del st.session_state[_request_key(spec)]
+            _IS_WANTED.take(spec.id)
     return _FITTED.get(name)
 
 

@@ -13,7 +13,7 @@ from lmf.errors import InputError
 from lmf.paths import APP_ROOT
 from lmf.report.words import described
 from lmf.runtime.blas import single_threaded_blas
-from lmf.ui import banners, jobs, leftovers, session
+from lmf.ui import banners, jobs, leftovers, session, tab
 from lmf.ui.text import literal, show_error, show_notice
 from lmf.ui.widgets import guarded
 from lmf.workspace.database import DatabaseLost
@@ -50,8 +50,6 @@ def main() -> None:
     st.html(_ASSETS / "style.css")
     with st.container(key="unseen-script"):
         st.html(_DOUBLE_CLICKS, unsafe_allow_javascript=True)
-    leftovers.forget_past_widgets()
-    leftovers.hold_downloads()
     pages = [
         st.Page(
             page_file(address), title=title, icon=f":material/{icon}:", default=address == "train"
@@ -59,10 +57,14 @@ def main() -> None:
         for address, (title, icon) in PAGES.items()
     ]
     page = st.navigation(pages, position="top")
+    tab.open_page(page.title)
     if session.is_shared():
         session.mark_visitor()
     token = _navigating.set(True)
     try:
+        leftovers.require_tested_streamlit()
+        leftovers.forget_past_widgets()
+        leftovers.hold_downloads()
         with single_threaded_blas(), jobs.showing_the_rest():
             if session.is_shared():
                 note_visit(session.workspace())

@@ -15,10 +15,11 @@ from lmf.metrics.registry import COUNTED_REPEATS, METRICS, PRICES
 from lmf.study.naming import LONGEST_NAME
 from lmf.study.study import Study
 from lmf.ui import leftovers, session
+from lmf.ui.tab import Latest
 from lmf.ui.text import literal
 from lmf.workspace.choices import Stored
 
-_REQUEST = "requested start"
+_REQUEST, _UPLOADS = Latest("requested start", ""), Latest("uploads of", 0)
 
 
 @dataclass
@@ -102,16 +103,16 @@ def request(name: str, study: Study, is_due: bool) -> dict[str, Any]:
 
 
 def make_request(name: str, study: Study) -> None:
-    st.session_state[_REQUEST] = (name, study.id)
+    _REQUEST.set(name, study.id)
 
 
 def is_requested(name: str, study: Study) -> bool:
-    return bool(st.session_state.get(_REQUEST) == (name, study.id))
+    return _REQUEST.get(study.id) == name
 
 
 def take_request(name: str, study: Study) -> bool:
     """True once after a click."""
-    return bool(st.session_state.pop(_REQUEST, None) == (name, study.id))
+    return _REQUEST.take(study.id) == name
 
 
 def keep_form(
@@ -136,7 +137,7 @@ def keep_form(
 
 def uploader(name: str, label: str, take: Callable[[Source], None], **options: Any) -> None:
     """Hands each file over once. A new key after each upload empties the widget."""
-    turn = st.session_state.get(f"uploads of {name}", 0)
+    turn = _UPLOADS.get(name)
     key = f"upload {name} {turn}"
 
     def changed() -> None:
@@ -145,7 +146,7 @@ def uploader(name: str, label: str, take: Callable[[Source], None], **options: A
         if files := [file for file in files if isinstance(file, UploadedFile)]:
             for file in files:
                 leftovers.forget_upload(file)
-            st.session_state[f"uploads of {name}"] = turn + 1
+            _UPLOADS.set(turn + 1, name)
             take(Source.joined([Source(file.name, file.getvalue()) for file in files]))
 
     st.file_uploader(label, key=key, on_change=guarded(changed), **options)
@@ -174,25 +175,18 @@ def remembered(
     return bound(stored.key, value, stored.set, labels)
 
 
-def scoring_choice(name: str, then: Callable[[], None] | None = None) -> dict[str, Any]:
+def scoring_choice(name: str) -> dict[str, Any]:
     """Arguments for a widget that sets one field of Scoring on every page."""
 
     def save(value: Any) -> None:
         session.workspace().choices.scoring.change(lambda old: replace(old, **{name: value}))
-        if then:
-            then()
 
     return bound(f"scoring {name}", getattr(session.scoring(), name), save)
 
 
-def k_slider(then: Callable[[], None] | None = None) -> None:
-    st.slider(
-        "K",
-        1,
-        100,
-        help="The number of items in each list. Changing it needs no new fit.",
-        **scoring_choice("k", then),
-    )
+def k_slider() -> None:
+    meaning = "The number of items in each list. Changing it needs no new fit."
+    st.slider("K", 1, 100, help=meaning, **scoring_choice("k"))
 
 
 def applicable(study: Study, keys: Iterable[str], chosen: str | None = None) -> list[str]:

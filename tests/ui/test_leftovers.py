@@ -6,6 +6,7 @@ from streamlit.testing.v1 import AppTest
 from lmf.paths import APP_ROOT
 from lmf.runtime.cache import clear_caches
 from lmf.ui import session
+from lmf.ui.leftovers import STREAMLIT
 from tests.conftest import csv_of, study_of
 from tests.tables import planted_rows
 from tests.ui.app import run
@@ -26,10 +27,13 @@ def test_a_tab_lets_go_of_the_data_that_it_showed_before(workspace, study):
     assert on_show() is not None, "The page's own widgets still need their callbacks."
 
 
-def test_pages_open_when_the_internals_have_moved(study, monkeypatch):
-    monkeypatch.delattr("streamlit.runtime.scriptrunner.get_script_run_ctx")
+def test_only_the_tested_streamlit_is_installed_and_another_is_refused(study, monkeypatch):
+    major, minor = map(int, STREAMLIT.split("."))
+    wanted = f"streamlit>={STREAMLIT}.0,<{major}.{minor + 1}"
+    assert wanted in (APP_ROOT / "requirements.txt").read_text().split()
+    monkeypatch.setattr("streamlit.__version__", f"{major}.{minor + 1}.0")
     app = run(AppTest.from_file(str(APP_ROOT / "app.py"), default_timeout=180))
-    assert app.title and not app.exception
+    assert f"needs Streamlit {STREAMLIT}" in app.error[0].value and not app.title
 
 
 def interrupted_page():

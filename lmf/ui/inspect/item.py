@@ -11,7 +11,7 @@ from lmf.charts import one_item as charts
 from lmf.charts.style import look_of
 from lmf.explain import one_item
 from lmf.ui import figures
-from lmf.ui.inspect.controls import Choices, write_address
+from lmf.ui.inspect.controls import Choices
 from lmf.ui.inspect.models import fitted_model, map_layout
 from lmf.ui.text import show_hint
 
@@ -27,28 +27,16 @@ def show_item(choices: Choices) -> None:
     fold = top_k.fold
     finding, picking, colouring = st.columns([2, 3, 2], gap="xsmall")
     text = finding.text_input(
-        "Find an item",
-        placeholder="Title or id",
-        key="find an item",
-        persist_state="session",
-        on_change=write_address,
+        "Find an item", placeholder="Title or id", key="find an item", persist_state="session"
     )
     matches = one_item.search(fold, text)
     if not len(matches):
         show_hint(f"No training item matches {text}. Ids look like {fold.data.item_ids[0]}.")
         return
     labels = one_item.typeable_labels(fold, matches[: one_item.MOST_MATCHES])
-    item = picking.selectbox(
-        "Item",
-        labels,
-        format_func=labels.__getitem__,
-        filter_mode="contains",
-        on_change=write_address,
-    )
+    item = picking.selectbox("Item", labels, format_func=labels.__getitem__, filter_mode="contains")
     ways = ("genre", "popularity") if fold.data.genres is not None else ("popularity",)
-    way = colouring.selectbox(
-        "Colour by", ways, format_func=str.capitalize, on_change=write_address
-    )
+    way = colouring.selectbox("Colour by", ways, format_func=str.capitalize)
     has_embeddings = choices.run.spec.offers("item_embeddings")
     unit = one_item.directions(fitted_model(choices) if has_embeddings else None)
 
@@ -81,7 +69,7 @@ def _show_map(
     elif (layout := map_layout(choices, unit)) is not None:
         points = one_item.map_points(fold, unit, layout, item, matches)
         figure = charts.item_map(points, by_genre, len(unit))
-        event = figures.show(figure, key=choices.run.spec.id, on_select=write_address)
+        event = figures.show(figure, key=choices.run.spec.id, on_select="rerun")
         if brush := event.selection.get(charts.BRUSH):
             inside = one_item.inside(points, brush)
             st.caption(f"Items in the selected area: {len(inside):,}.")

@@ -11,7 +11,7 @@ from lmf.explain import one_item, one_user, response
 from lmf.explain.moves import churn_formula
 from lmf.models.base import Model
 from lmf.ui import figures
-from lmf.ui.inspect.controls import Choices, write_address
+from lmf.ui.inspect.controls import Choices
 from lmf.ui.inspect.models import fitted_model
 from lmf.ui.text import literal, show_formulas, show_hint
 
@@ -29,9 +29,7 @@ def show_what_if(choices: Choices, row: int) -> None:
         return
     above_the_controls = st.container()
     st.caption("Add items to the history, or remove some, to see how the list changes.")
-    is_new = st.toggle(
-        "Start as a new user", key="new user", persist_state="session", on_change=write_address
-    )
+    is_new = st.toggle("Start as a new user", key="new user", persist_state="session")
     past = one_user.history(fold, row, run.spec.make_model().training_matrix(fold)).head(
         0 if is_new else None
     )
@@ -43,11 +41,7 @@ def show_what_if(choices: Choices, row: int) -> None:
         )
     finding, adding, removing = st.columns([2, 3, 3], gap="xsmall")
     text = finding.text_input(
-        "Find items to add",
-        placeholder="Title or id",
-        key="find to add",
-        persist_state="session",
-        on_change=write_address,
+        "Find items to add", placeholder="Title or id", key="find to add", persist_state="session"
     )
     matches = one_item.search(fold, text)
     offered = matches[~np.isin(matches, past.index)][: one_item.MOST_MATCHES]
@@ -104,7 +98,6 @@ def _pick(
         select_all=False,
         filter_mode="contains",
         persist_state="session",
-        on_change=write_address,
     )
 
 

@@ -1,11 +1,7 @@
-"""The address says which view of Learn is shown, and with which example.
-
-On a slow connection a click arrives with an address that lacks the latest edits. So every callback
-changes the tab's own record, and then writes the whole address from that.
-"""
+"""The address says which view of Learn is shown, and with which example."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlencode
 
@@ -14,41 +10,30 @@ import streamlit as st
 from lmf.errors import InputError
 from lmf.teaching.lessons import LESSONS
 from lmf.teaching.lessons.lesson import Example, Lesson
+from lmf.ui import tab
+from lmf.ui.tab import Latest
 from lmf.ui.widgets import bound
 
 GLOSSARY, TEACHER, STUDENT = "glossary", "teacher", "exercises"
 OTHER_VIEWS = {TEACHER: "For teachers", STUDENT: "For students", GLOSSARY: "Glossary"}
 FIRST = next(iter(LESSONS))
-
-
-@dataclass
-class _Record:
-    view: str = FIRST
-    is_presenting: bool = False
-    parameters: dict[str, dict[str, str]] = field(default_factory=dict)
-    """Of each view that was visited, the latest view last."""
-    starts: dict[str, Example] = field(default_factory=dict)
-    """The example with which each lesson was first opened."""
-
-
-def _record() -> _Record:
-    return st.session_state.setdefault("learn", _Record())
-
-
-def write() -> None:
-    """The callback of a control that changes nothing in the address."""
-    record = _record()
-    present = {"present": "1"} if record.is_presenting else {}
-    st.query_params.from_dict({"lesson": record.view} | parameters_of(record.view) | present)
+# The parameters of each view that was visited. The view on show is the last.
+_VISITED = Latest[dict[str, dict[str, str]]]("views visited", {})
+_START = Latest[Example]("first example of", {})
 
 
 def parameters_of(view: str) -> dict[str, str]:
-    return _record().parameters.get(view, {})
+    return _VISITED.get().get(view, {})
 
 
 def set_parameters(view: str, parameters: dict[str, str]) -> None:
-    _record().parameters[view] = parameters
-    write()
+    _VISITED.set(_VISITED.get() | {view: parameters})
+    open_view(list(_VISITED.get())[-1])
+
+
+def _visit(view: str, parameters: dict[str, str]) -> None:
+    others = {one: kept for one, kept in _VISITED.get().items() if one != view}
+    _VISITED.set(others | {view: parameters})
 
 
 def link_to(view: str, parameters: Mapping[str, str]) -> str:
@@ -57,28 +42,28 @@ def link_to(view: str, parameters: Mapping[str, str]) -> str:
 
 def open_view(view: str) -> None:
     """Open a view with the parameters that it last had."""
-    _record().view = view
-    write()
+    _visit(view, parameters_of(view))
+    present = {"present": "1"} if is_presenting() else {}
+    tab.set_address({"lesson": view} | parameters_of(view) | present)
 
 
 def open_latest(views: list[str]) -> None:
     """The one that was visited last, or else the first."""
-    open_view(next((one for one in reversed(_record().parameters) if one in views), views[0]))
+    open_view(next((one for one in reversed(_VISITED.get()) if one in views), views[0]))
 
 
 def is_presenting() -> bool:
-    return _record().is_presenting
+    return tab.address().get("present") == "1"
 
 
 def present(on: bool) -> None:
-    _record().is_presenting = on
-    write()
+    tab.change_address(present="1" if on else "")
 
 
 def read() -> tuple[str, str]:
     """The view that the address names, and a notice if the address could not be read."""
-    record, given, notice = _record(), st.query_params.to_dict(), ""
-    record.is_presenting = given.pop("present", "") == "1"
+    tab.follow_address("learn")
+    given, notice = {name: text for name, text in tab.address().items() if name != "present"}, ""
     view = given.pop("lesson", None)
     if view not in LESSONS and view not in OTHER_VIEWS:
         notice = "" if view is None else "The link's lesson does not exist, so this is the first."
@@ -88,10 +73,9 @@ def read() -> tuple[str, str]:
             example = lesson.read(given)
         except InputError as error:
             example, notice = lesson.opening, str(error)
-        record.starts.setdefault(view, example)
+        _START.set(_START.get(view) or example, view)
         given = lesson.written(example)
-    record.parameters.pop(view, None)
-    record.view, record.parameters[view] = view, given
+    _visit(view, given)
     return view, notice
 
 
@@ -106,7 +90,7 @@ class OnShow:
     @property
     def start(self) -> Example:
         """What the challenge starts from, and what Start again returns to."""
-        return _record().starts[self.lesson.address]
+        return _START.get(self.lesson.address)
 
     @property
     def link(self) -> str:
@@ -118,8 +102,7 @@ class OnShow:
         set_parameters(lesson.address, lesson.written(example))
 
     def start_from_here(self) -> None:
-        _record().starts[self.lesson.address] = self.example
-        write()
+        _START.set(self.example, self.lesson.address)
 
     def widget(self, name: str) -> dict[str, Any]:
         """Arguments for a widget that edits one field."""

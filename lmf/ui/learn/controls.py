@@ -9,7 +9,7 @@ from lmf.models.registry import MODELS
 from lmf.teaching.lessons import backtest, factors, fitting, hits, objective, reactions
 from lmf.teaching.lessons.lists import PLAYS, STARS
 from lmf.teaching.lessons.pitfalls import EXPERIMENTS
-from lmf.ui.learn.address import OnShow, write
+from lmf.ui.learn.address import OnShow
 from lmf.ui.learn.editors import (
     edit_arrows,
     edit_events,
@@ -116,9 +116,7 @@ def _fitting(shown: OnShow) -> None:
     edit_matrix(shown, fitting.USERS, fitting.ITEMS)
     for name, label in (("alpha", "Alpha (α)"), ("lambda", "Lambda (λ)"), ("epoch", "Epoch")):
         _slider(shown, name, label)
-    st.button(
-        "Replay the epochs", icon=":material/replay:", key=REPLAY, width="stretch", on_click=write
-    )
+    st.button("Replay the epochs", icon=":material/replay:", key=REPLAY, width="stretch")
     _radio(shown, "score", "Calculate the score from", _SCORE_PARTS.__getitem__)
 
 

@@ -10,7 +10,7 @@ from typing import Any
 
 import streamlit as st
 
-from lmf.ui.learn.address import OnShow, write
+from lmf.ui.learn.address import OnShow
 from lmf.ui.widgets import guarded
 
 START_AGAIN = "start again"
@@ -26,9 +26,7 @@ def _mount(shown: OnShow, kind: str, **options: Any) -> None:
 
     def save() -> None:
         # This runs after the buttons' callbacks, also for an edit that was made before the click.
-        if st.session_state.get(START_AGAIN):
-            write()
-        else:
+        if not st.session_state.get(START_AGAIN):
             shown.save(**latest().get("fields", {}))
 
     # Declared on each run: the registry belongs to a server, and this module may outlive one.

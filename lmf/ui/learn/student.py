@@ -37,7 +37,6 @@ class _Work:
 
     def change(self, key: str, **changes: Any) -> None:
         self.stored(key).change(lambda old: old if old.final else replace(old, **changes))
-        address.write()
 
     def answers(self) -> dict[str, str]:
         questions = self.assignment.questions(self.student)
@@ -62,11 +61,7 @@ def show_exercises() -> None:
         "wrong answer, that answer becomes final."
     )
     typed = controls.text_input(
-        "Your student id",
-        max_chars=LONGEST_NAME,
-        key="student id",
-        persist_state="session",
-        on_change=address.write,
+        "Your student id", max_chars=LONGEST_NAME, key="student id", persist_state="session"
     )
     try:
         work = _Work(assignment, tidied(typed, "The id"))
@@ -147,13 +142,7 @@ def _show_question(work: _Work, key: str, question: Question) -> None:
 
 def _hand_in_button(work: _Work, key: str) -> None:
     # A download button here would give a file without the answer that was typed just before.
-    if st.button(
-        "Hand in",
-        key=f"hand in {key}",
-        type="primary",
-        icon=":material/send:",
-        on_click=address.write,
-    ):
+    if st.button("Hand in", key=f"hand in {key}", type="primary", icon=":material/send:"):
         jobs.hold_redraws()
         _offer_file(work)
 

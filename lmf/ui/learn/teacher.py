@@ -95,9 +95,7 @@ def _show_link(assignment: Assignment) -> None:
             link,
             icon=":material/open_in_new:",
         )
-        if st.button(
-            "Print sheets and answer key", icon=":material/print:", on_click=address.write
-        ):
+        if st.button("Print sheets and answer key", icon=":material/print:"):
             jobs.hold_redraws()
             _offer_sheets(assignment)
 
@@ -131,7 +129,6 @@ def _show_marking(assignment: Assignment) -> None:
         accept_multiple_files=True,
         max_upload_size=1,
         key="hand-in files",
-        on_change=address.write,
     )
     if not files:
         return

@@ -1,6 +1,8 @@
 """Presets, sliders and the name under which a run is kept."""
 
 import math
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -13,10 +15,10 @@ from lmf.study.naming import LONGEST_NAME
 from lmf.study.runs import Run, Spec
 from lmf.tuning import sliders
 from lmf.tuning.diagnosis import MOST_EPOCHS
+from lmf.tuning.weights import WEIGHTS, weight_of, weights_for, with_weight
 from lmf.ui import shell
+from lmf.ui.tab import Latest
 from lmf.ui.text import literal
-from lmf.ui.train import screen
-from lmf.ui.train.weights import show_weights
 from lmf.ui.widgets import bound, keep_form
 from lmf.workspace.stored_study import StoredStudy
 
@@ -34,10 +36,33 @@ SLIDERS = {
     ),
     "factors": ("Factors", "The number of latent factors that describe each user and each item."),
 }
+_ON_SCREEN = Latest[Spec | None]("sliders on screen", None)
+_WEIGHT_MOVED = Latest[tuple[str, Spec | None]]("weight moved", ("", None))
 
 
-def _change(study: StoredStudy, params: Params) -> None:
-    screen.move_to(study, study.spec(params=params).with_variety(screen.shown(study).variety))
+def put_on_screen(study: StoredStudy) -> Spec:
+    _ON_SCREEN.set(spec := study.sliders, study.id)
+    return spec
+
+
+def _on_screen(study: StoredStudy) -> Spec:
+    """With this tab's moves, even if they are not drawn yet, and without another tab's."""
+    return _ON_SCREEN.get(study.id) or study.sliders
+
+
+def _move(study: StoredStudy, edit: Callable[[Spec], Spec]) -> None:
+    _ON_SCREEN.set(edit(_on_screen(study)), study.id)
+    study.move_sliders(edit)
+
+
+def last_moved(study: StoredStudy, spec: Spec) -> str | None:
+    """The weight that this tab moved last, if nothing else has changed since."""
+    name, moved_to = _WEIGHT_MOVED.get(study.id)
+    return name if moved_to == spec else None
+
+
+def _change(study: StoredStudy, edit: Callable[[Params], Params]) -> None:
+    _move(study, lambda old: study.spec(old.model, edit(old.params)).with_variety(old.variety))
 
 
 def show_controls(study: StoredStudy, spec: Spec) -> None:
@@ -46,10 +71,10 @@ def show_controls(study: StoredStudy, spec: Spec) -> None:
     def setting(name: str) -> dict[str, Any]:
         def save(value: Any) -> None:
             if name == "confidence":
-                _change(study, sliders.with_confidence(study, screen.shown(study).params, value))
+                _change(study, lambda old: sliders.with_confidence(study, old, value))
             else:
                 fresh = {"epochs": None} if name == "solver" else {}
-                _change(study, screen.shown(study).params | {name: value} | fresh)
+                _change(study, lambda old: old | {name: value} | fresh)
 
         return bound(name, (NEUTRAL | params)[name], save)
 
@@ -57,17 +82,17 @@ def show_controls(study: StoredStudy, spec: Spec) -> None:
     matching = next(
         (name for name, preset in presets.items() if preset == params and not spec.variety), None
     )
-    choice = bound(
-        "preset",
-        matching,
-        lambda name: screen.move_to(study, study.spec(spec.model, presets[name])) if name else None,
-    )
-    st.pills("Presets", list(presets), wrap=True, size="small", **choice)
+
+    def load(name: str | None) -> None:
+        if name:
+            _move(study, lambda _: study.spec(spec.model, presets[name]))
+
+    st.pills("Presets", list(presets), wrap=True, size="small", **bound("preset", matching, load))
     reach = sliders.slider_ranges(study, params["confidence"], params.get("half_life"))
     for name, (label, meaning) in SLIDERS.items():
         steps = sorted({*reach.steps(name), params[name]})
         st.select_slider(label, steps, format_func="{:,g}".format, help=meaning, **setting(name))
-    show_weights(study, spec)
+    _show_weights(study, spec)
     with st.expander("Advanced"):
         st.slider("Epochs", 1, max(MOST_EPOCHS, params["epochs"]), **setting("epochs"))
         forms = (
@@ -93,13 +118,30 @@ def show_controls(study: StoredStudy, spec: Spec) -> None:
         st.number_input("Seed", 0, 2**32 - 1, **setting("seed"))
 
 
+def _show_weights(study: StoredStudy, spec: Spec) -> None:
+    def save(name: str, value: float) -> None:
+        _move(study, lambda old: with_weight(study, old, name, round(value, 3)))
+        _WEIGHT_MOVED.set((name, study.sliders), study.id)
+
+    with st.expander("Trade-offs, with no new fit", key="weights"):
+        for name in weights_for(study, spec):
+            weight, value = WEIGHTS[name], float(weight_of(spec, name))
+            st.slider(
+                weight.label,
+                0.0,
+                max(weight.highest, value),
+                step=weight.step,
+                format="%g",
+                help=weight.meaning,
+                **bound(name, value, partial(save, name)),
+            )
+
+
 def _show_half_life(study: StoredStudy, params: Params) -> None:
     """Off is the far end of the slider: rows that never lose weight."""
 
     def save(days: float) -> None:
-        _change(
-            study, screen.shown(study).params | {"half_life": None if days == math.inf else days}
-        )
+        _change(study, lambda old: old | {"half_life": None if days == math.inf else days})
 
     days = params.get("half_life", math.inf)
     st.select_slider(
@@ -122,8 +164,8 @@ def show_keep(study: StoredStudy, run: Run) -> None:
         return
 
     def keep(name: str) -> None:
-        spec = screen.shown(study)
-        screen.move_to(study, spec)
+        spec = _on_screen(study)
+        _move(study, lambda _: spec)
         study.runs.keep_new(spec, name or spec.short_name[:LONGEST_NAME], on_sliders=True)
 
     keep_form(study.id, "Keep", "Name this run", keep)

@@ -20,19 +20,24 @@ from lmf.runtime.jobs import Job
 from lmf.study.comparison import Comparison
 from lmf.study.runs import Run, Spec
 from lmf.study.training import CURVE_K
+from lmf.tuning.weights import VARIETY, WEIGHTS, WeightCurve
 from lmf.ui import figures, jobs, session
 from lmf.ui.figures import show_main_charts
+from lmf.ui.tab import Latest
 from lmf.ui.text import literal, show_hint, show_notice
+from lmf.ui.train.controls import last_moved
 from lmf.ui.train.rules import show_cost
-from lmf.ui.train.weights import last_moved, show_trade_off
-from lmf.ui.widgets import applicable, stage_words
+from lmf.ui.widgets import applicable, remembered, stage_words
 from lmf.workspace.stored_study import StoredStudy
 
 HEADLINES = ("ndcg", "precision", "recall", "hr", "mpr", "item_coverage", "diversity", "novelty")
 SHOP_HEADLINES = ("recall_repeat", "recall_new", "revenue")
+ACROSS = ("item_coverage", "novelty", "diversity")
 LONG_SECONDS = 10
 # Drawing the curves of a shorter fit would only delay its result.
 LIVE_AFTER_SECONDS = 0.6
+_FIT = Latest("fit", "")
+_LAST_TWO = Latest[tuple[Spec | None, Spec | None]]("runs shown", (None, None))
 
 
 def show_fit(study: StoredStudy, run: Run) -> bool:
@@ -43,10 +48,9 @@ def show_fit(study: StoredStudy, run: Run) -> bool:
     weight = last_moved(study, spec)
     slots = [] if weight else [column.empty() for column in curves.columns(2)]
     key = f"fit {spec.id} {study.rules_id}"
-    superseded = st.session_state.get("fit")
-    if superseded not in (None, key):
-        study.workspace.jobs.forget(superseded)
-    st.session_state["fit"] = key
+    if _FIT.get() != key:
+        study.workspace.jobs.forget(_FIT.get())
+    _FIT.set(key)
     last = _last_run(study, spec)
 
     drawn: training.Curve | None = None
@@ -69,7 +73,7 @@ def show_fit(study: StoredStudy, run: Run) -> bool:
                     draw(stopped)
                 return False
     result = study.compute(spec, stage)
-    st.session_state[f"shown {study.id}"] = (last, spec)
+    _LAST_TWO.set((last, spec), study.id)
     with cards:
         _show_headlines(study, spec, last)
         if study.rules:
@@ -90,7 +94,7 @@ def show_fit(study: StoredStudy, run: Run) -> bool:
         _show_against_previous(study, run, last)
     if weight:
         with trade_off:
-            show_trade_off(study, run, weight)
+            _show_trade_off(study, run, weight)
     else:
         _show_curves(slots, study, run, result.curve, last, final=True)
         if result.is_reweighted or spec.variety:
@@ -120,7 +124,7 @@ def _fit(job: Job, study: StoredStudy, specs: list[Spec]) -> None:
 
 def _last_run(study: StoredStudy, spec: Spec) -> Spec | None:
     """The finished run that this tab showed before this one."""
-    before, latest = st.session_state.get(f"shown {study.id}", (None, None))
+    before, latest = _LAST_TWO.get(study.id)
     last = before if latest == spec else latest
     return last if last and study.has(last, study.live_stage) else None
 
@@ -194,3 +198,23 @@ def _show_curves(
     for slot, figure in zip(slots, charts, strict=True):
         with slot:
             figures.show(figure, downloads=final)
+
+
+def _show_trade_off(study: StoredStudy, run: Run, name: str) -> None:
+    curve, scoring = WeightCurve(study, run.spec, name), session.scoring()
+    usual = "diversity" if name == VARIETY else ACROSS[0]
+    labels = {key: METRICS[key].label for key in ACROSS}
+    choice = remembered(study.choices.against(name), labels, usual)
+    across = st.segmented_control(
+        "Accuracy against", required=True, label_visibility="collapsed", **choice
+    )
+    key = f"trade-off {name} {run.spec.id} {study.rules_id}"
+    slot = st.container()
+    if not curve.missing() or jobs.wait_for(key, "Drawing the trade-off", lambda _: curve.fill()):
+        table = curve.points(str(across), "ndcg", scoring)
+        with slot:
+            figures.show(
+                training.weight_trade_off(
+                    table, WEIGHTS[name].label, str(across), "ndcg", scoring.k, look_of(run)
+                )
+            )

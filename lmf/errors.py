@@ -29,7 +29,17 @@ def prefixed(opening: str, text: str) -> Message:
 
 def without_password(text: str) -> str:
     """For a sentence that repeats what was typed, which may be a database's address."""
-    return re.sub(r"(?i)(://[^\s:/]*:)\S+(?=@)|((?:password|pwd)=)[^\s&;]+", r"\1\2***", text)
+    # With an @ among the settings, nobody can tell which part is the host and which the password.
+    text = re.sub(r"://(?=[^\s?]*\?[^\s=]*=\S*@)\S+", "://***", text)
+    text = re.sub(r"(://[^\s:/]*:)\S+(?=@)", r"\1***", text)
+    secret = r"password|passwd|pwd|[?&;]\w*(?:secret|token|key)"
+    return re.sub(rf"""(?i)((?:{secret})\s*=\s*)(?:'[^']*'|{{[^}}]*}}|[^\s&]+)""", r"\1***", text)
+
+
+def abridged(value: object, most: int = 200) -> str:
+    """For a sentence that repeats something from a file, which may be of any length."""
+    text = str(value)
+    return text if len(text) <= most else f"{text[: most - 1]}…"
 
 
 class InputError(ValueError):

@@ -1,17 +1,30 @@
-"""`--config FILE`: a TOML file whose keys are the commands' own flags, without the dashes."""
+"""`--config FILE`: a TOML file whose keys are the commands' own flags, without the dashes.
+
+A recipe may come from anyone, so it only describes a study.
+"""
 
 import difflib
 import json
+import re
+import shlex
 import tomllib
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import click
 from click.core import ParameterSource
 
-from lmf.errors import InputError
+from lmf.errors import InputError, abridged
 
 CONFIG = "config"
+MOST_BYTES, MOST_LETTERS = 100_000, 500
+# The TOML parser's memory grows with the square of the number of dots in a key.
+MOST_DOTS_IN_LINE = 500
+FREE_TEXT = ("notes", "query")
+# Destinations, addresses and code. A model's class path and a file on a network count too.
+TYPED_ONLY = ("out", "workspace", "scheduler", "query")
+ON_A_NETWORK = re.compile(r"[/\\]{2}|[/\\]\?\?|\S*://")
 
 
 def with_config(command: click.Command) -> click.Command:
@@ -51,20 +64,46 @@ def _apply(context: click.Context, _: click.Parameter, path: str | None) -> None
         _require_known(context, unused, Path(path).name)
         sentence = f"lmf {context.command.name} does not use these keys of the recipe"
         click.echo(f"Notice: {sentence}: {', '.join(unused)}.", err=True)
-    context.default_map = {
-        str(options[key].name): _as_typed(key, value, options[key])
-        for key, value in recipe.items()
-        if key in options
-    }
+    context.default_map = {}
+    for key, value in recipe.items():
+        if option := options.get(key):
+            default = _as_typed(key, value, option)
+            if _must_be_typed(key, default, option):
+                default = partial(_refuse, key, default)  # click calls it if the flag is not typed.
+            context.default_map[str(option.name)] = default
+
+
+def _must_be_typed(key: str, value: Any, option: click.Option) -> bool:
+    if key == "model":
+        return ":" in value
+    names_file = option.metavar == "FILE" or key == "from"
+    return key in TYPED_ONLY or (names_file and bool(ON_A_NETWORK.match(value)))
+
+
+def _refuse(key: str, value: str) -> NoReturn:
+    raise InputError(
+        f"The recipe sets {key}, but code, destinations and addresses count only when you type "
+        f"them. If you trust it, add this to the command: --{key} {abridged(shlex.quote(value))}"
+    )
 
 
 def _read(path: Path) -> dict[str, Any]:
     try:
-        recipe = tomllib.loads(path.read_text("utf-8-sig"))
+        with path.open("rb") as file:
+            content = file.read(MOST_BYTES + 1)
     except OSError as error:
         raise InputError(f"The recipe {path} cannot be read: {error.strerror}.") from error
+    if len(content) > MOST_BYTES:
+        raise InputError(f"The recipe {path.name} is over the limit of {MOST_BYTES // 1000} KB.")
+    too_deep = InputError(f"The recipe {path.name} is nested too deeply.")
+    if any(line.count(b".") > MOST_DOTS_IN_LINE for line in content.split(b"\n")):
+        raise too_deep
+    try:
+        recipe = tomllib.loads(content.decode("utf-8-sig"))
+    except RecursionError:
+        raise too_deep from None
     except ValueError as error:
-        raise InputError(f"The recipe {path.name} is not valid TOML: {error}.") from error
+        raise InputError(f"The recipe {path.name} is not valid TOML: {abridged(error)}.") from error
     by_key = {key.replace("_", "-"): value for key, value in recipe.items()}
     if len(by_key) < len(recipe):
         raise InputError(f"The recipe {path.name} has one key twice, with - and with _.")
@@ -85,7 +124,7 @@ def _require_known(context: click.Context, keys: list[str], name: str) -> None:
         if key not in known:
             close = difflib.get_close_matches(key, known, 1)
             hint = f"Did you mean {close[0]}?" if close else "Its keys are the commands' flags."
-            raise InputError(f"The recipe {name} has the unknown key {key}. {hint}")
+            raise InputError(f"The recipe {name} has the unknown key {abridged(key)}. {hint}")
 
 
 def _as_typed(key: str, value: Any, option: click.Option) -> Any:
@@ -96,9 +135,26 @@ def _as_typed(key: str, value: Any, option: click.Option) -> Any:
         )
     if option.is_flag:
         return value
+    parts = [*value, *value.values()] if isinstance(value, dict) else value
+    for part in parts if isinstance(parts, list) else [parts]:
+        _require_plain(key, part)
     if isinstance(value, dict):
         if not option.multiple:
             raise InputError(f"In the recipe, {key} must be one value, and not a table.")
         return [f"{name}={json.dumps(one, default=str)}" for name, one in value.items()]
     texts = list(map(str, value if isinstance(value, list) else [value]))
-    return texts if option.multiple else ",".join(texts)
+    if option.multiple:
+        return texts
+    _require_plain(key, joined := ",".join(texts))
+    return joined
+
+
+def _require_plain(key: str, value: Any) -> None:
+    if isinstance(value, list | dict):
+        raise InputError(f"In the recipe, {key} is nested too deeply.")
+    if isinstance(value, int) and value.bit_length() > 64:
+        raise InputError(f"In the recipe, {key} has a number that is too large.")
+    if "\0" in str(value):
+        raise InputError(f"In the recipe, {key} has a null character.")
+    if len(str(value)) > MOST_LETTERS and key not in FREE_TEXT:
+        raise InputError(f"In the recipe, {key} has a value of over {MOST_LETTERS} characters.")

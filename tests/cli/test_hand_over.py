@@ -92,17 +92,16 @@ def test_a_recipe_repeats_the_run(workspace, planted_file, tmp_path, model, sett
     )
     spec, scoring = study.spec(named_model(model).name, settings), Scoring(5, gain="linear")
     (tmp_path / "recipe.toml").write_text(text := recipe(study, spec, scoring))
-    found = lmf_json("evaluate", planted_file, "--config", "recipe.toml")
+    config = ["--config", "recipe.toml", *["--model", model] * spec.is_own]
+    found = lmf_json("evaluate", planted_file, *config)
     assert found["params"] == spec.params
     assert found["metrics"]["ndcg"] == study.measure(spec, "test", scoring, "ndcg").value
-    assert (
-        lmf_json("fit", planted_file, "--config", "recipe.toml", "--out", "m")["repeats"] == "count"
-    )
+    assert lmf_json("fit", planted_file, *config, "--out", "m")["repeats"] == "count"
 
     # Four weeks on, the windows are four weeks later. A cut that was chosen stays.
     later = [(*row[:3], row[3] + 28 * 86400) for row in planted_rows()]
     (tmp_path / "new.csv").write_bytes(csv_of(later))
-    moved = lmf_json("evaluate", "new.csv", "--config", "recipe.toml", "--metrics", "hr")
+    moved = lmf_json("evaluate", "new.csv", *config, "--metrics", "hr")
     assert moved["windows"][0]["start"] == found["windows"][1]["end"]
     fixed = StoredStudy(workspace, loaded.dataset.id, "backtest", cut="2024-01-20")
     assert "cut" not in tomllib.loads(text)
@@ -131,12 +130,50 @@ def test_typed_flags_override_a_recipe(planted_file, tmp_path):
         ("k = 2.5", "'2.5' is not a valid integer"),
         ("header = 'no'", "must be true or false"),
         ("k = ", "not valid TOML"),
+        ("k = " + "[" * 5000 + "]" * 5000, "nested too deeply"),
+        ("k = [[1]]", "nested too deeply"),
+        ("[set.a.b]", "nested too deeply"),
+        ("a." * 40_000 + "b = 1", "nested too deeply"),
+        (f"split = '{'x' * 3_000_000}'", "over the limit of 100 KB"),
+        (f"split = '{'x' * 90_000}'", "over 500 characters"),
+        ("metrics = [" + "'x'," * 9000 + "]", "over 500 characters"),
+        ("x" * 90_000 + " = 1", "unknown key xxx"),
+        ("k = 0x" + "f" * 5000, "too large"),
+        ('items = "a\\u0000"', "null character"),
     ],
+    ids=lambda text: text[:20],
 )
 def test_a_mistake_in_a_recipe_is_an_error(planted_file, tmp_path, text, cause):
     (tmp_path / "r.toml").write_text(text)
     code, _, error = lmf("evaluate", planted_file, "--config", "r.toml")
-    assert code == 2 and cause in error
+    assert code == 2 and cause in error and len(error) < 400
+
+
+@pytest.mark.parametrize(
+    ("text", "flag"),
+    [
+        ("model = 'planted_code:Model'", "--model planted_code:Model"),
+        ("model = ['os:mkdir']\n[set]\npath = 'made'", "--model os:mkdir"),
+        ("out = 'thesis.txt'", "--out thesis.txt"),
+        ("workspace = 'made'", "--workspace made"),
+        ("scheduler = 'no-such-protocol://x'", "--scheduler no-such-protocol://x"),
+        ("query = 'SELECT 1'", "--query 'SELECT 1'"),
+        ("items = '//share/titles.csv'", "--items //share/titles.csv"),
+    ],
+)
+def test_a_recipe_names_no_code_destination_or_address(planted_file, tmp_path, text, flag):
+    (tmp_path / "planted_code.py").write_text("import os; os.mkdir('made')")
+    (tmp_path / "thesis.txt").write_text("mine")
+    (tmp_path / "r.toml").write_text(text)
+    code, _, error = lmf("report", planted_file, "--config", "r.toml")
+    assert code == 2 and "only when you type them" in error and flag in error
+    assert not (tmp_path / "made").exists() and (tmp_path / "thesis.txt").read_text() == "mine"
+
+
+def test_a_typed_destination_replaces_the_recipe_s(planted_file, tmp_path):
+    (tmp_path / "r.toml").write_text("out = 'theirs'\nmodel = 'popularity'")
+    lmf_json("fit", planted_file, "--config", "r.toml", "--out", "mine")
+    assert (tmp_path / "mine").exists() and not (tmp_path / "theirs").exists()
 
 
 @pytest.mark.filterwarnings("ignore::lmf.DataWarning")

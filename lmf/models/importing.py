@@ -1,17 +1,16 @@
-"""Importing package.module:Class. Call this only with a name from whoever started the program."""
+"""Importing package.module:Class. Call this only with a name that the user typed."""
 
-import hashlib
 import os
 import pkgutil
 import sys
-from contextlib import suppress
-from pathlib import Path
+from inspect import isfunction
 from typing import Any
 
 from lmf.errors import InputError, ModelError
 from lmf.models.adapter import as_model
 from lmf.models.base import Model, Params
 from lmf.models.cloning import argument_names, is_class_path
+from lmf.models.code_digest import code_digest
 from lmf.models.ownership import is_own, original
 from lmf.models.registry import MODELS, make_model, register
 
@@ -38,7 +37,8 @@ def named_model(name: str, settings: Params | None = None) -> Model:
         return model
     # Stored results depend on the model's code, and also on settings that `params` cannot show.
     hidden = sorted((key, value) for key, value in taken.items() if key not in model.params)
-    return register(model, _source_digest(build, *type(original(model)).__mro__) + repr(hidden))
+    modules = [name.partition(":")[0], *(kind.__module__ for kind in type(original(model)).__mro__)]
+    return register(model, code_digest(modules) + repr(hidden))
 
 
 def _imported(name: str) -> Any:
@@ -59,14 +59,16 @@ def _imported(name: str) -> Any:
         found = getattr(found, part, None)
     if not callable(found):
         raise InputError(f"The module {module} has no class {attribute}.")
+    if not _makes_models(found):
+        raise InputError(f"{name} is not a model: a class with the methods fit and score.")
     return found
 
 
-def _source_digest(*definitions: Any) -> str:
-    digest = hashlib.sha256()
-    for module in sorted({getattr(one, "__module__", None) or "" for one in definitions}):
-        file = getattr(sys.modules.get(module), "__file__", None)
-        if file and module.partition(".")[0] not in ("lmf", *sys.stdlib_module_names):
-            with suppress(OSError):
-                digest.update(Path(file).read_bytes())
-    return digest.hexdigest()
+def _makes_models(found: object) -> bool:
+    """Judged without calling it. The library implicit names its models with factory functions."""
+    if str(getattr(found, "__module__", "")).startswith("implicit.") and isfunction(found):
+        return found.__name__[0].isupper()
+    if not isinstance(found, type):
+        return False
+    is_implicit = any(kind.__module__.startswith("implicit.") for kind in found.__mro__)
+    return hasattr(found, "fit") and (is_implicit or hasattr(found, "score"))

@@ -1,17 +1,19 @@
 """A ListMaker as the contents of a model file, and back. Loading never imports anything."""
 
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, cast
 
 import numpy as np
 
 from lmf.data.split_options import REPEATS
+from lmf.errors import abridged, require_whole
 from lmf.handover.frames import texts
 from lmf.handover.ids import Ids
 from lmf.handover.list_maker import ListMaker
-from lmf.handover.model_file import checking, newer, read_model_file, write_model_file
+from lmf.handover.model_file import newer, open_model_file, write_model_file
 from lmf.handover.stored_lists import StoredLists
-from lmf.models.base import Model
+from lmf.metrics.scoring import LARGEST_K
+from lmf.models.base import Arrays, Model
 from lmf.models.cloning import argument_names, is_class_path
 from lmf.models.ownership import is_own, original
 from lmf.models.registry import MODELS, make_model, stored_name
@@ -53,35 +55,46 @@ def write(maker: ListMaker, file: BinaryIO) -> None:
 
 
 def read(path: Path) -> ListMaker:
-    about, arrays = read_model_file(path)
-    with checking(path):
-        history, fallback = arrays.pop("history"), arrays.pop("fallback")
-        blocked = arrays.pop("blocked").astype(np.int32)
+    with open_model_file(path) as arrays:
+        about = arrays.about
         model = _unfitted(about, path)
-        model.load_arrays(arrays)
-        users, items = Ids(about["user_ids"]), Ids(about["item_ids"])
+        users, items = _ids(about["user_ids"]), _ids(about["item_ids"])
+        history, fallback, blocked = arrays["history"], arrays["fallback"], arrays["blocked"]
+        model.load_arrays(cast(Arrays, arrays))
         titles = None if about["titles"] is None else texts(about["titles"])
-        ends = model.score(np.array([0, len(users) - 1]))
         if not (
-            history.shape == (len(users), len(items))
-            and ends.shape == (2, len(items))
+            arrays.get("n_items", len(items)) == len(items)
+            and _has_its_factors(model, arrays.lengths.get("factors"))
+            and model.score(np.array([0, len(users) - 1])).shape == (2, len(items))
             and np.array_equal(np.sort(fallback), np.arange(len(items)))
             and (titles is None or len(titles) == len(items))
             and np.isin(blocked, fallback).all()
             and about["repeats"] in REPEATS
         ):
             raise ValueError("Its parts do not fit together.")
-        longest = int(about["longest_list"])
-        lists = (fallback, about["repeats"], longest, blocked, require_variety(about["variety"]))
-        return ListMaker(model, users, items, titles, history, *lists)
+        longest = require_whole("The longest list", about["longest_list"], 1, LARGEST_K)
+        lists = (about["repeats"], longest, blocked.astype(np.int32))
+        variety = require_variety(about["variety"])
+        return ListMaker(model, users, items, titles, history, fallback, *lists, variety)
+
+
+def _has_its_factors(model: Model, stored: int | None) -> bool:
+    """BPR keeps its bias as one more factor."""
+    return stored is None or stored - model.params["factors"] in (0, 1)
+
+
+def _ids(ids: Any) -> Ids:
+    if not isinstance(ids, list) or set(map(type, ids)) != {str} or len(set(ids)) < len(ids):
+        raise ValueError("The ids must be different texts.")
+    return Ids(ids)
 
 
 def _unfitted(about: dict[str, Any], path: Path) -> Model:
     name, params = about["model"], about["params"]
     if is_class_path(name):
-        return StoredLists(name, params, len(about["item_ids"]))
+        return StoredLists(name, dict(params), len(about["item_ids"]))
     if name not in MODELS or about["model_version"] > MODELS[name].version:
-        raise newer(path, f"holds version {about['model_version']} of the model {name}")
+        raise newer(path, abridged(f"holds version {about['model_version']} of the model {name}"))
     if unknown := sorted(set(params) - set(argument_names(MODELS[name]))):
-        raise newer(path, f"has the setting {unknown[0]}")
+        raise newer(path, f"has the setting {abridged(unknown[0])}")
     return make_model(name, params)

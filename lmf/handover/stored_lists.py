@@ -34,3 +34,5 @@ class StoredLists(Model):
 
     def load_arrays(self, arrays: Arrays) -> None:
         self._items, self._scores = arrays["list_items"], arrays["list_scores"]
+        if not ((self._items >= NO_ITEM) & (self._items < self._n_items)).all():
+            raise ValueError("A list holds an item that does not exist.")

@@ -1,8 +1,10 @@
 """A model file gives the same lists again, runs no code, and says when it cannot be read."""
 
+import io
 import json
 import pickle
 import re
+import tracemalloc
 import zipfile
 from pathlib import Path
 
@@ -24,11 +26,14 @@ def saved(tmp_path):
     return tmp_path / "shop.lmf"
 
 
-def rewrite(path, **changes):
+def rewrite(path, arrays=None, compression=zipfile.ZIP_STORED, **changes):
     with zipfile.ZipFile(path) as archive:
         members = {name: archive.read(name) for name in archive.namelist()}
     members["about.json"] = json.dumps(json.loads(members["about.json"]) | changes)
-    with zipfile.ZipFile(path, "w") as archive:
+    for name, values in (arrays or {}).items():
+        np.save(content := io.BytesIO(), values)
+        members[f"{name}.npy"] = content.getvalue()
+    with zipfile.ZipFile(path, "w", compression) as archive:
         for name, content in members.items():
             archive.writestr(name, content)
 
@@ -116,10 +121,59 @@ def test_a_damaged_file_is_refused_or_still_right(saved):
         ({"model_version": 99}, "newer LMF Lab"),
         ({"params": {"depth": 3}}, "newer LMF Lab"),
         ({"item_ids": ["one"]}, "damaged"),
+        ({"item_ids": [*DATA.item_ids[1:], DATA.item_ids[1]]}, "damaged"),
+        ({"user_ids": [*DATA.user_ids[1:], DATA.user_ids[1]]}, "damaged"),
+        ({"user_ids": [*DATA.user_ids[1:], None]}, "damaged"),
+        ({"params": {"factors": 9}}, "damaged"),
+        ({"longest_list": 0}, "damaged"),
+        ({"arrays": {"item_bias": np.full(DATA.n_items, np.nan)}}, "damaged"),
+        ({"arrays": {"fallback": np.arange(float(DATA.n_items))}}, "damaged"),
         ({"model": "tests.never_imported:Model"}, "damaged"),
     ],
 )
 def test_a_file_that_does_not_fit_this_release_says_so(saved, changes, cause):
     rewrite(saved, **changes)
     with pytest.raises(lmf.InputError, match=cause):
+        lmf.load(saved)
+
+
+@pytest.mark.filterwarnings("ignore::lmf.DataWarning")
+@pytest.mark.parametrize("model", [*MODELS, Counting(), lmf.LogisticMF(3, trend_weight=1)], ids=str)
+def test_every_array_must_have_its_shape(model, tmp_path):
+    lmf.fit(model, DATA).save(path := tmp_path / "model")
+    whole = path.read_bytes()
+    with np.load(path) as file:
+        stored = {name: file[name] for name in file if name != "about.json"}
+    # The item offsets are only for other programs. Any items may be blocked.
+    for name in stored.keys() - {"item_offset", "blocked"}:
+        values = np.atleast_1d(stored[name])
+        for axis in range(values.ndim):
+            path.write_bytes(whole)
+            rewrite(path, {name: np.concatenate([values.take([0], axis), values], axis)})
+            with pytest.raises(lmf.InputError, match="damaged"):
+                lmf.load(path)
+
+
+@pytest.mark.filterwarnings("ignore::lmf.DataWarning")
+def test_a_stored_list_cannot_point_outside_the_items(tmp_path):
+    lmf.fit(Counting(), DATA).save(path := tmp_path / "model")
+    with np.load(path) as file:
+        items = file["list_items"]
+    items[5, 0] = -2
+    rewrite(path, {"list_items": items})
+    with pytest.raises(lmf.InputError, match="damaged"):
+        lmf.load(path)
+
+
+def test_a_large_member_is_never_unpacked(saved):
+    right, large = lmf.load(saved).recommend(), np.zeros(20_000_000, np.int8)
+    rewrite(saved, {"unused": large, "inverse": large}, zipfile.ZIP_DEFLATED)
+    tracemalloc.start()
+    loaded = lmf.load(saved)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 2_000_000
+    pd.testing.assert_frame_equal(loaded.recommend(), right)
+    rewrite(saved, {"user_bias": large}, zipfile.ZIP_DEFLATED)
+    with pytest.raises(lmf.InputError, match="over 10 times its size"):
         lmf.load(saved)

@@ -24,3 +24,12 @@ def write_csv(table: pd.DataFrame, file: BinaryIO) -> None:
 def csv_bytes(table: pd.DataFrame) -> bytes:
     write_csv(table, file := io.BytesIO())
     return file.getvalue()
+
+
+def without_apostrophes(ids: pd.Index, known: pd.Index) -> pd.Index:
+    """A download puts one before an id that a spreadsheet would run. This finds the id again."""
+    marked = ids.str.startswith("'", na=False)
+    if not marked.any():
+        return ids
+    bare = ids.str.removeprefix("'")
+    return ids.where(ids.isin(known) | ~bare.isin(known), bare)

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from lmf.data.csv_text import without_apostrophes
 from lmf.data.events import pair_keys
 from lmf.data.fold import Fold
 from lmf.errors import InputError
@@ -116,6 +117,10 @@ def _pairs(fold: Fold, chosen: NDArray[np.bool_]) -> NDArray[np.int64]:
 
 def _entries(lists: pd.DataFrame, fold: Fold) -> _Entries:
     data, notices = fold.data, []
+    lists = lists.assign(
+        user=without_apostrophes(pd.Index(lists["user"]), data.user_ids),
+        item=without_apostrophes(pd.Index(lists["item"]), data.item_ids),
+    )
     row = data.user_ids[fold.audience].get_indexer(pd.Index(lists["user"]))
     if (row < 0).all():
         raise InputError("None of the users in the lists is in the data. Check the user column.")

@@ -7,7 +7,8 @@ import pandas as pd
 
 from lmf.data.csv_text import csv_bytes
 
-_FORMULA_START = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
+# A plain number, such as the id -1004863, is not a formula.
+_FORMULA_START = re.compile(r"(?![+-][0-9]+(\.[0-9]+)?\Z)(\s*[=+\-@＝＋－＠]|[\t\r])")
 
 
 def for_spreadsheet(table: pd.DataFrame) -> bytes:

@@ -12,8 +12,12 @@ from hypothesis import strategies as st
 import lmf
 from lmf.data.csv_text import csv_bytes
 from lmf.handover.exports import write_lists
+from lmf.ingest.lists import read_lists
+from lmf.ingest.source import Source
+from lmf.ranking.imported import import_lists
 from lmf.report.spreadsheet import for_spreadsheet
 from tests.ingest.files import pairs
+from tests.tables import fold_of
 
 TEXT = st.text("a1 \r\n\t,;\"'\\=+-@＝é한\0\x0b\x1c\x85\u2028\ufeff", max_size=6)
 ROWS = st.lists(st.tuples(TEXT, TEXT, st.integers(-5, 5)), max_size=5)
@@ -32,6 +36,8 @@ EXPORTS = {
 
 
 def is_formula(cell):
+    if cell[1:].isascii() and cell[1:].isdigit() and cell[0] in "+-":
+        return False
     return cell.lstrip()[:1] in tuple("=+-@＝") or cell[:1] in ("\t", "\r")
 
 
@@ -56,6 +62,21 @@ def test_an_export_reads_back_cell_for_cell(export, rows, name, kind):
 def test_the_lab_reads_its_own_export():
     table = pd.DataFrame({"user": ["a\r=1+1", "b"], "item": ["x", "y\rz"], "plays": [2, 3]})
     assert pairs(csv_bytes(table)) == {("a\r=1+1", "x"): 2, ("b", "y\rz"): 3}
+
+
+def test_a_plain_number_is_not_a_formula():
+    ids = ["-1004863", "+4.5", "-1+1", "-1\n", "-A1", "=1"]
+    _, *rows = csv.reader(io.StringIO(for_spreadsheet(pd.DataFrame({"id": ids})).decode()))
+    assert [row[0] for row in rows] == ["-1004863", "+4.5", "'-1+1", "'-1\n", "'-A1", "'=1"]
+
+
+@pytest.mark.parametrize("prefix", ["-10", "-Mx", "@", "'@"])
+def test_downloaded_lists_import_with_their_own_ids(prefix):
+    users, items = ([f"{prefix}{n}" for n in numbers] for numbers in (range(3), range(5, 8)))
+    lists = pd.DataFrame({"user": users, "item": items, "rank": 1})
+    fold = fold_of([], list(zip(users, items, [1] * 3, strict=True)))
+    rankings, _ = import_lists(read_lists(Source("lists.csv", for_spreadsheet(lists))), fold)
+    assert rankings.position.tolist() == [1, 1, 1]
 
 
 def test_no_export_writes_csv_in_a_way_of_its_own():

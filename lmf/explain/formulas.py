@@ -19,12 +19,21 @@ def fraction(top: object, bottom: object) -> str:
     return rf"\frac{{{top}}}{{{bottom}}}"
 
 
-def total(terms: Iterable[str]) -> str:
-    """A sum, with its middle left out if it is long."""
-    shown = list(terms)
+def total(terms: Iterable[str], values: NDArray[np.number] | None = None) -> str:
+    """A sum. The middle of a long one becomes one number, or dots if `values` are not given."""
+    shown, middle = list(terms), slice(MOST_TERMS - 2, -1)
     if len(shown) > MOST_TERMS:
-        shown = [*shown[: MOST_TERMS - 2], r"\dots", shown[-1]]
+        shown[middle] = [r"\dots" if values is None else _subtotal(values[middle])]
     return " + ".join(shown) or "0"
+
+
+def _subtotal(values: NDArray[np.number]) -> str:
+    number = f"{round(float(values.sum()), 3):.10g}"
+    return rf"\underbrace{{{number}}}_{{\text{{{len(values)} more terms}}}}"
+
+
+def reciprocals(numbers: NDArray[np.number]) -> str:
+    return total((fraction(1, f"{number:g}") for number in numbers), 1 / numbers)
 
 
 def figure(key: str, value: float | None) -> str:
@@ -61,22 +70,23 @@ class _User:
         listed = top_k.top[row][top_k.top[row] != NO_ITEM]
         self.items = np.minimum(listed, top_k.fold.data.n_items)
 
-    def discounted(self, position: NDArray[np.float64]) -> list[tuple[float, float]]:
-        """The gain and position of each pair that counts, from the top."""
+    def dcg(self, position: NDArray[np.float64]) -> str:
         pairs = self.pairs[np.isfinite(position[self.pairs])]
         pairs = pairs[np.argsort(position[pairs])]
-        return list(zip(accuracy.gains(self.top_k)[pairs], position[pairs], strict=True))
-
-    def dcg(self, position: NDArray[np.float64]) -> str:
-        terms = self.discounted(position)
-        return total(fraction(f"{gain:g}", rf"\log_2 {place + 1:g}") for gain, place in terms)
+        gains, places = accuracy.gains(self.top_k)[pairs], position[pairs]
+        terms = (
+            fraction(f"{gain:g}", rf"\log_2 {place + 1:g}")
+            for gain, place in zip(gains, places, strict=True)
+        )
+        return total(terms, gains * accuracy.discount(places))
 
     def ndcg(self) -> str:
         dcg, idcg = (of(self.top_k).numerator[self.row] for of in (accuracy.dcg, accuracy.idcg))
         return f"{METRICS['ndcg'].formula} = {fraction(figure('dcg', dcg), figure('idcg', idcg))}"
 
     def average_precision(self) -> str:
-        precisions = total(fraction(hits, place) for hits, place in enumerate(self.places, 1))
+        hits = np.arange(1, len(self.places) + 1)
+        precisions = total(map(fraction, hits, self.places), hits / self.places)
         return rf"{fraction(1, self.top_k.possible_hits[self.row])} \left({precisions}\right)"
 
     def hits_over(self, words: str, count: int) -> str:
@@ -93,7 +103,8 @@ class _User:
         return f"{METRICS[key].formula} = {share}"
 
     def revenue(self) -> str:
-        spent = total(figure("revenue", spend) for spend in self.top_k.spend[self.hits])
+        amounts = self.top_k.spend[self.hits]
+        spent = total((figure("revenue", amount) for amount in amounts), amounts)
         return f"{METRICS['revenue'].formula} = {spent}"
 
     def cumulative(self) -> str:
@@ -105,7 +116,8 @@ class _User:
     def percentile_rank(self) -> str:
         percentile, r = whole_ranking.percentiles(self.top_k), self.top_k.held_out.r
         ranked = self.pairs[~np.isnan(percentile[self.pairs])]
-        weighted = total(rf"{r[pair]:g} \cdot {percentile[pair]:.1f}" for pair in ranked)
+        terms = (rf"{r[pair]:g} \cdot {percentile[pair]:.1f}" for pair in ranked)
+        weighted = total(terms, r[ranked] * percentile[ranked])
         return f"{METRICS['mpr'].formula} = {fraction(weighted, f'{r[ranked].sum():g}')}"
 
     def area_under_curve(self) -> str:
@@ -117,8 +129,8 @@ class _User:
         return f"1 - {words} = 1 - " + fraction(lost, rf"{held} \cdot {others}")
 
     def mean_over_list(self, per_item: NDArray[np.number], digits: int) -> str:
-        known = self.items[self.items < self.top_k.fold.data.n_items]
-        return fraction(total(f"{value:.{digits}f}" for value in per_item[known]), len(known))
+        values = per_item[self.items[self.items < self.top_k.fold.data.n_items]]
+        return fraction(total((f"{value:.{digits}f}" for value in values), values), len(values))
 
     def diversity(self) -> str:
         vectors = item_vectors(self.top_k.fold, self.top_k.scoring.similarity)[self.items]
@@ -132,7 +144,8 @@ class _User:
         history = fold.data.item[fold.is_train & (fold.data.user == fold.audience[self.row])]
         cosines = (vectors[self.top_k.held_out.item[self.hits]] @ vectors[history].T).toarray()
         means = cosines.sum(axis=1) / max(len(history), 1)
-        return fraction(total(f"(1 - {mean:.3f})" for mean in means), max(len(self.items), 1))
+        surprise = total((f"(1 - {mean:.3f})" for mean in means), 1 - means)
+        return fraction(surprise, max(len(self.items), 1))
 
     def coverage(self) -> str:
         lists = variety.exposure(self.top_k)
@@ -153,11 +166,9 @@ _STEPS: dict[str, Callable[[_User], str]] = {
     "dcg": lambda u: u.dcg(u.top_k.hit_position),
     "idcg": lambda u: u.dcg(accuracy.ideal_position(u.top_k)),
     "map": _User.average_precision,
-    "mrr": lambda u: total(fraction(1, place) for place in u.places[:1]),
-    "arhr": lambda u: total(fraction(1, place) for place in u.places),
-    "arhr_preference": lambda u: total(
-        fraction(1, f"{rank:g}") for rank in ratings.preference_ranks(u.top_k)[u.hits]
-    ),
+    "mrr": lambda u: reciprocals(u.places[:1]),
+    "arhr": lambda u: reciprocals(u.places),
+    "arhr_preference": lambda u: reciprocals(ratings.preference_ranks(u.top_k)[u.hits]),
     "mpr": _User.percentile_rank,
     "auc": _User.area_under_curve,
     "item_coverage": _User.coverage,

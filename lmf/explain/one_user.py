@@ -55,14 +55,17 @@ def history(fold: Fold, row: int, matrix: csr_matrix | None = None) -> pd.DataFr
 
 
 def held_out(top_k: TopK, row: int) -> pd.DataFrame:
-    """Columns item, title, position and, where they apply, date, repeat and spend, from the top.
+    """Columns item, title, position and, where they apply, rating, date, repeat and spend.
 
-    An item that was not ranked has the position NaN.
+    The top comes first. An item that was not ranked has the position NaN. `rating` is called
+    `value` if the data holds counts or amounts.
     """
     fold, own = top_k.fold, top_k.held_out.row == row
     items, position = top_k.held_out.item[own], top_k.rankings.position[own]
     table = pd.DataFrame({"item": items, "title": fold.data.item_labels[items]})
     table["position"] = np.where(position > 0, position, np.nan)
+    if top_k.held_out.rating is not None:
+        table["rating" if fold.data.kind == "rating" else "value"] = top_k.held_out.rating[own]
     if fold.data.time is not None:
         table["date"] = _dates(fold.data.time[fold.is_held_out][own])
     if fold.counts_repeats:
@@ -110,7 +113,7 @@ def figure_table(comparison: Comparison, row: int, keys: Sequence[str]) -> pd.Da
 def explainable(top_k: TopK, row: int) -> dict[int, str]:
     """The user's top K, then their held-out items that ranked lower, each with its label."""
     labels = top_k.fold.data.item_labels
-    hidden = held_out(top_k, row).dropna()
+    hidden = held_out(top_k, row).dropna(subset="position")
     listed = top_k.top[row][top_k.top[row] != NO_ITEM]
     places = {int(item): place for place, item in enumerate(listed, 1)}
     places |= dict(zip(hidden["item"].tolist(), hidden["position"].astype(int), strict=True))

@@ -67,7 +67,8 @@ def test_no_lambda_no_explanation():
 
 def arithmetic(latex):
     """The value of a step that holds only numbers."""
-    text = re.sub(r"\\log_2 (\d+)", r"log2(\1)", latex).replace(r"\cdot", "*")
+    text = re.sub(r"\\underbrace{(.*?)}_{.*?}}", r"\1", latex)
+    text = re.sub(r"\\log_2 (\d+)", r"log2(\1)", text).replace(r"\cdot", "*")
     text = text.replace(r" \left", "*").replace(r"\right", "")
     text = text.replace(r"\frac{", "(").replace("}{", ")/(").replace("}", ")")
     return eval(text, {"log2": log2})
@@ -89,7 +90,7 @@ def shop_rankings():
 )
 def test_the_numbers_filled_in_give_the_figure_shown(fold, model, shop_rankings, key):
     of_a_shop = METRICS[key].needs in (PRICES, COUNTED_REPEATS)
-    top_k = TopK(shop_rankings if of_a_shop else rank(model, fold), Scoring(k=5, gain="linear"))
+    top_k = TopK(shop_rankings if of_a_shop else rank(model, fold), Scoring(k=20, gain="linear"))
     lines = [line for row in range(40) if (line := worked_formula(top_k, row, key))]
     assert len(lines) > 30
     for line in lines:
@@ -101,8 +102,22 @@ def test_the_numbers_filled_in_give_the_figure_shown(fold, model, shop_rankings,
 
 def test_a_long_sum_is_shortened_and_a_skipped_user_has_none():
     top_k = judge({"a": "ABCDEFG", "b": "A"}, {"a": "ABCDEFG"}, {"b": "Z"}, k=7)
-    assert r"\frac{1}{3} + \dots + \frac{1}{7} = \mathbf{2.593}" in worked_formula(top_k, 0, "arhr")
+    middle = r"\underbrace{0.617}_{\text{3 more terms}}"  # 1/4 + 1/5 + 1/6
+    assert middle + r" + \frac{1}{7} = \mathbf{2.593}" in worked_formula(top_k, 0, "arhr")
     assert worked_formula(top_k, 1, "arhr") is None
+
+
+def test_a_long_dcg_shows_that_a_position_was_missed():
+    top_k = judge({"a": "ABCDZEFGHI"}, {"a": "ABCDEFGHIJ"}, k=10)
+    dcg, idcg = (worked_formula(top_k, 0, key).split(" = ")[1] for key in ("dcg", "idcg"))
+    assert "5 more terms" in dcg and "6 more terms" in idcg
+    assert arithmetic(idcg) - arithmetic(dcg) == pytest.approx(1 / log2(6), abs=0.001)
+
+
+def test_the_held_out_table_has_the_ratings():
+    top_k = judge({"a": "BA"}, {"a": {"A": 2, "B": 5}})
+    table = one_user.held_out(top_k, 0)
+    assert table[["title", "rating"]].values.tolist() == [["B", 5], ["A", 2]]
 
 
 def test_the_rules_that_pick_a_user():

@@ -2,17 +2,25 @@
 
 import errno
 import os
+import platform
 import re
 import secrets
 import shutil
+import time
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
+import psutil
+
 from lmf.errors import InputError
 
 PARTIAL = ".partial"
+_MACHINE = f"{zlib.crc32(platform.node().encode()):08x}"
+_PARTIAL_NAME = re.compile(r"\.lmf-([0-9a-f]{8})-([0-9]{1,9})-[0-9a-f]{16}\.partial")
+_DAY_SECONDS = 86_400
 # The files in these folders of a workspace are named by hashes, which would tell a reader nothing.
 _STORED = {
     "results": "A run's results",
@@ -33,6 +41,12 @@ def shown(path: Path) -> str:
     if os.environ.get("LMF_SHARED") == "1" and path.is_relative_to(root):
         return str(path.relative_to(root))
     return str(path)
+
+
+def sqlite_address(path: Path, mode: str) -> str:
+    """SQLite rejects a host in its address, so a Windows share's server goes into the path."""
+    address = re.sub("^file://(?!/)", "file:////", path.absolute().as_uri())
+    return f"{address}?mode={mode}"
 
 
 def disk_full(path: Path) -> StorageError:
@@ -75,7 +89,8 @@ def atomic_write(path: Path, *, make_folder: bool = False) -> Iterator[BinaryIO]
 
 @contextmanager
 def _replacing(path: Path) -> Iterator[BinaryIO]:
-    partial = path.parent / f".{secrets.token_hex(8)}{PARTIAL}"
+    _remove_abandoned(path.parent)
+    partial = path.parent / f".lmf-{_MACHINE}-{os.getpid()}-{secrets.token_hex(8)}{PARTIAL}"
     try:
         with partial.open("xb") as file:
             with suppress(OSError):  # A new file has no mode yet, and some disks keep none.
@@ -86,3 +101,13 @@ def _replacing(path: Path) -> Iterator[BinaryIO]:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def _remove_abandoned(folder: Path) -> None:
+    """Remove the partial files of writers that were killed. Another machine's get a day."""
+    for partial in folder.glob(f".lmf-*{PARTIAL}"):
+        if writer := _PARTIAL_NAME.fullmatch(partial.name):
+            with suppress(OSError):
+                has_ended = writer[1] == _MACHINE and not psutil.pid_exists(int(writer[2]))
+                if has_ended or time.time() - partial.stat().st_mtime > _DAY_SECONDS:
+                    partial.unlink()

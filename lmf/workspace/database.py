@@ -8,7 +8,14 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from weakref import WeakValueDictionary
 
-from lmf.runtime.files import StorageError, atomic_write, disk_full, explained, shown
+from lmf.runtime.files import (
+    StorageError,
+    atomic_write,
+    disk_full,
+    explained,
+    shown,
+    sqlite_address,
+)
 
 BACKUP_SECONDS = 60
 # A larger database takes too long to copy after every trial.
@@ -86,7 +93,7 @@ def _connected(path: Path, create: bool) -> Iterator[sqlite3.Connection]:
             if is_in_memory(path):  # Another thread may have saved it meanwhile.
                 yield unsaved.connection
                 return
-    address = f"{path.absolute().as_uri()}?mode={'rwc' if create else 'rw'}"
+    address = sqlite_address(path, "rwc" if create else "rw")
     with closing(sqlite3.connect(address, timeout=30, uri=True)) as connection:
         yield connection
 

@@ -21,6 +21,7 @@ from lmf.metrics.registry import FOLD_IN, METRICS
 from lmf.metrics.scoring import Scoring
 from lmf.metrics.tally import Tally
 from lmf.ranking.rank import warm_up
+from lmf.ranking.reactions import REACTIONS
 from lmf.runtime.cache import clear_caches
 from lmf.study.comparison import Comparison
 from lmf.study.runs import Run
@@ -160,7 +161,7 @@ def time_on_movies(folder: Path) -> None:
     keys = [key for key, metric in METRICS.items() if metric.needs != FOLD_IN]
     fits, reactions = (
         [seconds_of(partial(work, run.spec, "validation")) for run in runs]
-        for work in (study.compute, study.compute_reactions)
+        for work in (study.compute, partial(study.results, reactions=REACTIONS))
     )
     clear_caches()
     tallies = [tally for r in runs for key in keys if (tally := comparison.measured(r, key).tally)]

@@ -16,11 +16,12 @@ from typing import Any
 import psutil
 from playwright.sync_api import Page
 
+import lmf
 from benchmarks.speed_machine import seconds_of
 from benchmarks.speed_table import spread
-from lmf.cli.inputs import open_study
+from lmf.api.studies import stored_study
+from lmf.data.split import divide
 from lmf.data.split_options import SplitOptions
-from lmf.ingest.reading import GUESS_ALL
 from lmf.models.logistic.model import LogisticMF
 from lmf.ranking.rank import warm_up
 from lmf.study.training import train
@@ -53,7 +54,7 @@ def bare_seconds(study: StoredStudy) -> float:
 
 
 def on_show(file: str, workspace: Path, **splitting: Any) -> StoredStudy:
-    study = open_study(file, GUESS_ALL, None, None, SplitOptions(**splitting), str(workspace))
+    study = stored_study(divide(lmf.read(file), SplitOptions(**splitting)), workspace)
     put_on_show(study)
     return study
 

@@ -170,7 +170,7 @@ def write(shape: str, path: Path, scale: int) -> None:
 def apart(function: Callable[..., Any], *arguments: Any) -> Any:
     """In a new process, which starts with the library imported."""
     context = get_context("forkserver")
-    context.set_forkserver_preload(["lmf.api.functions", "pyarrow.parquet"])
+    context.set_forkserver_preload(["lmf.api.evaluating", "pyarrow.parquet"])
     with ProcessPoolExecutor(1, context) as pool:
         return pool.submit(function, *arguments).result()
 

@@ -21,7 +21,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from lmf.api.functions import read
+from lmf import read
 from lmf.runtime.control import Control
 
 TARGET_RATIO, TARGET_GB = 1.5, 2.5

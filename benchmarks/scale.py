@@ -18,12 +18,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from lmf.cli.fitting import fit_for_lists
-from lmf.cli.inputs import read_sources, sources_of
+import lmf
 from lmf.handover.exports import write_lists
-from lmf.handover.list_maker import repeats_advice, whole_fold
-from lmf.ingest.reading import GUESS_ALL
-from lmf.models.logistic.model import LogisticMF
 from lmf.ranking.rank import warm_up
 
 ROWS_IN_A_FILE = 5_000_000
@@ -54,11 +50,9 @@ def measure(folder: Path) -> dict[str, tuple[float, float]]:
         steps[step], last = (time.perf_counter() - last, peak), time.perf_counter()
         print(f"  {step}: {steps[step][0]:.1f} s, peak {peak:.2f} GB", flush=True)
 
-    data = read_sources(sources_of(str(folder), None, None), GUESS_ALL).data
-    repeats_advice(data, None)
-    fold = whole_fold(data, None)
+    data = lmf.read(folder)
     finished("read")
-    maker = fit_for_lists(LogisticMF(), fold)
+    maker = lmf.fit("lmf", data).maker
     finished("fit")
     with (folder.parent / "lists.parquet").open("wb") as file:
         write_lists(maker.exported(10), "lists.parquet", file)

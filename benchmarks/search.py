@@ -14,9 +14,10 @@ from pathlib import Path
 import click
 import pandas as pd
 
-from lmf.cli.inputs import open_study
+import lmf
+from lmf.api.studies import stored_study
+from lmf.data.split import divide
 from lmf.data.split_options import SplitOptions
-from lmf.ingest.reading import GUESS_ALL
 from lmf.metrics.scoring import Scoring
 from lmf.study.runs import Spec
 from lmf.tuning.runner import Runner
@@ -84,8 +85,9 @@ def main(data: Path, parts: list[str], workspace: str | None) -> None:
         contest = CONTESTS[part]
         file = contest.file if contest.file.startswith("sample:") else str(data / contest.file)
         test = contest.test and str(data / contest.test)
+        rows = lmf.read(file, test=test)
         table = pd.DataFrame(
-            figures_of(open_study(file, GUESS_ALL, None, test, options, workspace), contest)
+            figures_of(stored_study(divide(rows, options), workspace), contest)
             for options in contest.splits
         )
         means = table.mean()

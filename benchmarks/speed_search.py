@@ -8,10 +8,9 @@ from pathlib import Path
 
 import optuna
 
+import lmf
 from benchmarks.speed_contenders import Peer, Space, quality
-from lmf.cli.inputs import open_study
-from lmf.data.split_options import SplitOptions
-from lmf.ingest.reading import GUESS_ALL
+from lmf.api.studies import stored_study
 from lmf.metrics.scoring import Scoring
 from lmf.models.base import Params
 from lmf.models.settings import Range, rounded
@@ -39,7 +38,7 @@ def load(name: str, folder: Path, workspace: str) -> Task:
         "Last.fm": (f"{folder}/lastfm/user_artists.dat", None),
         "Gowalla": (f"{folder}/gowalla/train.txt", f"{folder}/gowalla/test.txt"),
     }[name]
-    study = open_study(file, GUESS_ALL, None, test, SplitOptions(seed=0), workspace)
+    study = stored_study(lmf.split(lmf.read(file, test=test), "holdout"), workspace)
     return Task(name, study, 20, 14, {"factors": 64}) if test else Task(name, study)
 
 

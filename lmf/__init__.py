@@ -9,7 +9,11 @@ from typing import TYPE_CHECKING, Any
 from lmf.version import VERSION as _VERSION
 
 if TYPE_CHECKING:
-    from lmf.api.functions import compare, evaluate, fit, load, read, split, tune
+    from lmf.api.comparing import compare
+    from lmf.api.data import read, split
+    from lmf.api.evaluating import evaluate
+    from lmf.api.fitting import fit, load
+    from lmf.api.tuning import tune
     from lmf.errors import DataWarning, InputError, ModelError
     from lmf.handover.recommender import Recommender
     from lmf.models.logistic.model import LogisticMF
@@ -36,13 +40,21 @@ __all__ = [
 ]
 
 # Loaded on first use, so that starting the dashboard does not import numba twice.
-_HOMES = dict.fromkeys(__all__, "lmf.api.functions") | {
+_HOMES = {
     "DataWarning": "lmf.errors",
     "InputError": "lmf.errors",
     "LogisticMF": "lmf.models.logistic.model",
     "ModelError": "lmf.errors",
     "Range": "lmf.models.settings",
+    "Recommender": "lmf.handover.recommender",
+    "compare": "lmf.api.comparing",
+    "evaluate": "lmf.api.evaluating",
+    "fit": "lmf.api.fitting",
+    "load": "lmf.api.fitting",
     "make_model": "lmf.models.registry",
+    "read": "lmf.api.data",
+    "split": "lmf.api.data",
+    "tune": "lmf.api.tuning",
 }
 
 

@@ -66,7 +66,7 @@ def check(path, rows, method, model):
     path.write_bytes(csv_of(rows, COLUMNS))
     try:
         data = lmf.read(path)
-        parts = lmf.split(data, method)
+        parts = lmf.split(data, method, repeats="exclude")
         found = lmf.evaluate(lmf.make_model(model, {}), parts, k=100)
     except lmf.InputError as error:
         cause = why_nothing_is_tested(rows, method)

@@ -119,7 +119,6 @@ def test_defaults():
     def defaults(function, names):
         return [arguments(function)[name].default for name in names.split()]
 
-    assert defaults(lmf.split, "seed") == [0]
     assert defaults(lmf.evaluate, "stage variety k") == ["test", 0, 10]
     assert defaults(lmf.compare, "stage goal workspace") == ["validation", "ndcg", None]
     assert defaults(lmf.tune, "stage goal seed paper_only") == ["validation", "ndcg", 0, False]

@@ -1,1 +1,1 @@
-"""What the public functions in lmf.api.functions return, and what only they need."""
+"""The public functions and what they return. The commands call them too."""

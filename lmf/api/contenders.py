@@ -19,7 +19,7 @@ from lmf.runtime.control import progress, step
 from lmf.runtime.files import StorageError
 from lmf.study.naming import checked_name
 from lmf.study.results import result_arrays
-from lmf.study.runs import SAW_TRAIN, SAW_VALIDATION, Run, Spec
+from lmf.study.runs import Run, Spec
 from lmf.study.study import Study
 from lmf.study.training import train
 
@@ -62,8 +62,6 @@ class RunCollector:
             with self._trying(name), step("Run", done, len(contenders)):
                 progress(f"Preparing {name}")
                 spec = self._spec(name, contender)
-                if not self.study.can_judge(spec, self.stage):
-                    raise InputError("The lists have no rows whose window is validation.")
                 trials = [
                     run.trials
                     for run in self.study.runs.kept()
@@ -92,7 +90,7 @@ class RunCollector:
         for done, run in enumerate(self.runs):
             with self._trying(run.name):
                 progress(f"Measuring how {run.name} reacts to new events", done / len(self.runs))
-                self.study.compute_reactions(run.spec, self.stage, keys)
+                self.study.results(run.spec, self.stage, keys)
 
     def _spec(self, name: str, contender: Contender) -> Spec:
         study = self.study
@@ -102,8 +100,7 @@ class RunCollector:
                     f"{name} is evaluated on validation, which is fair only if its lists were made "
                     'from the training set alone. If they were not, use stage="test".'
                 )
-            seen = SAW_VALIDATION if self.stage == "test" else SAW_TRAIN
-            return study.import_lists(contender, seen)[0]
+            return study.import_for(self.stage, contender)
         if not is_own(contender):
             return study.spec(contender.name, chosen_params(contender))
         # A notebook may change a user's code at any time, and the settings would not show it. So

@@ -3,9 +3,13 @@
 import re
 import shlex
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from importlib import import_module
+from inspect import currentframe
+from itertools import takewhile
+from traceback import walk_stack
 from typing import Any
 
 from tqdm import tqdm
@@ -17,6 +21,7 @@ from lmf.runtime.control import Control, current_control
 with warnings.catch_warnings(action="ignore"):
     import_module("tqdm.auto")
 
+_LISTENER: ContextVar[Callable[[Iterable[str]], None] | None] = ContextVar("notices", default=None)
 QUIET_SECONDS = 2
 FLAGS_WITH_VALUES = re.compile(r"(--[a-z-]+ ('[^']*'|[^\s'\"\\]+)( |$))+")
 # Dropping these rows loses nothing, or is what an option asked for.
@@ -50,10 +55,24 @@ def progress_bar() -> Iterator[None]:
             yield
 
 
+@contextmanager
+def notices_to(listener: Callable[[Iterable[str]], None]) -> Iterator[None]:
+    """Inside, notices are not warnings, and they name flags instead of keywords."""
+    token = _LISTENER.set(listener)
+    try:
+        yield
+    finally:
+        _LISTENER.reset(token)
+
+
 def warn(notices: Iterable[str]) -> None:
-    """Call it from a public function, so that the warnings point at the user's line."""
+    if listener := _LISTENER.get():
+        listener(notices)
+        return
+    callers = (frame.f_globals.get("__name__", "") for frame, _ in walk_stack(currentframe()))
+    ours = len(list(takewhile(lambda module: module.startswith("lmf."), callers)))
     for notice in notices:
-        warnings.warn(_with_keywords(notice), DataWarning, stacklevel=3)
+        warnings.warn(_with_keywords(notice), DataWarning, stacklevel=ours + 1)
 
 
 def _with_keywords(notice: str) -> str:

@@ -1,13 +1,10 @@
 """From a split in memory to a study, so that a notebook runs the dashboard's own code."""
 
-import atexit
 import io
 import os
-import shutil
-import tempfile
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import cache
 from pathlib import Path
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -19,11 +16,16 @@ import pyarrow.parquet as pq
 from lmf.api.feedback import warn
 from lmf.data.interactions import Interactions
 from lmf.data.split import Split
+from lmf.data.split_options import SplitOptions
 from lmf.errors import InputError
 from lmf.ingest.formats.typed_tables import from_frame
 from lmf.ingest.options import ReadOptions
 from lmf.ingest.reading import Readable, Reading, read_source
 from lmf.ingest.source import Source
+from lmf.study.dataset import Dataset
+from lmf.study.fits import Fits
+from lmf.study.store import MemoryStore
+from lmf.study.study import Study
 from lmf.workspace.loading import put_on_show
 from lmf.workspace.stored_study import StoredStudy
 from lmf.workspace.workspace import Workspace, default_root
@@ -34,14 +36,22 @@ Place = str | os.PathLike[str] | bool | None
 
 @dataclass(frozen=True)
 class Origin:
-    """What a workspace stores beside the data, so that the Data page can read it again."""
+    """Where data came from. A workspace stores it, so that the Data page can read it again."""
 
     summary: dict[str, Any]
     options: ReadOptions
     sources: dict[str, Readable]
     sample: str | None = None
-    stored: dict[Path, str] = field(default_factory=dict)
+    ids: dict[Path, str] = field(default_factory=dict)
     """Its id in each workspace that it was put in."""
+    stores: dict[SplitOptions, MemoryStore] = field(
+        default_factory=lambda: defaultdict(MemoryStore)
+    )
+    """Results last as long as the data does, so `compare` reuses those of `tune`."""
+
+    @property
+    def name(self) -> str:
+        return self.sample or _file_name("data", self.sources["data"])
 
 
 _ORIGINS: WeakKeyDictionary[Interactions, Origin] = WeakKeyDictionary()
@@ -65,41 +75,38 @@ def require_split(given: object) -> Split:
     return given
 
 
-def study_of(split: Split, place: Place) -> StoredStudy:
+def study_of(split: Split, place: Place) -> Study:
     """The split's study. If the user named a workspace, the dashboard then opens on this study."""
+    if place:
+        put_on_show(study := stored_study(split, place))
+        return study
     require_split(split).require_held_out()
-    if place:
-        root = default_root() if place is True else Path(place)
-    else:  # A workspace holds only one set of titles and genres for the same pairs.
-        root = _scratch_root() / split.data.fingerprint
-    workspace, origin = Workspace(root.expanduser().resolve()), _origin_of(split.data)
+    return in_memory(split, origin_of(split.data).stores[split.options])
+
+
+def in_memory(split: Split, store: MemoryStore, fits: Fits | None = None) -> Study:
+    origin = origin_of(split.data)
+    names = {role: [_file_name(role, source), ""] for role, source in origin.sources.items()}
+    dataset = Dataset("", origin.name, origin.sample, origin.options, origin.summary, names)
+    return Study(dataset, split.options, lambda: split, store, split.rules, fits)
+
+
+def stored_study(split: Split, place: str | os.PathLike[str] | bool) -> StoredStudy:
+    require_split(split).require_held_out()
+    root = default_root() if isinstance(place, bool) else Path(place)
+    workspace, origin = Workspace(root.expanduser().resolve()), origin_of(split.data)
+    if origin.ids.get(workspace.root) not in workspace.datasets.names():
+        files = {role: _file(role, source) for role, source in origin.sources.items()}
+        reading = Reading(split.data, origin.summary)
+        dataset = workspace.datasets.add(origin.name, reading, origin.options, files, origin.sample)
+        origin.ids[workspace.root] = dataset.id
+    study = StoredStudy.of(workspace, origin.ids[workspace.root], split)
+    study.folds("validation")  # Reads the stored split, and repairs it if need be.
     warn(workspace.take_notices())
-    if origin.stored.get(workspace.root) not in workspace.datasets.names():
-        files = {role: _file(role, one, bool(place)) for role, one in origin.sources.items()}
-        reading, name = Reading(split.data, origin.summary), origin.sample or files["data"].name
-        dataset = workspace.datasets.add(name, reading, origin.options, files, origin.sample)
-        origin.stored[workspace.root] = dataset.id
-    study = StoredStudy.of(workspace, origin.stored[workspace.root], split)
-    if place:
-        put_on_show(study)
     return study
 
 
-@cache
-def _scratch_root() -> Path:
-    """One for the process, so that `compare` reuses the fits of `tune`."""
-    root = Path(tempfile.mkdtemp(prefix="lmf-"))
-    owner = os.getpid()
-
-    @atexit.register
-    def remove() -> None:
-        if os.getpid() == owner:  # A forked child leaves it to its parent.
-            shutil.rmtree(root, ignore_errors=True)
-
-    return root
-
-
-def _origin_of(data: Interactions) -> Origin:
+def origin_of(data: Interactions) -> Origin:
     """Data that did not come from `read` in this process is described by its pairs."""
     if data not in _ORIGINS:
         pairs, options = data.to_frame(), ReadOptions(user="user", item="item", value="r")
@@ -115,13 +122,13 @@ def _frozen(source: Readable) -> Readable:
     return replace(source, content=Path(source.content).absolute()) if is_path else source  # type: ignore[arg-type]
 
 
-def _file(role: str, source: Readable, is_kept: bool) -> Source:
-    """A scratch workspace needs only the name."""
-    name = source.name if isinstance(source, Source) else f"{role}.parquet"
-    if not is_kept:
-        return Source(name, b"")
+def _file_name(role: str, source: Readable) -> str:
+    return source.name if isinstance(source, Source) else f"{role}.parquet"
+
+
+def _file(role: str, source: Readable) -> Source:
     if isinstance(source, Source):
         return source
     table = from_frame(source)
     pq.write_table(pa.table(table.columns, names=table.names), content := io.BytesIO())
-    return Source(name, content.getvalue())
+    return Source(_file_name(role, source), content.getvalue())

@@ -16,7 +16,7 @@ COMMANDS = {
     "app": "app",
     "inspect": "inspecting",
     "evaluate": "evaluating",
-    "score": "scoring",
+    "score": "evaluating",
     "fit": "recommending",
     "recommend": "recommending",
     "tune": "tuning",

@@ -1,24 +1,24 @@
-"""`lmf evaluate`."""
+"""`lmf evaluate` and `lmf score`."""
 
-from functools import partial
+from dataclasses import asdict
+from typing import Any
 
 import click
 
+from lmf.api import evaluating
+from lmf.api.data import read_held_out, split
 from lmf.cli import flags
 from lmf.cli.figures import figure_lines
-from lmf.cli.fitting import fit_and_rank
 from lmf.cli.help_sections import SectionedCommand
-from lmf.cli.inputs import read_sources, rules_for, sources_of, split_with_notices
-from lmf.cli.output import print_notices, print_result
+from lmf.cli.inputs import read_data
+from lmf.cli.output import print_result
 from lmf.cli.reading import reading_options
 from lmf.data.split import Stage
-from lmf.data.split_options import SplitOptions
+from lmf.errors import InputError
 from lmf.ingest.options import ReadOptions
 from lmf.ingest.source import Source
 from lmf.metrics.scoring import Scoring
 from lmf.models.base import Model
-from lmf.ranking.rankings import DEPTH
-from lmf.study.evaluation import fit_and_summarize
 
 
 @click.command(cls=SectionedCommand)
@@ -33,7 +33,6 @@ from lmf.study.evaluation import fit_and_summarize
 )
 @flags.model_flags
 @flags.variety_flag
-@flags.rule_flags
 @flags.scoring_flags
 @flags.metrics_flag
 @flags.scheduler_flag
@@ -42,13 +41,11 @@ from lmf.study.evaluation import fit_and_summarize
 def evaluate(
     file: str,
     test: str | None,
-    splitting: SplitOptions,
+    splitting: dict[str, Any],
     validation: bool,
     validation_sample: bool,
     model: Model,
     variety: float | None,
-    only_items: str | None,
-    exclude_items: str | None,
     scoring: Scoring,
     keys: list[str],
     scheduler: str | None,
@@ -58,12 +55,62 @@ def evaluate(
 ) -> None:
     """Train a model on FILE, and print its test metrics."""
     stage: Stage = "sample" if validation_sample else "validation" if validation else "test"
-    data = read_sources(sources_of(file, items, test, options.query), options).data
-    divided = split_with_notices(data, splitting, stage)
-    folds = divided.with_rules(rules_for(data, only_items, exclude_items)).folds(stage)
-    print_notices(model.notices(folds[0]))
-    fit = partial(
-        fit_and_rank, depth=max(scoring.k, DEPTH) if variety else scoring.k, scheduler=scheduler
-    )
-    summary = fit_and_summarize(model, folds, scoring, keys, fit, variety or 0)
-    print_result(summary, figure_lines(summary, folds, stage), as_json)
+    parts = split(read_data(file, options, items, test), **splitting)
+    choices = {"stage": stage, "metrics": keys, "variety": variety or 0, **asdict(scoring)}
+    figures = evaluating.evaluate(model, parts, scheduler=scheduler, **choices)
+    print_result(figures, figure_lines(figures, parts, stage), as_json)
+
+
+@click.command(cls=SectionedCommand)
+@click.argument("file", required=False)
+@click.option(
+    "--recommendations",
+    required=True,
+    metavar="FILE",
+    help="The lists to evaluate. The columns are user, item, rank or score, and optionally window.",
+)
+@click.option(
+    "--train", metavar="FILE", help="The training data. This is another way to give FILE."
+)
+@flags.split_flags
+@flags.validation_flag
+@flags.variety_flag
+@flags.scoring_flags
+@flags.metrics_flag
+@flags.json_flag
+@reading_options
+def score(
+    file: str | None,
+    recommendations: str,
+    train: str | None,
+    test: str | None,
+    splitting: dict[str, Any],
+    validation: bool,
+    variety: float | None,
+    scoring: Scoring,
+    keys: list[str],
+    as_json: bool,
+    options: ReadOptions,
+    items: Source | None,
+) -> None:
+    """Evaluate the recommendations of another system.
+
+    They are evaluated on the same split of FILE that `lmf evaluate` makes, or on the --test file.
+    Coverage and novelty need training data, so they have no value if you give only --test.
+    """
+    lists = Source.of(recommendations)
+    stage: Stage = "validation" if validation else "test"
+    if file and train:
+        raise InputError("FILE and --train name the same thing. Give just one.")
+    if history := file or train:
+        data = read_data(history, options, items, test)
+    elif options.query is not None:
+        raise InputError("--query needs a database's address as FILE.")
+    elif test:
+        data = read_held_out(test, options)
+    else:
+        raise InputError("There is no test data. Give a FILE to split, or a test file with --test.")
+    parts = split(data, **splitting)
+    choices = {"stage": stage, "metrics": keys, "variety": variety or 0, **asdict(scoring)}
+    figures = evaluating.evaluate(lists, parts, **choices)
+    print_result(figures, figure_lines(figures, parts, stage), as_json)

@@ -5,13 +5,17 @@ from typing import Any
 
 from lmf.data.fold import Fold
 from lmf.data.fold_facts import period_words, window_words
+from lmf.data.split import Split, Stage
 from lmf.metrics.registry import METRICS
 from lmf.report.words import counted, new_users_words, repeats_words
+from lmf.study.fairness import SERIOUS
 
 
-def figure_lines(
-    summary: dict[str, Any], folds: Sequence[Fold], stage: str = "test"
-) -> Iterator[str]:
+def figure_lines(summary: dict[str, Any], split: Split, stage: Stage = "test") -> Iterator[str]:
+    folds, warnings = split.folds(stage), summary.get("warnings", [])
+    yield from (f"Warning: {warning['text']}" for warning in warnings)
+    if any(warning["share"] >= SERIOUS for warning in warnings):
+        yield "These metrics cannot be fairly compared with those of a model."
     if "model" in summary:
         settings = ", ".join(f"{name} {value}" for name, value in summary["params"].items())
         yield f"{summary['model']}: {settings}; fitted in {summary['fit_seconds']:.2f} s"
@@ -25,8 +29,11 @@ def figure_lines(
         f"{opening} {counted(users['evaluated'], 'user')} "
         f"({users['skipped']:,} skipped: no held-out items), with 95% confidence intervals"
     )
+    yield f"Split: {split.words}."
+    if split.rules:
+        yield f"Item rules apply to every list: {split.rules.words}."
     if period := period_words(folds):
-        yield f"Backtest of {period}, in {counted(len(folds), 'window')}."
+        yield f"These metrics cover {period}, in {counted(len(folds), 'window')}."
         yield f"{repeats_words(folds)} {new_users_words(folds)}"
     if (cold := summary["cold"]) and cold["pairs"]:
         users = "" if folds[0].has_fallback else f"a user ({cold['users']:,}) or "

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from lmf.cli.config import from_recipe, is_typed
-from lmf.data.split_options import FALLBACKS, METHODS, REPEATS, SplitOptions
+from lmf.data.split_options import FALLBACKS, METHODS, REPEATS
 from lmf.errors import InputError
 from lmf.handover.reproduce import NAMED_SETTINGS, setting_value
 from lmf.metrics.scoring import GAINS, NOVELTY_SCALES, SIMILARITIES, Scoring
@@ -91,18 +91,18 @@ repeats_flag = click.option(
     "--repeats",
     type=click.Choice(REPEATS),
     help="With count, items that a user already has can be recommended, and count as hits. "
-    "Default: exclude.",
+    "Default: count if over a tenth of what users choose are repeats.",
 )
 
 
 def split_flags(command: Command) -> Command:
-    """The command receives `test`, and the rest as `splitting`."""
+    """The command receives `test`, and as `splitting` the keywords of `lmf.split`."""
 
     @functools.wraps(command)
-    def gathered(*arguments: Any, method: str, split_seed: int, **given: Any) -> Any:
-        names = ("cut", "horizon", "windows", "repeats", "fallback", "folds")
-        splitting = SplitOptions(method, split_seed, **{name: given.pop(name) for name in names})
-        return command(*arguments, splitting=splitting, **given)
+    def gathered(*arguments: Any, split_seed: int | None, **given: Any) -> Any:
+        names = ("method", "cut", "horizon", "windows", "repeats", "fallback", "folds")
+        splitting = {name: given.pop(name) for name in (*names, "only_items", "exclude_items")}
+        return command(*arguments, splitting=splitting | {"seed": split_seed}, **given)
 
     return _all_of(
         click.option(
@@ -114,17 +114,10 @@ def split_flags(command: Command) -> Command:
             "--split",
             "method",
             type=click.Choice(list(METHODS)),
-            default="holdout",
-            show_default=True,
-            help="How to divide the data into train, validation and test.",
+            help="How to divide the data into train, validation and test. Default: backtest if "
+            "enough users return, and otherwise holdout.",
         ),
-        click.option(
-            "--split-seed",
-            type=int,
-            default=0,
-            show_default=True,
-            help="The random seed of the split.",
-        ),
+        click.option("--split-seed", type=int, help="The seed of a random split. Default: 0."),
         click.option(
             "--cut", metavar="DATE", help="The first day of a backtest's first test window."
         ),
@@ -156,6 +149,7 @@ def split_flags(command: Command) -> Command:
             help="Cross-validate: repeat holdout or leave-one-out on N test sets that do not "
             "overlap.",
         ),
+        rule_flags,
     )(gathered)
 
 

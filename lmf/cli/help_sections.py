@@ -1,9 +1,11 @@
-"""A command's --help lists its options under headings, because most commands have over fifty."""
+"""A command that prints the library's notices, and lists its many options under headings."""
 
 from dataclasses import fields
 
 import click
 
+from lmf.api.feedback import notices_to
+from lmf.cli.output import print_notices
 from lmf.data.split_options import SplitOptions
 from lmf.handover.reproduce import NAMED_SETTINGS
 from lmf.ingest.options import ReadOptions
@@ -22,6 +24,10 @@ SECTIONS = {
 
 
 class SectionedCommand(click.Command):
+    def invoke(self, ctx: click.Context) -> object:
+        with notices_to(print_notices):
+            return super().invoke(ctx)
+
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         rows: dict[str, list[tuple[str, str]]] = {title: [] for title in (GENERAL, *SECTIONS)}
         for option in self.get_params(ctx):

@@ -4,9 +4,10 @@ from typing import Any
 
 import click
 
+from lmf.api.studies import origin_of
 from lmf.cli import flags
 from lmf.cli.help_sections import SectionedCommand
-from lmf.cli.inputs import read_sources, sources_of
+from lmf.cli.inputs import read_data
 from lmf.cli.output import print_result
 from lmf.cli.reading import reading_options
 from lmf.ingest.detect.roles import MONEY_AND_SEGMENT
@@ -26,7 +27,7 @@ def inspect(
     file: str, test: str | None, as_json: bool, options: ReadOptions, items: Source | None
 ) -> None:
     """Show how FILE is read, and which rows are dropped."""
-    summary = read_sources(sources_of(file, items, test, options.query), options).summary
+    summary = origin_of(read_data(file, options, items, test)).summary
     print_result(_public(summary), _lines(summary), as_json)
 
 

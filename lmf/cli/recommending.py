@@ -1,28 +1,29 @@
 """`lmf fit` and `lmf recommend`."""
 
-from functools import partial
-from pathlib import Path
+from typing import Any
 
 import click
 
+from lmf.api import fitting
 from lmf.cli import flags
-from lmf.cli.fitting import cluster_for, fit_for_lists
 from lmf.cli.help_sections import SectionedCommand
-from lmf.cli.inputs import read_sources, rules_for, sources_of, writable
-from lmf.cli.output import print_notices, print_result
+from lmf.cli.inputs import read_data, writable
+from lmf.cli.output import print_result
 from lmf.cli.reading import reading_options
-from lmf.cluster.ranking import answer_sharded
-from lmf.data.fold import Fold
 from lmf.errors import InputError
-from lmf.handover import saving
 from lmf.handover.exports import write_lists
-from lmf.handover.list_maker import repeats_advice, whole_fold
-from lmf.ingest.item_lists import KnownItems
+from lmf.handover.recommender import Recommender
 from lmf.ingest.options import ReadOptions
 from lmf.ingest.source import Source
 from lmf.metrics.scoring import Scoring
 from lmf.models.base import Model
+from lmf.report.words import counted
 from lmf.runtime.files import atomic_write
+
+_REPEATS = {
+    "count": "Repeats count: a list may hold items that its user already has.",
+    "exclude": "Repeats are excluded: a list holds only items that are new to its user.",
+}
 
 
 @click.command(cls=SectionedCommand)
@@ -39,27 +40,19 @@ def fit(
     file: str,
     out: str,
     model: Model,
-    repeats: str | None,
     variety: float | None,
-    only_items: str | None,
-    exclude_items: str | None,
-    scheduler: str | None,
     as_json: bool,
     options: ReadOptions,
     items: Source | None,
+    **choices: Any,
 ) -> None:
     """Train a model on all of FILE, and save it."""
-    path, fold = _writable(out, file), _everything(file, options, items, repeats)
-    rules = rules_for(fold.data, only_items, exclude_items)
-    print_notices(saving.file_notices(model))
-    with cluster_for(model, scheduler) as client:
-        maker = fit_for_lists(model, fold, client).adjusted(rules, variety)
-    with atomic_write(path) as written:
-        saving.write(maker, written)
-    users, n_items = fold.train.shape
-    result = {"model": model.name, "params": model.params, "repeats": maker.repeats}
+    path = writable(out)
+    fitted = fitting.fit(model, read_data(file, options, items), variety=variety or 0, **choices)
+    fitted.save(path)
+    users, n_items = len(fitted.user_ids), len(fitted.item_ids)
     line = f"Saved {model.label} for {users:,} users and {n_items:,} items to {out}."
-    print_result(result | {"users": users, "items": n_items}, [line], as_json)
+    _print(fitted, {"users": users, "items": n_items}, line, as_json)
 
 
 @click.command(cls=SectionedCommand)
@@ -88,20 +81,17 @@ def recommend(
     out: str,
     k: int,
     model: Model,
-    repeats: str | None,
     variety: float | None,
-    only_items: str | None,
-    exclude_items: str | None,
-    scheduler: str | None,
     as_json: bool,
     options: ReadOptions,
     items: Source | None,
+    **choices: Any,
 ) -> None:
     """Write the top K items for every user to a file.
 
     The model is trained on all of FILE, or it is a saved model that you give with --from.
     """
-    depth, path = Scoring(k=k).k, _writable(out, file, saved)
+    depth, path = Scoring(k=k).k, writable(out)
     if saved:
         if others := flags.typed_flags(
             "saved", "out", "k", "as_json", "config", "variety", "only_items", "exclude_items"
@@ -110,37 +100,25 @@ def recommend(
                 f"A saved model is fitted already, so --from cannot be used with "
                 f"{'FILE' if file else others[0]}."
             )
-        maker = saving.read(Path(saved))
-        rules = rules_for(KnownItems(maker.items.index, maker.titles), only_items, exclude_items)
-        table = maker.adjusted(rules, variety).exported(depth)
+        rules = (choices["only_items"], choices["exclude_items"])
+        fitted = fitting.adjusted(fitting.load(saved), variety, *rules)
     elif file:
-        fold = _everything(file, options, items, repeats)
-        rules = rules_for(fold.data, only_items, exclude_items)
-        with cluster_for(model, scheduler) as client:
-            maker = fit_for_lists(model, fold, client).adjusted(rules, variety)
-            sharded = None if client is None else partial(answer_sharded, model, client)
-            table = maker.exported(depth, sharded)
+        fitted = fitting.fit(
+            model, read_data(file, options, items), variety=variety or 0, **choices
+        )
     else:
         raise InputError("Give a FILE to fit a model to, or a saved model with --from.")
+    table = fitting.export(fitted, depth, None if saved else choices["scheduler"])
     with atomic_write(path) as written:
         write_lists(table, out, written)
     users = table["user"].nunique()
-    result = {
-        "model": maker.model.name,
-        "params": maker.model.params,
-        "k": k,
-        "users": users,
-        "rows": len(table),
-    }
-    print_result(result, [f"Wrote {len(table):,} rows for {users:,} users to {out}."], as_json)
+    line = f"Wrote {len(table):,} rows for {users:,} users to {out}."
+    _print(fitted, {"k": k, "users": users, "rows": len(table)}, line, as_json)
 
 
-def _writable(out: str, *inputs: str | None) -> Path:
-    given = click.get_current_context().params
-    return writable(out, *inputs, given["items"], given["only_items"], given["exclude_items"])
-
-
-def _everything(file: str, options: ReadOptions, items: Source | None, repeats: str | None) -> Fold:
-    data = read_sources(sources_of(file, items, None, options.query), options).data
-    print_notices(repeats_advice(data, repeats))
-    return whole_fold(data, repeats)
+def _print(fitted: Recommender, facts: dict[str, Any], line: str, as_json: bool) -> None:
+    maker, lines = fitted.maker, [line, _REPEATS[fitted.repeats]]
+    if len(maker.blocked):
+        lines.append(f"Item rules keep {counted(len(maker.blocked), 'item')} out of every list.")
+    about = {"model": maker.model.name, "params": maker.model.params}
+    print_result(about | {"repeats": fitted.repeats} | facts, lines, as_json)

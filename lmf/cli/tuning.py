@@ -5,23 +5,20 @@ from typing import Any
 
 import click
 
+from lmf.api.data import split
+from lmf.api.studies import stored_study
+from lmf.api.tuning import tune_and_test
 from lmf.cli import flags
 from lmf.cli.figures import figure_lines
 from lmf.cli.help_sections import SectionedCommand
-from lmf.cli.inputs import open_study
+from lmf.cli.inputs import read_data
 from lmf.cli.output import print_result
 from lmf.cli.reading import reading_options
-from lmf.cluster.runner import runner_for
-from lmf.data.split_options import SplitOptions
 from lmf.ingest.options import ReadOptions
 from lmf.ingest.source import Source
-from lmf.metrics.registry import FOLD_IN, METRICS
+from lmf.metrics.registry import METRICS
 from lmf.metrics.scoring import Scoring
 from lmf.models.importing import named_model
-from lmf.ranking.rank import warm_up
-from lmf.runtime.control import progress
-from lmf.study.evaluation import about_fit, summary
-from lmf.tuning.baselines import keep_winner
 from lmf.tuning.search import USUAL_TRIALS, Search, SearchPlan, require_budget
 
 
@@ -36,12 +33,10 @@ from lmf.tuning.search import USUAL_TRIALS, Search, SearchPlan, require_budget
 @click.option(
     "--goal", default="ndcg", show_default=True, metavar="METRIC", help="The metric to optimize."
 )
-@click.option("--growing-lambda", is_flag=True, hidden=True)  # Every search tries it now.
 @flags.paper_only_flag
 @flags.model_flag
 @flags.seed_flag
 @flags.split_flags
-@flags.rule_flags
 @flags.scoring_flags
 @flags.metrics_flag
 @flags.workspace_flag
@@ -53,14 +48,11 @@ def tune(
     trials: int | None,
     seconds: float | None,
     goal: str,
-    growing_lambda: bool,
     paper_only: bool,
     model: str,
     seed: int,
     test: str | None,
-    splitting: SplitOptions,
-    only_items: str | None,
-    exclude_items: str | None,
+    splitting: dict[str, Any],
     scoring: Scoring,
     keys: list[str],
     workspace: str | None,
@@ -75,32 +67,12 @@ def tune(
 
     Finished trials are stored. If you stop the command and run it again, it continues from them.
     """
-    trials = USUAL_TRIALS if trials is None and seconds is None else trials
-    model = named_model(model).name
-    plan = SearchPlan(
-        model, goal, scoring, seed, growing_lambda=growing_lambda, paper_only=paper_only
-    )
-    require_budget(trials, seconds)
-    study = open_study(file, options, items, test, splitting, workspace, only_items, exclude_items)
-    search = Search(study, plan)
-    with runner_for(study, scheduler) as runner:
-        warm_up()
-        done = search.run(runner, trials, seconds)
-    winner = keep_winner(search, done).spec
-    progress("Refitting the best trial for the test set")
-    results = study.results(winner, "test")
-    if any(METRICS[key].needs == FOLD_IN for key in keys):
-        study.compute_reactions(winner, "test", keys)
-    figures = {
-        **about_fit(model, winner.params, results),
-        **summary(study.top_ks(winner, "test", scoring), keys),
-        "goal": goal,
-        "trials": [{"params": t.params, "state": t.state, "value": t.value} for t in done],
-        "importance": search.importance(done),
-    }
-    print_result(
-        figures, [*_search_lines(figures), *figure_lines(figures, study.folds("test"))], as_json
-    )
+    plan = SearchPlan(named_model(model).name, goal, scoring, seed, paper_only=paper_only)
+    require_budget(USUAL_TRIALS if trials is None else trials, seconds)
+    parts = split(read_data(file, options, items, test), **splitting)
+    search = Search(stored_study(parts, workspace or True), plan)
+    figures = tune_and_test(search, trials, seconds, keys, scheduler)
+    print_result(figures, [*_search_lines(figures), *figure_lines(figures, parts)], as_json)
 
 
 def _search_lines(figures: dict[str, Any]) -> Iterator[str]:

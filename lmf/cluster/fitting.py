@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from scipy.sparse import csr_matrix
 
-from lmf.cluster.client import collect, run_on, send, workers_of
+from lmf.cluster.client import collect, connect, run_on, send, workers_of
+from lmf.cluster.ranking import rank_sharded
 from lmf.data.fold import Fold
 from lmf.errors import InputError
 from lmf.models.base import Epoch, Model
@@ -14,6 +15,8 @@ from lmf.models.budget import require_affordable
 from lmf.models.logistic.objective import PassRunner
 from lmf.models.logistic.passes import PassInputs, RowPass, Shard, row_pass
 from lmf.models.logistic.side import Side
+from lmf.runtime.control import active_seconds
+from lmf.study.results import Result
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -39,6 +42,15 @@ def fit_epochs_sharded(model: Model, user_items: csr_matrix, client: "Client") -
 def fit_fold_sharded(model: Model, fold: Fold, client: "Client") -> Model:
     require_shardable(model).read_times(fold)
     return fit_sharded(model, model.training_matrix(fold), client)
+
+
+def train_sharded(model: Model, fold: Fold, depth: int, scheduler: str) -> Result:
+    require_shardable(model)
+    with connect(scheduler) as client:
+        started = active_seconds()
+        fit_fold_sharded(model, fold, client)
+        seconds = active_seconds() - started
+        return Result(rank_sharded(model, fold, client, depth), seconds)
 
 
 def fit_sharded(model: Model, user_items: csr_matrix, client: "Client") -> Model:

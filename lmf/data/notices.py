@@ -6,11 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lmf.data.calendar import DAY, day_of
-from lmf.data.fold_facts import repeat_share
 from lmf.data.interactions import Interactions
 from lmf.data.split import Split, Stage
-from lmf.data.split_options import SplitOptions
-from lmf.data.windows import MANY_REPEATS, outlook
+from lmf.data.windows import suits_backtest
 from lmf.errors import Message
 
 FEWEST_PAIRS = 200
@@ -68,51 +66,19 @@ def _bot_notices(data: Interactions, training: slice | NDArray[np.bool_]) -> lis
 def split_notices(split: Split) -> list[str]:
     stages: tuple[Stage, ...] = ("validation", "test")
     notices = [notice for stage in stages for notice in _stage_notices(split, stage)]
-    options = split.options
     if last := split.unchecked_folds("test")[-1].window:
         latest = split.data.log.span[1]
         if last.end > latest + DAY:
             notices.append(
                 f"The data ends on {day_of(latest)}, inside the last window ({last.words})."
             )
-    elif options.is_timed and not options.by_rows:
-        rules = split.data.log.rules
-        if rules.min_per_user or rules.min_per_item or rules.max_per_user or rules.half_life:
-            limits = "limits per user and item" if rules.max_per_user else "minimums"
-            sentence = (
-                f"The {limits} and the half-life were applied before this split, so they used "
-                "data from the test period. To apply them only to the past, use a backtest."
-            )
-            notices.append(Message(sentence, "--split backtest"))
-    return notices
-
-
-def advice(split: Split, chosen: SplitOptions) -> list[str]:
-    """Suggests a split that is closer to production. `chosen` is what the user asked for."""
-    if not chosen.is_timed:
-        found = outlook(split.data)
-        if not found.suits_backtest:
-            return []
+    elif not split.options.is_timed and suits_backtest(split.data):
         sentence = (
             "This data has times, and this split ignores them, so models can train on the future. "
             "To test only on later data, run a backtest."
         )
-        if found.repeat_share <= MANY_REPEATS:
-            return [Message(sentence, "--split backtest")]
-        sentence += (
-            f" In a backtest window, {found.repeat_share:.0%} of the pairs are repeats (items "
-            "that the user already had), and you can let them count as hits."
-        )
-        return [Message(sentence, "--split backtest --repeats count")]
-    share = repeat_share(split.unchecked_folds("test"))
-    if chosen.repeats or share <= MANY_REPEATS:
-        return []
-    sentence = (
-        f"{share:.0%} of the test pairs are repeats (items that the user already had). They are "
-        "not recommended, and cannot be hits. If recommending an item again is a success for you, "
-        "let repeats count."
-    )
-    return [Message(sentence, "--repeats count")]
+        notices.append(Message(sentence, "--split backtest"))
+    return notices
 
 
 def _stage_notices(split: Split, stage: Stage) -> Iterator[str]:

@@ -6,6 +6,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from lmf.data.calendar import Period
 from lmf.data.fold import Fold
 from lmf.data.interactions import Interactions
 from lmf.data.item_rules import NO_RULES, ItemRules
@@ -34,7 +35,7 @@ class Split:
     _ruled: dict[ItemRules, "Split"] = field(default_factory=dict)
 
     def __repr__(self) -> str:
-        return f"Split({self.method}, {self.sizes})"
+        return f"Split({self.words}, {self.sizes})"
 
     @property
     def method(self) -> str:
@@ -46,14 +47,23 @@ class Split:
 
     @property
     def sizes(self) -> dict[str, int]:
-        """In pairs. Test is the sum over its windows or folds."""
-        if self.options.by_rows:
-            (validation,), tests = self.unchecked_folds("validation"), self.unchecked_folds("test")
-            tested = sum(len(fold.held_out) for fold in tests)
-            counts = [validation.train.nnz, len(validation.held_out), tested]
-        else:
-            counts = np.bincount(np.minimum(self.part, TEST), minlength=3).tolist()
+        """The pairs of `to_frame`. Test is the sum over its windows or folds."""
+        (validation,), tests = self.unchecked_folds("validation"), self.unchecked_folds("test")
+        tested = sum(len(fold.held_out) for fold in tests)
+        counts = [validation.train.nnz, len(validation.held_out), tested]
         return dict(zip(PARTS, counts, strict=True))
+
+    @property
+    def words(self) -> str:
+        """The method and the rule for repeats, as every result names them."""
+        options, data = self.options, self.data
+        words = f"{self.method} split" + f", {options.folds} folds" * (options.folds > 1)
+        if self.method == BACKTEST:
+            windows = periods(options)
+            words = f"backtest of {Period(windows[1].start, windows[-1].end).words}"
+        if options.by_rows or (not options.is_timed and data.has_times and data.log.has_repeats):
+            words += ", repeats count" if options.counts_repeats else ", repeats excluded"
+        return words + ", own test file" * (data.given_test is not None)
 
     def folds(self, stage: Stage) -> tuple[Fold, ...]:
         """One for each window or fold of test, and a single one for validation."""
@@ -182,9 +192,6 @@ def divide(data: Interactions, options: SplitOptions) -> Split:
         )
     if options.method == BACKTEST:
         options = with_calendar(data.log, options)
-    by_rows = options.is_timed and (
-        options.method == BACKTEST or options.counts_repeats or data.log.has_repeats
-    )
-    options = replace(options, by_rows=by_rows)
-    part = parts_of_rows(data.log, options) if by_rows else parts_of_pairs(data, options)
+    options = replace(options, by_rows=options.is_timed)
+    part = parts_of_rows(data.log, options) if options.by_rows else parts_of_pairs(data, options)
     return Split(data, options, part)

@@ -44,7 +44,7 @@ class SplitOptions:
     fallback: str | None = None
     folds: int = 1
     by_rows: bool = False
-    """Whether rows are split before they are merged. `divide` sets it wherever that matters."""
+    """Whether rows are split before they are merged. `divide` sets it for every split in time."""
     # These always count in a stored split's id. See lmf.study.naming.
     FIRST_FIELDS: ClassVar = ("method", "seed")
 
@@ -64,7 +64,7 @@ class SplitOptions:
             )
         for name, value in checked.items():
             object.__setattr__(self, name, value)
-        require_choice("Repeats", self.repeats or REPEATS[0], REPEATS)
+        require_choice("Repeats", self.repeats_rule, REPEATS)
         require_choice("The fallback", self.fallback or FALLBACKS[0], FALLBACKS)
         self._check_that_they_apply()
 
@@ -75,6 +75,10 @@ class SplitOptions:
     @property
     def counts_repeats(self) -> bool:
         return self.repeats == "count"
+
+    @property
+    def repeats_rule(self) -> str:
+        return self.repeats or REPEATS[0]
 
     @property
     def has_fallback(self) -> bool:
@@ -104,8 +108,15 @@ class SplitOptions:
         return {n: v for n, v in asdict(self).items() if n in self.FIRST_FIELDS or v != usual[n]}
 
     def keywords(self) -> dict[str, Any]:
-        """The keywords of `lmf.split`, beside the method and the seed, that repeat this split."""
-        return {n: v for n, v in self.to_json().items() if n not in (*self.FIRST_FIELDS, "by_rows")}
+        """The keywords of `lmf.split`, beside the method, that repeat this split."""
+        given = {n: v for n, v in self.to_json().items() if n not in ("method", "by_rows")}
+        if not self.seed:
+            del given["seed"]
+        return given | ({"repeats": self.repeats_rule} if self.is_timed else {})
+
+    def described(self) -> dict[str, Any]:
+        """For the JSON of a result."""
+        return {"method": self.method, **self.keywords(), "repeats": self.repeats_rule}
 
     def _check_that_they_apply(self) -> None:
         if self.method != BACKTEST and (self.cut or self.horizon or self.windows):

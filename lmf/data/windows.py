@@ -1,6 +1,6 @@
 """A backtest's calendar: where its windows lie, and whether a backtest suits the data."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -16,7 +16,6 @@ HORIZONS = (30, 14, 7, 3, 1)
 # By default the validation and test windows take at most this share of the data's span.
 LARGEST_SHARE = 2 / 3
 FEWEST_RETURNING_USERS = 30
-MANY_REPEATS = 0.1
 
 
 def with_calendar(log: EventLog, options: SplitOptions) -> SplitOptions:
@@ -54,38 +53,20 @@ def periods(options: SplitOptions) -> list[Period]:
     return [Period(start, end) for start, end in pairwise(edges.tolist())]
 
 
-@dataclass(frozen=True)
-class Outlook:
-    """What a backtest at its defaults would find in the data."""
-
-    returning_users: int = 0
-    """In the window that has the fewest, validation included."""
-    repeat_share: float = 0.0
-    """Of the validation window's pairs."""
-
-    @property
-    def suits_backtest(self) -> bool:
-        return self.returning_users >= FEWEST_RETURNING_USERS
-
-
-def outlook(data: Interactions) -> Outlook:
-    """A quick count that ignores returns and filters."""
+def suits_backtest(data: Interactions) -> bool:
+    """Whether enough users return in every default window. It ignores returns and filters."""
     if not data.has_times or data.given_test is not None:
-        return Outlook()
+        return False
     log = data.log
     try:
         windows = periods(with_calendar(log, SplitOptions(BACKTEST)))
     except InputError:
-        return Outlook()
-    rows, time = log.rows, log.rows.known_time()
-    returning = []
-    for window in windows:
-        inside = (time >= window.start) & (time < window.end)
-        before = np.bincount(rows.user[time < window.start], minlength=len(log.user_ids))
-        active = np.bincount(rows.user[inside], minlength=len(before))
-        returning.append(np.count_nonzero(before * active))
-    first = np.flatnonzero(rows.starts_pair())
-    earlier = time < windows[0].start
-    relevant = np.logical_or.reduceat(~earlier & (time < windows[0].end), first)
-    repeats = relevant & np.logical_or.reduceat(earlier, first)
-    return Outlook(int(min(returning)), float(repeats.sum() / max(relevant.sum(), 1)))
+        return False
+    user, time = log.rows.user, log.rows.known_time()
+
+    def returning(window: Period) -> int:
+        before = np.bincount(user[time < window.start], minlength=len(log.user_ids))
+        inside = user[(time >= window.start) & (time < window.end)]
+        return int(np.count_nonzero(before * np.bincount(inside, minlength=len(before))))
+
+    return min(map(returning, windows)) >= FEWEST_RETURNING_USERS

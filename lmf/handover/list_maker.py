@@ -10,12 +10,12 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
 
+from lmf.data.default_split import repeats_count_by_default
 from lmf.data.fold import Fold
 from lmf.data.interactions import Interactions
 from lmf.data.item_rules import NO_RULES, ItemRules
 from lmf.data.split_options import REPEATS
-from lmf.data.windows import MANY_REPEATS, outlook
-from lmf.errors import InputError, Message, require_choice, require_whole
+from lmf.errors import InputError, require_choice, require_whole
 from lmf.handover.frames import frame_of, texts
 from lmf.handover.ids import UNKNOWN, Ids
 from lmf.metrics.scoring import LARGEST_K
@@ -43,7 +43,8 @@ class Lists:
 
 def whole_fold(data: Interactions, repeats: str | None) -> Fold:
     require_choice("Repeats", repeats or REPEATS[0], REPEATS)
-    return replace(Fold.whole(data), counts_repeats=repeats == "count")
+    counts_repeats = repeats == "count" if repeats else repeats_count_by_default(data)
+    return replace(Fold.whole(data), counts_repeats=counts_repeats)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -156,14 +157,3 @@ class ListMaker:
         progress("Ranking")
         lists = self.lists(np.arange(len(self.users)), k, answering)
         return self.table(lists, {"user": self.users.texts})[EXPORTED_COLUMNS]
-
-
-def repeats_advice(data: Interactions, repeats: str | None) -> list[str]:
-    """A notice if `repeats` was not set, and users often choose the same items again."""
-    if repeats or outlook(data).repeat_share <= MANY_REPEATS:
-        return []
-    sentence = (
-        "Users of this data often return to the same items, but the lists leave out the items that "
-        "a user already has. If you chose the model with repeats counted, count them here too."
-    )
-    return [Message(sentence, "--repeats count")]

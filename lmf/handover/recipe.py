@@ -8,7 +8,13 @@ import tomli_w
 from lmf.data.split_options import BACKTEST
 from lmf.data.windows import with_calendar
 from lmf.errors import InputError
-from lmf.handover.reproduce import changed_scoring, file_names, list_choices, setting_text
+from lmf.handover.reproduce import (
+    changed_scoring,
+    file_names,
+    list_choices,
+    setting_text,
+    split_flags,
+)
 from lmf.ingest.options import flag_of
 from lmf.metrics.scoring import Scoring
 from lmf.study.runs import IMPORTED, Spec
@@ -51,8 +57,8 @@ def _settings(spec: Spec) -> dict[str, Any] | list[str]:
 
 
 def _split(study: Study) -> dict[str, Any]:
-    chosen = {"split": study.method, **({"split_seed": study.seed} if study.seed else {})}
-    chosen |= study.options.keywords()
+    # `fit` has no split to take the rule for repeats from.
+    chosen = split_flags(study) | {"repeats": study.options.repeats_rule}
     if study.method == BACKTEST and _ends_with_the_data(study):
         del chosen["cut"]  # On newer data the windows should be the latest ones again.
     return chosen

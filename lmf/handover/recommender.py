@@ -30,29 +30,29 @@ class Recommender:
     """
 
     def __init__(self, maker: ListMaker) -> None:
-        self._maker = maker
+        self.maker = maker
 
     def __repr__(self) -> str:
         sizes = f"{len(self.user_ids):,} users, {len(self.item_ids):,} items"
-        return f"Recommender({self._maker.model.label}, {sizes}, repeats={self.repeats!r})"
+        return f"Recommender({self.maker.model.label}, {sizes}, repeats={self.repeats!r})"
 
     @property
     def model(self) -> Any:
         """The fitted model. Its rows follow `user_ids`, and its columns `item_ids`."""
-        return original(self._maker.model)
+        return original(self.maker.model)
 
     @property
     def user_ids(self) -> pd.Index:
-        return self._maker.users.index
+        return self.maker.users.index
 
     @property
     def item_ids(self) -> pd.Index:
-        return self._maker.items.index
+        return self.maker.items.index
 
     @property
     def repeats(self) -> str:
         """With "count", a list may hold items that its user already has."""
-        return self._maker.repeats
+        return self.maker.repeats
 
     def recommend(self, users: Id | Iterable[Id] | None = None, k: int = 10) -> pd.DataFrame:
         """The top `k` for these users, or for everyone.
@@ -60,7 +60,7 @@ class Recommender:
         The columns are user, item, rank, score, title if there are titles, and fallback. An unknown
         user gets the fallback list, with no scores and with `fallback` True.
         """
-        maker = self._maker
+        maker = self.maker
         names, rows = maker.users.find(self.user_ids if users is None else users)
         return maker.table(maker.lists(rows, k), {"user": names}, rows == UNKNOWN)
 
@@ -70,7 +70,7 @@ class Recommender:
         Each item counts as one interaction of the median strength. If the model knows none of
         them, the list is the fallback list.
         """
-        maker = self._maker
+        maker = self.maker
         names, columns = maker.items.find(items)
         if unknown := [name for name, at in zip(names, columns, strict=True) if at == UNKNOWN]:
             sentence = f"Items that the model does not know are left out: {listed(unknown)}."
@@ -92,7 +92,7 @@ class Recommender:
         The score is the cosine between item factors, and only cosines above 0 are listed. For a
         model without item factors, it is the cosine between the sets of users of the two items.
         """
-        names, columns = self._maker.items.find(items)
+        names, columns = self.maker.items.find(items)
         if (columns == UNKNOWN).any():
             raise InputError(f"The model does not know the item {names[columns.argmin()]}.")
         shape = (len(columns), min(require_whole("K", k, 1, LARGEST_K), len(self.item_ids)))
@@ -100,30 +100,30 @@ class Recommender:
         for row, column in enumerate(columns):
             own = self._item_vectors[column]
             cosines = self._item_vectors @ (own if own.ndim == 1 else own.toarray().ravel())
-            cosines[column] = cosines[self._maker.blocked] = 0
+            cosines[column] = cosines[self.maker.blocked] = 0
             nearest = np.argsort(-cosines, kind="stable")[:k]
             found.items[row] = np.where(cosines[nearest] > 0, nearest, NO_ITEM)
             found.scores[row] = cosines[nearest]
-        return self._maker.table(found, {"query": names})
+        return self.maker.table(found, {"query": names})
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model file, which `lmf.load` reads."""
-        for notice in saving.file_notices(self._maker.model):
+        for notice in saving.file_notices(self.maker.model):
             warnings.warn(notice, DataWarning, stacklevel=2)
         with atomic_write(Path(path)) as file:
-            saving.write(self._maker, file)
+            saving.write(self.maker, file)
 
     @cached_property
     def _median_r(self) -> float:
-        return float(np.median(self._maker.history.data))
+        return float(np.median(self.maker.history.data))
 
     @cached_property
     def _item_vectors(self) -> Any:
         """A unit row for each item, dense or sparse."""
-        model = self._maker.model
+        model = self.maker.model
         with blamed(model):
             factors = model.item_embeddings()
         if factors is not None and factors.any():
             lengths = np.linalg.norm(factors.astype(float), axis=1, keepdims=True)
             return factors / np.maximum(lengths, 1e-300)
-        return self._maker.shared_user_vectors
+        return self.maker.shared_user_vectors

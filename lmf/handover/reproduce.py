@@ -22,11 +22,16 @@ def data_arguments(study: Study) -> list[str]:
     words = [files.pop("data"), *study.dataset.options.flags()]
     for role, name in files.items():
         words += [f"--{role}", name]
-    words += ["--split", study.method] if study.method != "holdout" else []
-    words += ["--split-seed", str(study.seed)] if study.seed else []
-    for name, value in (study.options.keywords() | rule_files(study)).items():
+    for name, value in (split_flags(study) | rule_files(study)).items():
         words += [flag_of(name), str(value)]
     return words
+
+
+def split_flags(study: Study) -> dict[str, Any]:
+    """By name, with the method and any rule for repeats, whose defaults depend on the data."""
+    keywords = study.options.keywords()
+    renamed = {"split_seed" if name == "seed" else name: v for name, v in keywords.items()}
+    return {"split": study.method, **renamed}
 
 
 def rule_files(study: Study) -> dict[str, str]:
@@ -85,7 +90,7 @@ def command(study: Study, spec: Spec, stage: str, scoring: Scoring) -> str:
 def python(study: Study, spec: Spec, stage: str, scoring: Scoring) -> str:
     files = file_names(study)
     reading = [repr(files.pop("data")), *_keywords(files | study.dataset.options.to_json())]
-    splitting = _keywords({"seed": study.seed} | study.options.keywords() | rule_files(study))
+    splitting = [repr(study.method), *_keywords(study.options.keywords() | rule_files(study))]
     evaluating = _keywords(
         {"stage": stage}
         | ({"variety": spec.variety} if spec.variety else {})
@@ -104,7 +109,7 @@ def python(study: Study, spec: Spec, stage: str, scoring: Scoring) -> str:
             *imports,
             "",
             f"data = lmf.read({', '.join(reading)})",
-            f"parts = lmf.split(data, {study.method!r}, {', '.join(splitting)})",
+            f"parts = lmf.split(data, {', '.join(splitting)})",
             f"model = {model}",
             f"figures = lmf.evaluate(model, parts, {', '.join(evaluating)})",
             'for metric, value in figures["metrics"].items():',

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Self, TypeVar
 
@@ -121,6 +122,10 @@ class Model(ABC):
     def defaults_for(self, fold: Fold) -> Params:
         """`params`, with the settings that a fit would take from the data filled in."""
         return self.params
+
+    def fixed_at(self, params: Params) -> AbstractContextManager[None]:
+        """Inside, a fit uses these results of `defaults_for`, whatever data it is given."""
+        return nullcontext()
 
     def search_space(self, user_items: csr_matrix) -> SearchSpace:
         """The settings worth tuning on this data."""

@@ -5,6 +5,7 @@ import inspect
 import warnings
 from abc import abstractmethod
 from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, ClassVar, Self
 
 from scipy.sparse import csr_matrix
@@ -69,6 +70,14 @@ class BuiltInModel(Model):
         if None not in self._without_later_defaults(self._chosen).values():
             return self._without_later_defaults(self._chosen)
         return self._without_later_defaults(self._completed(trainable(self.training_matrix(fold))))
+
+    @contextmanager
+    def fixed_at(self, params: Params) -> Iterator[None]:
+        chosen, self._chosen = self._chosen, self._chosen | params
+        try:
+            yield
+        finally:
+            self._chosen = chosen
 
     def with_params(self, **changes: Any) -> Self:
         # A subclass may have any constructor, so a copy is set up again by the one that we wrote.

@@ -113,3 +113,5 @@ def label_of(name: str) -> str:
 SLIDER_MODEL = LogisticMF.name
 # Every comparison includes these two.
 FLOORS = (Popularity.name, Random.name)
+# They need no model, so a model has to beat the best of them.
+SIMPLE_RULES = (Popularity.name, RecentBestsellers.name, BuyAgain.name)

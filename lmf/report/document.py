@@ -2,9 +2,10 @@
 
 import base64
 import hashlib
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from datetime import date
 from pathlib import Path
+from typing import Any
 
 import jinja2
 from altair.utils.schemapi import debug_mode
@@ -49,6 +50,24 @@ class Report:
     def figures(self) -> list[Figure]:
         by_user = [self.people.outcomes, *self.people.by_segment] if self.people else []
         return [*self.findings.values(), *by_user]
+
+    def to_json(self) -> dict[str, Any]:
+        """What `lmf report --json` prints."""
+        brief, verdict, comparison = self.brief, self.verdict, self.brief.comparison
+        return {
+            "decision": verdict.decision,
+            "verdict": verdict.outcome,
+            "split": brief.study.options.described(),
+            "goal": brief.key,
+            "k": brief.k,
+            "candidate": brief.candidate.name,
+            "reference": brief.reference.name,
+            "runs": {
+                run.name: comparison.measured(run, brief.key).value for run in comparison.runs
+            },
+            "warnings": [str(doubt) for doubt in verdict.doubts],
+            "live_test": verdict.live_test and asdict(verdict.live_test),
+        }
 
 
 def usual_title(study: Study) -> str:

@@ -2,6 +2,7 @@
 
 from lmf.data.notices import data_notices, split_notices
 from lmf.data.split_options import BACKTEST
+from lmf.data.windows import suits_backtest
 from lmf.errors import Message
 from lmf.models.registry import FLOORS
 from lmf.report.brief import Brief
@@ -22,7 +23,13 @@ def doubts_of(brief: Brief, naming: Naming) -> list[str]:
     doubts += [*_about_windows(brief), *_about_runs(brief)]
     if study.dataset.is_synthetic:
         doubts.append("This data is synthetic. It describes no real people or products.")
-    if study.data.has_times and not study.options.is_timed and study.data.given_test is None:
+    data = study.data
+    # Where a backtest is possible, the split's own notice suggests it.
+    if (
+        data.has_times
+        and not (study.options.is_timed or suits_backtest(data))
+        and data.given_test is None
+    ):
         sentence = (
             "The test rows were picked at random, so the models were trained on some events that "
             "happened after them. A backtest is closer to real use, and may give a different "

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from math import isnan
 
 from lmf.data.fold import Fold
-from lmf.data.fold_facts import new_user_share, period_words, repeat_share
-from lmf.data.split_options import BACKTEST
+from lmf.data.fold_facts import new_user_share, repeat_share
 from lmf.metrics.certainty import Difference
 from lmf.metrics.registry import METRICS, Metric
 from lmf.metrics.scoring import Scoring
@@ -91,19 +90,9 @@ def described(study: Study, noun: str = "user") -> str:
         study.dataset.name + " (synthetic)" * study.dataset.is_synthetic,
         counted(data.n_users, noun),
         counted(data.n_items, "item"),
-        split_words(study) + ", own test file" * (data.given_test is not None),
+        study.split.words,
     ]
     return " · ".join(parts + [f"item rules: {study.rules.words}"] * bool(study.rules))
-
-
-def split_words(study: Study) -> str:
-    options = study.options
-    words = f"{options.method} split" + f", {options.folds} folds" * (options.folds > 1)
-    if options.method == BACKTEST:
-        words = f"backtest of {period_words(study.folds('test'))}"
-    if options.by_rows:
-        words += ", repeats count" if options.counts_repeats else ", repeats excluded"
-    return words
 
 
 def repeats_words(folds: Sequence[Fold]) -> str:

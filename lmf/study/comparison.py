@@ -21,6 +21,7 @@ from lmf.metrics.scoring import Scoring
 from lmf.metrics.segments import Segment
 from lmf.metrics.tally import Measured, Tally
 from lmf.metrics.top_k import TopK
+from lmf.ranking.reactions import REACTIONS
 from lmf.runtime.cache import Cache
 from lmf.runtime.control import progress
 from lmf.study.fairness import Fault, run_faults
@@ -79,7 +80,7 @@ class Comparison:
         todo = self.without_reactions()
         for done, run in enumerate(todo):
             progress(f"Measuring churn and responsiveness of {run.name}", done / len(todo))
-            self.study.compute_reactions(run.spec, self.stage)
+            self.study.results(run.spec, self.stage, REACTIONS)
 
     def notices(self, run: Run) -> list[str]:
         """The notices to show beside this run's results."""

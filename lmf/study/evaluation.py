@@ -1,7 +1,6 @@
-"""Evaluating a model without a workspace, and a run's figures as plain JSON."""
+"""A run's figures as plain JSON."""
 
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import nullcontext
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,22 +8,19 @@ import numpy as np
 from lmf.data.calendar import day_of
 from lmf.data.fold import Fold
 from lmf.data.fold_facts import judged_users
+from lmf.data.split import Stage
 from lmf.errors import require_choice
 from lmf.metrics.certainty import interval
 from lmf.metrics.pooling import pooled_among
 from lmf.metrics.ratings import hit_rate_by_rating
 from lmf.metrics.reactions import reaction_details, response_curve
-from lmf.metrics.registry import FOLD_IN, METRICS, measure_windows
+from lmf.metrics.registry import METRICS, measure_windows
 from lmf.metrics.scoring import Scoring
 from lmf.metrics.segments import column_segments, user_segments
 from lmf.metrics.tally import Measured
-from lmf.metrics.top_k import TopK
-from lmf.models.base import Model, Params
-from lmf.models.ownership import blamed
-from lmf.runtime.control import progress, step
-from lmf.study.reactions import measure_reactions
-from lmf.study.results import Result
-from lmf.study.training import varied
+from lmf.runtime.control import progress
+from lmf.study.runs import IMPORTED, Spec
+from lmf.study.study import Study
 
 
 def metric_keys(wanted: Iterable[str] | None) -> list[str]:
@@ -34,41 +30,15 @@ def metric_keys(wanted: Iterable[str] | None) -> list[str]:
     return keys
 
 
-def fit_and_summarize(
-    model: Model,
-    folds: Sequence[Fold],
-    scoring: Scoring,
-    keys: list[str],
-    fit: Callable[[Model, Fold], Result],
-    variety: float = 0.0,
+def summary(
+    study: Study, spec: Spec, stage: Stage, scoring: Scoring, keys: list[str]
 ) -> dict[str, Any]:
-    """Each fold has its own fit. The model itself is fitted to the last."""
-    with blamed(model):
-        models = [*(model.with_params() for _ in folds[1:]), model]
-    reacts = model.folds_in and not variety and any(METRICS[key].needs == FOLD_IN for key in keys)
-    windows, results = [], []
-    for done, fold in enumerate(folds):
-        own, reactions = models.pop(0), None
-        with step("Fit", done, len(folds)) if len(folds) > 1 else nullcontext():
-            progress(f"Fitting {model.label}")
-            results.append(varied(fit(own, fold), variety))
-            if reacts:
-                progress("Measuring churn and responsiveness")
-                reactions = measure_reactions(own, fold, scoring.k, keys)
-        windows.append(TopK(results[-1].rankings, scoring, reactions))
-    return about_fit(model.name, model.params, results) | summary(windows, keys)
-
-
-def about_fit(model: str, params: Params, results: Sequence[Result]) -> dict[str, Any]:
-    seconds = sum(result.fit_seconds or 0.0 for result in results)
-    return {"model": model, "params": params, "fit_seconds": seconds}
-
-
-def summary(windows: Sequence[TopK], keys: list[str]) -> dict[str, Any]:
     """Pooled over the windows. An undefined figure is None, with its reason under `undefined`."""
+    progress(f"Fitting {spec.model_label}")
+    results = study.results(spec, stage, keys)
     progress("Computing the metrics")
-    folds = [top_k.fold for top_k in windows]
-    measured = {key: measure_windows(windows, key) for key in keys}
+    folds, windows = study.folds(stage), study.top_ks(spec, stage, scoring)
+    measured = {key: study.measure(spec, stage, scoring, key) for key in keys}
     intervals = {key: interval(found.tally) for key, found in measured.items() if found.tally}
     evaluated = judged_users(folds)
     everyone = len(np.unique(np.concatenate([fold.audience for fold in folds])))
@@ -78,7 +48,8 @@ def summary(windows: Sequence[TopK], keys: list[str]) -> dict[str, Any]:
         "pairs": sum(fold.cold_pairs for fold in folds),
     }
     report: dict[str, Any] = {
-        "k": windows[0].k,
+        "split": study.options.described(),
+        "k": scoring.k,
         "users": {"evaluated": evaluated, "skipped": everyone - evaluated},
         "cold": cold if len(folds[0].catalogue) else None,
         "metrics": {key: found.value for key, found in measured.items()},
@@ -94,7 +65,10 @@ def summary(windows: Sequence[TopK], keys: list[str]) -> dict[str, Any]:
         report["rhr"] = by_rating.where(by_rating.notna(), None).to_dict("records")
     if all(top_k.reactions for top_k in windows):
         report["reactions"] = reaction_details(*windows) | {"curve": response_curve(*windows)}
-    return report
+    if spec.model == IMPORTED:
+        return report
+    seconds = sum(result.fit_seconds or 0.0 for result in results)
+    return {"model": spec.model, "params": spec.params, "fit_seconds": seconds} | report
 
 
 def _windows(folds: Sequence[Fold], measured: dict[str, Measured]) -> list[dict[str, Any]]:

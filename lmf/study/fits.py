@@ -1,9 +1,6 @@
-"""The fitted models in memory. Models are not stored on disk: a spec fits the same one again.
+"""The fitted models in memory. Models are not stored on disk: a spec fits the same one again."""
 
-Runs that differ only in their score weights, their variety or the item rules share one fit.
-"""
-
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -13,10 +10,19 @@ from lmf.models.budget import estimate_cost
 from lmf.models.cost import Size
 from lmf.models.registry import MODELS
 from lmf.ranking.rank import rank
-from lmf.runtime.cache import Cache
+from lmf.ranking.rankings import DEPTH
+from lmf.runtime.cache import MEGABYTE, Cache
 from lmf.study.results import Result
 from lmf.study.runs import Spec
 from lmf.study.training import train
+
+
+@dataclass(frozen=True)
+class Place:
+    """A fold, and a key that no other fold has."""
+
+    fold: Fold
+    key: Hashable
 
 
 @dataclass(frozen=True)
@@ -28,54 +34,67 @@ class _Fit:
     """Those of its first Result, if it had one."""
 
 
-_FITS: Cache[tuple[Hashable, str, str], _Fit] = Cache(
-    256, lambda fit: estimate_cost(fit.model, fit.size).bytes
+# A user's model gives no estimate of its size.
+_FITS: Cache[tuple[Hashable, str], _Fit] = Cache(
+    256, lambda fit: estimate_cost(fit.model, fit.size).bytes or MEGABYTE
 )
 
 
 class Fits:
-    """The fitted models of one fold. `part` is that fold's name within the data set."""
+    """Runs that differ only in their score weights, variety or item rules share one fit."""
 
-    def __init__(self, store_key: Hashable, part: str, fold: Fold) -> None:
-        self._store_key, self._part, self._fold = store_key, part, fold
+    depth = DEPTH
+    """The length of the lists."""
 
-    def in_memory(self, spec: Spec) -> Model | None:
-        fit = _FITS.get(self._key(spec))
+    def in_memory(self, spec: Spec, place: Place) -> Model | None:
+        fit = _FITS.get(_key(spec, place))
         if fit is None or fit.params == spec.params:
             return fit.model if fit else None
         weights = {
             name: (fit.model.score_weights | spec.params)[name] for name in fit.model.score_weights
         }
-        return fit.model.reweighted(self._fold, **weights)
+        return fit.model.reweighted(place.fold, **weights)
 
-    def model(self, spec: Spec) -> Model:
-        return self.in_memory(spec) or self._keep(spec, fit_to(spec.make_model(), self._fold), None)
+    def model(self, spec: Spec, place: Place) -> Model:
+        found = self.in_memory(spec, place)
+        return found or _keep(spec, place, fit_to(spec.make_model(), place.fold), None)
 
-    def result(self, spec: Spec, **watching: Any) -> Result:
+    def result(self, spec: Spec, place: Place, **watching: Any) -> Result:
         """From a fit in memory if there is one with a whole curve, and otherwise from a new fit."""
-        fit = _FITS.get(self._key(spec))
-        if fit and fit.facts and (model := self.in_memory(spec)):
-            return Result(
-                rank(model, self._fold),
-                **fit.facts,
-                notices=model.notices(self._fold),
-                is_reweighted=True,
-            )
+        fit, fold = _FITS.get(_key(spec, place)), place.fold
+        if fit and fit.facts and (model := self.in_memory(spec, place)):
+            notices = model.notices(fold)
+            return Result(rank(model, fold), **fit.facts, notices=notices, is_reweighted=True)
         model = spec.make_model()
-        result = train(model, self._fold, **watching)
+        result = train(model, fold, **watching)
         names = ("fit_seconds", "curve", "estimated", "training_ndcg", "personal_share")
-        self._keep(
-            spec,
-            model,
-            {name: getattr(result, name) for name in names} if result.is_traced else None,
-        )
+        facts = {name: getattr(result, name) for name in names} if result.is_traced else None
+        _keep(spec, place, model, facts)
         return result
 
-    def _keep(self, spec: Spec, model: Model, facts: dict[str, Any] | None) -> Model:
-        _FITS.put(self._key(spec), _Fit(model, spec.params, Size.of(self._fold.train), facts))
-        return model
 
-    def _key(self, spec: Spec) -> tuple[Hashable, str, str]:
-        weights = MODELS[spec.model].score_weights if spec.model in MODELS else {}
-        params = {name: value for name, value in spec.params.items() if name not in weights}
-        return self._store_key, replace(spec, params=params, variety=0.0).id, self._part
+class FitsInPlace(Fits):
+    """For a single run. Its template itself is fitted to the `last` fold, with no curve."""
+
+    def __init__(self, last: Fold, depth: int, trainer: Callable[..., Result] = train) -> None:
+        self._last, self.depth, self._train = last, depth, trainer
+        self._latest: dict[Fold, Model] = {}
+
+    def in_memory(self, spec: Spec, place: Place) -> Model | None:
+        return self._latest.get(place.fold)
+
+    def result(self, spec: Spec, place: Place, **watching: Any) -> Result:
+        model = spec.template if spec.template and place.fold is self._last else spec.make_model()
+        self._latest = {place.fold: model}
+        return self._train(model, place.fold, depth=self.depth)
+
+
+def _keep(spec: Spec, place: Place, model: Model, facts: dict[str, Any] | None) -> Model:
+    _FITS.put(_key(spec, place), _Fit(model, spec.params, Size.of(place.fold.train), facts))
+    return model
+
+
+def _key(spec: Spec, place: Place) -> tuple[Hashable, str]:
+    weights = MODELS[spec.model].score_weights if spec.model in MODELS else {}
+    params = {name: value for name, value in spec.params.items() if name not in weights}
+    return place.key, replace(spec, params=params, variety=0.0).id

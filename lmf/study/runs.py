@@ -1,11 +1,12 @@
 """A Spec identifies a run. A Run adds the name and note that people see."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from lmf.errors import InputError
 from lmf.models.base import Model, Params
+from lmf.models.ownership import blamed
 from lmf.models.registry import MODELS, SLIDER_MODEL, can_remake, label_of, remake
 from lmf.ranking.variety import require_variety
 from lmf.study.naming import digest
@@ -42,6 +43,8 @@ class Spec:
     """The version of the model's algorithm."""
     variety: float = 0.0
     """Above 0, the top of the model's lists is re-ranked."""
+    template: Model | None = field(default=None, compare=False, repr=False)
+    """The object to copy, for a run that is never stored and whose model need not be registered."""
 
     @cached_property
     def id(self) -> str:
@@ -81,7 +84,7 @@ class Spec:
     @property
     def is_outdated(self) -> bool:
         """Whether the code that made it has changed or is absent, so that it cannot be refitted."""
-        return self.model != IMPORTED and not can_remake(self.model, self.version)
+        return not (self.model == IMPORTED or self.template or can_remake(self.model, self.version))
 
     @property
     def is_own(self) -> bool:
@@ -100,13 +103,17 @@ class Spec:
         """Whether its model can be fitted again, and has this optional method."""
         if self.variety and method == "fold_in":  # Fold-in gives scores, and not re-ranked lists.
             return False
-        return self.model != IMPORTED and not self.is_outdated and self.make_model().offers(method)
+        can_build = self.model != IMPORTED and not self.is_outdated
+        return can_build and (self.template or self.make_model()).offers(method)
 
     def make_model(self) -> Model:
         if self.model == IMPORTED:
             raise InputError("Imported lists have no model, so they cannot be fitted.")
         if self.is_outdated:
             raise InputError(self.outdated_words)
+        if self.template:
+            with blamed(self.template):
+                return self.template.with_params(**self.params)
         return remake(self.model, self.params, self.version)
 
     @property

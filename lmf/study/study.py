@@ -1,6 +1,7 @@
 """One split of one data set, and every run on it."""
 
 from collections.abc import Callable, Collection, Hashable, Sequence
+from contextlib import nullcontext
 from typing import Any
 
 import pandas as pd
@@ -17,18 +18,19 @@ from lmf.metrics.scoring import Scoring
 from lmf.metrics.tally import Measured
 from lmf.metrics.top_k import TopK
 from lmf.models.base import Arrays, Model, Params
-from lmf.models.registry import FLOORS, MODELS, SLIDER_MODEL, make_model
+from lmf.models.registry import FLOORS, MODELS, SLIDER_MODEL, make_model, stored_name
 from lmf.ranking.list_windows import checked_lists, has_validation_lists
 from lmf.ranking.reactions import REACTIONS, Reactions
 from lmf.runtime.cache import Cache
+from lmf.runtime.control import step
 from lmf.study.dataset import Dataset
-from lmf.study.fits import Fits
+from lmf.study.fits import Fits, Place
 from lmf.study.imports import lists_spec, rank_lists, require_known_items
 from lmf.study.kept_runs import KeptRuns
 from lmf.study.naming import digest
 from lmf.study.reactions import measure_reactions
 from lmf.study.results import Result, reactions_from, result_arrays, result_from
-from lmf.study.runs import BY_TEST_WINDOW, BY_WINDOW, IMPORTED, SAW_VALIDATION, Run, Spec
+from lmf.study.runs import BY_TEST_WINDOW, BY_WINDOW, IMPORTED, SAW_TRAIN, SAW_VALIDATION, Run, Spec
 from lmf.study.store import Built, Store
 from lmf.study.training import varied
 
@@ -55,9 +57,10 @@ class Study:
         load_split: Callable[[], Split],
         store: Store,
         rules: ItemRules = NO_RULES,
+        fits: Fits | None = None,
     ) -> None:
         self.dataset, self.options, self._load_split = dataset, options, load_split
-        self.method, self.seed = options.method, options.seed
+        self.method, self.seed, self._fits = options.method, options.seed, fits or Fits()
         self.id, self.store, self.runs = store.split_id, store, KeptRuns(store)
         self.rules, self.rules_id = rules, digest(rules.only, rules.exclude) if rules else ""
 
@@ -91,9 +94,13 @@ class Study:
         return self.split.fold(stage, window)
 
     def spec(self, model: str = SLIDER_MODEL, params: Params | None = None) -> Spec:
-        """Checked settings, with the defaults filled in from the training part."""
+        """Checked settings, with the defaults filled in."""
         made = make_model(model, params)
-        return Spec(self.id, model, made.defaults_for(self.fold("validation")), made.version)
+        return Spec(self.id, model, defaults_on(self.split, made), made.version)
+
+    def spec_of(self, model: Model) -> Spec:
+        """The same for a model object."""
+        return Spec(self.id, stored_name(model), defaults_on(self.split, model), template=model)
 
     def floors(self) -> list[Run]:
         """Popularity and random, which every comparison includes."""
@@ -161,18 +168,24 @@ class Study:
             spec, stage, 0, validating=True, traced=traced, bar=bar, on_epoch=on_epoch
         )
 
-    def results(self, spec: Spec, stage: Stage) -> list[Result]:
-        """One for each window, stored or new. Test figures are always counted as a look."""
-        if stage != "test":
-            return [self.compute(spec, stage)]
+    def results(self, spec: Spec, stage: Stage, reactions: Collection[str] = ()) -> list[Result]:
+        """One for each window, stored or new. Test figures are always counted as a look.
+
+        Any of the `reactions` that are churn or responsiveness are measured too, right after each
+        window's fit, so that only one model needs to be in memory.
+        """
         self.require_own(spec)
-        if spec.id not in self.store.test_looks():
-            self.folds(stage)
+        windows, results = range(len(self.folds(stage))), []
+        if stage == "test" and spec.id not in self.store.test_looks():
             self.store.look_at_test([spec.id])
-        return [
-            self.result(spec, stage, window) or self._compute(spec, stage, window)
-            for window in self._windows(stage)
-        ]
+        for window in windows:
+            if not (result := self.result(spec, stage, window)):
+                with step("Fit", window, len(windows)) if len(windows) > 1 else nullcontext():
+                    result = self._compute(spec, stage, window, validating=stage != "test")
+            if set(reactions) & set(REACTIONS) and spec.offers("fold_in"):
+                self._react(spec, stage, window, reactions)
+            results.append(result)
+        return results
 
     def import_lists(self, lists: pd.DataFrame, trained_on: str) -> tuple[Spec, list[str]]:
         """Store another system's lists, unless they are for other users. Also gives notices.
@@ -183,33 +196,32 @@ class Study:
         if "window" in lists:
             trained_on = BY_WINDOW if has_validation_lists(lists, self.split) else BY_TEST_WINDOW
         results = [
-            rank_lists(lists, self.split, "test", window) for window in self._windows("test")
+            rank_lists(lists, self.split, "test", window, self._fits.depth)
+            for window in self._windows("test")
         ]
         require_known_items(lists, self.split)
         spec = lists_spec(self.id, lists, trained_on)
         self.store.save_lists(spec, lists)
+        for window, result in enumerate(results):
+            self.save(spec, self._part("test", window), result_arrays(result))
         return spec, [notice for result in results for notice in result.notices]
+
+    def import_for(self, stage: Stage, lists: pd.DataFrame) -> Spec:
+        """Import lists that were made to be evaluated on this stage."""
+        spec, _ = self.import_lists(lists, SAW_VALIDATION if stage == "test" else SAW_TRAIN)
+        if not self.can_judge(spec, stage):
+            raise InputError("The lists have no rows whose window is validation.")
+        return spec
 
     def lists(self, spec: Spec) -> pd.DataFrame:
         """An imported run's, as they were given."""
         return self.store.load_lists(spec.with_variety(0))
 
-    def compute_reactions(
-        self, spec: Spec, stage: Stage, keys: Collection[str] = REACTIONS
-    ) -> None:
-        """Measure churn and responsiveness, if they are in `keys` and are not stored yet."""
-        for window in self._windows(stage) if spec.offers("fold_in") else ():
-            stored = self.reactions(spec, stage, window)
-            if not stored or stored.skipped in keys:
-                fitted = (self.model(spec, stage, window), self.fold(stage, window))
-                found = measure_reactions(*fitted, keys=REACTIONS if stored else keys)
-                self.save(spec, f"{self._part(stage, window)}-reactions", vars(found))
-
     def model_in_memory(self, spec: Spec, stage: Stage, window: int = -1) -> Model | None:
-        return self._fits(stage, window).in_memory(spec)
+        return self._fits.in_memory(spec, self._place(stage, window))
 
     def model(self, spec: Spec, stage: Stage, window: int = -1) -> Model:
-        return self._fits(stage, window).model(spec)
+        return self._fits.model(spec, self._place(stage, window))
 
     def top_ks(self, spec: Spec, stage: Stage, scoring: Scoring) -> list[TopK]:
         return [
@@ -236,18 +248,22 @@ class Study:
         if spec.variety:
             plain = spec.with_variety(0)
             stored = self.result(plain, stage, window)
-            result = varied(
-                stored
-                if stored and stored.is_traced
-                else self._compute(plain, stage, window, **watching),
-                spec.variety,
-            )
+            if not stored or (stage != "test" and not stored.is_traced):
+                stored = self._compute(plain, stage, window, **watching)
+            result = varied(stored, spec.variety)
         elif spec.model == IMPORTED:
-            result = rank_lists(self.lists(spec), self.split, stage, window)
+            result = rank_lists(self.lists(spec), self.split, stage, window, self._fits.depth)
         else:
-            result = self._fits(stage, window).result(spec, **watching)
+            result = self._fits.result(spec, self._place(stage, window), **watching)
         self.save(spec, self._part(stage, window), result_arrays(result))
         return result
+
+    def _react(self, spec: Spec, stage: Stage, window: int, keys: Collection[str]) -> None:
+        stored = self.reactions(spec, stage, window)
+        if not stored or stored.skipped in keys:
+            fitted = (self.model(spec, stage, window), self.fold(stage, window))
+            found = measure_reactions(*fitted, self._fits.depth, REACTIONS if stored else keys)
+            self.save(spec, f"{self._part(stage, window)}-reactions", vars(found))
 
     def _windows(self, stage: Stage) -> range:
         return range(self.options.test_parts if stage == "test" else 1)
@@ -257,9 +273,9 @@ class Study:
         number = self._windows(stage)[window] + 1
         return f"{stage}{number if number > 1 else ''}"
 
-    def _fits(self, stage: Stage, window: int) -> Fits:
+    def _place(self, stage: Stage, window: int) -> Place:
         part = self._part("validation" if stage == "sample" else stage, window)
-        return Fits(self.store.key, part, self.fold(stage, window))
+        return Place(self.fold(stage, window), (self.store.key, part))
 
     def _with_rules(self, part: str) -> str:
         return f"{part}-{self.rules_id}" if self.rules else part
@@ -267,3 +283,9 @@ class Study:
     def _stored(self, spec: Spec, part: str, build: Callable[[Arrays], Built]) -> Built | None:
         self.require_own(spec)
         return self.store.load(spec, self._with_rules(part), build)
+
+
+def defaults_on(split: Split, model: Model) -> Params:
+    """A model's settings in every fold. Defaults come from the data that validation trains on."""
+    (fold,) = split.unchecked_folds("validation")
+    return model.defaults_for(fold if fold.train.nnz else split.fold("test", 0))

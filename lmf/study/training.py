@@ -112,8 +112,6 @@ def _training_probe(fold: Fold) -> Fold:
 
 def varied(result: Result, variety: float) -> Result:
     """The same run, with its lists re-ranked."""
-    if not variety:
-        return result
     rankings = result.rankings
     if not len(rankings.fold.catalogue):
         raise InputError("Variety needs training data, which says how alike two items are.")

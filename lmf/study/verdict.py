@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from lmf.errors import prefixed
+from lmf.errors import InputError, prefixed
 from lmf.metrics.certainty import ROUNDING, Difference
 from lmf.metrics.registry import METRICS
 from lmf.metrics.scoring import Scoring
+from lmf.models.registry import FLOORS, SIMPLE_RULES
 from lmf.ranking.rankings import DEPTH
 from lmf.study.comparison import Comparison
 from lmf.study.fairness import LEAK
@@ -120,11 +121,35 @@ def best_on_validation(study: Study, runs: Sequence[Run], scoring: Scoring, key:
     return Comparison(study, validated, stage, scoring).best(key)
 
 
-def usual_reference(study: Study, runs: Sequence[Run]) -> Run:
-    """The run to beat until one is chosen: the last import among these runs, or popularity."""
-    by_spec = {run.spec: run for run in runs if run.spec.model == IMPORTED}
-    imports = [by_spec[spec] for spec in study.runs.specs() if spec in by_spec]
-    return imports[-1] if imports else study.floors()[0]
+def choose_pair(
+    study: Study,
+    runs: Sequence[Run],
+    scoring: Scoring,
+    key: str,
+    candidate: Run | None = None,
+    reference: Run | None = None,
+) -> tuple[Run, Run]:
+    """The verdict's candidate and its run to beat, unless they are given. Test plays no part.
+
+    The candidate is the best model on validation. The run to beat is the user's latest import, or
+    else the best simple rule on validation.
+    """
+
+    def best(among: Sequence[Run]) -> Run | None:
+        return best_on_validation(study, among, scoring, key) or next(iter(among), None)
+
+    runs = sorted(runs, key=lambda run: run.spec.model == "random")
+    rest = [run for run in runs if not reference or run.spec != reference.spec]
+    models = [run for run in rest if run.spec.model not in (IMPORTED, *SIMPLE_RULES, *FLOORS)]
+    candidate = candidate or best(models) or best(rest)
+    rest = [run for run in runs if candidate and run.spec != candidate.spec]
+    by_spec = {run.spec: run for run in rest if run.spec.model == IMPORTED}
+    imports = [by_spec[spec] for spec in reversed(study.runs.specs()) if spec in by_spec]
+    rules = [run for run in rest if run.spec.model in SIMPLE_RULES]
+    reference = reference or next(iter(imports), None) or best(rules) or best(rest)
+    if not (candidate and reference):
+        raise InputError("A verdict needs two different runs.")
+    return candidate, reference
 
 
 def outcome_words(outcome: str) -> str:

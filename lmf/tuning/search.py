@@ -32,6 +32,8 @@ MOST_TRIALS, MOST_FACTORS = 1000, 512
 USUAL_TRIALS, RANDOM_TRIALS = 25, 6
 # A fit is stopped early if its NDCG is below these shares of the finished fits' at the same epoch.
 BELOW_THE_MEDIAN, BELOW_THE_BEST = 0.95, 0.85
+# The ids of stored searches were made with this setting.
+_IN_EVERY_ID = {"growing_lambda": False}
 
 
 @dataclass(frozen=True)
@@ -43,22 +45,15 @@ class SearchPlan:
     scoring: Scoring = field(default_factory=Scoring)
     seed: int = 0
     factors: tuple[int, int] = (16, 128)
-    growing_lambda: bool = False
-    """Every search tries a growing lambda now. This remains for the ids of stored searches."""
     paper_only: bool = False
     """Whether the search keeps to the settings of the model's paper."""
     # These always count in a stored search's id. See lmf.study.naming.
-    FIRST_FIELDS: ClassVar = ("model", "goal", "scoring", "seed", "factors", "growing_lambda")
+    FIRST_FIELDS: ClassVar = ("model", "goal", "scoring", "seed", "factors")
 
     def __post_init__(self) -> None:
         make_model(self.model)
         require_choice("The goal", self.goal, GOALS)
         require_seed(self.seed)
-        if self.growing_lambda and self.paper_only:
-            raise InputError(
-                "Lambda growth is not among the paper's settings, so a search cannot have both. "
-                "Turn one of the two off."
-            )
         require_whole("K in a search", self.scoring.k, 1, DEPTH)
         low, high = (require_whole("Factors", end, 1, MOST_FACTORS) for end in self.factors)
         if low > high:
@@ -97,9 +92,9 @@ class Search:
         later: list[Any] = [self._version] if self._version > 1 else []
         later += [self._held, repr(self._ranges)] if held or ranges else []
         later += [study.rules_id] if study.rules else []
-        self.id = digest(study.id, identity(plan), *later)
+        self.id = digest(study.id, identity(plan) | _IN_EVERY_ID, *later)
         self.genres_id = genres_id(study) if plan.uses_genres else None
-        # Version 1.0 could not replace genres, so its searches have ids without them.
+        # The searches in a workspace of format 1 have ids without their genres.
         if self.genres_id and not self.trials():
             self.id = digest(self.id, self.genres_id)
         self._direction = METRICS[plan.goal].direction

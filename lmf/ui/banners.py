@@ -11,12 +11,7 @@ from lmf.study.runs import IMPORTED
 from lmf.ui.text import literal, show_notice
 from lmf.ui.widgets import action
 from lmf.workspace.loading import on_corrected_split, open_latest, put_on_show
-from lmf.workspace.split_choices import (
-    change_split,
-    count_repeats,
-    has_same_rows_with_repeats,
-    repeats_to_ask_about,
-)
+from lmf.workspace.split_choices import repeats_to_ask_about, set_repeats
 from lmf.workspace.stored_study import StoredStudy, carry_runs, kept_elsewhere, runs_to_carry
 
 ANSWERS = {"count": "Yes, repeats count", "exclude": "No, only new items count"}
@@ -60,13 +55,15 @@ def offer_to_count_repeats(study: StoredStudy, *comparisons: Comparison) -> None
             "Count repeats",
             "The imported lists are evaluated again, including the items that users already had.",
         )
-        if not has_same_rows_with_repeats(study):
+        if not study.options.by_rows:
             label = "Count repeats in a backtest"
             tip = (
                 "You must then make the lists from the backtest's training rows, and import them "
                 "again."
             )
-        st.button(label, help=tip, **action("count", study.id, partial(count_repeats, study)))
+        st.button(
+            label, help=tip, **action("count", study.id, partial(set_repeats, study, "count"))
+        )
 
 
 def _show_leak(study: StoredStudy) -> None:
@@ -95,25 +92,18 @@ def _ask_about_repeats(study: StoredStudy, share: float) -> None:
     def answer(repeats: str) -> None:
         # The click may end the typing of a filter or of a split option.
         with open_latest(study.workspace, lineage) as latest:
-            if repeats == "count":
-                count_repeats(latest)
-            else:
-                change_split(latest, "repeats", repeats)
+            set_repeats(latest, repeats)
 
-    kept = (
-        " The runs that you have kept stay with the split that excludes repeats, which you can "
-        "open on the Data page."
-        if study.runs.kept()
-        else ""
-    )
+    now = "count" if study.options.counts_repeats else "are excluded"
+    kept = " If you change that, your kept runs stay with this split." * bool(study.runs.kept())
     with st.container(
         border=True, horizontal=True, vertical_alignment="center", wrap=False, key="banner"
     ):
         st.markdown(
             "**Does it count as a success to recommend something that the user has bought "
-            f"before?**  \n{share:.0%} of the items that users chose in the test period were such "
-            "repeats, so your answer can change which run is best. Until you answer, repeats are "
-            f"excluded.{kept}",
+            f"before?**  \n{share:.0%} of the items that users chose in the validation period were "
+            f"such repeats, so your answer can change which run is best. Until you answer, repeats "
+            f"{now}.{kept}",
             width="stretch",
         )
         for repeats, label in ANSWERS.items():

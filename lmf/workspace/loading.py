@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 
+from lmf.data.default_split import default_split, with_default_repeats
 from lmf.data.interactions import Interactions
 from lmf.data.item_rules import ItemRules
 from lmf.data.split import Split, divide
-from lmf.data.split_options import BACKTEST, SplitOptions
-from lmf.data.windows import outlook
+from lmf.data.split_options import SplitOptions
 from lmf.errors import InputError
 from lmf.ingest.options import ReadOptions
 from lmf.ingest.reading import Reading, read_source
@@ -156,30 +157,26 @@ def open_latest(workspace: Workspace, lineage: Lineage) -> Iterator[StoredStudy]
 
 def with_split(study: StoredStudy, options: SplitOptions) -> StoredStudy:
     """The same data under another split. One that holds nothing out is refused."""
-    divided = divide(study.data, options)
+    divided = with_default_repeats(study.data, options)
     divided.require_held_out()
     return StoredStudy.of(study.workspace, study.dataset.id, divided)
 
 
 def on_corrected_split(study: StoredStudy) -> StoredStudy:
     """For a study that `leaks`: the same method, with its sliders and its kept runs."""
-    corrected = with_split(study, study.options)
+    corrected = with_split(study, replace(study.options, repeats="exclude"))
     carry_runs(study, corrected)
     carry_sliders(study, corrected)
     return corrected
 
 
 def _first_that_works(data: Interactions, wanted: SplitOptions | None = None) -> Split:
-    """The wanted split, a backtest where enough users return, or holdout."""
-    tried = [wanted] if wanted else []
-    if wanted is None or wanted.method == BACKTEST:
-        repeats = wanted.repeats if wanted else None
-        tried += [SplitOptions(BACKTEST, repeats=repeats)] * outlook(data).suits_backtest
-    for options in tried:
+    """The wanted split, or else the default one, which keeps the rule for repeats."""
+    if wanted:
         with suppress(InputError):
-            divided = divide(data, options)
+            divided = divide(data, wanted)
             divided.require_held_out()
             return divided
-    divided = divide(data, SplitOptions(seed=wanted.seed if wanted else 0))
+    divided = default_split(data, wanted.repeats_rule if wanted and wanted.is_timed else None)
     divided.require_held_out()
     return divided

@@ -4,9 +4,10 @@ from dataclasses import replace
 from typing import Any
 
 from lmf.data.calendar import DAY, day_of, midnight
+from lmf.data.default_split import MANY_REPEATS
 from lmf.data.fold_facts import repeat_share
 from lmf.data.split_options import BACKTEST, TIMED_METHODS, SplitOptions
-from lmf.data.windows import MANY_REPEATS, periods
+from lmf.data.windows import periods
 from lmf.study.runs import IMPORTED
 from lmf.workspace.loading import put_on_show, with_split
 from lmf.workspace.stored_study import StoredStudy
@@ -14,48 +15,37 @@ from lmf.workspace.stored_study import StoredStudy
 
 def change_split(study: StoredStudy, name: str, value: Any) -> None:
     """Select the split that has this one option changed. If it is refused, nothing changes."""
-    put_on_show(with_split(study, _changed(study, name, value)))
     if name == "repeats":
-        study.dataset_choices.repeats.set(value)
+        set_repeats(study, value)
+    else:
+        put_on_show(with_split(study, _changed(study, name, value)))
 
 
-def has_same_rows_with_repeats(study: StoredStudy) -> bool:
-    """Whether counting repeats leaves the training rows, and so imported lists, as they are."""
-    return study.options.by_rows
-
-
-def count_repeats(study: StoredStudy) -> None:
-    """Select a split in which repeats count, with the imported lists if those are still valid."""
-    same = has_same_rows_with_repeats(study)
-    options = replace(study.options if same else SplitOptions(BACKTEST), repeats="count")
-    counting = with_split(study, options)
+def set_repeats(study: StoredStudy, rule: str) -> None:
+    """Imported lists come along if the training rows stay the same."""
+    options = study.options if study.options.by_rows else SplitOptions(BACKTEST)
+    changed = with_split(study, replace(options, repeats=rule))
     for run in study.runs.kept():
-        if same and run.spec.model == IMPORTED:
-            lists = study.lists(run.spec)
-            spec, _ = counting.import_lists(lists, run.spec.params["trained_on"])
-            counting.runs.keep(spec, run.name, run.note)
-    put_on_show(counting)
-    study.dataset_choices.repeats.set("count")
+        if study.options.by_rows and run.spec.model == IMPORTED:
+            spec, _ = changed.import_lists(study.lists(run.spec), run.spec.params["trained_on"])
+            changed.runs.keep(spec.with_variety(run.spec.variety), run.name, run.note)
+    put_on_show(changed)
+    study.dataset_choices.repeats.set(rule)
 
 
 def repeats_to_ask_about(study: StoredStudy) -> float | None:
     """The share of repeats, if it is large and nobody has said whether they count."""
-    options = study.options
-    if not options.by_rows or options.counts_repeats or study.dataset_choices.repeats.get():
+    if not study.options.by_rows or study.dataset_choices.repeats.get():
         return None
-    share = repeat_share(study.split.unchecked_folds("test"))
+    share = repeat_share(study.split.unchecked_folds("validation"))
     return share if share > MANY_REPEATS else None
 
 
 def _changed(study: StoredStudy, name: str, value: Any) -> SplitOptions:
-    options = study.options
+    options, answer = study.options, study.dataset_choices.repeats.get()
     if name == "method":
-        repeats = (
-            (options.repeats or study.dataset_choices.repeats.get())
-            if value in TIMED_METHODS
-            else None
-        )
-        return SplitOptions(value, options.seed, repeats=repeats)
+        return SplitOptions(value, options.seed, repeats=answer if value in TIMED_METHODS else None)
+    options = replace(options, repeats=options.repeats_rule)
     changed = replace(options, **{name: value})
     if name not in ("cut", "horizon", "windows"):
         return changed

@@ -251,7 +251,7 @@ def test_a_model_prints_the_settings_that_it_was_given():
 
 def test_a_warning_suggests_keywords_and_not_flags():
     with pytest.warns(lmf.DataWarning, match=r"\(method='backtest'\)\.$"):
-        lmf.split(lmf.read(FRAME))
+        lmf.split(lmf.read(FRAME), "holdout")
     flags = ["--max-per-user 50 --event 'order status'", "--cut, --windows", "--encoding"]
     with pytest.warns(lmf.DataWarning) as told:
         warn(Message("Try this.", flag) for flag in flags)

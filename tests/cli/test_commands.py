@@ -16,6 +16,8 @@ from tests.cli.commands import lmf, lmf_json
 from tests.conftest import csv_of, study_of
 from tests.tables import planted_rows
 
+HOLDOUT = ("--split", "holdout")
+
 
 @pytest.fixture(autouse=True)
 def folder(tmp_path, monkeypatch, planted_file):
@@ -77,16 +79,17 @@ def test_recommended_lists_score_as_the_model_does(folder, study):
     columns = ["user", "item", "rating"]
     train[columns].to_csv(folder / "train.csv", index=False)
     study.split.to_frame("test")[columns].to_csv(folder / "test.csv", index=False)
-    lmf_json("recommend", "train.csv", "--out", "lists.csv")
+    settings = ("--alpha", 2, "--regularization", 3)  # The defaults depend on the training rows.
+    lmf_json("recommend", "train.csv", "--out", "lists.csv", *settings)
     keys = ("--metrics", "ndcg,chr,novelty,item_coverage")
     files = ("--recommendations", "lists.csv", "--test", "test.csv", "--train", "train.csv")
     assert lmf_json("score", *files, *keys)["metrics"] == pytest.approx(
-        lmf_json("evaluate", "planted.csv", *keys)["metrics"]
+        lmf_json("evaluate", "planted.csv", *HOLDOUT, *settings, *keys)["metrics"]
     )
 
 
 def test_tune_keeps_its_winner_where_the_dashboard_finds_it(study):
-    found = lmf_json("tune", "planted.csv", "--trials", 4, "--metrics", "ndcg")
+    found = lmf_json("tune", "planted.csv", *HOLDOUT, "--trials", 4, "--metrics", "ndcg")
     best = max(found["trials"], key=lambda trial: trial["value"])
     (kept,) = study.runs.kept()
     assert found["params"] == best["params"] == kept.spec.params
@@ -177,7 +180,7 @@ def test_bad_input_exits_2_with_a_sentence(folder, command, cause):
 
 
 def test_ctrl_c_ends_a_search_and_loses_no_finished_trial(study):
-    command = [sys.executable, "-m", "lmf", "tune", "planted.csv", "--trials", "1000"]
+    command = [sys.executable, "-m", "lmf", "tune", "planted.csv", *HOLDOUT, "--trials", "1000"]
     search = Search(study, SearchPlan())
     with subprocess.Popen(
         command,

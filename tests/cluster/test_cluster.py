@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from distributed import LocalCluster
 
-from lmf.api.functions import split
+from lmf import split
 from lmf.cluster import fitting
 from lmf.cluster.client import connect
 from lmf.cluster.fitting import fit_epochs_sharded, fit_sharded

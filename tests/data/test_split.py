@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from lmf.api.functions import evaluate, read, split
+from lmf import evaluate, read, split
 from lmf.data.fold import Fold
 from lmf.data.split_options import METHODS
 from lmf.errors import InputError
@@ -28,7 +28,7 @@ def test_parts_add_up_to_the_input(method):
 
 
 def test_holdout_is_70_10_20_of_each_user():
-    divided = split(interactions(planted_rows(each=20)))
+    divided = split(interactions(planted_rows(each=20)), "holdout")
     for part, size in (("train", 14), ("validation", 2), ("test", 4)):
         assert set(divided.to_frame(part)["user"].value_counts()) == {size}
 

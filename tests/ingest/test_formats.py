@@ -10,7 +10,7 @@ from datetime import datetime
 import pandas as pd
 import pytest
 
-from lmf.api.functions import read
+from lmf import read
 from lmf.errors import InputError
 from lmf.ingest import limits
 from lmf.ingest.options import AmbiguousInput

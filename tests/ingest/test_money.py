@@ -1,6 +1,6 @@
 import pytest
 
-from lmf.api.functions import read
+from lmf import read
 from lmf.errors import InputError
 from tests.ingest.files import reading
 

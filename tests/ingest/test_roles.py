@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from lmf.api.functions import read
+from lmf import read
 from lmf.errors import InputError
 from lmf.ingest.options import AmbiguousInput
 from tests.ingest.files import pairs, parquet, reading, text, workbook

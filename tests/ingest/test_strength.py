@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from lmf.api.functions import split
+from lmf import split
 from lmf.data.notices import split_notices
 from lmf.errors import InputError
 from lmf.ingest.options import ReadOptions

@@ -93,7 +93,7 @@ def test_the_method_accounts_for_rows_tuning_and_looks(workspace):
         "Test results have been viewed twice",
         "It shows everyone the items that the most users have chosen.",
         f"numpy {np.__version__}",
-        "lmf evaluate planted.csv --model ease",
+        "lmf evaluate planted.csv --split holdout --model ease",
     ):
         assert fact in text
     assert "secret" not in text

@@ -60,9 +60,9 @@ def test_one_alone_and_in_small_groups_gives_the_same_figure(parts, key, other, 
 
 def test_a_study_adds_the_other_when_it_is_asked_for(study):
     spec = study.spec("ease")
-    study.compute_reactions(spec, "validation", ["churn"])
+    study.results(spec, "validation", ["churn"])
     assert study.measure(spec, "validation", Scoring(), "churn").value > 0
     assert study.measure(spec, "validation", Scoring(), "responsiveness").reason == "not measured"
     assert not study.has_reactions(spec, "validation")
-    study.compute_reactions(spec, "validation", ["responsiveness"])
+    study.results(spec, "validation", ["responsiveness"])
     assert all(study.measure(spec, "validation", Scoring(), key).value > 0 for key in KEYS)

@@ -9,15 +9,14 @@ from lmf.charts.compared import CompareCharts
 from lmf.data.split import Stage
 from lmf.metrics.registry import GOALS, METRICS
 from lmf.metrics.scoring import GAINS, NOVELTY_SCALES, SIMILARITIES
-from lmf.models.registry import FLOORS
 from lmf.report import deciding
 from lmf.report.words import value_noun
 from lmf.study.comparison import Comparison
 from lmf.study.runs import Run, names_by_id
-from lmf.study.verdict import Verdict, best_on_validation, usual_reference
+from lmf.study.verdict import Verdict, choose_pair
 from lmf.ui import session
 from lmf.ui.widgets import bound_list, k_slider, metric_box, remembered, scoring_choice
-from lmf.workspace.choices import Stored, with_changes
+from lmf.workspace.choices import with_changes
 from lmf.workspace.stored_study import StoredStudy
 
 _STAGE = "compare stage"
@@ -60,15 +59,7 @@ def show_controls(study: StoredStudy) -> Choices:
     runs = [run for run in usable if run.spec.id not in hidden]
 
     key = metric_box(study, "Metric", study.choices.metric, METRICS)
-    reference = _run_box(
-        "Run to beat", study.choices.reference, runs, usual_reference(study, runs),
-        "The run that the others are tested against.",
-    )  # fmt: skip
-    rest = [run for run in runs if run != reference]
-    candidate = _run_box(
-        "Candidate", study.choices.candidate, rest, _usual_candidate(study, rest, key),
-        "The run that the verdict at the top of the page is about.",
-    )  # fmt: skip
+    candidate, reference = _show_pair(study, runs, key if key in GOALS else deciding.USUAL)
     k_slider()
     if study.data.rating is not None:
         meaning = f"cHR counts only held-out items whose {value_noun(study)} is at least this."
@@ -84,19 +75,27 @@ def show_controls(study: StoredStudy) -> Choices:
     )
 
 
-def _run_box(label: str, stored: Stored[str | None], runs: list[Run], usual: Run, tip: str) -> Run:
-    chosen = st.selectbox(label, help=tip, **remembered(stored, names_by_id(runs), usual.spec.id))
-    return next(run for run in runs if run.spec.id == chosen)
-
-
-def _usual_candidate(study: StoredStudy, runs: list[Run], key: str) -> Run:
-    """The sliders' run once they have been moved, or else the best on validation."""
-    sliders = study.sliders
-    if sliders != study.spec() and (moved := [run for run in runs if run.spec == sliders]):
-        return moved[0]
-    models = [run for run in runs if run.spec.model not in FLOORS]
-    goal = key if key in GOALS else deciding.USUAL
-    return best_on_validation(study, models, session.scoring(), goal) or runs[0]
+def _show_pair(study: StoredStudy, runs: list[Run], goal: str) -> tuple[Run, Run]:
+    """Once the sliders have been moved, their run is the candidate until another is chosen."""
+    by_id, chosen = {run.spec.id: run for run in runs}, study.choices
+    reference = by_id.get(chosen.reference.get() or "")
+    moved = by_id.get(study.sliders.id) if study.sliders != study.spec() else None
+    wanted = (by_id.get(chosen.candidate.get() or ""), moved)
+    candidate = next((run for run in wanted if run and run != reference), None)
+    candidate, reference = choose_pair(study, runs, session.scoring(), goal, candidate, reference)
+    st.selectbox(
+        "Run to beat",
+        help="The run that the others are tested against. The default is your imported system, or "
+        "else the best simple rule on validation.",
+        **remembered(chosen.reference, names_by_id(runs), reference.spec.id),
+    )
+    rest = names_by_id(run for run in runs if run != reference)
+    st.selectbox(
+        "Candidate",
+        help="The run that the verdict at the top of the page is about.",
+        **remembered(chosen.candidate, rest, candidate.spec.id),
+    )
+    return candidate, reference
 
 
 def _show_hiding(study: StoredStudy, runs: list[Run], hidden: list[str]) -> None:

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from lmf.charts import dataset as charts
-from lmf.data.notices import advice, split_notices
+from lmf.data.notices import split_notices
 from lmf.errors import without_flag
 from lmf.explain import dataset
 from lmf.ingest.samples import SAMPLES
@@ -32,8 +32,6 @@ def show_size(study: StoredStudy) -> None:
 
 def show_notices(study: StoredStudy) -> None:
     notices = [*study.dataset.summary["notices_without_flags"], *split_notices(study.split)]
-    if not study.options.is_timed:  # A split in time asks about its repeats above the page.
-        notices += advice(study.split, study.options)
     lines = [literal(without_flag(notice)) for notice in notices]
     if lines:
         body = lines[0] if len(lines) == 1 else "\n".join(f"- {line}" for line in lines)

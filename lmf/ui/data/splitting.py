@@ -15,7 +15,7 @@ from lmf.ui.text import show_error
 from lmf.ui.widgets import bound
 from lmf.workspace.lineage import Lineage
 from lmf.workspace.loading import open_latest
-from lmf.workspace.split_choices import change_split, repeats_to_ask_about
+from lmf.workspace.split_choices import change_split
 from lmf.workspace.stored_study import StoredStudy
 
 REPEATS = {"count": "Count", "exclude": "Exclude"}
@@ -98,7 +98,6 @@ def _show_calendar(study: StoredStudy, lineage: Lineage) -> None:
 
 def _show_rules(study: StoredStudy, lineage: Lineage) -> None:
     options = study.options
-    repeats = None if repeats_to_ask_about(study) else options.repeats or "exclude"
     st.segmented_control(
         "Repeats",
         list(REPEATS),
@@ -107,7 +106,7 @@ def _show_rules(study: StoredStudy, lineage: Lineage) -> None:
         width="stretch",
         help="A repeat is an item that the user already has in the training data. With Count, it "
         "can be recommended again and can be a hit. With Exclude, only new items can.",
-        **_option(lineage, "repeats", repeats),
+        **_option(lineage, "repeats", options.repeats_rule),
     )
     st.selectbox(
         "New users get",

@@ -10,7 +10,7 @@ from lmf.report.brief import SECTIONS, Brief
 from lmf.study.comparison import Comparison
 from lmf.study.runs import IMPORTED, Run
 from lmf.study.study import Study
-from lmf.study.verdict import best_on_validation, usual_reference
+from lmf.study.verdict import choose_pair
 from lmf.ui import session
 from lmf.workspace.stored_study import StoredStudy
 
@@ -40,14 +40,6 @@ def deciding_keys(study: Study, pair: list[Run]) -> list[str]:
     return [key for key in deciding.DECIDERS if METRICS[key].needs not in lacking]
 
 
-def candidate_among(study: StoredStudy, runs: list[Run], key: str) -> Run:
-    """The one that was chosen, or else the best on validation."""
-    offered = candidates(runs)
-    best = best_on_validation(study, offered, session.scoring(), key)
-    newest_lmf = [run for run in offered if run.spec.fits_sliders][-1]
-    return _chosen(offered, study.choices.report_role("candidate").get(), best or newest_lmf)
-
-
 def on_validation(study: StoredStudy, runs: list[Run]) -> Comparison:
     """The runs that need validation figures before the best one can be named."""
     stage = study.live_stage
@@ -60,11 +52,17 @@ def on_validation(study: StoredStudy, runs: list[Run]) -> Comparison:
 def brief_of(study: StoredStudy, runs: list[Run]) -> Brief:
     """The default replaces a run that no longer exists. `missing.check_runs` reports that case."""
     key = session.deciding_metric(study)
-    candidate = candidate_among(study, runs, key)
-    rest = [run for run in runs if run != candidate]
-    popularity = study.floors()[0]
-    chosen = study.choices.report_role("reference").get()
-    reference = _chosen(rest, chosen, usual_reference(study, rest))
+    candidate = _chosen(candidates(runs), study.choices.report_role("candidate").get())
+    reference = _chosen(runs, study.choices.report_role("reference").get())
+    candidate, reference = choose_pair(
+        study,
+        runs,
+        session.scoring(),
+        key,
+        candidate,
+        None if reference == candidate else reference,
+    )
+    rest, popularity = [run for run in runs if run != candidate], study.floors()[0]
     wanted, hidden = study.choices.report_others.get(), study.choices.hidden.get()
 
     def is_wanted(run: Run) -> bool:
@@ -90,5 +88,5 @@ def presentation(study: StoredStudy) -> dict[str, Any]:
     }
 
 
-def _chosen(runs: list[Run], run_id: str | None, default: Run) -> Run:
-    return next((run for run in runs if run.spec.id == run_id), default)
+def _chosen(runs: list[Run], run_id: str | None) -> Run | None:
+    return next((run for run in runs if run.spec.id == run_id), None)

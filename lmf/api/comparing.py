@@ -1,23 +1,31 @@
-"""What `lmf.compare` returns."""
+"""`lmf.compare`, and what it returns."""
 
 import html
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, Literal, Unpack
 
 import pandas as pd
 
-from lmf.api.feedback import progress_bar
-from lmf.errors import InputError, require_choice
+from lmf.api.contenders import RunCollector, contenders_of
+from lmf.api.feedback import progress_bar, warn
+from lmf.api.keywords import ScoringKeywords, keywords_of, scoring_of
+from lmf.api.studies import Place, study_of
+from lmf.data.split import Split
+from lmf.errors import InputError, require_choice, require_whole
 from lmf.handover.ids import Id
 from lmf.ingest.table import cell_text
-from lmf.metrics.registry import METRICS
+from lmf.metrics.registry import FOLD_IN, METRICS
+from lmf.metrics.scoring import Scoring
+from lmf.ranking.rank import warm_up
+from lmf.ranking.rankings import DEPTH
+from lmf.report import deciding
 from lmf.study.comparison import Comparison
 from lmf.study.evaluation import metric_keys
-from lmf.study.runs import IMPORTED, Run
-from lmf.study.verdict import Verdict, warnings_of
+from lmf.study.runs import IMPORTED
+from lmf.study.verdict import Verdict, choose_pair, warnings_of
 
 if TYPE_CHECKING:
     import altair as alt
@@ -143,7 +151,10 @@ class Compared:
     def _caption(self) -> str:
         stage, count = self._comparison.stage, len(self._keys)
         metrics = "the metric" if count == 1 else f"all {count} metrics"
-        return f"These results are on the {stage} set. The attribute .table has {metrics}."
+        split = self._comparison.study.split.words
+        return (
+            f"These results are on the {stage} set ({split}). The attribute .table has {metrics}."
+        )
 
     @property
     def _failures(self) -> list[str]:
@@ -160,18 +171,71 @@ class Compared:
         return pd.DataFrame(texts, table.index).rename_axis(None)
 
 
-def verdict_of(
+@keywords_of(Scoring)
+def compare(
+    models: Mapping[str, Any] | Sequence[Any],
+    split: Split,
+    *,
+    stage: Literal["validation", "test"] = "validation",
+    goal: str = "ndcg",
+    reference: str | None = None,
+    metrics: Iterable[str] | None = None,
+    workspace: Place = None,
+    **scoring: Unpack[ScoringKeywords],
+) -> Compared:
+    """Evaluate several models, and DataFrames of another system's lists, on the same split.
+
+    Copies of the models are fitted. If one fails, you get a warning and an entry in `errors`, and
+    the others finish. The verdict compares the first run with `reference` on the metric `goal`. By
+    default the reference is the lists if there are any, and otherwise the best of the other runs.
+
+    With a `workspace`, the runs are kept for the dashboard, and the runs that are already kept on
+    this split join the comparison.
+    """
+    require_choice("The stage", stage, ("validation", "test"))
+    require_choice("The goal", goal, deciding.DECIDERS)
+    choices, keys, contenders = scoring_of(scoring), metric_keys(metrics), contenders_of(models)
+    require_whole("K in a comparison", choices.k, 1, DEPTH)
+    with progress_bar():
+        study = study_of(split, workspace)
+        kept = study.runs.kept() if workspace else []
+        if not (contenders or kept):
+            raise InputError("There is nothing to compare. Give at least one model.")
+        if reference is not None:
+            require_choice("The reference", reference, [*contenders, *(run.name for run in kept)])
+        warm_up()
+        collector = RunCollector(study, stage, keeping=bool(workspace))
+        collector.add_given(contenders)
+        collector.add_stored(kept)
+        if len(contenders) < 2 and len(collector.runs) == 1:
+            collector.add_stored(study.floors()[:1])
+        if stage == "test":
+            deciding.look_at_test(Comparison(study, collector.runs, stage, choices), goal)
+        collector.finish()
+        if any(METRICS[key].needs == FOLD_IN for key in keys):
+            collector.measure_reactions(keys)
+    warn(collector.notices)
+    if not any(run.name in contenders or run.kept for run in collector.runs):
+        nothing = InputError(f"No kept run can be evaluated on {stage}.")
+        raise next(iter(collector.errors.values()), nothing)
+    comparison = Comparison(study, collector.runs, stage, choices)
+    warn(f"{run.name}: {notice}" for run in collector.runs for notice in comparison.notices(run))
+    warn(warnings_of(comparison, collector.runs))
+    verdict = _verdict(comparison, list(contenders), goal, reference)
+    return Compared(comparison, verdict, goal, keys, collector.errors)
+
+
+def _verdict(
     comparison: Comparison, given: Sequence[str], goal: str, reference: str | None
 ) -> Verdict | None:
-    """Compare the first other run with the reference: by default the lists, or the best run."""
-    runs = list(comparison.runs)
-    to_beat: Run | None = next((run for run in runs if run.name == reference), None)
+    """The candidate is the first run. Imported lists are only if the user named a reference."""
+    runs = comparison.runs
     if reference not in (None, *given):  # One that was given may have failed.
         require_choice("The reference", reference, [run.name for run in runs])
-    candidate = next((run for run in runs if run != to_beat), None)
-    others = [run for run in runs if candidate and run.spec != candidate.spec]
-    others = [run for run in others if run.name in given] or others
-    if to_beat is None and others:
-        lists = [run for run in others if run.spec.model == IMPORTED]
-        to_beat = comparison.best(goal, lists or others) or others[0]
-    return Verdict(comparison, candidate, to_beat, goal) if candidate and to_beat else None
+    if len({run.spec for run in runs}) < 2:
+        return None
+    to_beat = next((run for run in runs if run.name == reference), None)
+    rest = [run for run in runs if not to_beat or run.spec != to_beat.spec]
+    first = next((run for run in rest if to_beat or run.spec.model != IMPORTED), rest[0])
+    pair = choose_pair(comparison.study, runs, comparison.scoring, goal, first, to_beat)
+    return Verdict(comparison, *pair, goal)

@@ -119,13 +119,14 @@ def live_test_words(brief: Brief, plan: LiveTest | None) -> list[str]:
     outcome = f"spend per {noun}" if plan.outcome == "spend" else f"the share of active {noun}s"
     lift = format(plan.smallest_lift, ".0%" if plan.smallest_lift >= 0.1 else ".1%")
     size = (
-        f"{advice}In {counted(plan.days, 'day')}, an A/B test on your {plan.users:,} recent "
+        f"{advice}In {counted(plan.days, 'day')}, an A/B test on this data's {plan.users:,} recent "
         f"{noun}s could detect a lift of {lift} or more in {outcome}. A lift of {WANTED_LIFT:.0%} "
         f"needs {counted(plan.users_per_arm, noun)} in each of two groups"
     )
     if plan.smallest_lift > WANTED_LIFT:
         whole = "shop" if noun == "customer" else "audience"
-        size += f", so this {whole} is too small to measure it. You can still test clicks"
+        size += f", so this {whole} is too small to measure it"
+        size += "" if advice else ". You can still test clicks on the lists"
     assumptions = (
         f"This assumes {POWER:.0%} power, a {LEVEL:.0%} significance level, and an adjustment for "
         f"each {noun}'s past (CUPED). An offline gain does not predict the lift."

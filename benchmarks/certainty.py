@@ -93,7 +93,7 @@ def simulate_hard_cases() -> None:
     print("\n| Data | Has an interval | Covered | t interval | Difference | False alarms |")
     print("|---|---|---|---|---|---|")
     for name, (draw, truth) in hard_cases(rng).items():
-        rows = []
+        rows: list[Any] = []
         for _ in range(TRIALS):
             values = draw()
             low, high = interval(tally_of(values, name))

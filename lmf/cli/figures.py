@@ -6,6 +6,7 @@ from typing import Any
 from lmf.data.fold import Fold
 from lmf.data.fold_facts import period_words, window_words
 from lmf.data.split import Split, Stage
+from lmf.metrics.certainty import TOO_FEW_FOR_INTERVAL
 from lmf.metrics.registry import METRICS
 from lmf.report.words import counted, new_users_words, repeats_words
 from lmf.study.fairness import SERIOUS
@@ -45,6 +46,7 @@ def figure_lines(summary: dict[str, Any], split: Split, stage: Stage = "test") -
     for key, value in summary["metrics"].items():
         metric, ends = METRICS[key], summary["intervals"].get(key, ())
         beside = summary["undefined"].get(key) or " to ".join(map(metric.format, ends))
+        beside = beside or TOO_FEW_FOR_INTERVAL * metric.per_user
         title = f"{metric.title(summary['k'])} {metric.arrow}"
         yield f"{title:<24}{metric.format(value):>9}   {beside}".rstrip()
     if summary["rhr"] and "rhr" in summary["metrics"]:

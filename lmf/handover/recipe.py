@@ -46,7 +46,9 @@ def recipe(study: Study, spec: Spec, scoring: Scoring, goal: str | None = None) 
         for title, values in parts.items()
         if values
     ]
-    return "\n".join([OPENING, *texts])
+    code = ["--model"] * spec.is_own + ["--query"] * ("query" in reading)
+    to_type = f"# Code counts only when you type it, so add {' and '.join(code)} yourself.\n"
+    return "\n".join([OPENING + to_type * bool(code), *texts])
 
 
 def _settings(spec: Spec) -> dict[str, Any] | list[str]:

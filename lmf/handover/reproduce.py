@@ -119,11 +119,16 @@ def python(study: Study, spec: Spec, stage: str, scoring: Scoring) -> str:
 
 
 def file_names(study: Study) -> dict[str, str]:
-    names = {role: as_argument(name) for role, (name, _) in study.dataset.files.items()}
+    names = {role: _as_path(as_argument(name)) for role, (name, _) in study.dataset.files.items()}
     if sample := study.dataset.sample:
         names["data"] = f"sample:{sample.lower()}"
         names.pop("items", None)
     return names
+
+
+def _as_path(name: str) -> str:
+    """A command would take -march.csv for a flag, and sample:a.csv for a sample."""
+    return f"./{name}" if name.lower().startswith(("-", "sample:")) else name
 
 
 def changed_scoring(scoring: Scoring) -> dict[str, object]:

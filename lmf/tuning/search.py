@@ -238,10 +238,9 @@ class Search:
         )
         if not (curves and follows_ndcg):
             return []
-        bar = BELOW_THE_BEST * np.max(curves, axis=0)
-        if len(curves) >= RANDOM_TRIALS:
-            bar = np.maximum(bar, BELOW_THE_MEDIAN * np.median(curves, axis=0))
-        return bar.tolist()
+        by_epoch = pd.DataFrame(curves)  # Trials may differ in their number of epochs.
+        median = by_epoch.median().where(by_epoch.count() >= RANDOM_TRIALS, 0)
+        return np.maximum(BELOW_THE_BEST * by_epoch.max(), BELOW_THE_MEDIAN * median).tolist()
 
     def _trial(self, spec: Spec, draw: Draw, outcome: Ending, seconds: float) -> Trial:
         if isinstance(outcome, InputError):

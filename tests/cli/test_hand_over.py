@@ -92,6 +92,7 @@ def test_a_recipe_repeats_the_run(workspace, planted_file, tmp_path, model, sett
     )
     spec, scoring = study.spec(named_model(model).name, settings), Scoring(5, gain="linear")
     (tmp_path / "recipe.toml").write_text(text := recipe(study, spec, scoring))
+    assert ("add --model yourself" in text) == spec.is_own
     config = ["--config", "recipe.toml", *["--model", model] * spec.is_own]
     found = lmf_json("evaluate", planted_file, *config)
     assert found["params"] == spec.params
@@ -191,6 +192,22 @@ def test_reproducing_a_sampled_run_prints_its_figures(
     assert lmf_json(*command[1:])["metrics"]["ndcg"] == shown
     exec(reproduce.python(study, spec, study.live_stage, scoring), {})
     assert f"ndcg {shown}\n" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("name", ["-march.csv", "sample:movies"])
+def test_a_file_name_is_not_taken_for_a_flag_or_a_sample(workspace, planted_file, tmp_path, name):
+    (tmp_path / name).write_bytes(content := planted_file.read_bytes())
+    study = study_of(workspace, content, name)
+    spec = study.spec("popularity")
+    command = shlex.split(reproduce.command(study, spec, "test", Scoring()))
+    found = lmf_json(*command[1:], "--metrics", "ndcg")["metrics"]["ndcg"]
+    assert found == study.measure(spec, "test", Scoring(), "ndcg").value
+
+
+def test_an_amount_from_few_users_says_why_it_has_no_interval(planted_file):
+    flags = ("--sample-users", 8, "--model", "popularity", "--metrics", "dcg,item_coverage")
+    _, out, _ = lmf("evaluate", planted_file, *flags)
+    assert [line[:3] for line in out.splitlines() if "too few users for an" in line] == ["DCG"]
 
 
 def test_next_month_a_recipe_repeats_the_study(study, tmp_path):

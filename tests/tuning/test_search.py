@@ -4,6 +4,7 @@ import time
 
 import pytest
 
+import lmf
 from lmf.cluster.runner import runner_for
 from lmf.errors import InputError
 from lmf.metrics.scoring import Scoring
@@ -21,7 +22,7 @@ from lmf.workspace.workspace import Workspace
 from tests.cluster.test_cluster import local_cluster
 from tests.conftest import csv_of, study_of
 from tests.report.cases import regulars
-from tests.tables import planted_rows
+from tests.tables import interactions, planted_rows
 
 SMALL = SearchPlan(factors=(2, 8))
 
@@ -51,6 +52,12 @@ def test_a_search_starts_from_the_defaults_and_prunes_weak_fits(study):
     pruned = [trial for trial in trials if trial.state == "pruned"]
     assert pruned and all(len(trial.curve) < trial.params["epochs"] for trial in pruned)
     assert sum(search.importance(trials).values()) == pytest.approx(1)
+
+
+def test_trials_may_differ_in_their_epochs():
+    parts = lmf.split(interactions(planted_rows()))
+    trials = lmf.tune("lmf", parts, space={"epochs": [3, 6, 12]}, trials=5).trials
+    assert trials["epochs"].nunique() > 1 and "failed" not in set(trials["state"])
 
 
 def test_a_stopped_search_resumes_to_the_same_end(study, tmp_path):

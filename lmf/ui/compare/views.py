@@ -52,7 +52,7 @@ def show_table(choices: Choices) -> None:
     cold, held_out = sum(f.cold_pairs for f in folds), sum(len(f.held_out) for f in folds)
     lacking = "an item" if folds[0].has_fallback else "a user or an item"
     st.caption(
-        "The small figures are 95% confidence intervals, from resampling the users. The best "
+        "The small figures are 95% confidence intervals over the users. The best "
         f"figure in each row is shaded. {NO_INTERVAL} {cold:,} of {held_out:,} held-out pairs have "
         f"{lacking} that is not in the training data (cold start). They count as misses, and MPR "
         "and AUC leave them out."

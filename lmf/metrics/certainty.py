@@ -57,7 +57,7 @@ def interval(tally: Tally) -> tuple[float, float]:
     if len(top) < 2:
         return np.nan, np.nan
     if _is_share(tally):
-        return _wilson_interval(top, bottom)
+        return _wilson_interval(top / bottom.mean(), bottom / bottom.mean())
     if np.count_nonzero(top) < FEWEST_AMOUNTS:
         return np.nan, np.nan
     value = float(top.sum() / bottom.sum())
@@ -128,8 +128,8 @@ def _gap(sums: Values) -> Values:
 
 def _is_share(tally: Tally) -> bool:
     """Whether every user's value is from 0 to 1."""
-    top, bottom = tally.numerator, tally.denominator
-    return not tally.is_amount and bool(np.all((top >= -ROUNDING) & (top <= bottom + ROUNDING)))
+    values = tally.per_user[tally.counted]
+    return not tally.is_amount and bool(np.all((values >= -ROUNDING) & (values <= 1 + ROUNDING)))
 
 
 def _deviations(top: Values, bottom: Values) -> Values:

@@ -27,6 +27,14 @@ def test_a_pooled_ratio_counts_users_and_not_pairs():
     assert interval(tally) == approx((0.5 - 0.098, 0.5 + 0.098), abs=0.012)
 
 
+@pytest.mark.parametrize("highest", [1, 100])
+@pytest.mark.parametrize("unit", [1e-300, 1e200])
+def test_the_unit_of_the_weights_does_not_matter(unit, highest):
+    values, weights = np.random.default_rng(0).random((2, 50)) * [[highest], [1]]
+    usual = interval(Tally(values * weights, weights))
+    assert interval(Tally(values * weights * unit, weights * unit)) == approx(usual)
+
+
 def test_one_user_has_no_interval():
     assert np.isnan(interval(mean_of([0.3]))).all()
 

@@ -13,8 +13,8 @@ from lmf.ui.inspect.what_if import show_what_if
 from lmf.ui.inspect.why import show_why
 from lmf.ui.text import literal, show_hint, show_notice
 
-WHAT_IF = "What if"
-USER_VIEWS = {"One user": show_user, "Why this item": show_why, WHAT_IF: show_what_if}
+TITLES = {"user": "One user", "why": "Why this item", "what-if": "What if", "item": "One item"}
+USER_VIEWS = {"user": show_user, "why": show_why, "what-if": show_what_if}
 
 study = shell.open_study("Inspect: examine one user or one item")
 jobs.require_kernels()
@@ -38,25 +38,18 @@ with right:
                 show_notice(f"{run.name}: {run.spec.outdated_words}")
     with picker:
         user_id = controls.pick_user(choices)
-    first = WHAT_IF if METRICS[choices.key].needs == FOLD_IN else None
-    *tabs, item_tab = st.tabs(
-        [*USER_VIEWS, "One item"],
-        default=first,
-        key="inspect view",
-        on_change="rerun",
-    )
-    for tab, show in zip(tabs, USER_VIEWS.values(), strict=True):
-        if tab.open:
-            with tab:
-                try:
-                    row = users.row_of(comparison.fold, user_id)
-                except InputError as unknown:
-                    show_hint(str(unknown))
-                else:
-                    st.markdown(f"**User {literal(user_id)}**")
-                    show(choices, row)
-    if item_tab.open:
-        with item_tab:
+    usual = "what-if" if METRICS[choices.key].needs == FOLD_IN else "user"
+    view, place = controls.open_view(TITLES, usual)
+    with place:
+        if view in USER_VIEWS:
+            try:
+                row = users.row_of(comparison.fold, user_id)
+            except InputError as unknown:
+                show_hint(str(unknown))
+            else:
+                st.markdown(f"**User {literal(user_id)}**")
+                USER_VIEWS[view](choices, row)
+        else:
             show_item(choices)
 
 if study.data.titles is None:

@@ -1,4 +1,4 @@
-"""Files that are made on a click, from runs that may have been deleted since the page was drawn."""
+"""Files that are made on a click, when the page that offers them may be out of date."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -31,19 +31,24 @@ def download(
     mime: str | None = None,
     **options: Any,
 ) -> None:
-    """If the data or one of the runs is gone, the page is drawn again and says so."""
-    datasets = session.workspace().datasets
+    """If the data or a run is gone, or the item rules have changed, the page says so instead."""
+    workspace = session.workspace()
 
-    def require_present() -> None:
+    def require_current() -> None:
         kept = {run.spec for run in study.runs.kept()}
         gone = [run.name for run in runs if run.kept and run.spec not in kept]
-        if study.dataset.id not in datasets.names():
+        if study.dataset.id not in workspace.datasets.names():
             gone = [study.dataset.name]
         if gone:
             raise InputError(f"{gone[0]} was deleted, so {file_name} was not made.")
+        if workspace.choices.of_dataset(study.dataset.id).rules.get() != study.rules:
+            raise InputError(
+                f"The item rules were changed after this page was drawn, so {file_name} was not "
+                "made. Check the page, and download it again."
+            )
 
     def made() -> bytes | str:
-        require_present()
+        require_current()
         return content()
 
     st.download_button(
@@ -52,7 +57,7 @@ def download(
         file_name,
         mime=mime,
         icon=":material/download:",
-        on_click=guarded(require_present),
+        on_click=guarded(require_current),
         size=options.pop("size", "small"),
         **options,
     )

@@ -33,7 +33,7 @@ PAGES = {
 # A fit needs the GIL between kernels, and would wait Python's usual 5 ms while a page is drawn.
 SWITCH_SECONDS = 0.0005
 _ASSETS = Path(__file__).with_name("assets")
-_DOUBLE_CLICKS = f"<script>{(_ASSETS / 'double_clicks.js').read_text()}</script>"
+_SCRIPTS = "".join(path.read_text() for path in sorted(_ASSETS.glob("*.js")))
 _navigating = ContextVar("navigating", default=False)
 
 
@@ -49,7 +49,8 @@ def main() -> None:
     st.logo(str(_ASSETS / "logo.svg"), size="large")
     st.html(_ASSETS / "style.css")
     with st.container(key="unseen-script"):
-        st.html(_DOUBLE_CLICKS, unsafe_allow_javascript=True)
+        st.html(f"<script>{_SCRIPTS}</script>", unsafe_allow_javascript=True)
+        _redraw_on_reconnecting()
     pages = [
         st.Page(
             page_file(address), title=title, icon=f":material/{icon}:", default=address == "train"
@@ -81,6 +82,14 @@ def main() -> None:
         show_error("The memory ran out. Keep fewer users and items on the Data page.")
     finally:
         _navigating.reset(token)
+
+
+@st.fragment(run_every="1d")
+def _redraw_on_reconnecting() -> None:
+    """A browser that reconnects asks for its page again only if the page has a timed fragment.
+
+    Otherwise a restarted server would not know the widgets, and would drop the first edit.
+    """
 
 
 def _show_repairs() -> None:

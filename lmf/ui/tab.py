@@ -47,12 +47,14 @@ def follow_address(subject: str) -> None:
     """A page that keeps choices in its address calls this first. Its controls need no callback.
 
     The browser's address counts after a link, a reload or Back, and not when it came with an edit.
+    A return from another page, with nothing in the address, finds the choices as they were left.
     """
-    if subject == _SUBJECT.get() and leftovers.came_with_edit():
+    given, has_stayed = st.query_params.to_dict(), subject == _SUBJECT.get()
+    _SUBJECT.set(subject)
+    if leftovers.came_with_edit() if has_stayed else not given:
         set_address(address())
     else:
-        _SUBJECT.set(subject)
-        _ADDRESS.set(st.query_params.to_dict(), subject)
+        _ADDRESS.set(given, subject)
 
 
 def address() -> Mapping[str, str]:

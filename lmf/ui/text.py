@@ -43,6 +43,15 @@ def show_notice(notice: str) -> None:
     st.warning(literal(without_flag(notice)), icon=":material/warning:")
 
 
+def scroll_to(key: str, occasion: object) -> None:
+    """Bring the container with this key into view, once for each `occasion`."""
+    place = f"document.querySelector('.st-key-{key}')"
+    script = f"/* {hash(occasion)} */ {place}?.scrollIntoView({{block: 'nearest'}})"
+    st.container(key=f"unseen-{key}").html(
+        f"<script>{script}</script>", unsafe_allow_javascript=True
+    )
+
+
 def show_hint(hint: str) -> None:
     """An empty state, or why something does not apply."""
     st.info(literal(hint), icon=":material/info:")

@@ -71,7 +71,7 @@ def bound(
 
 
 def bound_list(
-    name: str, ids: list[str], save: Callable[[dict[str, bool]], None], labels: Mapping[str, str]
+    name: str, ids: list[str], save: Callable[[dict[str, bool]], object], labels: Mapping[str, str]
 ) -> dict[str, Any]:
     """For a multiselect. `save` gets only the ids that were added (True) or removed (False)."""
 

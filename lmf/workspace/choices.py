@@ -32,6 +32,8 @@ class Choice(Generic[T]):
     default: T
     from_json: Callable[[Any], T] = lambda value: value
     to_json: Callable[[Any], Any] = lambda value: value
+    routine: bool = False
+    """True if merely opening a page sets it. Any other choice is work, and is on disk at once."""
 
     def __get__(self, scope: "_Scope", _: type) -> "Stored[T]":
         return scope.stored(self)
@@ -50,14 +52,14 @@ class Stored(Generic[T]):
         """For a value that a person chooses as a whole. To edit a part of one, use `change`."""
         self.change(lambda _: value)
 
-    def change(self, edit: Callable[[T], T], *, routine: bool = True) -> None:
+    def change(self, edit: Callable[[T], T]) -> None:
         """If another tab changes the value meanwhile, `edit` is called again with that value."""
         while True:
             text = self._text()
             if (new := edit(old := self._value(text))) == old:
                 return
             row = (self.key, json.dumps(self.choice.to_json(new)), text)
-            with transaction(self.database, routine=routine) as connection:
+            with transaction(self.database, routine=self.choice.routine) as connection:
                 if connection.execute(_SWAP, row).rowcount:
                     return
 
@@ -89,7 +91,7 @@ class _Scope:
 
 class DatasetChoices(_Scope):
     split = Choice[SplitOptions | None](
-        "split", None, lambda options: SplitOptions(**options), SplitOptions.to_json
+        "split", None, lambda options: SplitOptions(**options), SplitOptions.to_json, routine=True
     )
     rules = Choice("rules", NO_RULES, lambda lists: ItemRules.of(**lists), asdict)
     # The split's options cannot hold this answer, since they leave out "exclude" as the default.
@@ -98,12 +100,16 @@ class DatasetChoices(_Scope):
     earlier = Choice[str | None]("earlier", None)
     answered_earlier = Choice[str | None]("answered about earlier runs", None)
 
+    def rules_undo(self, name: str) -> Stored[dict[str, bool]]:
+        """The changes that take back the last upload to a list of rules, or its clearing."""
+        return self.stored(Choice(f"undo of {name}", {}))
+
 
 class SplitChoices(_Scope):
     """A run is stored as its id. None leaves a default that depends on the data to the page."""
 
-    checksum = Choice[int | None]("checksum", None)
-    deciding_metrics = Choice[dict[str, Json]]("deciding metrics", {})
+    checksum = Choice[int | None]("checksum", None, routine=True)
+    deciding_metrics = Choice[dict[str, Json]]("deciding metrics", {}, routine=True)
 
     sliders = Choice[Params | None]("sliders", None)
     variety = Choice[float]("variety", 0)
@@ -153,7 +159,7 @@ class SplitChoices(_Scope):
 
     def past(self, kind: str) -> Stored[dict[str, Json]]:
         """The searches or the grids that were run, by id."""
-        return self.stored(Choice(f"past {kind}", {}))
+        return self.stored(Choice(f"past {kind}", {}, routine=True))
 
 
 @dataclass(frozen=True)
@@ -166,10 +172,13 @@ class Answer:
 class Choices(_Scope):
     """Those of the whole workspace."""
 
-    dataset = Choice[str | None]("current", None)
+    dataset = Choice[str | None]("current", None, routine=True)
     scoring = Choice("scoring", Scoring(), lambda fields: Scoring(**fields), asdict)
     notices = Choice[list[str]]("notices", [])
     searched_genres = Choice[str | None]("searched genres", None)
+    student = Choice("student", "")
+    # The address of the assignment that was last worked on.
+    homework = Choice[dict[str, str]]("homework", {}, routine=True)
 
     def of_dataset(self, dataset_id: str) -> DatasetChoices:
         return DatasetChoices(self.database, dataset_id)
@@ -188,7 +197,7 @@ class Choices(_Scope):
     def restore(self, entries: Json) -> None:
         """Set several choices at once. Each entry comes from `Stored.entry`."""
         rows = [(key, json.dumps(value)) for key, value in entries.items()]
-        with transaction(self.database, routine=True) as connection:
+        with transaction(self.database) as connection:
             connection.executemany("REPLACE INTO state VALUES (?, ?)", rows)
 
 

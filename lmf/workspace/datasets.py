@@ -91,7 +91,9 @@ class Datasets:
         if same:
             dataset_id = same.id
             relabelled = self.load(same.id).fingerprint != data.fingerprint
-            if relabelled and data.titles is None and data.genres is None and changes != same.id:
+            is_bare = relabelled and data.titles is None and data.genres is None
+            may_replace = changes == same.id or sources.get("items")
+            if not may_replace and (is_bare or self._has_own_titles(same)):
                 return same
         elif not self._has_rows_of(dataset_id, data):
             dataset_id = digest(dataset_id, data.log.fingerprint)
@@ -116,6 +118,11 @@ class Datasets:
         if relabelled:
             clear_caches()  # Splits, results and models in memory all hold the old titles.
         return self.get(dataset_id)
+
+    def _has_own_titles(self, dataset: Dataset) -> bool:
+        """From a second file, or from columns that a person chose. Damaged files do not count."""
+        is_chosen = "items" in dataset.files or dataset.options.title or dataset.options.genre
+        return bool(is_chosen) and all(map(is_intact, self.sources(dataset).values()))
 
     def _write(
         self, dataset_id: str, data: Interactions, sources: Mapping[str, Source | None]

@@ -86,7 +86,7 @@ class Workspace:
 
     def take_notices(self) -> list[str]:
         seen = self.notices()
-        self.choices.notices.change(lambda now: [n for n in now if n not in seen], routine=False)
+        self.choices.notices.change(lambda now: [n for n in now if n not in seen])
         return seen
 
     def add_sample(self, name: str) -> Dataset:

@@ -53,14 +53,27 @@ def test_from_the_teacher_s_link_to_her_table_of_marks(server, browser, page):
         student.get_by_role("textbox", name=label).fill(text)
         student.keyboard.press("Enter")
     expect(student.get_by_text("You divided by K")).to_be_visible()
+    for key in ("Tab", "Space", "Enter", "Escape"):  # Meant for the next answer.
+        student.keyboard.press(key)
+        student.wait_for_timeout(200)
+    settle(student)
+    expect(student.get_by_role("textbox", name=recall.prompt)).to_be_enabled(timeout=1)
+
+    server.__exit__()
+    expect(student.get_by_role("textbox", name=percentile.prompt)).to_be_disabled()
+    server.__enter__()
     # This answer is handed in with no Enter after it.
     student.get_by_role("textbox", name=percentile.prompt).fill(f"{percentile.answer:.1f}")
     student.get_by_role("button", name="Hand in").last.click()
     expect(student.get_by_text("You have answered 3 of 4 questions")).to_be_visible()
     content = download(student, "Download the hand-in file").read_bytes()
+    student.reload()
+    expect(student.get_by_text("Correct answers: 2 of 4")).to_be_visible()
     student.context.close()
 
     files = {"007.json": content, "cut.json": content[:50], "essay.pdf": b"%PDF-1.7"}
+    expect(page.locator("input[type=file]")).to_be_enabled()
+    settle(page)
     page.locator("input[type=file]").set_input_files(
         [{"name": name, "mimeType": "text/plain", "buffer": data} for name, data in files.items()]
     )
@@ -140,8 +153,9 @@ def test_dragging_the_keyboard_a_projector_and_a_phone(server, page):
     expect(marks).to_have_count(4)
     assert marks.evaluate_all("all => all.every(m => m.scrollWidth <= m.clientWidth)")
 
-    page.get_by_role("switch", name="Present").press("Space")
     page.set_viewport_size({"width": 390, "height": 844})
+    page.get_by_text("Present", exact=True).click()
+    expect(page).not_to_have_url(re.compile("present"))
     settle(page)
     arrow, challenge = button(page, "Move A down"), page.get_by_text("Challenge.")
     expect(challenge).to_be_visible()

@@ -339,6 +339,19 @@ def test_only_a_student_s_latest_file_is_marked():
         assert marks.table()["Total (of 5)"].tolist() == [2] and marks.skipped[0][0] == "old"
 
 
+def test_an_empty_file_does_not_replace_one_with_answers():
+    blank = dict.fromkeys(json.loads(hand_in("a"))["answers"], " ")
+    empty = edited(hand_in("a", saved=NOON + timedelta(hours=1)), answers=blank)
+    marks = mark([("good", hand_in("a", 2)), ("empty", empty)], WEEK)
+    assert marks.table()["Total (of 5)"].tolist() == [2]
+    assert marks.skipped == [("empty", "Only the latest file with answers of a is marked: good.")]
+
+
+@pytest.mark.parametrize("dash", "-‐‑–—−－")
+def test_any_dash_is_a_minus_sign(dash):
+    assert Question("q", "", -0.5, "").value_of(f"{dash}0.5") == -0.5
+
+
 def test_with_no_lessons_chosen_the_files_say_which_assignment_to_mark():
     files = [("x", BAD_FILES["other title"][0]), ("a", GOOD), ("b", hand_in("b"))]
     marks = mark(files, Assignment.of("", []))

@@ -1,6 +1,9 @@
+import io
 import threading
+import zipfile
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from lmf.ingest.options import ReadOptions
@@ -92,6 +95,45 @@ def test_taking_the_item_column_as_the_user_swaps_them(app, workspace):
 def test_a_guess_can_be_changed(app, label, choice, option):
     after(labelled(app.selectbox, label).set_value(choice))
     assert on_show().dataset.options.to_json() == {option: choice}
+
+
+SHOP = pd.DataFrame(
+    [(u, i, ("view", "Käufe")[r > 3], t, 2.5, "AB"[r % 2], t + 60) for u, i, r, t in SMALLER],
+    columns=["user", "item", "event", "time", "Größe", "group", "shipped"],
+)
+CHOSEN = {"price": "Größe", "segment": "group", "since": "1970-01-01", "half_life": 900.0}
+
+
+def test_another_encoding_keeps_every_choice_under_its_new_spelling(workspace):
+    weights = {"view": 2.0, "käufe": 7.0}
+    content = SHOP.to_csv(index=False).encode("cp1252")
+    study_of(workspace, content, encoding="cp1252", event_weights=weights, **CHOSEN)
+    app = after(labelled(open_page("data").selectbox, "Encoding").set_value("cp1251"))
+    assert not app.error and on_show().dataset.options.to_json() == CHOSEN | {
+        "encoding": "cp1251",
+        "price": "GrцЯe",
+        "event_weights": {"view": 2.0, "kдufe": 7.0},
+    }
+
+
+def test_a_change_clears_only_the_choices_that_no_longer_apply_and_says_so(workspace):
+    sheets = io.BytesIO()
+    with zipfile.ZipFile(sheets, "w") as archive:
+        archive.writestr("a.csv", SHOP.to_csv(index=False))
+        archive.writestr("b.csv", SHOP.drop(columns="group").to_csv(index=False))
+    study_of(workspace, sheets.getvalue(), "both.zip", member="a.csv", time="time", **CHOSEN)
+    app, expected = open_page("data"), {"member": "a.csv", "time": "time", **CHOSEN}
+    for label, name, value, cleared, notice in (
+        ("Time", "time", "shipped", [], None),
+        ("File or sheet", "member", "b.csv", ["segment"], "the segment column"),
+        ("Time", "time", "none", ["since", "half_life"], "the half-life and the date filter"),
+    ):
+        app = run(labelled(app.selectbox, label).set_value(value))
+        while "Stop" in [button.label for button in app.button]:
+            app = run(app)
+        expected = {key: one for key, one in expected.items() if key not in cleared} | {name: value}
+        assert on_show().dataset.options.to_json() == expected
+        assert f"no longer apply: {notice}." in words(app) if notice else "apply" not in words(app)
 
 
 def test_taking_the_value_column_for_another_role_frees_it(app):

@@ -10,11 +10,11 @@ from tests.conftest import csv_of, study_of
 from tests.tables import planted_rows
 from tests.ui.app import click, labelled, open_page, run, words
 
-VIEWS = ("One user", "Why this item", "What if", "One item")
+VIEWS = ("user", "why", "what-if", "item")
 
 
 def view(app, name):
-    app.session_state["inspect view"] = name
+    app.query_params["view"] = name
     return run(app)
 
 
@@ -33,7 +33,7 @@ def test_every_view_draws_valid_charts_and_names_no_other_user(study, monkeypatc
 def test_every_metric_is_worked_out_for_a_real_user(study):
     app = open_page("inspect", metric="churn")
     assert r"\text{List churn@10} =" in words(app)
-    view(app, "One user")
+    view(app, "user")
     for key in METRICS.keys() - {"churn", "responsiveness"}:
         app.query_params["metric"] = key
         # test_backtest_pages.py works these out, on data that has them.
@@ -51,6 +51,25 @@ def test_the_rules_pick_users_and_another_run_keeps_the_user(study):
     assert r"\frac{1.000}{1.000} = \mathbf{1.000}" in words(app)
     run(labelled(app.selectbox, "Run").set_value(study.floors()[1].spec.id))
     assert f"User {best}" in words(app)
+
+
+@pytest.mark.parametrize("name", ["why", "item"])
+def test_the_item_stays_when_k_moves_and_after_a_reload(study, name):
+    app = open_page("inspect", view=name)
+    labelled(app.selectbox, "Item").select_index(7)
+    item = labelled(run(app).selectbox, "Item").value
+    assert app.query_params[name] in (item, [item])
+    run(labelled(app.slider, "K").set_value(1))
+    for page in (app, open_page("inspect", **app.query_params)):
+        assert labelled(page.selectbox, "Item").value == item and page.get("vega_lite_chart")
+
+
+def test_the_choices_are_still_there_after_a_visit_to_another_page(study):
+    app = run(labelled(open_page("inspect", metric="map").text_input, "User").set_value("u007"))
+    for page in ("learn", "inspect"):
+        app.query_params.clear()
+        run(app.switch_page(f"pages/{page}.py"))
+    assert "User u007" in words(app) and labelled(app.selectbox, "Metric").value == "map"
 
 
 def test_test_figures_wait_for_the_counted_click(study):
@@ -75,7 +94,7 @@ def test_what_cannot_be_shown_gets_a_helpful_line(workspace):
     for name, line in zip(VIEWS[1:], lines, strict=True):
         assert line in words(view(app, name))
     labelled(app.text_input, "Find an item").set_value("zebra")
-    assert "No training item matches zebra" in words(view(app, "One item"))
+    assert "No training item matches zebra" in words(run(app))
 
 
 @pytest.mark.parametrize("user", ["u000", "u001"])

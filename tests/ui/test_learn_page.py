@@ -121,12 +121,12 @@ def test_a_student_gets_a_hint_and_sees_the_working_only_after_an_answer():
 
     precision, recall = Assignment.of("Week 3", ["precision"]).questions("007").values()
     app = opened()
-    assert "held-out items." not in words(app) and "Show solution" not in [
+    assert "held-out items." not in words(app) and "Make my answer final" not in [
         b.label for b in app.button
     ]
     app = run(labelled(app.text_input, recall.prompt).set_value(f"{precision.answer:.3f}"))
     assert "You divided by K" in app.warning[0].value and recall.solution not in words(app)
-    app = click(app, "Show solution")
+    app = click(app, "Make my answer final")
     app = run(labelled(app.text_input, precision.prompt).set_value(f"{precision.answer:.1%}"))
 
     for page in (app, opened()):
@@ -134,6 +134,27 @@ def test_a_student_gets_a_hint_and_sees_the_working_only_after_an_answer():
         assert labelled(page.text_input, recall.prompt).disabled
     other = run(labelled(app.text_input, "Your student id").set_value("008"))
     assert not other.success and not other.info
+
+
+def test_a_reload_keeps_the_student_s_id_and_the_way_back_to_the_homework():
+    app = open_page("learn", lesson="exercises", title="Week 3", set="precision")
+    app = click(
+        run(labelled(app.text_input, "Your student id").set_value("007")), "Read the lesson"
+    )
+    app = pick(open_page("learn", **app.query_params), "Exercises")
+    assert app.subheader[0].value == "Week 3"
+    assert labelled(app.text_input, "Your student id").value == "007"
+    assert click(app, "Practise every lesson").subheader[0].value == "Practice"
+    assert click(app, "Back to the homework").subheader[0].value == "Week 3"
+
+
+def test_a_tab_keeps_its_own_student_and_hands_in_no_empty_file():
+    tabs = [open_page("learn", lesson="exercises", set="precision") for _ in range(2)]
+    for tab, student in zip(tabs, ("007", "008"), strict=True):
+        run(labelled(tab.text_input, "Your student id").set_value(student))
+    app = click(tabs[0], "Hand in")
+    assert "007 has no answers yet" in words(app)
+    assert not app.get("download_button")
 
 
 @pytest.mark.parametrize("view", ["teacher", "exercises"])

@@ -41,6 +41,18 @@ def test_titles_come_and_go_while_the_runs_stay(workspace, study):
     assert (bare.id, bare.data.titles) == (study.id, None)
 
 
+@pytest.mark.parametrize(
+    ("files", "options", "title"),
+    [(TITLES, {}, "First"), ({}, {"title": "label"}, "Label of i000")],
+)
+def test_uploading_the_same_file_again_keeps_the_chosen_titles(workspace, files, options, title):
+    rows = [(*row[:2], f"Name of {row[1]}", f"Label of {row[1]}") for row in planted_rows()]
+    data = {"data": Source("named.csv", csv_of(rows, ("user", "item", "title", "label")))}
+    first = load_dataset(workspace, data | files, ReadOptions(**options))
+    again = load_dataset(workspace, data, ReadOptions())
+    assert (again.dataset, again.data.titles[0]) == (first.dataset, title)
+
+
 def test_data_that_was_first_stored_with_titles_is_found_without_them(workspace):
     titled = load_dataset(workspace, DATA | TITLES, ReadOptions())
     assert changed(titled).dataset.id == titled.dataset.id

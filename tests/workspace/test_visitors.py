@@ -34,12 +34,12 @@ def test_a_visitor_has_a_folder_only_after_storing_something(workspace_root):
     first = on_the_sample(visitors.workspace("a"))
     once = files_in(workspace_root)
     second = on_the_sample(visitors.workspace("b"))
-    second.choices.variety.set(0.5)
     assert files_in(workspace_root) == once and not (workspace_root / "visitors").exists()
-    assert first.choices.variety.get() == 0
 
-    run = second.runs.keep(second.spec("popularity"), "Private")
+    second.choices.variety.set(0.5)
     assert list((workspace_root / "visitors").iterdir()) == [second.workspace.root]
+    assert first.choices.variety.get() == 0
+    run = second.runs.keep(second.spec("popularity"), "Private")
     assert {path.suffix for path in files_in(second.workspace.root)} == {".sqlite"}
     assert first.runs.kept() == []
     second.compute(run.spec, "test")

@@ -10,6 +10,8 @@ TOLERANCE, LONGEST_ANSWER = 0.01, 24
 UNREADABLE = "This could not be read as a number. Write it like 0.375, 3/8 or 37.5%."
 NO_HINT = "This is not the answer. Check each step, and try again."
 _NUMBER = r"[+-]?(?:\d+\.?\d*|\.\d+)"
+# A minus sign, and the dashes that keyboards and word processors put in its place.
+_DASH = re.compile("[\u2010-\u2015\u2212\uff0d]")
 _ANSWER = re.compile(rf"({_NUMBER}) *(?:/ *({_NUMBER}))? *(%?)")
 
 
@@ -60,7 +62,7 @@ class Question:
         """The value of a decimal with a point or a comma, a fraction or a percentage."""
         # The only answers of 1,000 or more are counts, in which a comma groups the digits.
         comma = "" if self.answer >= 1000 else "."
-        found = _ANSWER.fullmatch(text.strip().replace(",", comma).replace("−", "-"))
+        found = _ANSWER.fullmatch(_DASH.sub("-", text).strip().replace(",", comma))
         if not found or not (divisor := float(found[2] or 1)):
             return None
         return float(found[1]) / divisor / (100 if found[3] and not self.is_percentile else 1)

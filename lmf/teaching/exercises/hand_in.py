@@ -26,6 +26,10 @@ class HandIn:
     def file_name(self) -> str:
         return re.sub(r"\W+", "-", f"{self.assignment.title} {self.student}").strip("-") + ".json"
 
+    @property
+    def answered(self) -> int:
+        return sum(bool(text.strip()) for text in self.answers.values())
+
     def to_bytes(self) -> bytes:
         content = {
             "format": FORMAT,

@@ -83,13 +83,15 @@ def mark(files: Sequence[tuple[str, bytes]], assignment: Assignment) -> Marks:
     if readable and not assignment.lessons:
         ((assignment, _),) = Counter(one.assignment for _, one in readable).most_common(1)
     latest: dict[str, tuple[str, HandIn]] = {}
-    for name, one in sorted(readable, key=lambda file: file[1].saved, reverse=True):
+    readable.sort(key=lambda file: (file[1].answered > 0, file[1].saved), reverse=True)
+    for name, one in readable:
         if one.assignment != assignment:
             skipped.append(
                 (name, f"It belongs to another assignment: {described(one.assignment)}.")
             )
         elif kept := latest.get(identity(one.student)):
-            skipped.append((name, f"Only the latest file of {one.student} is marked: {kept[0]}."))
+            which = "latest file" if one.answered else "latest file with answers"
+            skipped.append((name, f"Only the {which} of {one.student} is marked: {kept[0]}."))
         else:
             latest[identity(one.student)] = (name, one)
     return Marks(assignment, [latest[student][1] for student in sorted(latest)], skipped)

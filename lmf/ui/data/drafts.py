@@ -1,15 +1,17 @@
 """Files that are being read. The current data set changes only after the reading succeeds."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
 from lmf.errors import InputError
 from lmf.ingest.formats.database import run_query
-from lmf.ingest.options import ROLES, ReadOptions
+from lmf.ingest.options import NO_COLUMN, ROLES, ReadOptions
 from lmf.ingest.reading import glance
 from lmf.ingest.source import Source
+from lmf.report.words import joined
 from lmf.runtime.jobs import Job
 from lmf.workspace.lineage import Lineage
 from lmf.workspace.loading import load_dataset
@@ -18,8 +20,7 @@ from lmf.workspace.workspace import Workspace
 JOB = "reading"
 _VALUE = ("value_kind", "low_ratings", "min_rating", "decimal")
 _TIME = ("half_life", "since", "until", "date_order")
-_COLUMNS = (*ROLES, *_VALUE, *_TIME, "event_weights")
-# The choices that lose their meaning when an option changes.
+# The choices that lose their meaning with a column, or with another option.
 DEPENDENTS = {
     "value": _VALUE,
     "value_kind": ("low_ratings", "min_rating"),
@@ -28,9 +29,17 @@ DEPENDENTS = {
     "price": ("revenue",),
     "revenue": ("price",),
     "items_member": ("title", "genre"),
-    "items_encoding": ("title", "genre"),
-    "member": (*_COLUMNS, "layout", "header", "skip_rows", "delimiter", "encoding"),
-    **dict.fromkeys(("layout", "header", "skip_rows", "delimiter", "encoding"), _COLUMNS),
+    "member": ("layout", "header", "skip_rows", "delimiter", "encoding"),
+}
+# After a change to one of these, the file may have other columns.
+_OPENING = ("member", "layout", "header", "skip_rows", "delimiter")
+# A page says so when it clears one of these. The others only corrected a guess.
+_WORTH_A_NOTICE = {
+    **{role: f"the {role} column" for role in ROLES},
+    "event_weights": "the event weights",
+    "half_life": "the half-life",
+    "min_rating": "the minimum rating",
+    **dict.fromkeys(("since", "until"), "the date filter"),
 }
 
 
@@ -47,6 +56,9 @@ class Draft:
     """The changes that were still being read when this one was made. They hold if it fails."""
     fetch: Callable[[], Source] | None = field(default=None, repr=False)
     """Gets the data from a database. It holds the password, and is dropped once it has run."""
+    may_lack_columns: bool = False
+    cleared: tuple[str, ...] = ()
+    """The options that were cleared because of a change to another."""
 
     @property
     def is_of_new_file(self) -> bool:
@@ -59,13 +71,51 @@ class Draft:
 
     def with_option(self, name: str, value: Any) -> "Draft":
         changes: dict[str, Any] = dict.fromkeys(DEPENDENTS.get(name, ()))
+        if name in ("encoding", "items_encoding"):
+            changes = self._respelled(name, value)
+        elif name == "time" and value != NO_COLUMN:
+            changes = {"date_order": None}
         columns = (self.summary or {}).get("columns", {})
-        for role in ROLES[:5] if name in ROLES[:5] and value != "none" else ():
+        for role in ROLES[:5] if name in ROLES[:5] and value != NO_COLUMN else ():
             if role != name and value in (columns.get(role), getattr(self.options, role)):
                 # Taking the other id's column swaps the two; any other role is guessed anew.
                 changes |= dict.fromkeys(DEPENDENTS.get(role, ()))
                 changes[role] = columns.get(name) if {role, name} == {"user", "item"} else None
-        return self.answered(name, value, **changes)
+        changed = self.without(one for one, new in changes.items() if new is None)
+        is_reopened = self.may_lack_columns or name in _OPENING
+        return replace(changed.answered(name, value, **changes), may_lack_columns=is_reopened)
+
+    def without(self, names: Iterable[str]) -> "Draft":
+        chosen: dict[str, Any] = {n: None for n in names if getattr(self.options, n) is not None}
+        options = replace(self.options, **chosen)
+        return replace(self, options=options, cleared=(*self.cleared, *chosen))
+
+    def columns_in(self, file: str) -> dict[str, str]:
+        """By role, the names that were chosen among the columns of the data or of the items."""
+        files = dict.fromkeys(("title", "genre"), "items") if "items" in self.sources else {}
+        return {
+            role: name
+            for role, name in self.options.to_json().items()
+            if role in ROLES and files.get(role, "data") == file
+            if isinstance(name, str) and name != NO_COLUMN
+        }
+
+    def _respelled(self, option: str, encoding: str) -> dict[str, Any]:
+        """The chosen columns and events in another encoding, or None where that is not known."""
+        file, part = ("data", "chosen") if option == "encoding" else ("items", "items")
+        guessed = ((self.summary or {}).get(part) or {}).get("encoding", "utf-8")
+        old = (getattr(self.options, option) or guessed).removesuffix("-sig")
+
+        def respelled(name: str) -> str | None:
+            with suppress(UnicodeError, LookupError, TypeError):
+                return name if name.isascii() else name.encode(old).decode(encoding)
+            return None
+
+        changes: dict[str, Any] = {r: respelled(name) for r, name in self.columns_in(file).items()}
+        if file == "data" and self.options.event_weights:
+            weights = {respelled(one): w for one, w in self.options.event_weights.items()}
+            changes["event_weights"] = None if None in weights else weights
+        return changes
 
     def answered(self, name: str, value: Any, /, **changes: Any) -> "Draft":
         return replace(self, options=replace(self.options, **{**changes, name: value}))
@@ -141,6 +191,16 @@ def _rebased(workspace: Workspace, draft: Draft) -> Draft:
     return replace(draft, sources=sources)
 
 
+def _without_lost_columns(draft: Draft) -> Draft:
+    if not (seen := glance(draft.sources["data"], draft.options)):
+        return draft  # The reading will say why the file does not open.
+    names = seen["preview"]["choices"] if seen["layout"] == "long" else ()
+    lost = [role for role, name in draft.columns_in("data").items() if name not in names]
+    if seen["layout"] != "long":
+        lost += ["time", "event"]
+    return draft.without(one for role in lost for one in (role, *DEPENDENTS.get(role, ())))
+
+
 def _read(workspace: Workspace, draft: Draft) -> Draft:
     if fetch := draft.fetch:
         draft = replace(draft, fetch=None)
@@ -150,6 +210,8 @@ def _read(workspace: Workspace, draft: Draft) -> Draft:
             return replace(draft, problem=problem.with_traceback(None))
     if not draft.is_of_new_file:
         draft = _rebased(workspace, draft)
+    if draft.may_lack_columns:
+        draft = _without_lost_columns(draft)
     try:
         study = load_dataset(workspace, draft.sources, draft.options, draft.lineage)
     except InputError as problem:
@@ -158,5 +220,9 @@ def _read(workspace: Workspace, draft: Draft) -> Draft:
         elif draft.before:
             _read(workspace, draft.before)
         return replace(draft, before=None, problem=problem.with_traceback(None))
+    if words := list(dict.fromkeys(filter(None, map(_WORTH_A_NOTICE.get, draft.cleared)))):
+        notice = f"Your change cleared the choices that no longer apply: {joined(words)}."
+        draft.lineage.notice = f"{notice} {draft.lineage.notice}".strip()
     # Without the uploaded bytes, which the job would otherwise hold in memory.
-    return replace(draft, before=None, sources=workspace.datasets.sources(study.dataset))
+    sources = workspace.datasets.sources(study.dataset)
+    return replace(draft, before=None, sources=sources, cleared=())

@@ -10,7 +10,7 @@ from lmf.ui import jobs, session
 from lmf.ui.data import drafts
 from lmf.ui.data.drafts import Draft
 from lmf.ui.data.guesses import ENCODING_LABELS, show_guesses
-from lmf.ui.text import literal, show_error, show_notice
+from lmf.ui.text import literal, scroll_to, show_error, show_notice
 from lmf.ui.widgets import bound
 from lmf.workspace.lineage import Lineage
 
@@ -54,13 +54,16 @@ def show_status(status: Status, lineage: Lineage) -> None:
         if not jobs.is_running(drafts.JOB):
             st.rerun()
         jobs.watch(drafts.JOB)
-    elif status.failure:
-        show_error(status.failure)
-    elif draft:
-        _show_problem(draft)
-    elif lineage.notice:
-        show_notice(lineage.notice)
-        lineage.notice = ""
+    elif outcome := status.failure or (draft and draft.problem) or lineage.notice:
+        with st.container(key="reading-outcome"):
+            if status.failure:
+                show_error(status.failure)
+            elif draft:
+                _show_problem(draft)
+            else:
+                show_notice(lineage.notice)
+                lineage.notice = ""
+            scroll_to("reading-outcome", outcome)
 
 
 def _show_problem(draft: Draft) -> None:

@@ -1,4 +1,4 @@
-"""Which runs, window, user and metric are shown. All of them are kept in the address."""
+"""Which runs, window, user, item, metric and tab are shown. All of them are kept in the address."""
 
 from dataclasses import dataclass
 from functools import partial
@@ -6,6 +6,7 @@ from typing import Any
 
 import streamlit as st
 
+from lmf.data.fold import Fold
 from lmf.data.fold_facts import window_words
 from lmf.data.split import Stage
 from lmf.explain import users
@@ -40,23 +41,51 @@ class Choices:
         return self.comparison.window or 0
 
 
+def in_address(
+    name: str, default: str, labels: dict[str, str], unknown: list[str] | None = None
+) -> dict[str, Any]:
+    """Arguments for a box. If the address names no option of it, its name is added to `unknown`."""
+    unknown, value = [] if unknown is None else unknown, tab.address().get(name, default)
+    if value not in labels:
+        unknown.append(name)
+        value = default
+
+    def save(chosen: str) -> None:
+        chosen = "" if chosen == NO_RUN and default == NO_RUN else chosen
+        tab.change_address(**dict.fromkeys(unknown, "") | {name: chosen})
+
+    return bound(f"inspect {name}", value, save, labels)
+
+
+def open_view(titles: dict[str, str], usual: str) -> tuple[str, Any]:
+    """Draw the tabs. Returns the name of the open one, and its container."""
+    name = tab.address().get("view", usual)
+    name, names = name if name in titles else usual, {title: one for one, title in titles.items()}
+    choice = bound("inspect view", titles[name], lambda new: tab.change_address(view=names[new]))
+    return name, st.tabs(list(names), **choice)[list(titles).index(name)]
+
+
+def pick_item(fold: Fold, name: str, labels: dict[int, str], **look: Any) -> int:
+    """`labels` is by the items' codes, and the address holds the id."""
+    ids = fold.data.item_ids
+    by_id = {ids[item]: label for item, label in labels.items()}
+    choice = in_address(name, next(iter(by_id)), by_id)
+    return int(ids.get_loc(st.selectbox("Item", **choice, **look)))
+
+
+def item_in_address(fold: Fold, name: str) -> list[int]:
+    """Its code, or nothing if it is not a training item."""
+    (item,) = fold.data.item_ids.get_indexer([tab.address().get(name, "")])
+    return [int(item)] if item >= 0 and fold.train_column[item] >= 0 else []
+
+
 def show_controls(study: StoredStudy) -> Choices:
     tab.follow_address(f"inspect {study.id}")
     # The default user depends on the run, the metric and K, and must not change with them.
     if "user" not in tab.address() and (user := _USER_ON_SHOW.get(study.id)):
         tab.change_address(user=user)
     unknown: list[str] = []
-
-    def save(name: str, value: str) -> None:
-        tab.change_address(**dict.fromkeys(unknown, "") | {name: "" if value == NO_RUN else value})
-
-    def addressed(name: str, default: str, labels: dict[str, str]) -> dict[str, Any]:
-        value = tab.address().get(name, default)
-        if value not in labels:
-            unknown.append(name)
-            value = default
-        return bound(f"inspect {name}", value, partial(save, name), labels)
-
+    addressed = partial(in_address, unknown=unknown)
     choice = addressed("stage", "validation", {"validation": "Validation", "test": "Test"})
     named = st.segmented_control("Figures", required=True, width="stretch", **choice)
     stage: Stage = "test" if named == "test" else "validation"
@@ -93,7 +122,7 @@ def pick_user(choices: Choices) -> str:
 
     def choose(user_id: str) -> None:
         _USER_ON_SHOW.take(comparison.study.id)
-        tab.change_address(user=user_id)
+        tab.change_address(user=user_id, why="")
 
     typed = st.text_input(
         "User",

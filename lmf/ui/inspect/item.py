@@ -11,7 +11,7 @@ from lmf.charts import one_item as charts
 from lmf.charts.style import look_of
 from lmf.explain import one_item
 from lmf.ui import figures
-from lmf.ui.inspect.controls import Choices
+from lmf.ui.inspect.controls import Choices, in_address, item_in_address, pick_item
 from lmf.ui.inspect.models import fitted_model, map_layout
 from lmf.ui.text import show_hint
 
@@ -33,10 +33,14 @@ def show_item(choices: Choices) -> None:
     if not len(matches):
         show_hint(f"No training item matches {text}. Ids look like {fold.data.item_ids[0]}.")
         return
-    labels = one_item.typeable_labels(fold, matches[: one_item.MOST_MATCHES])
-    item = picking.selectbox("Item", labels, format_func=labels.__getitem__, filter_mode="contains")
+    is_chosen = np.isin(matches, item_in_address(fold, "item"))
+    offered = matches[is_chosen | (np.arange(len(matches)) < one_item.MOST_MATCHES)]
+    with picking:
+        labels = one_item.typeable_labels(fold, offered)
+        item = pick_item(fold, "item", labels, filter_mode="contains")
     ways = ("genre", "popularity") if fold.data.genres is not None else ("popularity",)
-    way = colouring.selectbox("Colour by", ways, format_func=str.capitalize)
+    choice = in_address("colour", ways[0], {way: way.capitalize() for way in ways})
+    way = colouring.selectbox("Colour by", **choice)
     has_embeddings = choices.run.spec.offers("item_embeddings")
     unit = one_item.directions(fitted_model(choices) if has_embeddings else None)
 

@@ -6,7 +6,7 @@ from lmf.charts.one_user import waterfall
 from lmf.errors import InputError
 from lmf.explain import one_user
 from lmf.ui import figures
-from lmf.ui.inspect.controls import Choices
+from lmf.ui.inspect.controls import Choices, item_in_address, pick_item
 from lmf.ui.inspect.models import fitted_model
 from lmf.ui.text import show_formulas, show_hint
 
@@ -28,7 +28,9 @@ def show_why(choices: Choices, row: int) -> None:
     if not (labels := one_user.explainable(top_k, row)):
         show_hint("This user has no list, so there is no score to explain. Pick another.")
         return
-    item = st.selectbox("Item", labels, format_func=labels.__getitem__, width=480)
+    for item in item_in_address(fold, "why"):  # A smaller K, or another run, may not list it.
+        labels.setdefault(item, f"{fold.data.item_labels[item]} (not in the top {top_k.k})")
+    item = pick_item(fold, "why", labels, width=480)
     model = fitted_model(choices)
     if model is None:
         return

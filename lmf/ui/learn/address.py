@@ -10,7 +10,7 @@ import streamlit as st
 from lmf.errors import InputError
 from lmf.teaching.lessons import LESSONS
 from lmf.teaching.lessons.lesson import Example, Lesson
-from lmf.ui import tab
+from lmf.ui import session, tab
 from lmf.ui.tab import Latest
 from lmf.ui.widgets import bound
 
@@ -63,6 +63,8 @@ def present(on: bool) -> None:
 def read() -> tuple[str, str]:
     """The view that the address names, and a notice if the address could not be read."""
     tab.follow_address("learn")
+    if not _VISITED.get() and (homework := session.workspace().choices.homework.get()):
+        _visit(STUDENT, homework)  # The way back to it, after a reload of a lesson.
     given, notice = {name: text for name, text in tab.address().items() if name != "present"}, ""
     view = given.pop("lesson", None)
     if view not in LESSONS and view not in OTHER_VIEWS:

@@ -1,4 +1,4 @@
-"""A student's exercises. The answers are kept in the workspace, so a refresh loses none."""
+"""A student's exercises. The answers are kept in the workspace, so a restart loses none."""
 
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
@@ -22,9 +22,13 @@ from lmf.teaching.exercises.sheet import INSTRUCTIONS
 from lmf.teaching.lessons import LESSONS
 from lmf.ui import jobs, session
 from lmf.ui.learn import address, frame
+from lmf.ui.tab import Latest
 from lmf.ui.text import literal, show_error, show_hint, show_table
-from lmf.ui.widgets import bound
+from lmf.ui.widgets import action, bound
 from lmf.workspace.choices import Answer, Stored
+
+_PRACTICE = Assignment.of("Practice", list(MAKERS))
+_STUDENT = Latest[str | None]("student id", None)
 
 
 @dataclass(frozen=True)
@@ -50,8 +54,10 @@ def show_exercises() -> None:
         show_error(f"This link is damaged. {error.message} Ask your teacher for it again.")
         return
     intro, controls, results = frame.lesson_layout()
-    if not assignment.lessons:
-        assignment = Assignment.of("Practice", list(MAKERS))
+    if assignment.lessons:
+        session.workspace().choices.homework.set(assignment.written)
+    else:
+        assignment = _PRACTICE
         intro.markdown(
             "These exercises cover every lesson. For homework, open your teacher's link."
         )
@@ -60,9 +66,9 @@ def show_exercises() -> None:
         f"{INSTRUCTIONS} You can try as often as you like. If you ask for the solution after a "
         "wrong answer, that answer becomes final."
     )
-    typed = controls.text_input(
-        "Your student id", max_chars=LONGEST_NAME, key="student id", persist_state="session"
-    )
+    with controls:
+        typed, progress = _ask_for_id(), st.container()
+        _offer_other_exercises(assignment)
     try:
         work = _Work(assignment, tidied(typed, "The id"))
     except InputError as error:
@@ -77,13 +83,39 @@ def show_exercises() -> None:
                 "browser."
             )
         return
-    with controls:
+    with progress:
         _show_progress(work)
     for number, (lesson, exercise) in enumerate(assignment.exercises(work.student).items(), 1):
         with results.container(border=True, gap="small", key=f"exercise-{lesson}"):
             _show_exercise(work, number, lesson, exercise)
     with results:
         _hand_in_button(work, "below")
+
+
+def _ask_for_id() -> str:
+    """A new tab starts with the id that was typed last. After that it keeps its own."""
+    stored = session.workspace().choices.student
+
+    def save(student: str) -> None:
+        stored.set(student)
+        _STUDENT.set(student)
+
+    own = _STUDENT.get()
+    _STUDENT.set(shown := stored.get() if own is None else own)
+    return st.text_input("Your student id", max_chars=LONGEST_NAME, **bound("student", shown, save))
+
+
+def _offer_other_exercises(on_show: Assignment) -> None:
+    homework = session.workspace().choices.homework.get()
+    if homework:
+        is_practice = on_show is _PRACTICE
+        st.button(
+            "Back to the homework" if is_practice else "Practise every lesson",
+            icon=":material/swap_horiz:",
+            type="tertiary",
+            on_click=address.set_parameters,
+            args=(address.STUDENT, homework if is_practice else {}),
+        )
 
 
 def _show_progress(work: _Work) -> None:
@@ -130,14 +162,11 @@ def _show_question(work: _Work, key: str, question: Question) -> None:
             st.info(f"**Solution.** {question.solution}", icon=":material/calculate:")
         else:
             st.warning(question.hint(state.answer), icon=":material/lightbulb:")
-            st.button(
-                "Show solution",
-                key=f"solution {stored.key}",
-                help="Your answer then becomes final.",
-                icon=":material/visibility:",
-                type="tertiary",
-                on_click=lambda: work.change(key, final=True),
-            )
+            # It asks first, since Tab leads here from the answer, and a key would press a button.
+            with st.popover("Show solution", icon=":material/visibility:", type="tertiary"):
+                st.caption("After you have seen the solution, you cannot change this answer.")
+                final = action("solution", stored.key, lambda: work.change(key, final=True))
+                st.button("Make my answer final", **final)
 
 
 def _hand_in_button(work: _Work, key: str) -> None:
@@ -151,7 +180,9 @@ def _hand_in_button(work: _Work, key: str) -> None:
 def _offer_file(work: _Work) -> None:
     answers = work.answers()
     hand_in = HandIn(work.assignment, work.student, answers, datetime.now(UTC))
-    given = sum(bool(text.strip()) for text in answers.values())
+    if not (given := hand_in.answered):
+        show_hint(f"There is nothing to hand in, because {work.student} has no answers yet.")
+        return
     st.markdown(
         f"You have answered {given} of {len(answers)} questions as **{literal(work.student)}**. "
         "Download the file, and send it to your teacher. This page does not send it."

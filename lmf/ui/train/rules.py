@@ -1,7 +1,7 @@
 """The allow list and the block list of items, and what they cost."""
 
-from collections.abc import Callable, Sequence
 from dataclasses import asdict
+from functools import partial
 
 import pandas as pd
 import streamlit as st
@@ -16,6 +16,7 @@ from lmf.report.spreadsheet import for_spreadsheet
 from lmf.report.words import counted, joined
 from lmf.study.runs import Spec
 from lmf.ui import session
+from lmf.ui.downloads import download
 from lmf.ui.text import show_hint, show_notice
 from lmf.ui.widgets import action, applicable, bound_list, uploader
 from lmf.workspace.choices import with_changes
@@ -47,17 +48,30 @@ def _show_list(study: StoredStudy, name: str, text: str, most: int) -> None:
     label, meaning, file_name = LISTS[name]
     ids = list(getattr(study.rules, name) or ())
 
-    def save(edit: Callable[[Sequence[str]], list[str]]) -> None:
+    undo, subject = study.dataset_choices.rules_undo(name), study.dataset.id
+
+    def save(changes: dict[str, bool]) -> dict[str, bool]:
+        """Returns the changes that take this one back."""
+        before: set[str] = set()
+
         def edited(rules: ItemRules) -> ItemRules:
-            return ItemRules.of(**asdict(rules) | {name: edit(getattr(rules, name) or ()) or None})
+            nonlocal before
+            before = set(getattr(rules, name) or ())
+            return ItemRules.of(**asdict(rules) | {name: with_changes(before, changes) or None})
 
         change_rules(study, edited)
+        return {one: not is_in for one, is_in in changes.items() if is_in != (one in before)}
 
-    def pick(changes: dict[str, bool]) -> None:
-        save(lambda stored: with_changes(stored, changes))
+    def save_many(items: list[str], is_in: bool) -> None:
+        if back := save(dict.fromkeys(items, is_in)):
+            undo.set(back)
 
     def take(source: Source) -> None:
-        save(lambda _: read_item_list(source, KnownItems.of(study.data)))
+        save_many(read_item_list(source, KnownItems.of(study.data)), True)
+
+    def take_back() -> None:
+        save(last)
+        undo.change(lambda stored: {} if stored == last else stored)
 
     if len(ids) <= MOST_SHOWN:
         labels = one_item.labels_by_id(study.fold("validation"), text, ids, most)
@@ -67,26 +81,27 @@ def _show_list(study: StoredStudy, name: str, text: str, most: int) -> None:
             select_all=False,
             filter_mode="contains",
             help=meaning,
-            **bound_list(f"rule {name} of {study.dataset.id}", ids, pick, labels),
+            **bound_list(f"rule {name} of {subject}", ids, save, labels),
         )
     else:
         st.markdown(f"{label}: {counted(len(ids), 'item')}", help=meaning)
     with st.container(horizontal=True, gap="xxsmall"):
         with st.popover("File", key=f"rule file {name}", size="small", icon=":material/upload:"):
-            uploader(f"rule {name}", "A file with a column of ids or titles", take)
+            uploader(f"rule {name} of {subject}", "Add the ids or titles in a file", take)
         if ids:
-            content = for_spreadsheet(pd.DataFrame({"item": ids}))
-            st.download_button(
-                "Save",
-                content,
-                file_name,
-                "text/csv",
-                key=f"save rule {name}",
-                size="small",
-                on_click="ignore",
-            )
-            clear = action(f"clear rule {name}", study.dataset.id, lambda: save(lambda _: []))
+            content = partial(for_spreadsheet, pd.DataFrame({"item": ids}))
+            download(study, [], "Save", content, file_name, "text/csv", key=f"save rule {name}")
+            clear = action(f"clear rule {name}", subject, partial(save_many, ids, False))
             st.button("Clear", size="small", **clear)
+    if last := undo.get():
+        done = "cleared" if any(last.values()) else "added from a file"
+        st.button(
+            f"Undo: {counted(len(last), 'item')} {done}",
+            icon=":material/undo:",
+            type="tertiary",
+            size="small",
+            **action(f"undo rule {name}", subject, take_back),
+        )
 
 
 def show_cost(study: StoredStudy, spec: Spec) -> None:

@@ -28,6 +28,8 @@ _COLUMNS: dict[str, Any] = {
     "item": None,
     "title": "Item",
     "genres": "Genres",
+    "rating": "Rating",
+    "value": "Value",
     "date": "Latest date",
     "position": st.column_config.NumberColumn("Position", format="localized"),
     "spend": st.column_config.NumberColumn("Spend", format="%.2f"),

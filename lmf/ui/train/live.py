@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from math import isnan
 from typing import Any
 
 import streamlit as st
@@ -9,7 +10,7 @@ import streamlit as st
 from lmf.charts import training
 from lmf.charts.compared import CompareCharts
 from lmf.charts.style import look_of
-from lmf.metrics.certainty import interval
+from lmf.metrics.certainty import TOO_FEW_FOR_INTERVAL, interval
 from lmf.metrics.registry import METRICS, PRICES
 from lmf.metrics.scoring import Scoring
 from lmf.models.budget import estimate_cost
@@ -159,8 +160,9 @@ def _show_cards(
             for floor in floors
         ]
         if metric.needs == PRICES and found.tally:
-            ends = " to ".join(map(metric.format, interval(found.tally)))
-            beside.insert(0, f"Per user, with a 95% confidence interval of {ends}")
+            low, high = interval(found.tally)
+            ends = f"a 95% confidence interval of {metric.format(low)} to {metric.format(high)}"
+            beside.insert(0, f"Per user, with {TOO_FEW_FOR_INTERVAL if isnan(low) else ends}")
         with column.container(gap=None):
             st.metric(
                 f"{metric.title(scoring.k)} {metric.arrow}",

@@ -86,7 +86,7 @@ class Datasets:
         The same pairs again are the same data set, whatever their titles and genres. It keeps its
         name and its runs. It loses its titles only when `changes` names it.
         """
-        data, same = reading.data, self._with_pairs_of(reading, changes)
+        data, same = reading.data, self.with_pairs_of(reading, changes)
         dataset_id, relabelled = data.fingerprint, False
         if same:
             dataset_id = same.id
@@ -166,7 +166,7 @@ class Datasets:
                 with suppress(OSError):
                     shutil.rmtree(path) if path.is_dir() else path.unlink()
 
-    def _with_pairs_of(self, reading: Reading, likeliest: str | None) -> Dataset | None:
+    def with_pairs_of(self, reading: Reading, likeliest: str | None) -> Dataset | None:
         """The stored data set that differs from this one in its titles and genres at most."""
         data, known = reading.data, self.names()
         for dataset_id in dict.fromkeys([likeliest, data.fingerprint, *known]):

@@ -32,7 +32,8 @@ def load_dataset(
 ) -> StoredStudy:
     """Store the data set and select it. If this fails, nothing has changed.
 
-    If its pairs differ from those of the latest in `lineage`, it replaces that data set.
+    If its pairs differ from those of the latest in `lineage`, it replaces that data set. But
+    if another data set has those pairs already, both stay as they are, and the other is selected.
     """
     for source in sources.values():
         if not is_intact(source):
@@ -43,6 +44,13 @@ def load_dataset(
     lineage = lineage or Lineage()
     with lineage.lock:
         old = workspace.datasets.get(lineage.latest) if lineage.latest else None
+        if old and (other := _same_as_another(workspace, reading, old)):
+            workspace.lineages.of(other.id).notice = (
+                f"Your change gives the same data as {other.name}, which is now shown. "
+                f"{old.name} is unchanged."
+            )
+            put_on_show(study := open_dataset(workspace, other.id))
+            return study
         wanted = workspace.choices.of_dataset(old.id).split.get() if old else None
         progress("Splitting", 0.9)
         divided = _first_that_works(reading.data, wanted)
@@ -56,6 +64,15 @@ def load_dataset(
                 f"{study.method} split was made."
             )
         return study
+
+
+def _same_as_another(workspace: Workspace, reading: Reading, old: Dataset) -> Dataset | None:
+    """A stored data set with these pairs, unless it is `old` or an earlier version of that."""
+    same = workspace.datasets.with_pairs_of(reading, old.id)
+    if same is None or same.id in (old.id, workspace.choices.of_dataset(old.id).earlier.get()):
+        return None
+    is_its_sample = same.is_sample and same.sample == old.sample
+    return None if is_its_sample or same.name.startswith(old.name + EARLIER) else same
 
 
 def _store(
@@ -102,7 +119,8 @@ def _take_over(study: StoredStudy, old: Dataset, is_new: bool) -> None:
     # A stored data set that someone named keeps that name.
     takes_name = is_new or EARLIER in new.name
     if not holds_work:
-        datasets.delete(old.id)
+        # Where its name would be lost, the deletion can be undone.
+        (datasets.delete if takes_name else workspace.delete_dataset)(old.id)
     if takes_name:
         if holds_work:
             datasets.rename(new.id, new.id)  # For a moment, so that the two can swap names.

@@ -289,6 +289,9 @@ def test_item_rules_are_stored_for_the_data_on_screen(workspace, link, page):
         double_click(button(page, "Clear"), IMPATIENT)
     expect(button(page, "Clear")).to_have_count(0)
     assert not on_show(workspace).rules and open_dataset(workspace, study.dataset.id).rules
+    with link.delayed(page):
+        double_click(button(page, "Undo: 2 items cleared"), IMPATIENT)
+    assert on_show(workspace).rules == ItemRules.of(only=["i001", "i002"])
 
 
 def test_a_run_is_renamed_noted_varied_and_deleted_in_a_hurry(study, link, page):
@@ -476,6 +479,23 @@ def test_the_answer_about_repeats_is_for_the_data_on_screen(workspace, link, pag
         enter(page, "Windows", "2")
     options = on_show(workspace).options
     assert (options.horizon, options.windows, options.repeats) == (14, 2, "count")
+
+
+def test_on_a_phone_a_question_can_be_read_and_a_refusal_is_in_view(workspace, link, page):
+    study = study_of(workspace, shop_log(seed=1).to_csv(index=False).encode(), "phone.csv")
+    change_split(study, "method", "backtest")
+    page.set_viewport_size({"width": 390, "height": 844})
+    visit(page, f"{link.url}/data")
+    assert page.get_by_text("Does it count as a success").bounding_box()["width"] > 250
+    page.get_by_text("Filters", exact=True).click()
+    for height, width, least in ((844, 390, "900"), (700, 1440, "901")):
+        page.set_viewport_size({"width": width, "height": height})
+        page.get_by_test_id("stMain").evaluate("main => main.scrollTo(0, main.scrollHeight)")
+        enter(page, "Minimum items per user", least)
+        expect(page.get_by_text("The last change was not made")).to_be_in_viewport(ratio=1)
+        button(page, "Dismiss").click()
+        expect(button(page, "Dismiss")).to_have_count(0)
+        settle(page)
 
 
 def test_inspect_keeps_its_user_and_its_edits(study, link, page):

@@ -78,6 +78,31 @@ def test_a_filter_keeps_the_name_the_sliders_and_the_rules_and_offers_the_runs(w
     assert (back.id, names(workspace)) == (study.id, ["Films", "Films (earlier)"])
 
 
+def test_the_filter_of_another_data_set_opens_that_one_and_changes_neither(workspace, study):
+    filtered = changed(study, DATA | TITLES, min_rating=3)
+    filtered.dataset_choices.rules.set(ItemRules.of(exclude=["i001"]))
+    plain = load_dataset(workspace, DATA, ReadOptions())
+    plain.dataset_choices.rules.set(ItemRules.of(exclude=["i002"]))
+    change_split(plain, "seed", 5)
+    shown = changed(plain, min_rating=3)
+    assert (shown.id, shown.dataset) == (filtered.id, filtered.dataset)
+    assert shown.rules.exclude == ("i001",)
+    assert names(workspace) == ["planted.csv", "planted.csv (2)"]
+    assert workspace.lineages.of(shown.dataset.id).notice == (
+        "Your change gives the same data as planted.csv, which is now shown. planted.csv (2) is "
+        "unchanged."
+    )
+
+
+def test_a_named_data_set_that_becomes_its_sample_again_can_be_restored(workspace):
+    sample = open_dataset(workspace, workspace.add_sample("Music").id)
+    files = workspace.datasets.sources(sample.dataset)
+    mine = changed(sample, files, sample_users=50)
+    workspace.datasets.rename(mine.dataset.id, "Mine")
+    assert changed(mine, files).dataset.id == sample.dataset.id
+    assert [one.name for one in workspace.trash.contents()] == ["Mine"]
+
+
 def test_a_stop_that_comes_while_a_change_is_saved_lets_it_end(workspace, study, monkeypatch):
     control, lineage = Control(urgent=True), Lineage([study.dataset.id])
 

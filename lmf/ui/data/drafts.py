@@ -220,7 +220,8 @@ def _read(workspace: Workspace, draft: Draft) -> Draft:
         elif draft.before:
             _read(workspace, draft.before)
         return replace(draft, before=None, problem=problem.with_traceback(None))
-    if words := list(dict.fromkeys(filter(None, map(_WORTH_A_NOTICE.get, draft.cleared)))):
+    words = list(dict.fromkeys(filter(None, map(_WORTH_A_NOTICE.get, draft.cleared))))
+    if words and study.dataset.id == draft.lineage.latest:
         notice = f"Your change cleared the choices that no longer apply: {joined(words)}."
         draft.lineage.notice = f"{notice} {draft.lineage.notice}".strip()
     # Without the uploaded bytes, which the job would otherwise hold in memory.

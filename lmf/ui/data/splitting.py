@@ -11,7 +11,8 @@ from lmf.errors import InputError, without_flag
 from lmf.ui import session
 from lmf.ui.banners import SPLITS
 from lmf.ui.data.settings import FIRST_DAY, LAST_DAY
-from lmf.ui.text import show_error
+from lmf.ui.tab import Latest
+from lmf.ui.text import scroll_to, show_error
 from lmf.ui.widgets import bound
 from lmf.workspace.lineage import Lineage
 from lmf.workspace.loading import open_latest
@@ -20,7 +21,7 @@ from lmf.workspace.stored_study import StoredStudy
 
 REPEATS = {"count": "Count", "exclude": "Exclude"}
 FALLBACKS = {"recent": "Recent bestsellers", "none": "No list"}
-_REFUSAL = "split refused"
+_REFUSAL = Latest("split refused", "")
 
 
 def _option(lineage: Lineage, name: str, shown: Any) -> dict[str, Any]:
@@ -31,7 +32,7 @@ def _option(lineage: Lineage, name: str, shown: Any) -> dict[str, Any]:
             with open_latest(session.workspace(), lineage) as latest:
                 change_split(latest, name, value)
         except InputError as refusal:
-            st.session_state[_REFUSAL] = without_flag(refusal.message)
+            _REFUSAL.set(without_flag(refusal.message))
 
     return bound(f"split {name} of {lineage.key}", shown, save)
 
@@ -66,8 +67,10 @@ def show_split(study: StoredStudy, lineage: Lineage) -> None:
         st.number_input("Folds", step=1, help=meaning, **_option(lineage, "folds", options.folds))
     if study.method not in ("time", BACKTEST):
         st.number_input("Seed of the split", min_value=0, **_option(lineage, "seed", study.seed))
-    if refusal := st.session_state.pop(_REFUSAL, None):
-        show_error(f"The split was not changed. {refusal}")
+    if refusal := _REFUSAL.take():
+        with st.container(key="split-refusal"):
+            show_error(f"The split was not changed. {refusal}")
+            scroll_to("split-refusal", refusal)
 
 
 def _show_calendar(study: StoredStudy, lineage: Lineage) -> None:

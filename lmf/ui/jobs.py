@@ -107,19 +107,20 @@ def keep_going(key: str, title: str, work: Callable[[Job], Any]) -> None:
         _follow(job, key)
 
 
-def watch(key: str, draw: Callable[[], None] | None = None) -> None:
-    """Follow the job with this key if it is running, calling `draw` as it goes and afterwards."""
+def watch(key: str, draw: Callable[[], None] | None = None) -> bool:
+    """True while the job runs. `draw` is called as it goes, and also afterwards."""
     job = _on_show(key)
     if job and job.running:
         young = draw is not None and job.seconds < YOUNG_SECONDS
         _follow(job, key, young)
         if draw:
             st.fragment(draw, run_every=POLL_SECONDS if young else SLOW_POLL_SECONDS)()
-        return
+        return True
     if job and job.error:
         show_error(job.error)
     if draw:
         draw()
+    return False
 
 
 def is_running(key: str) -> bool:

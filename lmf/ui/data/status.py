@@ -51,9 +51,8 @@ def follow() -> Status:
 def show_status(status: Status, lineage: Lineage) -> None:
     draft = status.draft
     if status.running:
-        if not jobs.is_running(drafts.JOB):
+        if not jobs.watch(drafts.JOB):
             st.rerun()
-        jobs.watch(drafts.JOB)
     elif outcome := status.failure or (draft and draft.problem) or lineage.notice:
         with st.container(key="reading-outcome"):
             if status.failure:

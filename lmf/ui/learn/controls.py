@@ -10,14 +10,7 @@ from lmf.teaching.lessons import backtest, factors, fitting, hits, objective, re
 from lmf.teaching.lessons.lists import PLAYS, STARS
 from lmf.teaching.lessons.pitfalls import EXPERIMENTS
 from lmf.ui.learn.address import OnShow
-from lmf.ui.learn.editors import (
-    edit_arrows,
-    edit_events,
-    edit_held_out,
-    edit_list,
-    edit_matrix,
-    edit_updates,
-)
+from lmf.ui.learn.editors import edit
 from lmf.ui.widgets import bound
 
 REPLAY = "replay"
@@ -46,21 +39,21 @@ def _radio(shown: OnShow, name: str, label: str, words: Callable[[Any], str]) ->
 
 
 def _start(shown: OnShow) -> None:
-    edit_matrix(shown, fitting.USERS, fitting.ITEMS)
+    edit(shown, "matrix", users=fitting.USERS, items=fitting.ITEMS)
     _slider(shown)
     _radio(shown, "stage", "Evaluate on", str.capitalize)
 
 
 def _factors(shown: OnShow) -> None:
-    edit_arrows(shown, factors.REACH)
+    edit(shown, "arrows", reach=factors.REACH)
     _slider(shown, "user_bias", r"User's bias $\beta_u$")
     _slider(shown, "item_bias", r"Item's bias $\beta_i$")
 
 
 def _objective(shown: OnShow) -> None:
-    edit_updates(shown, objective.SIDES, objective.MOST_UPDATES)
+    edit(shown, "updates", sides=objective.SIDES, most=objective.MOST_UPDATES)
     _slider(shown, "rate", "Learning rate (η)")
-    edit_matrix(shown, objective.USERS, objective.ITEMS)
+    edit(shown, "matrix", users=objective.USERS, items=objective.ITEMS)
     _slider(shown, "alpha", "Alpha (α)")
     _slider(shown, "lambda", "Lambda (λ)")
 
@@ -74,30 +67,30 @@ def _backtest(shown: OnShow) -> None:
 
 
 def _liked_list(shown: OnShow) -> None:
-    edit_list(shown, "liked", "Liked")
+    edit(shown, "list", field="liked", label="Liked", choices=())
     _slider(shown)
 
 
 def _ndcg(shown: OnShow) -> None:
-    edit_list(shown, "ratings", "Rating", STARS)
+    edit(shown, "list", field="ratings", label="Rating", choices=STARS)
     _slider(shown)
     _box(shown, "gain", "Gain")
 
 
 def _leave_one_out(shown: OnShow) -> None:
-    edit_held_out(shown, list(hits.OWN_RATINGS), hits.PLACES)
+    edit(shown, "heldOut", left=list(hits.OWN_RATINGS), positions=list(map(str, hits.PLACES)))
     _slider(shown)
 
 
 def _ratings(shown: OnShow) -> None:
-    edit_list(shown, "ratings", "Rating", STARS)
+    edit(shown, "list", field="ratings", label="Rating", choices=STARS)
     _slider(shown, "threshold", "cHR threshold")
     _slider(shown)
     _switch(shown, "low", "Count low ratings as misses")
 
 
 def _mpr(shown: OnShow) -> None:
-    edit_list(shown, "r", "Plays (r)", PLAYS)
+    edit(shown, "list", field="r", label="Plays (r)", choices=PLAYS)
     _slider(shown)
 
 
@@ -108,12 +101,12 @@ def _variety(shown: OnShow) -> None:
 
 
 def _reactions(shown: OnShow) -> None:
-    edit_events(shown, reactions.GENRES, reactions.MOST_PLAYS)
+    edit(shown, "events", names=list(reactions.GENRES.items()), most=reactions.MOST_PLAYS)
     _box(shown, "model", "Model", lambda name: MODELS[name].label)
 
 
 def _fitting(shown: OnShow) -> None:
-    edit_matrix(shown, fitting.USERS, fitting.ITEMS)
+    edit(shown, "matrix", users=fitting.USERS, items=fitting.ITEMS)
     for name, label in (("alpha", "Alpha (α)"), ("lambda", "Lambda (λ)"), ("epoch", "Epoch")):
         _slider(shown, name, label)
     st.button("Replay the epochs", icon=":material/replay:", key=REPLAY, width="stretch")

@@ -174,13 +174,9 @@ def _follow(
     draw: Callable[[pd.DataFrame], None],
 ) -> None:
     """Draw the grid as it fills, and when it has ended, offer its best cell."""
-    scoring = session.scoring()
-    running = jobs.is_running(_job_key(grid, name))
-    jobs.watch(_job_key(grid, name), lambda: draw(grid.figures(key, scoring, ties=not running)))
-    if jobs.is_running(_job_key(grid, name)):
+    scoring, job = session.scoring(), _job_key(grid, name)
+    if jobs.watch(job, lambda: draw(grid.figures(key, scoring, ties=not jobs.is_running(job)))):
         return
-    if running:  # It ended just now.
-        st.rerun()
     table = grid.figures(key, scoring)
     if table.empty and (finished := grid.finished()):
         reason = study.measure(finished[0], study.live_stage, scoring, key).reason
@@ -219,8 +215,7 @@ def offer_landscape(study: StoredStudy, controls: Any, draw: Callable[[], None])
     grid = Grid(study, study.sliders.params, axes)
     key = _job_key(grid, "landscape")
     running = jobs.is_running(key)
-    jobs.watch(key, draw if running else None)
-    if running and not jobs.is_running(key):  # It ended just now.
+    if jobs.watch(key, draw if running else None) != running:  # It ended just now.
         st.rerun()
     if not running and (missing := len(grid.specs) - len(grid.finished())):
         controls.button(

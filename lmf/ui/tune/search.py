@@ -120,10 +120,10 @@ def show_search(study: StoredStudy, controls: Any) -> None:
         past.show_past(study, "searches", "Other searches", on_show, partial(_outcome, study))
     if search is None:
         return
-    jobs.watch(f"search {search.id}", lambda: _show_trials(search))
+    is_running = jobs.watch(f"search {search.id}", lambda: _show_trials(search))
     trials = search.trials()
     best = search.best(trials)
-    if best and not jobs.is_running(f"search {search.id}"):
+    if best and not is_running:
         if wider := search.wider_factors(trials):
 
             def widen() -> None:

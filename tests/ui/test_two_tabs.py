@@ -82,3 +82,10 @@ def test_every_edit_that_was_acknowledged_is_still_there(workspace_root, monkeyp
     for page in rng.sample(list(pages), len(pages)):
         edit_and_restart(rng, page, pages[page], expected)
     assert {page: shown(page, expected[page]) for page in pages} == expected
+
+
+def test_a_slider_moves_only_its_own_setting(study):
+    first, second = open_tab("train"), open_tab("train")
+    run(control(first, "Epochs").set_value(2))
+    run(control(second, "Seed").set_value(7))
+    assert study.sliders == study.spec(params={"epochs": 2, "seed": 7})

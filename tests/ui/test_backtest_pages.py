@@ -269,7 +269,7 @@ def test_a_new_user_gets_the_fallback_and_no_explanation(buy_again):
     user = CASES[CASES["cut"] == CUTS[1]].query("new")["user"].iloc[0]
     app = open_page("inspect", stage="test", window="2", user=user)
     assert "same fallback list" in words(app)
-    app.session_state["inspect view"] = "Why this item"
+    app.query_params["view"] = "why"
     assert "There is no score to explain" in words(run(app))
     app.query_params["window"] = "1"
     assert "Choose a later window" in words(run(app))

@@ -20,9 +20,9 @@ def test_a_weight_s_slider_draws_its_trade_off_with_no_new_fit_and_its_run_can_b
     assert (kept.spec.variety, kept.spec.params["trend_weight"]) == (0.5, 0.5)
     assert kept.spec in trade_off(study, "ndcg", "diversity", Scoring()).specs
     app = open_page("inspect")
-    app.session_state["inspect view"] = "Why this item"
+    app.query_params["view"] = "why"
     assert r"(\gamma - 1) \beta_i + \text{trend}_i" in words(run(app))
-    app.session_state["inspect view"] = "What if"
+    app.query_params["view"] = "what-if"
     assert "is re-ranked for variety" in words(run(app))
 
 

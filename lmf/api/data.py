@@ -4,7 +4,7 @@ import os
 from datetime import date
 from typing import Any, Unpack
 
-from lmf.api.feedback import progress_bar, reading_notices, warn
+from lmf.api.feedback import progress_bar, warn
 from lmf.api.keywords import ReadKeywords, keywords_of
 from lmf.api.studies import remember_origin
 from lmf.data.default_split import choose_split
@@ -18,6 +18,7 @@ from lmf.ingest.options import ReadOptions
 from lmf.ingest.reading import Readable, read_source, read_test_only
 from lmf.ingest.samples import file_and_items, sample_name
 from lmf.ingest.source import Source
+from lmf.ingest.summary import quiet_drops
 
 File = str | os.PathLike[str]
 
@@ -50,7 +51,7 @@ def read(
         reading = read_source(source, chosen, items=titles, test=held_out)
     sources = {"data": source, "items": titles, "test": held_out}
     remember_origin(reading, chosen, sources, sample_name(data))
-    warn(reading_notices(reading.summary))
+    warn([*reading.notices, *quiet_drops(reading.summary)])
     return reading.data
 
 
@@ -58,7 +59,7 @@ def read_held_out(file: File, options: ReadOptions) -> Interactions:
     """A test file with no training data beside it."""
     reading = read_test_only(source := Source.of(file), options)
     remember_origin(reading, options, {"data": source}, None)
-    warn(reading_notices(reading.summary))
+    warn([*reading.notices, *quiet_drops(reading.summary)])
     return reading.data
 
 

@@ -10,7 +10,6 @@ from importlib import import_module
 from inspect import currentframe
 from itertools import takewhile
 from traceback import walk_stack
-from typing import Any
 
 from tqdm import tqdm
 
@@ -24,18 +23,6 @@ with warnings.catch_warnings(action="ignore"):
 _LISTENER: ContextVar[Callable[[Iterable[str]], None] | None] = ContextVar("notices", default=None)
 QUIET_SECONDS = 2
 FLAGS_WITH_VALUES = re.compile(r"(--[a-z-]+ ('[^']*'|[^\s'\"\\]+)( |$))+")
-# Dropping these rows loses nothing, or is what an option asked for.
-EXPECTED_DROPS = (
-    "empty row",
-    "outside the dates",
-    "user not in the sample",
-    "below the minimum rating",
-    "user has too few items",
-    "item has too few users",
-    "user filtered out",
-    "item filtered out",
-    "also in the training file",
-)
 
 
 @contextmanager
@@ -86,18 +73,3 @@ def _with_keywords(notice: str) -> str:
         name = "method" if flag == "--split" else flag[2:].replace("-", "_")
         keywords.append(f"{name}={value if value.isdecimal() else repr(value)}")
     return Message(notice.sentence, ", ".join(keywords))
-
-
-def reading_notices(summary: dict[str, Any]) -> list[str]:
-    """The reader's notices, and the few dropped rows that only `lmf inspect` would mention."""
-    notices = list(summary["notices"])
-    for account in filter(None, (summary, summary["test"])):
-        unreported = [
-            f"{reason} ({rows:,})"
-            for reason, rows in account["dropped"].items()
-            if reason not in EXPECTED_DROPS
-            if not any(f" {reason}: {rows:,} of " in notice for notice in account["notices"])
-        ]
-        if unreported:
-            notices.append(f"Rows dropped from {account['name']}: {'; '.join(unreported)}.")
-    return notices

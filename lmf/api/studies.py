@@ -18,7 +18,7 @@ from lmf.data.interactions import Interactions
 from lmf.data.split import Split
 from lmf.data.split_options import SplitOptions
 from lmf.errors import InputError
-from lmf.ingest.formats.typed_tables import from_frame
+from lmf.ingest.formats.containers import from_frame
 from lmf.ingest.options import ReadOptions
 from lmf.ingest.reading import Readable, Reading, read_source
 from lmf.ingest.source import Source

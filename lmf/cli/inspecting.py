@@ -10,12 +10,11 @@ from lmf.cli.help_sections import SectionedCommand
 from lmf.cli.inputs import read_data
 from lmf.cli.output import print_result
 from lmf.cli.reading import reading_options
-from lmf.ingest.detect.roles import MONEY_AND_SEGMENT
-from lmf.ingest.options import ReadOptions
+from lmf.ingest.options import MONEY_AND_SEGMENT, ReadOptions
+from lmf.ingest.reading import Reading
 from lmf.ingest.source import Source
+from lmf.ingest.summary import Summary, dropped_rows, steps_of
 from lmf.ingest.table import place_words
-
-COUNTS = ("read", "kept", "dropped")
 
 
 @click.command(cls=SectionedCommand)
@@ -27,21 +26,28 @@ def inspect(
     file: str, test: str | None, as_json: bool, options: ReadOptions, items: Source | None
 ) -> None:
     """Show how FILE is read, and which rows are dropped."""
-    summary = origin_of(read_data(file, options, items, test)).summary
-    print_result(_public(summary), _lines(summary), as_json)
+    data = read_data(file, options, items, test)
+    reading = Reading(data, origin_of(data).summary)
+    print_result(_public(reading), _lines(reading.summary), as_json)
 
 
-def _public(summary: dict[str, Any]) -> dict[str, Any]:
+def _public(reading: Reading) -> dict[str, Any]:
     """The keys that programs may rely on. The rest of a summary serves the Data page."""
-    chosen, test = summary["chosen"], summary["test"]
+    summary = reading.summary
     return {
-        **{key: summary[key] for key in ("layout", "encoding", "columns", *COUNTS, "notices")},
-        **{key: chosen.get(key) for key in ("delimiter", "value_kind")},
-        "test": test and {key: test[key] for key in COUNTS},
+        **{key: summary[key] for key in ("layout", "encoding", "columns")},
+        **_counts(summary),
+        "notices": reading.notices,
+        **{key: summary["chosen"].get(key) for key in ("delimiter", "value_kind")},
+        "test": summary["test"] and _counts(summary["test"]),
     }
 
 
-def _lines(summary: dict[str, Any]) -> list[str]:
+def _counts(account: Summary) -> dict[str, Any]:
+    return {"read": account["read"], "kept": account["kept"], "dropped": dropped_rows(account)}
+
+
+def _lines(summary: Summary) -> list[str]:
     chosen = summary["chosen"]
     facts = {"file": summary["name"], "layout": summary["layout"]}
     for name in ("format", "member", "encoding", "delimiter", "decimal", "date_order"):
@@ -56,7 +62,7 @@ def _lines(summary: dict[str, Any]) -> list[str]:
     for account in filter(None, (summary, summary["test"])):
         funnel, kept = account["funnel"], account["kept"]
         lines += ["", f"{funnel['rows']:>12,}  rows in {account['name']}"]
-        for step in funnel["steps"]:
+        for step in steps_of(account):
             place = place_words(step["examples"][0])
             lines.append(f"{-step['rows']:>12,}  {step['reason']} (first on {place})")
         lines.append(

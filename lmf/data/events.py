@@ -2,6 +2,7 @@
 
 import hashlib
 from dataclasses import dataclass, field
+from enum import StrEnum
 from functools import cached_property
 from typing import Literal
 
@@ -15,10 +16,35 @@ Chosen = NDArray[np.bool_] | NDArray[np.integer]
 NO_SEGMENT = "(blank)"
 
 
+class Reason(StrEnum):
+    """Why rows are dropped. A workspace stores the name, and `lmf inspect --json` the words."""
+
+    EMPTY = "empty row"
+    OVERFULL = "more cells than columns"
+    HEADER = "repeated header"
+    TOTALS = "totals row"
+    NO_USER = "no user"
+    NO_ITEM = "no item"
+    NO_VALUE = "no value"
+    NOT_A_NUMBER = "value is not a number"
+    WEIGHS_0 = "event weighs 0"
+    OUTSIDE_DATES = "outside the dates"
+    MERGED = "repeat of a pair, merged"
+    NOT_POSITIVE = "value not positive"
+    LOW_RATING = "below the minimum rating"
+    NOT_SAMPLED = "user not in the sample"
+    MANY_ITEMS = "user has too many items"
+    FEW_ITEMS = "user has too few items"
+    FEW_USERS = "item has too few users"
+    USER_FILTERED = "user filtered out"
+    ITEM_FILTERED = "item filtered out"
+    IN_TRAINING = "also in the training file"
+
+
 class Ledger:
     """Receives the rows that are dropped. This base class does not record them."""
 
-    def drop(self, reason: str, rows: NDArray[np.integer]) -> None:
+    def drop(self, reason: Reason, rows: NDArray[np.integer]) -> None:
         pass
 
 
@@ -49,7 +75,7 @@ class Rows:
     def take(self, chosen: Chosen) -> "Rows":
         return Rows(**{name: column[chosen] for name, column in self.columns.items()})
 
-    def without(self, unwanted: NDArray[np.bool_], reason: str, ledger: Ledger) -> "Rows":
+    def without(self, unwanted: NDArray[np.bool_], reason: Reason, ledger: Ledger) -> "Rows":
         if not unwanted.any():
             return self
         ledger.drop(reason, self.source[unwanted])

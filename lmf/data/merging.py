@@ -6,10 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lmf.data.calendar import DAY
-from lmf.data.events import Ledger, MergeRules, Rows, Values
+from lmf.data.events import Ledger, MergeRules, Reason, Rows, Values
 
-MERGED = "repeat of a pair, merged"
-NOT_POSITIVE = "value not positive"
 FAINTEST = 1e-6
 ROUNDING = 1e-12
 
@@ -39,10 +37,10 @@ def positive_pairs(
     if rows.spend is not None:
         pairs = replace(pairs, spend=_sums(rows.spend, np.flatnonzero(rows.starts_pair())))
     assert pairs.weight is not None
-    pairs = pairs.without(pairs.weight <= 0, NOT_POSITIVE, ledger)
+    pairs = pairs.without(pairs.weight <= 0, Reason.NOT_POSITIVE, ledger)
     if rules.min_rating is None or pairs.value is None:
         return pairs
-    return pairs.without(~(pairs.value >= rules.min_rating), "below the minimum rating", ledger)
+    return pairs.without(~(pairs.value >= rules.min_rating), Reason.LOW_RATING, ledger)
 
 
 def lowest_ratings(rows: Rows) -> tuple[float, float]:
@@ -58,9 +56,14 @@ def fading(time: Values | None, half_life: float | None, now: float | None = Non
     if half_life is None or time is None or np.isnan(time).all():
         return None
     age = (np.nanmax(time) if now is None else now) - np.nan_to_num(time, nan=np.nanmin(time))
+    return np.maximum(decay(age / DAY, half_life), FAINTEST)
+
+
+def decay(age: Values, half_life: float) -> Values:
+    """What is left of a row's weight at this age. Both are in days."""
     with np.errstate(over="ignore"):
         # The last bit of ** differs between processors, and r is part of a data set's id.
-        return np.maximum(np.float_power(0.5, age / DAY / half_life), FAINTEST)
+        return np.float_power(0.5, age / half_life)
 
 
 def latest_ratings(rows: Rows, ledger: Ledger) -> Rows:
@@ -75,7 +78,7 @@ def latest_ratings(rows: Rows, ledger: Ledger) -> Rows:
         place[time < np.maximum.reduceat(time, first)[np.cumsum(starts) - 1]] = -1
     superseded = np.ones(len(rows), bool)
     superseded[np.maximum.reduceat(place, first)] = False
-    return rows.without(superseded, MERGED, ledger)
+    return rows.without(superseded, Reason.MERGED, ledger)
 
 
 def rating_strength(pairs: Rows, low_ratings: str | None, lowest: tuple[float, float]) -> Rows:
@@ -95,7 +98,7 @@ def net_totals(rows: Rows, fade: Values | None, ledger: Ledger) -> Rows:
     if starts.all():
         return replace(rows, weight=worth if fade is None else worth * fade)
     first = np.flatnonzero(starts)
-    ledger.drop(MERGED, rows.source[~starts])
+    ledger.drop(Reason.MERGED, rows.source[~starts])
     r = _sums(worth, first)
     gains = np.maximum(worth, 0)
     if (worth < 0).any() or fade is not None:
@@ -122,12 +125,12 @@ def active_enough(pairs: Rows, rules: MergeRules, ledger: Ledger) -> Rows:
     """Dropping an item can leave a user short, so both minimums are applied until both hold."""
     if rules.max_per_user:
         too_active = np.bincount(pairs.user)[pairs.user] > rules.max_per_user
-        pairs = pairs.without(too_active, "user has too many items", ledger)
+        pairs = pairs.without(too_active, Reason.MANY_ITEMS, ledger)
     minimums = [
         (codes, least, reason, np.zeros(len(pairs), bool))
         for codes, least, reason in (
-            (pairs.user, rules.min_per_user, "user has too few items"),
-            (pairs.item, rules.min_per_item, "item has too few users"),
+            (pairs.user, rules.min_per_user, Reason.FEW_ITEMS),
+            (pairs.item, rules.min_per_item, Reason.FEW_USERS),
         )
         if least
     ]

@@ -13,6 +13,7 @@ from lmf.data.fold_facts import period_words
 from lmf.data.interactions import Interactions
 from lmf.data.parts import TEST
 from lmf.data.split import PARTS, Split
+from lmf.ingest.summary import steps_of
 
 CURVE_POINTS, MOST_BARS = 200, 21
 HEAD_SHARE = 0.2
@@ -129,7 +130,7 @@ def waterfall(summary: dict[str, Any], sizes: dict[str, int]) -> pd.DataFrame:
             unit = "rows in the file" if summary["layout"] == "long" else "entries in the file"
             steps.append((f"{label}{unit}".capitalize(), "read", rows, left, left + rows))
             left += rows
-            for step in account["funnel"]["steps"]:
+            for step in steps_of(account):
                 name = f"{label}{step['reason']}".capitalize()
                 steps.append((name, "removed", -step["rows"], left - step["rows"], left))
                 left -= step["rows"]
@@ -144,5 +145,5 @@ def waterfall(summary: dict[str, Any], sizes: dict[str, int]) -> pd.DataFrame:
 
 def dropped_examples(account: dict[str, Any]) -> pd.DataFrame:
     """The first rows that each step of a file's funnel took out."""
-    steps = account["funnel"]["steps"]
-    return pd.DataFrame([{"why": s["reason"], **row} for s in steps for row in s["examples"]])
+    steps = steps_of(account)
+    return pd.DataFrame([{"why": str(s["reason"]), **row} for s in steps for row in s["examples"]])

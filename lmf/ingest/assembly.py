@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from lmf.data.events import EventLog, MergeRules, Rows, pair_keys, places_among
+from lmf.data.events import EventLog, MergeRules, Reason, Rows, pair_keys, places_among
 from lmf.data.interactions import Interactions
 from lmf.ingest.parsing import Parsed
 
@@ -23,7 +23,6 @@ class Part:
     rows: Rows
     """For the event log."""
     pairs: Rows
-    is_test: bool = False
 
 
 def without_training_pairs(test: Part, train: Part, uncut: Rows) -> Part:
@@ -33,11 +32,11 @@ def without_training_pairs(test: Part, train: Part, uncut: Rows) -> Part:
     item_place = _places(test.parsed.items.texts, train.parsed.items.texts)
     cut_users = uncut.user[~np.isin(uncut.user, train.pairs.user)]
     cut_items = uncut.item[~np.isin(uncut.item, train.pairs.item)]
-    pairs = pairs.without(np.isin(user_place[pairs.user], cut_users), "user filtered out", funnel)
-    pairs = pairs.without(np.isin(item_place[pairs.item], cut_items), "item filtered out", funnel)
+    pairs = pairs.without(np.isin(user_place[pairs.user], cut_users), Reason.USER_FILTERED, funnel)
+    pairs = pairs.without(np.isin(item_place[pairs.item], cut_items), Reason.ITEM_FILTERED, funnel)
     trained = pair_keys(train.pairs.user, train.pairs.item)
     keys = pair_keys(user_place[pairs.user], item_place[pairs.item])
-    pairs = pairs.without(places_among(keys, trained) >= 0, "also in the training file", funnel)
+    pairs = pairs.without(places_among(keys, trained) >= 0, Reason.IN_TRAINING, funnel)
     rows = test.rows.take(~np.isin(user_place[test.rows.user], cut_users))
     return replace(test, rows=rows, pairs=pairs)
 

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from lmf.errors import InputError
 from lmf.ingest.clean.ids import Ids, read_ids
 from lmf.ingest.detect.profiles import Profile, profile
+from lmf.ingest.notices import Notice, notice
 from lmf.ingest.options import NO_COLUMN, Column, ReadOptions
 from lmf.ingest.table import MOST_CHOICES, Cells, Table, distinct, listed
 
@@ -27,7 +28,7 @@ class Catalogue:
     titles: Texts | None = None
     genres: Texts | None = None
     about: dict[str, Any] = field(default_factory=dict)
-    notices: list[str] = field(default_factory=list)
+    notices: list[Notice] = field(default_factory=list)
 
 
 def describe(
@@ -76,12 +77,8 @@ def read_catalogue(table: Table, wanted: pa.Array, options: ReadOptions) -> Cata
             f"No column holds titles or genres. The columns are {listed(table.names)}. Add a "
             "column named title or genre."
         )
-    notices = []
-    if matched < 0.9 * len(wanted):
-        notices.append(
-            f"The items file covers only {matched:,} of the {len(wanted):,} items. The others are "
-            "shown by their ids."
-        )
+    covers_few = matched < 0.9 * len(wanted)
+    notices = [notice("few_titles", matched=matched, count=len(wanted))] * covers_few
     about = {"item": key.name, "title": title, "genre": genre, "matched": matched}
     about |= {"names": table.preview()["choices"], "members": table.chosen.get("members", [])}
     return Catalogue(*describe(table, ids, title, genre, wanted), about, notices)

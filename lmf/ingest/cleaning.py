@@ -5,17 +5,19 @@ from typing import cast
 
 import numpy as np
 
-from lmf.data.events import Ledger, MergeRules, Rows, ValueKind
+from lmf.data.calendar import DAY, midnight
+from lmf.data.events import Ledger, MergeRules, Reason, Rows, ValueKind, Values
 from lmf.data.merging import active_enough, latest_ratings, lowest_ratings, positive_pairs
 from lmf.errors import InputError, Message
 from lmf.ingest.assembly import Part
-from lmf.ingest.clean import filters
 from lmf.ingest.clean.event_types import check_weights
-from lmf.ingest.detect.value_kind import guess_kind
-from lmf.ingest.money import read_spend
-from lmf.ingest.names import meaning
+from lmf.ingest.clean.funnel import Funnel
+from lmf.ingest.clean.numbers import read_numbers
+from lmf.ingest.names import WEAK_DOUBT, Meaning, meaning
+from lmf.ingest.notices import Notice, notice
 from lmf.ingest.options import ReadOptions
 from lmf.ingest.parsing import Parsed
+from lmf.ingest.table import shorten
 
 
 def find_rules(parsed: Parsed, options: ReadOptions) -> MergeRules:
@@ -23,7 +25,7 @@ def find_rules(parsed: Parsed, options: ReadOptions) -> MergeRules:
     values, name = parsed.rows.value, parsed.columns["value"]
     kind: ValueKind = "none"
     if values is not None and name is not None:
-        kind = cast(ValueKind, options.value_kind) or guess_kind(values, meaning(name))
+        kind = cast(ValueKind, options.value_kind) or _guess_kind(values, meaning(name))
     minimums = (options.min_rating, options.min_per_user, options.min_per_item)
     return MergeRules(kind, options.low_ratings, options.half_life, *minimums, options.max_per_user)
 
@@ -44,9 +46,9 @@ def check_options_apply(parsed: Parsed, options: ReadOptions) -> None:
 
 def training_part(parsed: Parsed, rules: MergeRules, options: ReadOptions) -> tuple[Part, Rows]:
     """The data that passes every filter, and the pairs before users or items were removed."""
-    dated = filters.within_dates(parsed.rows, options, parsed.funnel)
+    dated = _within_dates(parsed.rows, options, parsed.funnel)
     rows, uncut = _rows_and_pairs(parsed, dated, rules, options, parsed.rows)
-    sampled = filters.sampled_users(uncut, options, parsed.funnel)
+    sampled = _sampled_users(uncut, options, parsed.funnel)
     if sampled is not uncut:
         rows = rows.take(np.isin(rows.user, sampled.user))
     return Part(parsed, rows, active_enough(sampled, rules, parsed.funnel)), uncut
@@ -54,7 +56,7 @@ def training_part(parsed: Parsed, rules: MergeRules, options: ReadOptions) -> tu
 
 def held_out_part(parsed: Parsed, train: Parsed, rules: MergeRules, options: ReadOptions) -> Part:
     unfaded = replace(rules, half_life=None)
-    return Part(parsed, *_rows_and_pairs(parsed, parsed.rows, unfaded, options, train.rows), True)
+    return Part(parsed, *_rows_and_pairs(parsed, parsed.rows, unfaded, options, train.rows))
 
 
 def _rows_and_pairs(
@@ -67,21 +69,18 @@ def _rows_and_pairs(
         elif rules.kind == "rating" and rules.low_ratings == "seen":
             rows = replace(rows, value=np.where(blank, 0.0, value))
         else:
-            rows = rows.without(blank, "no value", parsed.funnel)
+            rows = rows.without(blank, Reason.NO_VALUE, parsed.funnel)
     if rules.kind == "rating" and rows.value is not None:
         parsed.notices += _low_rating_notices(rows, scale_from, rules.low_ratings)
     else:
         negative = [c < 0 for c in (rows.value, rows.weight) if c is not None]
         if returns := int(np.logical_or.reduce(negative).sum()):
-            parsed.notices.append(
-                "Negative rows, such as returns, are subtracted from the other rows of the same "
-                f"user and item: {returns:,}."
-            )
-    rows = replace(rows, spend=read_spend(parsed, rows, rules.kind, options.decimal))
+            parsed.notices.append(notice("returns", count=returns))
+    rows = replace(rows, spend=_read_spend(parsed, rows, rules.kind, options.decimal))
     return rows, positive_pairs(rows, rules, parsed.funnel, scale_from)
 
 
-def _low_rating_notices(rows: Rows, scale_from: Rows, low_ratings: str | None) -> list[str]:
+def _low_rating_notices(rows: Rows, scale_from: Rows, low_ratings: str | None) -> list[Notice]:
     if rows.value is None or not (rows.value <= 0).any():
         return []
     latest = latest_ratings(rows, Ledger()).value
@@ -89,23 +88,84 @@ def _low_rating_notices(rows: Rows, scale_from: Rows, low_ratings: str | None) -
     lowest, lowest_positive = lowest_ratings(scale_from)
     if not low:
         return []
-    what = f"Ratings of 0{' or less' if lowest < 0 else ''} ({low:,})"
     if low_ratings == "seen":
-        return [f"{what} are kept as seen but unrated, with r = {lowest_positive:g}."]
+        return [notice("low_seen", count=low, r=lowest_positive)]
     if low_ratings == "shift":
-        return [f"The scale is shifted so that a rating of {lowest:g} has r = 1."]
+        return [notice("low_shifted", lowest=lowest)]
     if lowest < 0:
-        return [
-            Message(
-                f"The rating scale goes down to {lowest:g}. {what} are dropped as dislikes. To "
-                "keep them, shift the scale.",
-                "--low-ratings shift",
-            )
-        ]
-    return [
-        Message(
-            f"{what} are dropped. If 0 means that the user saw the item but did not rate it, keep "
-            "them as seen.",
-            "--low-ratings seen",
+        return [notice("negative_dropped", count=low, lowest=lowest, flag="--low-ratings shift")]
+    return [notice("zeros_dropped", count=low, flag="--low-ratings seen")]
+
+
+def _within_dates(rows: Rows, options: ReadOptions, funnel: Funnel) -> Rows:
+    if rows.time is None or not (options.since or options.until):
+        return rows
+    start = midnight(options.since) if options.since else -np.inf
+    end = midnight(options.until) + DAY if options.until else np.inf
+    return rows.without(~((rows.time >= start) & (rows.time < end)), Reason.OUTSIDE_DATES, funnel)
+
+
+def _sampled_users(pairs: Rows, options: ReadOptions, funnel: Funnel) -> Rows:
+    if options.sample_users is None:
+        return pairs
+    users = np.flatnonzero(np.bincount(pairs.user))
+    chosen = np.random.default_rng(options.sample_seed or 0).permutation(users)
+    left_out = ~np.isin(pairs.user, chosen[: options.sample_users])
+    return pairs.without(left_out, Reason.NOT_SAMPLED, funnel)
+
+
+def _guess_kind(values: Values, named: Meaning) -> ValueKind:
+    """Whether values are ratings, counts or amounts."""
+    levels, counts = np.unique(values[np.isfinite(values)], return_counts=True)
+    whole = bool((levels % 1 == 0).all())
+    if named.role == "rating" and (
+        named.doubt < WEAK_DOUBT or np.abs(levels).max(initial=0) <= 100
+    ):
+        return "rating"
+    if named.role in ("count", "amount"):
+        return "count" if named.role == "count" else "amount"
+    levels, counts = levels[levels != 0], counts[levels != 0]
+    if len(levels) < 2 or np.abs(levels).max() > 10:
+        return "count" if whole else "amount"
+    # Among counts, 1 is the most common value. Ratings peak in the middle or at the top.
+    if whole and counts[levels == 1].sum() > max(counts[levels != 1].max(), 0.4 * counts.sum()):
+        return "count"
+    is_scale = bool((levels * 2 % 1 == 0).all()) or levels.min() < -0.5 * levels.max()
+    return "rating" if is_scale else "amount"
+
+
+def _read_spend(parsed: Parsed, rows: Rows, kind: ValueKind, decimal: str | None) -> Values | None:
+    role = "price" if parsed.columns["price"] else "revenue"
+    name, table = parsed.columns[role], parsed.table
+    if name is None or not len(rows):
+        return None
+    is_sale = np.ones(len(rows), bool)
+    if parsed.is_sale is not None and parsed.is_sale.any():
+        is_sale = parsed.is_sale[rows.source]
+    elif parsed.is_sale is not None:
+        parsed.notices.append(notice("no_sales", role=role))
+
+    numbers = read_numbers(table, name, decimal)
+    money, blank = numbers.values[rows.source], numbers.blank[rows.source]
+    unread = is_sale & np.isnan(money)
+    wrong = unread if unread[is_sale].all() else unread & ~blank
+    if wrong.any():
+        row = int(rows.source[wrong].min())
+        sentence = (
+            f"The {role} on {table.where(row)} is {shorten(table.cell(name, row)) or 'blank'}, "
+            f"which is not a number. Correct the column {name}, or choose another."
         )
-    ]
+        raise InputError(Message(sentence, f"--{role}"))
+    if unread.any():
+        first = table.where(int(rows.source[unread].min()))
+        parsed.notices.append(
+            notice("blank_money", role=role, count=int(unread.sum()), place=first)
+        )
+
+    money = np.where(is_sale & ~unread, money, 0.0)
+    if kind == "rating":
+        return money
+    if role == "price" and rows.value is not None:
+        money *= np.abs(rows.value)
+    # A return is negative if its quantity, event or money is. Two minus signs do not cancel.
+    return np.where(rows.worth() < 0, -np.abs(money), money)

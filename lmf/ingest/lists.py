@@ -9,17 +9,18 @@ from numpy.typing import NDArray
 
 from lmf.data.calendar import day_of
 from lmf.data.events import pair_keys
-from lmf.errors import InputError, prefixed
-from lmf.ingest.cells import is_date
+from lmf.errors import InputError
+from lmf.ingest.clean.cells import is_date
 from lmf.ingest.clean.ids import read_ids
 from lmf.ingest.clean.numbers import read_numbers
 from lmf.ingest.clean.times import read_times
 from lmf.ingest.detect.profiles import profile
 from lmf.ingest.detect.roles import find_roles
-from lmf.ingest.formats.containers import fixed_notices, open_table
-from lmf.ingest.list_shapes import PLACE, one_row_an_item
+from lmf.ingest.formats.containers import open_table
+from lmf.ingest.formats.list_shapes import PLACE, one_row_an_item
 from lmf.ingest.names import words
-from lmf.ingest.options import NO_COLUMN, AmbiguousInput, ReadOptions
+from lmf.ingest.notices import worded
+from lmf.ingest.options import NO_COLUMN, AmbiguousInput, ReadOptions, naming
 from lmf.ingest.source import Source
 from lmf.ingest.table import Table, as_text, listed, matches, shorten
 
@@ -32,6 +33,7 @@ ORDER_WORDS = {
 }  # fmt: skip
 SYSTEM_WORDS = {"algorithm", "algo", "model", "system", "method", "recommender", "variant", "run"}
 MOST_COLUMNS = 30
+WITHOUT_OPTIONS = {"not_unicode": "not_unicode_fixed"}
 Order = tuple[str, str | None]
 """A column that orders the lists, and its kind if its name tells."""
 WINDOW_NAMES = (["window"], ["window", "start"], ["fold"], ["cut"])
@@ -43,18 +45,17 @@ def read_lists(source: Source | pd.DataFrame) -> pd.DataFrame:
     Its attrs hold the notices about how it was read.
     """
     try:
-        return _read(open_table(source, ReadOptions(layout="long")))
+        with naming("the recommendations"):
+            return _read(open_table(source, ReadOptions(layout="long")))
     except AmbiguousInput as doubt:
         if doubt.field == "encoding":
             raise InputError(
                 "The recommendations are not text in a known encoding. Save them as UTF-8."
             ) from None
         raise InputError(
-            f"In the recommendations: {doubt.question} Save them as one table with the columns "
-            "user, item and rank or score, and with plain numbers."
+            f"{doubt.question} Save them as one table with the columns user, item and rank or "
+            "score, and with plain numbers."
         ) from None
-    except InputError as error:
-        raise InputError(prefixed("In the recommendations: ", error.message)) from error
 
 
 def _read(table: Table) -> pd.DataFrame:
@@ -111,7 +112,11 @@ def _read(table: Table) -> pd.DataFrame:
         )
     frame["score" if kind == "score" else "rank"] = values
     notices += _order_notices(table, rows, frame, lists, orders)
-    frame.attrs["notices"] = fixed_notices(table) + notices
+    # Lists have no reading options, so these notices name no flag.
+    opening = [
+        told | {"code": WITHOUT_OPTIONS.get(told["code"], told["code"])} for told in table.notices
+    ]
+    frame.attrs["notices"] = [worded(told).sentence for told in opening] + notices
     return frame
 
 

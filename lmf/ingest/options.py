@@ -1,12 +1,14 @@
 """The options for reading a file. None means that the option is detected, or is off."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, fields
 from typing import Any
 
 from lmf.data.calendar import checked_day
 from lmf.errors import (
     InputError,
+    prefixed,
     require_choice,
     require_finite,
     require_positive,
@@ -17,7 +19,9 @@ from lmf.errors import (
 Column = str | int
 """A column's name, its position from 0, or NO_COLUMN."""
 NO_COLUMN = "none"
-ROLES = ("user", "item", "value", "time", "event", "title", "genre", "price", "revenue", "segment")
+ROW_ROLES = ("user", "item", "value", "time", "event")
+MONEY_AND_SEGMENT = ("price", "revenue", "segment")  # These are never guessed.
+ROLES = (*ROW_ROLES, "title", "genre", *MONEY_AND_SEGMENT)
 DELIMITERS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|", "space": " ", "::": "::"}
 CHOICES = {
     "layout": {
@@ -192,7 +196,9 @@ class ReadOptions:
 
     def _check_delimiter(self) -> None:
         mark = self.separator
-        if mark in (None, "::") or (len(str(mark)) == 1 and ascii_separator(str(mark))):
+        if mark is None or mark == "::":
+            return
+        if len(mark) == 1 and mark.isascii() and not mark.isalnum() and mark not in "\"'\\\r\n\0":
             return
         raise InputError(
             f"The delimiter must be {', '.join(DELIMITERS)} or one punctuation mark, not {mark}."
@@ -204,10 +210,6 @@ class ReadOptions:
                 object.__setattr__(self, name, checked_day(flag_of(name), given))
         if self.since and self.until and self.since > self.until:
             raise InputError(f"The date range ends ({self.until}) before it starts ({self.since}).")
-
-
-def ascii_separator(mark: str) -> bool:
-    return mark.isascii() and not mark.isalnum() and mark not in "\"'\\\r\n\0"
 
 
 def flag_of(field: str) -> str:
@@ -222,5 +224,16 @@ class AmbiguousInput(InputError):
         super().__init__(f"{question} Choose with {flag_of(field)}: {shown}.")
         self.question, self.field, self.choices = question, field, choices
 
-    def reworded(self, question: str, field: str | None = None) -> "AmbiguousInput":
-        return AmbiguousInput(question, field or self.field, self.choices)
+
+@contextmanager
+def naming(file: str, **own_fields: str) -> Iterator[None]:
+    """Say which of several files an error is about, and which of its options settles it."""
+    try:
+        yield
+    except AmbiguousInput as doubt:
+        question = f"In {file}: {doubt.question}"
+        raise AmbiguousInput(
+            question, own_fields.get(doubt.field, doubt.field), doubt.choices
+        ) from None
+    except InputError as error:
+        raise InputError(prefixed(f"In {file}: ", error.message)) from error

@@ -4,24 +4,25 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
-from lmf.data.events import Rows
+from lmf.data.events import Reason, Rows
 from lmf.errors import InputError, Message, prefixed, without_flag
 from lmf.ingest.clean.event_types import read_events
-from lmf.ingest.clean.funnel import Funnel
+from lmf.ingest.clean.funnel import Funnel, identified_rows
 from lmf.ingest.clean.ids import Ids, id_notices, read_ids
 from lmf.ingest.clean.numbers import read_numbers
 from lmf.ingest.clean.reshape import to_long
-from lmf.ingest.clean.rows import identified_rows
 from lmf.ingest.clean.times import read_clock, read_times
 from lmf.ingest.detect.doubts import require_plausible, tell_of_ignored_columns
 from lmf.ingest.detect.roles import find_roles
-from lmf.ingest.options import NO_COLUMN, AmbiguousInput, ReadOptions
+from lmf.ingest.formats.containers import open_table
+from lmf.ingest.notices import Notice, notice, worded
+from lmf.ingest.options import MONEY_AND_SEGMENT, NO_COLUMN, ROW_ROLES, AmbiguousInput, ReadOptions
+from lmf.ingest.source import Source
 from lmf.ingest.table import Table
 from lmf.runtime.control import progress
-
-ROW_ROLES = ("user", "item", "value", "time", "event")
 
 
 @dataclass(eq=False)
@@ -36,7 +37,7 @@ class Parsed:
     read: dict[str, int]
     chosen: dict[str, Any]
     events: list[dict[str, Any]]
-    notices: list[str]
+    notices: list[Notice]
     segment_names: tuple[str, ...] = ()
     is_sale: NDArray[np.bool_] | None = None
     """For each row of the table, where there are event types."""
@@ -47,10 +48,10 @@ def parse(opened: Table, options: ReadOptions) -> Parsed:
     try:
         return _parse(opened, options)
     except InputError as error:
-        doubt = next((n for n in opened.notices if getattr(n, "flag", "") == "--encoding"), None)
+        doubt = next((n for n in opened.notices if n["code"] == "not_unicode"), None)
         if doubt is None or isinstance(error, AmbiguousInput):
             raise
-        raise InputError(prefixed(f"{without_flag(error.message)} ", doubt)) from error
+        raise InputError(prefixed(f"{without_flag(error.message)} ", worded(doubt))) from error
 
 
 def _parse(opened: Table, options: ReadOptions) -> Parsed:
@@ -85,7 +86,7 @@ def _parse(opened: Table, options: ReadOptions) -> Parsed:
     if "value" in shown:
         _add_values(parsed, shown["value"], options)
     if parsed.rows.weight is not None:
-        parsed.rows = parsed.rows.without(parsed.rows.weight == 0, "event weighs 0", funnel)
+        parsed.rows = parsed.rows.without(parsed.rows.weight == 0, Reason.WEIGHS_0, funnel)
     if name := roles.columns["segment"]:
         groups = read_ids(table[name])
         parsed.rows = replace(parsed.rows, segment=groups.codes[parsed.rows.source])
@@ -117,10 +118,7 @@ def _add_times(parsed: Parsed, name: str, clock: str | None, options: ReadOption
             raise InputError(
                 f"The column {name} holds no times: {example}. Choose another time column, or none."
             )
-        parsed.notices.append(
-            f"Rows with no readable time are treated as the earliest rows: {len(unread):,} "
-            f"({example})."
-        )
+        parsed.notices.append(notice("no_time", count=len(unread), example=example))
     parsed.rows = replace(parsed.rows, time=seconds)
     parsed.chosen |= {"times": times.form, "date_order": times.date_order}
 
@@ -140,5 +138,41 @@ def _add_values(parsed: Parsed, name: str, options: ReadOptions) -> None:
         )
     parsed.chosen["decimal"] = numbers.decimal
     rows = replace(rows, value=values)
-    rows = rows.without(np.isnan(values) & ~blank, "value is not a number", parsed.funnel)
-    parsed.rows = rows
+    parsed.rows = rows.without(np.isnan(values) & ~blank, Reason.NOT_A_NUMBER, parsed.funnel)
+
+
+def parse_like(test: Source | pd.DataFrame, train: Parsed, options: ReadOptions) -> Parsed:
+    """A separate test file. Where it is ambiguous, the choice for the training file is used."""
+    options = replace(options, member=options.test_member, skip_rows=None, title=None, genre=None)
+    options = replace(options, encoding=options.test_encoding or options.encoding)
+    answers = {"layout": train.table.layout} | train.chosen
+    while True:
+        try:
+            opened = open_table(test, options)
+            return parse(opened, replace(options, **_roles_like(train, opened, options)))
+        except AmbiguousInput as doubt:
+            answer: Any = answers.get(doubt.field)
+            if doubt.field == "member" or answer is None or getattr(options, doubt.field):
+                raise
+            options = replace(options, **{doubt.field: answer})
+
+
+def _roles_like(train: Parsed, test: Table, options: ReadOptions) -> dict[str, Any]:
+    """The training file's roles, as far as the test file has the same columns."""
+    if not test.layout == train.table.layout == "long":
+        return dict.fromkeys(MONEY_AND_SEGMENT, NO_COLUMN)
+    names = train.table.names
+    if test.has_header and train.table.has_header:
+        twins = {name: name for name in names if name in test.names}
+    else:
+        twins = dict(zip(names, test.names, strict=True)) if len(names) == len(test.names) else {}
+    if test.has_header and not train.table.has_header:
+        twins = {}
+    roles: dict[str, Any] = {}
+    for role in ROW_ROLES:
+        name = train.columns[role]
+        # A test file may judge pairs by a value even where training has none.
+        unused = name is None and (role != "value" or options.value == NO_COLUMN)
+        roles[role] = NO_COLUMN if unused else twins.get(str(name))
+    money = {role: twins.get(str(train.columns[role]), NO_COLUMN) for role in ("price", "revenue")}
+    return roles | money | {"segment": NO_COLUMN}

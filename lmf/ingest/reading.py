@@ -1,7 +1,5 @@
 """Reads a file into Interactions, with a summary of what was read, guessed and dropped."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
@@ -10,16 +8,15 @@ import pyarrow as pa
 
 from lmf.data.interactions import Interactions
 from lmf.data.notices import data_notices
-from lmf.errors import InputError, prefixed, without_flag
+from lmf.errors import InputError
 from lmf.ingest import cleaning
 from lmf.ingest.assembly import assemble, without_training_pairs
 from lmf.ingest.catalogue import Catalogue, describe, read_catalogue
 from lmf.ingest.formats.containers import open_table
-from lmf.ingest.held_out_file import parse_like
-from lmf.ingest.options import NO_COLUMN, AmbiguousInput, ReadOptions
-from lmf.ingest.parsing import Parsed, parse
+from lmf.ingest.options import NO_COLUMN, AmbiguousInput, ReadOptions, naming
+from lmf.ingest.parsing import Parsed, parse, parse_like
 from lmf.ingest.source import Source
-from lmf.ingest.summary import about_second_file, summarize, summarize_test
+from lmf.ingest.summary import Summary, account, notices_of, summarize
 from lmf.runtime.control import progress
 
 Readable: TypeAlias = Source | pd.DataFrame
@@ -29,8 +26,11 @@ GUESS_ALL = ReadOptions()
 @dataclass(frozen=True, eq=False)
 class Reading:
     data: Interactions
-    summary: dict[str, Any]
-    """Plain JSON, made in summary.py. A workspace stores it, so its keys belong to the format."""
+    summary: Summary
+
+    @property
+    def notices(self) -> list[str]:
+        return notices_of(self.summary) + data_notices(self.data)
 
 
 def read_source(
@@ -56,7 +56,7 @@ def read_source(
         raise InputError(parsed.funnel.why_empty())
     parts = [training]
     if test is not None:
-        with _naming("test file", member="test_member", encoding="test_encoding"):
+        with naming("the test file", member="test_member", encoding="test_encoding"):
             held = parse_like(test, parsed, options)
             part = cleaning.held_out_part(held, parsed, rules, options)
             parts.append(without_training_pairs(part, parts[0], uncut))
@@ -72,11 +72,8 @@ def read_source(
 
     summary = summarize(_name(source), opened, training, rules.kind)
     summary["items"] = None if items is None else {"name": _name(items), **catalogue.about}
-    summary["test"] = None if test is None else summarize_test(_name(test), parts[1])
-    summary["notices"] += catalogue.notices + data_notices(data)
-    if test is not None:
-        summary["notices"] += summary["test"]["notices"]
-    summary["notices_without_flags"] = list(map(without_flag, summary["notices"]))
+    summary["test"] = None if test is None else account(_name(test), parts[1])
+    summary["notices"] += catalogue.notices
     return Reading(data, summary)
 
 
@@ -84,12 +81,10 @@ def read_test_only(source: Readable, options: ReadOptions = GUESS_ALL) -> Readin
     """Held-out pairs with no training rows beside them."""
     reading = read_source(source, options)
     data = replace(reading.data, given_test=reading.data.r > 0, events=None)
-    about_training = data_notices(reading.data)
-    notices = [notice for notice in reading.summary["notices"] if notice not in about_training]
-    return Reading(data, {**reading.summary, "notices": notices})
+    return replace(reading, data=data)
 
 
-def as_first_read(options: ReadOptions, summary: dict[str, Any]) -> ReadOptions:
+def as_first_read(options: ReadOptions, summary: Summary) -> ReadOptions:
     """Options that repeat the guesses in a stored summary, which another release may have made."""
     weights = {event["event"]: event["weight"] for event in summary["events"]}
     options = replace(options, event_weights=weights or None)
@@ -124,30 +119,18 @@ def _name(source: Readable) -> str:
     return source.name if isinstance(source, Source) else "DataFrame"
 
 
-@contextmanager
-def _naming(file: str, **own_fields: str) -> Iterator[None]:
-    """Say which of several files an error is about, and which of its options settles it."""
-    try:
-        yield
-    except AmbiguousInput as doubt:
-        question = f"In the {file}: {doubt.question}"
-        raise doubt.reworded(question, own_fields.get(doubt.field)) from None
-    except InputError as error:
-        raise InputError(prefixed(f"In the {file}: ", error.message)) from error
-
-
 def _catalogue(
     parsed: Parsed, items: Readable | None, wanted: pa.Array, options: ReadOptions
 ) -> Catalogue:
     if items is None:
         title, genre = parsed.columns["title"], parsed.columns["genre"]
         return Catalogue(*describe(parsed.table, parsed.items, title, genre, wanted))
-    with _naming("items file", member="items_member", encoding="items_encoding"):
+    with naming("the items file", member="items_member", encoding="items_encoding"):
         opening = ReadOptions(
             layout="long", member=options.items_member, encoding=options.items_encoding
         )
         table = open_table(items, opening)
         found = read_catalogue(table, wanted, options)
-    notices = about_second_file("items", table.notices)
+    notices = [told | {"file": "items"} for told in table.notices]
     about = found.about | {key: table.chosen.get(key) for key in ("encoding", "decoded_line")}
     return replace(found, about=about, notices=[*notices, *found.notices])

@@ -1,37 +1,40 @@
-"""What was read, guessed and dropped, as plain JSON."""
+"""What was read, guessed and dropped, as plain JSON, and the words that are made from it."""
 
-import re
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
-from lmf.data.events import ValueKind
-from lmf.errors import Message, without_flag
+from lmf.data.events import Reason, ValueKind
 from lmf.ingest.assembly import Part
-from lmf.ingest.detect.roles import MONEY_AND_SEGMENT
-from lmf.ingest.parsing import ROW_ROLES
+from lmf.ingest.notices import notice, worded
+from lmf.ingest.options import MONEY_AND_SEGMENT, ROW_ROLES
 from lmf.ingest.table import Table, place_words
 
-# By reason, the end of "Rows dropped because …". Blank cells get a notice only if they are many.
+Summary = dict[str, Any]
+"""A workspace stores it, so its keys belong to the format. Its `test` has the keys of `account`."""
+
+# The end of "Rows dropped because …". Blank cells get a notice only if they are many.
 UNREADABLE = {
-    "more cells than columns": "they have more cells than columns",
-    "value is not a number": "their value is not a number",
+    Reason.OVERFULL: "they have more cells than columns",
+    Reason.NOT_A_NUMBER: "their value is not a number",
 }
-BLANK = {reason: f"they have {reason}" for reason in ("no value", "no user", "no item")}
+BLANK = {r: f"they have {r}" for r in (Reason.NO_VALUE, Reason.NO_USER, Reason.NO_ITEM)}
+# The user did not ask to drop these rows, and they may have been interactions.
+UNASKED = {*UNREADABLE, *BLANK, Reason.HEADER, Reason.TOTALS, Reason.WEIGHS_0, Reason.NOT_POSITIVE}
 
 
-def summarize(name: str, opened: Table, part: Part, kind: ValueKind) -> dict[str, Any]:
+def summarize(name: str, opened: Table, part: Part, kind: ValueKind) -> Summary:
     parsed = part.parsed
     columns = {role: parsed.columns[role] for role in ROW_ROLES}
     if opened.layout == "wide":
         columns = dict.fromkeys(ROW_ROLES) | {parsed.chosen["key_role"]: parsed.chosen["key"]}
     labels = {role: parsed.columns[role] for role in ("title", "genre", *MONEY_AND_SEGMENT)}
     return {
-        "name": name,
+        **account(name, part),
         "layout": opened.layout,
         "encoding": parsed.chosen.get("encoding"),
         "columns": columns,
-        **_account(part),
         "chosen": {**parsed.chosen, **labels, "value_kind": kind},
         "values": _span(parsed.rows.value),
         "times": _span(parsed.rows.time),
@@ -40,44 +43,53 @@ def summarize(name: str, opened: Table, part: Part, kind: ValueKind) -> dict[str
     }
 
 
-def summarize_test(name: str, part: Part) -> dict[str, Any]:
-    account = _account(part)
-    if shared := account["dropped"].get("also in the training file"):
-        account["notices"].append(
-            "Pairs that are in both files are used only for training, and not for test: "
-            f"{shared:,}."
-        )
-    notices = about_second_file("test", account["notices"])
-    return {"name": name, **account, "notices": notices, "chosen": part.parsed.chosen}
+def account(name: str, part: Part) -> Summary:
+    """What became of the rows of one file."""
+    return {
+        "name": name,
+        "read": part.parsed.read,
+        "kept": part.pairs.counts(),
+        "notices": part.parsed.notices,
+        "funnel": part.parsed.funnel.to_json(),
+        "chosen": part.parsed.chosen,
+    }
 
 
-def about_second_file(role: str, notices: list[str]) -> list[str]:
-    """The test file and the items file have their own flags for the encoding and the member."""
+def steps_of(summary: Summary) -> list[dict[str, Any]]:
+    """The steps that dropped or merged rows of one file, each with its Reason."""
+    return [step | {"reason": Reason[step["reason"]]} for step in summary["funnel"]["steps"]]
+
+
+def dropped_rows(summary: Summary) -> dict[Reason, int]:
+    return {s["reason"]: s["rows"] for s in steps_of(summary) if s["reason"] != Reason.MERGED}
+
+
+def notices_of(summary: Summary) -> list[str]:
     return [
-        Message(
-            f"In the {role} file: {without_flag(notice)}",
-            re.sub(r"^--(?=encoding|member)", f"--{role}-", getattr(notice, "flag", "") or ""),
-        )
-        for notice in notices
+        worded({"file": file} | told)
+        for file, one in ((None, summary), ("test", summary["test"]))
+        if one
+        for told in (*one["notices"], *_drop_notices(one))
     ]
 
 
-def _account(part: Part) -> dict[str, Any]:
-    funnel, notices = part.parsed.funnel, list(part.parsed.notices)
-    for step in funnel.steps:
-        are_many = step["rows"] > 0.05 * len(funnel.table)
-        if cause := (UNREADABLE | BLANK if are_many else UNREADABLE).get(step["reason"]):
-            notices.append(
-                f"Rows dropped because {cause}: {step['rows']:,} of {len(funnel.table):,}, "
-                f"the first on {place_words(step['examples'][0])}."
-            )
-    return {
-        "read": part.parsed.read,
-        "kept": part.pairs.counts(),
-        "dropped": funnel.dropped,
-        "notices": notices,
-        "funnel": funnel.to_json(),
-    }
+def quiet_drops(summary: Summary) -> Iterator[str]:
+    """The dropped rows that get no notice, for a caller that shows no table of row counts."""
+    for one in filter(None, (summary, summary["test"])):
+        told = {told.get("reason") for told in _drop_notices(one)}
+        counts = [f"{r} ({rows:,})" for r, rows in dropped_rows(one).items() if r in UNASKED - told]
+        if counts:
+            yield f"Rows dropped from {one['name']}: {'; '.join(counts)}."
+
+
+def _drop_notices(summary: Summary) -> Iterator[dict[str, Any]]:
+    rows = summary["funnel"]["rows"]
+    for step in steps_of(summary):
+        reason, count, place = step["reason"], step["rows"], place_words(step["examples"][0])
+        if cause := (UNREADABLE | BLANK if count > 0.05 * rows else UNREADABLE).get(reason):
+            yield notice("dropped", reason=reason, cause=cause, count=count, rows=rows, place=place)
+        elif reason == Reason.IN_TRAINING:
+            yield notice("in_both_files", count=count)
 
 
 def _span(values: np.ndarray | None) -> dict[str, float] | None:

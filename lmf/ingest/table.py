@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from lmf.errors import InputError
+from lmf.ingest.notices import Notice
 
 Cells: TypeAlias = pa.ChunkedArray
 PREVIEW_ROWS, PREVIEW_COLUMNS, PREVIEW_CHARACTERS = 8, 30, 80
@@ -33,8 +34,6 @@ class StoredColumn(Protocol):
 
     def slice(self, offset: int, length: int) -> Cells: ...
 
-    def load(self) -> Cells: ...
-
 
 @dataclass(frozen=True, eq=False)
 class Table:
@@ -49,7 +48,7 @@ class Table:
     """Rows with more cells than there are columns."""
     chosen: dict[str, Any] = field(default_factory=dict)
     """How the file was opened: format, encoding, delimiter and so on."""
-    notices: list[str] = field(default_factory=list)
+    notices: list[Notice] = field(default_factory=list)
     files: dict[int, str] = field(default_factory=dict)
     """Where several files were joined, their names, by the number of lines before each."""
 
@@ -58,7 +57,7 @@ class Table:
 
     def __getitem__(self, name: str) -> Cells:
         column = self.stored(name)
-        return column if isinstance(column, pa.ChunkedArray) else column.load()
+        return column if isinstance(column, pa.ChunkedArray) else column.slice(0, len(column))
 
     def stored(self, name: str) -> Cells | StoredColumn:
         """For a look at its type or at a few rows, without loading it."""
@@ -225,3 +224,29 @@ def shorten(text: str) -> str:
 def listed(names: Sequence[str], most: int = 12) -> str:
     more = f" and {len(names) - most:,} more" if len(names) > most else ""
     return ", ".join(shorten(name) for name in names[:most]) + more
+
+
+@dataclass(frozen=True, eq=False)
+class SparseColumn:
+    rows: NDArray[np.int64]
+    """The rows that have a cell, in order."""
+    cells: Cells
+    length: int
+
+    @property
+    def type(self) -> pa.DataType:
+        return self.cells.type
+
+    @property
+    def absent(self) -> int:
+        return self.length - len(self.rows)
+
+    def __len__(self) -> int:
+        return self.length
+
+    def slice(self, offset: int, length: int) -> Cells:
+        length = min(length, self.length - offset)
+        first, end = np.searchsorted(self.rows, [offset, offset + length])
+        places = np.full(length, -1)
+        places[self.rows[first:end] - offset] = np.arange(end - first)
+        return self.cells[first:end].take(pa.array(places, mask=places < 0))

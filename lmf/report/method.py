@@ -12,6 +12,7 @@ from lmf.data.split_options import BACKTEST, METHODS
 from lmf.errors import without_flag
 from lmf.handover import reproduce
 from lmf.ingest.samples import SAMPLES
+from lmf.ingest.summary import steps_of
 from lmf.metrics.certainty import SWAPS
 from lmf.models.registry import FLOORS
 from lmf.report.brief import Brief
@@ -138,7 +139,7 @@ def _dropped(study: Study) -> str:
     """Reasons and counts alone: the examples would reveal users' ids."""
     sentences = []
     for account in filter(None, (study.dataset.summary, study.dataset.summary.get("test"))):
-        steps = account["funnel"]["steps"]
+        steps = steps_of(account)
         reasons = "; ".join(f"{step['reason']}: {step['rows']:,}" for step in steps)
         rows = f"{counted(account['funnel']['rows'], 'row')} in {account['name']}"
         sentences.append(

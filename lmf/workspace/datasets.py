@@ -17,6 +17,7 @@ from lmf.ingest.options import ReadOptions
 from lmf.ingest.reading import Reading, as_first_read, read_source
 from lmf.ingest.samples import SAMPLES
 from lmf.ingest.source import Source, parts_in
+from lmf.ingest.summary import dropped_rows
 from lmf.runtime.cache import clear_caches
 from lmf.runtime.files import atomic_write, explained
 from lmf.study.dataset import Dataset
@@ -235,7 +236,9 @@ class Datasets:
         except Damaged:
             dataset, reading = self.get(dataset_id), self._read_again(dataset_id)
             # The fingerprint differs from the id if the titles were changed later.
-            counts = [(one["kept"], one["dropped"]) for one in (dataset.summary, reading.summary)]
+            counts = [
+                (one["kept"], dropped_rows(one)) for one in (dataset.summary, reading.summary)
+            ]
             if reading.data.fingerprint != dataset_id and counts[0] != counts[1]:
                 raise _beyond_repair(dataset, "its file now gives different data") from None
             save_interactions(folder, reading.data)

@@ -9,6 +9,8 @@ import sqlite3
 from contextlib import suppress
 from typing import Any
 
+from lmf.data.events import Reason
+
 _FORMAT_1_METRICS = {
     "Precision": "precision", "Recall": "recall", "HR": "hr", "cHR": "chr", "rHR": "rhr",
     "NDCG": "ndcg", "DCG": "dcg", "MAP": "map", "MRR": "mrr", "ARHR": "arhr",
@@ -16,6 +18,11 @@ _FORMAT_1_METRICS = {
     "User coverage": "user_coverage", "Diversity": "diversity", "Novelty": "novelty",
     "Mean popularity": "popularity", "Serendipity": "serendipity",
 }  # fmt: skip
+# From format 3 on, these notices are made from the data and the row counts when they are shown.
+_DERIVED_NOTICE = re.compile(
+    r"% of (users|items) have only one|so few pairs|of all items on average|usually bots"
+    r"|(^|file: )(Rows dropped because|Pairs that are in both files)"
+)
 
 
 def _to_format_2(connection: sqlite3.Connection) -> None:
@@ -28,14 +35,6 @@ def _to_format_2(connection: sqlite3.Connection) -> None:
             new_key, value = _choice_by_key(key, json.loads(text))
             query = "UPDATE state SET key = ?, value = ? WHERE key = ?"
             connection.execute(query, (new_key, json.dumps(value), key))
-    for dataset_id, text in connection.execute("SELECT id, summary FROM datasets").fetchall():
-        with suppress(ValueError, KeyError):
-            summary = json.loads(text)
-            summary["notices_without_flags"] = [
-                re.sub(r" \(--[\w -]+\)", "", notice) for notice in summary["notices"]
-            ]
-            query = "UPDATE datasets SET summary = ? WHERE id = ?"
-            connection.execute(query, (json.dumps(summary), dataset_id))
 
 
 def _choice_by_key(key: str, value: Any) -> tuple[str, Any]:
@@ -64,6 +63,26 @@ def _deciding_metric(title: str) -> dict[str, Any]:
 def _to_format_3(connection: sqlite3.Connection) -> None:
     _mark_leaking_splits(connection)
     _store_split_with_its_data(connection)
+    for dataset_id, text in connection.execute("SELECT id, summary FROM datasets").fetchall():
+        query = "UPDATE datasets SET summary = ? WHERE id = ?"
+        connection.execute(query, (summary_with_codes(text), dataset_id))
+
+
+def summary_with_codes(text: str) -> str:
+    """A data set's summary in format 3. Copies of its row on disk may still be in format 2."""
+    with suppress(ValueError, LookupError, TypeError, AttributeError):
+        summary = json.loads(text)
+        bare = [re.sub(r" \(--[\w -]+\)", "", sentence) for sentence in summary["notices"]]
+        sentences = summary.pop("notices_without_flags", bare)  # Format 1 has no such key.
+        for account in filter(None, (summary, summary["test"])):
+            account["notices"] = []
+            del account["dropped"]  # Format 3 has none, so its summary is left as it is.
+            for step in account["funnel"]["steps"]:
+                step["reason"] = Reason(step["reason"]).name  # The words are public, and stay.
+        own = [sentence for sentence in sentences if not _DERIVED_NOTICE.search(sentence)]
+        summary["notices"] = [{"code": "text", "text": sentence} for sentence in own]
+        return json.dumps(summary)
+    return text
 
 
 def _store_split_with_its_data(connection: sqlite3.Connection) -> None:

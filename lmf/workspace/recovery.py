@@ -11,9 +11,11 @@ from lmf.runtime.files import atomic_write, explained, shown
 from lmf.workspace import schema
 from lmf.workspace.database import DatabaseLost, backup_of, passes_check, transaction
 from lmf.workspace.formats import PAIRS
+from lmf.workspace.migrations import summary_with_codes
 
 RECORD = "record.json"
 """In a data set's folder, a copy of its row."""
+_BAD_ROW = (sqlite3.ProgrammingError, sqlite3.IntegrityError)
 _INSERT = "INSERT INTO datasets VALUES (:id, :name, :sample, :options, :summary, :files)"
 
 
@@ -91,9 +93,10 @@ def _restore_datasets(database: Path) -> Iterator[str]:
             if folder.name not in known:
                 try:
                     row = json.loads((folder / RECORD).read_text())
+                    row["summary"] = summary_with_codes(row["summary"])
                     connection.execute(_INSERT, row)
                     restored.append(row["name"])
-                except (OSError, ValueError, sqlite3.ProgrammingError, sqlite3.IntegrityError):
+                except (OSError, ValueError, KeyError, TypeError, *_BAD_ROW):
                     lost.append(shown(folder / "sources"))
     if restored:
         yield f"These data sets were restored from their folders: {', '.join(restored)}."

@@ -16,6 +16,7 @@ from lmf.errors import InputError
 from lmf.runtime.files import atomic_write, explained
 from lmf.study.naming import free_name
 from lmf.workspace.database import transaction
+from lmf.workspace.migrations import summary_with_codes
 
 UNDO_SECONDS = 3600
 _RECORD = "record.json"
@@ -122,6 +123,7 @@ def _put_back(connection: sqlite3.Connection, table: str, row: dict[str, Any]) -
     if table == "datasets":
         taken = {name for (name,) in connection.execute("SELECT name FROM datasets")}
         row["name"] = free_name(row["name"], taken)
+        row["summary"] = summary_with_codes(row["summary"])
     elif table == "runs" and row["name"]:
         connection.execute("DELETE FROM runs WHERE id = ? AND name IS NULL", (row["id"],))
         query = "SELECT name, slot FROM runs WHERE split = ?"

@@ -3,6 +3,7 @@
 import pytest
 
 from lmf.ingest.options import AmbiguousInput
+from lmf.ingest.summary import dropped_rows, notices_of
 from tests.ingest.files import pairs, parquet, reading, text, workbook
 
 # 2024-01-31 00:00 UTC is 19,753 days after 1970 began.
@@ -41,9 +42,9 @@ def test_accents_stored_in_two_ways_are_one_item():
 
 
 def test_ids_rounded_by_a_spreadsheet_are_noticed():
-    notices = reading("user,item\n1,9.78014E+12\n2,12E45\n").summary["notices"]
+    notices = reading("user,item\n1,9.78014E+12\n2,12E45\n").notices
     assert "item ids are in scientific notation, such as 9.78014E+12" in notices[0]
-    assert "scientific" not in str(reading("user,item\n1,12E45\n").summary["notices"])
+    assert "scientific" not in str(reading("user,item\n1,12E45\n").notices)
 
 
 @pytest.mark.parametrize(
@@ -82,8 +83,8 @@ def test_cells_that_are_no_numbers_are_counted():
     summary = reading(
         column("rating", ["4", "", "n/a", "inf", "1e999", "#DIV/0!", "ca. 3"])
     ).summary
-    assert summary["dropped"] == {"value is not a number": 4, "no value": 2}
-    assert "Rows dropped because their value is not a number: 4 of" in " ".join(summary["notices"])
+    assert dropped_rows(summary) == {"value is not a number": 4, "no value": 2}
+    assert "Rows dropped because their value is not a number: 4 of" in " ".join(notices_of(summary))
 
 
 @pytest.mark.parametrize(
@@ -138,4 +139,4 @@ def test_the_order_of_day_and_month():
 def test_a_row_with_an_unreadable_time_is_kept_and_noticed():
     found = reading(column("date", ["2024-01-31"] * 6 + ["2024-31-01", "soon"]))
     assert found.data.to_frame()["time"].isna().tolist() == [False] * 6 + [True] * 2
-    assert "2 (line 8 has 2024-31-01)" in found.summary["notices"][0]
+    assert "2 (line 8 has 2024-31-01)" in found.notices[0]

@@ -15,6 +15,7 @@ from lmf.errors import InputError
 from lmf.ingest import limits
 from lmf.ingest.options import AmbiguousInput
 from lmf.ingest.source import Source
+from lmf.ingest.summary import dropped_rows
 from tests.ingest.files import pairs, parquet, reading, text, workbook, zipped
 
 HEADER = ["user", "item", "rating", "timestamp"]
@@ -147,7 +148,7 @@ def test_quotes_far_down_the_file_are_understood():
 
 def test_a_row_with_too_many_cells_is_dropped_and_shown():
     summary = reading(CLEAN + "9,Hello, World,4,1700000500\n").summary
-    assert summary["dropped"] == {"more cells than columns": 1}
+    assert dropped_rows(summary) == {"more cells than columns": 1}
     assert summary["funnel"]["steps"][0]["examples"][0]["line"] == 7
 
 

@@ -14,6 +14,7 @@ from lmf.errors import InputError, without_flag
 from lmf.ingest.item_lists import KnownItems, read_item_list
 from lmf.ingest.options import AmbiguousInput, ReadOptions
 from lmf.ingest.reading import as_first_read, read_source
+from lmf.ingest.summary import dropped_rows, notices_of
 from tests.ingest.files import pairs, parquet, reading, source, text
 
 
@@ -24,7 +25,7 @@ def question(content, **options):
 
 
 def notice(content, words, **options):
-    (found,) = [one for one in reading(content, **options).summary["notices"] if words in one]
+    (found,) = [one for one in reading(content, **options).notices if words in one]
     return found
 
 
@@ -161,13 +162,13 @@ def test_a_notice_about_a_guess_gives_an_alternative_that_works(content, words, 
     typed = shlex.split(flag)
     options = {name[2:]: value for name, value in zip(typed[::2], typed[1::2], strict=True)}
     before, after = reading(content).summary, reading(content, **options).summary
-    assert after["columns"] != before["columns"] and found not in after["notices"]
+    assert after["columns"] != before["columns"] and found not in notices_of(after)
 
 
 @pytest.mark.parametrize("state", ["Not known", "not_specified", "No answer", "Returning"])
 def test_an_unknown_state_is_not_taken_for_a_refusal(state):
     def notices(state):
-        return " ".join(reading(f"user,item,status\n1,7,big\n1,8,{state}\n").summary["notices"])
+        return " ".join(reading(f"user,item,status\n1,7,big\n1,8,{state}\n").notices)
 
     assert "is not interested count" in notices("not interested")
     assert state not in notices(state)
@@ -224,7 +225,7 @@ def test_a_row_that_fills_an_unnamed_last_column(line):
     content = table("user,item,rating,", lambda n: (n, n % 9, 4, "see note" * (n == line)), 300)
     assert len(pairs(content)) == 300
     shifted = reading(content + "1,Tea, green,4,\n").summary
-    assert shifted["dropped"] == {"more cells than columns": 1}
+    assert dropped_rows(shifted) == {"more cells than columns": 1}
 
 
 @pytest.mark.parametrize(

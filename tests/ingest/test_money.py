@@ -27,10 +27,7 @@ def test_only_purchases_are_money_where_there_are_event_types():
 
 def test_a_blank_price_is_told_and_a_word_is_refused():
     content = "user,item,price\nu,a,2\nu,b,\n"
-    assert (
-        "blank price count as a revenue of 0: 1"
-        in reading(content, price="price").summary["notices"][0]
-    )
+    assert "blank price count as a revenue of 0: 1" in reading(content, price="price").notices[0]
     with pytest.raises(InputError, match="price on line 4 is free, which is not a number"):
         reading(content + "u,c,free\n", price="price")
 

@@ -15,6 +15,7 @@ from lmf.ingest import limits
 from lmf.ingest.formats import json_tables
 from lmf.ingest.formats.containers import open_table
 from lmf.ingest.options import ReadOptions
+from lmf.ingest.summary import dropped_rows
 from lmf.runtime.control import Control, Stopped
 from tests.ingest.files import pairs, reading, source, text
 
@@ -130,14 +131,14 @@ def log_with_a_bot(bot_items):
 
 def test_a_bot_is_pointed_out_and_the_maximum_leaves_it_out():
     def said(found):
-        return [notice for notice in found.summary["notices"] if "bots" in notice]
+        return [notice for notice in found.notices if "bots" in notice]
 
     assert not said(reading(log_with_a_bot(999)))
     (notice,) = said(reading(log_with_a_bot(1000)))
     assert "bot has 1,001 items" in notice and notice.flag == "--max-per-user 1000"
     without = reading(log_with_a_bot(1000), max_per_user=1000)
     assert (without.data.n_users, len(without.data), said(without)) == (40, 1200, [])
-    assert without.summary["dropped"] == {"user has too many items": 1001}
+    assert dropped_rows(without.summary) == {"user has too many items": 1001}
 
 
 @pytest.mark.parametrize(("most", "is_there"), [(99, False), (100, True)])

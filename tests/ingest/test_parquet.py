@@ -30,14 +30,15 @@ def test_a_folder_gives_the_same_data_as_the_table(folder):
 
 
 def test_only_the_columns_that_are_used_are_loaded(folder, monkeypatch):
-    loaded, load = set(), JoinedColumn.load
+    loaded, load = set(), JoinedColumn.slice
 
-    def watched(column):
+    def watched(column, offset, length):
         assert all(isinstance(part, ParquetColumn) for part in column.parts)
-        loaded.add(column.parts[0].name)
-        return load(column)
+        if length == len(column):
+            loaded.add(column.parts[0].name)
+        return load(column, offset, length)
 
-    monkeypatch.setattr(JoinedColumn, "load", watched)
+    monkeypatch.setattr(JoinedColumn, "slice", watched)
     lmf.read(folder)
     assert loaded == {"user", "item", "quantity", "time"}
 

@@ -61,7 +61,7 @@ def test_parts_give_the_same_data_as_the_whole(pack, kind, tmp_path):
     found = read_source(pack(spark_files(kind), tmp_path), ReadOptions(segment="country"))
     assert found.data.fingerprint == lmf.read(LOG, segment="country").fingerprint
     assert len(found.data.log) == 600
-    assert "files are read as one table" in found.summary["notices"][0]
+    assert "files are read as one table" in found.notices[0]
 
 
 def test_a_tar_of_one_file():
@@ -108,7 +108,7 @@ def test_files_of_a_zip_that_are_not_numbered_are_joined_only_on_request():
 
 def test_a_fault_is_placed_in_its_own_file():
     files = {"a.csv": "user,item,qty\n1,a,1\n1,b,1\n", "b.csv": "user,item,qty\n2,a,1\n2,b,many\n"}
-    notices = read_source(uploaded(files)).summary["notices"]
+    notices = read_source(uploaded(files)).notices
     assert any("the first on line 3 of b.csv" in notice for notice in notices)
     with pytest.raises(lmf.InputError, match=r"a\.csv and c\.csv have different columns.* qty"):
         read_source(uploaded(files | {"c.csv": "user,item\n1,a\n"}))

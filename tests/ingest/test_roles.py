@@ -9,6 +9,7 @@ import pytest
 from lmf import read
 from lmf.errors import InputError
 from lmf.ingest.options import AmbiguousInput
+from lmf.ingest.summary import dropped_rows
 from tests.ingest.files import pairs, parquet, reading, text, workbook
 
 RNG = np.random.default_rng(0)
@@ -200,4 +201,4 @@ def test_a_pivot_table_with_numbers_for_ids():
 def test_zero_is_a_value_in_a_wide_table_with_blanks():
     summary = reading("user,a,b,c\n1,0,,-2\n2,,3,\n").summary
     assert summary["read"]["rows"] == 3
-    assert summary["dropped"] == {"value not positive": 2}
+    assert dropped_rows(summary) == {"value not positive": 2}

@@ -9,6 +9,7 @@ from lmf.errors import InputError
 from lmf.ingest.options import ReadOptions
 from lmf.ingest.reading import read_source, read_test_only
 from lmf.ingest.samples import SAMPLES
+from lmf.ingest.summary import dropped_rows
 from tests.ingest.files import pairs, reading, source, text
 
 
@@ -18,7 +19,7 @@ def test_counts_add_up_and_returns_net_off():
     assert pairs(content) == {("1", "a"): 5, ("1", "b"): 3, ("2", "c"): 1}
     assert found.summary["read"] == {"rows": 7, "users": 2, "items": 3, "pairs": 4}
     assert found.summary["kept"] == {"users": 2, "items": 3, "pairs": 3}
-    assert found.summary["dropped"] == {"no user": 1, "value not positive": 1}
+    assert dropped_rows(found.summary) == {"no user": 1, "value not positive": 1}
     assert [step["left"] for step in found.summary["funnel"]["steps"]] == [7, 4, 3]
     assert pairs(content, value="none")["2", "a"] == 2
 
@@ -51,7 +52,7 @@ def test_the_kind_of_an_unnamed_value(values, kind):
 
 def test_ratings_of_zero_can_mean_seen():
     content = "user,item,rating\n1,a,0\n1,b,2\n1,c,9\n"
-    assert "--low-ratings seen" in reading(content).summary["notices"][0]
+    assert "--low-ratings seen" in reading(content).notices[0]
     assert reading(content).data.r.tolist() == [2, 9]
     data = reading(content, low_ratings="seen").data
     assert data.r.tolist() == [2, 2, 9]
@@ -60,7 +61,7 @@ def test_ratings_of_zero_can_mean_seen():
 
 def test_a_scale_below_zero_can_be_shifted():
     content = "user,item,rating\n1,a,-10\n1,b,0\n1,c,7.5\n"
-    assert "--low-ratings shift" in reading(content).summary["notices"][0]
+    assert "--low-ratings shift" in reading(content).notices[0]
     data = reading(content, low_ratings="shift").data
     assert (data.r.tolist(), data.rating.tolist()) == ([1, 11, 18.5], [-10, 0, 7.5])
 
@@ -100,7 +101,7 @@ def test_filters():
     assert list(pairs(content, since="2024-01-02", until="2024-01-02").values()) == [4, 3]
     # Dropping c leaves user 3 with one item, so they go too.
     summary = reading(content, min_per_user=2, min_per_item=2).summary
-    assert summary["dropped"] == {"user has too few items": 1, "item has too few users": 1}
+    assert dropped_rows(summary) == {"user has too few items": 1, "item has too few users": 1}
     with pytest.raises(InputError, match=r"No interactions are left.*too few items \(6"):
         reading(content, min_per_user=3)
     with pytest.raises(InputError, match="A half-life needs a time column"):
@@ -119,7 +120,7 @@ def test_a_test_file_joins_the_training_rows():
     found = reading("user,item\nu1,a\nu2,b\n", test="item;user\nb;u1\na;u3\nz;u2\na;u1\n")
     frame = found.data.to_frame()[found.data.given_test]
     assert frame[["user", "item"]].to_numpy().tolist() == [["u1", "b"], ["u2", "z"], ["u3", "a"]]
-    assert found.summary["test"]["dropped"] == {"also in the training file": 1}
+    assert dropped_rows(found.summary["test"]) == {"also in the training file": 1}
     notices = " ".join(split_notices(split(found.data)))
     assert "33% of test users are cold" in notices
     assert "33% of test pairs have an item that is not in training" in notices
@@ -131,7 +132,7 @@ def test_test_rows_change_nothing_about_training():
     options = {"half_life": 10, "min_per_user": 2, "low_ratings": "shift"}
     both = reading(train, test=test, **options)
     assert both.data.r[~both.data.given_test].tolist() == [7, 0.5]
-    assert both.summary["test"]["dropped"] == {"value not positive": 1, "user filtered out": 1}
+    assert dropped_rows(both.summary["test"]) == {"value not positive": 1, "user filtered out": 1}
     assert both.summary["test"]["chosen"]["date_order"] == "day-first"
 
 
@@ -161,7 +162,7 @@ def test_titles_and_genres_from_a_second_file(items):
     found = reading("user,item\na,1\na,2\nb,3\n", items=items)
     assert found.data.titles.tolist() == ["Up, Up", "Heat", ""]
     assert found.data.genres.tolist() == ["Comedy|Drama", "", ""]
-    assert "covers only 2 of the 3 items" in found.summary["notices"][0]
+    assert "covers only 2 of the 3 items" in found.notices[0]
 
 
 def test_an_items_file_about_other_items_is_refused():
@@ -175,7 +176,7 @@ def test_the_commonest_title_in_the_log_stands():
 
 
 def test_most_users_having_one_item_is_noticed():
-    notices = reading("user,item\n1,a\n2,a\n3,a\n3,b\n").summary["notices"]
+    notices = reading("user,item\n1,a\n2,a\n3,a\n3,b\n").notices
     assert "67% of users have only one item" in notices[0]
 
 
@@ -185,7 +186,7 @@ def test_most_users_having_one_item_is_noticed():
 def test_the_samples_read_cleanly(name, kind):
     sample = SAMPLES[name]
     found = read_source(sample.source, items=sample.items)
-    assert (found.data.kind, found.summary["dropped"], found.summary["notices"]) == (kind, {}, [])
+    assert (found.data.kind, dropped_rows(found.summary), found.notices) == (kind, {}, [])
     assert (found.data.titles != "").mean() > 0.99
     assert sample.synthetic or len(found.data) == 100_004
 

@@ -1,10 +1,14 @@
 """A stored workspace of format 2, with a backtest. Every later release must open it."""
 
+import json
 import shutil
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
+from lmf.ingest.summary import dropped_rows, notices_of
 from lmf.metrics.scoring import Scoring
 from lmf.report.deciding import naming
 from lmf.tuning.search import Search, SearchPlan
@@ -49,3 +53,17 @@ def test_the_data_the_search_and_the_choices_on_the_pages(study):
 @pytest.mark.parametrize("address", PAGES)
 def test_every_page_opens_on_it(study, address):
     assert not open_page(address).error
+
+
+@pytest.mark.parametrize("from_its_folder", [False, True])
+def test_the_notices_and_the_dropped_rows_still_show(workspace_root, from_its_folder):
+    root = shutil.copytree(STORED, workspace_root)
+    with closing(sqlite3.connect(root / "workspace.sqlite")) as connection:
+        connection.row_factory = sqlite3.Row
+        row = dict(connection.execute("SELECT * FROM datasets").fetchone())
+    if from_its_folder:
+        (root / "datasets" / row["id"] / "record.json").write_text(json.dumps(row))
+        (root / "workspace.sqlite").unlink()
+    summary = Workspace(root).datasets.get(row["id"]).summary
+    assert notices_of(summary) == json.loads(row["summary"])["notices"] != []
+    assert dropped_rows(summary) == {"value not positive": 347}

@@ -5,7 +5,7 @@ import re
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from lmf.ingest.cells import is_date, is_missing
+from lmf.ingest.clean.cells import is_date, is_missing
 from lmf.ingest.table import Cells, as_text
 
 WRAPPING = "[]{}() '\""
@@ -16,10 +16,13 @@ def is_bracketed(cells: list[str]) -> bool:
     return bool(cells) and all(BRACKETED.fullmatch(cell) for cell in cells)
 
 
-def cell_separator(cells: list[str], *, expected: bool = False) -> str | None:
+def cell_separator(
+    cells: list[str], *, expected: bool = False, of_words: bool = False
+) -> str | None:
     """What separates the ids in these cells, if they hold lists.
 
     Where no list is expected, cells that all have the same number of parts are compound keys.
+    Commas and spaces separate words only in brackets or with `of_words`, since titles hold them.
     """
     cells = [cell[:2000] for cell in cells[:200] if not is_missing(cell)]
     if not cells or is_date(cells[0]):
@@ -28,8 +31,7 @@ def cell_separator(cells: list[str], *, expected: bool = False) -> str | None:
     for mark in ",|; " if bracketed else "|;, ":
         lists = [[bare for p in cell.split(mark) if (bare := p.strip(WRAPPING))] for cell in cells]
         parts = [part for one in lists for part in one]
-        # Titles hold commas and spaces too, so those separate only codes.
-        coded = mark in "|;" or all(re.fullmatch(r"\S*\d\S*", part) for part in parts)
+        coded = of_words or mark in "|;" or all(re.fullmatch(r"\S*\d\S*", part) for part in parts)
         varies = len(set(map(len, lists))) > 1 and max(map(len, lists)) > 2
         if len(parts) > 1.3 * len(cells) and (bracketed or (coded and (expected or varies))):
             return mark

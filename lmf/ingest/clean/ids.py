@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from lmf.ingest.notices import Notice, notice
 from lmf.ingest.table import Cells, distinct, matches
 
 SCIENTIFIC = r"^\d([.,]\d+[eE]\+?|[eE]\+)\d\d?$"
@@ -35,23 +36,16 @@ def read_ids(cells: Cells) -> Ids:
     return Ids(places[codes], ordered)
 
 
-def id_notices(ids: Ids, role: str) -> list[str]:
+def id_notices(ids: Ids, role: str) -> list[Notice]:
     notices = []
     rounded = np.flatnonzero(matches(ids.texts, SCIENTIFIC))
     if len(rounded):
-        notices.append(
-            f"Some {role} ids are in scientific notation, such as {ids.texts[rounded[0]]}. "
-            f"A spreadsheet has rounded them, so different {role}s may have become one. "
-            "Export the column again as text."
-        )
+        notices.append(notice("rounded_ids", role=role, id=str(ids.texts[rounded[0]])))
     placeholders = np.flatnonzero(matches(ids.texts, PLACEHOLDER))
     if len(placeholders) and len(ids.texts) >= 20:
         counts = np.bincount(ids.codes + 1, minlength=len(ids.texts) + 1)[1:]
         for code in placeholders:
             if counts[code] > max(0.02 * len(ids.codes), 3 * np.partition(counts, -2)[-2]):
-                notices.append(
-                    f"The {role} {ids.texts[code]} has {counts[code]:,} rows. It is read as one "
-                    f"{role}, but it may be a placeholder for all unknown {role}s. If so, remove "
-                    "its rows from the file."
-                )
+                text, count = str(ids.texts[code]), int(counts[code])
+                notices.append(notice("placeholder", role=role, id=text, count=count))
     return notices

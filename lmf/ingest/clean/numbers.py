@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from lmf.ingest.cells import MARKS, MISSING
+from lmf.ingest.clean.cells import MARKS, MISSING
 from lmf.ingest.options import AmbiguousInput
 from lmf.ingest.table import Table, as_text, distinct, is_text, matches
 

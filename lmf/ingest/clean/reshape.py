@@ -7,14 +7,24 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from lmf.errors import InputError, Message
+from lmf.errors import InputError
 from lmf.ingest import limits
-from lmf.ingest.cells import MARKS, is_missing, is_number
 from lmf.ingest.clean.cell_lists import cell_separator, is_bracketed, split_cells
+from lmf.ingest.clean.cells import MARKS, is_missing, is_number
 from lmf.ingest.names import WEAK_DOUBT, meaning
+from lmf.ingest.notices import Notice, notice
 from lmf.ingest.options import ReadOptions
-from lmf.ingest.sparse import SparseColumn
-from lmf.ingest.table import Cells, Table, as_text, distinct, is_list, listed, matches, text_column
+from lmf.ingest.table import (
+    Cells,
+    SparseColumn,
+    Table,
+    as_text,
+    distinct,
+    is_list,
+    listed,
+    matches,
+    text_column,
+)
 from lmf.runtime.control import checkpoint
 
 BYTES_PER_CELL = 8
@@ -24,7 +34,7 @@ ZERO = r"(?i)^(-?0+([.,]0*)?|false|no|n)$"
 TOTALS = ("total", "totals", "grand total", "sum", "summe", "gesamt", "합계", "총계")
 
 
-def to_long(table: Table, options: ReadOptions) -> tuple[Table, list[str]]:
+def to_long(table: Table, options: ReadOptions) -> tuple[Table, list[Notice]]:
     """The long table, and notices about what did not go into it."""
     if table.layout == "wide":
         return _melt(table, options)
@@ -46,16 +56,15 @@ def _spread(cells: Cells, rows: NDArray[np.integer]) -> Cells:
     return pa.chunked_array([pa.DictionaryArray.from_arrays(codes[rows], texts)])
 
 
-def _idle(table: Table, rows: NDArray[np.integer], users: Cells, noun: str = "user") -> list[str]:
+def _idle(
+    table: Table, rows: NDArray[np.integer], users: Cells, noun: str = "User"
+) -> list[Notice]:
     idle = matches(as_text(users), ".")
     idle[rows] = False
     if not idle.any():
         return []
     where = table.where(int(idle.argmax()))
-    return [
-        f"{noun.capitalize()}s with no interactions are left out: {idle.sum():,}, the first on "
-        f"{where}."
-    ]
+    return [notice("idle", noun=noun, count=int(idle.sum()), place=where)]
 
 
 def _with_cells_split(table: Table) -> Table:
@@ -82,7 +91,7 @@ def _unlike_items(name: str) -> tuple[bool, bool]:
     return meaning(name).role != "item", meaning(name).role not in (None, "user")
 
 
-def _explode(table: Table) -> tuple[Table, list[str]]:
+def _explode(table: Table) -> tuple[Table, list[Notice]]:
     lists = [name for name in table.names if is_list(table.stored(name))]
     if not lists:
         raise InputError(
@@ -97,13 +106,7 @@ def _explode(table: Table) -> tuple[Table, list[str]]:
     notices = []
     if _starts_with_lengths(table, lengths):
         table = replace(table, columns=[pa.chunked_array([np.arange(len(table))]), table[items]])
-        notices.append(
-            Message(
-                "Each line starts with the number of its items, so each line is one user, numbered "
-                "from 0. If the first column holds users, choose the long layout.",
-                "--layout long",
-            )
-        )
+        notices.append(notice("lines_are_users", flag="--layout long"))
     columns = {}
     for name in table.names:
         checkpoint()
@@ -123,7 +126,7 @@ def _starts_with_lengths(table: Table, lengths: NDArray[np.integer]) -> bool:
     return bool(as_text(table["user"]).equals(as_text(pa.array(lengths))))
 
 
-def _melt(table: Table, options: ReadOptions) -> tuple[Table, list[str]]:
+def _melt(table: Table, options: ReadOptions) -> tuple[Table, list[Notice]]:
     table.require_no_overfull_row()
     _check_grid(table, len(table))
     key = _key_column(table, options)
@@ -167,15 +170,11 @@ def _melt(table: Table, options: ReadOptions) -> tuple[Table, list[str]]:
     down, along = _spread(keys, rows), _spread(text_column(names), across)
     transposed = options.user is None and (options.item is not None or _names_items(key))
     ids = [along, down] if transposed else [down, along]
-    notices = _idle(table, rows, keys, "item" if transposed else "user")
+    notices = _idle(table, rows, keys, "Item" if transposed else "User")
     if others:
-        notices.append(f"Columns that hold text or totals are left out: {listed(others)}.")
+        notices.append(notice("not_items", names=listed(others)))
     if key is None:
-        sentence = (
-            "No column seems to hold ids, so each row is read as one user, numbered from 0. If a "
-            "column holds the user ids, choose it."
-        )
-        notices.append(Message(sentence, "--user 0"))
+        notices.append(notice("rows_are_users", flag="--user 0"))
     long = replace(
         table,
         names=["user", "item", "value"],

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from pandas.tseries.api import guess_datetime_format
 
 from lmf.data.calendar import DAY
-from lmf.ingest.cells import is_date
+from lmf.ingest.clean.cells import is_date
 from lmf.ingest.clean.numbers import parse_numbers
 from lmf.ingest.options import CHOICES, AmbiguousInput
 from lmf.ingest.table import Cells, Table, distinct, is_text, matches

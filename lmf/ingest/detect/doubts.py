@@ -11,6 +11,7 @@ from lmf.ingest.clean.event_types import usual_weight
 from lmf.ingest.clean.ids import Ids
 from lmf.ingest.detect.roles import Roles, marks_refusals, outcome
 from lmf.ingest.names import WEAK_DOUBT, meaning
+from lmf.ingest.notices import notice, worded
 from lmf.ingest.options import AmbiguousInput, ReadOptions
 from lmf.ingest.table import MOST_CHOICES, shorten
 
@@ -44,15 +45,12 @@ def require_plausible(roles: Roles, ids: dict[str, Ids], options: ReadOptions) -
             continue
         count = len(found.texts)
         if count < FEWEST_IDS or (role == "item" and count <= 11 and column.is_scale):
-            doubt = (
-                f"There are only {count} different values in {column.name}, which is very few for "
-                f"{role}s."
-            )
+            doubt = notice("few_ids", count=count, column=column.name, role=role)
             if len(table.names) == 2 and not column.is_scale:  # There is nothing else to choose.
                 roles.notices.append(doubt)
                 continue
             others = [name for name in table.names[:MOST_CHOICES] if name != column.name]
-            question = f"{doubt} Choose the column that holds the {role}s, even if it is this one."
+            question = f"{worded(doubt)} Choose the {role} column, even if it is this one."
             raise AmbiguousInput(question, role, [*others, column.name])
 
 
@@ -75,24 +73,12 @@ def tell_of_ignored_columns(roles: Roles, options: ReadOptions) -> None:
             continue
         if options.event is not None or not 1 < column.variety <= MOST_STATES:
             continue
-        opening = f"Rows where {column.name} is"
         if column.is_flag and marks_refusals(column):
-            roles.notices.append(
-                f"{opening} 1 or true count like any other row. If they are not real "
-                "interactions, remove them from the file."
-            )
+            roles.tell(notice("ones_count", column=column.name))
         elif column.is_flag and outcome(column) and value and options.value is None:
-            sentence = (
-                f"{opening} 0 or false also count as interactions. To drop them, choose that "
-                "column as the value."
-            )
-            roles.tell(sentence, value=column)
+            roles.tell(notice("zeros_count", column=column.name), value=column)
         elif states := [s for s in sorted(set(column.cells)) if _is_refusal(s)]:
-            sentence = f"{opening} {states[0]} count like any other row."
-            roles.tell(
-                f"{sentence} To give them another weight, choose that column as the event.",
-                event=column,
-            )
+            roles.tell(notice("state_counts", column=column.name, state=states[0]), event=column)
 
 
 def _is_refusal(state: str) -> bool:

@@ -9,7 +9,7 @@ from statistics import median
 from typing import Any
 
 from lmf.ingest import limits
-from lmf.ingest.cells import is_figure, is_missing, is_number
+from lmf.ingest.clean.cells import is_figure, is_missing, is_number
 from lmf.ingest.detect.layouts import has_column_of_lists, is_lists, is_wide, item_separator
 from lmf.ingest.names import WEAK_DOUBT, meaning
 from lmf.ingest.options import ReadOptions

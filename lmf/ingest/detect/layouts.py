@@ -3,8 +3,8 @@
 import re
 from itertools import zip_longest
 
-from lmf.ingest.cells import MARKS, is_date, is_missing, is_number
 from lmf.ingest.clean.cell_lists import cell_separator, is_bracketed
+from lmf.ingest.clean.cells import MARKS, is_date, is_missing, is_number
 from lmf.ingest.clean.reshape import WIDEST_SURVEY
 from lmf.ingest.names import meaning
 from lmf.ingest.options import AmbiguousInput
@@ -27,12 +27,7 @@ def item_separator(header: list[str], body: TextRows, *, asked: bool) -> str | N
     plural = len(header) == 2 and (bool(PLURAL.search(header[1])) or is_bracketed(cells))
     if header and not plural and not asked:
         return None
-    for separator in "|;, ":
-        parts = [part.strip("[]{} '\"") for cell in cells for part in cell.split(separator)]
-        coded = all(re.fullmatch(r"\S*\d\S*", part) for part in parts if part)
-        if len(parts) > 1.3 * len(cells) and (coded or plural):
-            return separator
-    return None
+    return cell_separator(cells, expected=True, of_words=plural)
 
 
 def has_column_of_lists(body: TextRows) -> bool:

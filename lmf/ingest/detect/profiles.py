@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from lmf.ingest.cells import is_date, is_missing
+from lmf.ingest.clean.cells import is_date, is_missing
 from lmf.ingest.clean.event_types import MOST_TYPES, usual_weight
 from lmf.ingest.clean.numbers import parse_numbers
 from lmf.ingest.names import Meaning, meaning

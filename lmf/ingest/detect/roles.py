@@ -9,12 +9,11 @@ from lmf.errors import InputError, Message
 from lmf.ingest.clean.event_types import usual_weight
 from lmf.ingest.detect.profiles import Profile, profile
 from lmf.ingest.names import WEAK_DOUBT, words
-from lmf.ingest.options import NO_COLUMN, ROLES, AmbiguousInput, ReadOptions
+from lmf.ingest.notices import Notice, notice
+from lmf.ingest.options import MONEY_AND_SEGMENT, NO_COLUMN, ROLES, AmbiguousInput, ReadOptions
 from lmf.ingest.table import MOST_CHOICES, Table, listed
 
 VALUE_NAMES = ("rating", "count", "value", "amount")
-# These are never guessed.
-MONEY_AND_SEGMENT = ("price", "revenue", "segment")
 
 
 @dataclass
@@ -26,7 +25,7 @@ class Roles:
     columns: dict[str, str | None] = field(default_factory=dict)
     clock: str | None = None
     """A column of times of day that completes a column of dates."""
-    notices: list[str] = field(default_factory=list)
+    notices: list[Notice] = field(default_factory=list)
     profiles: dict[str, Profile] = field(default_factory=dict)
     """By role."""
 
@@ -43,10 +42,10 @@ class Roles:
         least = min((column.named.doubt for column in found), default=0)
         return [column for column in found if column.named.doubt == least]
 
-    def tell(self, sentence: str, **alternative: Profile | str) -> None:
+    def tell(self, told: Notice, **alternative: Profile | str) -> None:
         """A notice about a guess, with the flags that give the other reading."""
         flags = [f"--{role} {self._typed(column)}" for role, column in alternative.items()]
-        self.notices.append(Message(sentence, " ".join(flags)))
+        self.notices.append(told | {"flag": " ".join(flags)})
 
     def _typed(self, column: Profile | str) -> str:
         name = column if isinstance(column, str) else column.name
@@ -136,11 +135,7 @@ def _id_by_name(roles: Roles, role: str) -> None:
         and found[0].named.doubt >= 2 * WEAK_DOUBT
         and "type" not in words(found[0].name)
     ):
-        roles.tell(
-            f"No user column was found, so each visit ({found[0].name}) is treated as one user. "
-            "If a column holds the users, choose it.",
-            user="COLUMN",
-        )
+        roles.tell(notice("visit_is_user", column=found[0].name), user="COLUMN")
 
 
 def _fuller_ids(roles: Roles, role: str) -> list[Profile]:
@@ -187,14 +182,11 @@ def _find_time(roles: Roles) -> Profile | None:
     if not found:
         unread = roles.named("time", lambda column: column.named.doubt < 2 * WEAK_DOUBT)
         if unread:
-            sentence = f"The column {unread[0].name} seems to hold no dates, so it is not used."
-            roles.tell(f"{sentence} If it does, choose it as the time.", time=unread[0])
+            roles.tell(notice("no_dates", column=unread[0].name), time=unread[0])
         return None
     if others := found[1:] + passed_over:
         names = listed([column.name for column in others])
-        roles.tell(
-            f"Times come from {found[0].name}. You can choose {names} instead.", time=others[0]
-        )
+        roles.tell(notice("other_times", column=found[0].name, names=names), time=others[0])
     if found[0].is_date and not any(
         ":" in cell.removesuffix("00:00:00") for cell in found[0].cells
     ):
@@ -212,10 +204,7 @@ def _find_event(roles: Roles) -> Profile | None:
         found := roles.named("value", lambda c: c.is_event)
         or roles.named("rating", lambda c: c.is_event)
     ):
-        sentence = f"The column {found[0].name} is read as event types, each with its own weight."
-        roles.tell(
-            f"{sentence} To give all rows the same weight, choose no event column.", event=NO_COLUMN
-        )
+        roles.tell(notice("guessed_event", column=found[0].name), event=NO_COLUMN)
     return found[0] if found else None
 
 
@@ -250,13 +239,12 @@ def _ids_by_contents(roles: Roles) -> None:
         raise _ask(missing[0], found)
     for role, column in zip(missing, chosen, strict=True):
         roles.assign(role, column)
-    taken = " and ".join(f"{roles.columns[role]} as the {role}" for role in missing)
-    sentence = f"The column names do not say which column is which, so LMF Lab uses {taken}."
     if len(missing) == 2:
-        roles.tell(f"{sentence} If that is wrong, swap them.", user=chosen[1], item=chosen[0])
+        told = notice("guessed_ids", user=chosen[0].name, item=chosen[1].name)
+        roles.tell(told, user=chosen[1], item=chosen[0])
     else:
-        other = {missing[0]: rest[0] if rest else "COLUMN"}
-        roles.tell(f"{sentence} You can choose another column.", **other)
+        told = notice("guessed_id", column=chosen[0].name, role=missing[0])
+        roles.tell(told, **{missing[0]: rest[0] if rest else "COLUMN"})
 
 
 def _missing(roles: Roles, role: str) -> InputError:
@@ -313,18 +301,11 @@ def _find_value(roles: Roles) -> Profile | None:
         )
     if is_taken and not (doubtful and roles.columns["event"]):
         if roles.table.has_header:
-            sentence = f"The column {found[0].name} is taken as the value."
-            roles.tell(
-                f"{sentence} To count every row once, choose no value column.", value=NO_COLUMN
-            )
+            roles.tell(notice("guessed_value", column=found[0].name), value=NO_COLUMN)
         return found[0]
     if found:
         names = listed([column.name for column in found])
-        roles.tell(
-            "Every row counts once. To give the rows different weights, choose a value column "
-            f"from {names}.",
-            value=found[0],
-        )
+        roles.tell(notice("no_value", names=names), value=found[0])
     return None
 
 

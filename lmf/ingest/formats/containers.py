@@ -6,9 +6,13 @@ from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
+import pyarrow as pa
 
-from lmf.errors import InputError, Message, without_flag
+from lmf.errors import InputError, Message
 from lmf.ingest import limits
+from lmf.ingest.clean.reshape import WIDEST_SURVEY
+from lmf.ingest.detect.header import HEAD_RECORDS
+from lmf.ingest.detect.layouts import is_wide
 from lmf.ingest.formats.archives import Unpacked, unpack
 from lmf.ingest.formats.delimited import read_delimited
 from lmf.ingest.formats.dialects import decoded_line, to_utf8
@@ -16,10 +20,11 @@ from lmf.ingest.formats.json_tables import JSON_START, read_json
 from lmf.ingest.formats.parquet import is_parquet, read_parquet
 from lmf.ingest.formats.parts import join_parts
 from lmf.ingest.formats.sheets import read_workbook
-from lmf.ingest.formats.typed_tables import from_frame, with_layout
+from lmf.ingest.names import meaning
+from lmf.ingest.notices import notice
 from lmf.ingest.options import AmbiguousInput, ReadOptions
 from lmf.ingest.source import Source, parts_in
-from lmf.ingest.table import NoRows, Table
+from lmf.ingest.table import NoRows, Table, cell_text, column_names, is_list, text_column
 from lmf.runtime.control import progress
 
 NOT_TABLES = {
@@ -33,12 +38,12 @@ NOT_TABLES = {
 
 def open_table(source: Source | pd.DataFrame, options: ReadOptions) -> Table:
     if isinstance(source, pd.DataFrame):
-        return _with_rows(with_layout(from_frame(source), options))
+        return _with_rows(_with_layout(from_frame(source), options))
     if isinstance(folder := source.content, Path) and folder.is_dir():
         parts = [Source(path.relative_to(folder).as_posix(), path) for path in parts_in(folder)]
         return _open_parts(parts, options)
     if path := _parquet_on_disk(source):
-        return _with_rows(with_layout(read_parquet(path), options))
+        return _with_rows(_with_layout(read_parquet(path), options))
     progress("Opening the file")
     found = unpack(source.read_bytes(), options.member)
     if not found.parts:
@@ -48,17 +53,9 @@ def open_table(source: Source | pd.DataFrame, options: ReadOptions) -> Table:
         return table
     notices = table.notices
     if options.member is None and table.chosen["files"] > 1:
-        notices = [Message(notices[0], f"--member {found.parts[0].name} reads one"), *notices[1:]]
+        notices = [notices[0] | {"flag": f"--member {found.parts[0].name} reads one"}, *notices[1:]]
     members = {"member": found.member, "members": list(found.members)}
     return replace(table, chosen=table.chosen | members, notices=notices)
-
-
-def fixed_notices(table: Table) -> list[str]:
-    """The notices for a file that has no reading options, reworded to say how to save it."""
-    return [
-        without_flag(notice).replace("choose another encoding", "save the file as UTF-8")
-        for notice in table.notices
-    ]
 
 
 def _with_rows(table: Table) -> Table:
@@ -120,7 +117,7 @@ def _open_content(found: Unpacked, options: ReadOptions) -> Table:
     if found.is_workbook:
         return read_workbook(content, found.sheet, options)
     if is_parquet(content):
-        return with_layout(read_parquet(content), options)
+        return _with_layout(read_parquet(content), options)
     if content.startswith(b"SQLite format 3"):
         sentence = "The file is a database, not a table. Export a table, or read it with a query."
         raise InputError(Message(sentence, "--query"))
@@ -134,15 +131,47 @@ def _open_content(found: Unpacked, options: ReadOptions) -> Table:
     if not re.search(rb"[^\s\0]", text):
         raise NoRows("The file is empty.")
     if JSON_START.match(text):
-        table = with_layout(read_json(text, found.sheet), options)
+        table = _with_layout(read_json(text, found.sheet), options)
     else:
         table = read_delimited(text, options)
     table = replace(table, chosen={**table.chosen, "encoding": encoding})
     if not (line := decoded_line(text, encoding)):
         return table
-    notice = (
-        f"The text is not Unicode. Read as {encoding}, it has the line “{line}”. If that looks "
-        "wrong, choose another encoding."
-    )
-    notices: list[str] = [] if options.encoding else [Message(notice, "--encoding")]
+    told = notice("not_unicode", encoding=encoding, line=line, flag="--encoding")
+    notices = [] if options.encoding else [told]
     return replace(table, chosen=table.chosen | {"decoded_line": line}, notices=notices)
+
+
+def from_frame(frame: pd.DataFrame) -> Table:
+    limits.check_rows(len(frame))
+    named = list(frame.columns) != list(range(frame.shape[1]))
+    if any(frame.index.names) or not pd.api.types.is_numeric_dtype(frame.index):
+        frame, named = frame.reset_index(allow_duplicates=True), True
+    columns = []
+    for _, series in frame.items():
+        try:
+            cells = pa.array(series, from_pandas=True)
+            columns.append(
+                cells if isinstance(cells, pa.ChunkedArray) else pa.chunked_array([cells])
+            )
+        except (pa.ArrowException, OverflowError, TypeError):
+            columns.append(
+                text_column(map(cell_text, series.astype(object).where(series.notna(), None)))
+            )
+    names = column_names([str(name) for name in frame.columns] if named else [], len(columns))
+    return Table(names, columns, "long", named, 0, "row", chosen={"format": "DataFrame"})
+
+
+def _with_layout(table: Table, options: ReadOptions) -> Table:
+    """The layout of a table whose columns came with names and types."""
+    if options.layout or not len(table):
+        return replace(table, layout=options.layout or "long")
+    lists = [name for name in table.names if is_list(table.stored(name))]
+    if options.item is not None:
+        return replace(table, layout="lists" if options.item in lists else "long")
+    has_item = any(meaning(name).role == "item" for name in table.names if name not in lists)
+    if not has_item and any(meaning(name).role != "genre" for name in lists):
+        return replace(table, layout="lists")
+    header = table.names[:WIDEST_SURVEY] if table.has_header else []
+    wide = is_wide(header, table.head(HEAD_RECORDS, WIDEST_SURVEY))
+    return replace(table, layout="wide" if wide else "long")

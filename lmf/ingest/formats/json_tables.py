@@ -14,8 +14,7 @@ from lmf.errors import InputError
 from lmf.ingest import limits
 from lmf.ingest.names import meaning
 from lmf.ingest.options import AmbiguousInput
-from lmf.ingest.sparse import SparseColumn
-from lmf.ingest.table import Cells, NoRows, Table, cell_text, column_names
+from lmf.ingest.table import Cells, NoRows, SparseColumn, Table, cell_text, column_names
 from lmf.runtime.control import checkpoint, progress
 
 JSON_START = re.compile(rb'\s*((//|```).*\n\s*)*(\{\s*["\'}]|\[\s*[\[{\]"\d])')

@@ -18,6 +18,8 @@ from lmf.ingest import limits
 from lmf.ingest.table import Cells, Table, column_names
 from lmf.runtime.control import checkpoint
 
+DAMAGED = "The Parquet file is damaged or incomplete. Download or export it again."
+
 
 def is_parquet(start: bytes) -> bool:
     return start.startswith(b"PAR1") and b"\0" in start[:4096]
@@ -92,9 +94,7 @@ def _explained() -> Iterator[None]:
     except MemoryError:
         raise
     except (pa.ArrowException, OSError, UnicodeError) as error:
-        raise InputError(
-            "The Parquet file is damaged or incomplete. Download or export it again."
-        ) from error
+        raise InputError(DAMAGED) from error
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,9 +117,6 @@ class ParquetColumn:
     def __len__(self) -> int:
         return self.store.starts[-1]
 
-    def load(self) -> Cells:
-        return self.slice(0, len(self))
-
     def slice(self, offset: int, length: int) -> Cells:
         starts, chunks, size = self.store.starts, [], 0
         first = bisect_right(starts, offset) - 1
@@ -137,9 +134,7 @@ class ParquetColumn:
                 if row >= end:
                     break
         if row < end:
-            raise InputError(
-                "The Parquet file is damaged or incomplete. Download or export it again."
-            )
+            raise InputError(DAMAGED)
         return pa.chunked_array(chunks, self.type)
 
     def _batches(self, first: int) -> Iterator[pa.RecordBatch]:

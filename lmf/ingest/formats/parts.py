@@ -11,9 +11,10 @@ from urllib.parse import unquote
 import numpy as np
 import pyarrow as pa
 
-from lmf.errors import InputError, prefixed
+from lmf.errors import InputError
 from lmf.ingest import limits
-from lmf.ingest.options import AmbiguousInput, ReadOptions
+from lmf.ingest.notices import notice
+from lmf.ingest.options import ReadOptions, naming
 from lmf.ingest.source import Source
 from lmf.ingest.table import Cells, NoRows, StoredColumn, Table, as_text, listed
 from lmf.runtime.control import step
@@ -28,15 +29,11 @@ def join_parts(
     tables: dict[str, Table] = {}
     rows = 0
     for number, part in enumerate(parts):
-        try:
-            with step("File", number, len(parts)):
+        with naming(part.name), step("File", number, len(parts)):
+            try:
                 table = open_part(part, options)
-        except NoRows:
-            continue
-        except AmbiguousInput as doubt:
-            raise doubt.reworded(f"In {part.name}: {doubt.question}") from None
-        except InputError as error:
-            raise InputError(prefixed(f"In {part.name}: ", error.message)) from error
+            except NoRows:
+                continue
         if not tables:
             header = options.header if table.has_header else False
             delimiter = table.chosen.get("delimiter")
@@ -73,7 +70,7 @@ def _joined(by_file: dict[str, Table]) -> Table:
             [t.lines_of(np.arange(len(t))) + n for t, n in zip(tables, above, strict=False)]
         )
     telling = next((t for t in tables if t.notices), first)
-    joined = f"{len(files):,} files are read as one table: {listed(files, 3)}."
+    joined = notice("joined", count=len(files), names=listed(files, 3))
     return replace(
         first,
         names=list(columns),
@@ -128,9 +125,6 @@ class JoinedColumn:
 
     def __len__(self) -> int:
         return self.starts[-1]
-
-    def load(self) -> Cells:
-        return self.slice(0, len(self))
 
     def slice(self, offset: int, length: int) -> Cells:
         chunks, end = [], min(offset + length, len(self))

@@ -5,9 +5,7 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from lmf.ingest.detect.roles import MONEY_AND_SEGMENT
-from lmf.ingest.options import DELIMITERS, ENCODINGS, NO_COLUMN
-from lmf.ingest.parsing import ROW_ROLES
+from lmf.ingest.options import DELIMITERS, ENCODINGS, MONEY_AND_SEGMENT, NO_COLUMN, ROW_ROLES
 from lmf.ui.data.drafts import Draft
 from lmf.ui.data.editing import choice_box, option
 from lmf.ui.text import literal

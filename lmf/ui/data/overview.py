@@ -3,10 +3,11 @@
 import streamlit as st
 
 from lmf.charts import dataset as charts
-from lmf.data.notices import split_notices
+from lmf.data.notices import data_notices, split_notices
 from lmf.errors import without_flag
 from lmf.explain import dataset
 from lmf.ingest.samples import SAMPLES
+from lmf.ingest.summary import notices_of
 from lmf.report.words import new_users_words, repeats_words
 from lmf.ui import figures
 from lmf.ui.text import literal
@@ -31,7 +32,8 @@ def show_size(study: StoredStudy) -> None:
 
 
 def show_notices(study: StoredStudy) -> None:
-    notices = [*study.dataset.summary["notices_without_flags"], *split_notices(study.split)]
+    notices = notices_of(study.dataset.summary) + data_notices(study.data)
+    notices += split_notices(study.split)
     lines = [literal(without_flag(notice)) for notice in notices]
     if lines:
         body = lines[0] if len(lines) == 1 else "\n".join(f"- {line}" for line in lines)

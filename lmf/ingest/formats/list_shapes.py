@@ -10,8 +10,8 @@ import pyarrow.compute as pc
 
 from lmf.errors import InputError
 from lmf.ingest import limits
-from lmf.ingest.cells import MISSING
 from lmf.ingest.clean.cell_lists import cell_separator, is_bracketed, split_cells
+from lmf.ingest.clean.cells import MISSING
 from lmf.ingest.clean.reshape import to_long
 from lmf.ingest.detect.profiles import Profile, profile
 from lmf.ingest.formats.json_tables import read_json

@@ -1,15 +1,15 @@
 """When a fold's training rows happened, for models that prefer recent ones."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
 
 from lmf.data.calendar import DAY
-from lmf.data.events import Values, pair_keys, places_among
+from lmf.data.events import Ledger, Rows, Values, pair_keys, places_among
 from lmf.data.interactions import Interactions
-from lmf.data.merging import FAINTEST
+from lmf.data.merging import FAINTEST, decay, positive_pairs
 
 # Keeps a very old row from becoming 0, which would mean that it never happened.
 SMALLEST = 1e-300
@@ -20,6 +20,8 @@ class Timeline:
     """The positive rows of the training pairs. Returns are not among them."""
 
     train: csr_matrix
+    unfaded: Values
+    """`train.data` without the half-life that the data was read with."""
     pair: NDArray[np.intp]
     """Each row's place in `train.data`."""
     age: Values
@@ -37,17 +39,27 @@ class Timeline:
     ) -> "Timeline":
         """`known_rows` are those of the log that training may see, if not all."""
         log = data.log
-        rows = log.rows.take(log.is_positive & (log.own_rows if known_rows is None else known_rows))
-        user = data.user_ids.get_indexer(log.user_ids)[rows.user]
-        item = data.item_ids.get_indexer(log.item_ids)[rows.item]
+        users = data.user_ids.get_indexer(log.user_ids)
+        items = data.item_ids.get_indexer(log.item_ids)
         trained = pair_keys(data.user[is_train], data.item[is_train])
-        pair = places_among(pair_keys(user, item), trained)
+
+        def places(rows: Rows) -> NDArray[np.intp]:
+            return places_among(pair_keys(users[rows.user], items[rows.item]), trained)
+
+        seen, unfaded = log.own_rows if known_rows is None else known_rows, train.data
+        if log.rules.half_life:
+            rules = replace(log.rules, half_life=None)
+            pairs = positive_pairs(log.rows.take(seen), rules, Ledger())
+            pair, unfaded = places(pairs), unfaded.copy()
+            unfaded[pair[pair >= 0]] = pairs.columns["weight"][pair >= 0]
+        rows = log.rows.take(log.is_positive & seen)
+        pair = places(rows)
         rows, pair = rows.take(pair >= 0), pair[pair >= 0]
         time = rows.known_time()
         known = time[np.isfinite(time)] if np.isfinite(time).any() else np.zeros(1)
         age = ((known.max() if now is None else now) - np.maximum(time, known.min())) / DAY
         worth = np.ones(len(rows)) if log.rules.kind == "rating" else rows.worth()
-        return cls(train, pair, age, worth)
+        return cls(train, unfaded, pair, age, worth)
 
     @property
     def days(self) -> float:
@@ -56,19 +68,17 @@ class Timeline:
 
     def decayed_rows(self, half_life: float) -> csr_matrix:
         """Users × items: each pair's rows, each counting half for every half-life of its age."""
-        return self._matrix(np.maximum(self._sums(self._decay(half_life)), SMALLEST))
+        return self._matrix(np.maximum(self._sums(decay(self.age, half_life)), SMALLEST))
 
     def faded(self, half_life: float) -> csr_matrix:
-        """r with its old rows faded. Its mean stays the same, so that alpha keeps its scale."""
-        share = self._sums(self.worth * self._decay(half_life)) / np.maximum(
-            self._sums(self.worth), SMALLEST
-        )
-        r = self.train.data * np.maximum(share, FAINTEST)
-        return self._matrix(r * (self.train.data.sum() / r.sum()))
+        """r under this half-life, which replaces any that the data was read with.
 
-    def _decay(self, half_life: float) -> Values:
-        with np.errstate(over="ignore"):
-            return np.exp2(-self.age / half_life)
+        The mean of r stays the same, so that alpha keeps its scale.
+        """
+        left = self._sums(self.worth * decay(self.age, half_life))
+        share = left / np.maximum(self._sums(self.worth), SMALLEST)
+        r = self.unfaded * np.maximum(share, FAINTEST)
+        return self._matrix(r * (self.train.data.sum() / r.sum()))
 
     def _sums(self, per_row: Values) -> Values:
         return np.bincount(self.pair, per_row, self.train.nnz).astype(float)

@@ -118,6 +118,18 @@ def test_a_half_life_fades_each_row_and_keeps_the_mean():
     assert faded.data == pytest.approx(np.array([1.25, 2]) * 8 / 3.25)
 
 
+@pytest.mark.parametrize("value", ["quantity", "rating"])
+def test_a_models_half_life_replaces_that_of_the_reading(value):
+    rows = [("a", "x", 4, "2024-01-01"), ("b", "y", 4, "2024-01-11"), ("a", "y", 1, "2024-01-21")]
+    data = lmf.read(pd.DataFrame(rows, columns=["user", "item", value, "time"]), half_life=5)
+    fold = lmf.split(data, "backtest", cut="2024-01-21", horizon=1).fold("test")
+    # The rows are 20 and 10 days old: 4/16 and 4/4 when read, and 4/4 and 4/2 for the model.
+    assert fold.train.data == pytest.approx([0.25, 1])
+    for model, half_life, ratio in (("ease", 5, 4), ("ease", 10, 2), ("bpr", 10, 2)):
+        faded = lmf.make_model(model, {"half_life": half_life}).training_matrix(fold)
+        assert faded.data[1] / faded.data[0] == pytest.approx(ratio)
+
+
 def test_an_interval_resamples_users_with_all_their_windows():
     """Users who do the same in every window must give the interval of one window."""
     rows = [

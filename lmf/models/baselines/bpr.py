@@ -75,9 +75,9 @@ class BPR(FactorModel):
     def training_matrix(self, fold: Fold) -> csr_matrix:
         """With a half-life, the values are the share of each pair's r that is left after fading."""
         faded = super().training_matrix(fold)
-        return (
-            with_values(faded, faded.data / fold.train.data) if self._chosen["half_life"] else faded
-        )
+        if not self._chosen["half_life"]:
+            return faded
+        return with_values(faded, faded.data / fold.timeline.unfaded)
 
     def search_space(self, user_items: csr_matrix) -> SearchSpace:
         return {

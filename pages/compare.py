@@ -11,6 +11,8 @@ study = shell.open_study("Compare: see which run is better")
 jobs.require_kernels()
 tabs.follow_link(study)
 own_models.add_to(study)
+if not stages.simple_rules_finished(study):
+    st.stop()
 
 left, right = shell.controls_and_results()
 with left:

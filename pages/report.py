@@ -24,6 +24,8 @@ else:
         show_other_splits(study, expanded=not study.runs.kept())
     with right:
         own_models.show_failures(study)
+        with st.container():
+            missing.offer_latest_import(study, brief, [] if gone else runs)
         if gone:
             missing.show_missing(study, brief, gone)
         elif report := views.report_of(brief):

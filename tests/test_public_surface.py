@@ -120,7 +120,7 @@ def test_defaults():
         return [arguments(function)[name].default for name in names.split()]
 
     assert defaults(lmf.evaluate, "stage variety k") == ["test", 0, 10]
-    assert defaults(lmf.compare, "stage goal workspace") == ["validation", "ndcg", None]
+    assert defaults(lmf.compare, "goal workspace") == ["ndcg", None]
     assert defaults(lmf.tune, "stage goal seed paper_only") == ["validation", "ndcg", 0, False]
     assert defaults(lmf.fit, "stage variety") == ["validation", 0]
     assert defaults(lmf.Recommender.recommend, "users k") == [None, 10]

@@ -16,12 +16,15 @@ from lmf.study.comparison import Comparison
 from lmf.study.runs import Run
 
 WIDTH = 560
+AGAINST_REFERENCE = ("differences", "wins", "user_differences")
 AS_K_GROWS = ("precision", "recall", "hr", "ndcg", "item_coverage")
 
 
 def named_chart(
     name: str, comparison: Comparison, key: str, reference: Run, run: Run, user_id: str | None
 ) -> alt.TopLevelMixin:
+    if name in AGAINST_REFERENCE and reference not in comparison.runs:
+        comparison = replace(comparison, runs=[*comparison.runs, reference])
     charts = CompareCharts(comparison, key, reference)
     drawers: dict[str, Callable[[], Figure]] = {
         "estimates": charts.estimates,

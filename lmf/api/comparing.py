@@ -3,34 +3,40 @@
 import html
 import os
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from datetime import date
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Unpack
 
 import pandas as pd
 
-from lmf.api.contenders import RunCollector, contenders_of
+from lmf.api.contenders import RunCollector, contenders_of, is_dated, split_for_all
 from lmf.api.feedback import progress_bar, warn
 from lmf.api.keywords import ScoringKeywords, keywords_of, scoring_of
-from lmf.api.studies import Place, study_of
+from lmf.api.studies import Place, require_split, study_of
 from lmf.data.split import Split
+from lmf.data.split_options import BACKTEST
 from lmf.errors import InputError, require_choice, require_whole
 from lmf.handover.ids import Id
 from lmf.ingest.table import cell_text
 from lmf.metrics.registry import FOLD_IN, METRICS
 from lmf.metrics.scoring import Scoring
+from lmf.ranking.list_windows import require_backtest_for
 from lmf.ranking.rank import warm_up
 from lmf.ranking.rankings import DEPTH
 from lmf.report import deciding
 from lmf.study.comparison import Comparison
+from lmf.study.decision import Action, Decision, best_simple_rule, choose_pair
 from lmf.study.evaluation import metric_keys
 from lmf.study.runs import IMPORTED
-from lmf.study.verdict import Verdict, choose_pair, warnings_of
+from lmf.study.verdict import Verdict, warnings_of
 
 if TYPE_CHECKING:
     import altair as alt
 
 SHOWN_METRICS = ("ndcg", "precision", "recall", "hr", "revenue", "item_coverage", "novelty")
+_STAGES = ("validation", "test")
 
 
 class Compared:
@@ -66,16 +72,26 @@ class Compared:
 
     @property
     def verdict(self) -> str:
-        """Whether the first run is better than the reference on the goal, by a paired test.
+        """Whether the first model is better than the reference on the goal, by a paired test.
 
-        If the best of the other runs is not the reference, the verdict covers that run too. It
-        ends with a warning about anything that makes the comparison unfair.
+        It also covers the best simple rule and the best of the other runs. It ends with a warning
+        about anything that makes the comparison unfair.
         """
         if (verdict := self._verdict) is None:
             return "There is no verdict, because there is only one run."
-        doubts = warnings_of(self._comparison, [verdict.candidate, verdict.reference])
-        rival = [verdict.rival.sentence] if verdict.rival else []
-        return " ".join([verdict.sentence, *rival, *doubts])
+        doubts = warnings_of(verdict.comparison, [verdict.candidate, verdict.reference])
+        return " ".join([*Decision(verdict).sentences, *doubts])
+
+    @property
+    def decision(self) -> Action | None:
+        """What the report would advise: keep, test, undecided or withheld."""
+        return self._verdict and Decision(self._verdict).action
+
+    @property
+    def advised(self) -> str | None:
+        """The name of the run to keep or to test."""
+        run = self._verdict and Decision(self._verdict).advised
+        return run.name if run else None
 
     def per_user(self, metric: str | None = None) -> pd.DataFrame:
         """A row for each evaluated user and a column for each run. The default metric is the goal.
@@ -135,7 +151,7 @@ class Compared:
             raise InputError("A report needs two different runs.")
         pair = (verdict.candidate, verdict.reference)
         with progress_bar():
-            made = document.compose(Brief(self._comparison, *pair, self._goal, heading, notes))
+            made = document.compose(Brief(verdict.comparison, *pair, self._goal, heading, notes))
         document.save(made, Path(path))
         return Path(path)
 
@@ -176,66 +192,82 @@ def compare(
     models: Mapping[str, Any] | Sequence[Any],
     split: Split,
     *,
-    stage: Literal["validation", "test"] = "validation",
+    stage: Literal["validation", "test"] | None = None,
     goal: str = "ndcg",
     reference: str | None = None,
+    lists_date: str | date | None = None,
+    trust_lists: bool = False,
     metrics: Iterable[str] | None = None,
     workspace: Place = None,
     **scoring: Unpack[ScoringKeywords],
 ) -> Compared:
-    """Evaluate several models, and DataFrames of another system's lists, on the same split.
+    """Evaluate models, fitted recommenders and DataFrames of another system's lists on one split.
 
     Copies of the models are fitted. If one fails, you get a warning and an entry in `errors`, and
-    the others finish. The verdict compares the first run with `reference` on the metric `goal`. By
-    default the reference is the lists if there are any, and otherwise the best of the other runs.
+    the others finish. The verdict compares the first model with `reference` on the metric `goal`.
+    By default the reference is the lists or the recommender, and otherwise the best simple rule.
+
+    In a backtest, lists need a date, such as `lists_date`, and a recommender knows its own. The
+    windows then move after that date, unless you chose the cut, and the default stage is test.
+    Otherwise it is validation. `trust_lists` confirms that the lists never saw the held-out rows.
 
     With a `workspace`, the runs are kept for the dashboard, and the runs that are already kept on
     this split join the comparison.
     """
-    require_choice("The stage", stage, ("validation", "test"))
     require_choice("The goal", goal, deciding.DECIDERS)
-    choices, keys, contenders = scoring_of(scoring), metric_keys(metrics), contenders_of(models)
+    choices, keys = scoring_of(scoring), metric_keys(metrics)
+    contenders = contenders_of(models, lists_date)
+    has_dates = require_split(split).method == BACKTEST and any(map(is_dated, contenders.values()))
+    require_choice("The stage", stage := stage or ("test" if has_dates else "validation"), _STAGES)
+    require_backtest_for(lists_date, split)
     require_whole("K in a comparison", choices.k, 1, DEPTH)
     with progress_bar():
-        study = study_of(split, workspace)
+        study = study_of(split_for_all(contenders.values(), split), workspace)
         kept = study.runs.kept() if workspace else []
         if not (contenders or kept):
             raise InputError("There is nothing to compare. Give at least one model.")
         if reference is not None:
             require_choice("The reference", reference, [*contenders, *(run.name for run in kept)])
         warm_up()
-        collector = RunCollector(study, stage, keeping=bool(workspace))
+        collector = RunCollector(study, stage, bool(workspace), trust_lists)
         collector.add_given(contenders)
         collector.add_stored(kept)
-        if len(contenders) < 2 and len(collector.runs) == 1:
-            collector.add_stored(study.floors()[:1])
         if stage == "test":
             deciding.look_at_test(Comparison(study, collector.runs, stage, choices), goal)
         collector.finish()
         if any(METRICS[key].needs == FOLD_IN for key in keys):
             collector.measure_reactions(keys)
-    warn(collector.notices)
-    if not any(run.name in contenders or run.kept for run in collector.runs):
-        nothing = InputError(f"No kept run can be evaluated on {stage}.")
-        raise next(iter(collector.errors.values()), nothing)
-    comparison = Comparison(study, collector.runs, stage, choices)
+        warn(collector.notices)
+        if not collector.runs:
+            nothing = InputError(f"No kept run can be evaluated on {stage}.")
+            raise next(iter(collector.errors.values()), nothing)
+        verdict = _verdict(
+            Comparison(study, collector.runs, stage, choices), list(contenders), goal, reference
+        )
+    is_alone = len(contenders) < 2 and len(collector.runs) == 1
+    comparison = (
+        verdict.comparison
+        if verdict and is_alone
+        else Comparison(study, collector.runs, stage, choices)
+    )
     warn(f"{run.name}: {notice}" for run in collector.runs for notice in comparison.notices(run))
     warn(warnings_of(comparison, collector.runs))
-    verdict = _verdict(comparison, list(contenders), goal, reference)
     return Compared(comparison, verdict, goal, keys, collector.errors)
 
 
 def _verdict(
     comparison: Comparison, given: Sequence[str], goal: str, reference: str | None
 ) -> Verdict | None:
-    """The candidate is the first run. Imported lists are only if the user named a reference."""
-    runs = comparison.runs
+    """The candidate is the first model. The best simple rule joins the verdict's comparison."""
+    study, runs, scoring = comparison.study, list(comparison.runs), comparison.scoring
+    rule = best_simple_rule(study, [*runs, *study.simple_rules(runs)], scoring, goal)
+    runs += [rule] if rule and rule not in runs else []
     if reference not in (None, *given):  # One that was given may have failed.
         require_choice("The reference", reference, [run.name for run in runs])
     if len({run.spec for run in runs}) < 2:
         return None
     to_beat = next((run for run in runs if run.name == reference), None)
-    rest = [run for run in runs if not to_beat or run.spec != to_beat.spec]
+    rest = [run for run in comparison.runs if not to_beat or run.spec != to_beat.spec] or runs[-1:]
     first = next((run for run in rest if to_beat or run.spec.model != IMPORTED), rest[0])
-    pair = choose_pair(comparison.study, runs, comparison.scoring, goal, first, to_beat)
-    return Verdict(comparison, *pair, goal)
+    (judged := replace(comparison, runs=runs)).finish()
+    return Verdict(judged, *choose_pair(study, runs, scoring, goal, first, to_beat), goal)

@@ -1,58 +1,105 @@
 """What `lmf.compare` is given, as runs of a study. One that fails does not stop the others."""
 
 import hashlib
-import itertools
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any, TypeAlias
 
+import numpy as np
 import pandas as pd
 
-from lmf.data.split import Stage
+from lmf.data.calendar import DAY, checked_day, day_of, midnight
+from lmf.data.split import Split, Stage
+from lmf.data.split_options import BACKTEST
+from lmf.data.windows import USUAL_WINDOWS
 from lmf.errors import InputError, ModelError, prefixed
+from lmf.handover.ids import UNKNOWN
+from lmf.handover.recommender import Recommender
 from lmf.ingest.lists import read_lists
 from lmf.models.base import Model
 from lmf.models.ownership import blamed, chosen_params, is_own
 from lmf.models.registry import label_of, model_of, register, stored_name
+from lmf.ranking.list_windows import dated, split_for
+from lmf.ranking.rankings import DEPTH
 from lmf.runtime.control import progress, step
 from lmf.runtime.files import StorageError
-from lmf.study.naming import checked_name
+from lmf.study.naming import checked_name, free_name
 from lmf.study.results import result_arrays
 from lmf.study.runs import Run, Spec
 from lmf.study.study import Study
 from lmf.study.training import train
 
-Contender: TypeAlias = Model | pd.DataFrame
+Contender: TypeAlias = Model | Recommender | pd.DataFrame
+_NAMES = {pd.DataFrame: "Lists", Recommender: "Recommender"}
 
 
-def contenders_of(given: Any) -> dict[str, Contender]:
+def contenders_of(given: Any, lists_date: object) -> dict[str, Contender]:
     """The models and lists by name. A mistake in them is found before anything is fitted."""
     if isinstance(given, Mapping):
-        return {checked_name(str(name)): _contender(one) for name, one in given.items()}
+        return {checked_name(str(name)): _contender(one, lists_date) for name, one in given.items()}
     named: dict[str, Contender] = {}
-    for one in map(_contender, given if isinstance(given, list | tuple) else [given]):
-        name = "Lists" if isinstance(one, pd.DataFrame) else label_of(stored_name(one))
-        named[_free(name, named)] = one
+    for one in given if isinstance(given, list | tuple) else [given]:
+        one = _contender(one, lists_date)
+        name = label_of(stored_name(one)) if isinstance(one, Model) else _NAMES[type(one)]
+        named[free_name(name, named)] = one
     return named
 
 
-def _contender(given: object) -> Contender:
+def split_for_all(contenders: Iterable[Contender], split: Split) -> Split:
+    """With its windows moved after the lists and the recommenders that have a date."""
+    splits = [split]
+    for one in contenders:
+        if isinstance(one, pd.DataFrame):
+            splits.append(split_for(one, split))
+        elif isinstance(one, Recommender) and (day := _day_made(one)):
+            # Only from the second window on does a new fit know more than the recommender.
+            splits.append(split.not_before(day, USUAL_WINDOWS))
+    return max(splits[1:] or splits, key=lambda one: one.options.cut or "")
+
+
+def is_dated(contender: Contender) -> bool:
+    if isinstance(contender, pd.DataFrame):
+        return "date" in contender
+    return isinstance(contender, Recommender) and bool(contender.last_day)
+
+
+def _contender(given: object, lists_date: object) -> Contender:
     if isinstance(given, pd.DataFrame):
-        return read_lists(given)
-    return model_of(given)
+        return dated(read_lists(given), lists_date)
+    if not isinstance(given, Recommender):
+        return model_of(given)
+    if given.last_day or lists_date is None:
+        return given
+    last_day = day_of(midnight(checked_day("The date of the lists", lists_date)) - DAY)
+    return Recommender(replace(given.maker, last_day=last_day))
 
 
-def _free(name: str, taken: Collection[str]) -> str:
-    numbered = (f"{name} ({number})" for number in itertools.count(2))
-    return next(one for one in itertools.chain([name], numbered) if one not in taken)
+def _day_made(recommender: Recommender) -> str | None:
+    return recommender.last_day and day_of(midnight(recommender.last_day) + DAY)
+
+
+def _lists_of(recommender: Recommender, study: Study, stage: Stage) -> pd.DataFrame:
+    """A backtest goes by its date. In any other split, its own history shows what it has seen."""
+    maker = recommender.maker
+    for fold in study.folds(stage) if study.method != BACKTEST else ():
+        held = fold.data.to_frame()[fold.is_held_out][~fold.is_repeat]
+        row, column = maker.users.find(held["user"])[1], maker.items.find(held["item"])[1]
+        known = (row != UNKNOWN) & (column != UNKNOWN)
+        if known.any() and (seen := np.count_nonzero(maker.history[row[known], column[known]])):
+            raise InputError(
+                f"It was trained on {seen:,} of the pairs that this split holds out, so it cannot "
+                "be evaluated on them. Use a backtest on data that goes on after its last day."
+            )
+    lists = recommender.recommend(study.fold(stage).user_ids, min(DEPTH, maker.longest_list))
+    return dated(lists[["user", "item", "rank"]], _day_made(recommender))
 
 
 class RunCollector:
     """The runs of one comparison, as they are gathered."""
 
-    def __init__(self, study: Study, stage: Stage, keeping: bool) -> None:
-        self.study, self.stage, self._keeping = study, stage, keeping
+    def __init__(self, study: Study, stage: Stage, keeping: bool, trust_lists: bool) -> None:
+        self.study, self.stage, self._keeping, self._trusting = study, stage, keeping, trust_lists
         self.runs: list[Run] = []
         self.errors: dict[str, InputError] = {}
         self.notices: list[str] = []
@@ -76,7 +123,7 @@ class RunCollector:
             if is_new and self.study.can_judge(run.spec, self.stage):
                 taken = [*self.errors, *(other.name for other in self.runs)]
                 name = f"{run.name} (workspace)" if run.name in taken else run.name
-                self.runs.append(replace(run, name=_free(name, taken)))
+                self.runs.append(replace(run, name=free_name(name, taken)))
 
     def finish(self) -> None:
         for done, run in enumerate(self.runs):
@@ -94,13 +141,18 @@ class RunCollector:
 
     def _spec(self, name: str, contender: Contender) -> Spec:
         study = self.study
+        if isinstance(contender, Recommender):
+            spec = study.import_for(self.stage, _lists_of(contender, study, self.stage))
+            study.trust(spec)
+            return spec
         if isinstance(contender, pd.DataFrame):
-            if self.stage != "test" and "window" not in contender:
+            if self.stage != "test" and study.method != BACKTEST and "window" not in contender:
                 self.notices.append(
                     f"{name} is evaluated on validation, which is fair only if its lists were made "
                     'from the training set alone. If they were not, use stage="test".'
                 )
-            return study.import_for(self.stage, contender)
+            study.trust(spec := study.import_for(self.stage, contender), self._trusting)
+            return spec
         if not is_own(contender):
             return study.spec(contender.name, chosen_params(contender))
         # A notebook may change a user's code at any time, and the settings would not show it. So

@@ -1,18 +1,15 @@
 """From a split to a whole report, with every model tuned alike."""
 
 import shlex
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
-import pandas as pd
-
+from lmf.api.evaluating import GivenLists
 from lmf.api.feedback import warn
 from lmf.api.studies import stored_study
 from lmf.cluster.runner import runner_for
 from lmf.data.split import Split
 from lmf.errors import InputError, ModelError, require_choice
 from lmf.handover import reproduce
-from lmf.ingest.lists import read_lists
-from lmf.ingest.source import Source
 from lmf.models.base import Model
 from lmf.models.ownership import chosen_params
 from lmf.models.registry import FLOORS, stored_name
@@ -21,11 +18,11 @@ from lmf.report import deciding
 from lmf.report.brief import Brief
 from lmf.report.document import Report, compose
 from lmf.study.comparison import Comparison
+from lmf.study.decision import best_on_validation, choose_pair
 from lmf.study.kept_runs import varied_name
 from lmf.study.naming import LONGEST_NAME
-from lmf.study.runs import SAW_VALIDATION, Run
+from lmf.study.runs import Run
 from lmf.study.study import Study
-from lmf.study.verdict import best_on_validation, choose_pair
 from lmf.tuning import baselines
 from lmf.tuning.runner import Runner
 from lmf.tuning.search import Search, SearchPlan, require_budget
@@ -44,15 +41,13 @@ class Order:
     """Whether that model is evaluated as it is, and not tuned."""
     candidate: str | None
     variety: float
-    recommendations: Source | None
+    lists: GivenLists | None
     heading: str
     notes: str
-    lists: pd.DataFrame | None = field(init=False)
 
     def __post_init__(self) -> None:
         require_choice("The goal", self.plan.goal, deciding.DECIDERS)
         require_budget(self.trials, self.seconds)
-        self.lists = self.recommendations and read_lists(self.recommendations)
         if self.model and stored_name(self.model) in FLOORS:  # They are in every report.
             self.model = None
 
@@ -80,7 +75,7 @@ def make_report(
         if not (chosen := best_on_validation(study, eligible, plan.scoring, plan.goal)):
             unfit = f"The candidate, {order.candidate}, could not be fitted to this data."
             raise failure or InputError(unfit)
-    runs = [*tuned, *imported, study.floors()[0]]
+    runs = [*tuned, *imported, *study.simple_rules(tuned)]
     chosen, reference = choose_pair(study, runs, plan.scoring, plan.goal, chosen)
     if order.variety:
         spec, name = chosen.spec.with_variety(order.variety), varied_name(chosen, order.variety)
@@ -105,9 +100,8 @@ def _given(study: Study, order: Order, model: Model) -> Run:
     return study.runs.keep(spec, study.runs.run_for(spec, usual[:LONGEST_NAME]).name)
 
 
-def _imported(study: Study, lists: pd.DataFrame) -> Run:
-    spec, notices = study.import_lists(lists, SAW_VALIDATION)
-    warn(notices)
+def _imported(study: Study, lists: GivenLists) -> Run:
+    spec = lists.imported(study, "test")
     return study.runs.keep(spec, study.runs.run_for(spec, "Production").name)
 
 
@@ -140,5 +134,7 @@ def _command(study: Study, order: Order, given: Run | None) -> str:
     words += ["--variety", f"{order.variety:g}"] if order.variety else []
     words += ["--paper-only"] * order.plan.paper_only
     words += ["--seconds", f"{order.seconds:g}"] if order.seconds else []
-    words += ["--recommendations", order.recommendations.name] if order.recommendations else []
+    if lists := order.lists:
+        words += ["--recommendations", lists.name, *["--trust-lists"] * lists.is_trusted]
+        words += ["--lists-date", lists.day] if lists.day else []
     return shlex.join([*words, *reproduce.scoring_arguments(order.plan.scoring)])

@@ -67,8 +67,10 @@ def evaluate(
     "--recommendations",
     required=True,
     metavar="FILE",
-    help="The lists to evaluate. The columns are user, item, rank or score, and optionally window.",
+    help="The lists to evaluate. The columns are user, item, rank or score, and optionally "
+    "window or date.",
 )
+@flags.lists_flags
 @click.option(
     "--train", metavar="FILE", help="The training data. This is another way to give FILE."
 )
@@ -82,6 +84,8 @@ def evaluate(
 def score(
     file: str | None,
     recommendations: str,
+    lists_date: str | None,
+    trust_lists: bool,
     train: str | None,
     test: str | None,
     splitting: dict[str, Any],
@@ -98,7 +102,7 @@ def score(
     They are evaluated on the same split of FILE that `lmf evaluate` makes, or on the --test file.
     Coverage and novelty need training data, so they have no value if you give only --test.
     """
-    lists = Source.of(recommendations)
+    lists = evaluating.GivenLists.read(recommendations, lists_date, trust_lists)
     stage: Stage = "validation" if validation else "test"
     if file and train:
         raise InputError("FILE and --train name the same thing. Give just one.")
@@ -110,7 +114,6 @@ def score(
         data = read_held_out(test, options)
     else:
         raise InputError("There is no test data. Give a FILE to split, or a test file with --test.")
-    parts = split(data, **splitting)
-    choices = {"stage": stage, "metrics": keys, "variety": variety or 0, **asdict(scoring)}
-    figures = evaluating.evaluate(lists, parts, **choices)
+    parts = lists.split_of(data, **splitting)
+    figures = evaluating.score(lists, parts, stage, scoring, keys, variety or 0)
     print_result(figures, figure_lines(figures, parts, stage), as_json)

@@ -87,6 +87,20 @@ rule_flags = _all_of(
         help="Never recommend the items in this file of ids or titles.",
     ),
 )
+lists_flags = _all_of(
+    click.option(
+        "--lists-date",
+        metavar="DATE",
+        help="The day on which the lists were made, from earlier rows. A backtest needs it, unless "
+        "the lists have a window or date column.",
+    ),
+    click.option(
+        "--trust-lists",
+        is_flag=True,
+        help="Confirm that the lists were made without the test rows, although their hits suggest "
+        "otherwise.",
+    ),
+)
 repeats_flag = click.option(
     "--repeats",
     type=click.Choice(REPEATS),

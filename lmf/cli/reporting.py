@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from lmf.api.data import split
+from lmf.api.evaluating import GivenLists
 from lmf.api.reporting import Order, make_report
 from lmf.cli import flags
 from lmf.cli.config import is_given
@@ -12,6 +13,7 @@ from lmf.cli.help_sections import SectionedCommand
 from lmf.cli.inputs import read_data, writable
 from lmf.cli.output import print_notices, print_result
 from lmf.cli.reading import reading_options
+from lmf.errors import InputError
 from lmf.handover.reproduce import NAMED_SETTINGS
 from lmf.ingest.options import ReadOptions
 from lmf.ingest.source import Source
@@ -50,9 +52,10 @@ from lmf.tuning.search import SearchPlan
 @click.option(
     "--recommendations",
     metavar="FILE",
-    help="Another system's lists, to use as the baseline instead of popularity. That system must "
-    "not have been trained on the test set.",
+    help="Another system's lists, to use as the baseline instead of the best simple rule. That "
+    "system must not have been trained on the test set.",
 )
+@flags.lists_flags
 @click.option("--heading", default="", metavar="TEXT", help="The report's title.")
 @click.option("--notes", default="", metavar="TEXT", help="Your own text, shown under the verdict.")
 @flags.model_flags
@@ -72,6 +75,8 @@ def report(
     seconds: float | None,
     candidate: str | None,
     recommendations: str | None,
+    lists_date: str | None,
+    trust_lists: bool,
     heading: str,
     notes: str,
     model: Model,
@@ -94,6 +99,9 @@ def report(
     Finished trials are stored. If you stop the command and run it again, it continues from them.
     """
     path, has_settings = writable(out), any(map(is_given, ("others", *NAMED_SETTINGS)))
+    lists = GivenLists.read(recommendations, lists_date, trust_lists) if recommendations else None
+    if (lists_date or trust_lists) and not lists:
+        raise InputError("--lists-date and --trust-lists describe lists. Add --recommendations.")
     order = Order(
         SearchPlan("lmf", goal, scoring, paper_only=paper_only),
         trials,
@@ -102,11 +110,11 @@ def report(
         has_settings,
         candidate,
         variety or 0,
-        None if recommendations is None else Source.of(recommendations),
+        lists,
         heading,
         notes,
     )
-    parts = split(read_data(file, options, items, test), **splitting)
+    parts = (lists.split_of if lists else split)(read_data(file, options, items, test), **splitting)
     made, failure = make_report(order, parts, workspace or True, scheduler)
     document.save(made, path)
     if as_json:

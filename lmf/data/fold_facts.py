@@ -1,10 +1,10 @@
 """Facts about all the windows or folds of a stage together."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from lmf.data.calendar import Period
+from lmf.data.calendar import Period, day_of
 from lmf.data.fold import Fold
 
 
@@ -23,6 +23,23 @@ def new_user_share(folds: Sequence[Fold]) -> float:
     """The share of the judged users who have no earlier row."""
     new = sum(int((fold.is_new & fold.evaluated).sum()) for fold in folds)
     return new / max(sum(int(fold.evaluated.sum()) for fold in folds), 1)
+
+
+def beyond_models(fold: Fold, no_user: Mapping[str, Sequence[int]]) -> dict[str, float]:
+    """The shares that no model can change: of evaluated users, of held-out pairs and of rows.
+
+    `no_user` is a data set's `rows_without_user`. Without a window or days, all its rows count.
+    """
+    counts = list(no_user.values())
+    if fold.window and "" not in no_user:
+        start, end = day_of(fold.window.start), day_of(fold.window.end)
+        counts = [rows for day, rows in no_user.items() if start <= day < end]
+    blank, rows = np.sum([[0, 0], *counts], axis=0)
+    return {
+        "new_users": new_user_share([fold]),
+        "new_items": float((fold.train_column[fold.held_out.item] < 0).mean()),
+        "no_user": float(blank / max(rows, 1)),
+    }
 
 
 def window_words(fold: Fold, number: int) -> str:

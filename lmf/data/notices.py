@@ -1,11 +1,12 @@
 """Warnings about data and splits that will spoil a result."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lmf.data.calendar import DAY, day_of
+from lmf.data.fold import Fold
 from lmf.data.interactions import Interactions
 from lmf.data.split import Split, Stage
 from lmf.data.windows import suits_backtest
@@ -13,6 +14,7 @@ from lmf.errors import Message
 
 FEWEST_PAIRS = 200
 FEWEST_JUDGED_USERS = 30
+NEARLY_EVERYONE = 0.9
 BOT_FACTOR, FEWEST_BOT_ITEMS = 20, 1000
 
 
@@ -81,14 +83,33 @@ def split_notices(split: Split) -> list[str]:
     return notices
 
 
+def no_history(folds: Sequence[Fold]) -> list[str]:
+    """A notice if so few evaluated users have training rows that all runs score alike."""
+    if (share := _cold_share(folds)) < NEARLY_EVERYONE or not folds[0].train.nnz:
+        return []
+    users = "All" if share == 1 else f"{min(share, 0.99):.0%}"
+    fate = "get the same fallback list" if folds[0].has_fallback else "score 0"
+    return [
+        f"{users} of the evaluated users have no history, so they {fate} in every run. More data "
+        "of the same kind will not help. Check that the user column names people, and not visits "
+        "or orders."
+    ]
+
+
+def _cold_share(folds: Sequence[Fold]) -> float:
+    cold = sum(int((fold.evaluated & (fold.train_row < 0)).sum()) for fold in folds)
+    return cold / max(sum(int(fold.evaluated.sum()) for fold in folds), 1)
+
+
 def _stage_notices(split: Split, stage: Stage) -> Iterator[str]:
     folds = split.unchecked_folds(stage)
     judged = sum(int(fold.evaluated.sum()) for fold in folds)
     if not judged:
         yield f"Nothing is held out for {stage}: too few users have enough items."
         return
-    cold = sum(int((fold.evaluated & (fold.train_row < 0)).sum()) for fold in folds) / judged
-    if cold >= 0.1 and not split.options.has_fallback:
+    if cause := no_history(folds):
+        yield from cause if stage == "test" else ()
+    elif (cold := _cold_share(folds)) >= 0.1 and not split.options.has_fallback:
         yield (
             f"{cold:.0%} of {stage} users are cold-start users: they have no training data, so no "
             "model can learn their preferences."

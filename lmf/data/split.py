@@ -1,5 +1,6 @@
 """Train, validation and test."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
@@ -31,6 +32,8 @@ class Split:
     """For each row of the data's log if the options are `by_rows`, and otherwise for each pair."""
     rules: ItemRules = NO_RULES
     without_rules: "Split | None" = None
+    asked: SplitOptions | None = None
+    """The options before their defaults were filled in, if those are known."""
     _folds: dict[Stage, tuple[Fold, ...]] = field(default_factory=dict)
     _ruled: dict[ItemRules, "Split"] = field(default_factory=dict)
 
@@ -100,8 +103,25 @@ class Split:
             return plain
         if (ruled := plain._ruled.get(rules)) is None:
             plain._ruled.clear()  # Only the latest rules are worth their folds' memory.
-            ruled = plain._ruled[rules] = Split(self.data, self.options, self.part, rules, plain)
+            ruled = plain._ruled[rules] = Split(
+                self.data, self.options, self.part, rules, plain, self.asked
+            )
         return ruled
+
+    def from_day(self, day: str, windows: int | None) -> "Split":
+        """A backtest whose test starts on that day, if one fits and the user chose no cut."""
+        if self.asked is None or self.asked.cut or self.method != BACKTEST:
+            return self
+        for count in (self.asked.windows or windows, self.asked.windows):
+            with suppress(InputError):
+                moved = divide(self.data, replace(self.asked, cut=day, windows=count))
+                moved.require_held_out()
+                return moved.with_rules(self.rules)
+        return self
+
+    def not_before(self, day: str, windows: int | None) -> "Split":
+        """The same, but only if test would otherwise start earlier."""
+        return self.from_day(day, windows) if day > (self.options.cut or day) else self
 
     def user_ids(self, stage: Stage = "test") -> pd.Index:
         """The id of each row of a model that `lmf.evaluate` fitted for this stage."""
@@ -180,7 +200,7 @@ class Split:
 
 
 def divide(data: Interactions, options: SplitOptions) -> Split:
-    options = options.canonical()
+    asked = options = options.canonical()
     if (options.is_timed or options.has_fallback) and not data.has_times:
         what = f"The {options.method} split" if options.is_timed else "The recent fallback"
         sentence = f"{what} needs a time column, and this data has none. Choose a time column."
@@ -194,4 +214,4 @@ def divide(data: Interactions, options: SplitOptions) -> Split:
         options = with_calendar(data.log, options)
     options = replace(options, by_rows=options.is_timed)
     part = parts_of_rows(data.log, options) if options.by_rows else parts_of_pairs(data, options)
-    return Split(data, options, part)
+    return Split(data, options, part, asked=asked)

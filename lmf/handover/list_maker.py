@@ -10,6 +10,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
 
+from lmf.data.calendar import day_of
 from lmf.data.default_split import repeats_count_by_default
 from lmf.data.fold import Fold
 from lmf.data.interactions import Interactions
@@ -61,6 +62,8 @@ class ListMaker:
     blocked: NDArray[np.int32] = field(default_factory=NO_COLUMNS.copy)
     """The columns that no list may hold."""
     variety: float = 0.0
+    last_day: str | None = None
+    """The day of the latest row that training could see, if the data has times."""
 
     @classmethod
     def fitted(cls, model: Model, fold: Fold) -> "ListMaker":
@@ -84,6 +87,7 @@ class ListMaker:
             fallback_order(fold),
             "count" if fold.counts_repeats else "exclude",
             blocked=fold.blocked,
+            last_day=_last_day(fold) if data.has_times else None,
         )
 
     def adjusted(self, rules: ItemRules = NO_RULES, variety: float | None = None) -> "ListMaker":
@@ -157,3 +161,11 @@ class ListMaker:
         progress("Ranking")
         lists = self.lists(np.arange(len(self.users)), k, answering)
         return self.table(lists, {"user": self.users.texts})[EXPORTED_COLUMNS]
+
+
+def _last_day(fold: Fold) -> str | None:
+    log = fold.data.log
+    latest = log.rows.known_time()[
+        slice(None) if fold.known_rows is None else fold.known_rows
+    ].max()
+    return day_of(latest) if np.isfinite(latest) else None

@@ -54,6 +54,11 @@ class Recommender:
         """With "count", a list may hold items that its user already has."""
         return self.maker.repeats
 
+    @property
+    def last_day(self) -> str | None:
+        """The last day of its training data, such as 2024-01-31, if that is known."""
+        return self.maker.last_day
+
     def recommend(self, users: Id | Iterable[Id] | None = None, k: int = 10) -> pd.DataFrame:
         """The top `k` for these users, or for everyone.
 

@@ -54,10 +54,10 @@ def scoring_arguments(scoring: Scoring) -> list[str]:
 
 def model_arguments(spec: Spec) -> list[str]:
     words = ["--model", spec.model]
-    for name, value in spec.params.items():
+    for name, value in (spec.params if spec.is_own else spec.shown_params).items():
         if spec.is_own:  # Its settings may share a name with ours, and mean something else.
             words += ["--set", f"{name}={setting_text(value)}"]
-        elif value is not None:
+        else:
             named = name in NAMED_SETTINGS
             words += [f"--{name}", str(value)] if named else ["--set", f"{name}={value}"]
     return words
@@ -81,6 +81,10 @@ def setting_value(text: str) -> Any:
 def command(study: Study, spec: Spec, stage: str, scoring: Scoring) -> str:
     if spec.model == IMPORTED:
         words = ["lmf", "score", *data_arguments(study), "--recommendations", "lists.csv"]
+        first, last = spec.params.get("made_on", ("", None))
+        words += ["--lists-date", first] * (first == last) + ["--trust-lists"] * study.is_trusted(
+            spec
+        )
     else:
         words = ["lmf", "evaluate", *data_arguments(study), *model_arguments(spec)]
     words += ["--variety", f"{spec.variety:g}"] if spec.variety else []

@@ -5,6 +5,7 @@ from typing import Any, BinaryIO, cast
 
 import numpy as np
 
+from lmf.data.calendar import checked_day
 from lmf.data.split_options import REPEATS
 from lmf.errors import abridged, require_whole
 from lmf.handover.frames import texts
@@ -46,6 +47,7 @@ def write(maker: ListMaker, file: BinaryIO) -> None:
         "repeats": maker.repeats,
         "longest_list": longest,
         "variety": maker.variety,
+        "last_day": maker.last_day,
         "user_ids": maker.users.index.tolist(),
         "item_ids": maker.items.index.tolist(),
         "titles": None if maker.titles is None else maker.titles.to_pylist(),
@@ -75,7 +77,8 @@ def read(path: Path) -> ListMaker:
         longest = require_whole("The longest list", about["longest_list"], 1, LARGEST_K)
         lists = (about["repeats"], longest, blocked.astype(np.int32))
         variety = require_variety(about["variety"])
-        return ListMaker(model, users, items, titles, history, fallback, *lists, variety)
+        day = about.get("last_day") and checked_day("The last day", about["last_day"])
+        return ListMaker(model, users, items, titles, history, fallback, *lists, variety, day)
 
 
 def _has_its_factors(model: Model, stored: int | None) -> bool:

@@ -24,6 +24,20 @@ def as_k_grows(*windows: TopK, key: str) -> pd.DataFrame:
     return pd.DataFrame({"k": steps, "value": [measure_windows(cut, key).value for cut in cuts]})
 
 
+def most_listed(top_k: TopK, count: int) -> pd.DataFrame:
+    """Columns item, title, lists and first, for the items that most often stand first.
+
+    Users who get the fallback list do not count.
+    """
+    rankings, top = top_k.rankings, top_k.top[top_k.fold.train_row >= 0]
+    _, place = np.nonzero(top != NO_ITEM)
+    item = top[top != NO_ITEM]
+    lists, first = np.bincount(item), np.bincount(item, place == 0)
+    most = np.lexsort((-lists, -first))[: min(count, np.count_nonzero(lists))]
+    names = {"item": rankings.item_ids(most), "title": rankings.item_labels(most)}
+    return pd.DataFrame(names | {"lists": lists[most], "first": first[most].astype(int)})
+
+
 def exposure_curve(*windows: TopK) -> pd.DataFrame:
     """The `share` of all recommendations that is taken by the `items` most popular items."""
     widest = max(len(top_k.fold.catalogue) for top_k in windows)

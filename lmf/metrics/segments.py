@@ -39,21 +39,27 @@ class Segment:
 def user_segments(*folds: Fold) -> list[Segment]:
     """Thirds of the returning users by their training items, and one group of new users.
 
-    Users of equal activity stay together.
+    Users of equal activity stay together. A user stays in the group of their first window.
     """
-    activity = np.concatenate([fold.user_activity for fold in folds])
-    evaluated = np.concatenate([fold.evaluated for fold in folds])
-    new = evaluated & np.concatenate([fold.is_new for fold in folds])
+    first, evaluated = _first_cases(folds)
+    activity = np.concatenate([fold.user_activity for fold in folds])[first]
+    new = evaluated & np.concatenate([fold.is_new for fold in folds])[first]
     found = []
     if (returning := evaluated & ~new).any():
-        cuts = np.quantile(activity[returning], [1 / 3, 2 / 3], method="inverted_cdf")
+        cuts = np.quantile(
+            activity[np.unique(first[returning])], [1 / 3, 2 / 3], method="inverted_cdf"
+        )
         third = np.where(returning, np.searchsorted(cuts, activity), -1)
         found = [
             _users(folds, name, third == number, _span(activity[third == number], "items"))
             for number, name in enumerate(("Light", "Medium", "Heavy"))
             if (third == number).any()
         ]
-    return found + ([_users(folds, NEW_USERS, new, "no history")] if new.any() else [])
+    return found + (
+        [_users(folds, NEW_USERS, new, "no history" + " at first" * (len(folds) > 1))]
+        if new.any()
+        else []
+    )
 
 
 def column_segments(*folds: Fold) -> list[Segment]:
@@ -61,12 +67,9 @@ def column_segments(*folds: Fold) -> list[Segment]:
     groups = [f.data.segments[f.audience] for f in folds if f.data.segments is not None]
     if not groups:
         return []
-    evaluated = np.concatenate([fold.evaluated for fold in folds])
-    codes, names = pd.factorize(np.concatenate(groups), sort=True)
-    # A user counts once, in however many windows they are evaluated.
-    users = np.concatenate([fold.audience for fold in folds])
-    cases = pd.DataFrame({"group": codes, "user": users})[evaluated].drop_duplicates()
-    sizes = np.bincount(cases["group"], minlength=len(names))
+    first, evaluated = _first_cases(folds)
+    codes, names = pd.factorize(np.concatenate(groups)[first], sort=True)
+    sizes = np.bincount(codes[np.unique(first[evaluated])], minlength=len(names))
     largest = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
     if len(largest) > MOST_GROUPS:
         # A group that the data itself calls Other joins the tail.
@@ -90,6 +93,16 @@ def item_segments(*folds: Fold) -> list[Segment]:
         for number, name in enumerate(("Head", "Middle", "Tail"))
         if (third == number).any()
     ]
+
+
+def _first_cases(folds: Sequence[Fold]) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
+    """Over all the folds' audiences: each user's first evaluated case, and which are evaluated."""
+    users = np.concatenate([fold.audience for fold in folds])
+    evaluated = np.concatenate([fold.evaluated for fold in folds])
+    cases, first = np.flatnonzero(evaluated), np.zeros(users.max(initial=0) + 1, np.intp)
+    known, places = np.unique(users[cases], return_index=True)
+    first[known] = cases[places]
+    return first[users], evaluated
 
 
 def _span(counts: NDArray[np.int64], unit: str) -> str:

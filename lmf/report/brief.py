@@ -11,6 +11,7 @@ from lmf.metrics.segments import Segment, column_segments, user_segments
 from lmf.report.deciding import DECIDERS
 from lmf.report.words import user_noun
 from lmf.study.comparison import Comparison
+from lmf.study.decision import Decision
 from lmf.study.runs import Run
 from lmf.study.study import Study
 from lmf.study.verdict import Verdict
@@ -56,6 +57,16 @@ class Brief:
     @cached_property
     def verdict(self) -> Verdict:
         return Verdict(self.comparison, self.candidate, self.reference, self.key)
+
+    @cached_property
+    def decision(self) -> Decision:
+        return Decision(self.verdict)
+
+    @property
+    def shows_reactions(self) -> bool:
+        """A list that is the same for everyone never reacts, so beating it would mean nothing."""
+        is_constant = any(run.spec.offers("shared_scores") for run in self.pair.runs)
+        return "scorecard" in self.sections and not is_constant
 
     @property
     def user_noun(self) -> str:
@@ -111,11 +122,11 @@ class Brief:
         return next((one.reason for one in found if one.value is None), "")
 
     def is_ready(self) -> bool:
-        waiting = "scorecard" in self.sections and self.pair.without_reactions()
+        waiting = self.shows_reactions and self.pair.without_reactions()
         return not (waiting or self.comparison.unfinished())
 
     def finish(self) -> None:
         """Compute what the report needs. That is one look at test."""
         self.comparison.finish()
-        if "scorecard" in self.sections:
+        if self.shows_reactions:
             self.pair.finish_reactions()

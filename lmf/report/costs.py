@@ -1,17 +1,14 @@
-"""What a switch to the candidate would cost: the main thing that gets worse, and who loses."""
+"""What a switch to the candidate would cost: what gets worse, and who loses."""
 
 from dataclasses import replace
 
 from lmf.metrics.certainty import ROUNDING
 from lmf.metrics.registry import METRICS
 from lmf.report.brief import Brief
+from lmf.report.scorecard import scorecard_keys
 from lmf.report.words import counted, joined, plain_name
 from lmf.study.verdict import UNTESTED
 
-WATCHED = (
-    *("revenue", "hr", "recall_new", "recall_repeat", "ndcg"),
-    *("item_coverage", "diversity", "novelty"),
-)
 # A figure with no test, such as item coverage, must fall by this share to count as worse.
 CLEAR_FALL = 0.05
 
@@ -19,32 +16,32 @@ CLEAR_FALL = 0.05
 def costs_of(brief: Brief) -> list[str]:
     if brief.verdict.outcome in (UNTESTED, "too few users"):
         return []
-    return [_main_cost(brief), _losing_segments(brief)]
+    return [_losses(brief), _losing_segments(brief)]
 
 
-def largest_loss(brief: Brief) -> str | None:
-    """The key of the metric, other than the deciding one, that falls by the largest share."""
-    falls = {key: fall for key in WATCHED if key != brief.key and (fall := _fall(brief, key))}
-    return max(falls, key=falls.__getitem__, default=None)
-
-
-def _main_cost(brief: Brief) -> str:
-    if not (key := largest_loss(brief)):
+def _losses(brief: Brief) -> str:
+    """Every metric that the scorecard marks as worse, with the figures of the largest loss."""
+    others = [key for key in scorecard_keys(brief) if key != brief.key]
+    falls = {key: fall for key in others if (fall := _fall(brief, key))}
+    if not falls:
         return "No other metric of accuracy, variety or catalogue coverage is clearly worse."
+    key, *rest = sorted(falls, key=falls.__getitem__, reverse=True)
     own, other = replace(brief.verdict, key=key).figures
+    name, title = plain_name(brief.study, key), METRICS[key].title(brief.k)
+    named = title if name == METRICS[key].label else f"{name} ({title})"
+    also = joined([METRICS[one].title(brief.k) for one in rest])
     return (
-        f"The largest {'other ' * (brief.verdict.outcome == 'worse')}loss is in "
-        f"{plain_name(brief.study, key)} ({METRICS[key].title(brief.k)}), which falls from {other} "
-        f"to {own}."
-    )
+        f"The largest {'other ' * (brief.verdict.outcome == 'worse')}loss is in {named}, which "
+        f"{'falls' if METRICS[key].direction > 0 else 'rises'} from {other} to {own}."
+    ) + f" {also} {'are' if len(rest) > 1 else 'is'} clearly worse too." * bool(rest)
 
 
 def _fall(brief: Brief, key: str) -> float:
     """As a share of the reference's figure. 0 unless it is clear."""
     own, other = (brief.comparison.measured(run, key).value for run in brief.pair.runs)
-    if own is None or not other:
+    if own is None or other is None:
         return 0.0
-    fall = (other - own) / abs(other)
+    fall = (other - own) * METRICS[key].direction / max(abs(other), ROUNDING)
     if METRICS[key].per_user:
         return fall * (replace(brief.verdict, key=key).outcome == "worse")
     return fall * (fall >= CLEAR_FALL and not brief.is_unfair(key))

@@ -54,6 +54,7 @@ class Report:
     def to_json(self) -> dict[str, Any]:
         """What `lmf report --json` prints."""
         brief, verdict, comparison = self.brief, self.verdict, self.brief.comparison
+        rule, advised = brief.decision.simple_rule, brief.decision.advised
         return {
             "decision": verdict.decision,
             "verdict": verdict.outcome,
@@ -62,6 +63,8 @@ class Report:
             "k": brief.k,
             "candidate": brief.candidate.name,
             "reference": brief.reference.name,
+            "simple_rule": rule and rule.name,
+            "advised": advised and advised.name,
             "runs": {
                 run.name: comparison.measured(run, brief.key).value for run in comparison.runs
             },

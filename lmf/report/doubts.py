@@ -1,14 +1,15 @@
 """Warnings that make a result less reliable. Page one shows them before the reason."""
 
+from lmf.data.calendar import day_of
 from lmf.data.notices import data_notices, split_notices
 from lmf.data.split_options import BACKTEST
-from lmf.data.windows import suits_backtest
+from lmf.data.windows import periods, suits_backtest
 from lmf.errors import Message
-from lmf.models.registry import FLOORS
+from lmf.models.registry import FLOORS, SIMPLE_RULES
 from lmf.report.brief import Brief
 from lmf.report.deciding import Naming
 from lmf.report.words import TEST_BIAS, looks_words
-from lmf.study.runs import IMPORTED, TRAINED_ON
+from lmf.study.runs import IMPORTED
 from lmf.study.verdict import named, warnings_of
 
 
@@ -36,7 +37,7 @@ def doubts_of(brief: Brief, naming: Naming) -> list[str]:
             "result."
         )
         doubts.append(Message(sentence, f"--split {BACKTEST}"))
-    return [*doubts, *data_notices(study.data), *split_notices(study.split)]
+    return list(dict.fromkeys([*doubts, *data_notices(study.data), *split_notices(study.split)]))
 
 
 def _about_windows(brief: Brief) -> list[str]:
@@ -55,16 +56,15 @@ def _about_runs(brief: Brief) -> list[str]:
     for run in brief.pair.runs:
         if run.spec.model != IMPORTED:
             doubts += [f"{run.name}: {text}" for text in brief.comparison.notices(run)]
-        elif options.test_parts > 1 and run.spec.params["trained_on"] in TRAINED_ON:
+        elif (days := run.spec.params.get("made_on")) and days[0] == days[1] < day_of(
+            periods(options)[-1].start
+        ):
             doubts.append(
-                f"{named(run)} has the same lists in all {options.test_parts} windows, while a "
-                "model is trained again for each window. Those lists must have been made before "
-                f"{options.cut}."
+                f"{named(run)} has the lists of {days[0]} throughout, while the other runs are "
+                "trained again for each window. Updated lists may do better."
             )
-    if brief.reference.spec.model in FLOORS:
-        sentence = (
-            f"The comparison is with {named(brief.reference)}, which is a simple baseline. If you "
-            "already use a recommender, import its lists and compare with those instead."
-        )
+    has_imports = any(run.spec.model == IMPORTED for run in brief.comparison.runs)
+    if brief.reference.spec.model in (*FLOORS, *SIMPLE_RULES) and not has_imports:
+        sentence = "If you already use a recommender, import its lists and compare with those."
         doubts.append(Message(sentence, "--recommendations"))
     return doubts

@@ -1,9 +1,13 @@
 """Page one: what to do, why, what it costs, and how large a live test must be."""
 
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, replace
+
+import pandas as pd
 
 from lmf.charts.style import look_of
+from lmf.data.notices import no_history
+from lmf.errors import Message
+from lmf.metrics import breakdowns
 from lmf.models.base import Model
 from lmf.models.registry import MODELS
 from lmf.report.brief import Brief
@@ -12,15 +16,17 @@ from lmf.report.deciding import Naming, naming
 from lmf.report.doubts import doubts_of
 from lmf.report.live_test import LiveTest, live_test_of, live_test_words
 from lmf.report.reason import Reason, reason_of
+from lmf.report.words import beyond_models_words, counted, joined, shortened
+from lmf.study.decision import Action
 from lmf.study.runs import IMPORTED, Run
-from lmf.study.verdict import WITHHELD, outcome_words
+from lmf.study.verdict import named, outcome_words
 
 SHEET_LETTERS = 1700
+# A share that no model can change is on page one from this size.
+LARGE_SHARE = 0.1
+MOST_LISTED = 3
 
-Decision = Literal["keep", "test", "undecided", "withheld"]
-# Offline figures never justify a replacement, so the best decision for a candidate is a live test.
-_DECISIONS: dict[str, Decision] = {"better": "test", "worse": "keep", WITHHELD: "withheld"}
-_ACTIONS: dict[Decision, tuple[str, str]] = {
+_ACTIONS: dict[Action, tuple[str, str]] = {
     "test": (
         "Run a live test of {candidate}",
         "It did better than {reference} on past data. Do not switch until a live test confirms "
@@ -38,6 +44,19 @@ _ACTIONS: dict[Decision, tuple[str, str]] = {
         "{candidate} and {reference}. Change nothing for now.",
     ),
 }
+# Where the best simple rule does as well as the candidate.
+_RULE_ACTIONS: dict[Action, tuple[str, str]] = {
+    "keep": ("Use {rule}", "This simple rule needs no model, and {candidate} {result} it."),
+    "test": (
+        "Run a live test of {rule}",
+        "This simple rule did better than {reference} on past data. It needs no model, and "
+        "{candidate} {result} it.",
+    ),
+}
+_NO_HISTORY = (
+    "Do not choose a model from this test",
+    "Nearly every {noun} is new, so it cannot show whether {candidate} or {reference} is better.",
+)
 
 
 @dataclass(frozen=True)
@@ -50,7 +69,7 @@ class Contender:
 
 @dataclass(frozen=True)
 class Opening:
-    decision: Decision
+    decision: Action
     action: str
     advice: str
     outcome: str
@@ -60,6 +79,8 @@ class Opening:
     contenders: list[Contender]
     reason: Reason | None
     """None if the verdict is withheld."""
+    scope: list[str]
+    """What no model can change, and the items that the advised run would show most."""
     costs: list[str]
     live_test: LiveTest | None
     live_test_words: list[str]
@@ -85,6 +106,7 @@ class Opening:
             *(f"Warning: {doubt}" for doubt in self.doubts),
             *(f"{one.name}, {one.role}: {one.description}" for one in self.contenders),
             *(self.reason.sentences if self.reason else []),
+            *self.scope,
             *self.costs,
             *self.live_test_words,
         ]
@@ -92,28 +114,74 @@ class Opening:
 
 def opening_of(brief: Brief) -> Opening:
     comparison, verdict = brief.comparison, brief.verdict
-    decision = _DECISIONS.get(verdict.outcome, "undecided")
-    names = {"candidate": f"“{brief.candidate.name}”", "reference": f"“{brief.reference.name}”"}
-    action, advice = (text.format(**names) for text in _ACTIONS[decision])
+    decision, rule = brief.decision.action, brief.decision.against_rule
+    contenders = [
+        _contender(brief, brief.candidate, "the candidate"),
+        _contender(
+            brief, brief.reference, "the best simple rule" if rule is verdict else "the baseline"
+        ),
+    ]
+    if rule and rule is not verdict:
+        third = _contender(brief, rule.reference, "the best simple rule")
+        contenders.append(replace(third, description=f"{third.description} {rule.sentence}"))
     named_in_time = naming(comparison.study, brief.candidate.spec, brief.key, comparison.scoring)
     is_fair, live_test = decision != "withheld", live_test_of(brief)
     return Opening(
         decision,
-        action,
-        advice,
+        *_advice(brief),
         verdict.outcome,
         verdict.headline,
         doubts_of(brief, named_in_time),
-        [
-            _contender(brief, brief.candidate, "the candidate"),
-            _contender(brief, brief.reference, "the baseline"),
-        ],
+        contenders,
         reason_of(brief) if is_fair else None,
+        _scope(brief) if is_fair else [],
         costs_of(brief) if is_fair else [],
         live_test,
         live_test_words(brief, live_test) if is_fair else [],
         named_in_time,
     )
+
+
+def _advice(brief: Brief) -> tuple[str, str]:
+    """The action, and the reason for it."""
+    decision, rule = brief.decision, brief.decision.against_rule
+    words = {"candidate": f"“{brief.candidate.name}”", "reference": f"“{brief.reference.name}”"}
+    action, advice = _ACTIONS[decision.action]
+    if no_history(brief.comparison.folds):
+        action, advice = _NO_HISTORY
+    elif rule and decision.rule_suffices:
+        result = "did worse than" if rule.outcome == "worse" else "is not clearly better than"
+        words |= {"rule": f"“{rule.reference.name}”", "result": result}
+        if decision.rule_instead:
+            action, advice = _RULE_ACTIONS[decision.action]
+        elif decision.action == "test":
+            advice += " Test {rule} beside it: that needs no model, and {candidate} {result} it."
+    return action.format(**words), advice.format(**words, noun=brief.user_noun)
+
+
+def most_listed(brief: Brief, count: int = MOST_LISTED) -> pd.DataFrame:
+    """In the last window, by the run to test or to use, or else by the candidate."""
+    return breakdowns.most_listed(brief.comparison.top_k(_lister(brief)), count)
+
+
+def _lister(brief: Brief) -> Run:
+    return brief.decision.rule_instead or brief.candidate
+
+
+def _scope(brief: Brief) -> list[str]:
+    shares = beyond_models_words(brief.study, brief.comparison.folds, LARGE_SHARE)
+    items = [
+        f"“{shortened(title)}” (first in {first:,} of its {counted(lists, 'list')})"
+        for title, lists, first in most_listed(brief)[["title", "lists", "first"]].to_numpy()
+    ]
+    listed = (
+        f"{named(_lister(brief))} most often starts with {joined(items)}. If one should never be "
+        "recommended, block it."
+    )
+    return [
+        *[f"No model can change this: {shares}."] * bool(shares),
+        *[Message(listed, "--exclude-items FILE")] * bool(items),
+    ]
 
 
 def _contender(brief: Brief, run: Run, role: str) -> Contender:

@@ -11,11 +11,11 @@ from lmf.explain import users
 from lmf.metrics import breakdowns, segments
 from lmf.metrics.certainty import ROUNDING, Difference
 from lmf.report.brief import Brief
-from lmf.report.words import counted, joined
+from lmf.report.words import counted, joined, shortened
 from lmf.study.runs import Run
 from lmf.study.verdict import UNTESTED, WITHHELD, named
 
-LONGEST_LIST, HISTORY_SHOWN, LONGEST_TITLE, GROUPS_NAMED = 10, 3, 200, 3
+LONGEST_LIST, HISTORY_SHOWN, GROUPS_NAMED = 10, 3, 3
 _SEGMENT_WORDS = {
     "too close to call": "not clearly different",
     "too few users": UNTESTED,
@@ -97,6 +97,8 @@ def _by_segment(brief: Brief) -> list[Figure]:
     thirds = (
         f"{noun.capitalize()}s with a history are divided into thirds (light, medium and heavy) by "
         "their number of past items."
+    ) + f" A {noun} stays in the group of their first window." * (
+        len(folds) > 1 and bool(folds[0].window)
     )
     figures = [_segments(brief, segments.user_segments(*folds), by_activity, thirds)]
     if by_column:
@@ -130,7 +132,7 @@ def _example(brief: Brief, heading: str, rule: str, row: int) -> Example:
     fold = brief.comparison.fold
     pairs = np.flatnonzero(fold.is_train & (fold.data.user == fold.audience[row]))
     strongest = pairs[np.argsort(-fold.data.r[pairs], kind="stable")[:HISTORY_SHOWN]]
-    titles = "; ".join(map(_shortened, fold.data.item_labels[fold.data.item[strongest]]))
+    titles = "; ".join(map(shortened, fold.data.item_labels[fold.data.item[strongest]]))
     history = f"Their history has {counted(len(pairs), 'item')}, such as {titles}."
     return Example(
         f"{heading}: {users.id_of(fold, row)}" if brief.user_ids else heading,
@@ -147,9 +149,5 @@ def _listing(brief: Brief, run: Run, row: int) -> Listing:
     plain = replace(top_k, scoring=replace(top_k.scoring, gain="binary"))
     table = breakdowns.user_list(plain, row).head(min(LONGEST_LIST, top_k.list_lengths[row]))
     figure = f"{brief.metric.title(brief.k)} {brief.metric.format(tally.per_user[row])}"
-    places = list(zip(map(_shortened, table["title"]), table["hit"], strict=True))
+    places = list(zip(map(shortened, table["title"]), table["hit"], strict=True))
     return Listing(run.name, look_of(run).colour, figure, places)
-
-
-def _shortened(title: str) -> str:
-    return title if len(title) <= LONGEST_TITLE else f"{title[:LONGEST_TITLE]}…"

@@ -9,11 +9,9 @@ from lmf.data.calendar import Period
 from lmf.data.fold_facts import period_words
 from lmf.metrics.certainty import FEWEST_USERS, Difference
 from lmf.metrics.registry import METRICS
-from lmf.metrics.tally import as_clause
 from lmf.report.brief import Brief
-from lmf.report.costs import largest_loss
 from lmf.report.words import change_interval, counted, meaning_of, plain_name
-from lmf.study.verdict import Verdict, named
+from lmf.study.verdict import named
 
 # Metrics that may disagree with the deciding metric. The easiest to understand come first.
 SECOND_OPINIONS = ("revenue", "hr", "precision", "recall", "ndcg", "recall_new", "recall_repeat")
@@ -68,13 +66,6 @@ def reason_of(brief: Brief) -> Reason:
     )
 
 
-def _dissent(brief: Brief) -> Verdict | None:
-    """A clear verdict on another metric that differs from the verdict on the deciding metric."""
-    others = (replace(brief.verdict, key=key) for key in SECOND_OPINIONS)
-    opposed = {"better", "worse"} - {brief.verdict.outcome}
-    return next((other for other in others if other.outcome in opposed), None)
-
-
 def _in_users(brief: Brief, test: Difference) -> str:
     """The run that the verdict favours comes first."""
     sides = [(test.wins, named(brief.candidate)), (test.losses, named(brief.reference))]
@@ -91,19 +82,22 @@ def _in_users(brief: Brief, test: Difference) -> str:
 
 
 def _bars(brief: Brief) -> list[Bar]:
-    runs = brief.pair.runs
+    runs, figures = list(brief.pair.runs), list(brief.verdict.figures)
+    if (rule := brief.decision.simple_rule) and rule not in runs:
+        runs, figures = [*runs, rule], [*figures, brief.figure(rule, brief.key)]
     values = [brief.comparison.measured(run, brief.key).value or 0.0 for run in runs]
     return [
         Bar(run.name, look_of(run).colour, max(value, 0) / (max(values) or 1), figure)
-        for run, value, figure in zip(runs, values, brief.verdict.figures, strict=True)
+        for run, value, figure in zip(runs, values, figures, strict=True)
     ]
 
 
 def _certainty(brief: Brief, test: Difference | None) -> str:
     metric, title = brief.metric, brief.metric.title(brief.k)
     if test is None:
-        reason = brief.why_undefined(brief.key) or f"no {brief.user_noun} has it for both runs"
-        return f"The deciding metric, {title}, does not apply here: {as_clause(reason)}."
+        return (
+            f"The deciding metric, {title}, cannot be tested, because {brief.verdict.why_untested}."
+        )
     (own, other), reference = brief.verdict.figures, named(brief.reference)
     lower = ", where lower is better," if metric.direction < 0 else ""
     figures = f"{title}{lower} is {own} for {named(brief.candidate)} and {other} for {reference}."
@@ -158,21 +152,21 @@ def _period(brief: Brief) -> str:
 
 
 def _disagreement(brief: Brief) -> str:
-    if not (other := _dissent(brief)):
+    """A clear gain on another metric, where the deciding metric has none. Losses are costs."""
+    others = (replace(brief.verdict, key=key) for key in SECOND_OPINIONS)
+    other = next((one for one in others if one.outcome == "better"), None)
+    if other is None or brief.verdict.outcome == "better":
         return ""
-    runs = brief.pair.runs if other.outcome == "better" else brief.pair.runs[::-1]
-    first, second = other.figures if other.outcome == "better" else other.figures[::-1]
-    # The cost gives the figures of the largest loss.
-    figures = f", with {first} against {second}" * (other.key != largest_loss(brief))
     return (
-        f"Another metric disagrees: {named(runs[0])} is ahead on "
-        f"{plain_name(brief.study, other.key)} ({METRICS[other.key].title(brief.k)}){figures}."
+        f"Another metric disagrees: {named(brief.candidate)} is ahead on "
+        f"{plain_name(brief.study, other.key)} ({METRICS[other.key].title(brief.k)}), with "
+        f"{other.figures[0]} against {other.figures[1]}."
     )
 
 
 def _rival(brief: Brief) -> str:
     rival = brief.verdict.rival
-    if not rival or rival.outcome != "worse":
+    if not rival or rival.outcome != "worse" or rival.reference == brief.decision.simple_rule:
         return ""
     own, other = rival.figures
     return (

@@ -15,7 +15,6 @@ KEYS = (
     *("ndcg", "mrr", "mpr"),
     *("item_coverage", "gini"),
     *("diversity", "novelty"),
-    *("responsiveness", "churn"),
 )
 
 
@@ -58,11 +57,18 @@ def cell_of(metric: Metric, found: Estimate) -> Cell:
     return Cell(metric.format(found.value), ends)
 
 
-def scorecard_of(brief: Brief) -> list[Question]:
+def scorecard_keys(brief: Brief) -> list[str]:
+    reactions = ("responsiveness", "churn") if brief.shows_reactions else ()
     extra = [key for key in WHERE_THEY_APPLY if not brief.why_undefined(key)]
-    rows = [_row(brief, METRICS[key]) for key in dict.fromkeys((*KEYS, *extra, brief.key))]
-    asked = {group: [row for row in rows if row.metric.group == group] for group in QUESTIONS}
-    return [Question(QUESTIONS[group], _answer(found), found) for group, found in asked.items()]
+    return list(dict.fromkeys((*KEYS, *reactions, *extra, brief.key)))
+
+
+def scorecard_of(brief: Brief) -> list[Question]:
+    rows = [_row(brief, METRICS[key]) for key in scorecard_keys(brief)]
+    asked = {
+        text: [row for row in rows if row.metric.group == key] for key, text in QUESTIONS.items()
+    }
+    return [Question(text, _answer(found), found) for text, found in asked.items() if found]
 
 
 def _row(brief: Brief, metric: Metric) -> Row:

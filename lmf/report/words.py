@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from math import isnan
 
 from lmf.data.fold import Fold
-from lmf.data.fold_facts import new_user_share, repeat_share
+from lmf.data.fold_facts import beyond_models, new_user_share, repeat_share
 from lmf.metrics.certainty import Difference
 from lmf.metrics.registry import METRICS, Metric
 from lmf.metrics.scoring import Scoring
 from lmf.study.study import Study
 
+LONGEST_TITLE = 200
 TEST_BIAS = "If you choose settings after seeing test results, those results are too optimistic."
 # Names for readers who do not know the metrics. Any other metric is called by its label.
 _PLAIN_NAMES = {
@@ -20,6 +21,9 @@ _PLAIN_NAMES = {
     "recall_repeat": "the ability to find items that the {user} chooses again",
     "recall_new": "the ability to find items that are new to the {user}",
     "hr": "the share of {user}s who chose a listed item",
+    "mrr": "how early a list has its first hit",
+    "mpr": "the average place of the chosen items",
+    "gini": "how evenly the items are shown",
     "revenue": "spending on listed items",
     "item_coverage": "the share of the catalogue that is shown",
     "diversity": "variety within a list",
@@ -103,6 +107,28 @@ def repeats_words(folds: Sequence[Fold]) -> str:
 def new_users_words(folds: Sequence[Fold]) -> str:
     fate = "get the recent bestsellers" if folds[0].has_fallback else "score 0"
     return f"New users are {new_user_share(folds):.0%} of the evaluated users, and they {fate}."
+
+
+def beyond_models_words(study: Study, folds: Sequence[Fold], least: float = 0.0) -> str:
+    """The shares that no model can change, where they reach `least` in one of these windows."""
+    windows = [beyond_models(fold, study.dataset.rows_without_user) for fold in folds]
+    noun, fate = user_noun(study), "get the bestsellers" if folds[0].has_fallback else "score 0"
+    facts = {
+        "new_users": f"of the {noun}s are new and {fate}",
+        "new_items": "of their choices are new items that no run can list",
+        "no_user": f"of the rows have no {noun} and are left out",
+    }
+    parts = []
+    for name, fact in facts.items():
+        shares = sorted(window[name] for window in windows)
+        if shares[-1] >= least and shares[-1] > 0:
+            ends = dict.fromkeys(f"{100 * share:.0f}" for share in (shares[0], shares[-1]))
+            parts.append(f"{'–'.join(ends)}% {fact}")
+    return "; ".join(parts)
+
+
+def shortened(title: str) -> str:
+    return title if len(title) <= LONGEST_TITLE else f"{title[:LONGEST_TITLE]}…"
 
 
 def joined(parts: Sequence[str]) -> str:

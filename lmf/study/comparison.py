@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import TypeVar
 
 import numpy as np
@@ -24,7 +24,7 @@ from lmf.metrics.top_k import TopK
 from lmf.ranking.reactions import REACTIONS
 from lmf.runtime.cache import Cache
 from lmf.runtime.control import progress
-from lmf.study.fairness import Fault, run_faults
+from lmf.study.fairness import Fault, run_faults, split_faults
 from lmf.study.runs import Run, Spec
 from lmf.study.study import Study
 
@@ -161,7 +161,7 @@ class Comparison:
 
     def is_unfair(self, key: str, run: Run, reference: Run, test: Difference | None = None) -> bool:
         """Whether a fault could reverse `test`, which is `run` minus `reference`."""
-        return self.study.leaks or any(
+        return self._split_is_unfair or any(
             fault.could_reverse(METRICS[key], self.measured(one, key).value or 0.0, test, sign)
             for one, other, sign in ((run, reference, 1), (reference, run, -1))
             for fault in self.faults(one)
@@ -265,7 +265,8 @@ class Comparison:
     def per_user(self, keys: Sequence[str]) -> pd.DataFrame:
         """Columns run, user, training_items, and one for each metric that has per-user values.
 
-        With several windows, a user has a row for each, under a column `window`.
+        A metric that is a weighted mean of those values also has a column KEY_weight. With several
+        windows, a user has a row for each, under a column `window`.
         """
         if len(self.folds) > 1:
             return self.each_window(lambda one: one.per_user(keys))
@@ -274,6 +275,11 @@ class Comparison:
         for run in self.runs:
             tallies = {key: self.measured(run, key).tally for key in keys}
             values = {key: tally.per_user for key, tally in tallies.items() if tally}
+            values |= {
+                f"{key}_weight": tally.denominator
+                for key, tally in tallies.items()
+                if tally and (key in ("chr", "rhr") or not np.isin(tally.denominator, (0, 1)).all())
+            }
             tables.append(pd.DataFrame({"run": run.name, **about, **values})[fold.evaluated])
         return pd.concat(tables, ignore_index=True)
 
@@ -283,6 +289,10 @@ class Comparison:
             return table(self)
         tables = [table(self.in_window(n)).assign(window=n + 1) for n in range(len(self.folds))]
         return pd.concat(tables, ignore_index=True)
+
+    @cached_property
+    def _split_is_unfair(self) -> bool:
+        return bool(split_faults(self.study, self.stage))
 
     def _cache_key(self, key: Hashable, *specs: Spec) -> _Key:
         study = self.study

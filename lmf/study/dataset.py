@@ -26,3 +26,9 @@ class Dataset:
     @property
     def is_synthetic(self) -> bool:
         return self.sample in SAMPLES and SAMPLES[str(self.sample)].synthetic
+
+    @property
+    def rows_without_user(self) -> dict[str, list[int]]:
+        """For each day, the number of such rows and of all rows. Without days, for the key ""."""
+        blank, funnel = self.summary["dropped"].get("no user", 0), self.summary["funnel"]
+        return self.summary.get("no_user_by_day") or {"": [blank, funnel["rows"]]}

@@ -7,7 +7,7 @@ import numpy as np
 
 from lmf.data.calendar import day_of
 from lmf.data.fold import Fold
-from lmf.data.fold_facts import judged_users
+from lmf.data.fold_facts import beyond_models, judged_users
 from lmf.data.split import Stage
 from lmf.errors import require_choice
 from lmf.metrics.certainty import interval
@@ -57,7 +57,7 @@ def summary(
         "undefined": {key: found.reason for key, found in measured.items() if found.value is None},
         "rhr": [],
         "reactions": None,
-        "windows": _windows(folds, measured),
+        "windows": _windows(study, folds, measured),
         "segments": _segments(folds, measured),
     }
     if measure_windows(windows, "rhr").value is not None:
@@ -71,7 +71,9 @@ def summary(
     return {"model": spec.model, "params": spec.params, "fit_seconds": seconds} | report
 
 
-def _windows(folds: Sequence[Fold], measured: dict[str, Measured]) -> list[dict[str, Any]]:
+def _windows(
+    study: Study, folds: Sequence[Fold], measured: dict[str, Measured]
+) -> list[dict[str, Any]]:
     if len(folds) == 1 and not folds[0].window:
         return []
     return [
@@ -79,6 +81,7 @@ def _windows(folds: Sequence[Fold], measured: dict[str, Measured]) -> list[dict[
             "start": fold.window and day_of(fold.window.start),
             "end": fold.window and day_of(fold.window.end),
             "users": int(fold.evaluated.sum()),
+            **beyond_models(fold, study.dataset.rows_without_user),
             "metrics": {
                 key: (found.windows[number] if found.windows else found).value
                 for key, found in measured.items()

@@ -2,10 +2,11 @@
 
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import numpy as np
 
+from lmf.data.notices import no_history
 from lmf.data.split import Split, Stage
 from lmf.data.split_options import BACKTEST
 from lmf.errors import Damaged, Message
@@ -14,18 +15,23 @@ from lmf.metrics.registry import Metric
 from lmf.ranking.imported import ListFacts
 from lmf.runtime.cache import Cache
 from lmf.study.imports import facts_of_lists
+from lmf.study.leaks import DateFault, HitFault, date_faults, hit_faults
 from lmf.study.runs import IMPORTED, Spec
 from lmf.study.study import Study
 
 # Shares of the positions in the top K. Below the first, a fault is left to the import's notices.
 NOTABLE, SERIOUS = 0.01, 0.1
 
-Kind = Literal[
+EntryFault = Literal[
     "short lists", "training items", "repeats", "unknown items", "missing users", "unchecked"
 ]
+Kind = EntryFault | DateFault | HitFault
 
 _FACTS: Cache[tuple[Hashable, str, Stage], list[ListFacts]] = Cache(
     16, lambda windows: sum(array.nbytes for facts in windows for array in vars(facts).values())
+)
+_HIT_FAULTS: Cache[tuple[Hashable, str, str, Stage], list[tuple[HitFault, Message]]] = Cache(
+    1, lambda _: 1000
 )
 
 
@@ -41,6 +47,11 @@ class Fault:
     def is_serious(self) -> bool:
         return self.share >= SERIOUS
 
+    @property
+    def is_leak(self) -> bool:
+        """Whether the run may have seen the test rows. That can help it or harm it."""
+        return self.kind not in get_args(EntryFault)
+
     def is_matched_by(self, others: Sequence["Fault"]) -> bool:
         """Two runs whose lists are equally short can be compared fairly."""
         return self.kind == "short lists" and any(
@@ -55,7 +66,7 @@ class Fault:
         An affected position is a miss, so a run that is still more accurate keeps its win. A small
         fault matters only if the gap would close with those positions as accurate as the others.
         """
-        if test is None or test.verdict in ("too close to call", "too few users"):
+        if self.is_leak or test is None or test.verdict in ("too close to call", "too few users"):
             return self.is_serious
         if metric.is_accuracy and sign * test.value * metric.direction > 0:
             return False
@@ -72,8 +83,14 @@ LEAK = (
 )
 
 
+def split_faults(study: Study, stage: Stage) -> list[str]:
+    """Why no two runs can be compared on this split."""
+    leak = [f"{LEAK} Run the models again on the corrected split."] if study.leaks else []
+    return leak + no_history(study.folds(stage))
+
+
 def run_faults(study: Study, spec: Spec, stage: Stage, k: int) -> list[Fault]:
-    """From the stored lists themselves, so that those of any release can be checked."""
+    """The most serious first. They come from the stored lists, whichever release stored them."""
     if spec.model != IMPORTED:
         return []
     try:
@@ -83,13 +100,16 @@ def run_faults(study: Study, spec: Spec, stage: Stage, k: int) -> list[Fault]:
         )
     except Damaged as damage:
         return [Fault("unchecked", 1.0, Message(f"{damage} Import them again."))]
-    return list_faults(facts, study.split, k)
+    found = [fault for fault in _faults(facts, study.split, k) if fault.share >= NOTABLE]
+    return _leaks(study, spec.with_variety(0), stage) + sorted(found, key=lambda one: -one.share)
 
 
-def list_faults(windows: Sequence[ListFacts], split: Split, k: int) -> list[Fault]:
-    """The most serious first."""
-    found = [fault for fault in _faults(windows, split, k) if fault.share >= NOTABLE]
-    return sorted(found, key=lambda fault: -fault.share)
+def _leaks(study: Study, spec: Spec, stage: Stage) -> list[Fault]:
+    found: list[tuple[Kind, Message]] = list(date_faults(study, spec, stage))
+    if not (found or study.is_trusted(spec)):
+        key = (study.store.key, spec.id, study.rules_id, stage)
+        found += _HIT_FAULTS.get_or_make(key, lambda: list(hit_faults(study, spec, stage)))
+    return [Fault(kind, 1.0, message) for kind, message in found]
 
 
 def _faults(windows: Sequence[ListFacts], split: Split, k: int) -> Iterator[Fault]:

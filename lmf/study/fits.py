@@ -43,8 +43,8 @@ _FITS: Cache[tuple[Hashable, str], _Fit] = Cache(
 class Fits:
     """Runs that differ only in their score weights, variety or item rules share one fit."""
 
-    depth = DEPTH
-    """The length of the lists."""
+    def __init__(self, depth: int = DEPTH) -> None:
+        self.depth = depth
 
     def in_memory(self, spec: Spec, place: Place) -> Model | None:
         fit = _FITS.get(_key(spec, place))
@@ -64,9 +64,11 @@ class Fits:
         fit, fold = _FITS.get(_key(spec, place)), place.fold
         if fit and fit.facts and (model := self.in_memory(spec, place)):
             notices = model.notices(fold)
-            return Result(rank(model, fold), **fit.facts, notices=notices, is_reweighted=True)
+            return Result(
+                rank(model, fold, self.depth), **fit.facts, notices=notices, is_reweighted=True
+            )
         model = spec.make_model()
-        result = train(model, fold, **watching)
+        result = train(model, fold, depth=self.depth, **watching)
         names = ("fit_seconds", "curve", "estimated", "training_ndcg", "personal_share")
         facts = {name: getattr(result, name) for name in names} if result.is_traced else None
         _keep(spec, place, model, facts)
@@ -77,7 +79,8 @@ class FitsInPlace(Fits):
     """For a single run. Its template itself is fitted to the `last` fold, with no curve."""
 
     def __init__(self, last: Fold, depth: int, trainer: Callable[..., Result] = train) -> None:
-        self._last, self.depth, self._train = last, depth, trainer
+        super().__init__(depth)
+        self._last, self._train = last, trainer
         self._latest: dict[Fold, Model] = {}
 
     def in_memory(self, spec: Spec, place: Place) -> Model | None:

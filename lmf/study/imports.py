@@ -11,7 +11,7 @@ from lmf.data.split import Split, Stage
 from lmf.data.split_options import BACKTEST
 from lmf.errors import InputError, prefixed, require_choice
 from lmf.ranking.imported import ListFacts, import_lists, list_facts
-from lmf.ranking.list_windows import VALIDATION_WINDOW, checked_lists, lists_for
+from lmf.ranking.list_windows import VALIDATION_WINDOW, lists_for
 from lmf.ranking.rankings import DEPTH
 from lmf.study.naming import digest
 from lmf.study.results import Result
@@ -57,8 +57,6 @@ def rank_lists(
     if len(split.folds(stage)) > 1:
         opening = f"{split.options.part_noun.capitalize()} {window + 1}: "
         notices = [prefixed(opening, notice) for notice in notices]
-    if stage == "test" and window == 0:
-        notices = checked_lists(lists, split)[1] + notices
     about_the_file = lists.attrs.get("notices", []) if window == 0 else []
     return Result(rankings, notices=[*about_the_file, *notices])
 
@@ -85,4 +83,5 @@ def facts_of_lists(lists: pd.DataFrame, split: Split, stage: Stage) -> list[List
 def lists_spec(split_id: str, lists: pd.DataFrame, trained_on: str) -> Spec:
     require_choice("What the lists were made from", trained_on, MADE_FROM)
     content = digest(list(lists.columns), int(pd.util.hash_pandas_object(lists).sum()))
-    return Spec(split_id, IMPORTED, {"lists": content, "trained_on": trained_on})
+    dated = {"made_on": [lists["date"].min(), lists["date"].max()]} if "date" in lists else {}
+    return Spec(split_id, IMPORTED, {"lists": content, "trained_on": trained_on, **dated})

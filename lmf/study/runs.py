@@ -7,7 +7,7 @@ from functools import cached_property
 from lmf.errors import InputError
 from lmf.models.base import Model, Params
 from lmf.models.ownership import blamed
-from lmf.models.registry import MODELS, SLIDER_MODEL, can_remake, label_of, remake
+from lmf.models.registry import MODELS, SIMPLE_RULES, SLIDER_MODEL, can_remake, label_of, remake
 from lmf.ranking.variety import require_variety
 from lmf.study.naming import digest
 
@@ -67,13 +67,24 @@ class Spec:
         """Every setting, in words."""
         if self.variety:
             return f"{self.with_variety(0).settings}, variety {self.variety:g}"
+        if days := self.params.get("made_on") if self.model == IMPORTED else None:
+            return (
+                f"made on {days[0]}" if days[0] == days[1] else "made from {} to {}".format(*days)
+            )
         if self.model == IMPORTED:
             return f"made from {MADE_FROM[self.params['trained_on']]}"
         return ", ".join(
             f"{SETTING_LABELS.get(name, name)} {_short(value)}"
-            for name, value in self.params.items()
-            if value is not None
+            for name, value in self.shown_params.items()
         )
+
+    @property
+    def shown_params(self) -> Params:
+        """A simple rule's seed only breaks ties, so it is left out at its default."""
+        idle = {"seed": 0} if self.model in SIMPLE_RULES else {}
+        return {
+            n: v for n, v in self.params.items() if v is not None and (n, v) not in idle.items()
+        }
 
     @property
     def short_name(self) -> str:

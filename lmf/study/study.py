@@ -2,8 +2,10 @@
 
 from collections.abc import Callable, Collection, Hashable, Sequence
 from contextlib import nullcontext
+from operator import itemgetter
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from lmf.data.fold import Fold
@@ -18,7 +20,7 @@ from lmf.metrics.scoring import Scoring
 from lmf.metrics.tally import Measured
 from lmf.metrics.top_k import TopK
 from lmf.models.base import Arrays, Model, Params
-from lmf.models.registry import FLOORS, MODELS, SLIDER_MODEL, make_model, stored_name
+from lmf.models.registry import FLOORS, MODELS, SIMPLE_RULES, SLIDER_MODEL, make_model, stored_name
 from lmf.ranking.list_windows import checked_lists, has_validation_lists
 from lmf.ranking.reactions import REACTIONS, Reactions
 from lmf.runtime.cache import Cache
@@ -27,7 +29,7 @@ from lmf.study.dataset import Dataset
 from lmf.study.fits import Fits, Place
 from lmf.study.imports import lists_spec, rank_lists, require_known_items
 from lmf.study.kept_runs import KeptRuns
-from lmf.study.naming import digest
+from lmf.study.naming import digest, free_name
 from lmf.study.reactions import measure_reactions
 from lmf.study.results import Result, reactions_from, result_arrays, result_from
 from lmf.study.runs import BY_TEST_WINDOW, BY_WINDOW, IMPORTED, SAW_TRAIN, SAW_VALIDATION, Run, Spec
@@ -106,9 +108,29 @@ class Study:
         """Popularity and random, which every comparison includes."""
         return [Run(self.spec(name), MODELS[name].label) for name in FLOORS]
 
+    def is_simple_rule(self, spec: Spec) -> bool:
+        """Buy again counts only where repeats do."""
+        return spec.model in SIMPLE_RULES and (
+            spec.model != "repeat" or self.options.counts_repeats
+        )
+
+    def simple_rules(self, besides: Sequence[Run] = ()) -> list[Run]:
+        """Those that suit this split, at their defaults, unless they are among these runs.
+
+        A tuned one stands for its default too. Popularity comes last.
+        """
+        names = reversed(SIMPLE_RULES if self.options.is_timed else SIMPLE_RULES[:1])
+        tuned, taken = {run.spec.model for run in besides if run.trials}, [r.name for r in besides]
+        return [
+            Run(spec, free_name(MODELS[name].label, taken))
+            for name in names
+            if name not in tuned and self.is_simple_rule(spec := self.spec(name))
+            if all(run.spec != spec for run in besides)
+        ]
+
     def existing_specs(self) -> list[Spec]:
         """The runs that one look at test covers, whether or not it shows them."""
-        return [run.spec for run in (*self.runs.kept(), *self.floors())]
+        return [run.spec for run in (*self.runs.kept(), *self.simple_rules(), *self.floors())]
 
     def require_own(self, spec: Spec) -> None:
         if spec.split != self.id:
@@ -168,15 +190,17 @@ class Study:
             spec, stage, 0, validating=True, traced=traced, bar=bar, on_epoch=on_epoch
         )
 
-    def results(self, spec: Spec, stage: Stage, reactions: Collection[str] = ()) -> list[Result]:
-        """One for each window, stored or new. Test figures are always counted as a look.
+    def results(
+        self, spec: Spec, stage: Stage, reactions: Collection[str] = (), *, is_seen: bool = True
+    ) -> list[Result]:
+        """One for each window, stored or new. On test that is a look, if it `is_seen`.
 
         Any of the `reactions` that are churn or responsiveness are measured too, right after each
         window's fit, so that only one model needs to be in memory.
         """
         self.require_own(spec)
         windows, results = range(len(self.folds(stage))), []
-        if stage == "test" and spec.id not in self.store.test_looks():
+        if stage == "test" and is_seen and spec.id not in self.store.test_looks():
             self.store.look_at_test([spec.id])
         for window in windows:
             if not (result := self.result(spec, stage, window)):
@@ -190,11 +214,13 @@ class Study:
     def import_lists(self, lists: pd.DataFrame, trained_on: str) -> tuple[Spec, list[str]]:
         """Store another system's lists, unless they are for other users. Also gives notices.
 
-        Lists with a window column say themselves whether they can be evaluated on validation.
+        Lists with windows or dates say themselves whether they can be evaluated on validation.
         """
-        lists, _ = checked_lists(lists, self.split)
+        lists = checked_lists(lists, self.split)
         if "window" in lists:
             trained_on = BY_WINDOW if has_validation_lists(lists, self.split) else BY_TEST_WINDOW
+        elif "date" in lists:
+            trained_on = SAW_TRAIN if has_validation_lists(lists, self.split) else SAW_VALIDATION
         results = [
             rank_lists(lists, self.split, "test", window, self._fits.depth)
             for window in self._windows("test")
@@ -210,12 +236,23 @@ class Study:
         """Import lists that were made to be evaluated on this stage."""
         spec, _ = self.import_lists(lists, SAW_VALIDATION if stage == "test" else SAW_TRAIN)
         if not self.can_judge(spec, stage):
-            raise InputError("The lists have no rows whose window is validation.")
+            raise InputError(
+                "The lists have no rows whose window is validation, and none that were made before "
+                "it. Evaluate them on test."
+            )
         return spec
 
     def lists(self, spec: Spec) -> pd.DataFrame:
         """An imported run's, as they were given."""
         return self.store.load_lists(spec.with_variety(0))
+
+    def trust(self, spec: Spec, is_trusted: bool = True) -> None:
+        """Record whether the user has confirmed that these lists never saw the test rows."""
+        if is_trusted != self.is_trusted(spec):
+            self.store.save(spec.with_variety(0), "trust", {"is_trusted": np.array(is_trusted)})
+
+    def is_trusted(self, spec: Spec) -> bool:
+        return bool(self.store.load(spec.with_variety(0), "trust", itemgetter("is_trusted")))
 
     def model_in_memory(self, spec: Spec, stage: Stage, window: int = -1) -> Model | None:
         return self._fits.in_memory(spec, self._place(stage, window))

@@ -4,16 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from lmf.errors import InputError, prefixed
+from lmf.errors import prefixed
 from lmf.metrics.certainty import ROUNDING, Difference
 from lmf.metrics.registry import METRICS
-from lmf.metrics.scoring import Scoring
-from lmf.models.registry import FLOORS, SIMPLE_RULES
-from lmf.ranking.rankings import DEPTH
+from lmf.metrics.tally import as_clause
 from lmf.study.comparison import Comparison
-from lmf.study.fairness import LEAK
-from lmf.study.runs import IMPORTED, Run
-from lmf.study.study import Study
+from lmf.study.fairness import split_faults
+from lmf.study.runs import Run
 
 UNTESTED, WITHHELD = "not tested", "withheld"
 # An outcome is also a value in JSON, so it cannot be reworded. These are shown in its place.
@@ -60,6 +57,16 @@ class Verdict:
         return _HEADLINES[self.outcome].format(named(self.candidate), named(self.reference))
 
     @property
+    def why_untested(self) -> str:
+        """A clause. Where both runs have a figure, it gives the two."""
+        for run in (self.candidate, self.reference):
+            if (found := self.comparison.measured(run, self.key)).value is None:
+                return f"for {named(run)} {as_clause(found.reason)}"
+        if METRICS[self.key].per_user:
+            return "no user has a value for both runs"
+        return "it has no value for each user: {} against {}".format(*self.figures)
+
+    @property
     def windows_won(self) -> tuple[int, int, int]:
         """How many windows favour the candidate, how many the reference, and how many there are."""
         own, other = (
@@ -90,6 +97,8 @@ class Verdict:
         title = METRICS[self.key].title(self.comparison.scoring.k)
         if self.outcome == WITHHELD:
             return f"{self.headline} on {title}."
+        if self.outcome == UNTESTED:
+            return f"{self.headline} on {title}, because {self.why_untested}."
         first, second = self.figures[::-1] if self.outcome in ("worse", "lower") else self.figures
         return f"{self.headline} on {title}: {first} against {second}. {self.agreement}".strip()
 
@@ -108,48 +117,7 @@ def warnings_of(comparison: Comparison, runs: Sequence[Run]) -> list[str]:
     of_runs: list[str] = [
         prefixed(f"{r.name}: ", fault.message) for r in runs for fault in comparison.faults(r)
     ]
-    return [
-        f"{LEAK} Run the models again on the corrected split."
-    ] * comparison.study.leaks + of_runs
-
-
-def best_on_validation(study: Study, runs: Sequence[Run], scoring: Scoring, key: str) -> Run | None:
-    """Of the models that have validation figures. Test plays no part in the choice."""
-    stage = study.live_stage
-    validated = [run for run in runs if run.spec.model != IMPORTED and study.has(run.spec, stage)]
-    scoring = replace(scoring, k=min(scoring.k, DEPTH))
-    return Comparison(study, validated, stage, scoring).best(key)
-
-
-def choose_pair(
-    study: Study,
-    runs: Sequence[Run],
-    scoring: Scoring,
-    key: str,
-    candidate: Run | None = None,
-    reference: Run | None = None,
-) -> tuple[Run, Run]:
-    """The verdict's candidate and its run to beat, unless they are given. Test plays no part.
-
-    The candidate is the best model on validation. The run to beat is the user's latest import, or
-    else the best simple rule on validation.
-    """
-
-    def best(among: Sequence[Run]) -> Run | None:
-        return best_on_validation(study, among, scoring, key) or next(iter(among), None)
-
-    runs = sorted(runs, key=lambda run: run.spec.model == "random")
-    rest = [run for run in runs if not reference or run.spec != reference.spec]
-    models = [run for run in rest if run.spec.model not in (IMPORTED, *SIMPLE_RULES, *FLOORS)]
-    candidate = candidate or best(models) or best(rest)
-    rest = [run for run in runs if candidate and run.spec != candidate.spec]
-    by_spec = {run.spec: run for run in rest if run.spec.model == IMPORTED}
-    imports = [by_spec[spec] for spec in reversed(study.runs.specs()) if spec in by_spec]
-    rules = [run for run in rest if run.spec.model in SIMPLE_RULES]
-    reference = reference or next(iter(imports), None) or best(rules) or best(rest)
-    if not (candidate and reference):
-        raise InputError("A verdict needs two different runs.")
-    return candidate, reference
+    return [*split_faults(comparison.study, comparison.stage), *of_runs]
 
 
 def outcome_words(outcome: str) -> str:

@@ -1,17 +1,20 @@
 """Warnings and questions about the split, and links to the other splits that have kept runs."""
 
 from functools import partial
+from typing import get_args
 
 import streamlit as st
 
+from lmf.data.notices import no_history
 from lmf.report.words import counted, joined
 from lmf.study.comparison import Comparison
 from lmf.study.fairness import LEAK
+from lmf.study.leaks import HitFault
 from lmf.study.runs import IMPORTED
 from lmf.ui.text import literal, show_notice
 from lmf.ui.widgets import action
 from lmf.workspace.loading import on_corrected_split, open_latest, put_on_show
-from lmf.workspace.split_choices import repeats_to_ask_about, set_repeats
+from lmf.workspace.split_choices import repeats_to_ask_about, set_repeats, start_test_on
 from lmf.workspace.stored_study import StoredStudy, carry_runs, kept_elsewhere, runs_to_carry
 
 ANSWERS = {"count": "Yes, repeats count", "exclude": "No, only new items count"}
@@ -40,16 +43,28 @@ def has_runs_to_fit() -> bool:
     return bool(st.session_state.pop(_CARRIED, False))
 
 
-def show_unfair_lists(study: StoredStudy, *comparisons: Comparison) -> None:
+def show_unfair(study: StoredStudy, *comparisons: Comparison) -> None:
+    for notice in no_history(comparisons[0].folds):
+        show_notice(notice)
     for comparison in comparisons:
         for run in comparison.runs:
             if faults := comparison.faults(run):
                 show_notice(f"{run.name}: {' '.join(fault.message.sentence for fault in faults)}")
-    offer_to_count_repeats(study, *comparisons)
+    offer_remedies(study, *comparisons)
 
 
-def offer_to_count_repeats(study: StoredStudy, *comparisons: Comparison) -> None:
-    kinds = {fault.kind for one in comparisons for run in one.runs for fault in one.faults(run)}
+def offer_remedies(study: StoredStudy, *comparisons: Comparison) -> None:
+    faults = {run: one.faults(run) for one in comparisons for run in one.runs}
+    for run, found in faults.items():
+        kind, subject = found[0].kind if found else None, run.spec.id
+        if kind in get_args(HitFault):
+            label = f"I confirm that {run.name} never saw the test rows"
+            st.button(literal(label), **action("trust", subject, partial(study.trust, run.spec)))
+        elif kind == "too late" and found[0].message.flag:
+            day = run.spec.params["made_on"][0]
+            move = action("move", subject, partial(start_test_on, study, day))
+            st.button(f"Start the test on {day}", help="Your kept runs are fitted again.", **move)
+    kinds = {fault.kind for found in faults.values() for fault in found}
     if "repeats" in kinds and study.data.given_test is None:
         label, tip = (
             "Count repeats",

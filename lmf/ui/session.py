@@ -80,10 +80,10 @@ def deciding_metric(on: Study, on_show: str = "") -> str:
 
 
 def runs(on: StoredStudy) -> list[Run]:
-    """What a page can offer: the sliders' run, the kept runs, then popularity and random.
+    """What a page can offer: the sliders' run, the kept runs, the simple rules, and random.
 
     A user's model that has failed is left out.
     """
     sliders = on.runs.run_for(on.sliders)
     kept = [run for run in on.runs.kept() if not failure_of(on, run.spec)]
-    return [*([] if sliders.kept else [sliders]), *kept, *on.floors()]
+    return [*([] if sliders.kept else [sliders]), *kept, *on.simple_rules(kept), on.floors()[-1]]

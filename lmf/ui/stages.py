@@ -3,7 +3,6 @@
 import streamlit as st
 
 from lmf.data.fold_facts import judged_users
-from lmf.models.registry import FLOORS
 from lmf.report import deciding
 from lmf.report.words import TEST_BIAS, joined, looks_words, new_users_words, repeats_words
 from lmf.study.comparison import Comparison
@@ -14,6 +13,7 @@ from lmf.ui.metric_table import show_metric_table
 from lmf.ui.own_models import failure_of, sparing_the_others
 from lmf.ui.text import literal
 from lmf.ui.widgets import action, applicable, stage_words
+from lmf.workspace.stored_study import StoredStudy
 
 KEYS = (
     *("ndcg", "precision", "recall", "recall_repeat", "recall_new", "hr", "revenue", "mpr"),
@@ -28,7 +28,8 @@ def may_see_test(comparison: Comparison, metric_on_show: str = "") -> bool:
     unseen = [run for run in comparison.runs if run.spec.id not in seen]
     if not unseen:
         return True
-    if seen and all(run.spec.model in FLOORS for run in unseen):  # They have nothing to tune.
+    untuned = [run.spec for run in (*study.simple_rules(), *study.floors())]
+    if seen and all(run.spec in untuned for run in unseen):  # Nobody has chosen their settings.
         study.store.look_at_test((run.spec.id for run in unseen), is_new_look=False)
         return True
     st.caption(f"Use the test set only for your final choice. {TEST_BIAS} {looks_words(study)}")
@@ -55,6 +56,14 @@ def finished(comparison: Comparison) -> bool:
     if any(failure_of(comparison.study, run.spec) for run in comparison.runs):
         st.rerun()  # Pages do not offer a run that has failed.
     return job is not None
+
+
+def simple_rules_finished(study: StoredStudy) -> bool:
+    """The default run to beat depends on their validation figures."""
+    rules = [run for run in session.runs(study) if study.is_simple_rule(run.spec)]
+    return finished(
+        Comparison(study, rules * (len(rules) > 1), study.live_stage, session.scoring())
+    )
 
 
 def show_test_figures(study: Study, run: Run) -> None:

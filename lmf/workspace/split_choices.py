@@ -3,14 +3,20 @@
 from dataclasses import replace
 from typing import Any
 
+import pandas as pd
+
 from lmf.data.calendar import DAY, day_of, midnight
 from lmf.data.default_split import MANY_REPEATS
 from lmf.data.fold_facts import repeat_share
 from lmf.data.split_options import BACKTEST, TIMED_METHODS, SplitOptions
-from lmf.data.windows import periods
-from lmf.study.runs import IMPORTED
+from lmf.data.windows import periods, with_calendar
+from lmf.metrics.scoring import Scoring
+from lmf.ranking.list_windows import split_for
+from lmf.study.fairness import run_faults
+from lmf.study.naming import checked_name
+from lmf.study.runs import IMPORTED, Run
 from lmf.workspace.loading import put_on_show, with_split
-from lmf.workspace.stored_study import StoredStudy
+from lmf.workspace.stored_study import StoredStudy, carry_runs, carry_sliders
 
 
 def change_split(study: StoredStudy, name: str, value: Any) -> None:
@@ -25,12 +31,48 @@ def set_repeats(study: StoredStudy, rule: str) -> None:
     """Imported lists come along if the training rows stay the same."""
     options = study.options if study.options.by_rows else SplitOptions(BACKTEST)
     changed = with_split(study, replace(options, repeats=rule))
-    for run in study.runs.kept():
-        if study.options.by_rows and run.spec.model == IMPORTED:
-            spec, _ = changed.import_lists(study.lists(run.spec), run.spec.params["trained_on"])
-            changed.runs.keep(spec.with_variety(run.spec.variety), run.name, run.note)
+    if study.options.by_rows:
+        _carry_lists(study, changed, study.runs.kept())
     put_on_show(changed)
     study.dataset_choices.repeats.set(rule)
+
+
+def keep_lists(study: StoredStudy, lists: pd.DataFrame, trained_on: str, name: str) -> Run:
+    """As Compare's run to beat. Default windows move to fit their date."""
+    usual = replace(study.options, cut=None, horizon=None, windows=None)
+    is_default = study.method == BACKTEST and with_calendar(study.data.log, usual) == study.options
+    moved = split_for(lists, replace(study.split, asked=usual)) if is_default else study.split
+    target = StoredStudy.of(study.workspace, study.dataset.id, moved)
+    name = checked_name(name)
+    run = target.runs.keep_new(target.import_lists(lists, trained_on)[0], name)
+    target.choices.reference.set(run.spec.id)
+    if target.id != study.id:
+        _move(study, target)
+    # The check may fit a model, and the next page should not wait for that.
+    run_faults(target, run.spec, "test", Scoring().k)
+    return run
+
+
+def start_test_on(study: StoredStudy, day: str) -> None:
+    """With one window, in which the lists of that day are as old as the models."""
+    options = replace(study.options, cut=day, horizon=None, windows=1)
+    _move(study, with_split(study, replace(options, repeats=options.repeats_rule)))
+
+
+def _move(old: StoredStudy, new: StoredStudy) -> None:
+    if str(new.options.cut) >= str(old.options.cut):  # Otherwise they were tuned on test rows.
+        carry_runs(old, new)
+        carry_sliders(old, new)
+    _carry_lists(old, new, [run for run in old.runs.kept() if "made_on" in run.spec.params])
+    put_on_show(new)
+
+
+def _carry_lists(old: StoredStudy, new: StoredStudy, runs: list[Run]) -> None:
+    for run in runs:
+        if run.spec.model == IMPORTED:
+            spec, _ = new.import_lists(old.lists(run.spec), run.spec.params["trained_on"])
+            new.trust(spec, old.is_trusted(run.spec))
+            new.runs.keep(spec.with_variety(run.spec.variety), run.name, run.note)
 
 
 def repeats_to_ask_about(study: StoredStudy) -> float | None:

@@ -59,7 +59,10 @@ def test_validation_is_the_default_and_the_verdict_names_the_winner(parts):
     figures = lmf.evaluate("itemknn", parts, stage="validation", **QUICK)["metrics"]
     assert result.table.loc["<b>"].to_dict() == figures
     assert result.per_user("ndcg")["<b>"].mean() == pytest.approx(figures["ndcg"])
-    assert result.verdict.startswith("<b> is better than Worst on NDCG@10")
+    assert result.verdict.startswith("Popularity is better than Worst on NDCG@10")
+    assert "<b> is better than Worst on NDCG@10" in result.verdict
+    assert (result.decision, result.advised) == ("keep", "Popularity")
+    assert list(result.table.index) == ["Worst", "<b>"]
     assert result.verdict in repr(result)
     assert "&lt;b&gt; is better" in result._repr_html_() and "<th><b>" not in result._repr_html_()
     with pytest.raises(lmf.InputError, match='stage="test"'):

@@ -63,7 +63,13 @@ def hitting(study, name, winners, place=1, user_id=user_id, depth=10):
 
 def imported(study, name, rows):
     lists = pd.DataFrame(rows, columns=["user", "item", "rank"])
-    return study.runs.keep(study.import_lists(lists, SAW_VALIDATION)[0], name)
+    return trusted(study, name, lists)
+
+
+def trusted(study, name, lists):
+    """Lists that are written to hit or to miss would look as if they had seen the test rows."""
+    study.trust(spec := study.import_lists(lists, SAW_VALIDATION)[0])
+    return study.runs.keep(spec, name)
 
 
 def regulars_csv(users=60):
@@ -100,7 +106,7 @@ def staples(study, name="Staples", users=range(60)):
         )
     ]
     lists = pd.DataFrame(rows, columns=["user", "item", "rank", "window"])
-    return study.runs.keep(study.import_lists(lists, SAW_VALIDATION)[0], name)
+    return trusted(study, name, lists)
 
 
 def brief_for(study, *runs, scoring=None, **choices):

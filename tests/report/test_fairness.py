@@ -28,7 +28,7 @@ from tests.report.cases import (
     user_id,
 )
 
-STORE = Path(__file__).parents[1] / "store"
+STORE = Path(__file__).parents[1] / "workspace"
 
 
 @pytest.fixture
@@ -149,14 +149,15 @@ def test_a_split_that_leaks_gives_no_verdict(workspace_root):
     study = stored_study("workspace-v1-time", workspace_root)
     new = study.runs.keep(study.spec("ease"), "New")
     found = compose(brief_for(study, new, study.floors()[0], sections=())).verdict
-    assert found.decision == "withheld" and "made by version 1.0" in found.doubts[0]
+    assert found.decision == "withheld" and "it has a data leak" in found.doubts[0]
 
 
 def test_the_commands_warn(tmp_path, capsys):
     (tmp_path / "orders.csv").write_bytes(regulars_csv())
     lists, columns = tmp_path / "lists.csv", ("user", "item", "rank")
     lists.write_bytes(csv_of([(user_id(u), f"staple{u % 6}", 1) for u in range(60)], columns))
-    flags = [str(tmp_path / "orders.csv"), "--recommendations", str(lists), "--split", "backtest"]
+    flags = [str(tmp_path / "orders.csv"), "--recommendations", str(lists), "--repeats", "exclude"]
+    flags += ["--lists-date", "2024-09-16"]
 
     assert run(["score", *flags]) == 0
     assert capsys.readouterr().out.startswith(

@@ -110,7 +110,9 @@ def test_data_without_ratings_never_reads_of_them(workspace):
 
     found = compose(replace(brief, key="chr", sections=())).verdict
     assert (found.decision, found.headline) == ("undecided", "New cannot be tested against Old")
-    assert found.reason.certainty.endswith("cHR@10, does not apply here: it needs ratings.")
+    assert found.reason.certainty.endswith(
+        "cHR@10, cannot be tested, because for New it needs ratings."
+    )
 
 
 def test_the_deciding_metric_decides_and_another_that_disagrees_gets_one_sentence(shop):
@@ -126,8 +128,20 @@ def test_the_deciding_metric_decides_and_another_that_disagrees_gets_one_sentenc
     found = compose(brief_for(shop, *runs, key="hr", sections=())).verdict
     assert found.decision == "test"
     assert found.costs[0] == (
-        "The largest loss is in list quality (NDCG@10), which falls from 0.500 to 0.300."
+        "The largest loss is in how early a list has its first hit (MRR@10), which falls from "
+        "0.500 to 0.200. NDCG@10 and Gini@10 are clearly worse too."
     )
+    assert found.reason.disagreement == ""
+
+
+def test_page_one_names_each_loss_of_the_scorecard_once(shop):
+    runs = hitting(shop, "New", range(20)), hitting(shop, "Old", range(60), place=10)
+    report = compose(brief_for(shop, *runs, sections=("scorecard",)))
+    rows = [row for question in report.scorecard for row in question.rows]
+    worse = {row.title for row in rows if row.outcome == "worse"}
+    assert worse >= {"HR@10", "Precision@10", "Recall@10", "cHR@10"}
+    page_one = " ".join(report.verdict.sentences)
+    assert all(len(re.findall(rf"\b{title}", page_one)) == 1 for title in worse)
 
 
 def test_a_better_third_run_is_not_kept_quiet(shop):

@@ -7,8 +7,11 @@ import streamlit as st
 
 from lmf.charts import certainty
 from lmf.charts.compared import NotDrawn
+from lmf.data.fold_facts import window_words
 from lmf.metrics.registry import METRICS
+from lmf.report.words import beyond_models_words
 from lmf.study.comparison import Comparison
+from lmf.study.decision import Decision
 from lmf.study.runs import Run
 from lmf.study.verdict import WITHHELD, Verdict
 from lmf.ui import banners, figures, shell
@@ -26,22 +29,20 @@ _TONES = {
 def show_verdict(choices: Choices) -> None:
     comparison, verdict = choices.comparison, choices.verdict
     if METRICS[choices.key].direction and choices.candidate.spec.model != "random":
-        rival = verdict.rival if verdict.outcome != WITHHELD else None
-        others = [rival, _against_lmf(verdict)] if verdict.outcome != WITHHELD else []
-        tested = [other.sentence for other in others if other and other.test]
-        sentences = dict.fromkeys([verdict.sentence, *tested])
-        is_beaten = verdict.outcome == "better" and rival and rival.outcome == "worse"
-        say, icon = _TONES.get("" if is_beaten else verdict.outcome, (st.info, "balance"))
+        decision = Decision(verdict)
+        rival, lmf = (
+            (verdict.rival, _against_lmf(verdict)) if verdict.outcome != WITHHELD else (None, None)
+        )
+        sentences = dict.fromkeys(
+            [*decision.sentences, *([lmf.sentence] if lmf and lmf.test else [])]
+        )
+        is_beaten = decision.rule_suffices or (rival and rival.outcome == "worse")
+        tone = "" if is_beaten and verdict.outcome == "better" else verdict.outcome
+        say, icon = _TONES.get(tone, (st.info, "balance"))
         say("  \n".join(map(literal, sentences)), icon=f":material/{icon}:")
     # Lists that wait for test are checked now, so that test is not used on faulty ones.
     waiting = replace(comparison, runs=choices.left_out, stage="test")
-    banners.show_unfair_lists(choices.study, comparison, waiting)
-    study = choices.study
-    if study.options.counts_repeats and all(r.spec.model != "repeat" for r in study.runs.kept()):
-        st.caption(
-            ":orange[:material/warning:] Buy again is not among these runs yet. It is hard to beat "
-            "when repeats count, so add the tuned baselines before you decide."
-        )
+    banners.show_unfair(choices.study, comparison, waiting)
 
 
 def _against_lmf(verdict: Verdict) -> Verdict | None:
@@ -63,6 +64,9 @@ def _show_windows(choices: Choices) -> None:
     options = choices.comparison.study.options
     if len(choices.comparison.folds) > 1:
         figures.show(choices.charts.windows())
+        for number, fold in enumerate(choices.comparison.folds):
+            if shares := beyond_models_words(choices.study, [fold]):
+                st.caption(f"{window_words(fold, number)}: {shares}.")
     elif options.test_parts > 1:
         st.caption(
             f"Choose Test to see each run in each of the {options.test_parts} {options.part_noun}s."

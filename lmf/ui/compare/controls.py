@@ -9,11 +9,13 @@ from lmf.charts.compared import CompareCharts
 from lmf.data.split import Stage
 from lmf.metrics.registry import GOALS, METRICS
 from lmf.metrics.scoring import GAINS, NOVELTY_SCALES, SIMILARITIES
+from lmf.models.registry import FLOORS, SIMPLE_RULES
 from lmf.report import deciding
 from lmf.report.words import value_noun
 from lmf.study.comparison import Comparison
+from lmf.study.decision import choose_pair
 from lmf.study.runs import Run, names_by_id
-from lmf.study.verdict import Verdict, choose_pair
+from lmf.study.verdict import Verdict
 from lmf.ui import session
 from lmf.ui.widgets import bound_list, k_slider, metric_box, remembered, scoring_choice
 from lmf.workspace.choices import with_changes
@@ -56,7 +58,8 @@ def show_controls(study: StoredStudy) -> Choices:
     offered = session.runs(study)
     usable = [run for run in offered if study.can_judge(run.spec, stage)]
     hidden = study.choices.hidden.get()
-    runs = [run for run in usable if run.spec.id not in hidden]
+    hideable = [run for run in usable if run.spec.model not in (*SIMPLE_RULES, *FLOORS)]
+    runs = [run for run in usable if run not in hideable or run.spec.id not in hidden]
 
     key = metric_box(study, "Metric", study.choices.metric, METRICS)
     candidate, reference = _show_pair(study, runs, key if key in GOALS else deciding.USUAL)
@@ -67,7 +70,7 @@ def show_controls(study: StoredStudy) -> Choices:
             "cHR threshold", step=0.5, format="%g", help=meaning, **scoring_choice("threshold")
         )
     with st.expander("Advanced"):
-        _show_hiding(study, [run for run in usable if run not in study.floors()], hidden)
+        _show_hiding(study, hideable, hidden)
         _show_scoring_options(study)
     comparison = Comparison(study, runs, stage, session.scoring())
     return Choices(

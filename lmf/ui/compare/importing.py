@@ -11,14 +11,17 @@ from lmf.data.split_options import BACKTEST
 from lmf.errors import InputError
 from lmf.ingest.lists import read_lists
 from lmf.ingest.source import Source
+from lmf.ranking.list_windows import dated
 from lmf.report.spreadsheet import for_spreadsheet
 from lmf.report.words import counted
 from lmf.study.imports import split_files
-from lmf.study.naming import LONGEST_NAME, checked_name
+from lmf.study.naming import LONGEST_NAME
 from lmf.study.runs import SAW_VALIDATION, TRAINED_ON
 from lmf.ui import leftovers
+from lmf.ui.data.settings import FIRST_DAY, LAST_DAY
 from lmf.ui.downloads import download
 from lmf.ui.text import show_error
+from lmf.workspace.split_choices import keep_lists
 from lmf.workspace.stored_study import StoredStudy
 
 NEWS = "just imported"
@@ -33,7 +36,17 @@ def import_dialog(study: StoredStudy) -> None:
         st.caption(_window_column_words(study))
     upload = st.file_uploader("Lists", label_visibility="collapsed")
     name = st.text_input("Name", "Production", max_chars=LONGEST_NAME)
-    trained_on = SAW_VALIDATION
+    trained_on, day = SAW_VALIDATION, None
+    if study.method == BACKTEST:
+        day = st.date_input(
+            "On which day were the lists made?",
+            None,
+            FIRST_DAY,
+            LAST_DAY,
+            format="YYYY-MM-DD",
+            help="They are judged only on rows from that day on, and the default windows move "
+            "there. Leave it empty if the lists have a window or date column.",
+        )
     if not in_windows:
         trained_on = st.radio(
             "It was trained on",
@@ -45,23 +58,23 @@ def import_dialog(study: StoredStudy) -> None:
     if st.button("Import", type="primary", disabled=upload is None) and upload:
         try:
             with st.spinner("Reading the lists"):
-                lists = read_lists(Source(upload.name, upload.getvalue()))
-                name = checked_name(name)
-                spec, _ = study.import_lists(lists, trained_on)
-                run = study.runs.keep_new(spec, name)
-                study.choices.reference.set(spec.id)
-                study.choices.report_role("reference").set(spec.id)
+                lists = dated(read_lists(Source(upload.name, upload.getvalue())), day)
+                run = keep_lists(study, lists, trained_on, name)
         except InputError as error:
             show_error(error)
         else:
             leftovers.forget_upload(upload)
             users = counted(lists["user"].nunique(), "user")
-            st.session_state[NEWS] = f"Imported {run.name}: lists for {users}."
+            moved = " The test window has moved to their date." * (run.spec.split != study.id)
+            st.session_state[NEWS] = f"Imported {run.name}: lists for {users}.{moved}"
             st.rerun()
 
 
 def _offer_rows(study: StoredStudy, in_windows: bool) -> None:
-    st.markdown("**1. Train it on the same rows**, so that the comparison is fair.")
+    st.markdown(
+        "**1. Train it on the same rows.** Today's lists were made from all the data, including "
+        "the test rows, so they cannot be judged fairly."
+    )
     exact = st.toggle(
         "Keep ids exact",
         help="Turn this on if a program will read the files. Otherwise an id that begins with =, "
@@ -92,7 +105,7 @@ def _window_column_words(study: StoredStudy) -> str:
         f"Add a column named **window** that says which {options.part_noun} each row is for: its "
         f"number ({numbers}){f' or its first day, such as {options.cut}' * is_backtest}. Rows "
         "marked **validation** are optional, and let the lists be judged on validation too."
-    ) + is_backtest * " Without the column, the same lists are judged in every test window."
+    ) + is_backtest * " Lists from a past day need only their date."
 
 
 def split_zip(study: StoredStudy, exact: bool) -> bytes:

@@ -8,9 +8,9 @@ from lmf.models.registry import FLOORS
 from lmf.report import deciding
 from lmf.report.brief import SECTIONS, Brief
 from lmf.study.comparison import Comparison
+from lmf.study.decision import best_simple_rule, choose_pair
 from lmf.study.runs import IMPORTED, Run
 from lmf.study.study import Study
-from lmf.study.verdict import choose_pair
 from lmf.ui import session
 from lmf.workspace.stored_study import StoredStudy
 
@@ -41,19 +41,22 @@ def deciding_keys(study: Study, pair: list[Run]) -> list[str]:
 
 
 def on_validation(study: StoredStudy, runs: list[Run]) -> Comparison:
-    """The runs that need validation figures before the best one can be named."""
+    """The runs that need validation figures before the best model and rule can be named."""
     stage = study.live_stage
-    models = [run for run in candidates(runs) if run.spec.model != IMPORTED]
+    rules = [run for run in runs if study.is_simple_rule(run.spec)]
+    models = [run for run in candidates(runs) if run.spec.model != IMPORTED and run not in rules]
     models = [run for run in models if study.can_judge(run.spec, stage)]
     is_open = len(models) > 1 and not study.choices.report_role("candidate").get()
-    return Comparison(study, models if is_open else [], stage, session.scoring())
+    return Comparison(study, models * is_open + rules * (len(rules) > 1), stage, session.scoring())
 
 
 def brief_of(study: StoredStudy, runs: list[Run]) -> Brief:
     """The default replaces a run that no longer exists. `missing.check_runs` reports that case."""
     key = session.deciding_metric(study)
-    candidate = _chosen(candidates(runs), study.choices.report_role("candidate").get())
-    reference = _chosen(runs, study.choices.report_role("reference").get())
+    candidate, reference = (
+        _chosen(study, candidates(runs), "candidate"),
+        _chosen(study, runs, "reference"),
+    )
     candidate, reference = choose_pair(
         study,
         runs,
@@ -63,11 +66,12 @@ def brief_of(study: StoredStudy, runs: list[Run]) -> Brief:
         None if reference == candidate else reference,
     )
     rest, popularity = [run for run in runs if run != candidate], study.floors()[0]
+    rule = best_simple_rule(study, runs, session.scoring(), key)
     wanted, hidden = study.choices.report_others.get(), study.choices.hidden.get()
 
     def is_wanted(run: Run) -> bool:
         usually = run == popularity or (run.kept and run.spec.id not in hidden)
-        return run == reference or wanted.get(run.spec.id, usually)
+        return run in (reference, rule) or wanted.get(run.spec.id, usually)
 
     return Brief(
         Comparison(study, [candidate, *filter(is_wanted, rest)], "test", session.scoring()),
@@ -88,5 +92,10 @@ def presentation(study: StoredStudy) -> dict[str, Any]:
     }
 
 
-def _chosen(runs: list[Run], run_id: str | None) -> Run | None:
+def _chosen(study: StoredStudy, runs: list[Run], role: str) -> Run | None:
+    """A report with a title or notes keeps the runs that those were written about."""
+    run_id, stored = study.choices.report_role(role).get(), study.choices
+    if not run_id and (stored.report_title.get() or stored.report_notes.get()):
+        used = stored.report_runs.get()
+        run_id = next((one for one in used if used[one]["role"] == role), None)
     return next((run for run in runs if run.spec.id == run_id), None)

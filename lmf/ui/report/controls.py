@@ -15,8 +15,8 @@ from lmf.workspace.stored_study import StoredStudy
 LONGEST_TITLE, LONGEST_NOTES = 120, 4000
 _HELP = {
     "candidate": "The run that you are thinking of using. The default is the best on validation.",
-    "reference": "The baseline that the candidate is compared with. To use your current system "
-    "here, press Import lists on Compare.",
+    "reference": "The run that the candidate is compared with. The default is the best simple "
+    "rule. To use your current system here, press Import lists on Compare.",
 }
 
 
@@ -33,7 +33,9 @@ def show_controls(study: StoredStudy, brief: Brief, runs: list[Run], missing: li
             choice = bound(stored.key, shown, stored.set, names_by_id(offered))
             st.selectbox(ROLES[name].capitalize(), help=_HELP[name], **choice)
         _show_others(
-            chosen.report_others, brief, [run for run in runs if run not in brief.pair.runs]
+            chosen.report_others,
+            brief,
+            [run for run in runs if run not in (*brief.pair.runs, brief.decision.simple_rule)],
         )
         keys = choices.deciding_keys(study, list(brief.pair.runs))
         titles = {key: METRICS[key].title(brief.k) for key in keys}

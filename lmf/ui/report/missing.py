@@ -5,9 +5,9 @@ from functools import partial
 import streamlit as st
 
 from lmf.report.brief import Brief
-from lmf.study.runs import Run
+from lmf.study.runs import IMPORTED, Run
 from lmf.ui.deleting import show_undo
-from lmf.ui.text import literal, show_notice
+from lmf.ui.text import literal, show_hint, show_notice
 from lmf.ui.widgets import action
 from lmf.workspace.stored_study import StoredStudy
 
@@ -28,13 +28,15 @@ def check_runs(study: StoredStudy, brief: Brief, offered: list[Run]) -> list[str
         used["role"]
         for run_id, used in study.choices.report_runs.get().items()
         if used["role"] in ROLES and run_id not in present and chosen[used["role"]] not in present
+        if used["kept"] or run_id in chosen.values()
     ]
     if not gone:
         roles, seen = {brief.candidate: "candidate", brief.reference: "reference"}, _seen(brief)
         used = {
             run.spec.id: {"role": roles.get(run, "other"), "name": run.name, "kept": run.kept}
             for run in brief.comparison.runs
-            if (run.kept and seen) or run.spec.id == chosen.get(roles.get(run, "other"))
+            if (seen and (run.kept or run in roles))
+            or run.spec.id == chosen.get(roles.get(run, "other"))
         }
         study.choices.report_runs.set(used)
     return gone
@@ -63,4 +65,17 @@ def show_missing(study: StoredStudy, brief: Brief, roles: list[str]) -> None:
         st.button(
             literal(f"Use {run.name} as the {ROLES[role]}"),
             **action(f"use as {role}", run.spec.id, use),
+        )
+
+
+def offer_latest_import(study: StoredStudy, brief: Brief, offered: list[Run]) -> None:
+    imports = [run for run in offered if run.spec.model == IMPORTED]
+    if imports and not set(imports) & set(brief.pair.runs):
+        run = imports[-1]
+        show_hint(
+            f"You imported {run.name}, but this report's run to beat is {brief.reference.name}."
+        )
+        use = partial(study.choices.report_role("reference").set, run.spec.id)
+        st.button(
+            literal(f"Use {run.name} as the run to beat"), **action("use import", run.spec.id, use)
         )

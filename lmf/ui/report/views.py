@@ -2,13 +2,17 @@
 
 import time
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import streamlit as st
 
+from lmf.data.item_rules import ItemRules
 from lmf.report import deciding
 from lmf.report.brief import Brief
 from lmf.report.document import Report, compose, to_html, to_slides
+from lmf.report.opening import most_listed
+from lmf.report.words import shortened
 from lmf.study.verdict import named
 from lmf.ui import banners, figures, jobs, stages
 from lmf.ui.downloads import download, show_downloads
@@ -16,11 +20,14 @@ from lmf.ui.handover import show_hand_over
 from lmf.ui.metric_table import show_metric_table
 from lmf.ui.report import choices
 from lmf.ui.text import literal, show_hint
+from lmf.ui.widgets import action
+from lmf.workspace.loading import change_rules
 from lmf.workspace.stored_study import StoredStudy
 
 STYLE = Path(__file__).with_name("style.css")
 # The click on Download may end the typing of a note, which another thread has yet to save.
 SAVING_SECONDS = 0.4
+MOST_TO_BLOCK = 8
 
 
 def is_presenting() -> bool:
@@ -48,8 +55,9 @@ def report_of(brief: Brief) -> Report | None:
 
 
 def show_report(study: StoredStudy, report: Report) -> None:
-    banners.offer_to_count_repeats(study, report.brief.pair)
+    banners.offer_remedies(study, report.brief.pair)
     with st.container(horizontal=True, horizontal_alignment="right", key="report-actions"):
+        _show_blocking(study, report.brief)
         _show_present_and_download(study, report)
     preview, charts, table, export = st.tabs(
         ["Preview", "Save charts", "Save tables", "Export"],
@@ -76,6 +84,19 @@ def show_report(study: StoredStudy, report: Report) -> None:
             candidate = report.brief.candidate
             st.caption(literal(f"The candidate is {candidate.name}: {candidate.spec.settings}."))
             show_hand_over(study, candidate.spec, "test", expanded=True)
+
+
+def _show_blocking(study: StoredStudy, brief: Brief) -> None:
+    def block(item: str) -> None:
+        change_rules(study, lambda rules: ItemRules.of(rules.only, [*rules.exclude, item]))
+
+    with st.popover("Block an item", icon=":material/block:"):
+        st.caption(
+            "These items are most often first in a list. To undo a block, open Item rules on Train."
+        )
+        for item, title in most_listed(brief, MOST_TO_BLOCK)[["item", "title"]].to_numpy():
+            label = literal(f"Block {shortened(title)}")
+            st.button(label, **action("block", f"{study.id} {item}", partial(block, item)))
 
 
 def _show_present_and_download(study: StoredStudy, report: Report) -> None:

@@ -1,0 +1,124 @@
+"""Which two runs a verdict is about, and what to do. The pages, commands and library share it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal
+
+from lmf.errors import InputError
+from lmf.metrics.scoring import Scoring
+from lmf.models.registry import FLOORS, SIMPLE_RULES
+from lmf.ranking.rankings import DEPTH
+from lmf.study.comparison import Comparison
+from lmf.study.runs import IMPORTED, Run
+from lmf.study.study import Study
+from lmf.study.verdict import WITHHELD, Verdict, named
+
+# Offline figures never justify a replacement, so the best that a run can get is a live test.
+Action = Literal["keep", "test", "undecided", "withheld"]
+_ACTIONS: dict[str, Action] = {"better": "test", "worse": "keep", WITHHELD: "withheld"}
+_NOT_BETTER = ("worse", "too close to call")
+
+
+def best_on_validation(study: Study, runs: Sequence[Run], scoring: Scoring, key: str) -> Run | None:
+    """Of the models that have validation figures. Test plays no part in the choice."""
+    stage = study.live_stage
+    validated = [run for run in runs if run.spec.model != IMPORTED and study.has(run.spec, stage)]
+    scoring = replace(scoring, k=min(scoring.k, DEPTH))
+    return Comparison(study, validated, stage, scoring).best(key)
+
+
+def best_simple_rule(study: Study, runs: Sequence[Run], scoring: Scoring, key: str) -> Run | None:
+    """On validation. Simple rules are cheap, so those with no figures are evaluated now."""
+    rules = [run for run in runs if study.is_simple_rule(run.spec)]
+    if len(rules) < 2:
+        return next(iter(rules), None)
+    Comparison(study, rules, study.live_stage, scoring).finish()
+    return best_on_validation(study, rules, scoring, key) or rules[0]
+
+
+def choose_pair(
+    study: Study,
+    runs: Sequence[Run],
+    scoring: Scoring,
+    key: str,
+    candidate: Run | None = None,
+    reference: Run | None = None,
+) -> tuple[Run, Run]:
+    """The candidate and the run to beat, unless they are given. Test plays no part.
+
+    The candidate is the best model on validation. The run to beat is the user's latest import, or
+    else the best simple rule.
+    """
+
+    def best(among: Sequence[Run]) -> Run | None:
+        return best_on_validation(study, among, scoring, key) or next(iter(among), None)
+
+    rest = [run for run in runs if not reference or run.spec != reference.spec]
+    models = [run for run in rest if run.spec.model not in (IMPORTED, *SIMPLE_RULES, *FLOORS)]
+    candidate = candidate or best(models) or best(rest)
+    rest = [run for run in runs if candidate and run.spec != candidate.spec]
+    by_spec = {run.spec: run for run in rest if run.spec.model == IMPORTED}
+    imports = (by_spec[spec] for spec in reversed(study.runs.specs()) if spec in by_spec)
+    reference = reference or next(imports, None)
+    reference = reference or best_simple_rule(study, rest, scoring, key) or best(rest)
+    if not (candidate and reference):
+        raise InputError("A verdict needs two different runs.")
+    return candidate, reference
+
+
+@dataclass(frozen=True)
+class Decision:
+    """A model is advised only if it is clearly better than the best simple rule."""
+
+    verdict: Verdict
+
+    @cached_property
+    def simple_rule(self) -> Run | None:
+        comparison, key = self.verdict.comparison, self.verdict.key
+        return best_simple_rule(comparison.study, comparison.runs, comparison.scoring, key)
+
+    @cached_property
+    def against_rule(self) -> Verdict | None:
+        """The candidate against the best simple rule, unless it is that rule."""
+        verdict, rule = self.verdict, self.simple_rule
+        if rule is None or rule.spec == verdict.candidate.spec:
+            return None
+        return verdict if rule == verdict.reference else replace(verdict, reference=rule)
+
+    @property
+    def rule_suffices(self) -> bool:
+        return bool(self.against_rule and self.against_rule.outcome in _NOT_BETTER)
+
+    @cached_property
+    def rule_instead(self) -> Run | None:
+        """The simple rule, if the advice is about it and not about the candidate."""
+        if not (self.against_rule and self.rule_suffices) or self.verdict.outcome == WITHHELD:
+            return None
+        rule, reference = self.against_rule.reference, self.verdict.reference
+        wins = rule == reference or replace(self.verdict, candidate=rule).outcome == "better"
+        return rule if wins else None
+
+    @property
+    def action(self) -> Action:
+        if self.rule_instead:
+            return "keep" if self.rule_instead == self.verdict.reference else "test"
+        return _ACTIONS.get(self.verdict.outcome, "undecided")
+
+    @property
+    def advised(self) -> Run | None:
+        """The run to keep or to test."""
+        usual = {"keep": self.verdict.reference, "test": self.verdict.candidate}
+        return self.rule_instead or usual.get(self.action)
+
+    @property
+    def sentences(self) -> list[str]:
+        """The verdict, then the same for the best simple rule and for the best other run."""
+        verdict, rule = self.verdict, self.against_rule
+        others = [rule, verdict.rival if verdict.outcome != WITHHELD else None]
+        tested = [other.sentence for other in others if other and other.test]
+        sentences = list(dict.fromkeys([verdict.sentence, *tested]))
+        if rule and self.rule_suffices:
+            name = named(rule.reference)
+            sentences.append(f"{name} needs no model, so prefer it to {named(verdict.candidate)}.")
+        return sentences

@@ -1,0 +1,163 @@
+"""What is advised, and when no advice is given."""
+
+import json
+from dataclasses import replace
+
+import pandas as pd
+import pytest
+
+import lmf
+from lmf.metrics.scoring import Scoring
+from lmf.study.comparison import Comparison
+from lmf.study.decision import Decision, choose_pair
+from lmf.study.runs import SAW_VALIDATION
+from lmf.study.verdict import Verdict
+from tests.cli.commands import lmf as command
+from tests.cli.commands import lmf_json
+from tests.report.cases import regulars, staples
+from tests.simulated_shops import LARGE_GAIN, LISTS_DATE, NO_GAIN, lists_from, orders
+
+pytestmark = pytest.mark.filterwarnings("ignore::lmf.DataWarning")
+ORDERS = orders(0)  # From 1 January to 27 August. The default cut is 30 May.
+QUICK = {"metrics": ["ndcg"]}
+
+
+@pytest.fixture
+def files(tmp_path):
+    def write(lists):
+        ORDERS.to_csv(tmp_path / "orders.csv", index=False)
+        lists.to_csv(tmp_path / "lists.csv", index=False)
+        return tmp_path / "orders.csv", "--recommendations", tmp_path / "lists.csv"
+
+    return write
+
+
+def lists_on(day, model="itemknn"):
+    return lists_from(ORDERS[ORDERS["time"] < day], model)
+
+
+def kinds(figures):
+    return [warning["kind"] for warning in figures["warnings"]]
+
+
+@pytest.mark.parametrize("case", [*NO_GAIN, *LARGE_GAIN], ids=lambda case: case.name)
+def test_the_planted_truth_is_found(case):
+    found = case.compared(0)
+    assert (found.decision, found.advised) in case.right
+
+
+def test_lists_with_no_date_are_measured_but_get_no_verdict(files):
+    flags = files(lists := lists_on("2024-05-01"))
+    figures = lmf_json("score", *flags, "--metrics", "ndcg")
+    assert kinds(figures)[0] == "undated" and figures["metrics"]["ndcg"] > 0
+    parts = lmf.split(lmf.read(ORDERS))
+    found = lmf.compare({"New": "ease", "Old": lists}, parts, trust_lists=True, **QUICK)
+    assert found.decision == "withheld" and "save today's lists" in found.verdict
+
+
+def test_the_window_moves_to_the_date_unless_the_user_chose_the_cut(files):
+    flags = (*files(lists_on(LISTS_DATE)), "--metrics", "ndcg", "--lists-date")
+    moved = lmf_json("score", *flags, LISTS_DATE)
+    assert [(one["start"], one["end"]) for one in moved["windows"]] == [(LISTS_DATE, "2024-08-28")]
+    assert not kinds(moved)
+    own = lmf_json("evaluate", flags[0], "--model", "popularity", "--cut", LISTS_DATE)
+    assert own["users"] == moved["users"]
+
+    fixed = lmf_json("score", *flags, LISTS_DATE, "--cut", "2024-05-30")
+    assert kinds(fixed)[0] == "too late" and f"--cut {LISTS_DATE}" in fixed["warnings"][0]["text"]
+    today = lmf_json("score", *flags, "2024-08-28")
+    assert "after the data's last day (2024-08-27)" in today["warnings"][0]["text"]
+    code, _, error = command("score", *flags, LISTS_DATE, "--split", "holdout")
+    assert code == 2 and "has no calendar" in error
+
+
+@pytest.mark.parametrize("column", ["window"])
+def test_each_window_takes_the_latest_lists_made_by_its_start(files, column):
+    """The windows start on 30 May, 29 June and 29 July."""
+    days = ["2024-04-01", "2024-05-20", "2024-06-29", "2024-07-30"]
+    lists = {day: lists_on(day) for day in days}
+    dated = pd.concat([table.assign(**{column: day}) for day, table in lists.items()])
+    found = lmf_json("score", *files(dated), "--metrics", "ndcg")
+    numbered = [lists[day].assign(window=n) for n, day in enumerate(days[1:3] + days[2:3], 1)]
+    expected = lmf_json("score", *files(pd.concat(numbered)), "--metrics", "ndcg")
+    assert found["windows"] == expected["windows"] and kinds(found) == kinds(expected)
+
+
+def test_suspect_lists_get_a_verdict_once_the_user_confirms_them(files):
+    flags = (*files(lists := lists_from(ORDERS, "itemknn")), "--split", "holdout")
+    assert kinds(lmf_json("score", *flags, "--metrics", "ndcg"))[0] == "too few hits"
+    assert "too few hits" not in kinds(lmf_json("score", *flags, "--trust-lists"))
+    runs, parts = {"New": "ease", "Old": lists}, lmf.split(lmf.read(ORDERS), "holdout")
+    decisions = [
+        lmf.compare(runs, parts, stage="test", trust_lists=trust, **QUICK).decision
+        for trust in (False, True)
+    ]
+    assert decisions == ["withheld", "test"]
+
+
+def test_a_saved_model_is_judged_only_after_its_last_day(tmp_path):
+    def shipped(day):
+        lmf.fit("itemknn", lmf.read(ORDERS[ORDERS["time"] < day])).save(tmp_path / "shop.lmf")
+        return {"Shipped": lmf.load(tmp_path / "shop.lmf"), "Refitted": "itemknn"}
+
+    data, old = lmf.read(ORDERS), shipped("2024-02-01")
+    assert old["Shipped"].last_day == "2024-01-31"
+    stale = lmf.compare(old, lmf.split(data), **QUICK)
+    assert stale.verdict.startswith("Refitted is better than Shipped")
+    assert "backtest of 30 May – 27 Aug" in repr(stale)
+    assert "backtest of 29 Jul –" in repr(
+        lmf.compare(shipped(LISTS_DATE), lmf.split(data), **QUICK)
+    )
+    today = shipped("2025-01-01")
+    assert lmf.compare(today, lmf.split(data), **QUICK).decision == "withheld"
+
+    holdout = lmf.split(data, "holdout")
+    assert "It was trained on" in str(lmf.compare(today, holdout, **QUICK).errors["Shipped"])
+    fair = lmf.compare([lmf.fit("itemknn", holdout), "itemknn"], holdout, **QUICK)
+    assert fair.table["ndcg"].nunique() == 1 and fair.decision == "undecided"
+
+
+def test_the_run_to_beat_is_the_best_simple_rule_or_the_users_system(workspace):
+    shop = regulars(workspace)
+    runs = [shop.runs.run_for(shop.spec("ease"), "EASE"), *shop.simple_rules()]
+    assert [run.name for run in runs[1:]] == ["Buy again", "Recent bestsellers", "Popularity"]
+    assert [run.name for run in choose_pair(shop, runs, Scoring(), "mrr")] == ["EASE", "Buy again"]
+    ours = staples(shop, "Production")
+    assert choose_pair(shop, [*runs, ours], Scoring(), "mrr") == (runs[0], ours)
+    assert shop.looks_at_test == 0
+
+
+def test_a_simple_rule_that_is_as_good_is_advised_in_the_candidates_place(workspace):
+    """Buy again and these lists both put everyone's staple first. Production does for nobody."""
+    shop = regulars(workspace)
+    new, old, rule = staples(shop, "New"), staples(shop, "Old", ()), shop.simple_rules()[0]
+    verdict = Verdict(Comparison(shop, [new, old, rule], "test", Scoring(k=1)), new, old, "hr")
+    against_production, alone = Decision(verdict), Decision(replace(verdict, reference=rule))
+    assert verdict.outcome == "better"
+    assert (against_production.action, against_production.advised) == ("test", rule)
+    assert (alone.action, alone.advised) == ("keep", rule)
+    assert alone.sentences[-1] == "Buy again needs no model, so prefer it to New."
+
+
+def test_no_verdict_where_nearly_everyone_gets_the_fallback(tmp_path):
+    orders(0, returning=0).to_csv(file := tmp_path / "visits.csv", index=False)
+    flags = (file, "--split", "backtest", "--trials", 1, "--out", tmp_path / "report.html")
+    code, out, _ = command("report", *flags)
+    assert code == 0 and out.startswith("Do not choose a model from this test.")
+    assert "All of the evaluated users have no history" in out and "Gather more" not in out
+    assert json.loads(command("report", *flags, "--json")[1])["decision"] == "withheld"
+
+
+def test_an_untested_verdict_gives_its_reason(workspace):
+    shop = regulars(workspace)
+    runs = [staples(shop, "New"), shop.simple_rules()[0]]
+    verdict = Verdict(Comparison(shop, runs, "test", Scoring()), *runs, "item_coverage")
+    assert "because it has no value for each user" in verdict.sentence
+    assert "because for New it needs" in replace(verdict, key="mpr").sentence
+
+
+def test_lists_stay_dated_when_they_are_stored(workspace):
+    shop = regulars(workspace)
+    lists = shop.lists(staples(shop).spec).query("window == '1'").drop(columns="window")
+    spec, _ = shop.import_lists(lists.assign(date="2024-08-01"), SAW_VALIDATION)
+    assert spec.settings == "made on 2024-08-01" and shop.can_judge(spec, "validation")

@@ -6,6 +6,7 @@ from functools import partial
 import pandas as pd
 
 from lmf.data.calendar import day_of
+from lmf.data.csv_text import without_apostrophes
 from lmf.data.fold import Fold
 from lmf.data.split import Split, Stage
 from lmf.data.split_options import BACKTEST
@@ -64,7 +65,8 @@ def rank_lists(
 def require_known_items(lists: pd.DataFrame, split: Split) -> None:
     """With a test file alone, the data names too few items to tell a wrong id from a miss."""
     fold = split.fold("test")
-    if len(fold.catalogue) and not lists["item"].isin(fold.data.item_ids).any():
+    items = without_apostrophes(pd.Index(lists["item"]), fold.data.item_ids)
+    if len(fold.catalogue) and not items.isin(fold.data.item_ids).any():
         theirs, ours = str(lists["item"].iloc[0])[:40], str(fold.data.item_ids[0])[:40]
         raise InputError(
             f"None of the items in the lists is in the data. The lists have ids such as {theirs}, "

@@ -12,12 +12,9 @@ from hypothesis import strategies as st
 import lmf
 from lmf.data.csv_text import csv_bytes
 from lmf.handover.exports import write_lists
-from lmf.ingest.lists import read_lists
-from lmf.ingest.source import Source
-from lmf.ranking.imported import import_lists
 from lmf.report.spreadsheet import for_spreadsheet
 from tests.ingest.files import pairs
-from tests.tables import fold_of
+from tests.tables import interactions, planted_rows
 
 TEXT = st.text("a1 \r\n\t,;\"'\\=+-@＝é한\0\x0b\x1c\x85\u2028\ufeff", max_size=6)
 ROWS = st.lists(st.tuples(TEXT, TEXT, st.integers(-5, 5)), max_size=5)
@@ -70,13 +67,14 @@ def test_a_plain_number_is_not_a_formula():
     assert [row[0] for row in rows] == ["-1004863", "+4.5", "'-1+1", "'-1\n", "'-A1", "'=1"]
 
 
-@pytest.mark.parametrize("prefix", ["-10", "-Mx", "@", "'@"])
+@pytest.mark.parametrize("prefix", ["-", "@", "'@"])
+@pytest.mark.filterwarnings("ignore::lmf.DataWarning")
 def test_downloaded_lists_import_with_their_own_ids(prefix):
-    users, items = ([f"{prefix}{n}" for n in numbers] for numbers in (range(3), range(5, 8)))
-    lists = pd.DataFrame({"user": users, "item": items, "rank": 1})
-    fold = fold_of([], list(zip(users, items, [1] * 3, strict=True)))
-    rankings, _ = import_lists(read_lists(Source("lists.csv", for_spreadsheet(lists))), fold)
-    assert rankings.position.tolist() == [1, 1, 1]
+    parts = lmf.split(interactions([(prefix + u, prefix + i, 1) for u, i, *_ in planted_rows()]))
+    lists = parts.to_frame("test")[["user", "item"]].drop_duplicates("user").assign(rank=1)
+    downloaded = pd.read_csv(io.BytesIO(for_spreadsheet(lists)), dtype=str)
+    found = lmf.compare({"Theirs": downloaded}, parts, k=1, stage="test", metrics=["hr"])
+    assert found.table.loc["Theirs", "hr"] == 1
 
 
 def test_no_export_writes_csv_in_a_way_of_its_own():

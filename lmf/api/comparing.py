@@ -85,7 +85,7 @@ class Compared:
     @property
     def decision(self) -> Action | None:
         """What the report would advise: keep, test, undecided or withheld."""
-        return self._verdict and Decision(self._verdict).action
+        return Decision(self._verdict).action if self._verdict else None
 
     @property
     def advised(self) -> str | None:

@@ -6,7 +6,7 @@ from functools import cache
 from importlib.metadata import version
 
 from lmf.charts.style import look_of
-from lmf.data.fold_facts import judged_users, period_words
+from lmf.data.fold_facts import judged_users, period_words, window_words
 from lmf.data.notices import data_notices, split_notices
 from lmf.data.split_options import BACKTEST, METHODS
 from lmf.errors import without_flag
@@ -14,11 +14,12 @@ from lmf.handover import reproduce
 from lmf.ingest.samples import SAMPLES
 from lmf.ingest.summary import steps_of
 from lmf.metrics.certainty import SWAPS
-from lmf.models.registry import FLOORS
+from lmf.models.registry import FLOORS, SIMPLE_RULES
 from lmf.report.brief import Brief
 from lmf.report.scorecard import Cell, cell_of
 from lmf.report.words import (
     TEST_BIAS,
+    beyond_models_words,
     counted,
     joined,
     looks_words,
@@ -69,6 +70,7 @@ def method_of(brief: Brief) -> Method:
         "Data": _data(study),
         "Rows dropped": _dropped(study),
         "Split": _split(study),
+        "What no model can change": _beyond_models(study),
         "Scoring": f"Lists hold {counted(brief.k, 'item')}, ranked among {among}. "
         f"{_options(brief)}",
         "Statistics": "The 95% confidence intervals come from the variation between users. They "
@@ -106,7 +108,7 @@ def _limits(brief: Brief) -> list[str]:
     tunable = [run for run in brief.comparison.runs if run.spec.model not in (*FLOORS, IMPORTED)]
     if neglected := [named(run) for run in tunable if run.trials < candidate.trials]:
         limits.append(f"{named(candidate)} was tuned with more trials than {joined(neglected)}.")
-    if all(run == candidate for run in tunable):
+    if all(run == candidate or run.spec.model in SIMPLE_RULES for run in tunable):
         limits.append("No tuned baseline is in this report, and a simpler model may do as well.")
     for run in brief.comparison.runs:
         limits += [f"{run.name}: {text}" for text in brief.comparison.notices(run)]
@@ -177,6 +179,14 @@ def _split(study: Study) -> str:
     )
 
 
+def _beyond_models(study: Study) -> str:
+    folds = study.folds("test")
+    names = [window_words(fold, number) for number, fold in enumerate(folds)]
+    shares = [beyond_models_words(study, [fold]) or "no user or item is new" for fold in folds]
+    names = names if len(folds) > 1 else ["In test"]
+    return " ".join(f"{name}: {words}." for name, words in zip(names, shares, strict=True))
+
+
 def _options(brief: Brief) -> str:
     scoring = brief.comparison.scoring
     rated = brief.comparison.study.data.rating is not None
@@ -196,7 +206,7 @@ def _entrant(brief: Brief, run: Run) -> Entrant:
         look_of(run).colour,
         cell_of(brief.metric, comparison.estimate(run, brief.key)),
         "Not known" if spec.model == IMPORTED else effort,
-        f"{spec.model_label}: {spec.settings}. {run.note}".strip(),
+        f"{': '.join(filter(None, (spec.model_label, spec.settings)))}. {run.note}".strip(),
         reproduce.command(comparison.study, spec, "test", comparison.scoring),
     )
 

@@ -3,8 +3,10 @@
 from dataclasses import dataclass
 from typing import Any
 
+from lmf.data.events import Reason
 from lmf.ingest.options import ReadOptions
 from lmf.ingest.samples import SAMPLES
+from lmf.ingest.summary import dropped_rows
 
 
 @dataclass(frozen=True)
@@ -30,5 +32,5 @@ class Dataset:
     @property
     def rows_without_user(self) -> dict[str, list[int]]:
         """For each day, the number of such rows and of all rows. Without days, for the key ""."""
-        blank, funnel = self.summary["dropped"].get("no user", 0), self.summary["funnel"]
+        blank, funnel = dropped_rows(self.summary).get(Reason.NO_USER, 0), self.summary["funnel"]
         return self.summary.get("no_user_by_day") or {"": [blank, funnel["rows"]]}

@@ -185,8 +185,8 @@ def test_the_long_tail_of_a_segment_column_is_grouped():
         ),
         ("--split backtest --horizon 100 --windows 2", "nothing to train on.*--windows"),
         ("--split backtest --horizon 0", "horizon must be a whole number from 1"),
-        ("--cut 2024-05-01", "apply only to a backtest.*--split backtest"),
-        ("--repeats count", "only in a time-based split"),
+        ("--split holdout --cut 2024-05-01", "apply only to a backtest.*--split backtest"),
+        ("--split holdout --repeats count", "only in a time-based split"),
         ("--split time --folds 3", "Folds work only with holdout or leave-one-out"),
         ("--price country", "price on line 2 is [A-Z]\\w+, which is not a number.*--price"),
         ("--price price --revenue price", "Choose just one"),
@@ -199,15 +199,14 @@ def test_bad_input_names_the_cause_and_the_fix(tmp_path, flags, cause):
     assert code == 2 and re.search(f"Error: .*{cause}", error), error
 
 
-def test_the_defaults_stay_and_a_notice_names_the_flag(tmp_path):
+def test_a_split_that_ignores_time_names_the_flag(tmp_path):
     LOG.to_csv(tmp_path / "shop.csv", index=False)
 
     def notices(*flags):
         quick = ("--model", "popularity", "--metrics", "hr")
         return command("evaluate", tmp_path / "shop.csv", *quick, *flags)[2]
 
-    assert "(--split backtest --repeats count)" in notices()
-    assert "(--repeats count)" in notices("--split", "backtest")
-    assert "--repeats" not in notices("--split", "backtest", "--repeats", "exclude")
+    assert "(--split backtest)" in notices("--split", "holdout")
+    assert "--split" not in notices()
     with pytest.warns(UserWarning, match="run a backtest"):
-        assert lmf.split(DATA).method == "holdout"
+        lmf.split(DATA, "holdout")

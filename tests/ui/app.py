@@ -25,7 +25,7 @@ def open_tune(view):
 
 def run(app_or_widget):
     app = app_or_widget.run()
-    assert not app.exception, app.exception[0].stack_trace
+    assert not app.exception, (app.exception[0].message, app.exception[0].stack_trace)
     return app
 
 

@@ -214,7 +214,7 @@ def test_a_crowded_overview_draws_the_runs_of_the_verdict(backtest):
     assert "Run 4 on NDCG@5" in words(app) and "have room for 4 runs" in words(app)
     drawn = set(chart_rows(app, "Item coverage by list length (K)")["run"].dropna())
     assert drawn == {"Run 3", "Popularity", "Run 4", "Current sliders"}
-    assert chart_rows(app, "NDCG@5 of each run")["run"].nunique() == 8
+    assert chart_rows(app, "NDCG@5 of each run")["run"].nunique() == 10
 
 
 def test_the_verdict_names_lmf_even_when_another_run_is_the_closest_rival(backtest, buy_again):

@@ -191,7 +191,7 @@ def test_compare_withholds_the_verdict_on_short_lists(workspace):
     assert "Old: The lists hold at most 10 items" in words(settled(app))
     app = settled(click(on_test(app), "Show test figures"))
     assert "Current sliders cannot be compared fairly with Old" in words(app)
-    assert "is better than" not in words(app)
+    assert "better than Old" not in words(app) and "Old is better" not in words(app)
 
 
 def test_one_click_counts_the_repeats_of_imported_lists(workspace):

@@ -206,7 +206,7 @@ def _entrant(brief: Brief, run: Run) -> Entrant:
         look_of(run).colour,
         cell_of(brief.metric, comparison.estimate(run, brief.key)),
         "Not known" if spec.model == IMPORTED else effort,
-        f"{': '.join(filter(None, (spec.model_label, spec.settings)))}. {run.note}".strip(),
+        f"{spec.model_label}: {spec.settings}. {run.note}".strip(),
         reproduce.command(comparison.study, spec, "test", comparison.scoring),
     )
 

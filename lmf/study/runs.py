@@ -73,10 +73,9 @@ class Spec:
             )
         if self.model == IMPORTED:
             return f"made from {MADE_FROM[self.params['trained_on']]}"
-        return ", ".join(
-            f"{SETTING_LABELS.get(name, name)} {_short(value)}"
-            for name, value in self.shown_params.items()
-        )
+        shown = self.shown_params.items()
+        words = (f"{SETTING_LABELS.get(name, name)} {_short(value)}" for name, value in shown)
+        return ", ".join(words) or "no settings"
 
     @property
     def shown_params(self) -> Params:

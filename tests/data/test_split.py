@@ -160,3 +160,17 @@ def test_folds_are_pooled_over_all_their_cases():
     )
     assert found["windows"][0]["metrics"]["hr"] == single["metrics"]["hr"]
     assert np.ptp(found["intervals"]["hr"]) < np.ptp(single["intervals"]["hr"])
+
+
+def test_sizes_count_the_rows_of_each_part_with_folds_too():
+    divided = split(interactions(planted_rows()), folds=5)
+    assert divided.sizes == {part: len(divided.to_frame(part)) for part in divided.sizes}
+
+
+@pytest.mark.parametrize("method", ["time", "leave-last-out"])
+def test_the_minimums_of_a_split_in_time_count_only_training_rows(method):
+    """With no repeats at all. Five users have the item "late", but just one of them early."""
+    rows = [(user, item, 1_700_000_000 + item) for user in range(5) for item in range(1, 10)]
+    rows += [(user, "late", 1_700_000_000 + 20 * bool(user)) for user in range(5)]
+    data = read(pd.DataFrame(rows, columns=["user", "item", "time"]), min_per_item=3)
+    assert "late" in data.item_ids and "late" not in split(data, method).item_ids("validation")

@@ -1,10 +1,26 @@
+import pandas as pd
 import pytest
 
+from lmf.ingest.options import ReadOptions
+from lmf.ingest.source import Source
 from lmf.metrics.scoring import Scoring
+from lmf.ranking.list_windows import dated
 from lmf.study.comparison import Comparison
+from lmf.study.runs import SAW_VALIDATION
 from lmf.ui import session
-from lmf.workspace.loading import put_on_show
-from tests.report.cases import AWKWARD, Page, hitting, one_item_each, regulars, staples
+from lmf.workspace.loading import load_dataset, put_on_show
+from lmf.workspace.split_choices import keep_lists
+from tests.report.cases import (
+    AWKWARD,
+    Page,
+    hitting,
+    item_id,
+    one_item_each,
+    regulars,
+    staples,
+    user_id,
+)
+from tests.simulated_shops import LISTS_DATE, lists_from, orders
 from tests.ui.app import click, labelled, open_page, run, settled, view, words
 
 
@@ -216,3 +232,59 @@ def test_the_notices_of_each_imported_window_fold_away_under_the_warning(workspa
     verdict, cause = (warning.value for warning in app.warning)
     assert "cannot be compared fairly" in verdict
     assert "10% of the recommendations in the top 10 were removed" in cause
+
+
+@pytest.mark.parametrize("written", ["title", "run to beat"])
+def test_an_import_does_not_replace_a_written_report_s_run_to_beat(workspace, written):
+    shop = one_item_each(workspace)
+    app = click(open_page("report"), "Show test figures")
+    if written == "title":
+        run(labelled(app.text_input, "Title").set_value("LMF beats popularity"))
+    else:
+        shop.choices.report_role("reference").set(shop.floors()[0].spec.id)
+    lists = pd.DataFrame(
+        [(user_id(u), item_id(u), 1) for u in range(100)], columns=["user", "item", "rank"]
+    )
+    ours = keep_lists(shop, lists, SAW_VALIDATION, "Production")
+    app = open_page("report")
+    assert labelled(app.selectbox, "Run to beat").value == shop.floors()[0].spec.id
+    app = click(app, "Use Production as the run to beat")
+    assert labelled(app.selectbox, "Run to beat").value == ours.spec.id
+
+
+def test_compare_has_the_simple_rules_with_no_click_and_advises_the_best(workspace):
+    put_on_show(regulars(workspace))
+    app = settled(open_page("compare"))
+    assert (
+        labelled(app.selectbox, "Run to beat").format_func(
+            labelled(app.selectbox, "Run to beat").value
+        )
+        == "Buy again"
+    )
+    assert "Buy again needs no model, so prefer it to Current sliders." in words(app)
+
+
+def test_an_item_that_is_listed_first_can_be_blocked_from_the_report(workspace):
+    put_on_show(regulars(workspace))
+    app = click(click(open_page("report"), "Show test figures"), "Block staple0")
+    assert session.study().rules.exclude == ("staple0",)
+    assert all(button.label != "Block staple0" for button in settled(app).button)
+
+
+def test_dated_lists_move_the_default_windows_and_suspect_ones_need_a_confirmation(workspace):
+    source = Source("orders.csv", (rows := orders(0)).to_csv(index=False).encode())
+    study = load_dataset(workspace, {"data": source}, ReadOptions())
+    study.runs.keep(study.spec("itemknn"), "Near")
+    keep_lists(study, dated(lists_from(rows, "ease"), LISTS_DATE), SAW_VALIDATION, "Today")
+    moved = session.study()
+    assert (moved.options.cut, moved.options.windows) == (LISTS_DATE, 1)
+    assert {run.name for run in moved.runs.kept()} == {"Near", "Today"}
+    app = settled(click(on_test(open_page("compare")), "Show test figures"))
+    assert "cannot be compared fairly with Today" in words(app)
+    app = settled(click(app, "I confirm that Today never saw the test rows"))
+    assert "is better than Today" in words(app)
+
+    keep_lists(moved, dated(lists_from(rows, "ease"), "2024-08-14"), SAW_VALIDATION, "Later")
+    click(settled(open_page("compare")), "Start the test on 2024-08-14")
+    assert session.study().options.cut == "2024-08-14"
+    assert len(session.study().runs.kept()) == 3

@@ -63,6 +63,11 @@ class Brief:
         return Decision(self.verdict)
 
     @property
+    def proposed(self) -> Run:
+        """The run to hand over: the candidate, unless a simple rule is advised in its place."""
+        return self.decision.rule_instead or self.candidate
+
+    @property
     def shows_reactions(self) -> bool:
         """A list that is the same for everyone never reacts, so beating it would mean nothing."""
         is_constant = any(run.spec.offers("shared_scores") for run in self.pair.runs)

@@ -1,6 +1,6 @@
 """Page one: what to do, why, what it costs, and how large a live test must be."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import pandas as pd
 
@@ -77,6 +77,8 @@ class Opening:
     """The verdict on the deciding metric."""
     doubts: list[str]
     contenders: list[Contender]
+    against_rule: str
+    """The candidate against the best simple rule, if that is not the run to beat."""
     reason: Reason | None
     """None if the verdict is withheld."""
     scope: list[str]
@@ -105,6 +107,7 @@ class Opening:
             self.advice,
             *(f"Warning: {doubt}" for doubt in self.doubts),
             *(f"{one.name}, {one.role}: {one.description}" for one in self.contenders),
+            *filter(None, [self.against_rule]),
             *(self.reason.sentences if self.reason else []),
             *self.scope,
             *self.costs,
@@ -121,9 +124,8 @@ def opening_of(brief: Brief) -> Opening:
             brief, brief.reference, "the best simple rule" if rule is verdict else "the baseline"
         ),
     ]
-    if rule and rule is not verdict:
-        third = _contender(brief, rule.reference, "the best simple rule")
-        contenders.append(replace(third, description=f"{third.description} {rule.sentence}"))
+    if third := None if rule is verdict else rule:
+        contenders.append(_contender(brief, third.reference, "the best simple rule"))
     named_in_time = naming(comparison.study, brief.candidate.spec, brief.key, comparison.scoring)
     is_fair, live_test = decision != "withheld", live_test_of(brief)
     return Opening(
@@ -133,6 +135,7 @@ def opening_of(brief: Brief) -> Opening:
         verdict.headline,
         doubts_of(brief, named_in_time),
         contenders,
+        third.sentence if third else "",
         reason_of(brief) if is_fair else None,
         _scope(brief) if is_fair else [],
         costs_of(brief) if is_fair else [],
@@ -160,12 +163,8 @@ def _advice(brief: Brief) -> tuple[str, str]:
 
 
 def most_listed(brief: Brief, count: int = MOST_LISTED) -> pd.DataFrame:
-    """In the last window, by the run to test or to use, or else by the candidate."""
-    return breakdowns.most_listed(brief.comparison.top_k(_lister(brief)), count)
-
-
-def _lister(brief: Brief) -> Run:
-    return brief.decision.rule_instead or brief.candidate
+    """In the last window, by the proposed run."""
+    return breakdowns.most_listed(brief.comparison.top_k(brief.proposed), count)
 
 
 def _scope(brief: Brief) -> list[str]:
@@ -175,7 +174,7 @@ def _scope(brief: Brief) -> list[str]:
         for title, lists, first in most_listed(brief)[["title", "lists", "first"]].to_numpy()
     ]
     listed = (
-        f"{named(_lister(brief))} most often starts with {joined(items)}. If one should never be "
+        f"{named(brief.proposed)} most often starts with {joined(items)}. If one should never be "
         "recommended, block it."
     )
     return [

@@ -80,7 +80,7 @@ class Comparison:
         todo = self.without_reactions()
         for done, run in enumerate(todo):
             progress(f"Measuring churn and responsiveness of {run.name}", done / len(todo))
-            self.study.results(run.spec, self.stage, REACTIONS)
+            self.study.results(run.spec, self.stage, REACTIONS, is_seen=False)
 
     def notices(self, run: Run) -> list[str]:
         """The notices to show beside this run's results."""

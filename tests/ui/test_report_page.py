@@ -74,7 +74,7 @@ def test_every_figure_is_the_one_on_compare(study):
     # Compare's row is a title and an arrow, then Mine's figure and interval, and Popularity's.
     figures = {row[0]: [cell for cell in row[1:] if cell[0].isdigit()] for row in table.rows}
     scores = [row for row in report.rows if figures.get(row[0].rstrip(" ↑↓"))]
-    assert len(scores) == 13
+    assert len(scores) == 11
     for title, *cells in scores:
         shown = [cell for cell in cells if cell[0].isdigit()]
         assert len(shown) in (2, 4)
@@ -89,7 +89,9 @@ def test_every_figure_is_the_one_on_compare(study):
 
 
 def test_choices_reach_the_preview_and_outlast_a_refresh(shop):
+    shop.runs.keep(shop.spec("random", {"seed": 1}), "Spare")
     app = click(open_page("report"), "Show test figures")
+    assert "Spare" in preview(app).texts
     assert "MPR" not in labelled(app.selectbox, "Deciding metric").options
     run(labelled(app.text_input, "Title").set_value(AWKWARD[0]))
     run(labelled(app.text_area, "Notes").set_value(AWKWARD[1]))
@@ -103,7 +105,7 @@ def test_choices_reach_the_preview_and_outlast_a_refresh(shop):
             "A user with a better list: person0034",
         } <= set(page.texts)
         assert "Accuracy: are the recommendations right?" not in page.texts
-        assert "Popularity" not in page.drawn
+        assert "Spare" not in page.texts and "Popularity" in page.drawn
 
 
 def test_a_run_added_later_takes_another_click_and_a_deleted_one_is_missed(shop):

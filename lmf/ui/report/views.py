@@ -81,9 +81,10 @@ def show_report(study: StoredStudy, report: Report) -> None:
             show_metric_table(report.brief.comparison)
     if export.open:
         with export:
-            candidate = report.brief.candidate
-            st.caption(literal(f"The candidate is {candidate.name}: {candidate.spec.settings}."))
-            show_hand_over(study, candidate.spec, "test", expanded=True)
+            run = report.brief.proposed
+            role = "candidate" if run == report.brief.candidate else "advised simple rule"
+            st.caption(literal(f"The {role} is {run.name}: {run.spec.settings}."))
+            show_hand_over(study, run.spec, "test", expanded=True)
 
 
 def _show_blocking(study: StoredStudy, brief: Brief) -> None:

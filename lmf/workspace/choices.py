@@ -89,16 +89,23 @@ class _Scope:
         return Stored(self.database, f"{choice.key} {self.id}".strip(), choice)
 
 
+_SPLIT = Choice[SplitOptions | None](
+    "split", None, lambda options: SplitOptions(**options), SplitOptions.to_json
+)
+
+
 class DatasetChoices(_Scope):
-    split = Choice[SplitOptions | None](
-        "split", None, lambda options: SplitOptions(**options), SplitOptions.to_json, routine=True
-    )
+    split = replace(_SPLIT, routine=True)
     rules = Choice("rules", NO_RULES, lambda lists: ItemRules.of(**lists), asdict)
     # The split's options cannot hold this answer, since they leave out "exclude" as the default.
     repeats = Choice[str | None]("repeats", None)
     # The data set, with kept runs, that this one was made from.
     earlier = Choice[str | None]("earlier", None)
     answered_earlier = Choice[str | None]("answered about earlier runs", None)
+
+    def last_split(self, method: str) -> Stored[SplitOptions | None]:
+        """The split of this method that was last left for another."""
+        return self.stored(replace(_SPLIT, key=f"last {method} split"))
 
     def rules_undo(self, name: str) -> Stored[dict[str, bool]]:
         """The changes that take back the last upload to a list of rules, or its clearing."""

@@ -8,7 +8,7 @@ from lmf.data.default_split import default_split, with_default_repeats
 from lmf.data.interactions import Interactions
 from lmf.data.item_rules import ItemRules
 from lmf.data.split import Split, divide
-from lmf.data.split_options import SplitOptions
+from lmf.data.split_options import METHODS, SplitOptions
 from lmf.errors import InputError
 from lmf.ingest.options import ReadOptions
 from lmf.ingest.reading import Reading, read_source
@@ -107,6 +107,9 @@ def _take_over(study: StoredStudy, old: Dataset, is_new: bool) -> None:
     workspace, datasets, new = study.workspace, study.workspace.datasets, study.dataset
     chosen = workspace.choices.of_dataset(old.id)
     study.dataset_choices.repeats.change(lambda own: chosen.repeats.get() or own)
+    for method in METHODS:
+        if last := chosen.last_split(method).get():
+            study.dataset_choices.last_split(method).set(last)
     with suppress(InputError):  # The old data may be damaged, and its rules may fit no item now.
         before = open_dataset(workspace, old.id)
         carry_sliders(before, study)
@@ -130,8 +133,22 @@ def _take_over(study: StoredStudy, old: Dataset, is_new: bool) -> None:
 
 def put_on_show(study: StoredStudy) -> None:
     """Select its data set for every page, and its split for that data set."""
-    study.dataset_choices.split.set(study.options)
+    chosen = study.dataset_choices
+    if (left := chosen.split.get()) and left != study.options:
+        chosen.last_split(left.method).set(left)
+    chosen.split.set(study.options)
     study.workspace.choices.dataset.set(study.dataset.id)
+
+
+def return_to_method(study: StoredStudy, method: str) -> bool:
+    """Select the split that this method last had, if there is one and it still fits the data."""
+    chosen = study.dataset_choices
+    if last := chosen.last_split(method).get():
+        repeats = (chosen.repeats.get() or last.repeats) if last.is_timed else None
+        with suppress(InputError):
+            put_on_show(with_split(study, replace(last, repeats=repeats)))
+            return True
+    return False
 
 
 def selected_id(workspace: Workspace) -> str:

@@ -1,6 +1,7 @@
 import io
 import threading
 import zipfile
+from datetime import date
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,7 @@ from lmf.ui.data import drafts
 from lmf.workspace import loading
 from lmf.workspace.database import transaction
 from tests.conftest import csv_of, study_of
+from tests.shop import shop_log
 from tests.tables import planted_rows
 from tests.ui.app import after, click, labelled, open_page, run, upload, words
 
@@ -186,6 +188,19 @@ def test_second_files_come_and_go(app):
 def test_the_split_can_be_changed(app):
     run(labelled(app.selectbox, "Split").select("leave-last-out"))
     assert on_show().split.sizes == {"train": 120 * 12, "validation": 120, "test": 120}
+
+
+def test_each_split_keeps_its_options_through_a_visit_to_another_and_a_filter(workspace):
+    study_of(workspace, shop_log().to_csv(index=False).encode())
+    app = run(labelled(open_page("data").number_input, "Seed of the split").set_value(5))
+    run(labelled(app.selectbox, "Split").select("backtest"))
+    run(labelled(app.date_input, "Cut date").set_value(date(2024, 5, 3)))
+    backtest = on_show().options
+    run(labelled(app.selectbox, "Split").select("holdout"))
+    assert (on_show().seed, backtest.cut) == (5, "2024-05-03")
+    after(labelled(app.number_input, "Minimum items per user").set_value(5))
+    run(labelled(app.selectbox, "Split").select("backtest"))
+    assert on_show().options == backtest
 
 
 def test_a_sample_can_be_chosen_renamed_and_deleted(app, workspace):

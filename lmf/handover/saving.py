@@ -4,23 +4,54 @@ from pathlib import Path
 from typing import Any, BinaryIO, cast
 
 import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_matrix
 
 from lmf.data.calendar import checked_day
 from lmf.data.split_options import REPEATS
-from lmf.errors import abridged, require_whole
+from lmf.errors import InputError, abridged, require_whole
 from lmf.handover.frames import texts
 from lmf.handover.ids import Ids
-from lmf.handover.list_maker import ListMaker
+from lmf.handover.list_maker import LOWEST_SCORE, ListMaker
 from lmf.handover.model_file import newer, open_model_file, write_model_file
-from lmf.handover.stored_lists import StoredLists
 from lmf.metrics.scoring import LARGEST_K
-from lmf.models.base import Arrays, Model
+from lmf.models.base import Arrays, Model, Params
 from lmf.models.cloning import argument_names, is_class_path
 from lmf.models.ownership import is_own, original
 from lmf.models.registry import MODELS, make_model, stored_name
-from lmf.ranking.rankings import DEPTH
+from lmf.ranking.rankings import DEPTH, NO_ITEM
 from lmf.ranking.variety import require_variety
+from lmf.runtime.compiled import Floats
 from lmf.version import VERSION
+
+
+class StoredLists(Model):
+    """What a file holds in place of a model whose code is not ours: each user's top list."""
+
+    def __init__(self, name: str, params: Params, n_items: int) -> None:
+        self.name, self.label = name, f"{name.rpartition(':')[2]} (stored lists)"
+        self._params, self._n_items = params, n_items
+
+    @property
+    def params(self) -> Params:
+        return self._params
+
+    def fit(self, user_items: csr_matrix) -> None:
+        raise InputError(f"{self.label} cannot be fitted again.")
+
+    def score(self, users: NDArray[np.integer]) -> Floats:
+        scores = np.full((len(users), self._n_items), LOWEST_SCORE)
+        row, place = np.nonzero(self._items[users] != NO_ITEM)
+        scores[row, self._items[users[row], place]] = self._scores[users[row], place]
+        return scores
+
+    def to_arrays(self) -> Arrays:
+        return {"list_items": self._items, "list_scores": self._scores}
+
+    def load_arrays(self, arrays: Arrays) -> None:
+        self._items, self._scores = arrays["list_items"], arrays["list_scores"]
+        if not ((self._items >= NO_ITEM) & (self._items < self._n_items)).all():
+            raise ValueError("A list holds an item that does not exist.")
 
 
 def file_notices(model: Model) -> list[str]:

@@ -140,17 +140,6 @@ def put_on_show(study: StoredStudy) -> None:
     study.workspace.choices.dataset.set(study.dataset.id)
 
 
-def return_to_method(study: StoredStudy, method: str) -> bool:
-    """Select the split that this method last had, if there is one and it still fits the data."""
-    chosen = study.dataset_choices
-    if last := chosen.last_split(method).get():
-        repeats = (chosen.repeats.get() or last.repeats) if last.is_timed else None
-        with suppress(InputError):
-            put_on_show(with_split(study, replace(last, repeats=repeats)))
-            return True
-    return False
-
-
 def selected_id(workspace: Workspace) -> str:
     """The data set that the pages show. A new workspace starts on a sample."""
     chosen, known = workspace.choices.dataset.get(), workspace.datasets.names()

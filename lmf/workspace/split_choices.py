@@ -1,5 +1,6 @@
 """Changing one thing about a study's split, and the question whether repeats count."""
 
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -10,6 +11,7 @@ from lmf.data.default_split import MANY_REPEATS
 from lmf.data.fold_facts import repeat_share
 from lmf.data.split_options import BACKTEST, TIMED_METHODS, SplitOptions
 from lmf.data.windows import periods, with_calendar
+from lmf.errors import InputError
 from lmf.metrics.scoring import Scoring
 from lmf.ranking.list_windows import split_for
 from lmf.study.fairness import run_faults
@@ -23,6 +25,8 @@ def change_split(study: StoredStudy, name: str, value: Any) -> None:
     """Select the split that has this one option changed. If it is refused, nothing changes."""
     if name == "repeats":
         set_repeats(study, value)
+    elif name == "method":
+        put_on_show(_with_method(study, value))
     else:
         put_on_show(with_split(study, _changed(study, name, value)))
 
@@ -83,11 +87,18 @@ def repeats_to_ask_about(study: StoredStudy) -> float | None:
     return share if share > MANY_REPEATS else None
 
 
+def _with_method(study: StoredStudy, method: str) -> StoredStudy:
+    """The split that this method last had, if there is one and it still fits the data."""
+    chosen = study.dataset_choices
+    answer = chosen.repeats.get() if method in TIMED_METHODS else None
+    if last := chosen.last_split(method).get():
+        with suppress(InputError):
+            return with_split(study, replace(last, repeats=answer or last.repeats_rule))
+    return with_split(study, SplitOptions(method, study.seed, repeats=answer))
+
+
 def _changed(study: StoredStudy, name: str, value: Any) -> SplitOptions:
-    options, answer = study.options, study.dataset_choices.repeats.get()
-    if name == "method":
-        return SplitOptions(value, options.seed, repeats=answer if value in TIMED_METHODS else None)
-    options = replace(options, repeats=options.repeats_rule)
+    options = replace(study.options, repeats=study.options.repeats_rule)
     changed = replace(options, **{name: value})
     if name not in ("cut", "horizon", "windows"):
         return changed

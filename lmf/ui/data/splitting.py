@@ -15,7 +15,7 @@ from lmf.ui.tab import Latest
 from lmf.ui.text import scroll_to, show_error
 from lmf.ui.widgets import bound
 from lmf.workspace.lineage import Lineage
-from lmf.workspace.loading import open_latest, return_to_method
+from lmf.workspace.loading import open_latest
 from lmf.workspace.split_choices import change_split
 from lmf.workspace.stored_study import StoredStudy
 
@@ -30,8 +30,7 @@ def _option(lineage: Lineage, name: str, shown: Any) -> dict[str, Any]:
     def save(value: Any) -> None:
         try:
             with open_latest(session.workspace(), lineage) as latest:
-                if not (name == "method" and return_to_method(latest, value)):
-                    change_split(latest, name, value)
+                change_split(latest, name, value)
         except InputError as refusal:
             _REFUSAL.set(without_flag(refusal.message))
 

@@ -181,8 +181,8 @@ class Compared:
         usual = [key for key in dict.fromkeys((self._goal, *SHOWN_METRICS)) if key in table]
         keys = list(table) if len(table.columns) <= len(SHOWN_METRICS) else usual
         texts = {
-            METRICS[key].title(k): table[key].map(METRICS[key].format, "ignore").fillna("–")
-            for key in keys
+            metric.title(k): table[metric.key].map(metric.format, "ignore").fillna("–")
+            for metric in (METRICS[key].on(self._comparison.study.data) for key in keys)
         }
         return pd.DataFrame(texts, table.index).rename_axis(None)
 

@@ -17,6 +17,7 @@ from lmf.errors import InputError, ModelError, prefixed
 from lmf.handover.ids import UNKNOWN
 from lmf.handover.recommender import Recommender
 from lmf.ingest.lists import read_lists
+from lmf.ingest.source import is_table
 from lmf.models.base import Model
 from lmf.models.ownership import blamed, chosen_params, is_own
 from lmf.models.registry import label_of, model_of, register, stored_name
@@ -65,7 +66,7 @@ def is_dated(contender: Contender) -> bool:
 
 
 def _contender(given: object, lists_date: object) -> Contender:
-    if isinstance(given, pd.DataFrame):
+    if is_table(given):
         return dated(read_lists(given), lists_date)
     if not isinstance(given, Recommender):
         return model_of(given)

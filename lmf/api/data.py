@@ -13,11 +13,12 @@ from lmf.data.item_rules import NO_RULES, ItemRules
 from lmf.data.notices import split_notices
 from lmf.data.split import Split
 from lmf.errors import InputError
+from lmf.ingest.formats.containers import to_pandas
 from lmf.ingest.item_lists import ItemList, KnownItems, read_rules
 from lmf.ingest.options import ReadOptions
 from lmf.ingest.reading import Readable, read_source, read_test_only
 from lmf.ingest.samples import file_and_items, sample_name
-from lmf.ingest.source import Source
+from lmf.ingest.source import Frame, Source
 from lmf.ingest.summary import quiet_drops
 
 File = str | os.PathLike[str]
@@ -31,21 +32,25 @@ def read(
     test: File | Readable | None = None,
     **options: Unpack[ReadKeywords],
 ) -> Interactions:
-    """Read a file, a DataFrame or a sample such as "sample:movies". Options: docs/data.md.
+    """Read a file, a table (pandas, Polars, Arrow) or a sample such as "sample:movies".
 
-    With `query`, `data` is a database URL.
+    The options are in docs/data.md. With `query`, `data` is a database URL.
     A DataWarning reports any rows that were dropped, and anything that had to be guessed.
     """
 
     def readable(given: Any) -> Any:
-        return given if given is None or isinstance(given, Readable) else Source.of(given)
+        if isinstance(given, Frame):
+            return to_pandas(given)  # A stream may give its rows only once.
+        return given if given is None or isinstance(given, Source) else Source.of(given)
 
     chosen, titles, held_out = ReadOptions.from_json(options), readable(items), readable(test)
     if chosen.query is not None and not isinstance(data, str | os.PathLike):
         raise InputError("A query needs a database's address, as text, in place of the data.")
     with progress_bar():
         source, own_items = (
-            (data, None) if isinstance(data, Readable) else file_and_items(data, chosen.query)
+            (readable(data), None)
+            if isinstance(data, Readable)
+            else file_and_items(data, chosen.query)
         )
         titles = own_items if titles is None else titles
         reading = read_source(source, chosen, items=titles, test=held_out)

@@ -23,6 +23,9 @@ class ReadKeywords(TypedDict, total=False):
     price: Column | None
     revenue: Column | None
     segment: Column | None
+    status: Column | None
+    currency: str | None
+    guest: str | None
     layout: str | None
     encoding: str | None
     member: str | None

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 from weakref import WeakKeyDictionary
 
-import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
@@ -18,8 +17,8 @@ from lmf.data.interactions import Interactions
 from lmf.data.split import Split
 from lmf.data.split_options import SplitOptions
 from lmf.errors import InputError
-from lmf.ingest.formats.containers import from_frame
-from lmf.ingest.options import ReadOptions
+from lmf.ingest.formats.containers import from_frame, to_pandas
+from lmf.ingest.options import NO_COLUMN, ReadOptions
 from lmf.ingest.reading import Readable, Reading, read_source
 from lmf.ingest.source import Source
 from lmf.study.dataset import Dataset
@@ -109,15 +108,16 @@ def stored_study(split: Split, place: str | os.PathLike[str] | bool) -> StoredSt
 def origin_of(data: Interactions) -> Origin:
     """Data that did not come from `read` in this process is described by its pairs."""
     if data not in _ORIGINS:
-        pairs, options = data.to_frame(), ReadOptions(user="user", item="item", value="r")
+        pairs, time = data.to_frame(), "time" if data.has_times else NO_COLUMN
+        options = ReadOptions(user="user", item="item", value="r", time=time, guest=NO_COLUMN)
         _ORIGINS[data] = Origin(read_source(pairs, options).summary, options, {"data": pairs})
     return _ORIGINS[data]
 
 
 def _frozen(source: Readable) -> Readable:
     """A source that a later change of the DataFrame, or of the current folder, cannot affect."""
-    if isinstance(source, pd.DataFrame):
-        return source.copy(deep=False)
+    if not isinstance(source, Source):
+        return to_pandas(source).copy(deep=False)
     is_path = isinstance(source.content, Path)
     return replace(source, content=Path(source.content).absolute()) if is_path else source  # type: ignore[arg-type]
 
@@ -129,6 +129,6 @@ def _file_name(role: str, source: Readable) -> str:
 def _file(role: str, source: Readable) -> Source:
     if isinstance(source, Source):
         return source
-    table = from_frame(source)
+    table = from_frame(to_pandas(source))
     pq.write_table(pa.table(table.columns, names=table.names), content := io.BytesIO())
     return Source(_file_name(role, source), content.getvalue())

@@ -136,7 +136,7 @@ class CompareCharts:
 
     @property
     def _metric(self) -> Metric:
-        return METRICS[self.key]
+        return METRICS[self.key].on(self.comparison.study.data)
 
     @property
     def _k(self) -> int:

@@ -44,16 +44,16 @@ def figure_lines(summary: dict[str, Any], split: Split, stage: Stage = "test") -
         )
     yield ""
     for key, value in summary["metrics"].items():
-        metric, ends = METRICS[key], summary["intervals"].get(key, ())
+        metric, ends = METRICS[key].on(split.data), summary["intervals"].get(key, ())
         beside = summary["undefined"].get(key) or " to ".join(map(metric.format, ends))
         beside = beside or TOO_FEW_FOR_INTERVAL * metric.per_user
         title = f"{metric.title(summary['k'])} {metric.arrow}"
-        yield f"{title:<24}{metric.format(value):>9}   {beside}".rstrip()
+        yield f"{title:<27}{metric.format(value):>9}   {beside}".rstrip()
     if summary["rhr"] and "rhr" in summary["metrics"]:
         yield from ("", "Hit rate by actual value (rHR)")
         for row in summary["rhr"]:
             rate = METRICS["rhr"].format(row["rate"])
-            yield f"{row['label']:<24}{rate:>9}   {row['hits']:,} of {row['count']:,}"
+            yield f"{row['label']:<27}{rate:>9}   {row['hits']:,} of {row['count']:,}"
 
     yield from _breakdown_lines(summary, folds)
 

@@ -10,10 +10,11 @@ from lmf.cli.help_sections import SectionedCommand
 from lmf.cli.inputs import read_data
 from lmf.cli.output import print_result
 from lmf.cli.reading import reading_options
+from lmf.data.calendar import day_of
 from lmf.ingest.options import MONEY_AND_SEGMENT, ReadOptions
 from lmf.ingest.reading import Reading
 from lmf.ingest.source import Source
-from lmf.ingest.summary import Summary, dropped_rows, steps_of
+from lmf.ingest.summary import Summary, dropped_rows, steps_of, understood
 from lmf.ingest.table import place_words
 
 
@@ -33,12 +34,13 @@ def inspect(
 
 def _public(reading: Reading) -> dict[str, Any]:
     """The keys that programs may rely on. The rest of a summary serves the Data page."""
-    summary = reading.summary
+    summary, period = reading.summary, reading.summary["period"]
     return {
         **{key: summary[key] for key in ("layout", "encoding", "columns")},
         **_counts(summary),
         "notices": reading.notices,
         **{key: summary["chosen"].get(key) for key in ("delimiter", "value_kind")},
+        "period": period and {"start": day_of(period["lowest"]), "end": day_of(period["highest"])},
         "test": summary["test"] and _counts(summary["test"]),
     }
 
@@ -56,9 +58,10 @@ def _lines(summary: Summary) -> list[str]:
     for role, form in (("value", chosen["value_kind"]), ("time", chosen.get("times"))):
         facts[role] = facts[role] and f"{facts[role]} ({form})"
     facts |= {role: (summary["items"] or chosen)[role] for role in ("title", "genre")}
-    facts |= {role: chosen[role] for role in MONEY_AND_SEGMENT}
-    facts["weights"] = ", ".join(f"{e['event']} {e['weight']:g}" for e in summary["events"])
-    lines = [f"{name.capitalize():<11}{fact}" for name, fact in facts.items() if fact]
+    facts |= {role: chosen[role] for role in (*MONEY_AND_SEGMENT, "status")}
+    lines = [f"{name.capitalize():<14}{fact}" for name, fact in facts.items() if fact] + [""]
+    for label, texts in understood(summary).items():
+        lines += [f"{label * (at == 0):<14}{text}" for at, text in enumerate(texts)]
     for account in filter(None, (summary, summary["test"])):
         funnel, kept = account["funnel"], account["kept"]
         lines += ["", f"{funnel['rows']:>12,}  rows in {account['name']}"]

@@ -29,6 +29,9 @@ FLAGS: dict[str, tuple[str | None, type, str]] = {
     "price": ("COLUMN", str, "The column of unit prices, for the revenue metric."),
     "revenue": ("COLUMN", str, "The column of row totals in money. Use it instead of --price."),
     "segment": ("COLUMN", str, "A column that groups users, such as their country."),
+    "currency": ("CODE", str, "Keep only the rows in this currency, such as EUR."),
+    "status": ("COLUMN", str, "The column that marks cancelled orders. With none, they count."),
+    "guest": ("ID", str, "The user id of all guests, whose rows are dropped, or none."),
     "layout": (
         None,
         str,
@@ -38,7 +41,7 @@ FLAGS: dict[str, tuple[str | None, type, str]] = {
     "encoding": ("NAME", str, "The text encoding of FILE, such as utf-8 or cp1252."),
     "items_encoding": ("NAME", str, "The text encoding of the --items file."),
     "test_encoding": ("NAME", str, "The text encoding of the --test file."),
-    "member": ("NAME", str, "The file to read inside a zip, or the sheet of a workbook."),
+    "member": ("NAME", str, "The file to read inside a zip, the sheet of a workbook, or all."),
     "items_member": ("NAME", str, "The same as --member, for the --items file."),
     "test_member": ("NAME", str, "The same as --member, for the --test file."),
     "delimiter": (
@@ -48,7 +51,7 @@ FLAGS: dict[str, tuple[str | None, type, str]] = {
     ),
     "skip_rows": ("N", int, "The number of lines to skip above the table."),
     "decimal": (None, str, "The decimal mark."),
-    "date_order": (None, str, "How to read a date such as 01/02/2024."),
+    "date_order": (None, str, "How to read a date such as 01/02/24."),
     "value_kind": (
         None,
         str,

@@ -14,6 +14,7 @@ from lmf.cli.help_sections import SectionedCommand
 from lmf.cli.inputs import read_data
 from lmf.cli.output import print_result
 from lmf.cli.reading import reading_options
+from lmf.data.split import Split
 from lmf.ingest.options import ReadOptions
 from lmf.ingest.source import Source
 from lmf.metrics.registry import METRICS
@@ -72,11 +73,11 @@ def tune(
     parts = split(read_data(file, options, items, test), **splitting)
     search = Search(stored_study(parts, workspace or True), plan)
     figures = tune_and_test(search, trials, seconds, keys, scheduler)
-    print_result(figures, [*_search_lines(figures), *figure_lines(figures, parts)], as_json)
+    print_result(figures, [*_search_lines(figures, parts), *figure_lines(figures, parts)], as_json)
 
 
-def _search_lines(figures: dict[str, Any]) -> Iterator[str]:
-    metric, trials = METRICS[figures["goal"]], figures["trials"]
+def _search_lines(figures: dict[str, Any], parts: Split) -> Iterator[str]:
+    metric, trials = METRICS[figures["goal"]].on(parts.data), figures["trials"]
     best = next(t for t in trials if t["params"] == figures["params"] and t["value"] is not None)
     yield (
         f"Validation {metric.title(figures['k'])}: {metric.format(best['value'])} for the best of "

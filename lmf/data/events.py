@@ -27,6 +27,11 @@ class Reason(StrEnum):
     NO_ITEM = "no item"
     NO_VALUE = "no value"
     NOT_A_NUMBER = "value is not a number"
+    GUEST = "user is a guest"
+    CANCELLED = "order was cancelled"
+    OTHER_CURRENCY = "another currency"
+    NO_TIME = "no time"
+    STRAY_TIME = "date far from the others"
     WEIGHS_0 = "event weighs 0"
     OUTSIDE_DATES = "outside the dates"
     MERGED = "repeat of a pair, merged"
@@ -95,7 +100,7 @@ class Rows:
         return np.where(self.weight < 0, np.abs(worth), worth) * self.weight
 
     def known_time(self) -> Values:
-        """A row of unknown time counts as the earliest, so it is never taken for the future."""
+        """Reading drops rows with no time. In data that was stored with them, they are earliest."""
         return np.nan_to_num(
             np.full(len(self), np.nan) if self.time is None else self.time, nan=-np.inf
         )

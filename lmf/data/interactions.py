@@ -42,6 +42,8 @@ class Interactions:
     """Each user's group."""
     events: EventLog | Callable[[], EventLog] | None = None
     """The rows that the pairs were merged from, or a way to load them. See `log`."""
+    currency: str | None = None
+    """Of `spend`, as the file writes it."""
 
     def __len__(self) -> int:
         return len(self.user)
@@ -103,3 +105,12 @@ class Interactions:
         if self.spend is not None:
             frame["revenue"] = self.spend
         return frame
+
+
+def with_currency(amount: str, currency: str | None) -> str:
+    """Such as $12.50 or 12.50 CHF."""
+    if not currency:
+        return amount
+    if currency[0].isalpha() and not currency.endswith("$"):
+        return f"{amount} {currency}"
+    return f"-{currency}{amount[1:]}" if amount.startswith("-") else currency + amount

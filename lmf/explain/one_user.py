@@ -100,7 +100,7 @@ def figure_table(comparison: Comparison, row: int, keys: Sequence[str]) -> pd.Da
     """Formatted: a row for each metric, and for each run the user's figure and everyone's."""
     rows = []
     for key in keys:
-        metric, cells = METRICS[key], []
+        metric, cells = METRICS[key].on(comparison.study.data), []
         for run in comparison.runs:
             found = comparison.measured(run, key)
             own = own_figure(found, row) if found.tally else None

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from lmf.errors import InputError
 from lmf.handover.frames import texts
+from lmf.ingest.source import is_table
 from lmf.ingest.table import cell_text
 
 Id = str | int | float
@@ -26,7 +27,7 @@ class Ids:
 
     def find(self, given: Id | Iterable[Id]) -> tuple[list[str], NDArray[np.intp]]:
         """Each id as text, and its place or UNKNOWN. One id may be given without a list."""
-        if isinstance(given, pd.DataFrame):
+        if is_table(given):
             raise InputError("Give the ids as a list or as one column, and not as a DataFrame.")
         several = isinstance(given, Iterable) and not isinstance(given, str | bytes)
         names = [self._text(one) for one in (given if several else [given])]  # type: ignore[union-attr]

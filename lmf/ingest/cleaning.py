@@ -4,20 +4,27 @@ from dataclasses import replace
 from typing import cast
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from lmf.data.calendar import DAY, midnight
 from lmf.data.events import Ledger, MergeRules, Reason, Rows, ValueKind, Values
 from lmf.data.merging import active_enough, latest_ratings, lowest_ratings, positive_pairs
 from lmf.errors import InputError, Message
 from lmf.ingest.assembly import Part
-from lmf.ingest.clean.event_types import check_weights
+from lmf.ingest.clean.event_types import PURCHASE, check_weights
 from lmf.ingest.clean.funnel import Funnel
 from lmf.ingest.clean.numbers import read_numbers
+from lmf.ingest.clean.outliers import find_guests, usual_period
+from lmf.ingest.clean.zones import zone_advice
 from lmf.ingest.names import WEAK_DOUBT, Meaning, meaning
 from lmf.ingest.notices import Notice, notice
-from lmf.ingest.options import ReadOptions
+from lmf.ingest.options import NO_COLUMN, AmbiguousInput, ReadOptions
 from lmf.ingest.parsing import Parsed
-from lmf.ingest.table import shorten
+from lmf.ingest.table import listed, shorten
+
+MOST_UNDATED = 0.05
 
 
 def find_rules(parsed: Parsed, options: ReadOptions) -> MergeRules:
@@ -32,6 +39,9 @@ def find_rules(parsed: Parsed, options: ReadOptions) -> MergeRules:
 
 def check_options_apply(parsed: Parsed, options: ReadOptions) -> None:
     check_weights(options.event_weights, parsed.events)
+    if options.currency and "currency" not in parsed.chosen:
+        sentence = "A currency needs a column of money. Choose a price or a revenue column."
+        raise InputError(Message(sentence, "--price, --revenue"))
     for given, needed, what in (
         (options.half_life, "time", "A half-life"),
         (options.since or options.until, "time", "A date range"),
@@ -46,8 +56,12 @@ def check_options_apply(parsed: Parsed, options: ReadOptions) -> None:
 
 def training_part(parsed: Parsed, rules: MergeRules, options: ReadOptions) -> tuple[Part, Rows]:
     """The data that passes every filter, and the pairs before users or items were removed."""
+    if len(parsed.rows):
+        _drop_guests(parsed, find_guests(parsed.users, parsed.rows.user, options))
+        _drop_undated(parsed, options)
     dated = _within_dates(parsed.rows, options, parsed.funnel)
     rows, uncut = _rows_and_pairs(parsed, dated, rules, options, parsed.rows)
+    _require_positive_money(parsed, rows)
     sampled = _sampled_users(uncut, options, parsed.funnel)
     if sampled is not uncut:
         rows = rows.take(np.isin(rows.user, sampled.user))
@@ -55,8 +69,66 @@ def training_part(parsed: Parsed, rules: MergeRules, options: ReadOptions) -> tu
 
 
 def held_out_part(parsed: Parsed, train: Parsed, rules: MergeRules, options: ReadOptions) -> Part:
+    _drop_guests(parsed, train.chosen["guests"])
     unfaded = replace(rules, half_life=None)
     return Part(parsed, *_rows_and_pairs(parsed, parsed.rows, unfaded, options, train.rows))
+
+
+def _drop_guests(parsed: Parsed, guests: list[str]) -> None:
+    parsed.chosen["guests"] = guests
+    if guests:
+        is_guest = pc.is_in(parsed.users.texts, pa.array(guests)).to_numpy(zero_copy_only=False)
+        rows = is_guest[parsed.rows.user]
+        parsed.drop(rows, Reason.GUEST, "guests", names=listed(guests), flag="--guest none")
+
+
+def _drop_undated(parsed: Parsed, options: ReadOptions) -> None:
+    """A row with no true time has no place in a split in time: it might be from the future."""
+    time, name = parsed.rows.time, str(parsed.columns["time"])
+    if time is None:
+        return
+    start, end = usual_period(time)
+    # A date range that the user gave is trusted.
+    stray = (time < (-np.inf if options.since else start)) | (
+        time >= (np.inf if options.until else end)
+    )
+    unread = np.isnan(time)
+
+    def first(among: NDArray[np.bool_]) -> tuple[str, str]:
+        row = int(parsed.rows.source[among].min())
+        return parsed.table.where(row), parsed.table.cell(name, row) or "nothing"
+
+    if options.time is None and (lost := (stray | unread).sum()) > max(MOST_UNDATED * len(time), 2):
+        place, cell = first(stray | unread)
+        question = (
+            f"In the column {name}, {lost:,} of {len(time):,} rows have no usable time: {place} "
+            f"has {cell}.{zone_advice(cell)} To drop those rows, choose that column as the time. "
+            "To keep them and use no times, choose none."
+        )
+        raise AmbiguousInput(question, "time", [name, NO_COLUMN])
+    if unread.any():
+        parsed.drop(unread, Reason.NO_TIME, "no_time", cell=first(unread)[1], flag="--time none")
+    if (stray := stray[~unread]).any():
+        flag = "--since, --until"
+        parsed.drop(stray, Reason.STRAY_TIME, "stray_time", cell=first(stray)[1], flag=flag)
+
+
+def _require_positive_money(parsed: Parsed, rows: Rows) -> None:
+    if rows.spend is None or rows.spend.sum() > 0:
+        return
+    role = "price" if parsed.columns["price"] else "revenue"
+    if parsed.events and not any(one["money"] and one["weight"] > 0 for one in parsed.events):
+        names = listed([one["event"] for one in parsed.events])
+        sentence = (
+            f"None of the events ({names}) is known to be a sale, so no row has any money. Give "
+            f"the sales a weight of {PURCHASE:g} or more."
+        )
+        raise InputError(Message(sentence, "--event-weight"))
+    sentence = (
+        f"The money from the column {parsed.columns[role]} adds up to {rows.spend.sum():,.2f}. "
+        "Sales must be positive and refunds negative. Correct the column, or choose another."
+    )
+    raise InputError(Message(sentence, f"--{role}"))
 
 
 def _rows_and_pairs(
@@ -139,11 +211,7 @@ def _read_spend(parsed: Parsed, rows: Rows, kind: ValueKind, decimal: str | None
     name, table = parsed.columns[role], parsed.table
     if name is None or not len(rows):
         return None
-    is_sale = np.ones(len(rows), bool)
-    if parsed.is_sale is not None and parsed.is_sale.any():
-        is_sale = parsed.is_sale[rows.source]
-    elif parsed.is_sale is not None:
-        parsed.notices.append(notice("no_sales", role=role))
+    is_sale = np.ones(len(rows), bool) if parsed.is_sale is None else parsed.is_sale[rows.source]
 
     numbers = read_numbers(table, name, decimal)
     money, blank = numbers.values[rows.source], numbers.blank[rows.source]

@@ -21,7 +21,7 @@ from lmf.ingest.formats.list_shapes import PLACE, one_row_an_item
 from lmf.ingest.names import words
 from lmf.ingest.notices import worded
 from lmf.ingest.options import NO_COLUMN, AmbiguousInput, ReadOptions, naming
-from lmf.ingest.source import Source
+from lmf.ingest.source import Readable
 from lmf.ingest.table import Table, as_text, listed, matches, shorten
 
 # The first kind that a table has decides the order.
@@ -39,7 +39,7 @@ Order = tuple[str, str | None]
 WINDOW_NAMES = (["window"], ["window", "start"], ["fold"], ["cut"])
 
 
-def read_lists(source: Source | pd.DataFrame) -> pd.DataFrame:
+def read_lists(source: Readable) -> pd.DataFrame:
     """Columns user, item, rank (lower is better) or score, and perhaps window; in file order.
 
     Its attrs hold the notices about how it was read.
@@ -146,8 +146,9 @@ def _require_one_system(
                 explains &= 2 * parts.max() < len(parts) or len(found.texts) < MOST_COLUMNS
             if explains or names_systems:
                 raise InputError(
-                    f"Users have several lists, one for each value of {name} ({examples}). Keep "
-                    f"the rows of one {name}, and import each as a separate run."
+                    f"Users have several lists, one for each value of {name} ({examples}). If "
+                    "these are the windows of a backtest, name the column window and number them "
+                    f"from 1. If they are systems, import each {name} as a separate run."
                 )
         if names_systems and len(found.texts) > 1:
             notices.append(

@@ -70,7 +70,7 @@ ID_WORDS = frozenset(
     ("id", "ids", "no", "nr", "num", "number", "nummer", "code", "key", "uuid", "guid", "hash",
      "idx", "ref", "unique", "codigo", "번호", "코드")
 )  # fmt: skip
-FILLERS = frozenset(("type", "utc", "ms", "sec", "s", "unix", "of", "de", "given", "유형"))
+FILLERS = frozenset(("type", "utc", "ms", "sec", "s", "unix", "of", "de", "given", "유형", "full"))
 # These make a column describe the user or the item, and not what happened between them.
 ASIDES = frozenset(
     ("avg", "average", "mean", "release", "released", "birth", "signup", "registration",

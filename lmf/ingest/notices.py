@@ -16,7 +16,11 @@ SENTENCES = {
     # Files.
     "not_unicode": _NOT_UNICODE + " If that looks wrong, choose another encoding.",
     "not_unicode_fixed": _NOT_UNICODE + " If that looks wrong, save the file as UTF-8.",
-    "joined": "{count:,} files are read as one table: {names}.",
+    "joined": "{count:,} {noun}s are read as one table: {names}.",
+    "skipped": "These are not read, since they do not seem to be parts of the table: {names}.",
+    "empty_parts": "These have no rows: {names}.",
+    "copies": "These have the same rows as another part, so they are not read again: {names}.",
+    "other_sheet": "{name} has no sheet {asked}, so its sheet {sheet} is read.",
     "few_titles": "The items file covers only {matched:,} of the {count:,} items. The others are "
     "shown by their ids.",
     "in_both_files": "Pairs that are in both files are used only for training, and not for test: "
@@ -27,7 +31,7 @@ SENTENCES = {
     "numbered from 0. If the first column holds users, choose the long layout.",
     "rows_are_users": "No column seems to hold ids, so each row is read as one user, numbered "
     "from 0. If a column holds the user ids, choose it.",
-    "not_items": "Columns that hold text or totals are left out: {names}.",
+    "not_items": "These hold text or totals, so they are left out: {names}.",
     # Columns.
     "visit_is_user": "No user column was found, so each visit ({column}) is treated as one user. "
     "If a column holds the users, choose it.",
@@ -56,8 +60,16 @@ SENTENCES = {
     "rounded them, so different {role}s may have become one. Export the column again as text.",
     "placeholder": "The {role} {id} has {count:,} rows. It is read as one {role}, but it may be a "
     "placeholder for all unknown {role}s. If so, remove its rows from the file.",
-    "no_time": "Rows with no readable time are treated as the earliest rows: {count:,} "
-    "({example}).",
+    "guests": "The user {names} stands for many unknown users, so its rows are dropped: {count:,}.",
+    "cancelled": "Rows that {column} marks as cancelled or returned are dropped: {count:,}, the "
+    "first on {place}. To count them, choose no status column.",
+    "other_currency": "Rows that are not in {currency} are dropped: {count:,}.",
+    "unknown_events": "These events are not known, so their weights are guesses: {names}. You can "
+    "set each weight.",
+    "no_time": "Rows with no readable time are dropped: {count:,} ({place} has {cell}). To keep "
+    "them, choose no time column.",
+    "stray_time": "Rows with a date far from all the others are dropped: {count:,} ({place} has "
+    "{cell}). To keep them, set a date range that includes them.",
     "returns": "Negative rows, such as returns, are subtracted from the other rows of the same "
     "user and item: {count:,}.",
     "low_seen": "Ratings of 0 or less ({count:,}) are kept as seen but unrated, with r = {r:g}.",
@@ -66,8 +78,6 @@ SENTENCES = {
     "({count:,}) are dropped as dislikes. To keep them, shift the scale.",
     "zeros_dropped": "Ratings of 0 ({count:,}) are dropped. If 0 means that the user saw the item "
     "but did not rate it, keep them as seen.",
-    "no_sales": "No event type was recognised as a purchase, so every row's {role} counts as "
-    "revenue.",
     "blank_money": "Rows with a blank {role} count as a revenue of 0: {count:,}, the first on "
     "{place}.",
     "dropped": "Rows dropped because {cause}: {count:,} of {rows:,}, the first on {place}.",

@@ -21,7 +21,7 @@ Column = str | int
 NO_COLUMN = "none"
 ROW_ROLES = ("user", "item", "value", "time", "event")
 MONEY_AND_SEGMENT = ("price", "revenue", "segment")  # These are never guessed.
-ROLES = (*ROW_ROLES, "title", "genre", *MONEY_AND_SEGMENT)
+ROLES = (*ROW_ROLES, "title", "genre", *MONEY_AND_SEGMENT, "status")
 DELIMITERS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|", "space": " ", "::": "::"}
 CHOICES = {
     "layout": {
@@ -33,6 +33,7 @@ CHOICES = {
     "date_order": {
         "day-first": "Day first, as in 31/01",
         "month-first": "Month first, as in 01/31",
+        "year-first": "Year first, as in 24/01/31",
     },
     "value_kind": {
         "rating": "A rating: the latest one is used",
@@ -118,6 +119,12 @@ class ReadOptions:
     """If it is not that of `encoding`."""
     max_per_user: int | None = None
     """Users with more items are left out, as bots."""
+    currency: str | None = None
+    """Only this currency's rows are kept."""
+    status: Column | None = None
+    """It marks the cancelled orders."""
+    guest: str | None = None
+    """The user id that stands for all guests, or NO_COLUMN."""
 
     def __post_init__(self) -> None:
         for name, choices in CHOICES.items():
@@ -147,6 +154,8 @@ class ReadOptions:
             )
         if self.max_per_user and self.max_per_user < (self.min_per_user or 0):
             raise InputError("The maximum number of items per user must not be below the minimum.")
+        if self.guest is not None:
+            object.__setattr__(self, "guest", str(self.guest))
         self._check_delimiter()
         self._check_dates()
 

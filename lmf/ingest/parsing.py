@@ -4,24 +4,29 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from lmf.data.events import Reason, Rows
 from lmf.errors import InputError, Message, prefixed, without_flag
+from lmf.ingest.clean.cells import CURRENCY
+from lmf.ingest.clean.currencies import one_currency
 from lmf.ingest.clean.event_types import read_events
 from lmf.ingest.clean.funnel import Funnel, identified_rows
 from lmf.ingest.clean.ids import Ids, id_notices, read_ids
 from lmf.ingest.clean.numbers import read_numbers
 from lmf.ingest.clean.reshape import to_long
 from lmf.ingest.clean.times import read_clock, read_times
+from lmf.ingest.clean.zones import zone_advice
 from lmf.ingest.detect.doubts import require_plausible, tell_of_ignored_columns
-from lmf.ingest.detect.roles import find_roles
+from lmf.ingest.detect.profiles import profile
+from lmf.ingest.detect.roles import Roles, find_roles
+from lmf.ingest.detect.status import cancelled_rows
 from lmf.ingest.formats.containers import open_table
+from lmf.ingest.names import WEAK_DOUBT
 from lmf.ingest.notices import Notice, notice, worded
 from lmf.ingest.options import MONEY_AND_SEGMENT, NO_COLUMN, ROW_ROLES, AmbiguousInput, ReadOptions
-from lmf.ingest.source import Source
-from lmf.ingest.table import Table
+from lmf.ingest.source import Readable
+from lmf.ingest.table import MOST_CHOICES, Table
 from lmf.runtime.control import progress
 
 
@@ -41,6 +46,13 @@ class Parsed:
     segment_names: tuple[str, ...] = ()
     is_sale: NDArray[np.bool_] | None = None
     """For each row of the table, where there are event types."""
+
+    def drop(self, unwanted: NDArray[np.bool_], reason: Reason, code: str, **about: str) -> None:
+        """Drop these rows, with a notice that has their number and the first one's place."""
+        if unwanted.any():
+            place = self.table.where(int(self.rows.source[unwanted].min()))
+            self.notices.append(notice(code, count=int(unwanted.sum()), place=place, **about))
+            self.rows = self.rows.without(unwanted, reason, self.funnel)
 
 
 def parse(opened: Table, options: ReadOptions) -> Parsed:
@@ -77,16 +89,20 @@ def _parse(opened: Table, options: ReadOptions) -> Parsed:
     chosen = dict(table.chosen)
     parsed = Parsed(table, roles.columns, users, items, rows, funnel, read, chosen, [], notices)
     progress("Reading values and times", 0.7)
+    _keep_one_currency(parsed, roles, options)
     if "time" in shown:
         _add_times(parsed, shown["time"], roles.clock, options)
     if "event" in shown:
         events = read_events(table[shown["event"]], shown["event"], options.event_weights)
-        parsed.rows = replace(parsed.rows, weight=events.weight[rows.source])
+        parsed.rows = replace(parsed.rows, weight=events.weight[parsed.rows.source])
         parsed.events, parsed.is_sale = events.types, events.is_sale
+        parsed.notices += events.notices
     if "value" in shown:
         _add_values(parsed, shown["value"], options)
     if parsed.rows.weight is not None:
         parsed.rows = parsed.rows.without(parsed.rows.weight == 0, Reason.WEIGHS_0, funnel)
+    if name := roles.columns["status"]:
+        _drop_cancelled(parsed, name, options)
     if name := roles.columns["segment"]:
         groups = read_ids(table[name])
         parsed.rows = replace(parsed.rows, segment=groups.codes[parsed.rows.source])
@@ -106,19 +122,46 @@ def _for_layout(table: Table, options: ReadOptions) -> ReadOptions:
     return ReadOptions(user="user", item="item", value=value)
 
 
+def _keep_one_currency(parsed: Parsed, roles: Roles, options: ReadOptions) -> None:
+    money, value = roles.columns["price"] or roles.columns["revenue"], roles.profiles.get("value")
+    if not money and value:
+        is_named = value.named.role == "amount" and value.named.doubt >= WEAK_DOUBT
+        money = value.name if is_named or value.share(CURRENCY) else None
+    if not (money or options.currency):
+        return
+    columns = [c.name for c in profile(parsed.table)[:MOST_CHOICES] if c.is_currency]
+    stated = min((name for name in columns if name != money), key=len, default=None)
+    if not (money or stated):
+        return
+    rows = parsed.rows
+    currency, found, others = one_currency(
+        parsed.table, money, stated, options.currency, rows.source
+    )
+    parsed.chosen |= {"currency": currency, "currencies": found}
+    parsed.drop(others, Reason.OTHER_CURRENCY, "other_currency", currency=str(currency))
+
+
+def _drop_cancelled(parsed: Parsed, name: str, options: ReadOptions) -> None:
+    """Where a pair has a negative row, that row takes its order back, so neither is dropped."""
+    rows, table = parsed.rows, parsed.table
+    negative, pair = rows.worth() < 0, np.cumsum(rows.starts_pair())
+    if money := parsed.columns["price"] or parsed.columns["revenue"]:
+        negative |= read_numbers(table, money, options.decimal).values[rows.source] < 0
+    cancelled = cancelled_rows(table, name)[rows.source] & (np.bincount(pair, negative)[pair] == 0)
+    parsed.drop(cancelled, Reason.CANCELLED, "cancelled", column=name, flag="--status none")
+
+
 def _add_times(parsed: Parsed, name: str, clock: str | None, options: ReadOptions) -> None:
     table, source = parsed.table, parsed.rows.source
     times = read_times(table, name, options.date_order)
     seconds = (times.seconds + read_clock(table[clock]) if clock else times.seconds)[source]
-    unread = source[np.isnan(seconds)]
-    if len(unread):
-        row = int(unread.min())
-        example = f"{table.where(row)} has {table.cell(name, row) or 'nothing'}"
-        if len(unread) == len(source):
-            raise InputError(
-                f"The column {name} holds no times: {example}. Choose another time column, or none."
-            )
-        parsed.notices.append(notice("no_time", count=len(unread), example=example))
+    if len(source) and np.isnan(seconds).all():
+        cell = table.cell(name, row := int(source.min()))
+        advice = zone_advice(cell) or " Choose another time column, or none."
+        raise InputError(
+            f"No time in the column {name} can be read: {table.where(row)} has "
+            f"{cell or 'nothing'}.{advice}"
+        )
     parsed.rows = replace(parsed.rows, time=seconds)
     parsed.chosen |= {"times": times.form, "date_order": times.date_order}
 
@@ -127,7 +170,7 @@ def _add_values(parsed: Parsed, name: str, options: ReadOptions) -> None:
     table, rows = parsed.table, parsed.rows
     numbers = read_numbers(table, name, options.decimal)
     values, blank = numbers.values[rows.source], numbers.blank[rows.source]
-    if np.isnan(values).all():
+    if len(rows) and np.isnan(values).all():
         row = int(rows.source.min())
         raise InputError(
             Message(
@@ -141,10 +184,11 @@ def _add_values(parsed: Parsed, name: str, options: ReadOptions) -> None:
     parsed.rows = rows.without(np.isnan(values) & ~blank, Reason.NOT_A_NUMBER, parsed.funnel)
 
 
-def parse_like(test: Source | pd.DataFrame, train: Parsed, options: ReadOptions) -> Parsed:
+def parse_like(test: Readable, train: Parsed, options: ReadOptions) -> Parsed:
     """A separate test file. Where it is ambiguous, the choice for the training file is used."""
     options = replace(options, member=options.test_member, skip_rows=None, title=None, genre=None)
     options = replace(options, encoding=options.test_encoding or options.encoding)
+    options = replace(options, currency=train.chosen.get("currency"))
     answers = {"layout": train.table.layout} | train.chosen
     while True:
         try:
@@ -160,7 +204,7 @@ def parse_like(test: Source | pd.DataFrame, train: Parsed, options: ReadOptions)
 def _roles_like(train: Parsed, test: Table, options: ReadOptions) -> dict[str, Any]:
     """The training file's roles, as far as the test file has the same columns."""
     if not test.layout == train.table.layout == "long":
-        return dict.fromkeys(MONEY_AND_SEGMENT, NO_COLUMN)
+        return dict.fromkeys((*MONEY_AND_SEGMENT, "status"), NO_COLUMN)
     names = train.table.names
     if test.has_header and train.table.has_header:
         twins = {name: name for name in names if name in test.names}
@@ -174,5 +218,8 @@ def _roles_like(train: Parsed, test: Table, options: ReadOptions) -> dict[str, A
         # A test file may judge pairs by a value even where training has none.
         unused = name is None and (role != "value" or options.value == NO_COLUMN)
         roles[role] = NO_COLUMN if unused else twins.get(str(name))
-    money = {role: twins.get(str(train.columns[role]), NO_COLUMN) for role in ("price", "revenue")}
-    return roles | money | {"segment": NO_COLUMN}
+    others = {
+        role: twins.get(str(train.columns[role]), NO_COLUMN)
+        for role in ("price", "revenue", "status")
+    }
+    return roles | others | {"segment": NO_COLUMN}

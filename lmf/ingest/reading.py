@@ -1,9 +1,8 @@
 """Reads a file into Interactions, with a summary of what was read, guessed and dropped."""
 
 from dataclasses import dataclass, replace
-from typing import Any, TypeAlias
+from typing import Any
 
-import pandas as pd
 import pyarrow as pa
 
 from lmf.data.interactions import Interactions
@@ -15,11 +14,10 @@ from lmf.ingest.catalogue import Catalogue, describe, read_catalogue
 from lmf.ingest.formats.containers import open_table
 from lmf.ingest.options import NO_COLUMN, AmbiguousInput, ReadOptions, naming
 from lmf.ingest.parsing import Parsed, parse, parse_like
-from lmf.ingest.source import Source
+from lmf.ingest.source import Readable, Source
 from lmf.ingest.summary import Summary, account, notices_of, summarize
 from lmf.runtime.control import progress
 
-Readable: TypeAlias = Source | pd.DataFrame
 GUESS_ALL = ReadOptions()
 
 
@@ -69,6 +67,7 @@ def read_source(
         whole = _catalogue(parsed, items, pa.array(log.item_ids, pa.large_string()), options)
     log = replace(log, titles=whole.titles, genres=whole.genres)
     data = replace(data, titles=catalogue.titles, genres=catalogue.genres, events=log)
+    data = replace(data, currency=parsed.chosen.get("currency"))
 
     summary = summarize(_name(source), opened, training, rules.kind)
     summary["items"] = None if items is None else {"name": _name(items), **catalogue.about}
@@ -90,8 +89,13 @@ def as_first_read(options: ReadOptions, summary: Summary) -> ReadOptions:
     options = replace(options, event_weights=weights or None)
     if not summary["test"] and "files" not in summary["chosen"]:  # Each file has its own encoding.
         options = replace(options, encoding=summary["encoding"])
+    chosen = summary["chosen"]
+    options = replace(options, date_order=options.date_order or chosen.get("date_order"))
+    if not chosen.get("guests"):
+        options = replace(options, guest=NO_COLUMN)
+    options = options.with_defaults({"status": chosen.get("status") or NO_COLUMN})
     if summary["layout"] != "long":
-        return options
+        return replace(options, time=summary["columns"]["time"] or NO_COLUMN)
     if summary["test"]:  # Its layout and its columns are its own, and are guessed again.
         columns = {role: summary["columns"][role] for role in ("value", "time", "event")}
         return options.with_defaults({role: name for role, name in columns.items() if name})

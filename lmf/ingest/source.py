@@ -4,9 +4,10 @@ import io
 import os
 import re
 import zipfile
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
+from typing import Any, Protocol, TypeAlias, TypeGuard, runtime_checkable
 
 from lmf.errors import InputError, Message
 from lmf.ingest import limits
@@ -15,9 +16,12 @@ ADDRESS = re.compile(r"(?i)://|(password|pwd)\s*=|^[\w+]{2,}:/?[^\s/@]+@")
 """Text that may hold a database's password, and so is never repeated."""
 
 PAPERWORK = re.compile(
-    r"(?i)^([._]|readme|licen[cs]e|copying|changelog|thumbs\.db|desktop\.ini|~\$)"
+    r"(?i)^(\.|~\$)|^(readme(?!.*\.csv).*|licen[cs]e|copying|changelog|thumbs\.db|desktop\.ini)(\.txt)?$"
+    r"|^_(success|(common_)?metadata|(started|committed)_.*)$"
     r"|manifest(\.json)?$|\.(md|pdf|html?|png|jpe?g|crc)$"
 )
+PARTITION = re.compile(r"(?i)=|^([qhw]|fy)?\d")
+"""The name of a subfolder such as year=2024, 2025-H1 or Q3."""
 SEVERAL_UPLOADS = b"The parts of one table"
 """The comment of the zip archive that holds them."""
 
@@ -39,8 +43,10 @@ class Source:
             )
             raise InputError(Message(sentence, "--query"))
         path = Path(path)
-        # Path.is_dir raises on a name that is too long.
-        if os.path.isdir(path) and not parts_in(path):  # noqa: PTH112
+        is_folder = os.path.isdir(path)  # noqa: PTH112  (Path.is_dir raises on a long name)
+        if is_folder:
+            _require_outside_table(path)
+        if is_folder and not parts_in(path):
             raise InputError(
                 f"{path} is a folder with no data files. Give the path of a file, or of the "
                 "subfolder that holds the data."
@@ -82,6 +88,23 @@ class Source:
         return content
 
 
+@runtime_checkable
+class Frame(Protocol):
+    """A table in memory that offers Arrow's stream interface, as pandas and Polars do."""
+
+    def __arrow_c_stream__(self, requested_schema: Any = None) -> Any: ...
+
+
+Readable: TypeAlias = Source | Frame
+
+
+def is_table(given: object) -> TypeGuard[Frame]:
+    """One column offers Arrow's stream interface too, but has a type of its own."""
+    return isinstance(given, Frame) and not (
+        hasattr(type(given), "dtype") or hasattr(type(given), "type")
+    )
+
+
 def as_argument(name: str) -> str:
     """What a command calls this source. It reads several uploads from a folder that holds them."""
     several = re.fullmatch(r".+ and (\d+) more", name)
@@ -106,13 +129,23 @@ def require_no_table_log(names: Iterable[str]) -> None:
         )
 
 
+def _require_outside_table(folder: Path) -> None:
+    """The log of such a table may be in any folder above its files."""
+    for above in (folder := folder.resolve(), *folder.parents):
+        logs = [above / "_delta_log", above / ".hoodie", *above.glob("metadata/*.metadata.json")]
+        require_no_table_log(log.name for log in logs if os.access(log, os.F_OK))
+
+
 def parts_in(folder: Path) -> list[Path]:
-    """Its data files, and those in subfolders named as partitions, such as year=2024 or 2024."""
-    found, paths = [], sorted(folder.glob("*"), key=lambda path: in_order(path.name))
+    return [path for path, is_part in contents_of(folder) if is_part]
+
+
+def contents_of(folder: Path) -> Iterator[tuple[Path, bool]]:
+    """Each file or skipped subfolder, and whether it is read. Only partitions are entered."""
+    paths = sorted(folder.glob("*"), key=lambda path: in_order(path.name))
     require_no_table_log(path.name for path in paths)
     for path in paths:
-        if path.is_dir():
-            found += parts_in(path) if re.search(r"=|^[\d-]+$", path.name) else []
-        elif path.is_file() and is_data(path.name):
-            found.append(path)
-    return found
+        if path.is_dir() and PARTITION.search(path.name):
+            yield from contents_of(path)
+        else:
+            yield path, path.is_file() and is_data(path.name)

@@ -4,12 +4,17 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
+from lmf.data.calendar import DAY, day_of
 from lmf.data.events import Reason, ValueKind
+from lmf.data.interactions import with_currency
 from lmf.ingest.assembly import Part
+from lmf.ingest.clean.times import read_times
 from lmf.ingest.notices import notice, worded
 from lmf.ingest.options import MONEY_AND_SEGMENT, ROW_ROLES
-from lmf.ingest.table import Table, place_words
+from lmf.ingest.parsing import Parsed
+from lmf.ingest.table import Table, place_words, shorten
 
 Summary = dict[str, Any]
 """A workspace stores it, so its keys belong to the format. Its `test` has the keys of `account`."""
@@ -25,11 +30,15 @@ UNASKED = {*UNREADABLE, *BLANK, Reason.HEADER, Reason.TOTALS, Reason.WEIGHS_0, R
 
 
 def summarize(name: str, opened: Table, part: Part, kind: ValueKind) -> Summary:
-    parsed = part.parsed
+    parsed, rows = part.parsed, part.rows
+    counts = np.bincount(rows.user)
+    top = int(counts.argmax())
     columns = {role: parsed.columns[role] for role in ROW_ROLES}
     if opened.layout == "wide":
         columns = dict.fromkeys(ROW_ROLES) | {parsed.chosen["key_role"]: parsed.chosen["key"]}
-    labels = {role: parsed.columns[role] for role in ("title", "genre", *MONEY_AND_SEGMENT)}
+    labels = {
+        role: parsed.columns[role] for role in ("title", "genre", "status", *MONEY_AND_SEGMENT)
+    }
     return {
         **account(name, part),
         "layout": opened.layout,
@@ -38,6 +47,10 @@ def summarize(name: str, opened: Table, part: Part, kind: ValueKind) -> Summary:
         "chosen": {**parsed.chosen, **labels, "value_kind": kind},
         "values": _span(parsed.rows.value),
         "times": _span(parsed.rows.time),
+        "period": None if parsed.chosen.get("times") == "numbers" else _span(rows.time),
+        "money": None if rows.spend is None else float(rows.spend.sum()),
+        "largest_user": {"id": str(parsed.users.texts[top]), "share": int(counts[top]) / len(rows)},
+        "no_user_by_day": _no_user_by_day(parsed),
         "events": parsed.events,
         "preview": opened.preview(),
     }
@@ -53,6 +66,31 @@ def account(name: str, part: Part) -> Summary:
         "funnel": part.parsed.funnel.to_json(),
         "chosen": part.parsed.chosen,
     }
+
+
+def understood(summary: Summary) -> dict[str, list[str]]:
+    """The facts that the data's owner can check at a glance, by label."""
+    facts, money = {}, summary["money"]
+    if period := summary["period"]:
+        ends = (np.datetime64(int(period[end]), "s") for end in ("lowest", "highest"))
+        first, last = (str(end)[:16].replace("T", " ").removesuffix(" 00:00") for end in ends)
+        facts["Period"] = [f"{first} to {last} (UTC)"]
+    if money is not None:
+        currency = summary["chosen"].get("currency")
+        facts["Money"] = [f"{with_currency(f'{money:,.2f}', currency)} in total, after refunds"]
+    if summary["events"]:
+        facts["Events"] = [_treatment(event, money is not None) for event in summary["events"]]
+    if user := summary["largest_user"]:
+        facts["Largest user"] = [f"{shorten(user['id'])}, with {user['share']:.1%} of the rows"]
+    return facts
+
+
+def _treatment(event: dict[str, Any], has_money: bool) -> str:
+    weight = event["weight"]
+    words = f"weight {weight:g}" if weight else "dropped"
+    if has_money and event["money"] and weight:
+        words += ", adds money" if weight > 0 else ", subtracts money"
+    return f"{event['event']}: {event['rows']:,} row{'s' * (event['rows'] > 1)}, {words}"
 
 
 def steps_of(summary: Summary) -> list[dict[str, Any]]:
@@ -90,6 +128,20 @@ def _drop_notices(summary: Summary) -> Iterator[dict[str, Any]]:
             yield notice("dropped", reason=reason, cause=cause, count=count, rows=rows, place=place)
         elif reason == Reason.IN_TRAINING:
             yield notice("in_both_files", count=count)
+
+
+def _no_user_by_day(parsed: Parsed) -> dict[str, list[int]]:
+    """For each day, the rows that have no user or a guest, and all rows. Empty if none has."""
+    guests = [parsed.users.code_of(guest, "user") for guest in parsed.chosen["guests"]]
+    is_unknown, name = np.isin(parsed.users.codes, [-1, *guests]), parsed.columns["time"]
+    if name is None or not is_unknown.any():
+        return {}
+    seconds = read_times(parsed.table, name, parsed.chosen["date_order"]).seconds
+    days = pd.Series(is_unknown).groupby(seconds // DAY).agg(["sum", "size"])
+    return {
+        day_of(day * DAY): row
+        for day, row in zip(days.index, days.to_numpy().tolist(), strict=True)
+    }
 
 
 def _span(values: np.ndarray | None) -> dict[str, float] | None:

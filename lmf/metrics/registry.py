@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from lmf.data.interactions import Interactions
 from lmf.errors import require_choice
 from lmf.metrics import accuracy, ratings, reactions, variety, whole_ranking
 from lmf.metrics.pooling import pooled
@@ -48,6 +49,7 @@ class Metric:
     """False for a metric of all lists together, which has no confidence interval or test."""
     options: tuple[str, ...] = ()
     """The fields of Scoring, other than K, that change it."""
+    currency: str | None = None
 
     @property
     def question(self) -> str:
@@ -57,8 +59,13 @@ class Metric:
     def is_accuracy(self) -> bool:
         return self.group in (ACCURATE, NEAR_THE_TOP)
 
+    def on(self, data: Interactions) -> "Metric":
+        """A metric of money gets the data's currency, which its title then shows."""
+        return replace(self, currency=data.currency) if self.needs == PRICES else self
+
     def title(self, k: int) -> str:
-        return f"{self.label}@{k}" if self.cut_at_k else self.label
+        title = f"{self.label}@{k}" if self.cut_at_k else self.label
+        return f"{title} ({self.currency})" if self.currency else title
 
     @property
     def arrow(self) -> str:

@@ -100,7 +100,7 @@ class Brief:
 
     @property
     def metric(self) -> Metric:
-        return METRICS[self.key]
+        return METRICS[self.key].on(self.study.data)
 
     @property
     def k(self) -> int:

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from lmf.charts import certainty, gains, lists
 from lmf.charts.style import Figure, looks_of
+from lmf.data.interactions import with_currency
 from lmf.metrics import breakdowns
 from lmf.metrics.ratings import hit_rate_by_rating
 from lmf.metrics.registry import METRICS
@@ -58,14 +59,17 @@ def _windows(brief: Brief) -> Figure | None:
 def _money(brief: Brief) -> Figure | None:
     if brief.why_undefined("revenue") or (brief.key == "revenue" and brief.verdict.agreement):
         return None
-    own, other = (brief.figure(run, "revenue") for run in brief.pair.runs)
+    own, other = (
+        with_currency(brief.figure(run, "revenue"), brief.study.data.currency)
+        for run in brief.pair.runs
+    )
     finding = f"has a matched revenue of {own} per {brief.user_noun}"
     return _titled(brief, _by_window(brief, "revenue"), finding, other)
 
 
 def _by_window(brief: Brief, key: str) -> Figure:
     """A single test part has one mark for each run."""
-    pair, metric, looks = brief.pair, METRICS[key], looks_of(brief.pair.runs)
+    pair, metric, looks = brief.pair, METRICS[key].on(brief.study.data), looks_of(brief.pair.runs)
     if len(pair.folds) > 1:
         noun = brief.study.options.part_noun
         figure = certainty.by_window(pair.by_window(key), metric, brief.k, noun, looks)

@@ -7,6 +7,7 @@ import numpy as np
 from lmf.charts.style import look_of
 from lmf.data.calendar import Period
 from lmf.data.fold_facts import period_words
+from lmf.data.interactions import with_currency
 from lmf.metrics.certainty import FEWEST_USERS, Difference
 from lmf.metrics.registry import METRICS
 from lmf.report.brief import Brief
@@ -127,7 +128,7 @@ def _money(brief: Brief) -> str:
     verdict = replace(brief.verdict, key="revenue")
     if verdict.outcome not in ("better", "worse", "too close to call"):
         return ""
-    own, other = verdict.figures
+    own, other = (with_currency(one, brief.study.data.currency) for one in verdict.figures)
     days = brief.study.options.horizon
     span = f"In {counted(days, 'day')}" if days else "In the test data"
     chance = " That gap could be chance." * (verdict.outcome == "too close to call")
@@ -157,9 +158,10 @@ def _disagreement(brief: Brief) -> str:
     other = next((one for one in others if one.outcome == "better"), None)
     if other is None or brief.verdict.outcome == "better":
         return ""
+    title = METRICS[other.key].on(brief.study.data).title(brief.k)
     return (
         f"Another metric disagrees: {named(brief.candidate)} is ahead on "
-        f"{plain_name(brief.study, other.key)} ({METRICS[other.key].title(brief.k)}), with "
+        f"{plain_name(brief.study, other.key)} ({title}), with "
         f"{other.figures[0]} against {other.figures[1]}."
     )
 

@@ -64,7 +64,7 @@ def scorecard_keys(brief: Brief) -> list[str]:
 
 
 def scorecard_of(brief: Brief) -> list[Question]:
-    rows = [_row(brief, METRICS[key]) for key in scorecard_keys(brief)]
+    rows = [_row(brief, METRICS[key].on(brief.study.data)) for key in scorecard_keys(brief)]
     asked = {
         text: [row for row in rows if row.metric.group == key] for key, text in QUESTIONS.items()
     }

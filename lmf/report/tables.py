@@ -47,7 +47,8 @@ def metrics_markdown(comparison: Comparison) -> str:
     for key, metric in METRICS.items():
         cells = [cell_of(metric, comparison.estimate(run, key)) for run in runs]
         texts = [f"{c.text} ({c.interval})" if c.interval else c.text or c.reason for c in cells]
-        rows.append([f"{metric.title(comparison.scoring.k)} {metric.arrow}".strip(), *texts])
+        title = metric.on(comparison.study.data).title(comparison.scoring.k)
+        rows.append([f"{title} {metric.arrow}".strip(), *texts])
     table = "".join(f"| {' | '.join(row)} |\n" for row in rows)
     about = f"{comparison.stage.capitalize()} figures on {_literal(comparison.study.dataset.name)}"
     notes = [f"{about}, with 95% confidence intervals."]

@@ -32,5 +32,6 @@ class Dataset:
     @property
     def rows_without_user(self) -> dict[str, list[int]]:
         """For each day, the number of such rows and of all rows. Without days, for the key ""."""
-        blank, funnel = dropped_rows(self.summary).get(Reason.NO_USER, 0), self.summary["funnel"]
-        return self.summary.get("no_user_by_day") or {"": [blank, funnel["rows"]]}
+        dropped, rows = dropped_rows(self.summary), self.summary["funnel"]["rows"]
+        blank = dropped.get(Reason.NO_USER, 0) + dropped.get(Reason.GUEST, 0)
+        return self.summary.get("no_user_by_day") or {"": [blank, rows]}

@@ -94,7 +94,7 @@ class Verdict:
     @property
     def sentence(self) -> str:
         """The headline, with the figures in the order in which it names the runs."""
-        title = METRICS[self.key].title(self.comparison.scoring.k)
+        title = METRICS[self.key].on(self.comparison.study.data).title(self.comparison.scoring.k)
         if self.outcome == WITHHELD:
             return f"{self.headline} on {title}."
         if self.outcome == UNTESTED:

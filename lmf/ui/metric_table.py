@@ -20,7 +20,7 @@ _TABLE = jinja2.Environment(autoescape=True).from_string(
 
 def show_metric_table(comparison: Comparison, keys: Sequence[str] = ()) -> None:
     """These metrics, or else all of them under their questions."""
-    chosen = [METRICS[key] for key in keys or METRICS]
+    chosen = [METRICS[key].on(comparison.study.data) for key in keys or METRICS]
     groups = [
         (question, [_row(comparison, metric) for metric in metrics])
         for question, metrics in groupby(chosen, lambda metric: "" if keys else metric.question)

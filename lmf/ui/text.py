@@ -14,6 +14,7 @@ _PLAIN = re.compile(
     r"""(?!.*www\.)(?:[^\x00-\x7f]|[A-Za-z0-9,.;'"%?!()/]|(?<=\w)-|(?<=[A-Za-z0-9])_+(?=[A-Za-z0-9])|@(?=\d+\W*$))+:?""",
     re.I,
 )
+_DOLLARS = re.compile(r"\([A-Z]{0,2}\$\)[:,.]?")
 _LIST_NUMBER = re.compile(r"\d+[.)]")
 
 
@@ -30,6 +31,8 @@ def literal(text: str) -> str:
 
 
 def _code(word: str) -> str:
+    if _DOLLARS.fullmatch(word):  # The currency in a metric's title.
+        return word.replace("$", r"\$")
     fence = "`" * (1 + max(map(len, re.findall("`+", word)), default=0))
     return f"{fence} {word} {fence}" if "`" in word else f"`{word}`"
 

@@ -252,9 +252,14 @@ class Datasets:
         folder = self.folder(dataset_id)
         with suppress(Damaged):
             return load_log(folder)
-        log = self._read_again(dataset_id).data.log
-        save_log(folder, log)
-        return log
+        again = self._read_again(dataset_id).data
+        # Stored runs rest on a log that was stored, so one that is now read differently won't do.
+        if any(folder.glob("event*")):
+            stored = replace(self.load(dataset_id), titles=again.titles, genres=again.genres)
+            if stored.fingerprint != again.fingerprint:
+                raise _beyond_repair(self.get(dataset_id), "its file now gives different data")
+        save_log(folder, again.log)
+        return again.log
 
     def _read_again(self, dataset_id: str) -> Reading:
         dataset = self.get(dataset_id)

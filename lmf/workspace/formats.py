@@ -51,7 +51,8 @@ def save_interactions(folder: Path, data: Interactions) -> None:
     items = _table(id=data.item_ids, titles=data.titles, genres=data.genres)
     save_table(folder / "users.parquet", _table(id=data.user_ids, segments=data.segments))
     save_table(folder / "items.parquet", items)
-    save_table(folder / PAIRS, pairs.replace_schema_metadata({"kind": data.kind}))
+    about = {"kind": data.kind, "currency": data.currency or ""}
+    save_table(folder / PAIRS, pairs.replace_schema_metadata(about))
 
 
 @reading_back("this data set")
@@ -65,6 +66,7 @@ def load_interactions(folder: Path) -> Interactions:
         user_ids=_ids(users),
         item_ids=_ids(items),
         kind=pairs.schema.metadata[b"kind"].decode(),
+        currency=pairs.schema.metadata.get(b"currency", b"").decode() or None,
         **columns,
     )
 

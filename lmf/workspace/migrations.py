@@ -81,6 +81,10 @@ def summary_with_codes(text: str) -> str:
                 step["reason"] = Reason(step["reason"]).name  # The words are public, and stay.
         own = [sentence for sentence in sentences if not _DERIVED_NOTICE.search(sentence)]
         summary["notices"] = [{"code": "text", "text": sentence} for sentence in own]
+        is_cut = any(step["reason"] == "OUTSIDE_DATES" for step in summary["funnel"]["steps"])
+        has_period = not is_cut and summary["chosen"].get("times") != "numbers"
+        summary["period"] = summary["times"] if has_period else None
+        summary |= {"money": None, "largest_user": None}
         return json.dumps(summary)
     return text
 

@@ -8,6 +8,7 @@ from pathlib import Path
 import altair as alt
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from implicit.als import AlternatingLeastSquares
 from implicit.bpr import BayesianPersonalizedRanking
@@ -20,9 +21,11 @@ from lmf.ingest.reading import read_source
 from lmf.metrics.scoring import Scoring
 from lmf.models import registry
 from lmf.workspace.loading import on_show
+from lmf.workspace.workspace import Workspace
 from tests import own_models
 from tests.cli.commands import lmf_json
 from tests.own_models import Counting
+from tests.shop import shop_log
 from tests.tables import planted_rows
 
 pytestmark = pytest.mark.filterwarnings("ignore::lmf.DataWarning", "ignore:OpenBLAS")
@@ -263,3 +266,15 @@ def test_a_warning_suggests_keywords_and_not_flags():
         "Try this (--cut, --windows).",
         "Try this (--encoding).",
     ]
+
+
+def test_arrow_tables_are_taken_and_money_is_shown_in_its_currency(tmp_path):
+    log = shop_log().assign(price=lambda rows: "€" + rows["price"].astype(str))
+    data = lmf.read(pa.table(log).to_reader(), price="price")  # It gives its rows only once.
+    assert data.fingerprint == lmf.read(shop_log(), price="price").fingerprint
+    lists = pa.table(log[["user", "item"]].drop_duplicates("user").assign(rank=1))
+    contenders = {"Again": "repeat", "Lists": lists}
+    result = lmf.compare(contenders, lmf.split(data), stage="test", workspace=tmp_path / "kept")
+    page = result.report(tmp_path / "report.html").read_text("utf-8")
+    assert "Matched revenue@10 (€)" in repr(result) and "Matched revenue@10 (€)" in page
+    assert on_show(Workspace(tmp_path / "kept")).data.currency == "€"

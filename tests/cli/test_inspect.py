@@ -41,6 +41,15 @@ def test_text_shows_the_guesses_and_the_funnel(file):
     assert lines[-1] == "4 pairs kept, of 3 users and 3 items"
 
 
+def test_the_summary_has_the_period_and_the_money_of_one_currency(tmp_path):
+    rows = "1,a,€2,2024-01-05\n1,b,€3,2024-02-01\n2,a,£9,2024-03-01\n"
+    (file := tmp_path / "orders.csv").write_text(f"user,item,price,date\n{rows}", "utf-8")
+    arguments = (str(file), "--price", "price", "--currency", "EUR")
+    period = json.loads(run(*arguments, "--json").stdout)["period"]
+    assert period == {"start": "2024-01-05", "end": "2024-02-01"}
+    assert "Money         5.00 EUR in total" in run(*arguments).stdout
+
+
 def test_a_malformed_weight_is_refused(file):
     with pytest.raises(InputError, match="such as cart=3, not cart"):
         run(file, "--event-weight", "cart")
@@ -56,6 +65,9 @@ def test_every_option_survives_json_and_flags():
         **dict.fromkeys(("min_per_user", "min_per_item", "sample_users", "sample_seed"), 2),
         max_per_user=9,
         price="cost",
+        currency="EUR",
+        status="state",
+        guest="0",
         revenue="none",
         segment="country",
         layout="long",

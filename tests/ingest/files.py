@@ -6,8 +6,9 @@ import zipfile
 
 import openpyxl
 import pandas as pd
+import pytest
 
-from lmf.ingest.options import ReadOptions
+from lmf.ingest.options import AmbiguousInput, ReadOptions
 from lmf.ingest.reading import read_source
 from lmf.ingest.source import Source
 
@@ -54,3 +55,13 @@ def workbook(**sheets):
 
 def parquet(columns):
     return pd.DataFrame(columns).to_parquet()
+
+
+def question(content, **options):
+    with pytest.raises(AmbiguousInput) as asked:
+        reading(content, **options)
+    return asked.value
+
+
+def table(header, row, count=100):
+    return text([header.split(",")] * bool(header) + [row(n) for n in range(count)])

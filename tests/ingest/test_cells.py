@@ -59,7 +59,7 @@ def test_ids_rounded_by_a_spreadsheet_are_noticed():
         (["1.200", "2"], ";", [1200, 2]),
         (["1.234", "1.234.567"], ";", [1234, 1234567]),
         (["0,125", "1,234"], ";", [0.125, 1.234]),
-        (["$1,200.00", "3 €"], ",", [1200, 3]),
+        (["$1,200.00", "3 $"], ",", [1200, 3]),
         (["4.5e0", "１２", "+3"], ",", [4.5, 12, 3]),
     ],
 )
@@ -111,6 +111,16 @@ def test_cells_that_are_no_numbers_are_counted():
         ("January 31, 2024", JANUARY_31),
         ("Wed, 31 Jan 2024 14:30:00 GMT", AFTERNOON),
         ("Wed Jan 31 14:30:00 +0000 2024", AFTERNOON),
+        ("2024/01/31 11:30:00 PM GMT+9", AFTERNOON),
+        ("2024-01-31 20:00 UTC+05:30", AFTERNOON),
+        ("Wed Jan 31 2024 06:30:00 GMT-0800 (Pacific Standard Time)", AFTERNOON),
+        ("Wed Jan 31 06:30:00 PST 2024", AFTERNOON),
+        ("2024-01-31 23:30:00 KST", AFTERNOON),
+        ("2024-01-31 23:30:00 +0900 KST", AFTERNOON),
+        ("2024-01-31T23:30:00+09:00[Asia/Seoul]", AFTERNOON),
+        ("2024-01-31 09:30 America/New_York", AFTERNOON),
+        ("2024.01.31(수)", JANUARY_31),
+        ("2024.01.31 (수) 14:30", AFTERNOON),
         (45322, JANUARY_31),
         (45322.6041667, AFTERNOON),
     ],
@@ -136,7 +146,7 @@ def test_the_order_of_day_and_month():
         reading(column("date", ["01/31/2024", "31/01/2024"]))
 
 
-def test_a_row_with_an_unreadable_time_is_kept_and_noticed():
+def test_a_row_with_an_unreadable_time_is_dropped_and_noticed():
     found = reading(column("date", ["2024-01-31"] * 6 + ["2024-31-01", "soon"]))
-    assert found.data.to_frame()["time"].isna().tolist() == [False] * 6 + [True] * 2
-    assert "2 (line 8 has 2024-31-01)" in found.notices[0]
+    assert found.data.time.tolist() == [JANUARY_31] * 6
+    assert "dropped: 2 (line 8 has 2024-31-01)" in found.notices[0]

@@ -165,3 +165,8 @@ def test_the_password_reaches_no_file_and_no_output(postgres, tmp_path):
     assert again.data.fingerprint == lmf.read(LOG).fingerprint
     assert dataset.name == "postgres (query)"
     assert (dataset.options.query, dataset.summary["chosen"]["format"]) == (ALL, "SQL query")
+
+
+def test_an_infinite_time_fails_no_query(postgres):
+    query = "SELECT *, 'infinity'::timestamptz AS ends, '-infinity'::date AS born FROM orders"
+    assert lmf.read(postgres, query=query).log.fingerprint == lmf.read(LOG).log.fingerprint

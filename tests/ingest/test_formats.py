@@ -157,8 +157,8 @@ def test_several_members_or_sheets_are_asked_about():
     book = workbook(First=TABLE, Second=other)
     for content, choices in (
         (zipped({"a.csv": CLEAN, "b.csv": text(other)}), ["a.csv", "b.csv", "all"]),
-        (book, ["First", "Second"]),
-        (zipped({"b.xlsx": book}), ["b.xlsx/First", "b.xlsx/Second"]),
+        (book, ["First", "Second", "all"]),
+        (zipped({"b.xlsx": book}), ["b.xlsx/First", "b.xlsx/Second", "b.xlsx/all"]),
     ):
         with pytest.raises(AmbiguousInput, match="--member") as asked:
             reading(content)

@@ -15,22 +15,12 @@ from lmf.ingest.item_lists import KnownItems, read_item_list
 from lmf.ingest.options import AmbiguousInput, ReadOptions
 from lmf.ingest.reading import as_first_read, read_source
 from lmf.ingest.summary import dropped_rows, notices_of
-from tests.ingest.files import pairs, parquet, reading, source, text
-
-
-def question(content, **options):
-    with pytest.raises(AmbiguousInput) as asked:
-        reading(content, **options)
-    return asked.value
+from tests.ingest.files import pairs, parquet, question, reading, source, table, text
 
 
 def notice(content, words, **options):
     (found,) = [one for one in reading(content, **options).notices if words in one]
     return found
-
-
-def table(header, row, count=100):
-    return text([header.split(",")] * bool(header) + [row(n) for n in range(count)])
 
 
 @pytest.mark.parametrize("no", [0, "False"])
@@ -151,7 +141,7 @@ def test_rows_that_were_only_shown_are_dropped_or_asked_about():
         ("1,7\n1,8\n2,7\n", "names do not say", "--user 1 --item 0"),
         ("user,item,how\n1,7,3\n1,8,2\n", "taken as the value", "--value none"),
         ("user,item,a,b\n1,7,30,50\n1,8,20,40\n", "counts once", "--value a"),
-        ("user,item,status\n1,7,done\n1,8,cancelled\n", "is cancelled", "--event status"),
+        ("user,item,status\n1,7,done\n1,8,skipped\n", "is skipped", "--event status"),
         ("user,item,plays,click\n1,7,3,1\n1,8,2,0\n", "click is 0", "--value click"),
         ("user,item,at,on\n1,7,2024-01-01,2024-02-01\n", "Times come", "--time on"),
     ],
@@ -260,8 +250,8 @@ def test_a_column_is_found_however_its_name_is_spaced():
 def test_a_list_of_items_may_have_a_title_and_must_be_decoded_correctly():
     known = KnownItems(pd.Index(["P1", "P2", "P3"]), ["Green tea", "Jam, plum", "Mug"])
     content = "Stock report,\n,\nitem_id,title\nP9,Gone\nP2,Tea\n"
-    assert read_item_list(source(content), known) == ["P2", "P9"]
-    assert read_item_list(source("Green tea\nJam, plum\n"), known) == ["P1", "P2"]
+    assert read_item_list(source(content), known) == (["P2", "P9"], [])
+    assert read_item_list(source("Green tea\nJam, plum\n"), known) == (["P1", "P2"], [])
     with pytest.raises(InputError, match="UTF-8"):
         read_item_list(source("P1\nP2\nЧай\n".encode("cp1251")), known)
 

@@ -133,8 +133,8 @@ def test_a_bot_is_pointed_out_and_the_maximum_leaves_it_out():
     def said(found):
         return [notice for notice in found.notices if "bots" in notice]
 
-    assert not said(reading(log_with_a_bot(999)))
-    (notice,) = said(reading(log_with_a_bot(1000)))
+    assert not said(reading(log_with_a_bot(999), guest="none"))
+    (notice,) = said(reading(log_with_a_bot(1000), guest="none"))
     assert "bot has 1,001 items" in notice and notice.flag == "--max-per-user 1000"
     without = reading(log_with_a_bot(1000), max_per_user=1000)
     assert (without.data.n_users, len(without.data), said(without)) == (40, 1200, [])

@@ -52,7 +52,8 @@ def in_tar(files, _=None):
 
 
 def uploaded(files, _=None):
-    return Source.joined([source(content, name) for name, content in files.items()])
+    shown = {name: content for name, content in files.items() if not name.startswith(".")}
+    return Source.joined([source(content, name) for name, content in shown.items()])
 
 
 @pytest.mark.parametrize("kind", WRITERS)
@@ -135,3 +136,51 @@ def test_a_workspace_keeps_the_parts_to_read_them_again(pack, workspace, tmp_pat
     shutil.rmtree(tmp_path / "log", ignore_errors=True)
     again = read_source(workspace.datasets.sources(study.dataset)["data"], study.dataset.options)
     assert again.data.fingerprint == study.data.fingerprint
+
+
+def one_row(user):
+    return f"user,item\n{user},a\n".encode()
+
+
+@pytest.mark.parametrize("pack", [in_folder, uploaded])
+def test_no_part_is_skipped_for_the_start_of_its_name(pack, tmp_path):
+    names = ["license_orders.csv", "_2024-01.csv", "2025-H1/orders.csv", "Q3/orders.csv"]
+    files = {name: one_row(user) for user, name in enumerate(names)}
+    assert read_source(pack(files, tmp_path)).data.n_users == 4
+
+
+def test_whatever_is_skipped_is_named(tmp_path):
+    files = {"a.csv": one_row(1), "b.csv": b"user,item\n", "old/a.csv": one_row(2), "README": b"Hi"}
+    notices = " ".join(read_source(in_folder(files, tmp_path)).notices)
+    assert "parts of the table: README, old." in notices and "no rows: b.csv." in notices
+
+
+def test_a_copy_of_a_part_is_read_once_unless_it_is_in_another_partition(tmp_path):
+    copy = gzip.compress(one_row(1))
+    found = read_source(uploaded({"a.csv": one_row(1), "b.gz": copy, "c.csv": one_row(2)}))
+    assert found.data.r.tolist() == [1, 1] and "not read again: b.gz" in found.notices[1]
+    files = {f"shop={n}/a.csv": one_row(1) for n in "xy"}
+    assert read_source(in_folder(files, tmp_path)).data.r.tolist() == [2]
+
+
+@pytest.mark.parametrize("log", ["_delta_log/0.json", "metadata/v1.metadata.json"])
+@pytest.mark.parametrize("inside", ["", "data", "data/day=1"])
+def test_a_folder_inside_a_table_with_a_log_is_refused(log, inside, tmp_path):
+    with pytest.raises(lmf.InputError, match="Iceberg"):
+        in_folder({"data/day=1/a.csv": one_row(1), log: b"{}"}, tmp_path)
+    with pytest.raises(lmf.InputError, match="Iceberg"):
+        Source.of(tmp_path / "log" / inside)
+
+
+def test_sheets_are_joined_within_a_workbook_and_across_workbooks():
+    def sheet(user):
+        return [["user", "item"], [user, "a"]]
+
+    book = workbook(Jan=sheet(1), Feb=sheet(2))
+    assert reading(book, member="all").data.user_ids.tolist() == ["1", "2"]
+    other = workbook(Notes=[["about", "text"], ["a", "b"]], Mar=sheet(3))
+    found = reading(uploaded({"a.xlsx": book, "b.xlsx": other}).content, member="Feb")
+    assert found.data.user_ids.tolist() == ["2", "3"]
+    assert "b.xlsx has no sheet Feb, so its sheet Mar is read." in found.notices
+    both = uploaded({"a.xlsx": book, "b.xlsx": workbook(Mar=sheet(3), Apr=sheet(4))})
+    assert reading(both.content, member="all").data.n_users == 4

@@ -37,9 +37,15 @@ def test_a_query_is_run_once_and_its_rows_are_kept(app, tmp_path):
     assert "no such table: absent" in app.error[0].value and users(app) == "120"
     app = query(app, str(path), "SELECT user, item, rating FROM log")
     assert users(app) == "40" and "SQL query" in words(app)
+    fresh = open_page("data")
+    assert labelled(fresh.text_area, "Query").value == "SELECT user, item, rating FROM log"
+    with closing(sqlite3.connect(path)) as connection, connection:
+        connection.execute("INSERT INTO log (user, item, rating) VALUES ('new', 'x', 5)")
+    app = after(labelled(fresh.button, "Run the query").click())
+    assert users(app) == "41"
     path.unlink()
     app = after(labelled(app.selectbox, "Value").select("none"))
-    assert users(app) == "40" and session.study().data.kind == "none"
+    assert users(app) == "41" and session.study().data.kind == "none"
 
 
 def test_visitors_cannot_give_an_address(monkeypatch, workspace_root):

@@ -153,3 +153,14 @@ def test_a_failed_write_names_what_and_where(study, tmp_path, monkeypatch, code)
     with pytest.raises(InputError) as failure, atomic_write(tmp_path / "lists.csv"):
         pass
     assert str(failure.value).startswith(f"{tmp_path / 'lists.csv'} could not be written")
+
+
+def test_a_file_that_is_now_read_differently_changes_nothing_that_is_stored(workspace, monkeypatch):
+    rows = planted_rows()
+    with monkeypatch.context() as earlier_release:
+        earlier_release.setattr("lmf.ingest.cleaning._drop_undated", lambda *_: None)
+        study = study_of(workspace, csv_of([*rows, (rows[0][0], "late", 5, 4 * 10**9)]))
+    assert len(reopened(study).data.log) == len(rows) + 1
+    cut(study.store.folder / "events.parquet")
+    with pytest.raises(InputError, match="now gives different data"):
+        len(reopened(study).data.log)

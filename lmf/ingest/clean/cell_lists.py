@@ -21,7 +21,8 @@ def cell_separator(
 ) -> str | None:
     """What separates the ids in these cells, if they hold lists.
 
-    Where no list is expected, cells that all have the same number of parts are compound keys.
+    Where no list is expected, cells that all have the same number of parts are compound keys,
+    unless the same ids turn up at different places in them.
     Commas and spaces separate words only in brackets or with `of_words`, since titles hold them.
     """
     cells = [cell[:2000] for cell in cells[:200] if not is_missing(cell)]
@@ -33,9 +34,18 @@ def cell_separator(
         parts = [part for one in lists for part in one]
         coded = of_words or mark in "|;" or all(re.fullmatch(r"\S*\d\S*", part) for part in parts)
         varies = len(set(map(len, lists))) > 1 and max(map(len, lists)) > 2
+        varies |= _parts_move(lists)
         if len(parts) > 1.3 * len(cells) and (bracketed or (coded and (expected or varies))):
             return mark
     return None
+
+
+def _parts_move(lists: list[list[str]]) -> bool:
+    """Whether the first ids and the last are drawn from one set. Small numbers are in any key."""
+    ends = [(one[0], one[-1]) for one in lists if len(one) > 2]
+    firsts, lasts = {first for first, _ in ends}, {last for _, last in ends}
+    shared = {part for part in firsts & lasts if len(part) > 1}
+    return len(shared) > max(2, 0.1 * max(len(firsts), len(lasts)))
 
 
 def split_cells(cells: Cells, separator: str) -> Cells:

@@ -7,11 +7,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from lmf.errors import InputError
 from lmf.ingest.notices import Notice, notice
 from lmf.ingest.table import Cells, distinct, matches
 
 SCIENTIFIC = r"^\d([.,]\d+[eE]\+?|[eE]\+)\d\d?$"
-PLACEHOLDER = r"(?i)^(null|none|nan|n/?a|\\N|#N/A|undefined|unknown|anonymous|guest|-1?|0)$"
+PLACEHOLDER = (
+    r"(?i)^[(<\[]?(null|none|nan|n/?a|\\N|#N/A|undefined|unknown|anonymous|guest|not set|-1?"
+    r"|비회원)[)>\]]?$"
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +24,11 @@ class Ids:
     """Each row's place in `texts`, or -1 where the cell is empty."""
     texts: pa.Array
     """Distinct and sorted."""
+
+    def code_of(self, text: str, role: str) -> int:
+        if (code := pc.index(self.texts, text).as_py()) < 0:
+            raise InputError(f"There is no {role} {text} in the file.")
+        return code
 
 
 def read_ids(cells: Cells) -> Ids:
@@ -42,7 +51,7 @@ def id_notices(ids: Ids, role: str) -> list[Notice]:
     if len(rounded):
         notices.append(notice("rounded_ids", role=role, id=str(ids.texts[rounded[0]])))
     placeholders = np.flatnonzero(matches(ids.texts, PLACEHOLDER))
-    if len(placeholders) and len(ids.texts) >= 20:
+    if role == "item" and len(placeholders) and len(ids.texts) >= 20:
         counts = np.bincount(ids.codes + 1, minlength=len(ids.texts) + 1)[1:]
         for code in placeholders:
             if counts[code] > max(0.02 * len(ids.codes), 3 * np.partition(counts, -2)[-2]):

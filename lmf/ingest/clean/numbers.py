@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from lmf.ingest.clean.cells import MARKS, MISSING
+from lmf.ingest.clean.cells import CURRENCY, MARKS, MISSING
 from lmf.ingest.options import AmbiguousInput
 from lmf.ingest.table import Table, as_text, distinct, is_text, matches
 
@@ -52,7 +52,9 @@ def _plain(texts: pa.Array) -> pa.Array:
         return texts
     texts = pc.replace_substring(pc.utf8_normalize(texts, "NFKC"), "−", "-")
     for pattern, plain in (
-        (r" ?[$€£₩¥%원] ?|^[+']", ""),
+        (r"^[+']", ""),
+        (rf"^([-(]?) ?(?:{CURRENCY}) ?", r"\1"),
+        (rf" ?(?:{CURRENCY}|%)([-)]?)$", r"\1"),
         (r"[ '’](\d{3})\b", r"\1"),
         (r"^\(([\d.,]+)\)$", r"-\1"),
         (r"^([\d.,]+)-$", r"-\1"),

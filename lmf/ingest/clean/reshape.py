@@ -11,6 +11,7 @@ from lmf.errors import InputError
 from lmf.ingest import limits
 from lmf.ingest.clean.cell_lists import cell_separator, is_bracketed, split_cells
 from lmf.ingest.clean.cells import MARKS, is_missing, is_number
+from lmf.ingest.clean.numbers import parse_numbers
 from lmf.ingest.names import WEAK_DOUBT, meaning
 from lmf.ingest.notices import Notice, notice
 from lmf.ingest.options import ReadOptions
@@ -167,10 +168,18 @@ def _melt(table: Table, options: ReadOptions) -> tuple[Table, list[Notice]]:
         texts.take(codes[part])
         for texts, (codes, _, _), part in zip(values, filled, kept, strict=True)
     ]
+    value = pa.chunked_array([pa.concat_arrays(cells)])
+    codes, texts = distinct(value)
+    numbers = np.nan_to_num(parse_numbers(texts))[codes]
+    total_columns, total_rows = _totals(across, rows, numbers), _totals(rows, across, numbers)
+    is_entry = ~np.isin(across, total_columns) & ~np.isin(rows, total_rows)
+    others += [names[column] for column in total_columns]
+    others += [f"the row {keys[row]}" for row in total_rows]
+    listed_rows, rows, across = rows, rows[is_entry], across[is_entry]
     down, along = _spread(keys, rows), _spread(text_column(names), across)
     transposed = options.user is None and (options.item is not None or _names_items(key))
     ids = [along, down] if transposed else [down, along]
-    notices = _idle(table, rows, keys, "Item" if transposed else "User")
+    notices = _idle(table, listed_rows, keys, "Item" if transposed else "User")
     if others:
         notices.append(notice("not_items", names=listed(others)))
     if key is None:
@@ -178,12 +187,26 @@ def _melt(table: Table, options: ReadOptions) -> tuple[Table, list[Notice]]:
     long = replace(
         table,
         names=["user", "item", "value"],
-        columns=[*ids, pa.chunked_array([pa.concat_arrays(cells)])],
+        columns=[*ids, value.filter(is_entry)],
         has_header=True,
         lines=table.lines_of(rows),
         chosen={**table.chosen, "key": key, "key_role": "item" if transposed else "user"},
     )
     return long, notices
+
+
+def _totals(
+    line: NDArray[np.integer], crossing: NDArray[np.integer], numbers: NDArray[np.float64]
+) -> list[int]:
+    """The columns, or the rows, in which each entry is the sum of the others that it crosses."""
+    sums, entries = np.bincount(crossing, numbers), np.bincount(crossing, numbers != 0)
+    is_sum = np.isclose(2 * numbers, sums[crossing], rtol=1e-3) & (numbers != 0)
+    fitting = np.bincount(line, is_sum)
+    # The corner of two totals may be blank. In a tiny table, one sum may be chance.
+    is_total = (fitting == np.bincount(line, numbers != 0)) & (
+        fitting >= np.count_nonzero(sums) - 1
+    )
+    return np.flatnonzero(is_total & (np.bincount(line, entries[crossing] > 2) >= 3)).tolist()
 
 
 def _names_items(key: str | None) -> bool:

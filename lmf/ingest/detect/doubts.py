@@ -10,13 +10,14 @@ from lmf.ingest.clean.cell_lists import cell_separator
 from lmf.ingest.clean.event_types import usual_weight
 from lmf.ingest.clean.ids import Ids
 from lmf.ingest.detect.roles import Roles, marks_refusals, outcome
+from lmf.ingest.detect.status import MOST_STATES
 from lmf.ingest.names import WEAK_DOUBT, meaning
 from lmf.ingest.notices import notice, worded
 from lmf.ingest.options import AmbiguousInput, ReadOptions
 from lmf.ingest.table import MOST_CHOICES, shorten
 
 FEWEST_IDS, ENOUGH_ROWS = 6, 50
-MOST_STATES, MOST_COLUMNS = 12, 60
+MOST_COLUMNS = 60
 # These contain "no", "not" or "return", but do not say that the user refused anything.
 _NEUTRAL_STATE = re.compile(
     r"returning|\bnot?[ _](known|given|set|stated|specified|provided|available|applicable|"
@@ -41,9 +42,13 @@ def require_plausible(roles: Roles, ids: dict[str, Ids], options: ReadOptions) -
                 ["lists", "long"],
             )
         is_named = column.named.role == role and column.named.doubt < WEAK_DOUBT
-        if getattr(options, role) is not None or is_named or len(table) < ENOUGH_ROWS:
-            continue
         count = len(found.texts)
+        if (
+            getattr(options, role) is not None
+            or len(table) < ENOUGH_ROWS
+            or (is_named and count > 1)
+        ):
+            continue
         if count < FEWEST_IDS or (role == "item" and count <= 11 and column.is_scale):
             doubt = notice("few_ids", count=count, column=column.name, role=role)
             if len(table.names) == 2 and not column.is_scale:  # There is nothing else to choose.

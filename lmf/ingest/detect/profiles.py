@@ -8,11 +8,12 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from lmf.ingest.clean.cells import is_date, is_missing
+from lmf.ingest.clean.cells import CODES, SIGNS, is_date, is_missing
 from lmf.ingest.clean.event_types import MOST_TYPES, usual_weight
 from lmf.ingest.clean.numbers import parse_numbers
+from lmf.ingest.clean.times import from_numbers
 from lmf.ingest.names import Meaning, meaning
-from lmf.ingest.table import Cells, StoredColumn, Table, as_text
+from lmf.ingest.table import Cells, StoredColumn, Table, as_text, matches
 from lmf.runtime.control import checkpoint
 
 SAMPLE_STRETCHES, STRETCH_ROWS = 8, 250
@@ -70,6 +71,24 @@ class Profile:
         seconds = np.where(self.numbers > 1e11, self.numbers / 1e3, self.numbers)
         padded = any(cell.startswith("0") and len(cell) > 1 for cell in self.cells)
         return not padded and self._mostly(int(((seconds > 6.3e8) & (seconds < 2.2e9)).sum()), 0.95)
+
+    @property
+    def is_time(self) -> bool:
+        """Dates in any form. Many ids look like such numbers, so the name must agree."""
+        if self.is_date or self.is_epoch:
+            return True
+        return self.is_numeric and from_numbers(self.numbers).form in ("dates", "Excel dates")
+
+    @property
+    def is_currency(self) -> bool:
+        is_named = re.search(r"(?i)currency|währung|moneda|devise|통화", self.name)
+        if is_named and not self.is_numeric:
+            return bool(self.cells)
+        return self._mostly(sum(cell.upper() in CODES or cell in SIGNS for cell in self.cells))
+
+    def share(self, pattern: str) -> float:
+        """Of the filled cells, those that match."""
+        return float(matches(pa.array(self.cells or [""], pa.large_string()), pattern).mean())
 
     @property
     def is_event(self) -> bool:

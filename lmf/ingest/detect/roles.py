@@ -6,8 +6,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from lmf.errors import InputError, Message
-from lmf.ingest.clean.event_types import usual_weight
+from lmf.ingest.clean.event_types import REVERSAL, is_status, usual_weight
 from lmf.ingest.detect.profiles import Profile, profile
+from lmf.ingest.detect.status import MOST_STATES, find_status
 from lmf.ingest.names import WEAK_DOUBT, words
 from lmf.ingest.notices import Notice, notice
 from lmf.ingest.options import MONEY_AND_SEGMENT, NO_COLUMN, ROLES, AmbiguousInput, ReadOptions
@@ -71,6 +72,8 @@ def find_roles(table: Table, options: ReadOptions) -> Roles:
         if role not in roles.columns:
             roles.assign(role, find(roles))
     _ids_by_contents(roles)
+    if "status" not in roles.columns:
+        roles.assign("status", find_status(roles.free, roles.table))
     if "value" not in roles.columns:
         roles.assign("value", _find_value(roles))
     if "title" not in roles.columns:
@@ -111,7 +114,7 @@ def _ask(role: str, columns: list[Profile], *extra: str) -> AmbiguousInput:
 
 
 def _id_by_name(roles: Roles, role: str) -> None:
-    found = roles.named(role)
+    found = roles.named(role, lambda column: bool(column.cells)) or roles.named(role)
     if role == "item" and (not found or found[0].named.doubt >= WEAK_DOUBT):
         labels = [column for column in roles.free if column.named.label_of == "item"]
         has_code = any(column.named.is_id for column in roles.unnamed())
@@ -153,20 +156,22 @@ def _find_title(roles: Roles) -> Profile | None:
     """A title goes with the item. The name of an order or of a customer does not."""
     fits: dict[Profile, float] = {}
     for column in roles.free:
-        if column.named.role == "title" and column.cells and not column.is_numeric:
+        is_label = column.named.role == "item" and not column.named.is_id and column.is_prose
+        if (column.named.role == "title" or is_label) and column.cells and not column.is_numeric:
             both = zip(roles.profiles["item"].sample, column.sample, strict=True)
             pairs = {(item, title) for item, title in both if item and title}
-            fits[column] = min(map(len, map(set, zip(*pairs, strict=True))), default=0) / max(
-                len(pairs), 1
-            )
+            items, titles = (len({pair[side] for pair in pairs}) for side in (0, 1))
+            if 5 * items > len(pairs):  # Otherwise it describes the row.
+                fits[column] = min(items, titles) / len(pairs)
     best = max(fits.values(), default=0)
     found = roles.named("title", lambda column: fits.get(column, -1) >= 0.9 * best)
+    found = found or [column for column, fit in fits.items() if fit == best > 0.9]
     is_stray = bool(found) and best <= 0.5 and words(found[0].name) == ["name"]
     return found[0] if found and not is_stray else None
 
 
 def _find_time(roles: Roles) -> Profile | None:
-    dated = [c for c in roles.free if c.named.role == "time" and (c.is_date or c.is_epoch)]
+    dated = [c for c in roles.free if c.named.role == "time" and c.is_time]
     fullest = max((column.filled for column in dated), default=0)
     found = roles.named("time", lambda c: c in dated and c.filled >= 0.8 * fullest)
     found.sort(key=lambda column: -column.filled)
@@ -197,15 +202,24 @@ def _find_time(roles: Roles) -> Profile | None:
 
 def _find_event(roles: Roles) -> Profile | None:
     found = roles.named("event", lambda column: column.variety <= 30 and not column.is_date)
+    found.sort(key=lambda column: not column.is_event)
     found = [c for c in found if not c.is_numeric or "type" in c.name.lower()]
     missing = len({"user", "item"} - set(roles.columns))
     found = found or [column for column in roles.unnamed()[missing:] if column.is_event]
     if not found and (
         found := roles.named("value", lambda c: c.is_event)
         or roles.named("rating", lambda c: c.is_event)
+        or [c for c in roles.free[:MOST_CHOICES] if _has_reversals(c)]
     ):
         roles.tell(notice("guessed_event", column=found[0].name), event=NO_COLUMN)
     return found[0] if found else None
+
+
+def _has_reversals(column: Profile) -> bool:
+    """A few rows are called refunds, so the others are sales, by whatever name."""
+    if column.named.role in ("user", "item", "title", "genre") or is_status(column.name):
+        return False
+    return column.variety <= MOST_STATES and 0 < column.share(REVERSAL) * column.filled <= 0.4
 
 
 def _ids_by_contents(roles: Roles) -> None:
@@ -237,6 +251,8 @@ def _ids_by_contents(roles: Roles) -> None:
         chosen = [column for column in found if column not in misplaced]
     elif rivals or (misplaced and not all(column.is_measure for column in rest)):
         raise _ask(missing[0], found)
+    if len(missing) == 1 and roles.table.has_header and not chosen[0].named.is_id:
+        _require_finest(roles, missing[0], chosen[0])
     for role, column in zip(missing, chosen, strict=True):
         roles.assign(role, column)
     if len(missing) == 2:
@@ -245,6 +261,18 @@ def _ids_by_contents(roles: Roles) -> None:
     else:
         told = notice("guessed_id", column=chosen[0].name, role=missing[0])
         roles.tell(told, **{missing[0]: rest[0] if rest else "COLUMN"})
+
+
+def _require_finest(roles: Roles, role: str, chosen: Profile) -> None:
+    """A few words may be the kinds of the things that another column names."""
+    finer = [
+        column
+        for column in roles.free[:MOST_CHOICES]
+        if column.named.role in (None, "event", "title") and column.could_be_id
+        if column.variety > 2 * chosen.variety and not column.is_numeric
+    ]
+    if finer and not chosen.share(r"\d"):
+        raise _ask(role, [*finer, chosen])
 
 
 def _missing(roles: Roles, role: str) -> InputError:

@@ -51,6 +51,7 @@ class Unpacked:
     is_workbook: bool = False
     parts: tuple[Source, ...] = ()
     """In place of the content, where the archive holds several files of one table."""
+    skipped: tuple[str, ...] = ()
 
 
 def unpack(content: bytes, member: str | None) -> Unpacked:
@@ -74,9 +75,11 @@ def choose_member(names: list[str], likely: list[str], asked: str | None, noun: 
     if asked is None:
         if len(likely or names) == 1:
             return (likely or names)[0]
-        raise AmbiguousInput(
-            f"There are several {noun}s inside this file.", "member", likely or names
+        question = (
+            f"There are several {noun}s inside this file. Choose one, or choose all if they are "
+            "parts of one table."
         )
+        raise AmbiguousInput(question, "member", [*(likely or names), ALL_MEMBERS])
     alike = [name for name in names if asked.casefold() in _spellings(name)]
     if asked in names or len(alike) == 1:
         return asked if asked in names else alike[0]
@@ -126,11 +129,11 @@ def _open_members(
         with opener(name) as stream:
             return _read_within_limit(stream)
 
-    names = [name for name in sizes if not PurePosixPath(name).name.startswith(".")]
+    names = [name for name in sizes if are_parts or not PurePosixPath(name).name.startswith(".")]
     if not names:
         raise InputError("The archive holds no files.")
     asked, sheet = found.sheet, None
-    likely = list(filter(is_data, names))
+    likely = names if are_parts else list(filter(is_data, names))  # What a user picked is read.
     are_numbered = len({NUMBERING.sub("", name) for name in likely}) == 1 < len(likely)
     wants_all = asked == ALL_MEMBERS and asked not in names
     if likely and (are_parts or wants_all or (asked is None and are_numbered)):
@@ -139,17 +142,12 @@ def _open_members(
         parts = tuple(Source(name, read(name)) for name in sorted(likely, key=in_order))
         if are_parts:
             return Unpacked(b"", sheet=asked, parts=parts)
-        return Unpacked(b"", ALL_MEMBERS, (ALL_MEMBERS, *names), parts=parts)
+        skipped = tuple(name for name in names if name not in likely)
+        return Unpacked(b"", ALL_MEMBERS, (ALL_MEMBERS, *names), parts=parts, skipped=skipped)
     # A sheet of a workbook inside an archive is written as book.xlsx/Sheet1.
     for name in names:
         if asked and asked.startswith(f"{name}/"):
             asked, sheet = name, asked.removeprefix(f"{name}/")
-    if asked is None and len(likely) > 1:
-        question = (
-            "There are several files inside this archive. Choose one, or choose all if they are "
-            "parts of one table."
-        )
-        raise AmbiguousInput(question, "member", [*likely, ALL_MEMBERS])
     member = choose_member(names, likely, asked, "file")
     return Unpacked(read(member), member, (*names, *[ALL_MEMBERS] * (len(likely) > 1)), sheet)
 

@@ -1,6 +1,7 @@
 """From a file of any kind to a Table. The first bytes tell the kind; the extension does not."""
 
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -23,8 +24,8 @@ from lmf.ingest.formats.sheets import read_workbook
 from lmf.ingest.names import meaning
 from lmf.ingest.notices import notice
 from lmf.ingest.options import AmbiguousInput, ReadOptions
-from lmf.ingest.source import Source, parts_in
-from lmf.ingest.table import NoRows, Table, cell_text, column_names, is_list, text_column
+from lmf.ingest.source import Frame, Readable, Source, contents_of
+from lmf.ingest.table import NoRows, Table, cell_text, column_names, is_list, listed, text_column
 from lmf.runtime.control import progress
 
 NOT_TABLES = {
@@ -36,19 +37,22 @@ NOT_TABLES = {
 }
 
 
-def open_table(source: Source | pd.DataFrame, options: ReadOptions) -> Table:
-    if isinstance(source, pd.DataFrame):
-        return _with_rows(_with_layout(from_frame(source), options))
+def open_table(source: Readable, options: ReadOptions) -> Table:
+    if not isinstance(source, Source):
+        return _with_rows(_with_layout(from_frame(to_pandas(source)), options))
     if isinstance(folder := source.content, Path) and folder.is_dir():
-        parts = [Source(path.relative_to(folder).as_posix(), path) for path in parts_in(folder)]
-        return _open_parts(parts, options)
+        inside = [
+            (Source(p.relative_to(folder).as_posix(), p), read) for p, read in contents_of(folder)
+        ]
+        skipped = [part.name for part, is_read in inside if not is_read]
+        return _open_parts([part for part, is_read in inside if is_read], options, skipped)
     if path := _parquet_on_disk(source):
         return _with_rows(_with_layout(read_parquet(path), options))
     progress("Opening the file")
     found = unpack(source.read_bytes(), options.member)
     if not found.parts:
         return _with_rows(_open_unpacked(found, options))
-    table = _open_parts(list(found.parts), replace(options, member=found.sheet))
+    table = _open_parts(list(found.parts), replace(options, member=found.sheet), found.skipped)
     if not found.member:
         return table
     notices = table.notices
@@ -64,10 +68,10 @@ def _with_rows(table: Table) -> Table:
     return table
 
 
-def _open_parts(parts: list[Source], options: ReadOptions) -> Table:
+def _open_parts(parts: list[Source], options: ReadOptions, skipped: Sequence[str]) -> Table:
     size = 0
 
-    def open_part(part: Source, options: ReadOptions) -> Table:
+    def open_part(part: Source, options: ReadOptions, columns: list[str]) -> Table:
         nonlocal size
         if _parquet_on_disk(part):
             return open_table(part, options)
@@ -75,9 +79,13 @@ def _open_parts(parts: list[Source], options: ReadOptions) -> Table:
         if found.parts:
             raise InputError("It is an archive of several files. Unpack it first.")
         limits.check_bytes(size := size + len(found.content))
+        if found.is_workbook and not found.member:
+            return read_workbook(found.content, found.sheet, options, (part.name, columns))
         return _with_rows(_open_unpacked(found, options))
 
-    return join_parts(parts, open_part, options)
+    table = join_parts(parts, open_part, options)
+    told = [notice("skipped", names=listed(skipped, 5))] * bool(skipped)
+    return replace(table, notices=table.notices + told)
 
 
 def _parquet_on_disk(source: Source) -> Path | None:
@@ -175,3 +183,24 @@ def _with_layout(table: Table, options: ReadOptions) -> Table:
     header = table.names[:WIDEST_SURVEY] if table.has_header else []
     wide = is_wide(header, table.head(HEAD_RECORDS, WIDEST_SURVEY))
     return replace(table, layout="wide" if wide else "long")
+
+
+def to_pandas(frame: Frame) -> pd.DataFrame:
+    """Its columns stay in Arrow, so that long ids keep every digit."""
+    if isinstance(frame, pd.DataFrame):
+        return frame
+    try:
+        table = pa.table(frame)
+    except (pa.ArrowException, TypeError) as error:
+        raise InputError(f"This {type(frame).__name__} is not a table with columns.") from error
+    schema = pa.schema(field.with_type(_without_views(field.type)) for field in table.schema)
+    return table.cast(schema).to_pandas(types_mapper=pd.ArrowDtype, ignore_metadata=True)
+
+
+def _without_views(kind: pa.DataType) -> pa.DataType:
+    """Polars gives text as views, which few of Arrow's functions take."""
+    if pa.types.is_dictionary(kind):
+        return pa.dictionary(pa.int32(), _without_views(kind.value_type))
+    if pa.types.is_large_list(kind):
+        return pa.large_list(_without_views(kind.value_type))
+    return pa.large_string() if pa.types.is_string_view(kind) else kind

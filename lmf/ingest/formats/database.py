@@ -106,6 +106,8 @@ def _copy(connection: Any, query: str) -> bytes:
     """Nothing is committed: the transaction is rolled back when the connection closes."""
     if statement := READ_ONLY.get(connection.dialect.name):
         connection.exec_driver_sql(statement)
+    if connection.dialect.driver == "psycopg":
+        _fetch_times_as_text(connection)
     streaming = connection.execution_options(stream_results=True, no_parameters=True)
     file, rows, size = io.BytesIO(), 0, 0
     with ThreadPoolExecutor(1) as worker:
@@ -126,6 +128,15 @@ def _copy(connection: Any, query: str) -> bytes:
     if not rows:
         raise InputError("The query returned no rows.")
     return file.getvalue()
+
+
+def _fetch_times_as_text(connection: Any) -> None:
+    """Python has no date for PostgreSQL's infinity, or for a year after 9999."""
+    from psycopg.types.string import TextLoader
+
+    connection.exec_driver_sql("SET LOCAL DateStyle = ISO")
+    for kind in ("date", "timestamp", "timestamptz", "interval"):
+        connection.connection.driver_connection.adapters.register_loader(kind, TextLoader)
 
 
 def _stoppable(worker: ThreadPoolExecutor, driver: Any, call: Callable[[], Any], label: str) -> Any:

@@ -1,6 +1,7 @@
 """Several files of one table, as Spark and warehouses write them, joined end to end."""
 
 from bisect import bisect_right
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -15,7 +16,7 @@ from lmf.errors import InputError
 from lmf.ingest import limits
 from lmf.ingest.notices import notice
 from lmf.ingest.options import ReadOptions, naming
-from lmf.ingest.source import Source
+from lmf.ingest.source import Source, is_data
 from lmf.ingest.table import Cells, NoRows, StoredColumn, Table, as_text, listed
 from lmf.runtime.control import step
 
@@ -23,16 +24,19 @@ NO_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
 
 def join_parts(
-    parts: list[Source], open_part: Callable[[Source, ReadOptions], Table], options: ReadOptions
+    parts: list[Source],
+    open_part: Callable[[Source, ReadOptions, list[str]], Table],
+    options: ReadOptions,
 ) -> Table:
-    """The first file with rows settles how the others are read."""
+    """The first file with rows settles how the others are read. They are given its columns."""
     tables: dict[str, Table] = {}
-    rows = 0
+    rows, empty = 0, []
     for number, part in enumerate(parts):
         with naming(part.name), step("File", number, len(parts)):
             try:
-                table = open_part(part, options)
+                table = open_part(part, options, next((t.names for t in tables.values()), []))
             except NoRows:
+                empty.append(part.name)
                 continue
         if not tables:
             header = options.header if table.has_header else False
@@ -44,10 +48,35 @@ def join_parts(
             limits.check_rows(rows)
     if not tables:
         raise NoRows("None of the files has any rows.")
-    return _joined(tables)
+    table = joined(tables, "file")
+    empty = list(filter(is_data, empty))  # A marker such as _SUCCESS is always empty.
+    told = [notice("empty_parts", names=listed(empty, 5))] * bool(empty)
+    return replace(table, notices=table.notices + told)
 
 
-def _joined(by_file: dict[str, Table]) -> Table:
+def _copies(tables: dict[str, Table]) -> list[str]:
+    """The parts that repeat an earlier one. In another partition, the same cells are new rows."""
+    alike: dict[object, list[Table]] = defaultdict(list)
+    copies = []
+    for name, table in tables.items():
+        partition = tuple(folder for folder in PurePosixPath(name).parts[:-1] if "=" in folder)
+        earlier = alike[partition, len(table), repr(table.head(3, 30))]
+        if any(_same_cells(table, other) for other in earlier):
+            copies.append(name)
+        else:
+            earlier.append(table)
+    return copies
+
+
+def _same_cells(one: Table, other: Table) -> bool:
+    return one.names == other.names and all(
+        as_text(one[name]).equals(as_text(other[name])) for name in one.names
+    )
+
+
+def joined(by_file: dict[str, Table], noun: str) -> Table:
+    copies = _copies(by_file)
+    by_file = {name: table for name, table in by_file.items() if name not in copies}
     files, tables = list(by_file), list(by_file.values())
     first, starts = tables[0], [0, *accumulate(map(len, tables))]
     if first.has_header:  # A file that was cut into pieces has its header in the first alone.
@@ -57,7 +86,7 @@ def _joined(by_file: dict[str, Table]) -> Table:
             else t
             for t in tables
         ]
-    names = _shared_names(files, tables)
+    names = _shared_names(files, tables, noun)
     columns: dict[str, Cells | StoredColumn] = {
         name: JoinedColumn([t.stored(name) if name in t.names else None for t in tables], starts)
         for name in names
@@ -69,28 +98,41 @@ def _joined(by_file: dict[str, Table]) -> Table:
         lines = np.concatenate(
             [t.lines_of(np.arange(len(t))) + n for t, n in zip(tables, above, strict=False)]
         )
-    telling = next((t for t in tables if t.notices), first)
-    joined = notice("joined", count=len(files), names=listed(files, 3))
+    telling = next((t for t in tables if t.chosen.get("decoded_line")), first)
+    notices = [notice("joined", count=len(files), noun=noun, names=listed(files, 3))] * (
+        len(files) > 1
+    )
+    notices += [notice("copies", names=listed(copies, 5))] * bool(copies)
+    notices += {told["code"]: told for t in reversed(tables) for told in t.notices}.values()
     return replace(
         first,
         names=list(columns),
         columns=list(columns.values()),
         lines=lines,
-        files=dict(zip(above, files, strict=False)),
+        files=_places(files, tables, above),
         overfull=np.concatenate([t.overfull + at for t, at in zip(tables, starts, strict=False)]),
         chosen=telling.chosen | {"files": len(files)},
-        notices=[*[joined] * (len(files) > 1), *telling.notices],
+        notices=notices,
     )
 
 
-def _shared_names(files: list[str], tables: list[Table]) -> list[str]:
+def _places(files: list[str], tables: list[Table], above: list[int]) -> dict[int, str]:
+    """A workbook may itself be several sheets."""
+    return {
+        lines + more: f"{file}/{sheet}" if sheet else file
+        for file, table, lines in zip(files, tables, above, strict=False)
+        for more, sheet in (table.files or {0: ""}).items()
+    }
+
+
+def _shared_names(files: list[str], tables: list[Table], noun: str) -> list[str]:
     """JSON leaves out a key that has no value, so a file of it may lack some columns."""
     widest = max(tables, key=lambda table: len(table.names))
     for file, table in zip(files, tables, strict=True):
         odd = set(widest.names) ^ set(table.names)
         if odd and not (table.chosen["format"] == "JSON" and odd.isdisjoint(table.names)):
             raise InputError(
-                f"The files {files[tables.index(widest)]} and {file} have different columns, so "
+                f"The {noun}s {files[tables.index(widest)]} and {file} have different columns, so "
                 f"they are not one table. Only one of them has {listed(sorted(odd), 5)}."
             )
     return widest.names

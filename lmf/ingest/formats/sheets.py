@@ -13,8 +13,10 @@ from lmf.errors import InputError
 from lmf.ingest import limits
 from lmf.ingest.detect.header import Record, find_shape
 from lmf.ingest.formats.archives import DAMAGE, choose_member
+from lmf.ingest.formats.parts import joined
 from lmf.ingest.formats.records import tabulate
-from lmf.ingest.options import ReadOptions
+from lmf.ingest.notices import notice
+from lmf.ingest.options import ALL_MEMBERS, ReadOptions
 from lmf.ingest.table import NoRows, Table, cell_text
 from lmf.runtime.control import progress
 
@@ -22,29 +24,57 @@ LAST_CELL = re.compile(rb'<dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d{1,9})"')
 FILLED_CELL = re.compile(rb'<c r="([A-Z]{1,3})(\d{1,9})"[^>/]*><(?:v>|f|is>)')
 
 
-def read_workbook(content: bytes, asked: str | None, options: ReadOptions) -> Table:
+def read_workbook(
+    content: bytes,
+    asked: str | None,
+    options: ReadOptions,
+    part: tuple[str, list[str]] | None = None,
+) -> Table:
+    """For one of several files, `part` is its name and the columns of the files before it."""
     progress("Opening the workbook")
     try:
         _check_spans(content)
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+        names = book.sheet_names
+        is_absent = str(asked).casefold() not in map(str.casefold, names)
         sheets = {
             about.name: book.get_sheet_by_name(about.name)
             for about in book.sheets_metadata
-            if asked is None and about.visible == SheetVisibleEnum.Visible
+            if is_absent and about.visible == SheetVisibleEnum.Visible
         }
         likely = [name for name, sheet in sheets.items() if min(sheet.height, sheet.width) > 1]
-        name = choose_member(book.sheet_names, likely, asked, "sheet")
-        sheet = sheets.get(name) or book.get_sheet_by_name(name)
+        if asked == ALL_MEMBERS and likely:
+            table = joined({name: _read_sheet(sheets[name], options) for name in likely}, "sheet")
+            name = ALL_MEMBERS
+        elif part and asked and (name := _stand_in([sheets[n] for n in likely], part[1], options)):
+            told = notice("other_sheet", name=part[0], asked=asked, sheet=name)
+            table = replace(_read_sheet(sheets[name], options), notices=[told])
+        else:
+            name = choose_member(names, likely, asked, "sheet")
+            table = _read_sheet(sheets.get(name) or book.get_sheet_by_name(name), options)
     except (CalamineError, *DAMAGE) as error:
         raise InputError(
             f"The workbook cannot be opened: it is damaged or protected ({error}). Save it again "
             "without a password, or as CSV."
         ) from error
+    members = [*names, *[ALL_MEMBERS] * (len(names) > 1)]
+    chosen = {key: value for key, value in table.chosen.items() if key != "files"}
+    return replace(table, chosen=chosen | {"member": name, "members": members})
+
+
+def _read_sheet(sheet: CalamineSheet, options: ReadOptions) -> Table:
     if not sheet.height:
-        raise NoRows(f"The sheet {name} is empty.")
+        raise NoRows(f"The sheet {sheet.name} is empty.")
     shape = find_shape(_records(sheet), options)
-    chosen = {**shape.chosen, "format": "Excel", "member": name, "members": book.sheet_names}
+    chosen = {**shape.chosen, "format": "Excel"}
     return replace(tabulate(_records(sheet), shape), place="row", chosen=chosen)
+
+
+def _stand_in(sheets: list[CalamineSheet], columns: list[str], options: ReadOptions) -> str:
+    """For a sheet that another workbook has: the only one here, or the one with its columns."""
+    if len(sheets) > 1:
+        sheets = [s for s in sheets if set(find_shape(_records(s), options).names) == set(columns)]
+    return sheets[0].name if len(sheets) == 1 else ""
 
 
 def _records(sheet: CalamineSheet) -> Iterator[Record]:

@@ -26,8 +26,9 @@ DEPENDENTS = {
     "value_kind": ("low_ratings", "min_rating"),
     "time": _TIME,
     "event": ("event_weights",),
-    "price": ("revenue",),
-    "revenue": ("price",),
+    "user": ("guest",),
+    "price": ("revenue", "currency"),
+    "revenue": ("price", "currency"),
     "items_member": ("title", "genre"),
     "member": ("layout", "header", "skip_rows", "delimiter", "encoding"),
 }
@@ -37,6 +38,7 @@ _OPENING = ("member", "layout", "header", "skip_rows", "delimiter")
 _WORTH_A_NOTICE = {
     **{role: f"the {role} column" for role in ROLES},
     "event_weights": "the event weights",
+    "currency": "the currency",
     "half_life": "the half-life",
     "min_rating": "the minimum rating",
     **dict.fromkeys(("since", "until"), "the date filter"),

@@ -134,6 +134,15 @@ def _opening(draft: Draft, summary: dict[str, Any]) -> None:
     for label, name in (("Decimal mark", "decimal"), ("Dates", "date_order")):
         if chosen.get(name):
             boxes.append((label, name, chosen[name], None))
+    if len(currencies := chosen.get("currencies", [])) > 1:
+        boxes.append(("Currency", "currency", chosen["currency"], {c: c for c in currencies}))
+    if summary.get("columns") and summary["layout"] == "long":
+        names = _column_choices(summary["preview"]["choices"], True)
+        boxes.append(("Order status", "status", chosen.get("status") or NO_COLUMN, names))
+    if user := summary.get("largest_user"):
+        guests = chosen.get("guests") or [NO_COLUMN]
+        ids = _column_choices([*chosen.get("guests", []), user["id"]], True)
+        boxes.append(("User id of all guests", "guest", guests[0], ids))
     if summary.get("layout") == "wide":
         names = _column_choices(summary["preview"]["choices"], False)
         boxes.append(("User", "user", summary.get("columns", {}).get("user"), names))

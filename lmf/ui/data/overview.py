@@ -7,12 +7,13 @@ from lmf.data.notices import data_notices, split_notices
 from lmf.errors import without_flag
 from lmf.explain import dataset
 from lmf.ingest.samples import SAMPLES
-from lmf.ingest.summary import notices_of
+from lmf.ingest.summary import notices_of, understood
 from lmf.report.words import new_users_words, repeats_words
 from lmf.ui import figures
 from lmf.ui.text import literal
 from lmf.workspace.stored_study import StoredStudy
 
+MOST_LINES = 8
 SPARSITY_HELP = "The share of all possible user–item pairs that have no interaction."
 
 
@@ -29,6 +30,16 @@ def show_size(study: StoredStudy) -> None:
     )
     share = dataset.sparsity(data)
     sparsity.metric("Sparsity", f"{share:.{2 if share < 0.9999 else 4}%}", help=SPARSITY_HELP)
+    _show_understood(understood(study.dataset.summary))
+
+
+def _show_understood(facts: dict[str, list[str]]) -> None:
+    with st.container(border=bool(facts), horizontal=True, gap="medium", key="understood"):
+        for label, lines in facts.items():
+            with st.container(gap=None, width="content"):
+                st.caption(label)
+                more = [f"and {len(lines) - MOST_LINES} more"] * (len(lines) > MOST_LINES)
+                st.text("\n".join(lines[:MOST_LINES] + more))
 
 
 def show_notices(study: StoredStudy) -> None:

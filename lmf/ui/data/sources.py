@@ -1,5 +1,6 @@
 """Choosing, uploading, renaming and deleting data sets."""
 
+from contextlib import suppress
 from functools import partial
 
 import streamlit as st
@@ -9,7 +10,7 @@ from lmf.ingest import limits
 from lmf.ingest.samples import SAMPLES
 from lmf.ingest.source import Source
 from lmf.report.words import counted
-from lmf.study.naming import free_name
+from lmf.study.naming import digest, free_name
 from lmf.ui import session
 from lmf.ui.data import drafts
 from lmf.ui.data.drafts import Draft
@@ -54,10 +55,16 @@ def show_picker() -> None:
 
 
 def _show_database() -> None:
+    """The current data set's own query is filled in, so that it can be run for newer rows."""
+    dataset_id, stored = selected_id(session.workspace()), {"address": "", "query": ""}
+    with suppress(InputError):  # Its record may be damaged.
+        dataset = session.workspace().datasets.get(dataset_id)
+        if dataset.options.query:
+            stored = {"address": dataset.files["data"][0], "query": dataset.options.query}
+    keys = {name: f"database {name} {digest(stored)}" for name in stored}
+
     def run() -> None:
-        address, query = (
-            st.session_state[f"database {key}"].strip() for key in ("address", "query")
-        )
+        address, query = (st.session_state[key].strip() for key in keys.values())
         if not (address and query):
             raise InputError("Enter both the database's address and a query.")
         drafts.start(session.workspace(), Draft.of_query(address, query))
@@ -68,16 +75,18 @@ def _show_database() -> None:
     ):
         st.text_input(
             "Address",
-            key="database address",
+            value=stored["address"],
+            key=keys["address"],
             type="password",
             autocomplete="off",
             placeholder="postgresql://user:password@host/db",
             help="Enter an SQLAlchemy URL, or the path of an SQLite file. The password is not "
-            "stored.",
+            "stored, so add it again to run a stored query.",
         )
         st.text_area(
             "Query",
-            key="database query",
+            value=stored["query"],
+            key=keys["query"],
             placeholder="SELECT customer_id, product_id, created_at FROM orders",
             help="The query must be one SELECT statement. The workspace stores a copy of the rows "
             "that it returns.",

@@ -16,6 +16,12 @@ from lmf.workspace.lineage import Lineage
 
 # Most files are read within this time, and the page is then drawn once, with no progress bar.
 PATIENCE_SECONDS = 1.0
+NONE_MEANS = {
+    "value": "None: each row counts once",
+    "time": "None: use no times",
+    "status": "None: every row counts",
+    "guest": "None: it is one real user",
+}
 
 
 @dataclass(frozen=True)
@@ -95,7 +101,7 @@ def _ask(draft: Draft, doubt: AmbiguousInput) -> None:
     def answer(choice: str) -> None:
         drafts.start(session.workspace(), draft.answered(doubt.field, choice))
 
-    labels = CHOICES.get(doubt.field, {NO_COLUMN: "None: each row counts once"})
+    labels = CHOICES.get(doubt.field, {NO_COLUMN: NONE_MEANS.get(doubt.field, "None")})
     if doubt.field.endswith("encoding"):
         labels = ENCODING_LABELS
     elif doubt.field.endswith("member"):

@@ -10,6 +10,7 @@ import streamlit as st
 from lmf.charts import training
 from lmf.charts.compared import CompareCharts
 from lmf.charts.style import look_of
+from lmf.data.interactions import with_currency
 from lmf.metrics.certainty import TOO_FEW_FOR_INTERVAL, interval
 from lmf.metrics.registry import METRICS, PRICES
 from lmf.metrics.scoring import Scoring
@@ -159,14 +160,16 @@ def _show_cards(
             f"{floor.name} " + metric.format(study.measure(floor.spec, stage, scoring, key).value)
             for floor in floors
         ]
+        currency = None
         if metric.needs == PRICES and found.tally:
+            currency = study.data.currency
             low, high = interval(found.tally)
             ends = f"a 95% confidence interval of {metric.format(low)} to {metric.format(high)}"
             beside.insert(0, f"Per user, with {TOO_FEW_FOR_INTERVAL if isnan(low) else ends}")
         with column.container(gap=None):
             st.metric(
                 f"{metric.title(scoring.k)} {metric.arrow}",
-                metric.format(found.value),
+                with_currency(metric.format(found.value), currency),
                 words,
                 **_direction(None if unchanged else change, metric.direction),
                 help=metric.tooltip,

@@ -17,7 +17,7 @@ from lmf.report.words import counted, joined
 from lmf.study.runs import Spec
 from lmf.ui import session
 from lmf.ui.downloads import download
-from lmf.ui.text import show_hint, show_notice
+from lmf.ui.text import literal, show_hint, show_notice
 from lmf.ui.widgets import action, applicable, bound_list, uploader
 from lmf.workspace.choices import with_changes
 from lmf.workspace.loading import change_rules
@@ -67,7 +67,10 @@ def _show_list(study: StoredStudy, name: str, text: str, most: int) -> None:
             undo.set(back)
 
     def take(source: Source) -> None:
-        save_many(read_item_list(source, KnownItems.of(study.data)), True)
+        items, notices = read_item_list(source, KnownItems.of(study.data), allows=name == "only")
+        save_many(items, True)
+        for notice in notices:
+            st.toast(literal(notice), duration="long")
 
     def take_back() -> None:
         save(last)

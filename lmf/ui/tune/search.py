@@ -159,7 +159,8 @@ def _starting_point(search: Search, first: Trial) -> str:
 
 
 def _show_trials(search: Search) -> None:
-    trials, metric, k = search.trials(), METRICS[search.plan.goal], search.plan.scoring.k
+    trials, k = search.trials(), search.plan.scoring.k
+    metric = METRICS[search.plan.goal].on(search.study.data)
     best = search.best(trials)
     if best is None:
         show_hint(

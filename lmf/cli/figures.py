@@ -8,8 +8,9 @@ from lmf.data.fold_facts import period_words, window_words
 from lmf.data.split import Split, Stage
 from lmf.metrics.certainty import TOO_FEW_FOR_INTERVAL
 from lmf.metrics.registry import METRICS
-from lmf.report.words import counted, new_users_words, repeats_words
+from lmf.report.words import counted, repeats_words, shares_words
 from lmf.study.fairness import SERIOUS
+from lmf.study.runs import Spec
 
 
 def figure_lines(summary: dict[str, Any], split: Split, stage: Stage = "test") -> Iterator[str]:
@@ -18,7 +19,8 @@ def figure_lines(summary: dict[str, Any], split: Split, stage: Stage = "test") -
     if any(warning["share"] >= SERIOUS for warning in warnings):
         yield "These metrics cannot be fairly compared with those of a model."
     if "model" in summary:
-        settings = ", ".join(f"{name} {value}" for name, value in summary["params"].items())
+        shown = Spec("", summary["model"], summary["params"]).shown_params.items()
+        settings = ", ".join(f"{name} {value}" for name, value in shown) or "no settings"
         yield f"{summary['model']}: {settings}; fitted in {summary['fit_seconds']:.2f} s"
     users = summary["users"]
     opening = (
@@ -35,7 +37,10 @@ def figure_lines(summary: dict[str, Any], split: Split, stage: Stage = "test") -
         yield f"Item rules apply to every list: {split.rules.words}."
     if period := period_words(folds):
         yield f"These metrics cover {period}, in {counted(len(folds), 'window')}."
-        yield f"{repeats_words(folds)} {new_users_words(folds)}"
+        yield repeats_words(folds)
+        for number, (fold, window) in enumerate(zip(folds, summary["windows"], strict=True)):
+            if shares := shares_words([window], "user", fold.has_fallback):
+                yield f"{window_words(fold, number)}: {shares}."
     if (cold := summary["cold"]) and cold["pairs"]:
         users = "" if folds[0].has_fallback else f"a user ({cold['users']:,}) or "
         yield (

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from lmf.data.calendar import day_of
+from lmf.data.calendar import DAY, day_of
 from lmf.data.events import pair_keys
 from lmf.errors import InputError
 from lmf.ingest.clean.cells import is_date
@@ -37,12 +37,14 @@ WITHOUT_OPTIONS = {"not_unicode": "not_unicode_fixed"}
 Order = tuple[str, str | None]
 """A column that orders the lists, and its kind if its name tells."""
 WINDOW_NAMES = (["window"], ["window", "start"], ["fold"], ["cut"])
+DATE_WORDS = {"date", "day", "time", "timestamp", "made", "generated", "created", "computed",
+              "updated", "snapshot", "list", "lists", "run", "as", "of", "at", "on"}  # fmt: skip
 
 
 def read_lists(source: Readable) -> pd.DataFrame:
-    """Columns user, item, rank (lower is better) or score, and perhaps window; in file order.
+    """Columns user, item, rank (lower is better) or score, and perhaps window and date.
 
-    Its attrs hold the notices about how it was read.
+    The rows are in the file's order. Its attrs hold the notices about how it was read.
     """
     try:
         with naming("the recommendations"):
@@ -64,7 +66,8 @@ def _read(table: Table) -> pd.DataFrame:
     if not len(table):
         raise InputError("No user in the file has any item. Check that the item column is filled.")
     window = next((n for n in table.names if table.has_header and words(n) in WINDOW_NAMES), None)
-    user, item, orders = _columns(_without(table, window))
+    made = next((n for n in table.names if table.has_header and _is_date_made(table, n)), None)
+    user, item, orders = _columns(_without(_without(table, window), made))
     ids = {"user": read_ids(table[user]), "item": read_ids(table[item])}
     filled = (ids["user"].codes >= 0) | (ids["item"].codes >= 0)
     if not filled.all():
@@ -84,6 +87,8 @@ def _read(table: Table) -> pd.DataFrame:
 
     if window:
         frame["window"] = _window_labels(table, window)[rows]
+    if made:
+        frame["date"] = _days(table, made, rows)
     name, kind = orders[0]
     values = read_numbers(table, name, None).values[rows]
     if np.isnan(values).any():
@@ -93,11 +98,11 @@ def _read(table: Table) -> pd.DataFrame:
             f"{shorten(table.cell(name, row)) or 'blank'}, not a number. Correct it, or remove "
             "the row."
         )
-    lists = frame.groupby([role for role in ("user", "window") if role in frame]).ngroup()
+    lists = frame.groupby([role for role in ("user", "window", "date") if role in frame]).ngroup()
     if kind is None and not table.has_header and len(orders) > 1:
         further = read_numbers(table, orders[1][0], None).values[rows]
         values = further if _are_ranks(lists, further) and not _are_ranks(lists, values) else values
-    others = [n for n in table.names if n not in (user, item, window, *dict(orders))]
+    others = [n for n in table.names if n not in (user, item, window, made, *dict(orders))]
     repeated: dict[str, NDArray[Any]] = {"item": ids["item"].codes[rows]}
     if kind == "rank" or (kind is None and (values % 1 == 0).all() and values.min() <= 1):
         repeated["rank"] = values
@@ -193,6 +198,24 @@ def _order_notices(
 def _without(table: Table, *columns: str | None) -> Table:
     rest = [name for name in table.names if name not in columns]
     return replace(table, names=rest, columns=[table.stored(name) for name in rest])
+
+
+def _is_date_made(table: Table, column: str) -> bool:
+    """A name such as release_date is about the item, and not about the list."""
+    named = set(words(column))
+    return bool(named) and named <= DATE_WORDS and is_date(table.cell(column, 0))
+
+
+def _days(table: Table, column: str, rows: NDArray[np.intp]) -> NDArray[np.object_]:
+    seconds = read_times(table, column, None).seconds[rows]
+    if np.isnan(seconds).any():
+        row = int(rows[np.isnan(seconds).argmax()])
+        raise InputError(
+            f"The {column} on {table.where(row)} is {shorten(table.cell(column, row)) or 'blank'}, "
+            "not a date. Correct it, or remove the row."
+        )
+    codes, days = pd.factorize(seconds // DAY)
+    return np.array([day_of(day * DAY) for day in days], object)[codes]
 
 
 def _window_labels(table: Table, column: str) -> NDArray[np.object_]:

@@ -182,7 +182,7 @@ def _split(study: Study) -> str:
 def _beyond_models(study: Study) -> str:
     folds = study.folds("test")
     names = [window_words(fold, number) for number, fold in enumerate(folds)]
-    shares = [beyond_models_words(study, [fold]) or "no user or item is new" for fold in folds]
+    shares = [beyond_models_words(study, [fold]) or "almost nothing" for fold in folds]
     names = names if len(folds) > 1 else ["In test"]
     return " ".join(f"{name}: {words}." for name, words in zip(names, shares, strict=True))
 

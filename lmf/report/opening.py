@@ -17,7 +17,7 @@ from lmf.report.doubts import doubts_of
 from lmf.report.live_test import LiveTest, live_test_of, live_test_words
 from lmf.report.reason import Reason, reason_of
 from lmf.report.words import beyond_models_words, counted, joined, shortened
-from lmf.study.decision import Action
+from lmf.study.decision import NEGLIGIBLE, SMALLEST_GAP, Action, practical_outcome
 from lmf.study.runs import IMPORTED, Run
 from lmf.study.verdict import named, outcome_words
 
@@ -53,6 +53,12 @@ _RULE_ACTIONS: dict[Action, tuple[str, str]] = {
         "{candidate} {result} it.",
     ),
 }
+_RESULTS = {"worse": "did worse than", NEGLIGIBLE: f"is within {SMALLEST_GAP:.0%} of"}
+_NEGLIGIBLE = (
+    "Change nothing",
+    f"{{candidate}} is within {SMALLEST_GAP:.0%} of {{reference}}. Training the same model again "
+    "can make that much difference.",
+)
 _NO_HISTORY = (
     "Do not choose a model from this test",
     "Nearly every {noun} is new, so it cannot show whether {candidate} or {reference} is better.",
@@ -149,11 +155,12 @@ def _advice(brief: Brief) -> tuple[str, str]:
     """The action, and the reason for it."""
     decision, rule = brief.decision, brief.decision.against_rule
     words = {"candidate": f"“{brief.candidate.name}”", "reference": f"“{brief.reference.name}”"}
-    action, advice = _ACTIONS[decision.action]
+    is_negligible = practical_outcome(brief.verdict) == NEGLIGIBLE
+    action, advice = _NEGLIGIBLE if is_negligible else _ACTIONS[decision.action]
     if no_history(brief.comparison.folds):
         action, advice = _NO_HISTORY
     elif rule and decision.rule_suffices:
-        result = "did worse than" if rule.outcome == "worse" else "is not clearly better than"
+        result = _RESULTS.get(practical_outcome(rule), "is not clearly better than")
         words |= {"rule": f"“{rule.reference.name}”", "result": result}
         if decision.rule_instead:
             action, advice = _RULE_ACTIONS[decision.action]

@@ -1,7 +1,7 @@
 """Phrases that the report's sections and the pages share."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from math import isnan
 
 from lmf.data.fold import Fold
@@ -112,7 +112,13 @@ def new_users_words(folds: Sequence[Fold]) -> str:
 def beyond_models_words(study: Study, folds: Sequence[Fold], least: float = 0.0) -> str:
     """The shares that no model can change, where they reach `least` in one of these windows."""
     windows = [beyond_models(fold, study.dataset.rows_without_user) for fold in folds]
-    noun, fate = user_noun(study), "get the bestsellers" if folds[0].has_fallback else "score 0"
+    return shares_words(windows, user_noun(study), folds[0].has_fallback, least)
+
+
+def shares_words(
+    windows: Sequence[Mapping[str, float]], noun: str, has_fallback: bool, least: float = 0.0
+) -> str:
+    fate = "get the bestsellers" if has_fallback else "score 0"
     facts = {
         "new_users": f"of the {noun}s are new and {fate}",
         "new_items": "of their choices are new items that no run can list",
@@ -121,7 +127,7 @@ def beyond_models_words(study: Study, folds: Sequence[Fold], least: float = 0.0)
     parts = []
     for name, fact in facts.items():
         shares = sorted(window[name] for window in windows)
-        if shares[-1] >= least and shares[-1] > 0:
+        if shares[-1] >= least and round(100 * shares[-1]):
             ends = dict.fromkeys(f"{100 * share:.0f}" for share in (shares[0], shares[-1]))
             parts.append(f"{'–'.join(ends)}% {fact}")
     return "; ".join(parts)

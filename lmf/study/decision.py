@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Literal
 
 from lmf.errors import InputError
+from lmf.metrics.registry import METRICS
 from lmf.metrics.scoring import Scoring
 from lmf.models.registry import FLOORS, SIMPLE_RULES
 from lmf.ranking.rankings import DEPTH
@@ -17,7 +18,10 @@ from lmf.study.verdict import WITHHELD, Verdict, named
 # Offline figures never justify a replacement, so the best that a run can get is a live test.
 Action = Literal["keep", "test", "undecided", "withheld"]
 _ACTIONS: dict[str, Action] = {"better": "test", "worse": "keep", WITHHELD: "withheld"}
-_NOT_BETTER = ("worse", "too close to call")
+# The tests allow for chance among the users. Another seed moves a model's accuracy by this share.
+SMALLEST_GAP = 0.02
+NEGLIGIBLE = "negligible"
+_NOT_BETTER = ("worse", "too close to call", NEGLIGIBLE)
 
 
 def best_on_validation(study: Study, runs: Sequence[Run], scoring: Scoring, key: str) -> Run | None:
@@ -67,6 +71,17 @@ def choose_pair(
     return candidate, reference
 
 
+def practical_outcome(verdict: Verdict) -> str:
+    """The verdict's outcome, unless it is a clear gap in accuracy that is too small to act on."""
+    metric, test = METRICS[verdict.key], verdict.test
+    if not (
+        test and test.verdict in ("better", "worse") and metric.is_accuracy and metric.cut_at_k
+    ):
+        return verdict.outcome
+    usual = verdict.comparison.measured(verdict.reference, verdict.key).value or 0.0
+    return NEGLIGIBLE if abs(test.value) < SMALLEST_GAP * abs(usual) else verdict.outcome
+
+
 @dataclass(frozen=True)
 class Decision:
     """A model is advised only if it is clearly better than the best simple rule."""
@@ -88,7 +103,7 @@ class Decision:
 
     @property
     def rule_suffices(self) -> bool:
-        return bool(self.against_rule and self.against_rule.outcome in _NOT_BETTER)
+        return bool(self.against_rule and practical_outcome(self.against_rule) in _NOT_BETTER)
 
     @cached_property
     def rule_instead(self) -> Run | None:
@@ -96,14 +111,14 @@ class Decision:
         if not (self.against_rule and self.rule_suffices) or self.verdict.outcome == WITHHELD:
             return None
         rule, reference = self.against_rule.reference, self.verdict.reference
-        wins = rule == reference or replace(self.verdict, candidate=rule).outcome == "better"
-        return rule if wins else None
+        challenge = replace(self.verdict, candidate=rule)
+        return rule if rule == reference or practical_outcome(challenge) == "better" else None
 
     @property
     def action(self) -> Action:
         if self.rule_instead:
             return "keep" if self.rule_instead == self.verdict.reference else "test"
-        return _ACTIONS.get(self.verdict.outcome, "undecided")
+        return _ACTIONS.get(practical_outcome(self.verdict), "undecided")
 
     @property
     def advised(self) -> Run | None:
@@ -118,6 +133,8 @@ class Decision:
         others = [rule, verdict.rival if verdict.outcome != WITHHELD else None]
         tested = [other.sentence for other in others if other and other.test]
         sentences = list(dict.fromkeys([verdict.sentence, *tested]))
+        if practical_outcome(verdict) == NEGLIGIBLE:
+            sentences.insert(1, f"That gap is under {SMALLEST_GAP:.0%}, so it decides nothing.")
         if rule and self.rule_suffices:
             name = named(rule.reference)
             sentences.append(f"{name} needs no model, so prefer it to {named(verdict.candidate)}.")

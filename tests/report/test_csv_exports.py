@@ -12,7 +12,10 @@ from hypothesis import strategies as st
 import lmf
 from lmf.data.csv_text import csv_bytes
 from lmf.handover.exports import write_lists
+from lmf.metrics.scoring import Scoring
 from lmf.report.spreadsheet import for_spreadsheet
+from lmf.report.tables import per_user_csv
+from lmf.study.comparison import Comparison
 from tests.ingest.files import pairs
 from tests.tables import interactions, planted_rows
 
@@ -80,3 +83,11 @@ def test_downloaded_lists_import_with_their_own_ids(prefix):
 def test_no_export_writes_csv_in_a_way_of_its_own():
     sources = Path(lmf.__file__).parent.rglob("*.py")
     assert [path.name for path in sources if ".to_csv(" in path.read_text()] == ["csv_text.py"]
+
+
+def test_per_user_values_and_their_weights_give_the_pooled_figure(study):
+    comparison = Comparison(study, study.floors()[:1], "test", Scoring())
+    table = pd.read_csv(io.BytesIO(per_user_csv(comparison)))
+    for key in ("chr", "rhr"):
+        pooled = (table[key] * table[f"{key}_weight"]).sum() / table[f"{key}_weight"].sum()
+        assert pooled == pytest.approx(comparison.measured(comparison.runs[0], key).value)

@@ -8,13 +8,14 @@ import pytest
 
 import lmf
 from lmf.metrics.scoring import Scoring
+from lmf.report.document import compose
 from lmf.study.comparison import Comparison
 from lmf.study.decision import Decision, choose_pair
 from lmf.study.runs import SAW_VALIDATION
 from lmf.study.verdict import Verdict
 from tests.cli.commands import lmf as command
 from tests.cli.commands import lmf_json
-from tests.report.cases import regulars, staples
+from tests.report.cases import brief_for, hitting, one_item_each, regulars, staples
 from tests.simulated_shops import LARGE_GAIN, LISTS_DATE, NO_GAIN, lists_from, orders
 
 pytestmark = pytest.mark.filterwarnings("ignore::lmf.DataWarning")
@@ -71,7 +72,7 @@ def test_the_window_moves_to_the_date_unless_the_user_chose_the_cut(files):
     assert code == 2 and "has no calendar" in error
 
 
-@pytest.mark.parametrize("column", ["window"])
+@pytest.mark.parametrize("column", ["date", "window", "generated_at"])
 def test_each_window_takes_the_latest_lists_made_by_its_start(files, column):
     """The windows start on 30 May, 29 June and 29 July."""
     days = ["2024-04-01", "2024-05-20", "2024-06-29", "2024-07-30"]
@@ -146,6 +147,39 @@ def test_no_verdict_where_nearly_everyone_gets_the_fallback(tmp_path):
     assert code == 0 and out.startswith("Do not choose a model from this test.")
     assert "All of the evaluated users have no history" in out and "Gather more" not in out
     assert json.loads(command("report", *flags, "--json")[1])["decision"] == "withheld"
+
+
+def test_each_window_says_what_no_model_can_change(tmp_path):
+    """In February, 1 of 4 users and 1 of 5 pairs' items are new, and 3 of 8 rows are blank."""
+    january = [(user, item, "2024-01-01") for user in "abc" for item in "xy"]
+    january += [("a", "z", "2024-01-20"), ("", "x", "2024-01-21"), ("e", "w", "2024-01-01")]
+    february = [(user, "w", "2024-02-10") for user in ("a", "b", "c", "d", "", "", "")]
+    rows = [*january, *february, ("d", "new", "2024-02-14")]
+    table = pd.DataFrame(rows, columns=["user", "item", "time"])
+    table.to_csv(file := tmp_path / "orders.csv", index=False)
+    flags = (file, "--model", "popularity", "--cut", "2024-02-01", "--horizon", 14)
+    (window,) = lmf_json("evaluate", *flags)["windows"]
+    assert (window["new_users"], window["new_items"], window["no_user"]) == (1 / 4, 1 / 5, 3 / 8)
+    assert "38% of the rows have no user" in command("evaluate", *flags)[1]
+
+
+def test_a_clear_gap_of_under_two_percent_decides_nothing(workspace):
+    shop = one_item_each(workspace, 1000)
+    old = hitting(shop, "Old", range(900))
+    found = [
+        compose(brief_for(shop, hitting(shop, f"{hits}", range(hits)), old, sections=())).verdict
+        for hits in (917, 919)
+    ]
+    assert [(one.outcome, one.decision) for one in found] == [
+        ("better", "undecided"),
+        ("better", "test"),
+    ]
+    assert found[0].action == "Change nothing" and "within 2%" in found[0].advice
+
+
+def test_a_backtest_s_groups_add_up_to_its_users():
+    figures = lmf.evaluate("popularity", lmf.split(lmf.read(ORDERS)), metrics=["ndcg"])
+    assert sum(group["users"] for group in figures["segments"]) == figures["users"]["evaluated"]
 
 
 def test_an_untested_verdict_gives_its_reason(workspace):

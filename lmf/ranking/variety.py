@@ -41,7 +41,7 @@ def varied_order(items: Ints, vectors: csr_matrix, variety: float) -> Ints:
         checkpoint()
         top = items[(rows := todo.pop()), :DEPTH]
         listed = np.flatnonzero(np.bincount(top[top != NO_ITEM], minlength=1))
-        if len(listed) > MOST_ITEMS_AT_ONCE:
+        if len(listed) > MOST_ITEMS_AT_ONCE and len(top) > 1:
             todo += [
                 slice(rows.start + b.start, rows.start + b.stop)
                 for b in blocks(len(top), -(-len(top) // 2))

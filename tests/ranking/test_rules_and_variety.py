@@ -83,7 +83,7 @@ def greedy(items, users_of, variety):
 @pytest.mark.parametrize("at_once", [4000, 39])
 def test_variety_is_maximal_marginal_relevance(monkeypatch, at_once):
     monkeypatch.setattr("lmf.ranking.variety.MOST_ITEMS_AT_ONCE", at_once)
-    fold = lmf.split(DATA).fold("test")
+    fold = lmf.split(DATA, "holdout").fold("test")
     users_of = fold.data.to_frame()[fold.is_train].groupby("item")["user"].agg(set)
     result = train(LogisticMF(4), fold)
     before, after = lists_of(result.rankings), varied(result, 0.37).rankings

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from lmf.data.csv_text import without_apostrophes
 from lmf.data.interactions import Interactions
 from lmf.data.item_rules import ItemRules
 from lmf.errors import InputError, prefixed
@@ -132,9 +133,7 @@ def _item_ids(names: Iterable[object], known: KnownItems) -> tuple[list[str], li
     """The ids, and those among them whose zeros differed. A title selects every item with it."""
     ids = known.item_ids
     texts = pd.Index([cell_text(name).strip() for name in names], dtype="str")
-    # Our own download puts an apostrophe before an id that a spreadsheet would run.
-    bare = texts.str.removeprefix("'")
-    texts = texts.where(texts.isin(ids) | ~bare.isin(ids), bare)
+    texts = without_apostrophes(texts, ids)
     others = texts.difference(ids).drop("", errors="ignore")
     titles = pd.Index([""] * len(ids) if known.titles is None else known.titles, dtype="str")
     titled, others = ids[titles.isin(others)], others.difference(titles)

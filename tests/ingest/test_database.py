@@ -139,6 +139,12 @@ def test_a_wrong_password_query_or_address_gets_a_sentence(postgres, monkeypatch
         assert "timeout" in refusal(f"postgresql://shop:{PASSWORD}@{host}/shop")
 
 
+@pytest.mark.parametrize("start", ["127.0.0.1:1/shop", "127.0.0.1", "me@127.0.0.1"])
+def test_an_at_sign_in_a_setting_is_not_taken_for_the_host(start, monkeypatch):
+    monkeypatch.setattr(database, "_engine", lambda url: pytest.fail(f"It would reach {url.host}."))
+    assert "%40" in refusal(f"postgresql://{start}?password=top-secret@secret")
+
+
 def test_an_address_in_the_wrong_place_is_not_repeated(postgres):
     for arguments in ([postgres], ["inspect", "a", postgres], ["inspect", "a", "--test", postgres]):
         code, _, error = command(*arguments)

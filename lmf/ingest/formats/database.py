@@ -19,6 +19,7 @@ from lmf.ingest import limits
 from lmf.ingest.source import ADDRESS, Source
 from lmf.ingest.table import cell_text, column_names
 from lmf.runtime.control import progress
+from lmf.runtime.files import sqlite_address
 
 BATCH_ROWS, CONNECT_SECONDS = 20_000, 5
 EXAMPLE = "postgresql://user:password@host/database"
@@ -79,11 +80,13 @@ def _parsed(address: str) -> Any:
         url = sqlalchemy.make_url(re.sub(r"^postgres://", "postgresql://", address))
         # Otherwise a part of the password would be taken for the host, and shown as one.
         after_password = address.partition("@")[2] if url.password else ""
-        if "@" not in after_password:
+        # An @ in a setting makes all that stands before it look like a user and a password.
+        in_setting = re.search(r"(?i)\?.*=|(password|pwd)=", f"{url.username}:{url.password}")
+        if "@" not in after_password and not in_setting:
             return url
     raise InputError(
         f"The database's address must look like {EXAMPLE}, or be the path of an SQLite file. "
-        "Write an @ in the password or after it as %40."
+        "In a password or a setting, write @ as %40 and = as %3D."
     )
 
 
@@ -94,7 +97,7 @@ def _engine(url: Any) -> Any:
     settings: dict[str, Any] = {}
     if backend == "sqlite":
         # SQLite would otherwise create the file where a name is misspelt.
-        file = f"{Path(url.database or '').absolute().as_uri()}?mode=ro"
+        file = sqlite_address(Path(url.database or ""), "ro")
         settings["creator"] = partial(sqlite3.connect, file, uri=True, check_same_thread=False)
     elif backend in ("postgresql", "mysql", "mariadb") and "connect_timeout" not in url.query:
         keyword = "timeout" if url.get_driver_name() == "pg8000" else "connect_timeout"

@@ -10,7 +10,7 @@ from lmf.charts.channels import colour_by, mapped, metric_axis, metric_tip, tip
 from lmf.charts.marks import base, clickable, layered, marked_line
 from lmf.charts.style import ACCENT, INK, MUTED, PALETTE, Figure
 from lmf.metrics.registry import Metric
-from lmf.tuning.grids import Axis
+from lmf.tuning.grids import RIDGE, Axis
 
 PICKED_CELL = "picked_cell"
 SMALL = 140
@@ -49,10 +49,16 @@ def landscape(
         here=(table[across.setting] == sliders[0]) & (table[up.setting] == sliders[1]),
     )
     ticks = alt.Axis(title="Alpha (α)", labelAngle=0, labelOverlap="greedy", labelSeparation=6)
-    chart = base(table[["x", "y", "value", "words", "sign", "shade", "here"]], 440).encode(
+    side = alt.Axis(title="λ ÷ the default λ at this α" if up.setting == RIDGE else "Lambda (λ)")
+    shown = ["x", "y", "regularization", "value", "words", "sign", "shade", "here"]
+    chart = base(table[shown], 440).encode(
         x=alt.X("x:O", scale=alt.Scale(domain=_steps(across)), axis=ticks),
-        y=alt.Y("y:O", scale=alt.Scale(domain=_steps(up)[::-1]), axis=alt.Axis(title="Lambda (λ)")),
-        tooltip=[tip("x:O", "Alpha"), tip("y:O", "Lambda"), metric_tip("value", metric)],
+        y=alt.Y("y:O", scale=alt.Scale(domain=_steps(up)[::-1]), axis=side),
+        tooltip=[
+            tip("x:O", "Alpha"),
+            tip("regularization:Q", "Lambda"),
+            metric_tip("value", metric),
+        ],
     )
     # One blue at several strengths, so that poor cells fade into a light page or a dark one.
     shades = alt.Opacity("shade:Q", scale=alt.Scale(domain=[0, 1], range=[0.07, 1]), legend=None)

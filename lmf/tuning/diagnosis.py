@@ -16,7 +16,7 @@ from lmf.study.results import Result
 from lmf.study.runs import Spec
 from lmf.study.study import Study
 from lmf.study.training import CURVE_K
-from lmf.tuning.sliders import with_confidence
+from lmf.tuning.sliders import best_guess, with_confidence
 
 LEAST_PERSONAL_SHARE = 0.03
 OVERFIT_RATIO, FALL_FROM_PEAK, LOOSE_LAMBDA = 2.0, 0.05, 1 / 3
@@ -136,8 +136,8 @@ def _no_better_than_popularity(study: Study, spec: Spec) -> Finding | None:
         or (test.verdict == "too few users" and test.value > 0)
     ):
         return None
-    recommended = study.spec().params
-    untried = spec.params != recommended
+    guess = best_guess(study)
+    untried = spec.params != guess
     conclusion = {
         "worse": "The model is clearly worse.",
         "too few users": "There are too few users to test the difference.",
@@ -147,6 +147,6 @@ def _no_better_than_popularity(study: Study, spec: Spec) -> Finding | None:
         "The model is no better than the popularity baseline",
         f"NDCG is {_NDCG.format(own.value)} for the model, and {_NDCG.format(floor.value)} for a "
         f"list of the most popular items. {conclusion}",
-        "Use the recommended settings" if untried else "Search for better settings",
-        recommended if untried else None,
+        "Use the best guess" if untried else "Search for better settings",
+        guess if untried else None,
     )

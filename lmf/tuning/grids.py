@@ -21,8 +21,11 @@ from lmf.study.naming import digest
 from lmf.study.runs import SETTING_LABELS, Run, Spec
 from lmf.study.study import Study
 from lmf.tuning.runner import Runner, Task
+from lmf.tuning.sliders import usual_lambda
 
 MOST_STEPS = 15
+# An axis of lambda as a multiple of its default at each cell's alpha. The good cells lie near 1.
+RIDGE = "lambda_ratio"
 
 
 @dataclass(frozen=True)
@@ -54,7 +57,7 @@ class Axis:
 
     @property
     def label(self) -> str:
-        return SETTING_LABELS.get(self.setting, self.setting)
+        return (SETTING_LABELS | {RIDGE: "lambda ÷ its default"}).get(self.setting, self.setting)
 
     @property
     def values(self) -> list[float]:
@@ -85,14 +88,25 @@ class Grid:
         self.settings = [axis.setting for axis in axes]
         places = sorted(product(*(range(len(axis.values)) for axis in axes)), key=self._fineness)
         values = [axis.values for axis in axes]
-        self.specs = [
-            study.spec(
-                "lmf", params | {s: v[n] for s, v, n in zip(self.settings, values, at, strict=True)}
-            )
-            for at in places
+        cells = [
+            {s: v[n] for s, v, n in zip(self.settings, values, at, strict=True)} for at in places
         ]
+        self._cells = {self.spec_at(cell): cell for cell in cells}
+        self.specs = list(self._cells)
         """From coarse to fine."""
         self.id = digest([spec.id for spec in self.specs])
+
+    def spec_at(self, cell: Params) -> Spec:
+        """The run for a value on each axis."""
+        params = self.params | cell
+        if ratio := params.pop(RIDGE, None):
+            params["regularization"] = rounded(ratio * usual_lambda(self.study, params))
+        return self.study.spec("lmf", params)
+
+    def nearest_cell(self) -> list[float | None]:
+        """On each axis, the step that is nearest to `params`."""
+        ratio = self.params["regularization"] / usual_lambda(self.study, self.params)
+        return [axis.nearest((self.params | {RIDGE: ratio})[axis.setting]) for axis in self.axes]
 
     def fill(self, runner: Runner) -> None:
         def tasks() -> Iterator[Task]:
@@ -179,9 +193,8 @@ class Grid:
         )
 
     def _settings_of(self, specs: list[Spec]) -> pd.DataFrame:
-        return pd.DataFrame(
-            [[s.params[name] for name in self.settings] for s in specs], columns=self.settings
-        )
+        columns = self.settings + ["regularization"] * (RIDGE in self.settings)
+        return pd.DataFrame([spec.params | self._cells[spec] for spec in specs], columns=columns)
 
     def _fineness(self, place: tuple[int, ...]) -> tuple[int, float]:
         """The middle first, then the ends, then every second step, then the rest."""

@@ -8,6 +8,7 @@ from lmf.models.logistic import defaults
 from lmf.models.registry import SLIDER_MODEL, make_model
 from lmf.models.settings import rounded
 from lmf.runtime.cache import Cache
+from lmf.study.naming import digest
 from lmf.study.study import Study
 
 FACTOR_STEPS = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128, 192, 256)
@@ -27,6 +28,7 @@ class SliderRanges:
 
 _RANGES: Cache[tuple[str, str, float | None], SliderRanges] = Cache(1, lambda _: 5000)
 _PRESETS: Cache[str, dict[str, Params]] = Cache(1, lambda _: 5000)
+_USUAL_LAMBDAS: Cache[tuple[str, str], float] = Cache(2, lambda _: 500)
 
 
 def log_steps(low: float, high: float) -> list[float]:
@@ -51,13 +53,32 @@ def slider_ranges(study: Study, confidence: str, half_life: float | None = None)
     return _RANGES.get_or_make((study.id, confidence, half_life), make)
 
 
+def usual_lambda(study: Study, params: Params) -> float:
+    """The default lambda for the alpha of these settings."""
+    unset = params | {"regularization": None}
+    return _USUAL_LAMBDAS.get_or_make(
+        (study.id, digest(unset | {"factors": None})),
+        lambda: study.spec(SLIDER_MODEL, unset).params["regularization"],
+    )
+
+
+def best_guess(study: Study) -> Params:
+    """A search's second trial, with each setting beyond the paper that applies to this split."""
+    model, fold = make_model(SLIDER_MODEL), study.fold("validation")
+    space = model.search_space(fold.train) | model.departures_space(fold, study.options.is_timed)
+    guess = {name: value for name, value in model.promising_draw().items() if name in space}
+    params = model.params_of_draw(model.default_draw(fold) | guess, fold)
+    return study.spec(SLIDER_MODEL, params).params
+
+
 def presets(study: Study) -> dict[str, Params]:
     def make() -> dict[str, Params]:
         train, usual = study.fold("validation").train, study.spec().params
         largest = defaults.max_regularization(train, usual["confidence"], usual["alpha"])
         loose = rounded(usual["regularization"] / 30)
         return {
-            "Recommended": usual,
+            "Best guess": best_guess(study),
+            "Defaults": usual,
             "Paper's settings": usual | defaults.paper_settings(train),
             "Underfit": usual | {"factors": 2, "regularization": rounded(1.5 * largest)},
             "Overfit": usual | {"factors": 96, "regularization": loose, "epochs": 15},

@@ -7,6 +7,7 @@ import pandas as pd
 from lmf.errors import InputError, require_finite
 from lmf.metrics.registry import METRICS
 from lmf.metrics.scoring import Scoring
+from lmf.metrics.tally import as_clause
 from lmf.study.runs import Spec
 from lmf.study.study import Study
 
@@ -20,6 +21,8 @@ class TradeOff:
     specs: list[Spec]
     table: pd.DataFrame
     """Beside `specs`: name, y (the goal), x (the other), and whether it is on the `front`."""
+    problem: str = ""
+    """Why a run was left out, if one of the metrics has no value for it."""
 
     def within(self, bound: float | None) -> pd.DataFrame:
         """The rows whose other metric is at least this good."""
@@ -47,16 +50,19 @@ class TradeOff:
 
 
 def trade_off(study: Study, goal: str, other: str, scoring: Scoring) -> TradeOff:
-    stage, specs, rows = study.live_stage, [], []
+    stage, specs, rows, problem = study.live_stage, [], [], ""
     for spec in study.runs.specs():
         if spec.fits_sliders and not spec.is_outdated and study.has(spec, stage):
-            y, x = (study.measure(spec, stage, scoring, key).value for key in (goal, other))
-            if x is not None and y is not None:
+            found = {key: study.measure(spec, stage, scoring, key) for key in (goal, other)}
+            if missing := [key for key in found if found[key].value is None]:
+                label, reason = METRICS[missing[0]].label, found[missing[0]].reason
+                problem = f"{label} does not apply here: {as_clause(reason)}."
+            else:
                 specs.append(spec)
-                rows.append((spec.short_name, x, y))
+                rows.append((spec.short_name, found[other].value, found[goal].value))
     table = pd.DataFrame(rows, columns=["name", "x", "y"]).astype({"x": float, "y": float})
     signed = table[["x", "y"]] * [METRICS[other].direction, METRICS[goal].direction]
-    return TradeOff(goal, other, specs, table.assign(front=pareto_front(signed)))
+    return TradeOff(goal, other, specs, table.assign(front=pareto_front(signed)), problem)
 
 
 def pareto_front(points: pd.DataFrame) -> pd.Series:

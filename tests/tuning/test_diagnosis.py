@@ -56,4 +56,6 @@ def test_a_few_huge_counts(workspace):
 
 def test_data_with_no_tastes_is_no_better_than_popularity(workspace):
     study = study_of(workspace, csv_of(planted_rows(users=300, tastes=1)))
-    assert found(study)["weak"].step == "Search for better settings"
+    guess = found(study)["weak"].params
+    assert guess == sliders.presets(study)["Best guess"]
+    assert found(study, **guess)["weak"].step == "Search for better settings"

@@ -4,7 +4,7 @@ import pytest
 
 from lmf.errors import InputError
 from lmf.metrics.scoring import Scoring
-from lmf.tuning.grids import Axis, Grid
+from lmf.tuning.grids import RIDGE, Axis, Grid
 from lmf.tuning.runner import Runner
 from lmf.tuning.tradeoffs import TradeOff, pareto_front, trade_off
 
@@ -35,6 +35,20 @@ def test_a_landscape_fills_from_coarse_to_fine(study):
     cells = [(spec.params["alpha"], spec.params["regularization"]) for spec in specs]
     assert len(set(cells)) == 49 and cells[0] == (8, 8)
     assert set(cells[:9]) == {(a, b) for a in (1, 8, 64) for b in (1, 8, 64)}
+
+
+def test_on_the_ridge_lambda_is_a_multiple_of_its_default_at_each_alpha(study):
+    grid = filled(study, Axis("alpha", 0.1, 10, 2), Axis(RIDGE, 0.5, 2, 3))
+    table = grid.figures("ndcg", Scoring()).set_index(["alpha", RIDGE])["regularization"]
+    for alpha in (0.1, 10):
+        usual = study.spec("lmf", {"alpha": alpha}).params["regularization"]
+        expected = pytest.approx([usual / 2, usual, 2 * usual], rel=0.006)  # Three digits are kept.
+        assert table[alpha].sort_index().tolist() == expected
+    assert table[10, 0.5] > table[0.1, 2]
+    assert Grid(study, grid.spec_at({"alpha": 10, RIDGE: 2}).params, grid.axes).nearest_cell() == [
+        10,
+        2,
+    ]
 
 
 def test_another_metric_or_an_overlapping_grid_needs_no_refit(study, monkeypatch):

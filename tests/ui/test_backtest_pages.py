@@ -229,7 +229,10 @@ def test_the_verdict_names_lmf_even_when_another_run_is_the_closest_rival(backte
 
 
 def test_folds_are_chosen_on_data_and_charted_on_compare(study):
-    run(labelled(open_page("data").number_input, "Folds").set_value(2))
+    folds = labelled(open_page("data").number_input, "Folds")
+    # The browser shows the default whenever it does not hold the stored value.
+    assert (folds.value, folds.proto.default, folds.min) == (1, 1, 1)
+    run(folds.set_value(2))
     app = view(click(compare_on_test(), "Show test figures"), "Differences, segments")
     assert set(chart_rows(app, "NDCG@10 in each test fold")["period"]) == {"Fold 1", "Fold 2"}
     assert "pooled over 2 folds" in words(settled(app))

@@ -14,6 +14,7 @@ from lmf.models.settings import Range, SearchSpace, rounded
 
 DEFAULT_DRAW = {"alpha": 1.0, "regularization": 1.0, **NEUTRAL}
 # Near the best on the validation parts of MovieLens, Last.fm and Online Retail.
+# It is also the preset "Best guess".
 PROMISING_DRAW = {
     "alpha": 0.8,
     "factors": 128,

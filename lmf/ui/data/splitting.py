@@ -64,7 +64,9 @@ def show_split(study: StoredStudy, lineage: Lineage) -> None:
             "Choose 2 or more for cross-validation. Each fold has a different test part, and the "
             "metrics are averaged over all folds."
         )
-        st.number_input("Folds", step=1, help=meaning, **_option(lineage, "folds", options.folds))
+        st.number_input(
+            "Folds", min_value=1, help=meaning, **_option(lineage, "folds", options.folds)
+        )
     if study.method not in ("time", BACKTEST):
         st.number_input("Seed of the split", min_value=0, **_option(lineage, "seed", study.seed))
     if refusal := _REFUSAL.take():

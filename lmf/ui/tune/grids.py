@@ -17,7 +17,7 @@ from lmf.models.base import Params
 from lmf.runtime.jobs import Job
 from lmf.study.runs import SETTING_LABELS
 from lmf.study.training import CURVE_K
-from lmf.tuning.grids import MOST_STEPS, Axis, Grid
+from lmf.tuning.grids import MOST_STEPS, RIDGE, Axis, Grid
 from lmf.ui import figures, jobs, session, shell
 from lmf.ui.findings import show_finding
 from lmf.ui.text import show_error, show_hint
@@ -27,19 +27,24 @@ from lmf.workspace.choices import Stored
 from lmf.workspace.stored_study import StoredStudy
 
 MAPPED = [key for key, metric in METRICS.items() if metric.needs != FOLD_IN and key != "idcg"]
-PLANE = ("alpha", "regularization")
+PLANE = ("alpha", RIDGE)
 REACH = {"alpha": 8, "regularization": 8, "factors": 4}
-COARSE_STEPS = 5
+RIDGE_REACH, COARSE_STEPS = 2, 5
 # A coarse landscape starts by itself if it is expected to take no longer.
 AUTOMATIC_SECONDS = 15
 
 
+def _usual_range(study: StoredStudy, setting: str, steps: int) -> list[Any]:
+    """The fields of an Axis around the setting's default."""
+    if setting == RIDGE:
+        return list(astuple(Axis.around(RIDGE, 1, RIDGE_REACH, steps)))
+    middle = study.spec("lmf", study.sliders.params | dict.fromkeys(REACH)).params[setting]
+    return list(astuple(Axis.around(setting, middle, REACH[setting], steps)))
+
+
 def _stored_ranges(study: StoredStudy, name: str, settings: tuple[str, ...]) -> list[list[Any]]:
-    """The fields of an Axis for each setting. They start around the defaults."""
-    middle = study.spec("lmf", study.sliders.params | dict.fromkeys(REACH)).params
     steps = COARSE_STEPS if settings == PLANE else Axis.steps
-    usual = [list(astuple(Axis.around(s, middle[s], REACH[s], steps))) for s in settings]
-    return _chosen_ranges(study, name).get() or usual
+    return _chosen_ranges(study, name).get() or [_usual_range(study, s, steps) for s in settings]
 
 
 def _ranges(study: StoredStudy, name: str, settings: tuple[str, ...]) -> tuple[Axis, ...] | None:
@@ -56,13 +61,26 @@ def _ranges(study: StoredStudy, name: str, settings: tuple[str, ...]) -> tuple[A
         name, shown = f"{stored.key} {places} {part}", ranges[places[0]][part]
         return bound(name, shown, lambda value: stored.change(partial(edited, value)))
 
-    for place, setting in enumerate(settings):
-        label = SETTING_LABELS.get(setting, setting).capitalize()
+    def follow(is_on: bool) -> None:
+        fresh = _usual_range(study, RIDGE if is_on else "regularization", ranges[1][3])
+        stored.change(lambda old: [(old or ranges)[0], fresh])
+
+    for place, (setting, *_) in enumerate(ranges):
+        if place:
+            st.toggle(
+                "Lambda follows alpha",
+                help="The best lambda grows with alpha. When this is on, the range of lambda is in "
+                "multiples of its default at each alpha, so the cells lie along that ridge.",
+                **bound(f"{stored.key} follows", setting == RIDGE, follow),
+            )
+        label = "Lambda" if place else SETTING_LABELS.get(setting, setting).capitalize()
         kind = {"step": 1} if setting == "factors" else {"step": 0.1, "format": "%.3g"}
         for column, words, part in zip(
             st.columns(2), (f"{label} from", f"{label} to"), (1, 2), strict=True
         ):
             column.number_input(words, **kind, **field(range(place, place + 1), part))
+    if ranges[-1][0] == RIDGE:
+        st.caption("These are multiples of the default lambda.")
     st.slider("Steps", 2, MOST_STEPS, **field(range(len(settings)), 3))
     try:
         return tuple(Axis(*axis) for axis in ranges)
@@ -108,10 +126,14 @@ def _should_start_by_itself(study: StoredStudy, grid: Grid, name: str) -> bool:
 
 
 def _rest(grid: Grid) -> str:
-    """The settings that the grid holds fixed, in words."""
-    names = ("alpha", "regularization", "factors", "epochs", "confidence", "half_life")
-    held = [name for name in names if name in grid.params and name not in grid.settings]
-    return ", ".join(f"{SETTING_LABELS.get(name, name)} {grid.params[name]}" for name in held)
+    """The settings that the grid holds fixed: the main ones, and any that is not at its default."""
+    main, usual = (*REACH, "epochs", "confidence"), grid.study.spec().params
+    varied = ["regularization" if name == RIDGE else name for name in grid.settings]
+    return ", ".join(
+        f"{SETTING_LABELS.get(name, name)} {value}"
+        for name, value in grid.params.items()
+        if name not in varied and (name in main or value != usual.get(name))
+    )
 
 
 def _job_key(grid: Grid, name: str) -> str:
@@ -140,6 +162,7 @@ def _grid_controls(
     cost = f"All {count} fits are done." if is_done else f"This takes {count} fits."
     st.caption(
         f"{cost} Raise Steps for more detail. The other settings are those on Train: {_rest(grid)}."
+        + " These runs have no variety, so loading one sets it to 0." * bool(study.sliders.variety)
     )
     return grid
 
@@ -160,8 +183,8 @@ def _show_edge(study: StoredStudy, grid: Grid, name: str, table: pd.DataFrame) -
         )
 
 
-def _load(study: StoredStudy, grid: Grid, settings: dict[str, float]) -> None:
-    study.set_sliders(grid.params | settings)
+def _load(study: StoredStudy, grid: Grid, cell: dict[str, float]) -> None:
+    study.set_sliders(grid.spec_at(cell).params, variety=0.0)
     st.switch_page(shell.page_file("train"))
 
 
@@ -198,10 +221,10 @@ def show_landscape(study: StoredStudy, controls: Any) -> None:
         return
 
     def draw(table: pd.DataFrame) -> None:
-        sliders = [axis.nearest(grid.params[axis.setting]) for axis in grid.axes]
-        figure = charts.landscape(table, grid.axes, METRICS[key], session.scoring().k, sliders)
+        k = session.scoring().k
+        figure = charts.landscape(table, grid.axes, METRICS[key], k, grid.nearest_cell())
         for cell in figures.show(figure, on_select="rerun").selection.get(charts.PICKED_CELL, []):
-            _load(study, grid, {"alpha": float(cell["x"]), "regularization": float(cell["y"])})
+            _load(study, grid, {"alpha": float(cell["x"]), grid.settings[1]: float(cell["y"])})
 
     _follow(study, grid, "landscape", key, controls, draw)
 

@@ -8,8 +8,10 @@ from lmf.charts import search as charts
 from lmf.errors import InputError
 from lmf.metrics.registry import GOALS, METRICS
 from lmf.report.words import counted
+from lmf.study.comparison import Comparison
 from lmf.tuning.tradeoffs import trade_off
 from lmf.ui import figures, session
+from lmf.ui.stages import finished
 from lmf.ui.text import show_error, show_hint
 from lmf.ui.tune.choice import show_choice
 from lmf.ui.tune.grids import offer_landscape
@@ -19,6 +21,10 @@ from lmf.workspace.stored_study import StoredStudy
 
 def show_trade_offs(study: StoredStudy, controls: Any) -> None:
     scoring = session.scoring()
+    # After a change to the item rules, no run has figures until it is ranked again.
+    kept = [run for run in study.runs.kept() if run.spec.fits_sliders and not run.spec.is_outdated]
+    if not finished(Comparison(study, kept, study.live_stage, scoring)):
+        return
     with controls.container(border=True):
         goal = METRICS[metric_box(study, "Metric to optimise", study.choices.best_by, GOALS)]
         other = METRICS[metric_box(study, "Metric to constrain", study.choices.constrained, GOALS)]
@@ -38,11 +44,15 @@ def show_trade_offs(study: StoredStudy, controls: Any) -> None:
         table = trade_off(study, goal.key, other.key, scoring).table
         figures.show(charts.pareto(table, goal, other, scoring.k, bound, None), downloads=False)
 
+    if runs.problem and runs.table.empty:
+        show_hint(f"{runs.problem} Choose another metric.")
+        return
+    if study.rules:
+        controls.caption("Runs that were made with other item rules count only if you kept them.")
     if offer_landscape(study, controls, draw_so_far):
         return
     if len(runs.table) < 2:
-        rules = " with the current item rules" * bool(study.rules)
-        show_hint(f"This chart needs at least two runs{rules}. Make some in Landscape or Search.")
+        show_hint("This chart needs at least two runs. Make some in Landscape or Search.")
         return
     chosen: int | None = None
     try:

@@ -1,26 +1,28 @@
-"""How well a new user's list does from a few items, beside ALS and popularity, on Movies.
+"""How well a new user's list does from three items, beside ALS and popularity, on Movies.
 
     python -m benchmarks.short_histories
 
 Of the users, 30% are left out of the fit and folded in from random items of their own. NDCG@10 is
-measured on their other items. Half of them choose the activity exponent, and the others give the
-figures. The other settings are the defaults.
+measured on their other items. The first half of them served to choose NEW_USER_EXPONENT, so the
+figures come from the second half. Every model has its default settings.
 """
+
+from collections.abc import Callable
 
 import numpy as np
 from scipy.sparse import csr_matrix
 
 import lmf
 from lmf.data.fold import Fold
-from lmf.models.base import Model
 
 GIVEN, SPLITS, K = 3, 5, 10
-EXPONENTS = (0, 0.25, 0.5, 0.75, 1)
 DISCOUNTS = 1 / np.log2(np.arange(K) + 2)
 
 
-def ndcg(model: Model, given: np.ndarray, wanted: np.ndarray) -> float:
-    scores = np.where(given > 0, -np.inf, model.fold_in(csr_matrix(given)))
+def ndcg(
+    fold_in: Callable[[csr_matrix], np.ndarray], given: np.ndarray, wanted: np.ndarray
+) -> float:
+    scores = np.where(given > 0, -np.inf, fold_in(csr_matrix(given)))
     hits = np.take_along_axis(wanted, np.argsort(-scores, axis=1)[:, :K], 1)
     return float(np.mean(hits @ DISCOUNTS / DISCOUNTS.cumsum()[wanted.sum(axis=1).clip(1, K) - 1]))
 
@@ -31,14 +33,11 @@ def one_split(matrix: csr_matrix, seed: int) -> dict[str, float]:
     whole = matrix[new].toarray()
     place = np.argsort(np.argsort(-rng.random(whole.shape) * (whole > 0), axis=1), axis=1)
     given, wanted = whole * (place < GIVEN), (whole > 0) & (place >= GIVEN)
-    validation, test = zip(np.array_split(given, 2), np.array_split(wanted, 2), strict=True)
+    test = [np.array_split(part, 2)[1] for part in (given, wanted)]
 
-    fits = {e: lmf.LogisticMF(activity_exponent=e).fit(matrix[known]) for e in EXPONENTS}
-    chosen = max(fits, key=lambda exponent: ndcg(fits[exponent], *validation))
-    print(f"  Split {seed} chose the exponent {chosen}")
-    models: dict[str, Model] = {"LMF, chosen": fits[chosen], "LMF, defaults": fits[0]}
-    models |= {name: lmf.make_model(name).fit(matrix[known]) for name in ("als", "popularity")}
-    return {name: ndcg(model, *test) for name, model in models.items()}
+    fits = {name: lmf.make_model(name).fit(matrix[known]) for name in ("lmf", "als", "popularity")}
+    figures = {name: ndcg(model.fold_in_new_users, *test) for name, model in fits.items()}
+    return figures | {"lmf with no extra weight": ndcg(fits["lmf"].fold_in, *test)}
 
 
 if __name__ == "__main__":

@@ -175,7 +175,8 @@ def what_if(
     edited = histories[0] != histories[1]
     hidden = np.array(edited if fold.counts_repeats else histories.any(axis=0))
     hidden[fold.blocked] = True
-    scores = model.fold_in(csr_matrix(np.vstack([histories, np.zeros(len(hidden))])))
+    fold_in = model.fold_in_new_users if past.empty else model.fold_in
+    scores = fold_in(csr_matrix(np.vstack([histories, np.zeros(len(hidden))])))
     lists = top_items(scores, csr_matrix(np.tile(hidden, (3, 1))), k)
     before, after, impersonal = (fold.catalogue[row[row != NO_ITEM]] for row in lists)
     popular = int(np.isin(after, impersonal).sum())

@@ -86,7 +86,7 @@ class Recommender:
 
         def folded_in(request: Request) -> Answer:
             with blamed(maker.model):
-                return answer(lambda _: maker.model.fold_in(history), request, 1)
+                return answer(lambda _: maker.model.fold_in_new_users(history), request, 1)
 
         rows = np.array([0 if len(columns) else UNKNOWN])
         return maker.table(maker.lists(rows, k, folded_in, history), {}, rows == UNKNOWN)

@@ -171,6 +171,10 @@ class Model(ABC):
         """Scores for users who are given by their rows of r, with the items frozen."""
         raise InputError(f"{self.label} has no fold-in, so a new history needs a full refit.")
 
+    def fold_in_new_users(self, histories: csr_matrix) -> Floats:
+        """`fold_in` for users who have only just come, so that each history is a small sample."""
+        return self.fold_in(histories)
+
     def fold_in_series(self, series: Iterable[csr_matrix]) -> Iterator[Floats]:
         """`fold_in` for histories that change a little at each step. Only the order must agree."""
         return map(self.fold_in, series)

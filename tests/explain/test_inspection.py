@@ -6,6 +6,8 @@ import pandas as pd
 import pytest
 from scipy.sparse import csr_matrix
 
+import lmf
+from lmf.data.fold import Fold
 from lmf.data.split import divide
 from lmf.data.split_options import SplitOptions
 from lmf.errors import InputError
@@ -204,3 +206,15 @@ def test_what_if_names_the_risers_and_says_when_popularity_outweighs_the_history
     assert (found.risers["after"] < found.risers["before"]).all()
     plain = one_user.what_if(make_model("popularity").fit(fold.train), fold, nobody, [item], [], 10)
     assert (plain.popular, plain.is_mostly_popular, len(plain.risers)) == (10, True, 0)
+
+
+def test_a_new_user_with_three_family_films_gets_more_of_them_at_the_defaults():
+    recommender = lmf.fit("lmf", movies := lmf.read("sample:movies"))
+    fold, seen = Fold.whole(movies), ["1", "6377", "4306"]  # Toy Story, Finding Nemo and Shrek.
+    items = fold.catalogue[fold.item_ids.get_indexer(seen)]
+    found = one_user.what_if(
+        recommender.model, fold, one_user.history(fold, 0).head(0), items, [], 10
+    )
+    titles = recommender.recommend_for(seen)["title"].tolist()
+    assert found.moves.dropna(subset="after")["title"].tolist() == titles
+    assert {"Monsters, Inc. (2001)", "Incredibles, The (2004)"} <= set(titles)

@@ -16,6 +16,8 @@ from lmf.runtime.compiled import Floats
 SCORE_WEIGHTS = {"popularity_weight": 1.0, "trend_weight": 0.0, "repeat_weight": 0.0}
 NEUTRAL: Params = {"half_life": None, "activity_exponent": 0.0, **SCORE_WEIGHTS}
 LARGEST_WEIGHT = 1000
+# The best or nearly so for 1, 3 and 10 items, on validation users of Movies, Last.fm and retail.
+NEW_USER_EXPONENT = 0.75
 _WORDS = {
     "regularization_exponent": "lambda grows with a user's or an item's history (exponent {:g})",
     "activity_exponent": "users with short histories get more weight (exponent {:g})",

@@ -18,6 +18,7 @@ from lmf.models.cost import SECONDS_PER_FLOP, SECONDS_PER_SIGMOID, Cost, Size
 from lmf.models.logistic import defaults, search
 from lmf.models.logistic.departures import (
     NEUTRAL,
+    NEW_USER_EXPONENT,
     SCORE_WEIGHTS,
     by_activity,
     departure_words,
@@ -177,6 +178,19 @@ class LogisticMF(BuiltInModel):
 
     def fold_in(self, histories: csr_matrix) -> Floats:
         return self._with_own_items(self._scores(*self.fold_in_factors(histories)), histories)
+
+    def fold_in_new_users(self, histories: csr_matrix) -> Floats:
+        """A short history gets more weight, or lambda would shrink its list to the bestsellers."""
+        matrix, params, eager = checked(histories), self._params, copy.copy(self)
+        # A lambda that grows is lower for a short history, which has much the same effect.
+        exponent = NEW_USER_EXPONENT - params["regularization_exponent"]
+        eager._params = params | {"activity_exponent": max(exponent, params["activity_exponent"])}
+        scores = np.empty((matrix.shape[0], len(self.item_bias)), np.float32)
+        is_short = matrix.getnnz(axis=1) < self._user_penalty.mean_pairs
+        for model, rows in ((eager, is_short), (self, ~is_short)):
+            if rows.any():
+                scores[rows] = model.fold_in(matrix[rows])
+        return scores
 
     def fold_in_factors(
         self, histories: csr_matrix, start: tuple[ArrayLike, ArrayLike] | None = None

@@ -61,7 +61,7 @@ def show_what_if(choices: Choices, row: int) -> None:
         advice = " A higher activity exponent on Train gives a short history more weight."
         show_hint(
             f"Popularity outweighs this history: a user with no history also gets {found.popular} "
-            f"items of this list.{advice * run.spec.fits_sliders}"
+            f"items of this list.{advice * (run.spec.fits_sliders and not past.empty)}"
         )
     figures.show(list_moves(found.moves, f"Top {k} before and after the change"))
     if len(found.risers):
@@ -74,6 +74,8 @@ def show_what_if(choices: Choices, row: int) -> None:
         "leave out the items that you added or removed. An added item gets the median interaction "
         f"strength, r = {one_user.usual_r(fold, past):g}. The fewer items you must add before a "
         "new interest enters the list, the more responsive the model is."
+        + " A new user's few items get extra weight."
+        * (past.empty and run.spec.fits_sliders)
     )
 
 

@@ -47,6 +47,18 @@ def test_the_activity_exponent_scales_each_user_s_confidences_in_the_fit_and_in_
     np.testing.assert_allclose(ours.fold_in(FOLD.train[:5]), by_hand.fold_in(scaled[:5]), atol=1e-3)
 
 
+@pytest.mark.parametrize(
+    ("settings", "extra"),
+    [({}, 0.75), ({"regularization_exponent": 0.5}, 0.25), ({"activity_exponent": 1}, 0)],
+)
+def test_a_new_user_s_history_gets_more_weight_only_if_it_is_short(settings, extra):
+    model, lengths = fitted(confidence="linear", **settings), FOLD.train.getnnz(axis=1)
+    assert lengths.min() < lengths.mean() < lengths.max()
+    weights = np.maximum(lengths.mean() / lengths, 1) ** extra
+    expected = model.fold_in(csr_matrix(FOLD.train.multiply(weights[:, None])))
+    np.testing.assert_allclose(model.fold_in_new_users(FOLD.train), expected, atol=1e-3)
+
+
 def test_an_explanation_has_each_term_and_adds_up():
     model, item = fitted(activity_exponent=0.3, **WEIGHTS), FOLD.train[3].indices[0]
     found = model.explain(FOLD.train, 3, item)

@@ -22,6 +22,7 @@ from lmf.metrics.scoring import Scoring
 from lmf.study.runs import Spec
 from lmf.tuning.runner import Runner
 from lmf.tuning.search import Search, SearchPlan
+from lmf.tuning.sliders import best_guess
 from lmf.workspace.stored_study import StoredStudy
 
 TRIALS, SPLITS = 20, 5
@@ -54,16 +55,19 @@ CONTESTS = {
 
 
 def figures_of(study: StoredStudy, contest: Contest) -> dict[str, float]:
-    """The goal on test: for LMF's first trial, which has the defaults, and for each winner."""
+    """The goal on test: for LMF's defaults and best guess, and for each search's winner.
+
+    A search's leader is the trial that would win if ties were not broken.
+    """
     plan = contest.plan
-    specs: dict[str, Spec] = {}
+    specs: dict[str, Spec] = {"best guess": study.spec("lmf", best_guess(study))}
     for model in ("lmf", *contest.rivals):
         search = Search(study, replace(plan, model=model))
         trials = search.run(Runner(study), TRIALS)
-        best = search.best(trials)
-        assert best
+        best, leader = search.best(trials), search.leader(trials)
+        assert best and leader
         specs |= {"defaults": search.spec(trials[0])} if model == "lmf" else {}
-        specs[model] = search.spec(best)
+        specs |= {model: search.spec(best), f"{model}'s leader": search.spec(leader)}
         print(f"  {model}: {specs[model].settings}", flush=True)
     return {
         name: study.measure(spec, "test", plan.scoring, plan.goal).value or 0.0

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import Any, ClassVar, Literal
 
@@ -32,6 +32,8 @@ MOST_TRIALS, MOST_FACTORS = 1000, 512
 USUAL_TRIALS, RANDOM_TRIALS = 25, 6
 # A fit is stopped early if its NDCG is below these shares of the finished fits' at the same epoch.
 BELOW_THE_MEDIAN, BELOW_THE_BEST = 0.95, 0.85
+# On validation, goals within this share of each other differ mostly by chance.
+TIED_WITHIN = 0.02
 # The ids of stored searches were made with this setting.
 _IN_EVERY_ID = {"growing_lambda": False}
 
@@ -65,6 +67,11 @@ class SearchPlan:
     def uses_genres(self) -> bool:
         return self.scoring.similarity == "genres" and "similarity" in METRICS[self.goal].options
 
+    @property
+    def follows_ndcg(self) -> bool:
+        goal = METRICS[self.goal]
+        return goal.is_accuracy and goal.cut_at_k and goal.needs not in (PRICES, COUNTED_REPEATS)
+
 
 @dataclass(frozen=True)
 class Trial:
@@ -75,6 +82,8 @@ class Trial:
     seconds: float
     curve: list[float]
     problem: str = ""
+    deep_ndcg: float | None = None
+    """NDCG of the top 100, if it can break ties. It counts more hits, so it has less noise."""
 
 
 class Search:
@@ -102,10 +111,22 @@ class Search:
     def trials(self) -> list[Trial]:
         return [Trial(**record) for record in self.study.store.trials(self.id)]
 
-    def best(self, trials: list[Trial]) -> Trial | None:
-        """In a tie the earliest trial wins, so only a better trial replaces the defaults."""
+    def leader(self, trials: list[Trial]) -> Trial | None:
+        """The earliest trial with the best value of the goal."""
         scored = [(t.value * self._direction, t) for t in trials if t.value is not None]
         return max(scored, key=lambda pair: pair[0])[1] if scored else None
+
+    def best(self, trials: list[Trial]) -> Trial | None:
+        """Of the trials that are tied with the leader, the one with the best deep NDCG.
+
+        It is never worse than the first trial, which has the defaults.
+        """
+        leader = self.leader(trials)
+        if not (leader and leader.value and leader.deep_ndcg):
+            return leader
+        least = max((1 - TIED_WITHIN) * leader.value, trials[0].value or 0)
+        tied = [trial for trial in trials if (trial.value or 0) >= least]
+        return max(tied, key=lambda trial: trial.deep_ndcg or 0)
 
     def spec(self, trial: Trial) -> Spec:
         return Spec(self.study.id, self.plan.model, trial.params, self._version)
@@ -232,11 +253,7 @@ class Search:
     def _pruning_thresholds(self, done: list[Trial]) -> list[float]:
         """Plain numbers and not Optuna's pruner, so that a worker elsewhere can apply it too."""
         curves = [trial.curve for trial in done if trial.state == "finished" and trial.curve]
-        goal = METRICS[self.plan.goal]
-        follows_ndcg = (
-            goal.is_accuracy and goal.cut_at_k and goal.needs not in (PRICES, COUNTED_REPEATS)
-        )
-        if not (curves and follows_ndcg):
+        if not (curves and self.plan.follows_ndcg):
             return []
         by_epoch = pd.DataFrame(curves)  # Trials may differ in their number of epochs.
         median = by_epoch.median().where(by_epoch.count() >= RANDOM_TRIALS, 0)
@@ -253,7 +270,15 @@ class Search:
             label = METRICS[self.plan.goal].label
             raise InputError(f"{label} cannot be the goal on this data: {as_clause(found.reason)}.")
         whole_curve = curve if outcome.is_traced and not outcome.is_reweighted else []
-        return Trial(draw, spec.params, "finished", found.value, seconds, whole_curve)
+        deep = self._deep_ndcg(spec)
+        return Trial(draw, spec.params, "finished", found.value, seconds, whole_curve, "", deep)
+
+    def _deep_ndcg(self, spec: Spec) -> float | None:
+        # Where repeats count they fill the top of a list, and the rest says little about the top.
+        if not self.plan.follows_ndcg or self.study.options.counts_repeats:
+            return None
+        scoring = replace(self.plan.scoring, k=DEPTH)
+        return self.study.measure(spec, self.study.live_stage, scoring, "ndcg").value
 
 
 def genres_id(study: Study) -> str:

@@ -17,7 +17,8 @@ from lmf.study.training import Pruned, train
 from lmf.tuning.baselines import tune_all
 from lmf.tuning.grids import Axis, Grid
 from lmf.tuning.runner import Runner
-from lmf.tuning.search import Search, SearchPlan
+from lmf.tuning.search import Search, SearchPlan, Trial
+from lmf.tuning.sliders import presets
 from lmf.workspace.workspace import Workspace
 from tests.cluster.test_cluster import local_cluster
 from tests.conftest import csv_of, study_of
@@ -48,10 +49,41 @@ def test_a_search_starts_from_the_defaults_and_prunes_weak_fits(study):
     search = Search(study, SearchPlan(factors=(1, 32)))
     trials = search.run(Runner(study), 16)
     assert trials[0].params == study.spec().params
-    assert search.best(trials).value == max(t.value for t in trials if t.value is not None)
+    assert search.leader(trials).value == max(t.value for t in trials if t.value is not None)
     pruned = [trial for trial in trials if trial.state == "pruned"]
     assert pruned and all(len(trial.curve) < trial.params["epochs"] for trial in pruned)
     assert sum(search.importance(trials).values()) == pytest.approx(1)
+
+
+@pytest.mark.parametrize(
+    ("figures", "winner"),
+    [
+        ([(0.1, 0.2), (0.197, 0.31), (0.2, 0.3), (0.195, 0.4), (None, None)], 1),
+        ([(0.199, 0.3), (0.197, 0.4), (0.2, 0.31)], 2),  # The defaults are above the second.
+        ([(0.1, None), (0.197, None), (0.2, None)], 2),  # Stored before ties were broken.
+    ],
+)
+def test_of_the_trials_within_two_percent_the_best_on_long_lists_wins(study, figures, winner):
+    trials = [Trial({}, {}, "finished", value, 1, [], "", deep) for value, deep in figures]
+    assert Search(study, SMALL).best(trials) is trials[winner]
+
+
+@pytest.mark.parametrize("model", ["lmf", "itemknn"])
+def test_every_model_s_ties_are_broken_alike_and_only_for_accuracy(study, model):
+    def first(goal):
+        return Search(study, SearchPlan(model, goal)).run(Runner(study), 1)[0]
+
+    deep = study.measure(study.spec(model), "validation", Scoring(k=100), "ndcg").value
+    assert first("recall").deep_ndcg == deep and first("novelty").deep_ndcg is None
+
+
+def test_the_best_guess_is_the_second_trial_and_uses_only_what_applies(study, workspace):
+    shop = regulars(workspace)
+    for one, weights in ((study, set()), (shop, {"trend_weight", "repeat_weight"})):
+        guess, second = presets(one)["Best guess"], Search(one, SearchPlan()).run(Runner(one), 2)[1]
+        assert one.spec("lmf", second.params).params == guess
+        assert guess.keys() - one.spec().params.keys() == {"popularity_weight", *weights}
+        assert (second.deep_ndcg is None) == one.options.counts_repeats
 
 
 def test_trials_may_differ_in_their_epochs():

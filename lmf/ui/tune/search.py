@@ -9,6 +9,7 @@ from lmf.charts import search as charts
 from lmf.cluster.runner import runner_for
 from lmf.errors import InputError
 from lmf.metrics.registry import GOALS, METRICS
+from lmf.ranking.rankings import DEPTH
 from lmf.report.words import counted
 from lmf.runtime.jobs import Job
 from lmf.tuning.baselines import winner_name
@@ -174,6 +175,12 @@ def _show_trials(search: Search) -> None:
         f"{trials.index(best) + 1}, against {_starting_point(search, trials[0])}.",
         icon=":material/trophy:",
     )
+    if (leader := search.leader(trials)) and leader is not best:
+        st.caption(
+            f"Trial {trials.index(leader) + 1} has {metric.format(leader.value)}, but so small a "
+            f"lead is mostly chance. Trial {trials.index(best) + 1} is better on NDCG@{DEPTH}, "
+            "which has less noise."
+        )
     if departures := search.spec(best).make_model().departures():
         st.caption(literal(f"This trial differs from the LMF paper: {'; '.join(departures)}."))
     history, shares = st.columns([3, 2])

@@ -113,7 +113,7 @@ def live_test_of(brief: Brief) -> LiveTest | None:
 def live_test_words(brief: Brief, plan: LiveTest | None) -> list[str]:
     """The size, and then its assumptions."""
     noun = brief.user_noun
-    advice = "No live test is advised. " * (brief.verdict.outcome == "worse")
+    advice = "No live test is advised. " * (brief.decision.action == "keep")
     if plan is None:
         return [f"{advice}A live test cannot be sized, because {_why_not(brief)}."]
     outcome = f"spend per {noun}" if plan.outcome == "spend" else f"the share of active {noun}s"

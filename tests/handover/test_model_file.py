@@ -138,7 +138,11 @@ def test_a_file_that_does_not_fit_this_release_says_so(saved, changes, cause):
 
 
 @pytest.mark.filterwarnings("ignore::lmf.DataWarning")
-@pytest.mark.parametrize("model", [*MODELS, Counting(), lmf.LogisticMF(3, trend_weight=1)], ids=str)
+@pytest.mark.parametrize(
+    "model",
+    [*MODELS, Counting(), lmf.LogisticMF(3, trend_weight=1)],
+    ids=lambda model: model if isinstance(model, str) else type(model).__name__,
+)
 def test_every_array_must_have_its_shape(model, tmp_path):
     lmf.fit(model, DATA).save(path := tmp_path / "model")
     whole = path.read_bytes()

@@ -142,14 +142,24 @@ def _rows_and_pairs(
             rows = replace(rows, value=np.where(blank, 0.0, value))
         else:
             rows = rows.without(blank, Reason.NO_VALUE, parsed.funnel)
+    rows = replace(rows, spend=_read_spend(parsed, rows, rules.kind, options.decimal))
+    if rows.spend is not None and rules.kind != "rating":
+        rows = _with_refunds_negative(rows, (rows.spend < 0) & (rows.worth() > 0))
     if rules.kind == "rating" and rows.value is not None:
         parsed.notices += _low_rating_notices(rows, scale_from, rules.low_ratings)
     else:
         negative = [c < 0 for c in (rows.value, rows.weight) if c is not None]
         if returns := int(np.logical_or.reduce(negative).sum()):
             parsed.notices.append(notice("returns", count=returns))
-    rows = replace(rows, spend=_read_spend(parsed, rows, rules.kind, options.decimal))
     return rows, positive_pairs(rows, rules, parsed.funnel, scale_from)
+
+
+def _with_refunds_negative(rows: Rows, is_refund: NDArray[np.bool_]) -> Rows:
+    """For the refunds that nothing but their money marks."""
+    if not is_refund.any():
+        return rows
+    weight = np.ones(len(rows)) if rows.weight is None else rows.weight
+    return replace(rows, weight=np.where(is_refund, -weight, weight))
 
 
 def _low_rating_notices(rows: Rows, scale_from: Rows, low_ratings: str | None) -> list[Notice]:

@@ -66,7 +66,9 @@ def test_each_epoch_number_has_its_own_unit():
     assert sorted(found.data.log.rows.time) == [NEW_YEAR + n * DAY for n in range(100)]
 
 
-@pytest.mark.parametrize("number", [lambda n: 45_292 + n, lambda n: f"{day(n):%Y%m%d}"])
+@pytest.mark.parametrize(
+    "number", [lambda n: 45_292 + n, lambda n: f"{day(n):%Y%m%d}", lambda n: f"{day(n):%y%m%d}"]
+)
 def test_dates_as_numbers_are_found_under_any_name_for_a_time(number):
     assert period(log(number)) == ("2024-01-01", "2024-04-09")
 

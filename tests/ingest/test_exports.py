@@ -40,6 +40,17 @@ def test_money_follows_the_weights_where_no_event_is_known_as_a_sale():
     assert "weights are guesses: zoom (1)" in found.notices[0]
 
 
+def test_a_refund_that_only_its_money_marks_takes_back_a_sale():
+    content = "user,item,total\nu,a,5\nu,a,-5\nu,b,4\nu,b,4\nu,b,-4\n"
+    assert pairs(content, revenue="total") == {("u", "b"): 1}
+
+
+def test_currencies_that_are_numbered_are_not_added_either():
+    content = "user,item,price,currency_id\nu,a,5,840\nu,b,4,978\n"
+    assert question(content, price="price").choices == ["840", "978"]
+    assert reading(content, price="price", currency="978").data.spend.tolist() == [4]
+
+
 def test_money_that_is_not_positive_is_refused():
     with pytest.raises(InputError, match=r"column total adds up to -7\.00"):
         reading("user,item,total\nu,a,-3\nu,b,-4\n", revenue="total", value="none")
@@ -50,6 +61,7 @@ def test_money_that_is_not_positive_is_refused():
     [
         ("status", "delivered", "cancelled"),
         ("Financial Status", "partially_refunded", "refunded"),
+        ("status", "paid", "Refund"),
         ("stage", "done", "Order Canceled"),
         ("주문상태", "배송완료", "취소완료"),
         ("is_cancelled", "false", "true"),

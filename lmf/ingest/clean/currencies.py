@@ -21,11 +21,8 @@ def one_currency(
     `money` is the column of amounts, and `stated` a column of currencies.
     """
     # A name such as total_usd says that the amounts were converted.
-    in_name = [
-        w
-        for w in re.findall(r"[A-Z]*[^\w\s()\[\]]|[A-Z]+", (money or "").upper())
-        if w in CODES or w in SIGNS
-    ]
+    named = re.findall(r"[A-Z]*[^\w\s()\[\]]|[A-Z]+", (money or "").upper())
+    in_name = [word for word in named if word in CODES or word in SIGNS]
     is_stated = stated is not None and not in_name
     codes, texts = distinct(table[str(stated if is_stated else money)])
     codes, marks = codes[rows], pc.utf8_normalize(texts, "NFKC")
@@ -45,7 +42,11 @@ def one_currency(
         raise InputError(Message(sentence, "--currency"))
     currency = (asked and _code(asked)) or next(iter(found.values()), None)
     if len(found) < 2:
-        return currency, list(found), np.zeros(len(rows), bool)
+        return (
+            None if str(currency).isdecimal() else currency,
+            list(found),
+            np.zeros(len(rows), bool),
+        )
     is_own = pc.is_in(marks, pa.array([mark for mark in written if _code(mark) == currency]))
     # A row with no amount, such as a view, needs no currency.
     is_other = ~is_own.to_numpy(zero_copy_only=False)[codes]

@@ -9,7 +9,7 @@ from lmf.ingest.clean.ids import PLACEHOLDER, Ids
 from lmf.ingest.options import NO_COLUMN, AmbiguousInput, ReadOptions
 from lmf.ingest.table import matches
 
-FEWEST_ROWS = 50
+FEWEST_DATES, FEWEST_ROWS = 20, 50
 STRAY_SHARE, GAP_FACTOR = 0.01, 30
 LARGE_SHARE, GUEST_FACTOR, FEWEST_USERS = 0.1, 5, 10
 
@@ -20,7 +20,7 @@ def usual_period(time: Values) -> tuple[float, float]:
     What is cut off is a few rows, or a placeholder: one day that is over a year away.
     """
     day = (time[np.isfinite(time)] / DAY).astype(np.int32)
-    if len(day) < FEWEST_ROWS:
+    if len(day) < FEWEST_DATES:
         return -np.inf, np.inf
     first = day.min()
     counts = np.bincount(day - first)

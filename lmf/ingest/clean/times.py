@@ -23,6 +23,12 @@ EXCEL_1970 = 25_569
 EARLIEST, LATEST = -5e9, 9e9
 SHORT_DATE = r"^(?P<first>\d\d?)[-/.](?P<second>\d\d?)[-/.](?P<year>\d{4}|\d\d)\b"
 MOST_FORMATS = 8
+DIGITS_OF_DATES = {
+    "%y%m%d": (100_101, 500_000),
+    "%Y%m%d": (1950e4, 2100e4),
+    "%Y%m%d%H%M": (1950e8, 2100e8),
+    "%Y%m%d%H%M%S": (1950e10, 2100e10),
+}
 EPOCH_UNITS = ("seconds", "milliseconds", "microseconds", "nanoseconds")
 # A number above one of these is in the next unit.
 UNIT_LIMITS = (1e11, 1e14, 1e17)
@@ -92,8 +98,8 @@ def from_numbers(numbers: NDArray[np.float64]) -> Times:
     if not len(sample):
         return Times(numbers, "numbers")
     low, usual, high = np.quantile(sample, [0.02, 0.5, 0.98])
-    for scale, layout in ((1, "%Y%m%d"), (1e4, "%Y%m%d%H%M"), (1e6, "%Y%m%d%H%M%S")):
-        if low >= 19_500_101 * scale and high < 21_000_000 * scale:
+    for layout, (least, most) in DIGITS_OF_DATES.items():
+        if low >= least and high < most:
             codes, values = pd.factorize(numbers, use_na_sentinel=False)
             seconds = _to_seconds(pd.Series([f"{value:.0f}" for value in values]), layout)[codes]
             if np.isfinite(seconds).mean() > 0.9 * np.isfinite(numbers).mean():

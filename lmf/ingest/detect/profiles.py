@@ -12,7 +12,7 @@ from lmf.ingest.clean.cells import CODES, SIGNS, is_date, is_missing
 from lmf.ingest.clean.event_types import MOST_TYPES, usual_weight
 from lmf.ingest.clean.numbers import parse_numbers
 from lmf.ingest.clean.times import from_numbers
-from lmf.ingest.names import Meaning, meaning
+from lmf.ingest.names import Meaning, meaning, words
 from lmf.ingest.table import Cells, StoredColumn, Table, as_text, matches
 from lmf.runtime.control import checkpoint
 
@@ -82,7 +82,7 @@ class Profile:
     @property
     def is_currency(self) -> bool:
         is_named = re.search(r"(?i)currency|währung|moneda|devise|통화", self.name)
-        if is_named and not self.is_numeric:
+        if is_named and (not self.is_numeric or self.named.is_id or len(words(self.name)) == 1):
             return bool(self.cells)
         return self._mostly(sum(cell.upper() in CODES or cell in SIGNS for cell in self.cells))
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lmf.ingest.clean.cells import is_missing
-from lmf.ingest.clean.event_types import CANCELLED, is_status
+from lmf.ingest.clean.event_types import CANCELLED, REVERSAL, is_status
 from lmf.ingest.detect.profiles import Profile
 from lmf.ingest.names import words
 from lmf.ingest.options import NO_COLUMN, AmbiguousInput
@@ -42,7 +42,7 @@ def cancelled_rows(table: Table, name: str) -> NDArray[np.bool_]:
     """In a column such as is_cancelled or refunded_at, anything but a blank or a no."""
     codes, texts = distinct(table[name])
     if not _is_named_cancelled(name):
-        return matches(texts, CANCELLED)[codes]
+        return (matches(texts, CANCELLED) | (matches(texts, REVERSAL) & is_status(name)))[codes]
     return ~(matches(texts, NO) | [is_missing(text) for text in texts.to_pylist()])[codes]
 
 

@@ -65,7 +65,7 @@ def why_nothing_is_tested(rows, method):
 def check(path, rows, method, model):
     path.write_bytes(csv_of(rows, COLUMNS))
     try:
-        data = lmf.read(path)
+        data = lmf.read(path, since="2020-01-01", until="2030-01-01")  # No date is a stray.
         parts = lmf.split(data, method, repeats="exclude")
         found = lmf.evaluate(lmf.make_model(model, {}), parts, k=100)
     except lmf.InputError as error:

@@ -6,7 +6,7 @@ from collections import Counter
 from contextlib import suppress
 
 import numpy as np
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from lmf.errors import InputError
@@ -42,7 +42,7 @@ DOCUMENTS = st.recursive(
 
 def check(content, **options):
     with suppress(InputError):
-        assert len(read_lists(source(content)).columns) == 3
+        assert len(read_lists(source(content)).columns.drop("date", errors="ignore")) == 3
     with suppress(InputError):
         found = reading(content, **options)
         funnel = found.summary["funnel"]
@@ -82,6 +82,7 @@ IDS = st.text("ab01 ,;'\"é|", min_size=1, max_size=4).filter(lambda id: id == i
 
 @SEEDED
 @given(st.lists(st.tuples(IDS, IDS, st.integers(-2, 2000)), max_size=12), st.sampled_from(",;\t|"))
+@example([("11", "\"'\"'", 113)] * 2 + [('|"', "b11", 23), ("|", "\"'\"'", 113)], ";")
 def test_totals_agree_with_a_counter(rows, delimiter):
     rows = [("u1", "i1", 1), *rows]
     totals = Counter()

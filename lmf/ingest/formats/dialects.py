@@ -77,8 +77,10 @@ def find_dialect(text: bytes, separator: str | None) -> Dialect:
         sample = sample.replace("::", DOUBLE_COLON)
     candidates = [separator] if separator else list(DELIMITERS.values())
     candidates = [mark.replace("::", DOUBLE_COLON) for mark in candidates]
+    lines = sample.splitlines()
+    common = [mark for mark in candidates if 2 * sum(mark in line for line in lines) > len(lines)]
     found = clevercsv.Detector().detect(sample, delimiters=candidates)
-    delimiter = (found and found.delimiter) or candidates[0]
+    delimiter = (found and found.delimiter) or (common or candidates)[0]
     quote: str | None = found.quotechar if found and found.quotechar == "'" else '"'
     # Files split by tabs or colons often leave quotation marks as they stand in the text.
     if found and not found.quotechar and '"' in sample and delimiter in ("\t", DOUBLE_COLON):

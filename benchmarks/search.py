@@ -96,7 +96,8 @@ def main(data: Path, parts: list[str], workspace: str | None) -> None:
         )
         means = table.mean()
         print(f"{part}: " + ", ".join(f"{name} {value:.4f}" for name, value in means.items()))
-        for other in table.columns.drop("lmf"):
+        print(f"{part}: best guess ÷ searched = {means['best guess'] / means['lmf']:.3f}")
+        for other in table.columns.drop(["lmf", "best guess"]):
             ratios = table["lmf"] / table[other]
             ends = f"{ratios.min():.3f}–{ratios.max():.3f}"
             print(

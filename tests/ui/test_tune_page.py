@@ -40,6 +40,13 @@ def test_a_search_is_set_against_the_true_defaults_and_can_be_found_again(study)
     assert click(app, "Open").success[0].value == found
 
 
+def test_a_search_s_description_names_its_scoring_options(study):
+    session.workspace().choices.scoring.set(Scoring(gain="linear"))
+    settled(click(run(labelled(open_tune("search").number_input, "Trials").set_value(1)), "Search"))
+    (noted,) = study.choices.past("searches").get().values()
+    assert noted["words"] == "NDCG@10, 16 to 128 factors, gain linear"
+
+
 def test_a_landscape_can_be_found_again(study):
     app = run(labelled(settled(open_page("tune")).slider, "Steps").set_value(4))
     app = settled(click(app, "Map the landscape"))

@@ -9,6 +9,7 @@ from lmf.charts import search as charts
 from lmf.cluster.runner import runner_for
 from lmf.errors import InputError
 from lmf.metrics.registry import GOALS, METRICS
+from lmf.metrics.scoring import Scoring
 from lmf.ranking.rankings import DEPTH
 from lmf.report.words import counted
 from lmf.runtime.jobs import Job
@@ -42,6 +43,9 @@ def _note(study: StoredStudy, search: Search) -> None:
     low, high = plan.factors
     words = f"{METRICS[plan.goal].title(plan.scoring.k)}, {low} to {high} factors"
     words += ", the paper's settings" * plan.paper_only
+    for name, value in vars(plan.scoring).items():
+        if name != "k" and value != getattr(Scoring, name):
+            words += f", {name.replace('_', ' ')} {value}"
     entries = (
         chosen.goal.entry(plan.goal)
         | chosen.fewest_factors.entry(low)
@@ -170,19 +174,20 @@ def _show_trials(search: Search) -> None:
             "It stops a weak trial early."
         )
         return
+    winner = trials.index(best) + 1
     st.success(
-        f"Best so far: **{metric.title(k)} {metric.format(best.value)}** in trial "
-        f"{trials.index(best) + 1}, against {_starting_point(search, trials[0])}.",
+        f"Best so far: **{metric.title(k)} {metric.format(best.value)}** in trial {winner}, "
+        f"against {_starting_point(search, trials[0])}.",
         icon=":material/trophy:",
     )
     if (leader := search.leader(trials)) and leader is not best:
         st.caption(
             f"Trial {trials.index(leader) + 1} has {metric.format(leader.value)}, but so small a "
-            f"lead is mostly chance. Trial {trials.index(best) + 1} is better on NDCG@{DEPTH}, "
+            f"lead is mostly chance. Trial {winner} is better on NDCG@{DEPTH}, "
             "which has less noise."
         )
     if departures := search.spec(best).make_model().departures():
-        st.caption(literal(f"This trial differs from the LMF paper: {'; '.join(departures)}."))
+        st.caption(literal(f"Trial {winner} differs from the LMF paper: {'; '.join(departures)}."))
     history, shares = st.columns([3, 2])
     with history:
         figures.show(charts.search_history(search.history(trials), metric, k))

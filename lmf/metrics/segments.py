@@ -39,13 +39,15 @@ class Segment:
 def user_segments(*folds: Fold) -> list[Segment]:
     """Thirds of the returning users by their training items, and one group of new users.
 
-    Users of equal activity stay together. A user stays in the group of their first window.
+    Users of equal activity stay together. A user stays in the third of the first window in
+    which they have a history.
     """
-    first, evaluated = _first_cases(folds)
+    evaluated = np.concatenate([fold.evaluated for fold in folds])
+    new = evaluated & np.concatenate([fold.is_new for fold in folds])
+    first = _first_cases(folds, returning := evaluated & ~new)
     activity = np.concatenate([fold.user_activity for fold in folds])[first]
-    new = evaluated & np.concatenate([fold.is_new for fold in folds])[first]
     found = []
-    if (returning := evaluated & ~new).any():
+    if returning.any():
         cuts = np.quantile(
             activity[np.unique(first[returning])], [1 / 3, 2 / 3], method="inverted_cdf"
         )
@@ -55,11 +57,7 @@ def user_segments(*folds: Fold) -> list[Segment]:
             for number, name in enumerate(("Light", "Medium", "Heavy"))
             if (third == number).any()
         ]
-    return found + (
-        [_users(folds, NEW_USERS, new, "no history" + " at first" * (len(folds) > 1))]
-        if new.any()
-        else []
-    )
+    return found + ([_users(folds, NEW_USERS, new, "no history")] if new.any() else [])
 
 
 def column_segments(*folds: Fold) -> list[Segment]:
@@ -67,7 +65,8 @@ def column_segments(*folds: Fold) -> list[Segment]:
     groups = [f.data.segments[f.audience] for f in folds if f.data.segments is not None]
     if not groups:
         return []
-    first, evaluated = _first_cases(folds)
+    evaluated = np.concatenate([fold.evaluated for fold in folds])
+    first = _first_cases(folds, evaluated)
     codes, names = pd.factorize(np.concatenate(groups)[first], sort=True)
     sizes = np.bincount(codes[np.unique(first[evaluated])], minlength=len(names))
     largest = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
@@ -95,14 +94,13 @@ def item_segments(*folds: Fold) -> list[Segment]:
     ]
 
 
-def _first_cases(folds: Sequence[Fold]) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
-    """Over all the folds' audiences: each user's first evaluated case, and which are evaluated."""
+def _first_cases(folds: Sequence[Fold], cases: NDArray[np.bool_]) -> NDArray[np.intp]:
+    """For each place in all the folds' audiences, the first of that user's `cases`."""
     users = np.concatenate([fold.audience for fold in folds])
-    evaluated = np.concatenate([fold.evaluated for fold in folds])
-    cases, first = np.flatnonzero(evaluated), np.zeros(users.max(initial=0) + 1, np.intp)
     known, places = np.unique(users[cases], return_index=True)
-    first[known] = cases[places]
-    return first[users], evaluated
+    first = np.zeros(users.max(initial=0) + 1, np.intp)
+    first[known] = np.flatnonzero(cases)[places]
+    return first[users]
 
 
 def _span(counts: NDArray[np.int64], unit: str) -> str:

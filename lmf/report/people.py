@@ -97,9 +97,9 @@ def _by_segment(brief: Brief) -> list[Figure]:
     thirds = (
         f"{noun.capitalize()}s with a history are divided into thirds (light, medium and heavy) by "
         "their number of past items."
-    ) + f" A {noun} stays in the group of their first window." * (
-        len(folds) > 1 and bool(folds[0].window)
     )
+    if len(folds) > 1 and folds[0].window:
+        thirds += f" A new {noun} who returns in a later window joins a third from then on."
     figures = [_segments(brief, segments.user_segments(*folds), by_activity, thirds)]
     if by_column:
         note = f"{noun.capitalize()}s are grouped by {brief.segment_column}."

@@ -177,9 +177,13 @@ def test_a_clear_gap_of_under_two_percent_decides_nothing(workspace):
     assert found[0].action == "Change nothing" and "within 2%" in found[0].advice
 
 
-def test_a_backtest_s_groups_add_up_to_its_users():
+def test_each_returning_user_of_a_backtest_is_in_one_third():
     figures = lmf.evaluate("popularity", lmf.split(lmf.read(ORDERS)), metrics=["ndcg"])
-    assert sum(group["users"] for group in figures["segments"]) == figures["users"]["evaluated"]
+    cuts = pd.to_datetime([window["start"] for window in figures["windows"]])
+    window = pd.Series(cuts.searchsorted(ORDERS["time"], side="right"))
+    returning = ORDERS["user"][window > window.groupby(ORDERS["user"]).transform("min")]
+    thirds = [group["users"] for group in figures["segments"] if group["name"] != "New"]
+    assert len(thirds) == 3 and sum(thirds) == returning.nunique()
 
 
 def test_an_untested_verdict_gives_its_reason(workspace):

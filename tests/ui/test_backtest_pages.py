@@ -191,8 +191,7 @@ def test_compare_pools_the_windows_in_every_view(buy_again):
     assert own("NDCG@5 in each test window", "window").tolist() == pytest.approx(by_window.tolist())
 
     new = own("NDCG@5 by user activity", "segment").filter(like="small group").filter(like="New")
-    began_new = CASES.groupby("user")["new"].transform("first")
-    assert new.item() == pytest.approx(CASES[began_new]["ndcg"].mean())
+    assert new.item() == pytest.approx(CASES.query("new")["ndcg"].mean())
     koreans = CASES["user"].isin(LOG.query("country == 'Korea'")["user"])
     korea = own("NDCG@5 by country", "segment").filter(like="Korea")
     assert korea.item() == pytest.approx(CASES[koreans]["ndcg"].mean())

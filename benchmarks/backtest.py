@@ -5,6 +5,7 @@
 The file is the UCI Online Retail data as CSV.
 """
 
+import os
 import sys
 import tempfile
 import warnings
@@ -101,6 +102,7 @@ def slider(file: str, server: Server) -> None:
 if __name__ == "__main__":
     warnings.simplefilter("ignore", lmf.DataWarning)
     warm_up()
+    os.environ["LMF_CURVE_SECONDS"] = "0"  # So that each move is to a new stop.
     widget(sys.argv[1])
     windows(sys.argv[1])
     with tempfile.TemporaryDirectory() as scratch, Server(Path(scratch) / "workspace") as running:

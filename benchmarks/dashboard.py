@@ -3,9 +3,11 @@
     python -m benchmarks.dashboard [DATA]
 
 With DATA, which holds gowalla/train.txt, a slider is timed on Gowalla too. The peer is the same
-run made by the library alone, with no server, storage or browser.
+run made by the library alone, with no server, storage or browser. The curves under the sliders are
+off, so that each move is to a new stop. benchmarks/drag.py times them.
 """
 
+import os
 import sys
 import tempfile
 import time
@@ -121,6 +123,7 @@ def gowalla(page: Page, server: Server, folder: Path) -> None:
 
 if __name__ == "__main__":
     warm_up()
+    os.environ["LMF_CURVE_SECONDS"] = "0"
     with (
         tempfile.TemporaryDirectory() as scratch,
         Server(Path(scratch) / "workspace") as running,

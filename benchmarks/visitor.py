@@ -1,6 +1,8 @@
 """A visitor that speaks Streamlit's protocol. Thirty browsers would take the server's cores."""
 
+import json
 import secrets
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack
 from typing import Any
@@ -14,6 +16,7 @@ from websockets.sync.client import connect
 from lmf.ui.session import COOKIE
 
 PATIENCE_SECONDS = 300
+FIRST_WAIT_SECONDS, LONGEST_WAIT_SECONDS = 1, 8
 
 
 class Visitor:
@@ -32,6 +35,7 @@ class Visitor:
         self._socket = self._open.enter_context(connection)
         self.elements: list[Any] = []
         """All that the last run of the page drew."""
+        self._stops_fragment, self._stops_left = "", 0
 
     def ask(self, page: str, *changes: WidgetState) -> None:
         """Request a run without waiting for it."""
@@ -46,11 +50,34 @@ class Visitor:
             kind = message.WhichOneof("type")
             if kind == "new_session":
                 self._session_id = message.new_session.initialize.session_id or self._session_id
-                self.elements = []
+                self.elements, self._stops_left = [], 0
             elif kind == "delta" and message.delta.HasField("new_element"):
                 self.elements.append(message.delta.new_element)
+                self._note_stops(message.delta)
             elif kind == "script_finished" and not message.script_finished:
                 return
+
+    def think(self, seconds: float) -> None:
+        """Meanwhile, ask for the curves' new stops as often as lmf/ui/train/drag.js does."""
+        ends, wait = time.monotonic() + seconds, FIRST_WAIT_SECONDS
+        while (before := self._stops_left) and time.monotonic() + wait < ends:
+            time.sleep(wait)
+            request = BackMsg()
+            request.rerun_script.fragment_id = self._stops_fragment
+            self._socket.send(request.SerializeToString())
+            for message in self.answers():
+                self._note_stops(message.delta)
+                if message.WhichOneof("type") == "script_finished":
+                    break
+            is_stuck = before == self._stops_left
+            wait = min(2 * wait, LONGEST_WAIT_SECONDS) if is_stuck else FIRST_WAIT_SECONDS
+        time.sleep(max(0, ends - time.monotonic()))
+
+    def _note_stops(self, delta: Any) -> None:
+        component = delta.new_element.bidi_component
+        if component.component_name == "slider_stops":
+            self._stops_fragment = delta.fragment_id
+            self._stops_left = json.loads(json.loads(component.json))["left"]
 
     def drawn(self, kind: str) -> list[Any]:
         return [getattr(element, kind) for element in self.elements if element.HasField(kind)]

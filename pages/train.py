@@ -19,12 +19,12 @@ run = study.runs.run_for(put_on_screen(study))
 
 controls, results = shell.controls_and_results()
 with controls.container(border=True):
-    show_controls(study, run.spec)
+    lines, metric = show_controls(study, run.spec)
     show_rules(study)
     show_keep(study, run)
 
 with results:
-    if show_fit(study, run):
+    if show_fit(study, run, lines, metric):
         with controls:
             show_findings(study, diagnose(study, run.spec))
         show_user_gain(Comparison(study, [run], study.live_stage, session.scoring()), run)

@@ -31,6 +31,12 @@ def workspace_root(tmp_path, monkeypatch):
     return tmp_path / "workspace"
 
 
+@pytest.fixture(autouse=True)
+def no_curves(monkeypatch):
+    """Train would fit a hundred runs behind each test. Those about the curves turn them on."""
+    monkeypatch.setenv("LMF_CURVE_SECONDS", "0")
+
+
 @pytest.fixture
 def workspace(workspace_root):
     return Workspace(workspace_root)

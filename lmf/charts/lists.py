@@ -49,8 +49,6 @@ def hit_rate_by_rating(table: pd.DataFrame, noun: str, k: int, looks: Looks) -> 
     rhr, height = METRICS["rhr"], 290
     table = table.assign(tick=table["label"] + "|" + table["count"].map("{:,}".format))
     table = with_lanes(table, looks)
-    totals = table.groupby("run", sort=False)[["hits", "count"]].sum()
-    overall = (totals["hits"] / totals["count"]).rename("rate").reset_index()
     axis = alt.Axis(
         title=f"Actual {noun}, and number of held-out items",
         labelExpr="split(datum.label, '|')",
@@ -58,7 +56,8 @@ def hit_rate_by_rating(table: pd.DataFrame, noun: str, k: int, looks: Looks) -> 
     )
     y = alt.Y("rate:Q", axis=alt.Axis(title=rhr.title(k), format="~%", tickCount=5))
     colour = by_run(looks)["color"]
-    chart = base(table, height).encode(
+    rows = base(table, height)
+    chart = rows.encode(
         x=alt.X("tick:N", sort=IN_ORDER, axis=axis),
         xOffset=alt.XOffset("lane:O", sort="ascending", scale=alt.Scale(paddingInner=0.15)),
         tooltip=[
@@ -71,7 +70,8 @@ def hit_rate_by_rating(table: pd.DataFrame, noun: str, k: int, looks: Looks) -> 
     )
     # The theme's narrower bars would be drawn beside their intervals.
     bars = chart.mark_bar(opacity=0.8, width=alt.RelativeBandSize(1))
-    lines = base(overall, height).mark_rule(strokeDash=[4, 3])
+    totals = rows.transform_aggregate(hits="sum(hits)", count="sum(count)", groupby=["run"])
+    lines = totals.transform_calculate(rate="datum.hits / datum.count").mark_rule(strokeDash=[4, 3])
     return Figure(
         f"Hit rate by actual {noun} ({rhr.title(k)})",
         "Bars are the share of held-out items that were recommended, with 95% confidence "

@@ -3,14 +3,18 @@
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 
 # Background work waits this long for urgent work, then takes a turn, so that it never starves.
 LONGEST_WAIT_SECONDS = 3.0
 TURN_SECONDS = 1.0
+# Spare work starts again after this pause, in which the browser draws what it was just sent.
+QUIET_SECONDS, IDLE_POLL_SECONDS = 0.4, 0.05
 
+_busy: set[object] = set()
+_last_busy = 0.0
 _urgent: set["Control"] = set()
 _urgent_changed = threading.Condition()
 
@@ -28,15 +32,20 @@ class Control:
     stop: threading.Event = field(default_factory=threading.Event)
     one_core: bool = False
     """Whether it uses only its own thread, because other computations use the other cores."""
+    is_spare: bool = False
+    """Whether it gives way to all other work, and never takes a turn."""
     paused_seconds: float = 0.0
     _turn_ends: float = 0.0
 
     def must_give_way(self) -> bool:
+        if self.is_spare:
+            return not is_idle()
         return not self.urgent and bool(_urgent) and time.monotonic() > self._turn_ends
 
     def cancel(self) -> None:
         """Set `stop`. This computation waits for no other from now on, and none waits for it."""
         self.stop.set()
+        _busy.discard(self)
         with _urgent_changed:
             _urgent.discard(self)
             _urgent_changed.notify_all()
@@ -44,14 +53,25 @@ class Control:
     def checkpoint(self) -> None:
         if self.must_give_way():
             started = time.monotonic()
-            with _urgent_changed:
-                if not _urgent_changed.wait_for(
-                    lambda: not _urgent or self.stop.is_set(), LONGEST_WAIT_SECONDS
-                ):
-                    self._turn_ends = time.monotonic() + TURN_SECONDS
+            if self.is_spare:
+                self._wait_until_idle(started + LONGEST_WAIT_SECONDS)
+            else:
+                self._wait_for_turn()
             self.paused_seconds += time.monotonic() - started
         if self.stop.is_set():
             raise Stopped
+
+    def _wait_for_turn(self) -> None:
+        with _urgent_changed:
+            if not _urgent_changed.wait_for(
+                lambda: not _urgent or self.stop.is_set(), LONGEST_WAIT_SECONDS
+            ):
+                self._turn_ends = time.monotonic() + TURN_SECONDS
+
+    def _wait_until_idle(self, latest: float) -> None:
+        while not (is_idle() or self.stop.wait(IDLE_POLL_SECONDS)):
+            if time.monotonic() > latest:
+                raise Stopped  # It may hold memory, or a lock, that the other work needs.
 
     @contextmanager
     def active(self) -> Iterator["Control"]:
@@ -61,7 +81,8 @@ class Control:
             with _urgent_changed:
                 _urgent.add(self)
         try:
-            yield self
+            with nullcontext() if self.is_spare else busy(self):
+                yield self
         finally:
             _current.reset(token)
             with _urgent_changed:
@@ -74,6 +95,22 @@ _current: ContextVar[Control | None] = ContextVar("control", default=None)
 
 def current_control() -> Control:
     return _current.get() or Control(urgent=True)
+
+
+@contextmanager
+def busy(worker: object) -> Iterator[None]:
+    """Inside, spare work waits."""
+    global _last_busy
+    _busy.add(worker)
+    try:
+        yield
+    finally:
+        _last_busy = time.monotonic()
+        _busy.discard(worker)
+
+
+def is_idle() -> bool:
+    return not _busy and time.monotonic() > _last_busy + QUIET_SECONDS
 
 
 def urgent_count() -> int:

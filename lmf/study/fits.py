@@ -43,8 +43,8 @@ _FITS: Cache[tuple[Hashable, str], _Fit] = Cache(
 class Fits:
     """Runs that differ only in their score weights, variety or item rules share one fit."""
 
-    def __init__(self, depth: int = DEPTH) -> None:
-        self.depth = depth
+    def __init__(self, depth: int = DEPTH, keeps_new: bool = True) -> None:
+        self.depth, self._keeps_new = depth, keeps_new
 
     def in_memory(self, spec: Spec, place: Place) -> Model | None:
         fit = _FITS.get(_key(spec, place))
@@ -71,7 +71,8 @@ class Fits:
         result = train(model, fold, depth=self.depth, **watching)
         names = ("fit_seconds", "curve", "estimated", "training_ndcg", "personal_share")
         facts = {name: getattr(result, name) for name in names} if result.is_traced else None
-        _keep(spec, place, model, facts)
+        if self._keeps_new:
+            _keep(spec, place, model, facts)
         return result
 
 

@@ -9,6 +9,7 @@ import streamlit as st
 
 from lmf.charts import images, renderer
 from lmf.charts.compared import CompareCharts, NotDrawn
+from lmf.charts.dragged import Template, follow_drags
 from lmf.charts.lettering import font_warning
 from lmf.charts.style import Figure
 from lmf.ui.text import literal, show_hint
@@ -42,6 +43,8 @@ def show(
     # The tests validate every chart; doing it again on each redraw would only cost time.
     spec = figure.chart.to_dict(validate=False) | _LAYOUT | ({"height": height} if height else {})
     warning = font_warning(f"{figure.title} {figure.note} {spec}") if downloads else None
+    if isinstance(figure.chart, Template):
+        follow_drags(spec)
     # Streamlit would take the rows through pandas, which is several times slower.
     spec["datasets"] = {
         name: pa.Table.from_pylist(rows) for name, rows in spec.get("datasets", {}).items()
@@ -93,23 +96,27 @@ def _downloads(figure: Figure, name: str, warning: str | None) -> None:
             )
 
 
-def show_main_charts(charts: CompareCharts, value_noun: str) -> None:
-    """The four that Train and Compare open on. One that does not apply gives its reason last."""
+def main_charts(charts: CompareCharts, value_noun: str) -> tuple[list[Figure], list[str]]:
+    """The four that Train and Compare open on, and the reason for each that does not apply."""
     drawers = (
         partial(charts.by_rating, value_noun),
         partial(charts.as_k_grows, "item_coverage"),
         charts.novelty,
         charts.mean_gain,
     )
-    cells, reasons = [*st.columns(2), *st.columns(2)], []
+    drawn, reasons = [], []
     for draw in drawers:
         try:
-            figure = draw()
+            drawn.append(draw())
         except NotDrawn as reason:
             reasons.append(str(reason))
-        else:
-            with cells.pop(0):
-                show(figure, height=MAIN_HEIGHT)
-    for cell, text in zip(cells, reasons, strict=True):
+    return drawn, reasons
+
+
+def show_main_charts(drawn: list[Figure], reasons: list[str]) -> None:
+    for cell, one in zip([*st.columns(2), *st.columns(2)], [*drawn, *reasons], strict=True):
         with cell:
-            show_hint(text)
+            if isinstance(one, Figure):
+                show(one, height=MAIN_HEIGHT)
+            else:
+                show_hint(str(one))

@@ -13,6 +13,7 @@ from lmf.errors import InputError
 from lmf.paths import APP_ROOT
 from lmf.report.words import described
 from lmf.runtime.blas import single_threaded_blas
+from lmf.runtime.control import busy
 from lmf.ui import banners, jobs, leftovers, session, tab
 from lmf.ui.text import literal, show_error, show_notice
 from lmf.ui.widgets import guarded
@@ -66,7 +67,7 @@ def main() -> None:
         leftovers.require_tested_streamlit()
         leftovers.forget_past_widgets()
         leftovers.hold_downloads()
-        with single_threaded_blas(), jobs.showing_the_rest():
+        with busy(object()), single_threaded_blas(), jobs.showing_the_rest():
             if session.is_shared():
                 note_visit(session.workspace())
             with st.container():

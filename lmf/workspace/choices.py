@@ -120,6 +120,7 @@ class SplitChoices(_Scope):
 
     sliders = Choice[Params | None]("sliders", None)
     variety = Choice[float]("variety", 0)
+    lambda_follows = Choice("lambda follows", False)
 
     tune_view = Choice("tune view", "landscape")
     mapped_metric = Choice("mapped metric", "ndcg")

@@ -101,10 +101,11 @@ def _save(workspace: Workspace, dataset_id: str, divided: Split) -> None:
     stored = workspace.choices.of_split(split_id).checksum
     if stored.get() not in (None, checksum):
         with transaction(workspace.database) as connection:
-            runs = connection.execute("SELECT id FROM runs WHERE split = ?", (split_id,)).fetchall()
-        for run in runs:
-            for place in {workspace, workspace.holder_of(dataset_id)}:
-                for path in place.datasets.folder(dataset_id).glob(f"results/{run['id']}-*"):
+            rows = connection.execute("SELECT id FROM runs WHERE split != ?", (split_id,))
+            others = {row["id"] for row in rows}  # A result with no record may be this split's.
+        for place in {workspace, workspace.holder_of(dataset_id)}:
+            for path in place.datasets.folder(dataset_id).glob("results/*.npz"):
+                if path.name.split("-")[0] not in others:
                     path.unlink(missing_ok=True)
         workspace.notify(
             "A stored split was damaged and had to be made again. It now has different rows, "

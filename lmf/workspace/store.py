@@ -32,6 +32,10 @@ class DiskStore(Store):
         self._database, self.split_id = workspace.database, split.id
         self.key = self.folder = workspace.datasets.folder(dataset_id)
         self._is_common = workspace.datasets.is_common(dataset_id)
+        self.shared_key = workspace.holder_of(dataset_id).datasets.folder(dataset_id)
+        """The same for all the visitors who share its validation results."""
+        self.lists_runs = True
+        """If False, a result is stored, but its run does not join the records."""
         self._metrics = workspace.choices.of_split(split.id).deciding_metrics
         self.damage: set[str] = set()
         """The ids of runs whose stored results were found damaged, and will be computed again."""
@@ -55,14 +59,20 @@ class DiskStore(Store):
         return found
 
     def save(self, spec: Spec, part: str, arrays: Arrays) -> None:
+        if self.lists_runs:
+            self.list_run(spec)
+        else:
+            self._workspace.datasets.get(self._dataset_id)  # Refuses one that was deleted.
+        holder, path = self._holder(spec, part), self._path(spec, part)
+        holder.require_room()
+        formats.save_arrays(path, arrays)
+        _RESULTS.forget(path)
+        holder.note_cached(sum(array.nbytes for array in arrays.values()))
+
+    def list_run(self, spec: Spec) -> None:
         self._split.store()  # A run's record refers to its split's.
         with transaction(self._database, routine=True) as connection:
             self._add(connection, spec)
-        holder = self._holder(spec, part)
-        holder.require_room()
-        formats.save_arrays(self._path(spec, part), arrays)
-        _RESULTS.forget(self._path(spec, part))
-        holder.trim()
 
     def load_lists(self, spec: Spec) -> pd.DataFrame:
         try:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from copy import copy
 from typing import Any
 
 from lmf.data.item_rules import NO_RULES, ItemRules
@@ -10,6 +11,7 @@ from lmf.data.split_options import SplitOptions
 from lmf.errors import InputError
 from lmf.models.base import Params
 from lmf.models.registry import SLIDER_MODEL
+from lmf.study.fits import Fits
 from lmf.study.runs import IMPORTED, Run, Spec
 from lmf.study.study import Study
 from lmf.workspace.splits import StoredSplit, splits_with_kept_runs, store_split
@@ -63,6 +65,13 @@ class StoredStudy(Study):
 
     def without_rules(self) -> "StoredStudy":
         return StoredStudy(self.workspace, **self.address)
+
+    def unlisted(self, keeps_fits: bool) -> "StoredStudy":
+        """For runs that nobody asked for. Hundreds of them would slow every list of runs."""
+        twin = copy(self)
+        twin.store, twin._fits = copy(self.store), Fits(keeps_new=keeps_fits)
+        twin.store.lists_runs = False
+        return twin
 
     def existing_specs(self) -> list[Spec]:
         return [*super().existing_specs(), self.sliders.with_variety(0)]

@@ -1,5 +1,6 @@
 """Everything that a person has loaded, computed or named, in one folder."""
 
+import math
 import os
 import threading
 import time
@@ -24,6 +25,7 @@ from lmf.workspace.trash import Trash
 
 CACHE_BYTES, VISITOR_CACHE_BYTES = 2 * 10**9, 200 * 10**6
 ABANDONED_AFTER_SECONDS = 3600
+UNTRIMMED_SHARE = 0.02
 _adding_sample = threading.Lock()
 
 
@@ -58,6 +60,7 @@ class Workspace:
         self.lineages = Lineages()
         self.jobs = Jobs(one_at_a_time=commons is not None)
         self.cache_bytes = VISITOR_CACHE_BYTES if commons else CACHE_BYTES
+        self._untrimmed = math.inf
         self._samples: dict[str, Dataset] = {}
         self.open()
 
@@ -145,6 +148,13 @@ class Workspace:
         with transaction(self.database) as connection:
             rows = connection.execute("SELECT id FROM runs WHERE name IS NOT NULL").fetchall()
         return {row["id"] for row in rows}
+
+    def note_cached(self, size: int) -> None:
+        """Trimming looks at every file, so it waits until enough new bytes have come together."""
+        self._untrimmed += size
+        if self._untrimmed > UNTRIMMED_SHARE * self.cache_bytes:
+            self._untrimmed = 0
+            self.trim()
 
     def trim(self) -> None:
         """Bring the results of runs that nobody kept within the bound, the oldest used first."""

@@ -117,6 +117,16 @@ def slider(page, name):
     return live.get_by_role("slider", name=name)
 
 
+def grab(page, name):
+    """Press the mouse on a slider's thumb. Returns what drags it to a share of its range."""
+    thumb = slider(page, name).locator("xpath=../..")
+    thumb.hover()
+    page.mouse.down()
+    track = thumb.locator("xpath=..").bounding_box()
+    middle = track["y"] + track["height"] / 2
+    return lambda share: page.mouse.move(track["x"] + share * track["width"], middle)
+
+
 def nudge(page, name, *keys):
     for key in keys:
         slider(page, name).press(key)

@@ -17,7 +17,7 @@ from lmf.ui import figures
 from lmf.ui.compare.certainty import pick_run
 from lmf.ui.compare.controls import Choices
 from lmf.ui.downloads import show_downloads
-from lmf.ui.figures import show_main_charts
+from lmf.ui.figures import main_charts, show_main_charts
 from lmf.ui.metric_table import show_metric_table
 from lmf.ui.text import show_hint
 from lmf.ui.user_gain import show_user_gain
@@ -36,7 +36,8 @@ def show_overview(choices: Choices) -> None:
     rival = choices.verdict.rival
     ordered = _pair_first(choices, *([rival.reference] if rival else [])).without_random
     shown = replace(ordered, runs=ordered.runs[:MOST_RUNS_IN_OVERVIEW])
-    show_main_charts(replace(choices.charts, comparison=shown), value_noun(shown.study))
+    charts = replace(choices.charts, comparison=shown)
+    show_main_charts(*main_charts(charts, value_noun(shown.study)))
     if len(shown.runs) < len(ordered.runs):
         st.caption(
             f"The charts above have room for {len(shown.runs)} runs. The chart below and the other "

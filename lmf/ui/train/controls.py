@@ -14,12 +14,14 @@ from lmf.models.logistic.solvers import SOLVERS
 from lmf.study.naming import LONGEST_NAME
 from lmf.study.runs import Run, Spec
 from lmf.tuning import sliders
+from lmf.tuning.curves import Line, on_ridge, setting_line, weight_line
 from lmf.tuning.diagnosis import MOST_EPOCHS
 from lmf.tuning.weights import WEIGHTS, weight_of, weights_for, with_weight
 from lmf.ui import shell
 from lmf.ui.tab import Latest
 from lmf.ui.text import literal
-from lmf.ui.widgets import bound, keep_form
+from lmf.ui.tune.grids import MAPPED
+from lmf.ui.widgets import bound, keep_form, metric_box
 from lmf.workspace.stored_study import StoredStudy
 
 SLIDERS = {
@@ -65,13 +67,35 @@ def _change(study: StoredStudy, edit: Callable[[Params], Params]) -> None:
     _move(study, lambda old: study.spec(old.model, edit(old.params)).with_variety(old.variety))
 
 
-def show_controls(study: StoredStudy, spec: Spec) -> None:
-    params = spec.params
+def _follows(study: StoredStudy, params: Params) -> bool:
+    """Lambda stops following alpha for as long as it is set to another value."""
+    return study.choices.lambda_follows.get() and on_ridge(study, params) == params
+
+
+def _show_curve(name: str) -> None:
+    """Its place. drag.js draws it."""
+    st.html(f'<div class="lmf-curve" data-slider="{name}"></div>')
+
+
+def show_controls(study: StoredStudy, spec: Spec) -> tuple[dict[str, Line], str]:
+    """Returns the runs along each slider that has a curve, and the metric of the curves."""
+    params, follows = spec.params, _follows(study, spec.params)
+
+    def with_alpha(alpha: float, old: Params) -> Params:
+        moved = old | {"alpha": alpha}
+        return on_ridge(study, moved) if _follows(study, old) else moved
+
+    def follow(is_on: bool) -> None:
+        study.choices.lambda_follows.set(is_on)
+        if is_on:
+            _change(study, partial(on_ridge, study))
 
     def setting(name: str) -> dict[str, Any]:
         def save(value: Any) -> None:
             if name == "confidence":
                 _change(study, lambda old: sliders.with_confidence(study, old, value))
+            elif name == "alpha":
+                _change(study, partial(with_alpha, value))
             else:
                 fresh = {"epochs": None} if name == "solver" else {}
                 _change(study, lambda old: old | {name: value} | fresh)
@@ -88,12 +112,17 @@ def show_controls(study: StoredStudy, spec: Spec) -> None:
             _move(study, lambda _: study.spec(spec.model, presets[name]))
 
     st.pills("Presets", list(presets), wrap=True, size="small", **bound("preset", matching, load))
-    reach = sliders.slider_ranges(study, params["confidence"], params.get("half_life"))
+    lines = {name: setting_line(study, spec, name, follows) for name in SLIDERS}
     for name, (label, meaning) in SLIDERS.items():
-        steps = sorted({*reach.steps(name), params[name]})
+        steps = list(lines[name])
         st.select_slider(label, steps, format_func="{:,g}".format, help=meaning, **setting(name))
-    _show_weights(study, spec)
+        _show_curve(name)
+    ridge = "The best lambda grows with alpha. When this is on, alpha sets lambda to its default."
+    st.toggle("Lambda follows alpha", help=ridge, **bound("lambda follows", follows, follow))
+    st.html('<div class="lmf-curves-legend"></div>')
+    lines |= _show_weights(study, spec)
     with st.expander("Advanced"):
+        key = metric_box(study, "Metric of the curves", study.choices.mapped_metric, MAPPED)
         st.slider("Epochs", 1, max(MOST_EPOCHS, params["epochs"]), **setting("epochs"))
         forms = (
             "The confidence of an interaction is α·r (linear), α·log(1 + r) (log) or α (binary). "
@@ -116,15 +145,18 @@ def show_controls(study: StoredStudy, spec: Spec) -> None:
         if study.data.has_times:
             _show_half_life(study, params)
         st.number_input("Seed", 0, 2**32 - 1, **setting("seed"))
+    return lines, key
 
 
-def _show_weights(study: StoredStudy, spec: Spec) -> None:
+def _show_weights(study: StoredStudy, spec: Spec) -> dict[str, Line]:
     def save(name: str, value: float) -> None:
         _move(study, lambda old: with_weight(study, old, name, round(value, 3)))
         _WEIGHT_MOVED.set((name, study.sliders), study.id)
 
-    with st.expander("Trade-offs, with no new fit", key="weights"):
-        for name in weights_for(study, spec):
+    names = weights_for(study, spec)
+    panel = st.expander("Trade-offs, with no new fit", key="weights", on_change="rerun")
+    with panel:
+        for name in names:
             weight, value = WEIGHTS[name], float(weight_of(spec, name))
             st.slider(
                 weight.label,
@@ -135,6 +167,8 @@ def _show_weights(study: StoredStudy, spec: Spec) -> None:
                 help=weight.meaning,
                 **bound(name, value, partial(save, name)),
             )
+            _show_curve(name)
+    return {name: weight_line(study, spec, name) for name in names if panel.open}
 
 
 def _show_half_life(study: StoredStudy, params: Params) -> None:

@@ -1,6 +1,6 @@
 """The sliders' fit: its learning curves while it runs, then its figures and main charts."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from math import isnan
 from typing import Any
@@ -9,25 +9,27 @@ import streamlit as st
 
 from lmf.charts import training
 from lmf.charts.compared import CompareCharts
-from lmf.charts.style import look_of
-from lmf.data.interactions import with_currency
+from lmf.charts.dragged import Template
+from lmf.charts.style import Figure, look_of
 from lmf.metrics.certainty import TOO_FEW_FOR_INTERVAL, interval
 from lmf.metrics.registry import METRICS, PRICES
 from lmf.metrics.scoring import Scoring
 from lmf.models.budget import estimate_cost
 from lmf.models.cost import Size
 from lmf.report.words import value_noun
+from lmf.runtime.cache import Cache
 from lmf.runtime.control import progress
 from lmf.runtime.jobs import Job
 from lmf.study.comparison import Comparison
 from lmf.study.runs import Run, Spec
 from lmf.study.training import CURVE_K
+from lmf.tuning.curves import Line
 from lmf.tuning.weights import VARIETY, WEIGHTS, WeightCurve
 from lmf.ui import figures, jobs, session
-from lmf.ui.figures import show_main_charts
 from lmf.ui.tab import Latest
 from lmf.ui.text import literal, show_hint, show_notice
 from lmf.ui.train.controls import last_moved
+from lmf.ui.train.drag import Stops, change_of, figure_words, show_stops
 from lmf.ui.train.rules import show_cost
 from lmf.ui.widgets import applicable, remembered, stage_words
 from lmf.workspace.stored_study import StoredStudy
@@ -38,15 +40,17 @@ ACROSS = ("item_coverage", "novelty", "diversity")
 LONG_SECONDS = 10
 # Drawing the curves of a shorter fit would only delay its result.
 LIVE_AFTER_SECONDS = 0.6
+_TEMPLATES: Cache[Hashable, tuple[list[Figure], list[str]]] = Cache(16, lambda _: 200_000)
 _FIT = Latest("fit", "")
 _LAST_TWO = Latest[tuple[Spec | None, Spec | None]]("runs shown", (None, None))
 
 
-def show_fit(study: StoredStudy, run: Run) -> bool:
+def show_fit(study: StoredStudy, run: Run, lines: dict[str, Line], curve_metric: str) -> bool:
     """Fit the run if need be, in place of any fit that this tab left running. True when done."""
     spec, stage = run.spec, study.live_stage
     status, cards = st.container(key="status"), st.container(key="headlines")
-    trade_off, charts, curves = st.container(), st.container(), st.container()
+    trade_off, charts, curves = st.container(), st.container(key="main-charts"), st.container()
+    unseen = st.container(key="unseen-stops")
     weight = last_moved(study, spec)
     slots = [] if weight else [column.empty() for column in curves.columns(2)]
     key = f"fit {spec.id} {study.rules_id}"
@@ -75,9 +79,14 @@ def show_fit(study: StoredStudy, run: Run) -> bool:
                     draw(stopped)
                 return False
     result = study.compute(spec, stage)
+    study.store.list_run(spec)
     _LAST_TWO.set((last, spec), study.id)
+    shop = applicable(study, SHOP_HEADLINES)
     with cards:
-        _show_headlines(study, spec, last)
+        _show_cards(study, spec, last, HEADLINES, "  \n")
+        if shop:
+            with st.container(key="wide-headlines"):
+                _show_cards(study, spec, last, shop, " · ")
         if study.rules:
             show_cost(study, spec)
         for notice in result.notices:
@@ -92,8 +101,11 @@ def show_fit(study: StoredStudy, run: Run) -> bool:
     if study.store.damage:
         with status:
             show_notice("A stored result was damaged, and has been computed again.")
+    stops = Stops(study, spec, lines, session.scoring(), [*HEADLINES, *shop], curve_metric)
     with charts:
-        _show_against_previous(study, run, last)
+        _show_against_previous(study, run, last, stops)
+    with unseen:
+        show_stops(stops)
     if weight:
         with trade_off:
             _show_trade_off(study, run, weight)
@@ -131,18 +143,20 @@ def _last_run(study: StoredStudy, spec: Spec) -> Spec | None:
     return last if last and study.has(last, study.live_stage) else None
 
 
-def _show_against_previous(study: StoredStudy, run: Run, last: Spec | None) -> None:
+def _show_against_previous(study: StoredStudy, run: Run, last: Spec | None, stops: Stops) -> None:
     runs = [*([Run(last, "Previous run")] if last else []), replace(run, name="This run")]
-    comparison = Comparison(study, runs, study.live_stage, session.scoring())
-    charts = CompareCharts(comparison, "ndcg", runs[0], has_faint_reference=bool(last))
-    show_main_charts(charts, value_noun(study))
 
+    def draw() -> tuple[list[Figure], list[str]]:
+        comparison = Comparison(study, runs, study.live_stage, stops.scoring)
+        charts = CompareCharts(comparison, "ndcg", runs[0], has_faint_reference=bool(last))
+        drawn, reasons = figures.main_charts(charts, value_noun(study))
+        return [replace(f, chart=Template(f.chart.to_dict(validate=False))) for f in drawn], reasons
 
-def _show_headlines(study: StoredStudy, spec: Spec, last: Spec | None) -> None:
-    _show_cards(study, spec, last, HEADLINES, "  \n")
-    if keys := applicable(study, SHOP_HEADLINES):
-        with st.container(key="wide-headlines"):
-            _show_cards(study, spec, last, keys, " · ")
+    key = (stops.kind, study.id, bool(last), look_of(run))
+    templates, reasons = _TEMPLATES.get_or_make(key, draw)
+    columns = {one.name: stops.computed(one.spec).columns for one in runs}
+    filled = [replace(figure, chart=figure.chart.filled(columns)) for figure in templates]
+    figures.show_main_charts(filled, reasons)
 
 
 def _show_cards(
@@ -153,31 +167,27 @@ def _show_cards(
     for column, key in zip(st.columns(len(keys), gap="xsmall", border=True), keys, strict=True):
         metric, found = METRICS[key], study.measure(spec, stage, scoring, key)
         before = study.measure(last, stage, scoring, key).value if last else None
-        change = None if before is None or found.value is None else found.value - before
-        words = None if change is None else metric.format_change(change)
-        unchanged = words == metric.format_change(0)
+        words, sign = change_of(metric, found.value, before)
         beside = [
             f"{floor.name} " + metric.format(study.measure(floor.spec, stage, scoring, key).value)
             for floor in floors
         ]
-        currency = None
         if metric.needs == PRICES and found.tally:
-            currency = study.data.currency
             low, high = interval(found.tally)
             ends = f"a 95% confidence interval of {metric.format(low)} to {metric.format(high)}"
             beside.insert(0, f"Per user, with {TOO_FEW_FOR_INTERVAL if isnan(low) else ends}")
         with column.container(gap=None):
             st.metric(
                 f"{metric.title(scoring.k)} {metric.arrow}",
-                with_currency(metric.format(found.value), currency),
+                figure_words(study, metric, found.value),
                 words,
-                **_direction(None if unchanged else change, metric.direction),
+                **_direction(sign, metric.direction),
                 help=metric.tooltip,
             )
             st.caption(found.reason or separator.join(beside))
 
 
-def _direction(change: float | None, better: int) -> dict[str, Any]:
+def _direction(change: int, better: int) -> dict[str, Any]:
     """Streamlit would guess the direction, but it does not know the minus sign (−)."""
     if not change:
         return {"delta_color": "off", "delta_arrow": "off"}

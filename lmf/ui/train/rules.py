@@ -1,5 +1,6 @@
 """The allow list and the block list of items, and what they cost."""
 
+from collections.abc import Hashable
 from dataclasses import asdict
 from functools import partial
 
@@ -14,6 +15,7 @@ from lmf.ingest.source import Source
 from lmf.metrics.registry import METRICS
 from lmf.report.spreadsheet import for_spreadsheet
 from lmf.report.words import counted, joined
+from lmf.runtime.cache import Cache
 from lmf.study.runs import Spec
 from lmf.ui import session
 from lmf.ui.downloads import download
@@ -30,6 +32,7 @@ LISTS = {
 }
 MOST_SHOWN = 50
 COSTS = ("ndcg", "hr", "revenue")
+_LABELS: Cache[Hashable, dict[str, str]] = Cache(8, lambda labels: 500 + 250 * len(labels))
 
 
 def show_rules(study: StoredStudy) -> None:
@@ -77,7 +80,10 @@ def _show_list(study: StoredStudy, name: str, text: str, most: int) -> None:
         undo.change(lambda stored: {} if stored == last else stored)
 
     if len(ids) <= MOST_SHOWN:
-        labels = one_item.labels_by_id(study.fold("validation"), text, ids, most)
+        labels = _LABELS.get_or_make(
+            (study.store.shared_key, study.id, text, most, *ids),
+            lambda: one_item.labels_by_id(study.fold("validation"), text, ids, most),
+        )
         st.multiselect(
             label,
             placeholder="Pick items",

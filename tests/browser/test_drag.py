@@ -1,0 +1,67 @@
+import re
+
+import psutil
+import pytest
+from playwright.sync_api import expect
+
+from lmf.metrics.scoring import Scoring
+from tests.browser.driver import Server, grab, headline, nudge, settle, visit
+
+MARKS = """() => [...document.querySelectorAll('.st-key-main-charts .vega-embed')].map(
+    chart => [...chart.querySelectorAll('.role-mark [aria-label]')].map(mark => mark.ariaLabel))"""
+
+
+@pytest.fixture
+def filling(study, workspace_root, monkeypatch):
+    monkeypatch.delenv("LMF_CURVE_SECONDS")
+    with Server(workspace_root) as running:
+        yield running
+    assert "Traceback" not in running.log.read_text()
+
+
+def test_the_figures_follow_a_drag_with_no_message_and_are_those_of_the_release(
+    study, filling, page
+):
+    def ndcg(**params):
+        found = study.measure(study.spec("lmf", params), "validation", Scoring(), "ndcg")
+        return f"{found.value:.3f}"
+
+    sent = []
+    page.on("websocket", lambda socket: socket.on("framesent", lambda frame: sent.append(frame)))
+    visit(page, filling.url)
+    nudge(page, "Factors", "Home")
+    expect(page.get_by_text("changes are from the previous run")).to_be_visible()
+    settle(page)
+    curve, status = page.locator("[data-slider=factors] svg"), page.locator(".st-key-status")
+    expect(curve.locator("circle")).to_have_count(16)
+    expect(curve.locator("text")).to_have_text("★")
+
+    resting, drag_to = page.evaluate(MARKS), grab(page, "Factors")
+    settle(page)
+    count = len(sent)
+    drag_to(3 / 15)
+    expect(headline(page)).to_have_attribute("data-shown", ndcg(factors=4))
+    assert (
+        status.get_attribute("data-stop")
+        == "Showing " + study.spec("lmf", {"factors": 4}).short_name
+    )
+    page.wait_for_timeout(300)
+    dragged = page.evaluate(MARKS)
+    assert len(sent) == count and len(dragged) == 4
+    assert all(now != before for now, before in zip(dragged, resting, strict=True))
+
+    page.mouse.up()
+    expect(headline(page)).to_have_text(ndcg(factors=4))
+    expect(page.locator("[data-shown], [data-stop]")).to_have_count(0)
+    settle(page)
+    assert page.evaluate(MARKS) == dragged
+
+    server = psutil.Process(filling.process.pid)
+    server.suspend()  # What follows can only be the browser's own work.
+    nudge(page, "Factors", "ArrowLeft", "ArrowLeft")
+    expect(headline(page)).to_have_attribute("data-shown", ndcg(factors=2))
+    nudge(page, "Alpha (α)", "End")
+    expect(status).to_have_attribute("data-stop", re.compile("^Nearest .* 4 factors"))
+    server.resume()
+    expect(page.locator("[data-shown], [data-stop]")).to_have_count(0)
+    assert study.sliders.params["factors"] == 2

@@ -1,0 +1,69 @@
+"""The curves under Train's sliders."""
+
+import json
+import time
+
+import pytest
+
+from lmf.metrics.scoring import Scoring
+from lmf.study import fits
+from lmf.tuning import curves
+from tests.ui.app import labelled, open_page, run
+
+
+def sent(app):
+    return json.loads(json.loads(app.get("bidi_component")[0].proto.json))
+
+
+def filled(app):
+    for _ in range(200):
+        if not sent(app)["left"]:
+            return sent(app)
+        time.sleep(1)
+        run(app)
+    raise TimeoutError
+
+
+def test_a_small_budget_goes_to_the_middle_and_the_ends_first(study, monkeypatch):
+    monkeypatch.setenv("LMF_CURVE_SECONDS", "5")
+    monkeypatch.setenv("LMF_THREADS", "1")
+    cost = curves.estimate_cost(study.spec().make_model(), curves.Size.of(study.fold("test").train))
+    monkeypatch.setattr(curves, "estimate_cost", lambda *_: type(cost)(0.7, 0))
+    line = curves.setting_line(study, study.spec(), "factors")
+    planned = curves.coarse_to_fine(study, study.spec(), {"factors": line})
+    # Of 16 stops, the 8th halves the range, and the 4th and 12th halve the halves.
+    assert [spec.params["factors"] for spec in planned] == [32, 16, 1, 4, 64, 256]
+
+
+def test_stops_are_real_runs_that_are_not_listed_or_fitted_again(study, monkeypatch):
+    monkeypatch.setenv("LMF_CURVE_SECONDS", "1")
+    swept = study.spec("lmf", {"factors": 3})
+    study.compute(swept, "validation", traced=False)
+    fitted = [study.spec("lmf", {"factors": 1}), *curves.reseeded(study)]
+    monkeypatch.setattr(curves, "coarse_to_fine", lambda *_: dict.fromkeys(fitted, 1))
+    shown = filled(app := open_page("train"))
+
+    monkeypatch.setattr(fits, "train", None)
+    one, *seeds = (study.measure(spec, "validation", Scoring(), "ndcg").value for spec in fitted)
+    stops = {stop["at"]: stop for stop in shown["sliders"]["factors"]["stops"]}
+    assert list(stops) == [1, 3, 32] and shown["budget"] == 1
+    assert stops[1]["cards"][0] == [f"{one:.3f}", f"−{seeds[0] - one:.3f}", -1]
+    assert shown["noise"] == pytest.approx(max(seeds) - min(seeds))
+    assert fitted[0] not in study.runs.specs()
+    monkeypatch.setenv("LMF_CURVE_SECONDS", "0")
+    run(labelled(app.select_slider, "Factors").set_value(1))
+    assert app.metric[0].value == f"{one:.3f}" and fitted[0] in study.runs.specs()
+
+
+def test_lambda_follows_alpha_until_it_is_moved_itself(study):
+    app = run(labelled(open_page("train").toggle, "Lambda follows alpha").set_value(True))
+    alphas = sent(app)["sliders"]["alpha"]["steps"]
+    run(labelled(app.select_slider, "Alpha (α)").set_value(alphas[3]))
+    assert study.sliders == study.spec("lmf", {"alpha": alphas[3]})
+    assert curves.setting_line(study, study.spec(), "alpha", True)[alphas[3]] == study.sliders
+
+    lowest = sent(app)["sliders"]["regularization"]["steps"][0]
+    run(labelled(app.select_slider, "Lambda (λ)").set_value(lowest))
+    assert not labelled(app.toggle, "Lambda follows alpha").value
+    run(labelled(app.select_slider, "Alpha (α)").set_value(alphas[4]))
+    assert study.sliders.params["regularization"] == lowest

@@ -11,10 +11,9 @@ from lmf.models.budget import estimate_cost
 from lmf.models.cost import Size
 from lmf.runtime.cache import Cache
 from lmf.runtime.parallel import thread_count
-from lmf.study.naming import digest
 from lmf.study.runs import Spec
 from lmf.study.study import Study
-from lmf.tuning.sliders import slider_ranges
+from lmf.tuning.sliders import slider_ranges, usual_lambda
 from lmf.tuning.weights import WEIGHTS, weight_of, with_weight
 
 # Of one core, for all the curves around one run.
@@ -28,7 +27,6 @@ TRACED_SHARE, RERANKING_SHARE = 1.4, 0.2
 Line = dict[float, Spec]
 """The run at each stop of one slider, while the others stay where they are."""
 _USUAL_RUNS: Cache[str, Spec] = Cache(1, lambda _: 2000)
-_USUAL_LAMBDAS: Cache[tuple[str, str], float] = Cache(2, lambda _: 500)
 
 
 def budget_seconds() -> int:
@@ -40,12 +38,7 @@ def budget_seconds() -> int:
 
 def on_ridge(study: Study, params: Params) -> Params:
     """With the lambda that is the default for this alpha."""
-    unset = params | {"regularization": None}
-    usual = _USUAL_LAMBDAS.get_or_make(
-        (study.id, digest(unset | {"factors": None})),
-        lambda: study.spec("lmf", unset).params["regularization"],
-    )
-    return params | {"regularization": usual}
+    return params | {"regularization": usual_lambda(study, params)}
 
 
 def setting_line(study: Study, spec: Spec, name: str, follows: bool = False) -> Line:

@@ -1,5 +1,6 @@
 """Finds common problems of an LMF run from its validation results, and suggests a next step."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -35,11 +36,13 @@ class Finding:
     step: str
     params: Params | None
     """The settings that the step leads to. None where the step is a search."""
+    variety: float | None = None
+    """The variety that it leads to, if it changes that."""
 
 
 def diagnose(study: Study, spec: Spec) -> list[Finding]:
-    """The likeliest cause first, for the run before any re-ranking. A healthy run gives none."""
-    spec = spec.with_variety(0)
+    """The likeliest cause first, and variety's last. A healthy run gives none."""
+    varied, spec = spec, spec.with_variety(0)
     result = study.compute(spec, study.live_stage)
     usual = study.spec("lmf", spec.params | {"regularization": None}).params
     flat = _plain_popularity(result, usual)
@@ -47,7 +50,28 @@ def diagnose(study: Study, spec: Spec) -> list[Finding]:
     unfinished = None if flat or overfit else _not_converged(result, spec.params)
     causes = [found for found in (_heavy(study, spec.params), flat, overfit, unfinished) if found]
     weak = None if flat else _no_better_than_popularity(study, spec)
+    if varied.variety and not (flat or weak):
+        weak = _lost_to_variety(study, varied)
     return causes + ([weak] if weak else [])
+
+
+def _lost_to_variety(study: Study, spec: Spec) -> Finding | None:
+    varied, plain, floor = (
+        study.measure(run, study.live_stage, Scoring(k=CURVE_K), "ndcg").value
+        for run in (spec, spec.with_variety(0), study.spec("popularity"))
+    )
+    if varied is None or floor is None or varied >= floor:
+        return None
+    half = math.floor(10 * spec.variety) / 20  # A stop of the slider.
+    return Finding(
+        "variety",
+        "Variety takes this run below the popularity baseline",
+        f"NDCG is {_NDCG.format(varied)} with variety {spec.variety:g}, and {_NDCG.format(plain)} "
+        f"without it. A list of the most popular items has {_NDCG.format(floor)}.",
+        f"Lower variety to {half:g}",
+        spec.params,
+        half,
+    )
 
 
 def _plain_popularity(result: Result, usual: Params) -> Finding | None:

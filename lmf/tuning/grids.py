@@ -1,8 +1,9 @@
 """Landscapes and sweeps. A grid is only a list of specs, so resuming one is asking for it again."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -21,7 +22,7 @@ from lmf.study.naming import digest
 from lmf.study.runs import SETTING_LABELS, Run, Spec
 from lmf.study.study import Study
 from lmf.tuning.runner import Runner, Task
-from lmf.tuning.sliders import usual_lambda
+from lmf.tuning.sliders import slider_ranges, usual_lambda
 
 MOST_STEPS = 15
 # An axis of lambda as a multiple of its default at each cell's alpha. The good cells lie near 1.
@@ -36,6 +37,8 @@ class Axis:
     low: float
     high: float
     steps: int = 7
+    stops: tuple[float, ...] = ()
+    """A slider's. Each step moves to the nearest, so that a sweep and Train's curve share runs."""
 
     def __post_init__(self) -> None:
         for end in (self.low, self.high):
@@ -62,7 +65,18 @@ class Axis:
     @property
     def values(self) -> list[float]:
         spaced = np.geomspace(self.low, self.high, self.steps).tolist()
-        return sorted({round(v) if self.setting == "factors" else rounded(v) for v in spaced})
+        exact = {round(v) if self.setting == "factors" else rounded(v) for v in spaced}
+        moved = {self._on_a_stop(value) for value in exact}
+        return sorted(moved if len(moved) == len(exact) else exact)
+
+    @property
+    def stored(self) -> list[Any]:
+        return [self.setting, self.low, self.high, self.steps]
+
+    def _on_a_stop(self, value: float) -> float:
+        if not (self.stops and self.stops[0] <= value <= self.stops[-1]):
+            return value
+        return min(self.stops, key=lambda stop: abs(np.log(stop / value)))
 
     def centred_on(self, value: float) -> "Axis":
         return Axis.around(self.setting, value, (self.high / self.low) ** 0.5, self.steps)
@@ -84,6 +98,9 @@ class Edge:
 
 class Grid:
     def __init__(self, study: Study, params: Params, axes: tuple[Axis, ...]) -> None:
+        if len(axes) == 1:
+            ranges = slider_ranges(study, params["confidence"], params.get("half_life"))
+            axes = (replace(axes[0], stops=tuple(ranges.steps(axes[0].setting))),)
         self.study, self.params, self.axes = study, params, axes
         self.settings = [axis.setting for axis in axes]
         places = sorted(product(*(range(len(axis.values)) for axis in axes)), key=self._fineness)

@@ -27,7 +27,7 @@ def show_findings(
     study: StoredStudy, findings: list[Finding], load_into_train: bool = False
 ) -> None:
     for found in findings:
-        apply = partial(study.set_sliders, found.params) if found.params else None
+        apply = partial(study.set_sliders, found.params, found.variety) if found.params else None
         if show_finding(found.title, found.evidence, found.step, found.key, apply):
             if apply is None:
                 make_request("search", study)

@@ -2,13 +2,15 @@
 
 import json
 import time
+from dataclasses import replace
 
 import pytest
 
 from lmf.metrics.scoring import Scoring
 from lmf.study import fits
 from lmf.tuning import curves
-from tests.ui.app import labelled, open_page, run
+from lmf.tuning.grids import Axis, Grid
+from tests.ui.app import click, labelled, open_page, run, words
 
 
 def sent(app):
@@ -33,6 +35,13 @@ def test_a_small_budget_goes_to_the_middle_and_the_ends_first(study, monkeypatch
     planned = curves.coarse_to_fine(study, study.spec(), {"factors": line})
     # Of 16 stops, the 8th halves the range, and the 4th and 12th halve the halves.
     assert [spec.params["factors"] for spec in planned] == [32, 16, 1, 4, 64, 256]
+
+
+@pytest.mark.parametrize("name", ["alpha", "regularization", "factors"])
+def test_a_sweep_s_runs_are_stops_of_the_slider(study, name):
+    own = study.spec()
+    swept = Grid(study, own.params, (Axis.around(name, own.params[name], 4),)).specs
+    assert len(swept) == 7 and set(swept) < set(curves.setting_line(study, own, name).values())
 
 
 def test_stops_are_real_runs_that_are_not_listed_or_fitted_again(study, monkeypatch):
@@ -67,3 +76,15 @@ def test_lambda_follows_alpha_until_it_is_moved_itself(study):
     assert not labelled(app.toggle, "Lambda follows alpha").value
     run(labelled(app.select_slider, "Alpha (α)").set_value(alphas[4]))
     assert study.sliders.params["regularization"] == lowest
+
+
+def test_variety_that_takes_a_run_below_popularity_is_warned_about(study, monkeypatch):
+    def worst_first(rankings, _, variety):
+        return replace(rankings, position=rankings.position + 100 * (variety > 0.5))
+
+    monkeypatch.setattr("lmf.study.training.with_variety", worst_first)
+    study.set_sliders({}, variety=0.7)
+    app = open_page("train")
+    assert "Variety takes this run below the popularity baseline" in words(app)
+    assert "below the popularity" not in words(click(app, "Lower variety to 0.35"))
+    assert study.sliders.variety == 0.35

@@ -1,7 +1,6 @@
 """The landscape of alpha and lambda, and sweeps of one setting."""
 
 from collections.abc import Callable
-from dataclasses import astuple
 from functools import partial
 from typing import Any
 
@@ -37,9 +36,9 @@ AUTOMATIC_SECONDS = 15
 def _usual_range(study: StoredStudy, setting: str, steps: int) -> list[Any]:
     """The fields of an Axis around the setting's default."""
     if setting == RIDGE:
-        return list(astuple(Axis.around(RIDGE, 1, RIDGE_REACH, steps)))
+        return Axis.around(RIDGE, 1, RIDGE_REACH, steps).stored
     middle = study.spec("lmf", study.sliders.params | dict.fromkeys(REACH)).params[setting]
-    return list(astuple(Axis.around(setting, middle, REACH[setting], steps)))
+    return Axis.around(setting, middle, REACH[setting], steps).stored
 
 
 def _stored_ranges(study: StoredStudy, name: str, settings: tuple[str, ...]) -> list[list[Any]]:
@@ -109,7 +108,7 @@ def _start(study: StoredStudy, grid: Grid, name: str) -> None:
     study.workspace.jobs.start(_job_key(grid, name), "Mapping", work)
     ranges = ", ".join(f"{axis.label} {axis.low:.3g} to {axis.high:.3g}" for axis in grid.axes)
     words = f"{ranges.capitalize()}, {len(grid.specs)} fits, with the sliders at {_rest(grid)}."
-    entries = _chosen_ranges(study, name, grid.params).entry([list(astuple(a)) for a in grid.axes])
+    entries = _chosen_ranges(study, name, grid.params).entry([a.stored for a in grid.axes])
     past.note(study, name, grid.id, words, entries | study.choices.sliders.entry(grid.params))
 
 
@@ -171,7 +170,7 @@ def _show_edge(study: StoredStudy, grid: Grid, name: str, table: pd.DataFrame) -
     if edge := grid.edge(table):
 
         def move() -> None:
-            _chosen_ranges(study, name).set([list(astuple(axis)) for axis in edge.axes])
+            _chosen_ranges(study, name).set([axis.stored for axis in edge.axes])
             _start(study, Grid(study, grid.params, edge.axes), name)
 
         show_finding(

@@ -96,7 +96,7 @@ def visit(url: str, number: int, ends: float) -> Timings:
             data = "an upload"
             timings["Upload, to its first fit"].append(timed_upload(visitor, number, rng))
         else:
-            which = rng.integers(2)
+            which = int(rng.integers(2))
             stop = rng.choice(visitor.drawn("slider")[which].options[5:-5])
             to = partial(move_slider, visitor, which, stop)
             timings[f"Slider on {data}"].append(seconds_of(to))

@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
@@ -67,7 +68,7 @@ class DiskStore(Store):
         holder.require_room()
         formats.save_arrays(path, arrays)
         _RESULTS.forget(path)
-        holder.note_cached(sum(array.nbytes for array in arrays.values()))
+        holder.note_cached(sum(np.asarray(array).nbytes for array in arrays.values()))
 
     def list_run(self, spec: Spec) -> None:
         self._split.store()  # A run's record refers to its split's.

@@ -12,6 +12,7 @@ from lmf.ingest.lists import read_lists
 from lmf.metrics.scoring import Scoring
 from lmf.runtime.cache import clear_caches
 from lmf.study.comparison import Comparison
+from lmf.study.fairness import run_faults
 from lmf.study.imports import split_files
 from lmf.study.runs import SAW_VALIDATION, Run
 from lmf.study.verdict import Verdict
@@ -67,9 +68,11 @@ def test_a_window_column_that_does_not_fit_is_refused(backtest, labels, cause):
         backtest.import_lists(read_lists(buy_again_lists(labels)), SAW_VALIDATION)
 
 
-def test_one_set_of_lists_serves_every_window_with_a_notice_but_not_every_fold(backtest):
+def test_one_set_of_lists_serves_every_window_with_no_verdict_but_not_every_fold(backtest):
     lists = read_lists(buy_again_lists([1]).drop(columns="window"))
-    assert "made before 2024-05-01" in " ".join(backtest.import_lists(lists, SAW_VALIDATION)[1])
+    spec, _ = backtest.import_lists(lists, SAW_VALIDATION)
+    assert len(backtest.results(spec, "test")) == 3
+    assert run_faults(backtest, spec, "test", 5)[0].kind == "undated"
     with pytest.raises(InputError, match="each needs its own lists"):
         with_split(backtest, SplitOptions(folds=2)).import_lists(lists, SAW_VALIDATION)
 

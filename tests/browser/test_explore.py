@@ -14,6 +14,7 @@ from tests.browser.driver import (
     open_tab,
     press,
     settle,
+    slider,
     upload,
     visit,
 )
@@ -58,7 +59,7 @@ def test_upload_slide_tune_compare_and_restart(study, server, page):
     settle(page)
     chart = page.get_by_test_id("stVegaLiteChart")
     chart.click(position={"x": 110, "y": 30})  # The lowest alpha and the highest lambda.
-    expect(page.get_by_text("the model ranks by popularity only")).to_be_visible()
+    expect(slider(page, "Alpha (α)")).to_have_attribute("aria-valuetext", "0.25")  # An 8th of 2.
     settle(page)
 
     go_to(page, "Compare")

@@ -45,6 +45,9 @@ def test_the_figures_follow_a_drag_with_no_message_and_are_those_of_the_release(
         status.get_attribute("data-stop")
         == "Showing " + study.spec("lmf", {"factors": 4}).short_name
     )
+    faded = page.locator("[data-faded]")
+    expect(faded.get_by_text("Training objective by epoch")).to_be_attached()
+    expect(faded.locator(".st-key-main-charts")).to_have_count(0)
     page.wait_for_timeout(300)
     dragged = page.evaluate(MARKS)
     assert len(sent) == count and len(dragged) == 4
@@ -52,7 +55,7 @@ def test_the_figures_follow_a_drag_with_no_message_and_are_those_of_the_release(
 
     page.mouse.up()
     expect(headline(page)).to_have_text(ndcg(factors=4))
-    expect(page.locator("[data-shown], [data-stop]")).to_have_count(0)
+    expect(page.locator("[data-shown], [data-stop], [data-faded]")).to_have_count(0)
     settle(page)
     assert page.evaluate(MARKS) == dragged
 

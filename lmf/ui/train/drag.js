@@ -72,7 +72,14 @@ function show(found) {
   shown = found;
   const mark = (element, name, value) =>
     value ? element?.setAttribute(name, value) : element?.removeAttribute(name);
-  mark(document.querySelector(".st-key-status"), "data-stop", found?.words);
+  const status = document.querySelector(".st-key-status");
+  mark(status, "data-stop", found?.words);
+  const results = status?.parentElement.closest("[data-testid=stVerticalBlock]");
+  results?.toggleAttribute("data-dragged", Boolean(found));
+  for (const part of results?.children ?? []) {
+    const follows = part.querySelector(".st-key-status, .st-key-headlines, .st-key-main-charts");
+    part.toggleAttribute("data-faded", Boolean(found) && !follows);
+  }
   all(".st-key-headlines [data-testid=stMetric]").forEach((card, n) => {
     const [value, change, sign] = found?.stop.cards[n] ?? [];
     const delta = card.querySelector("[data-testid=stMetricDelta]");

@@ -32,7 +32,8 @@ READING = """--user --item --value --time --event --title --genre --layout --enc
     --items --delimiter --header --no-header --skip-rows --decimal
     --date-order --value-kind --low-ratings --event-weight --half-life --min-rating --min-per-user
     --min-per-item --max-per-user --since --until --sample-users --sample-seed --json
-    --price --revenue --segment --config --query --items-encoding --test-encoding """
+    --price --revenue --segment --config --query --items-encoding --test-encoding
+    --currency --status --guest """
 RULES = "--only-items --exclude-items "
 SPLITTING = "--test --split --split-seed --cut --horizon --windows --repeats --fallback --folds "
 SPLITTING += RULES
@@ -42,7 +43,8 @@ MODEL += "--variety "
 SEARCHING = READING + SPLITTING + SCORING + "--trials --goal --workspace --scheduler "
 SEARCHING += "--seconds --paper-only "
 VALIDATING = "--validation --validation-sample "
-LISTS = "--recommendations --train --variety "
+DATED = "--recommendations --lists-date --trust-lists "
+LISTS = DATED + "--train --variety "
 FLAGS = {
     "app": "--port --workspace --shared --host --allow-host --scheduler --model "
     "--quota --remove-idle-after",
@@ -52,9 +54,9 @@ FLAGS = {
     "fit": READING + MODEL + RULES + "--out --repeats --scheduler",
     "recommend": READING + MODEL + RULES + "--out -k --scheduler --from --repeats",
     "tune": SEARCHING + "--model --seed --metrics",
-    "report": SEARCHING + MODEL + "--out --recommendations --heading --notes --candidate",
+    "report": SEARCHING + MODEL + DATED + "--out --heading --notes --candidate",
 }
-FIGURES = "k users cold metrics intervals undefined rhr reactions windows segments "
+FIGURES = "split k users cold metrics intervals undefined rhr reactions windows segments "
 FITTED = FIGURES + "model params fit_seconds "
 SETTINGS = {
     "lmf": "factors alpha regularization epochs confidence solver seed dense "
@@ -168,7 +170,7 @@ def test_what_the_functions_return(planted_file):
     best = lmf.tune("itemknn", parts, trials=1)
     has(dir(best), "model params value goal metrics trials importance")
     result = lmf.compare(["itemknn", "popularity"], parts, metrics=["ndcg"])
-    has(dir(result), "table intervals verdict per_user chart report errors")
+    has(dir(result), "table intervals verdict decision advised per_user chart report errors")
     has(arguments(result.chart), "metric run user")
     has(arguments(result.report), "heading notes")
     with pytest.raises(lmf.InputError) as refusal:
@@ -300,4 +302,5 @@ def test_json_keys(planted_file, tmp_path):
     has(found["warnings"][0], "kind share text")
     found = lmf_json("report", planted_file, "--out", out, "--trials", 1)
     has(found, "decision verdict goal k candidate reference runs warnings live_test")
+    has(found, "split simple_rule advised")
     has(found["live_test"], "outcome users days smallest_lift users_per_arm")

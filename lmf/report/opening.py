@@ -53,7 +53,6 @@ _RULE_ACTIONS: dict[Action, tuple[str, str]] = {
         "{candidate} {result} it.",
     ),
 }
-_RESULTS = {"worse": "did worse than", NEGLIGIBLE: f"is within {SMALLEST_GAP:.0%} of"}
 _NEGLIGIBLE = (
     "Change nothing",
     f"{{candidate}} is within {SMALLEST_GAP:.0%} of {{reference}}. Training the same model again "
@@ -160,7 +159,7 @@ def _advice(brief: Brief) -> tuple[str, str]:
     if no_history(brief.comparison.folds):
         action, advice = _NO_HISTORY
     elif rule and decision.rule_suffices:
-        result = _RESULTS.get(practical_outcome(rule), "is not clearly better than")
+        result = "did worse than" if rule.outcome == "worse" else "is not clearly better than"
         words |= {"rule": f"“{rule.reference.name}”", "result": result}
         if decision.rule_instead:
             action, advice = _RULE_ACTIONS[decision.action]
@@ -177,7 +176,7 @@ def most_listed(brief: Brief, count: int = MOST_LISTED) -> pd.DataFrame:
 def _scope(brief: Brief) -> list[str]:
     shares = beyond_models_words(brief.study, brief.comparison.folds, LARGE_SHARE)
     items = [
-        f"“{shortened(title)}” (first in {first:,} of its {counted(lists, 'list')})"
+        f"“{shortened(title)}” (in {counted(lists, 'list')}, and first in {first:,})"
         for title, lists, first in most_listed(brief)[["title", "lists", "first"]].to_numpy()
     ]
     listed = (

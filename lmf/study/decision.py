@@ -18,10 +18,10 @@ from lmf.study.verdict import WITHHELD, Verdict, named
 # Offline figures never justify a replacement, so the best that a run can get is a live test.
 Action = Literal["keep", "test", "undecided", "withheld"]
 _ACTIONS: dict[str, Action] = {"better": "test", "worse": "keep", WITHHELD: "withheld"}
-# The tests allow for chance among the users. Another seed moves a model's accuracy by this share.
+# The tests allow for chance among the users. Two fits of one model can differ by this share too.
 SMALLEST_GAP = 0.02
 NEGLIGIBLE = "negligible"
-_NOT_BETTER = ("worse", "too close to call", NEGLIGIBLE)
+_NOT_BETTER = ("worse", "too close to call")
 
 
 def best_on_validation(study: Study, runs: Sequence[Run], scoring: Scoring, key: str) -> Run | None:
@@ -72,11 +72,11 @@ def choose_pair(
 
 
 def practical_outcome(verdict: Verdict) -> str:
-    """The verdict's outcome, unless it is a clear gap in accuracy that is too small to act on."""
+    """The verdict's outcome, unless the two runs may be one model that was fitted twice."""
     metric, test = METRICS[verdict.key], verdict.test
-    if not (
-        test and test.verdict in ("better", "worse") and metric.is_accuracy and metric.cut_at_k
-    ):
+    has_rule = any(run.spec.model in SIMPLE_RULES for run in (verdict.candidate, verdict.reference))
+    is_clear = verdict.outcome in ("better", "worse")
+    if has_rule or not (test and is_clear and metric.is_accuracy and metric.cut_at_k):
         return verdict.outcome
     usual = verdict.comparison.measured(verdict.reference, verdict.key).value or 0.0
     return NEGLIGIBLE if abs(test.value) < SMALLEST_GAP * abs(usual) else verdict.outcome
@@ -103,7 +103,7 @@ class Decision:
 
     @property
     def rule_suffices(self) -> bool:
-        return bool(self.against_rule and practical_outcome(self.against_rule) in _NOT_BETTER)
+        return bool(self.against_rule and self.against_rule.outcome in _NOT_BETTER)
 
     @cached_property
     def rule_instead(self) -> Run | None:
@@ -112,7 +112,7 @@ class Decision:
             return None
         rule, reference = self.against_rule.reference, self.verdict.reference
         challenge = replace(self.verdict, candidate=rule)
-        return rule if rule == reference or practical_outcome(challenge) == "better" else None
+        return rule if rule == reference or challenge.outcome == "better" else None
 
     @property
     def action(self) -> Action:

@@ -69,6 +69,8 @@ class Rows:
     """Money. A return's is negative."""
     segment: NDArray[np.int32] | None = None
     """A code of the user's group as this row names it, or -1."""
+    basket: NDArray[np.int32] | None = None
+    """A code of the order or visit that the row belongs to, or -1."""
 
     def __len__(self) -> int:
         return len(self.source)
@@ -140,6 +142,11 @@ class EventLog:
     genres: NDArray[np.object_] | None = None
     given_test: NDArray[np.bool_] | None = None
     """Which rows came from a separate test file."""
+    basket_ids: pd.Index | None = None
+    """The sorted ids of the orders or visits, if a column names them."""
+    basket_column: str = ""
+    anonymous: Rows | None = None
+    """Rows with a basket and no user. Their `user` is -1, and only placements read them."""
 
     def __len__(self) -> int:
         return len(self.rows)

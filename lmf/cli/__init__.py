@@ -11,16 +11,16 @@ from lmf.cli.config import with_config
 from lmf.errors import InputError, ModelError, without_password
 from lmf.version import VERSION
 
-# Each command's module, imported only when the command is named.
+# Each command's module and its summary. A module takes seconds to import, so `--help` imports none.
 COMMANDS = {
-    "app": "app",
-    "inspect": "inspecting",
-    "evaluate": "evaluating",
-    "score": "evaluating",
-    "fit": "recommending",
-    "recommend": "recommending",
-    "tune": "tuning",
-    "report": "reporting",
+    "app": ("app", "Open the dashboard."),
+    "inspect": ("inspecting", "Show how FILE is read, and which rows are dropped."),
+    "evaluate": ("evaluating", "Train a model on FILE, and print its test metrics."),
+    "score": ("evaluating", "Evaluate the recommendations of another system."),
+    "fit": ("recommending", "Train a model on all of FILE, and save it."),
+    "recommend": ("recommending", "Write the top K items for every user to a file."),
+    "tune": ("tuning", "Tune a model on FILE, and print the best trial's test metrics."),
+    "report": ("reporting", "Tune LMF and the baselines on FILE, and write an HTML report."),
 }
 BAD_INPUT, INTERRUPTED = 2, 130
 
@@ -32,8 +32,12 @@ class Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        command = getattr(import_module(f"lmf.cli.{COMMANDS[cmd_name]}"), cmd_name)
+        command = getattr(import_module(f"lmf.cli.{COMMANDS[cmd_name][0]}"), cmd_name)
         return command if cmd_name == "app" else with_config(command)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, summary) for name, (_, summary) in COMMANDS.items()])
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         is_own = args and (args[0] in ("--help", "-h", "--version") or not args[0].startswith("-"))

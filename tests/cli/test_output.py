@@ -7,9 +7,11 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
+import click
 import pandas as pd
 import pytest
 
+from lmf import cli
 from tests.cli.commands import lmf
 
 POPULAR = ("--model", "popularity")
@@ -25,6 +27,20 @@ def test_redirected_output_is_utf8_whatever_the_code_page(arguments, planted_fil
     )
     assert done.returncode == 0, done.stderr
     assert {"↑", "−"} & set(done.stdout.decode("utf-8"))
+
+
+def test_help_lists_the_commands_and_imports_none_of_them():
+    def printed(flag):
+        program = f"import sys, lmf.cli; lmf.cli.run([{flag!r}]); print(*sys.modules)"
+        *lines, modules = subprocess.check_output([sys.executable, "-c", program]).splitlines()
+        return b" ".join(b" ".join(lines).split()).decode(), set(modules.decode().split())
+
+    (text, for_help), (_, for_version) = printed("--help"), printed("--version")
+    assert not {"numpy", "pandas", "numba"} & for_help
+    assert not [name for name in for_help - for_version if name.startswith("lmf")]
+    for name in cli.COMMANDS:
+        command = cli.lmf.get_command(click.Context(cli.lmf), name)
+        assert f"{name} {command.get_short_help_str(200)}" in text
 
 
 def test_out_follows_a_link_and_keeps_the_mode(planted_file, tmp_path):

@@ -33,7 +33,7 @@ READING = """--user --item --value --time --event --title --genre --layout --enc
     --date-order --value-kind --low-ratings --event-weight --half-life --min-rating --min-per-user
     --min-per-item --max-per-user --since --until --sample-users --sample-seed --json
     --price --revenue --segment --config --query --items-encoding --test-encoding
-    --currency --status --guest """
+    --currency --status --guest --basket """
 RULES = "--only-items --exclude-items "
 SPLITTING = "--test --split --split-seed --cut --horizon --windows --repeats --fallback --folds "
 SPLITTING += RULES
@@ -107,7 +107,7 @@ def test_keywords():
         """items test user item value time event title genre layout encoding member delimiter header
         skip_rows decimal date_order value_kind low_ratings event_weights half_life min_rating
         min_per_user min_per_item max_per_user since until sample_users sample_seed price revenue
-        segment query items_encoding test_encoding""",
+        segment query items_encoding test_encoding basket""",
     )
     scoring, rules = keywords(SCORING), keywords(RULES)
     has(arguments(lmf.split), f"seed cut horizon windows repeats fallback folds {rules}")
@@ -279,6 +279,7 @@ def test_a_lesson_s_link_opens_the_same_example():
 def test_json_keys(planted_file, tmp_path):
     found = lmf_json("inspect", planted_file)
     has(found, "layout encoding delimiter columns value_kind read kept dropped notices test")
+    has(found, "basket baskets")
 
     found = lmf_json("evaluate", planted_file)
     has(found, FITTED)

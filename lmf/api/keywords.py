@@ -24,6 +24,7 @@ class ReadKeywords(TypedDict, total=False):
     revenue: Column | None
     segment: Column | None
     status: Column | None
+    basket: Column | None
     currency: str | None
     guest: str | None
     layout: str | None

@@ -39,8 +39,9 @@ def _public(reading: Reading) -> dict[str, Any]:
         **{key: summary[key] for key in ("layout", "encoding", "columns")},
         **_counts(summary),
         "notices": reading.notices,
-        **{key: summary["chosen"].get(key) for key in ("delimiter", "value_kind")},
+        **{key: summary["chosen"].get(key) for key in ("delimiter", "value_kind", "basket")},
         "period": period and {"start": day_of(period["lowest"]), "end": day_of(period["highest"])},
+        "baskets": summary["baskets"],
         "test": summary["test"] and _counts(summary["test"]),
     }
 
@@ -58,7 +59,7 @@ def _lines(summary: Summary) -> list[str]:
     for role, form in (("value", chosen["value_kind"]), ("time", chosen.get("times"))):
         facts[role] = facts[role] and f"{facts[role]} ({form})"
     facts |= {role: (summary["items"] or chosen)[role] for role in ("title", "genre")}
-    facts |= {role: chosen[role] for role in (*MONEY_AND_SEGMENT, "status")}
+    facts |= {role: chosen[role] for role in ("basket", *MONEY_AND_SEGMENT, "status")}
     lines = [f"{name.capitalize():<14}{fact}" for name, fact in facts.items() if fact] + [""]
     for label, texts in understood(summary).items():
         lines += [f"{label * (at == 0):<14}{text}" for at, text in enumerate(texts)]

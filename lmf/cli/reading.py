@@ -24,6 +24,7 @@ FLAGS: dict[str, tuple[str | None, type, str]] = {
     ),
     "time": ("COLUMN", str, "The column of timestamps, or none."),
     "event": ("COLUMN", str, "The column of event types (such as view or cart), or none."),
+    "basket": ("COLUMN", str, "The column of order ids or visit ids, or none."),
     "title": ("COLUMN", str, "The column of item titles (in the --items file, if given), or none."),
     "genre": ("COLUMN", str, "The column of genres (in the --items file, if given), or none."),
     "price": ("COLUMN", str, "The column of unit prices, for the revenue metric."),

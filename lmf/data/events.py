@@ -8,12 +8,16 @@ from typing import Literal
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 Values = NDArray[np.float64]
 ValueKind = Literal["rating", "count", "amount", "none"]
 Chosen = NDArray[np.bool_] | NDArray[np.integer]
 NO_SEGMENT = "(blank)"
+# What a row has in a column that its file lacks. The default is NaN.
+_ABSENT = {"weight": 1, "segment": -1, "basket": -1}
 
 
 class Reason(StrEnum):
@@ -81,6 +85,15 @@ class Rows:
 
     def take(self, chosen: Chosen) -> "Rows":
         return Rows(**{name: column[chosen] for name, column in self.columns.items()})
+
+    def followed_by(self, other: "Rows") -> "Rows":
+        """Not sorted, and with only the columns that these rows have."""
+
+        def joined(name: str, column: np.ndarray) -> np.ndarray:
+            more = other.columns.get(name, np.full(len(other), _ABSENT.get(name, np.nan)))
+            return np.concatenate([column, more]).astype(column.dtype)
+
+        return Rows(**{name: joined(name, column) for name, column in self.columns.items()})
 
     def without(self, unwanted: NDArray[np.bool_], reason: Reason, ledger: Ledger) -> "Rows":
         if not unwanted.any():
@@ -178,10 +191,15 @@ class EventLog:
         digest.update(str(self.rules.max_per_user or "").encode())
         for ids in (self.user_ids, self.item_ids):
             digest.update(repr(ids.tolist()).encode())
+        if self.basket_ids is not None:  # They may be millions, so they stay in Arrow.
+            texts = pa.table({"id": self.basket_ids})["id"].cast(pa.string()).combine_chunks()
+            whole = pc.binary_join(pa.ListArray.from_arrays([0, len(texts)], texts), "\0")
+            digest.update(whole[0].as_buffer())
         # The order of a file's rows must not matter, so their hashes are added up.
-        columns = {name: cells for name, cells in self.rows.columns.items() if name != "source"}
-        hashes = pd.util.hash_pandas_object(pd.DataFrame(columns, copy=False), index=False)
-        digest.update(hashes.to_numpy().sum().tobytes())
+        for rows in filter(None, (self.rows, self.anonymous)):
+            columns = {name: cells for name, cells in rows.columns.items() if name != "source"}
+            hashes = pd.util.hash_pandas_object(pd.DataFrame(columns, copy=False), index=False)
+            digest.update(hashes.to_numpy().sum().tobytes())
         return digest.hexdigest()[:20]
 
     def segments(

@@ -1,7 +1,6 @@
 """The rows and pairs of the training file and of the test file, under one set of ids."""
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,9 +12,6 @@ from lmf.data.events import EventLog, MergeRules, Reason, Rows, pair_keys, place
 from lmf.data.interactions import Interactions
 from lmf.ingest.parsing import Parsed
 
-# The value for test rows in a column that only the training file has. The default is NaN.
-_ABSENT = {"weight": 1, "segment": -1}
-
 
 @dataclass(frozen=True, eq=False)
 class Part:
@@ -23,6 +19,7 @@ class Part:
     rows: Rows
     """For the event log."""
     pairs: Rows
+    anonymous: Rows | None = None
 
 
 def without_training_pairs(test: Part, train: Part, uncut: Rows) -> Part:
@@ -45,6 +42,7 @@ def assemble(parts: list[Part], rules: MergeRules) -> tuple[Interactions, EventL
     user_ids, item_ids, rows, given_test = _joined(parts, [part.rows for part in parts])
     names = parts[0].parsed.segment_names
     log = EventLog(user_ids, item_ids, rows, rules, names, given_test=given_test)
+    log = _with_baskets(log, parts[0])
     user_ids, item_ids, pairs, given_test = _joined(parts, [part.pairs for part in parts])
     assert pairs.weight is not None
     segments = log.segments(log.own_rows)
@@ -64,6 +62,31 @@ def assemble(parts: list[Part], rules: MergeRules) -> tuple[Interactions, EventL
     return data, log
 
 
+def _with_baskets(log: EventLog, train: Part) -> EventLog:
+    """Only the training file has baskets. The items of its anonymous rows join the log's."""
+    parsed, rows, anonymous = train.parsed, log.rows, train.anonymous
+    if parsed.baskets is None or rows.basket is None:
+        return log
+    basket, size = rows.basket, len(rows)
+    if anonymous is not None and anonymous.basket is not None:
+        basket = np.concatenate([basket, anonymous.basket])
+        known = pa.array(log.item_ids, pa.large_string())
+        item, item_ids = _shared_codes([(rows.item, known), (anonymous.item, parsed.items.texts)])
+        rows, anonymous = replace(rows, item=item[:size]), replace(anonymous, item=item[size:])
+        log = replace(log, item_ids=item_ids)
+    is_used = np.bincount(basket + 1, minlength=len(parsed.baskets.texts) + 1)[1:] > 0
+    if not is_used.any():
+        return replace(log, rows=replace(rows, basket=None))
+    basket = np.append(np.cumsum(is_used) - 1, -1).astype(np.int32)[basket]
+    return replace(
+        log,
+        rows=replace(rows, basket=basket[:size]),
+        anonymous=anonymous and replace(anonymous, basket=basket[size:]),
+        basket_ids=pd.Index(parsed.baskets.texts.filter(is_used), dtype="str"),
+        basket_column=str(parsed.columns["basket"]),
+    )
+
+
 def _joined(
     parts: list[Part], sides: list[Rows]
 ) -> tuple[pd.Index, pd.Index, Rows, NDArray[np.bool_] | None]:
@@ -74,14 +97,8 @@ def _joined(
     if len(sides) == 1:
         return user_ids, item_ids, replace(sides[0], user=user, item=item), None
     train, test = sides
-    columns: dict[str, Any] = {
-        name: np.concatenate(
-            [column, test.columns.get(name, np.full(len(test), _ABSENT.get(name, np.nan)))]
-        ).astype(column.dtype)
-        for name, column in train.columns.items()
-    }
     order = np.argsort(pair_keys(user, item), kind="stable")
-    rows = replace(Rows(**columns), user=user, item=item).take(order)
+    rows = replace(train.followed_by(test), user=user, item=item).take(order)
     return user_ids, item_ids, rows, order >= len(train)
 
 

@@ -18,6 +18,7 @@ from lmf.ingest.clean.funnel import Funnel
 from lmf.ingest.clean.numbers import read_numbers
 from lmf.ingest.clean.outliers import find_guests, usual_period
 from lmf.ingest.clean.zones import zone_advice
+from lmf.ingest.detect.status import cancelled_rows
 from lmf.ingest.names import WEAK_DOUBT, Meaning, meaning
 from lmf.ingest.notices import Notice, notice
 from lmf.ingest.options import NO_COLUMN, AmbiguousInput, ReadOptions
@@ -57,7 +58,7 @@ def check_options_apply(parsed: Parsed, options: ReadOptions) -> None:
 def training_part(parsed: Parsed, rules: MergeRules, options: ReadOptions) -> tuple[Part, Rows]:
     """The data that passes every filter, and the pairs before users or items were removed."""
     if len(parsed.rows):
-        _drop_guests(parsed, find_guests(parsed.users, parsed.rows.user, options))
+        _drop_guests(parsed, find_guests(parsed.users, parsed.rows, options))
         _drop_undated(parsed, options)
     dated = _within_dates(parsed.rows, options, parsed.funnel)
     rows, uncut = _rows_and_pairs(parsed, dated, rules, options, parsed.rows)
@@ -65,7 +66,34 @@ def training_part(parsed: Parsed, rules: MergeRules, options: ReadOptions) -> tu
     sampled = _sampled_users(uncut, options, parsed.funnel)
     if sampled is not uncut:
         rows = rows.take(np.isin(rows.user, sampled.user))
-    return Part(parsed, rows, active_enough(sampled, rules, parsed.funnel)), uncut
+    pairs = active_enough(sampled, rules, parsed.funnel)
+    return Part(parsed, rows, pairs, _anonymous_rows(parsed, rules, options, uncut)), uncut
+
+
+def _anonymous_rows(
+    parsed: Parsed, rules: MergeRules, options: ReadOptions, uncut: Rows
+) -> Rows | None:
+    """They pass the same filters as the others. The funnel has counted them as dropped already."""
+    rows = parsed.anonymous
+    if not len(rows) or not len(uncut):
+        return None
+    unrecorded = replace(parsed, funnel=Funnel(parsed.table, {}), notices=[])
+    if rows.weight is not None:
+        rows = rows.take(rows.weight != 0)
+    if rows.time is not None and parsed.rows.time is not None:
+        stray = _is_stray(np.concatenate([rows.time, parsed.rows.time]), options)[: len(rows)]
+        rows = rows.take(~stray & ~np.isnan(rows.time))
+    rows = _valued(unrecorded, _within_dates(rows, options, unrecorded.funnel), rules, options)
+    if name := parsed.columns["status"]:
+        rows = rows.take(~cancelled_rows(parsed.table, name)[rows.source] | (rows.worth() < 0))
+    if options.sample_users and rows.basket is not None:
+        # A sample of the users keeps the same share of these baskets.
+        share = options.sample_users / uncut.counts()["users"]
+        baskets = np.random.default_rng(options.sample_seed or 0).permutation(
+            np.unique(rows.basket)
+        )
+        rows = rows.take(np.isin(rows.basket, baskets[: round(share * len(baskets))]))
+    return rows.take(np.lexsort((rows.source, rows.item))) if len(rows) else None
 
 
 def held_out_part(parsed: Parsed, train: Parsed, rules: MergeRules, options: ReadOptions) -> Part:
@@ -79,6 +107,10 @@ def _drop_guests(parsed: Parsed, guests: list[str]) -> None:
     if guests:
         is_guest = pc.is_in(parsed.users.texts, pa.array(guests)).to_numpy(zero_copy_only=False)
         rows = is_guest[parsed.rows.user]
+        if parsed.rows.basket is not None and parsed.columns["basket"] != parsed.columns["user"]:
+            own = parsed.rows.take(rows & (parsed.rows.basket >= 0))
+            both = parsed.anonymous.followed_by(own)
+            parsed.anonymous = replace(both, user=np.full_like(both.user, -1))
         parsed.drop(rows, Reason.GUEST, "guests", names=listed(guests), flag="--guest none")
 
 
@@ -87,12 +119,7 @@ def _drop_undated(parsed: Parsed, options: ReadOptions) -> None:
     time, name = parsed.rows.time, str(parsed.columns["time"])
     if time is None:
         return
-    start, end = usual_period(time)
-    # A date range that the user gave is trusted.
-    stray = (time < (-np.inf if options.since else start)) | (
-        time >= (np.inf if options.until else end)
-    )
-    unread = np.isnan(time)
+    stray, unread = _is_stray(time, options), np.isnan(time)
 
     def first(among: NDArray[np.bool_]) -> tuple[str, str]:
         row = int(parsed.rows.source[among].min())
@@ -113,6 +140,14 @@ def _drop_undated(parsed: Parsed, options: ReadOptions) -> None:
         parsed.drop(stray, Reason.STRAY_TIME, "stray_time", cell=first(stray)[1], flag=flag)
 
 
+def _is_stray(time: Values, options: ReadOptions) -> NDArray[np.bool_]:
+    start, end = usual_period(time)
+    # A date range that the user gave is trusted.
+    return (time < (-np.inf if options.since else start)) | (
+        time >= (np.inf if options.until else end)
+    )
+
+
 def _require_positive_money(parsed: Parsed, rows: Rows) -> None:
     if rows.spend is None or rows.spend.sum() > 0:
         return
@@ -131,9 +166,8 @@ def _require_positive_money(parsed: Parsed, rows: Rows) -> None:
     raise InputError(Message(sentence, f"--{role}"))
 
 
-def _rows_and_pairs(
-    parsed: Parsed, rows: Rows, rules: MergeRules, options: ReadOptions, scale_from: Rows
-) -> tuple[Rows, Rows]:
+def _valued(parsed: Parsed, rows: Rows, rules: MergeRules, options: ReadOptions) -> Rows:
+    """With their money, and with no blank value."""
     if (value := rows.value) is not None and (blank := np.isnan(value)).any():
         if rows.weight is not None and rules.kind != "rating":
             # A view has no quantity, and still happened once.
@@ -145,6 +179,13 @@ def _rows_and_pairs(
     rows = replace(rows, spend=_read_spend(parsed, rows, rules.kind, options.decimal))
     if rows.spend is not None and rules.kind != "rating":
         rows = _with_refunds_negative(rows, (rows.spend < 0) & (rows.worth() > 0))
+    return rows
+
+
+def _rows_and_pairs(
+    parsed: Parsed, rows: Rows, rules: MergeRules, options: ReadOptions, scale_from: Rows
+) -> tuple[Rows, Rows]:
+    rows = _valued(parsed, rows, rules, options)
     if rules.kind == "rating" and rows.value is not None:
         parsed.notices += _low_rating_notices(rows, scale_from, rules.low_ratings)
     else:
@@ -226,7 +267,7 @@ def _read_spend(parsed: Parsed, rows: Rows, kind: ValueKind, decimal: str | None
     numbers = read_numbers(table, name, decimal)
     money, blank = numbers.values[rows.source], numbers.blank[rows.source]
     unread = is_sale & np.isnan(money)
-    wrong = unread if unread[is_sale].all() else unread & ~blank
+    wrong = (unread if unread[is_sale].all() else unread & ~blank) & (rows.user >= 0)
     if wrong.any():
         row = int(rows.source[wrong].min())
         sentence = (

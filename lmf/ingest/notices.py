@@ -35,6 +35,8 @@ SENTENCES = {
     # Columns.
     "visit_is_user": "No user column was found, so each visit ({column}) is treated as one user. "
     "If a column holds the users, choose it.",
+    "basket_is_user": "No user column was found, so each basket ({column}) is treated as one "
+    "user. If a column holds the users, choose it.",
     "guessed_ids": _UNNAMED + " {user} as the user and {item} as the item. If that is wrong, "
     "swap them.",
     "guessed_id": _UNNAMED + " {column} as the {role}. You can choose another column.",

@@ -21,7 +21,7 @@ Column = str | int
 NO_COLUMN = "none"
 ROW_ROLES = ("user", "item", "value", "time", "event")
 MONEY_AND_SEGMENT = ("price", "revenue", "segment")  # These are never guessed.
-ROLES = (*ROW_ROLES, "title", "genre", *MONEY_AND_SEGMENT, "status")
+ROLES = (*ROW_ROLES, "title", "genre", *MONEY_AND_SEGMENT, "status", "basket")
 DELIMITERS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|", "space": " ", "::": "::"}
 CHOICES = {
     "layout": {
@@ -125,6 +125,8 @@ class ReadOptions:
     """It marks the cancelled orders."""
     guest: str | None = None
     """The user id that stands for all guests, or NO_COLUMN."""
+    basket: Column | None = None
+    """The order or the visit. It may be the user's column too."""
 
     def __post_init__(self) -> None:
         for name, choices in CHOICES.items():

@@ -17,6 +17,7 @@ from lmf.ingest.clean.numbers import read_numbers
 from lmf.ingest.clean.reshape import to_long
 from lmf.ingest.clean.times import read_clock, read_times
 from lmf.ingest.clean.zones import zone_advice
+from lmf.ingest.detect.baskets import find_baskets
 from lmf.ingest.detect.doubts import require_plausible, tell_of_ignored_columns
 from lmf.ingest.detect.profiles import profile
 from lmf.ingest.detect.roles import Roles, find_roles
@@ -43,9 +44,17 @@ class Parsed:
     chosen: dict[str, Any]
     events: list[dict[str, Any]]
     notices: list[Notice]
+    baskets: Ids | None
+    anonymous: Rows
+    """Those with a basket and no user. They are dropped rows, so they cause no notice or error."""
     segment_names: tuple[str, ...] = ()
     is_sale: NDArray[np.bool_] | None = None
     """For each row of the table, where there are event types."""
+
+    def add(self, name: str, cells: NDArray[Any]) -> None:
+        """Fill a field of the rows. `cells` has an entry for each row of the table."""
+        self.rows = replace(self.rows, **{name: cells[self.rows.source]})
+        self.anonymous = replace(self.anonymous, **{name: cells[self.anonymous.source]})
 
     def drop(self, unwanted: NDArray[np.bool_], reason: Reason, code: str, **about: str) -> None:
         """Drop these rows, with a notice that has their number and the first one's place."""
@@ -81,20 +90,36 @@ def _parse(opened: Table, options: ReadOptions) -> Parsed:
     tell_of_ignored_columns(roles, options)
     progress("Sorting rows", 0.5)
     funnel = Funnel(table, shown)
-    rows = identified_rows(users, items, funnel)
+    rows, userless = identified_rows(users, items, funnel)
     if not len(rows):
         raise InputError(funnel.why_empty())
     notices += roles.notices + id_notices(users, "user") + id_notices(items, "item")
     read = {"rows": len(rows), **rows.counts()}
     chosen = dict(table.chosen)
-    parsed = Parsed(table, roles.columns, users, items, rows, funnel, read, chosen, [], notices)
+    baskets = find_baskets(roles, users, items)
+    userless = userless[:0] if baskets is None else userless[baskets.codes[userless] >= 0]
+    anonymous = Rows(userless, users.codes[userless], items.codes[userless])
+    parsed = Parsed(
+        table,
+        roles.columns,
+        users,
+        items,
+        rows,
+        funnel,
+        read,
+        chosen,
+        [],
+        notices,
+        baskets,
+        anonymous,
+    )
     progress("Reading values and times", 0.7)
     _keep_one_currency(parsed, roles, options)
     if "time" in shown:
         _add_times(parsed, shown["time"], roles.clock, options)
     if "event" in shown:
         events = read_events(table[shown["event"]], shown["event"], options.event_weights)
-        parsed.rows = replace(parsed.rows, weight=events.weight[parsed.rows.source])
+        parsed.add("weight", events.weight)
         parsed.events, parsed.is_sale = events.types, events.is_sale
         parsed.notices += events.notices
     if "value" in shown:
@@ -103,6 +128,8 @@ def _parse(opened: Table, options: ReadOptions) -> Parsed:
         parsed.rows = parsed.rows.without(parsed.rows.weight == 0, Reason.WEIGHS_0, funnel)
     if name := roles.columns["status"]:
         _drop_cancelled(parsed, name, options)
+    if baskets is not None:
+        parsed.add("basket", baskets.codes)
     if name := roles.columns["segment"]:
         groups = read_ids(table[name])
         parsed.rows = replace(parsed.rows, segment=groups.codes[parsed.rows.source])
@@ -113,10 +140,10 @@ def _parse(opened: Table, options: ReadOptions) -> Parsed:
 def _for_layout(table: Table, options: ReadOptions) -> ReadOptions:
     if table.layout != "wide":
         return options
-    if {options.price, options.revenue, options.segment} - {None, NO_COLUMN}:
+    if {options.price, options.revenue, options.segment, options.basket} - {None, NO_COLUMN}:
         raise InputError(
-            "A table of users × items has no columns for a price, revenue or segments. Save it "
-            "with one row for each interaction."
+            "A table of users × items has no columns for baskets, a price, revenue or segments. "
+            "Save it with one row for each interaction."
         )
     value = NO_COLUMN if options.value == NO_COLUMN else "value"
     return ReadOptions(user="user", item="item", value=value)
@@ -139,6 +166,10 @@ def _keep_one_currency(parsed: Parsed, roles: Roles, options: ReadOptions) -> No
     )
     parsed.chosen |= {"currency": currency, "currencies": found}
     parsed.drop(others, Reason.OTHER_CURRENCY, "other_currency", currency=str(currency))
+    if found and len(anonymous := parsed.anonymous):
+        both = np.concatenate([anonymous.source, rows.source])
+        others = one_currency(parsed.table, money, stated, currency or found[0], both)[2]
+        parsed.anonymous = anonymous.take(~others[: len(anonymous)])
 
 
 def _drop_cancelled(parsed: Parsed, name: str, options: ReadOptions) -> None:
@@ -154,23 +185,22 @@ def _drop_cancelled(parsed: Parsed, name: str, options: ReadOptions) -> None:
 def _add_times(parsed: Parsed, name: str, clock: str | None, options: ReadOptions) -> None:
     table, source = parsed.table, parsed.rows.source
     times = read_times(table, name, options.date_order)
-    seconds = (times.seconds + read_clock(table[clock]) if clock else times.seconds)[source]
-    if len(source) and np.isnan(seconds).all():
+    seconds = times.seconds + read_clock(table[clock]) if clock else times.seconds
+    if len(source) and np.isnan(seconds)[source].all():
         cell = table.cell(name, row := int(source.min()))
         advice = zone_advice(cell) or " Choose another time column, or none."
         raise InputError(
             f"No time in the column {name} can be read: {table.where(row)} has "
             f"{cell or 'nothing'}.{advice}"
         )
-    parsed.rows = replace(parsed.rows, time=seconds)
+    parsed.add("time", seconds)
     parsed.chosen |= {"times": times.form, "date_order": times.date_order}
 
 
 def _add_values(parsed: Parsed, name: str, options: ReadOptions) -> None:
     table, rows = parsed.table, parsed.rows
     numbers = read_numbers(table, name, options.decimal)
-    values, blank = numbers.values[rows.source], numbers.blank[rows.source]
-    if len(rows) and np.isnan(values).all():
+    if len(rows) and np.isnan(numbers.values)[rows.source].all():
         row = int(rows.source.min())
         raise InputError(
             Message(
@@ -180,15 +210,17 @@ def _add_values(parsed: Parsed, name: str, options: ReadOptions) -> None:
             )
         )
     parsed.chosen["decimal"] = numbers.decimal
-    rows = replace(rows, value=values)
-    parsed.rows = rows.without(np.isnan(values) & ~blank, Reason.NOT_A_NUMBER, parsed.funnel)
+    parsed.add("value", numbers.values)
+    unread = np.isnan(numbers.values) & ~numbers.blank
+    parsed.rows = parsed.rows.without(unread[rows.source], Reason.NOT_A_NUMBER, parsed.funnel)
+    parsed.anonymous = parsed.anonymous.take(~unread[parsed.anonymous.source])
 
 
 def parse_like(test: Readable, train: Parsed, options: ReadOptions) -> Parsed:
     """A separate test file. Where it is ambiguous, the choice for the training file is used."""
     options = replace(options, member=options.test_member, skip_rows=None, title=None, genre=None)
     options = replace(options, encoding=options.test_encoding or options.encoding)
-    options = replace(options, currency=train.chosen.get("currency"))
+    options = replace(options, currency=train.chosen.get("currency"), basket=NO_COLUMN)
     answers = {"layout": train.table.layout} | train.chosen
     while True:
         try:

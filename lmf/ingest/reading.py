@@ -15,7 +15,7 @@ from lmf.ingest.formats.containers import open_table
 from lmf.ingest.options import NO_COLUMN, AmbiguousInput, ReadOptions, naming
 from lmf.ingest.parsing import Parsed, parse, parse_like
 from lmf.ingest.source import Readable, Source
-from lmf.ingest.summary import Summary, account, notices_of, summarize
+from lmf.ingest.summary import Summary, account, count_baskets, notices_of, summarize
 from lmf.runtime.control import progress
 
 GUESS_ALL = ReadOptions()
@@ -71,6 +71,7 @@ def read_source(
 
     summary = summarize(_name(source), opened, training, rules.kind)
     summary["items"] = None if items is None else {"name": _name(items), **catalogue.about}
+    summary["baskets"] = count_baskets(log)
     summary["test"] = None if test is None else account(_name(test), parts[1])
     summary["notices"] += catalogue.notices
     return Reading(data, summary)
@@ -93,7 +94,7 @@ def as_first_read(options: ReadOptions, summary: Summary) -> ReadOptions:
     options = replace(options, date_order=options.date_order or chosen.get("date_order"))
     if not chosen.get("guests"):
         options = replace(options, guest=NO_COLUMN)
-    options = options.with_defaults({"status": chosen.get("status") or NO_COLUMN})
+    options = options.with_defaults({r: chosen.get(r) or NO_COLUMN for r in ("status", "basket")})
     if summary["layout"] != "long":
         return replace(options, time=summary["columns"]["time"] or NO_COLUMN)
     if summary["test"]:  # Its layout and its columns are its own, and are guessed again.

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from lmf.data.calendar import DAY, day_of
-from lmf.data.events import Reason, ValueKind
+from lmf.data.events import EventLog, Reason, ValueKind
 from lmf.data.interactions import with_currency
 from lmf.ingest.assembly import Part
 from lmf.ingest.clean.times import read_times
 from lmf.ingest.notices import notice, worded
-from lmf.ingest.options import MONEY_AND_SEGMENT, ROW_ROLES
+from lmf.ingest.options import ROLES, ROW_ROLES
 from lmf.ingest.parsing import Parsed
 from lmf.ingest.table import Table, place_words, shorten
 
@@ -36,9 +36,7 @@ def summarize(name: str, opened: Table, part: Part, kind: ValueKind) -> Summary:
     columns = {role: parsed.columns[role] for role in ROW_ROLES}
     if opened.layout == "wide":
         columns = dict.fromkeys(ROW_ROLES) | {parsed.chosen["key_role"]: parsed.chosen["key"]}
-    labels = {
-        role: parsed.columns[role] for role in ("title", "genre", "status", *MONEY_AND_SEGMENT)
-    }
+    labels = {role: parsed.columns[role] for role in ROLES if role not in ROW_ROLES}
     return {
         **account(name, part),
         "layout": opened.layout,
@@ -68,6 +66,12 @@ def account(name: str, part: Part) -> Summary:
     }
 
 
+def count_baskets(log: EventLog) -> dict[str, int] | None:
+    if log.basket_ids is None:
+        return None
+    return {"count": len(log.basket_ids), "rows_without_user": len(log.anonymous or ())}
+
+
 def understood(summary: Summary) -> dict[str, list[str]]:
     """The facts that the data's owner can check at a glance, by label."""
     facts, money = {}, summary["money"]
@@ -80,6 +84,10 @@ def understood(summary: Summary) -> dict[str, list[str]]:
         facts["Money"] = [f"{with_currency(f'{money:,.2f}', currency)} in total, after refunds"]
     if summary["events"]:
         facts["Events"] = [_treatment(event, money is not None) for event in summary["events"]]
+    if baskets := summary.get("baskets"):
+        facts["Baskets"] = [f"{baskets['count']:,}, from {summary['chosen']['basket']}"]
+        if rows := baskets["rows_without_user"]:
+            facts["Baskets"] += [f"Rows with no user that count only in baskets: {rows:,}"]
     if user := summary["largest_user"]:
         facts["Largest user"] = [f"{shorten(user['id'])}, with {user['share']:.1%} of the rows"]
     return facts

@@ -96,7 +96,7 @@ class Datasets:
             may_replace = changes == same.id or sources.get("items")
             if not may_replace and (is_bare or self._has_own_titles(same)):
                 return same
-        elif not self._has_rows_of(dataset_id, data):
+        elif data.log.basket_ids is not None or not self._has_rows_of(dataset_id, data):
             dataset_id = digest(dataset_id, data.log.fingerprint)
         if options.query and "://" in name:  # The database's name, and not its whole address.
             name = self.free_name(name.partition("?")[0].rpartition("/")[2] or "Data", " (query)")
@@ -139,7 +139,7 @@ class Datasets:
                 (folder / "sources").mkdir(parents=True, exist_ok=True)
             files = {role: self._store(folder, source) for role, source in given.items()}
             save_interactions(folder, data)
-            if data.has_times:  # Without times, nothing needs the rows.
+            if data.has_times or data.log.basket_ids is not None:  # Else nothing needs the rows.
                 save_log(folder, data.log)
             self._require_room(0)
         except InputError:
@@ -175,7 +175,7 @@ class Datasets:
                 if dataset_id not in known:
                     continue
                 dataset = self.get(dataset_id)
-                if dataset.summary.get("kept") != reading.summary["kept"]:
+                if any(dataset.summary.get(n) != reading.summary[n] for n in ("kept", "baskets")):
                     continue
                 stored = replace(self.load(dataset_id), titles=data.titles, genres=data.genres)
                 if stored.fingerprint == data.fingerprint and self._has_rows_of(dataset_id, data):
@@ -245,7 +245,8 @@ class Datasets:
             data = load_interactions(folder)
         # The data is cached and sent to clusters, so it must not hold on to a whole workspace.
         events = partial(Datasets(self._database)._log, dataset_id)
-        return replace(data, events=events if data.has_times else None)
+        has_log = data.has_times or self.get(dataset_id).summary.get("baskets")
+        return replace(data, events=events if has_log else None)
 
     def _log(self, dataset_id: str) -> EventLog:
         """A log that is damaged, or that format 1 never stored, is read from the files again."""

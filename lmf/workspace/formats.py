@@ -20,6 +20,7 @@ from lmf.errors import Damaged
 from lmf.runtime.files import atomic_write
 
 EVENTS, PAIRS = "events.parquet", "pairs.parquet"
+BASKETS, ANONYMOUS = "event-baskets.parquet", "event-anonymous.parquet"
 _PAIR_COLUMNS = ("user", "item", "r", "rating", "time", "given_test", "spend")
 
 
@@ -77,27 +78,40 @@ def save_log(folder: Path, log: EventLog) -> None:
     items = _table(id=log.item_ids, titles=log.titles, genres=log.genres)
     save_table(folder / "event-items.parquet", items)
     rows = _table(**log.rows.columns | {"source": None, "given_test": log.given_test})
-    about = {"rules": asdict(log.rules), "segments": log.segment_names, "id": log.fingerprint}
+    about: dict[str, Any] = {"rules": asdict(log.rules), "segments": log.segment_names}
+    about["id"] = log.fingerprint
+    if log.basket_ids is not None:
+        save_table(folder / BASKETS, _table(id=log.basket_ids))
+        about |= {"basket": log.basket_column, "anonymous": log.anonymous is not None}
+    if log.anonymous is not None:
+        save_table(folder / ANONYMOUS, _table(**log.anonymous.columns | {"source": None}))
     save_table(folder / EVENTS, rows.replace_schema_metadata({"about": json.dumps(about)}))
 
 
 @reading_back("this data set's rows")
 def load_log(folder: Path) -> EventLog:
-    users, items, rows = (
-        load_table(folder / name, "this data set's rows")
-        for name in ("event-users.parquet", "event-items.parquet", EVENTS)
-    )
-    about, columns = json.loads(rows.schema.metadata[b"about"]), _columns(rows)
-    given_test = columns.pop("given_test", None)
+    def table(name: str) -> pa.Table:
+        return load_table(folder / name, "this data set's rows")
+
+    users, items, rows = map(table, ("event-users.parquet", "event-items.parquet", EVENTS))
+    about = json.loads(rows.schema.metadata[b"about"])
     return EventLog(
         _ids(users),
         _ids(items),
-        Rows(np.arange(len(rows), dtype=np.int32), **columns),
+        _rows(rows),
         MergeRules(**about["rules"]),
         tuple(about["segments"]),
-        given_test=given_test,
+        given_test=rows["given_test"].to_numpy() if "given_test" in rows.column_names else None,
+        basket_ids=_ids(table(BASKETS)) if "basket" in about else None,
+        basket_column=about.get("basket", ""),
+        anonymous=_rows(table(ANONYMOUS)) if about.get("anonymous") else None,
         **_columns(items),
     )
+
+
+def _rows(table: pa.Table) -> Rows:
+    columns = {name: cells for name, cells in _columns(table).items() if name != "given_test"}
+    return Rows(np.arange(len(table), dtype=np.int32), **columns)
 
 
 def stored_log_id(folder: Path) -> str | None:

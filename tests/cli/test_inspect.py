@@ -68,6 +68,7 @@ def test_every_option_survives_json_and_flags():
         currency="EUR",
         status="state",
         guest="0",
+        basket="order",
         revenue="none",
         segment="country",
         layout="long",

@@ -95,7 +95,7 @@ def test_roles_come_from_names_or_contents(header, contents, roles):
         ("user_id,customer_id,item_id", "uUi", "user", ["user_id", "customer_id"]),
         ("user_id,artist_id,track_id", "uiI", "item", ["artist_id", "track_id"]),
         ("user,item,rating,plays", "uirc", "value", ["rating", "plays", "none"]),
-        ("order_id,product_id", "oi", "user", ["order_id"]),
+        ("order_id,product_id,quantity", "oic", "user", ["order_id", "quantity"]),
         ("", "oUI", "user", ["column 0", "column 1", "column 2"]),
         ("", "UIrp", "value", ["column 2", "column 3", "none"]),
         ("", "rIU", "user", ["column 0", "column 1", "column 2"]),

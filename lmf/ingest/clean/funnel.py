@@ -52,11 +52,14 @@ class Funnel(Ledger):
         return {"rows": len(self.table), "steps": steps, "kept": self.left}
 
 
-def identified_rows(users: Ids, items: Ids, funnel: Funnel) -> Rows:
-    """The rows that have both ids. Those of one pair stay in the file's order."""
+def identified_rows(users: Ids, items: Ids, funnel: Funnel) -> tuple[Rows, NDArray[np.int32]]:
+    """The rows that have both ids, and the places of those that lack only the user.
+
+    The rows of one pair stay in the file's order.
+    """
     table = funnel.table
     no_user, no_item = users.codes < 0, items.codes < 0
-    kept = np.ones(len(table), bool)
+    kept, dropped = np.ones(len(table), bool), {}
     for reason, rows in (
         (Reason.EMPTY, _empty_among(table, np.flatnonzero(no_user & no_item))),
         (Reason.OVERFULL, table.overfull),
@@ -65,10 +68,12 @@ def identified_rows(users: Ids, items: Ids, funnel: Funnel) -> Rows:
         (Reason.NO_USER, np.flatnonzero(no_user)),
         (Reason.NO_ITEM, np.flatnonzero(no_item)),
     ):
-        funnel.drop(reason, rows[kept[rows]])
+        dropped[reason] = rows[kept[rows]]
+        funnel.drop(reason, dropped[reason])
         kept[rows] = False
     source = _by_pair(np.flatnonzero(kept), users.codes[kept], items.codes[kept], len(items.texts))
-    return Rows(source, users.codes[source], items.codes[source])
+    anonymous = dropped[Reason.NO_USER].astype(np.int32)
+    return Rows(source, users.codes[source], items.codes[source]), anonymous[~no_item[anonymous]]
 
 
 def _by_pair(

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lmf.data.calendar import DAY
-from lmf.data.events import Values
+from lmf.data.events import Rows, Values
 from lmf.ingest.clean.ids import PLACEHOLDER, Ids
 from lmf.ingest.options import NO_COLUMN, AmbiguousInput, ReadOptions
 from lmf.ingest.table import matches
@@ -43,10 +43,11 @@ def usual_period(time: Values) -> tuple[float, float]:
     )
 
 
-def find_guests(users: Ids, user: NDArray[np.int32], options: ReadOptions) -> list[str]:
-    """The ids that stand for all unknown users. `user` has each row's code."""
+def find_guests(users: Ids, rows: Rows, options: ReadOptions) -> list[str]:
+    """The ids that stand for all unknown users."""
     if options.guest == NO_COLUMN:
         return []
+    user = rows.user
     counts = np.bincount(user, minlength=len(users.texts))
     is_large = counts > LARGE_SHARE * len(user)
     is_outsized = counts > GUEST_FACTOR * np.quantile(counts[counts > 0], 0.8, method="lower")
@@ -57,7 +58,8 @@ def find_guests(users: Ids, user: NDArray[np.int32], options: ReadOptions) -> li
     top = int(np.where(is_guest, 0, counts).argmax())
     can_judge = len(user) >= FEWEST_ROWS and np.count_nonzero(counts) >= FEWEST_USERS
     is_settled = options.guest is not None or options.max_per_user
-    if can_judge and not is_settled and is_large[top] and is_outsized[top]:
+    is_doubtful = can_judge and not is_settled and is_large[top] and is_outsized[top]
+    if is_doubtful and not _is_one_visit(rows.take(user == top)):
         name = str(users.texts[top])
         question = (
             f"The user {name} has {counts[top] / len(user):.0%} of the rows. If that id stands for "
@@ -65,3 +67,10 @@ def find_guests(users: Ids, user: NDArray[np.int32], options: ReadOptions) -> li
         )
         raise AmbiguousInput(question, "guest", [name, NO_COLUMN])
     return users.texts.filter(is_guest).to_pylist()
+
+
+def _is_one_visit(rows: Rows) -> bool:
+    """All guests together have many baskets. If most rows are in one, the user is a bot."""
+    if rows.basket is None:
+        return False
+    return bool(np.bincount(rows.basket[rows.basket >= 0]).max(initial=0) > len(rows) / 2)

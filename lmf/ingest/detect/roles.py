@@ -71,6 +71,7 @@ def find_roles(table: Table, options: ReadOptions) -> Roles:
     for role, find in (("time", _find_time), ("event", _find_event)):
         if role not in roles.columns:
             roles.assign(role, find(roles))
+    _set_basket_aside(roles)
     _ids_by_contents(roles)
     if "status" not in roles.columns:
         roles.assign("status", find_status(roles.free, roles.table))
@@ -99,6 +100,9 @@ def _assign_given(roles: Roles, options: ReadOptions) -> None:
         taken = [other for other, column in roles.columns.items() if column == name]
         if role in ("revenue", "segment"):  # These may be the value or the genre as well.
             roles.columns[role] = name
+            continue
+        if role == "basket" and set(taken) <= {"user", "segment"}:
+            roles.columns[role] = name  # It stays free, since it may yet be the user.
             continue
         if taken and role not in ("title", "genre"):
             raise InputError(
@@ -139,6 +143,23 @@ def _id_by_name(roles: Roles, role: str) -> None:
         and "type" not in words(found[0].name)
     ):
         roles.tell(notice("visit_is_user", column=found[0].name), user="COLUMN")
+
+
+def _set_basket_aside(roles: Roles) -> None:
+    """A chosen basket, or an order id beside one other column, is the user if no other can be."""
+    chosen = [column for column in roles.free if column.name == roles.columns.get("basket")]
+    missing = {"user", "item"} - set(roles.columns)
+    if not chosen and len(roles.table.names) == 2 and "user" in missing:
+        chosen = roles.named("order")
+    if not chosen:
+        return
+    roles.free.remove(basket := chosen[0])
+    ids = [column for column in roles.unnamed() if column.could_be_id and not column.is_scale]
+    if roles.table.has_header and len(missing) == 1:
+        ids = [column for column in ids if column.named.is_id]
+    if "user" in missing and len(ids) < len(missing):
+        roles.assign("user", basket)
+        roles.tell(notice("basket_is_user", column=basket.name), user="COLUMN")
 
 
 def _fuller_ids(roles: Roles, role: str) -> list[Profile]:

@@ -28,6 +28,10 @@ ROLE_HELP = {
         "The column with the event type, such as view, cart or purchase. Each type has its own "
         "weight."
     ),
+    "basket": (
+        "The column with the id of the order or the visit. It is used to evaluate the product "
+        "page, the cart and the visit."
+    ),
     "price": (
         "The column with the price of one unit, for the metric matched revenue. If the value is a "
         "count or an amount, the price is multiplied by it."
@@ -107,7 +111,7 @@ def _roles(draft: Draft, summary: dict[str, Any]) -> None:
     names, columns = summary["preview"]["choices"], summary.get("columns")
     if summary["layout"] == "wide" or (summary["layout"] == "lists" and len(names) == 2):
         return
-    roles = [*ROW_ROLES, *(MONEY_AND_SEGMENT if summary["layout"] == "long" else ())]
+    roles = [*ROW_ROLES, "basket", *(MONEY_AND_SEGMENT if summary["layout"] == "long" else ())]
     for slot, role in zip(st.container(key="roles").columns(len(roles)), roles, strict=True):
         guess = columns and ((summary["chosen"] | columns).get(role) or NO_COLUMN)
         with slot:

@@ -47,3 +47,19 @@ def planted_rows(users=120, items=90, tastes=3, each=14, seed=0):
             time = 1_700_000_000 + int(rng.integers(10**7))
             rows.append((f"u{user:03}", f"i{item:03}", int(rng.integers(1, 6)), time))
     return rows
+
+
+def clicked_baskets(baskets=400, seed=0):
+    """Orders of 90 days, whose rows are a minute apart and mostly from one of five item groups.
+
+    A fifth have no user, a few rows are returns, and some items first appear late.
+    """
+    rng, rows = np.random.default_rng(seed), []
+    for number, minute in enumerate(np.sort(rng.integers(90 * 24 * 60, size=baskets))):
+        user, group = f"u{rng.integers(60)}" if rng.random() < 0.8 else None, rng.integers(5)
+        for place in range(rng.integers(1, 7)):
+            item = f"i{8 * (group if rng.random() < 0.85 else rng.integers(5)) + rng.integers(8)}"
+            item = f"new{minute // 9000}" if rng.random() < 0.06 else item
+            time = pd.Timestamp("2024-01-01") + pd.Timedelta(minutes=int(minute + place))
+            rows.append((f"{number:05}", user, item, time, -1 if rng.random() < 0.03 else 1))
+    return pd.DataFrame(rows, columns=["order", "user", "item", "time", "quantity"])

@@ -73,6 +73,7 @@ def split(
     method: str | None = None,
     seed: int | None = None,
     *,
+    placement: str | None = None,
     cut: str | date | None = None,
     horizon: int | None = None,
     windows: int | None = None,
@@ -86,11 +87,12 @@ def split(
 
     By default this is a backtest if enough users return, and otherwise a random holdout. In a split
     by time, repeats count by default if they are over a tenth of the validation pairs.
+    `placement` is home, product, cart or visit. Clicks by users who do not return start on visit.
     """
     calendar = {"cut": None if cut is None else str(cut), "horizon": horizon, "windows": windows}
     options = {"repeats": repeats, "fallback": fallback, "folds": folds}
     with progress_bar():
-        divided = choose_split(require_data(data), method, seed, **calendar, **options)
+        divided = choose_split(require_data(data), method, seed, placement, **calendar, **options)
         if data.given_test is None or not data.given_test.all():
             warn(split_notices(divided))
     return divided.with_rules(rules_for(data, only_items, exclude_items))

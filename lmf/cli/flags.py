@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from lmf.cli.config import from_recipe, is_typed
-from lmf.data.split_options import FALLBACKS, METHODS, REPEATS
+from lmf.data.split_options import FALLBACKS, METHODS, PLACEMENTS, REPEATS
 from lmf.errors import InputError
 from lmf.handover.reproduce import NAMED_SETTINGS, setting_value
 from lmf.metrics.scoring import GAINS, NOVELTY_SCALES, SIMILARITIES, Scoring
@@ -107,6 +107,13 @@ repeats_flag = click.option(
     help="With count, items that a user already has can be recommended, and count as hits. "
     "Default: count if over a tenth of what users choose are repeats.",
 )
+placement_flag = click.option(
+    "--placement",
+    type=click.Choice(list(PLACEMENTS)),
+    help="Where the list is shown. It is made from a user's history (home), one item (product), "
+    "several items (cart) or the clicks so far (visit). Default: home, or visit if almost no "
+    "user returns.",
+)
 
 
 def split_flags(command: Command) -> Command:
@@ -114,7 +121,7 @@ def split_flags(command: Command) -> Command:
 
     @functools.wraps(command)
     def gathered(*arguments: Any, split_seed: int | None, **given: Any) -> Any:
-        names = ("method", "cut", "horizon", "windows", "repeats", "fallback", "folds")
+        names = ("method", "cut", "horizon", "windows", "repeats", "fallback", "folds", "placement")
         splitting = {name: given.pop(name) for name in (*names, "only_items", "exclude_items")}
         return command(*arguments, splitting=splitting | {"seed": split_seed}, **given)
 
@@ -124,6 +131,7 @@ def split_flags(command: Command) -> Command:
             metavar="FILE",
             help="Use this file as the test set, and train on all of the main FILE.",
         ),
+        placement_flag,
         click.option(
             "--split",
             "method",

@@ -12,6 +12,7 @@ from lmf.data.calendar import Period
 from lmf.data.events import pair_keys, places_among
 from lmf.data.interactions import Interactions
 from lmf.data.item_rules import NO_RULES, ItemRules
+from lmf.data.split_options import HOME
 from lmf.data.timeline import Timeline
 from lmf.errors import InputError, Message
 
@@ -61,6 +62,7 @@ class Fold:
     excluded_repeats: int = 0
     """How many relevant pairs are not held out, because the user has the item in training."""
     rules: ItemRules = NO_RULES
+    placement: str = HOME
 
     @classmethod
     def of(
@@ -135,6 +137,32 @@ class Fold:
         """For each user of the audience, their row of `train`, or -1 if they are cold."""
         return _inverse(self.users, self.data.n_users)[self.audience]
 
+    @property
+    def has_cases(self) -> bool:
+        """Whether lists are made from given items, and not for users. See lmf.data.cases."""
+        return self.placement != HOME
+
+    @cached_property
+    def is_warm(self) -> NDArray[np.bool_]:
+        """Which users of the audience a model can make a list for."""
+        return self.train_row >= 0
+
+    def histories(self, rows: NDArray[np.integer] | NDArray[np.bool_]) -> csr_matrix:
+        """What the lists of these rows of the audience are made from, in the columns of `train`."""
+        own = self.train_row[rows]
+        warm = self.train[own[own >= 0]]
+        starts = warm.indptr[np.append(0, np.cumsum(own >= 0))]
+        return csr_matrix((warm.data, warm.indices, starts), (len(own), len(self.catalogue)))
+
+    @property
+    def owners(self) -> NDArray[np.int32]:
+        """For each row of the audience, the person whom intervals and tests count it under."""
+        return self.audience
+
+    @property
+    def owner_ids(self) -> pd.Index:
+        return self.data.user_ids
+
     @cached_property
     def train_column(self) -> NDArray[np.int32]:
         """For each item of the data, its column of `train`, or -1 if it is cold."""
@@ -154,7 +182,7 @@ class Fold:
     @cached_property
     def is_served(self) -> NDArray[np.bool_]:
         """Which users of the audience get a list, from a model or from the fallback."""
-        return (self.train_row >= 0) | self.has_fallback
+        return self.is_warm | self.has_fallback
 
     @cached_property
     def blocked(self) -> NDArray[np.int32]:
@@ -165,7 +193,7 @@ class Fold:
     def is_new(self) -> NDArray[np.bool_]:
         """Which users of the audience have no row at all on the training side."""
         if self.known_rows is None:
-            return self.train_row < 0
+            return ~self.is_warm
         rows = np.bincount(self.data.log.rows.user[self.known_rows], minlength=self.data.n_users)
         return rows[self.audience] == 0
 
@@ -195,7 +223,7 @@ class Fold:
 
     @property
     def cold_users(self) -> int:
-        return int((self.train_row < 0).sum())
+        return int((~self.is_warm).sum())
 
     @property
     def cold_items(self) -> int:

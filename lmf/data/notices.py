@@ -68,6 +68,8 @@ def _bot_notices(data: Interactions, training: slice | NDArray[np.bool_]) -> lis
 def split_notices(split: Split) -> list[str]:
     stages: tuple[Stage, ...] = ("validation", "test")
     notices = [notice for stage in stages for notice in _stage_notices(split, stage)]
+    if split.options.has_cases:
+        notices = split.baskets.notices + notices
     if last := split.unchecked_folds("test")[-1].window:
         latest = split.data.log.span[1]
         if last.end > latest + DAY:
@@ -89,15 +91,21 @@ def no_history(folds: Sequence[Fold]) -> list[str]:
         return []
     users = "All" if share == 1 else f"{min(share, 0.99):.0%}"
     fate = "get the same fallback list" if folds[0].has_fallback else "score 0"
-    return [
+    if folds[0].has_cases:
+        return [
+            f"{users} of the cases are given only items that training never saw, so they {fate} "
+            "in every run. Check the item column."
+        ]
+    sentence = (
         f"{users} of the evaluated users have no history, so they {fate} in every run. More data "
-        "of the same kind will not help. Check that the user column names people, and not visits "
-        "or orders."
-    ]
+        "of the same kind will not help. If the user column names visits or orders, evaluate the "
+        "visit or the cart instead of the home page."
+    )
+    return [Message(sentence, "--placement")]
 
 
 def _cold_share(folds: Sequence[Fold]) -> float:
-    cold = sum(int((fold.evaluated & (fold.train_row < 0)).sum()) for fold in folds)
+    cold = sum(int((fold.evaluated & ~fold.is_warm).sum()) for fold in folds)
     return cold / max(sum(int(fold.evaluated.sum()) for fold in folds), 1)
 
 

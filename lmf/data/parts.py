@@ -3,15 +3,22 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from lmf.data.baskets import Baskets, baskets_of
 from lmf.data.events import EventLog, Ledger, pair_keys, places_among
 from lmf.data.interactions import Interactions
 from lmf.data.merging import positive_pairs
-from lmf.data.split_options import BACKTEST, SplitOptions
+from lmf.data.split_options import BACKTEST, VISIT, SplitOptions
 from lmf.data.windows import periods
 
 TRAIN, VALIDATION, TEST = 0, 1, 2
 VALIDATION_SHARE, TEST_SHARE = 0.1, 0.2
 Parts = NDArray[np.int8]
+
+
+def parts_of(data: Interactions, options: SplitOptions) -> Parts:
+    if options.has_cases:
+        return _parts_of_baskets(baskets_of(data.log, options.placement == VISIT), options)
+    return parts_of_rows(data.log, options) if options.by_rows else parts_of_pairs(data, options)
 
 
 def parts_of_pairs(data: Interactions, options: SplitOptions) -> Parts:
@@ -33,9 +40,7 @@ def parts_of_rows(log: EventLog, options: SplitOptions) -> Parts:
     """Every part lies after the parts with lower numbers: for all users, or for each one."""
     time = log.rows.known_time()
     if options.method == BACKTEST:
-        windows = periods(options)
-        edges = [window.start for window in windows] + [windows[-1].end]
-        return np.searchsorted(edges, time, side="right").astype(np.int8)
+        return _windows_of(time, options)
     part, free = np.full(len(log), TEST, np.int8), log.own_rows
     test_share = _test_share(log.given_test, options.folds)
     if options.method == "time":
@@ -43,6 +48,24 @@ def parts_of_rows(log: EventLog, options: SplitOptions) -> Parts:
     else:
         part[free] = _leave_last_rows_out(log, options, test_share)
     return part
+
+
+def _parts_of_baskets(baskets: Baskets, options: SplitOptions) -> Parts:
+    """A basket belongs whole to the part in which it starts, or else to a random one."""
+    test_share = _test_share(None, options.folds)
+    if options.method == BACKTEST:
+        return _windows_of(baskets.start, options)
+    if options.is_timed:
+        return _cut_in_time(baskets.start, test_share)
+    edges = 1 - test_share * np.arange(options.folds, 0, -1)
+    luck = baskets.draws(options.seed) / 2.0**64
+    return np.searchsorted([edges[0] - VALIDATION_SHARE, *edges], luck).astype(np.int8)
+
+
+def _windows_of(times: NDArray[np.float64], options: SplitOptions) -> Parts:
+    windows = periods(options)
+    edges = [window.start for window in windows] + [windows[-1].end]
+    return np.searchsorted(edges, times, side="right").astype(np.int8)
 
 
 def _test_share(given_test: NDArray[np.bool_] | None, folds: int) -> float:

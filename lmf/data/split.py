@@ -7,13 +7,15 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from lmf.data.baskets import Baskets, baskets_of
 from lmf.data.calendar import Period
+from lmf.data.cases import fold_of_baskets
 from lmf.data.fold import Fold
 from lmf.data.interactions import Interactions
 from lmf.data.item_rules import NO_RULES, ItemRules
-from lmf.data.parts import TEST, VALIDATION, Parts, parts_of_pairs, parts_of_rows
+from lmf.data.parts import TEST, VALIDATION, Parts, parts_of
 from lmf.data.replay import fold_of_rows
-from lmf.data.split_options import BACKTEST, SplitOptions
+from lmf.data.split_options import BACKTEST, PLACEMENTS, VISIT, SplitOptions
 from lmf.data.windows import periods, with_calendar
 from lmf.errors import InputError, Message, require_choice
 from lmf.runtime.control import checkpoint
@@ -29,7 +31,7 @@ class Split:
     data: Interactions
     options: SplitOptions
     part: Parts
-    """For each row of the data's log if the options are `by_rows`, and otherwise for each pair."""
+    """For each basket, row of the log or pair: see `parts_of`."""
     rules: ItemRules = NO_RULES
     without_rules: "Split | None" = None
     asked: SplitOptions | None = None
@@ -49,6 +51,11 @@ class Split:
         return self.options.seed
 
     @property
+    def baskets(self) -> Baskets:
+        """Those of a placement other than the home page."""
+        return baskets_of(self.data.log, self.options.placement == VISIT)
+
+    @property
     def sizes(self) -> dict[str, int]:
         """The pairs of `to_frame`. Test is the sum over its windows or folds."""
         (validation,), tests = self.unchecked_folds("validation"), self.unchecked_folds("test")
@@ -58,14 +65,17 @@ class Split:
 
     @property
     def words(self) -> str:
-        """The method and the rule for repeats, as every result names them."""
+        """The placement, the method and the rule for repeats, as every result names them."""
         options, data = self.options, self.data
         words = f"{self.method} split" + f", {options.folds} folds" * (options.folds > 1)
         if self.method == BACKTEST:
             windows = periods(options)
             words = f"backtest of {Period(windows[1].start, windows[-1].end).words}"
+        rule = ", repeats count" if options.counts_repeats else ", repeats excluded"
+        if options.has_cases:
+            return f"{PLACEMENTS[options.placement]}, {words}" + rule * options.may_count_repeats
         if options.by_rows or (not options.is_timed and data.has_times and data.log.has_repeats):
-            words += ", repeats count" if options.counts_repeats else ", repeats excluded"
+            words += rule
         return words + ", own test file" * (data.given_test is not None)
 
     def folds(self, stage: Stage) -> tuple[Fold, ...]:
@@ -149,15 +159,16 @@ class Split:
     def _fold(self, held: int) -> Fold:
         checkpoint()
         options, part = self.options, self.part
-        if options.by_rows:
-            window = periods(options)[held - VALIDATION] if self.method == BACKTEST else None
-            fold = fold_of_rows(
-                self.data.log, part < held, part == held, options.counts_repeats, window
-            )
-        elif held == VALIDATION:
-            fold = Fold.of(self.data, (part < held) | (part > TEST), part == held)
+        window = periods(options)[held - VALIDATION] if self.method == BACKTEST else None
+        known, later = part < held, part == held
+        if not options.by_rows:
+            known = known | (part > TEST) if held == VALIDATION else ~later
+        if options.has_cases:
+            fold: Fold = fold_of_baskets(self.data.log, options, known, later, window)
+        elif options.by_rows:
+            fold = fold_of_rows(self.data.log, known, later, options.counts_repeats, window)
         else:
-            fold = Fold.of(self.data, part != held, part == held)
+            fold = Fold.of(self.data, known, later)
         return replace(fold, has_fallback=options.has_fallback)
 
     def _why_empty(self, stage: str, number: int, fold: Fold) -> str:
@@ -175,6 +186,8 @@ class Split:
                 "repeats count."
             )
             return Message(sentence, "--repeats count")
+        if fold.has_cases:
+            return f"{where} has no basket of two or more items. Choose another split."
         if fold.window:
             sentence = f"{where} is empty. Choose another cut date, or use fewer or longer windows."
             return Message(sentence, "--cut, --windows, --horizon")
@@ -201,7 +214,14 @@ class Split:
 
 def divide(data: Interactions, options: SplitOptions) -> Split:
     asked = options = options.canonical()
-    if (options.is_timed or options.has_fallback) and not data.has_times:
+    if options.has_cases:
+        if data.given_test is not None:
+            raise InputError(
+                f"The {PLACEMENTS[options.placement]} is evaluated on whole baskets, so it cannot "
+                "use a separate test file. Put all the rows in one file."
+            )
+        baskets_of(data.log, options.placement == VISIT)  # Its errors say more than those below.
+    if (options.is_timed or options.fallback == "recent") and not data.has_times:
         what = f"The {options.method} split" if options.is_timed else "The recent fallback"
         sentence = f"{what} needs a time column, and this data has none. Choose a time column."
         raise InputError(Message(sentence, "--time"))
@@ -213,5 +233,4 @@ def divide(data: Interactions, options: SplitOptions) -> Split:
     if options.method == BACKTEST:
         options = with_calendar(data.log, options)
     options = replace(options, by_rows=options.is_timed)
-    part = parts_of_rows(data.log, options) if options.by_rows else parts_of_pairs(data, options)
-    return Split(data, options, part, asked=asked)
+    return Split(data, options, parts_of(data, options), asked=asked)

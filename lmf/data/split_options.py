@@ -24,6 +24,10 @@ METHODS = {
         "window."
     ),
 }
+HOME, PRODUCT, CART, VISIT = "home", "product", "cart", "visit"
+# Where a list is shown. That decides what the recommender knows at that moment.
+PLACEMENTS = {HOME: "home page", PRODUCT: "product page", CART: "cart", VISIT: "visit"}
+BASKET_METHODS = (BACKTEST, "time", "holdout")
 TIMED_METHODS = ("leave-last-out", "time", BACKTEST)
 REPEATS, FALLBACKS = ("exclude", "count"), ("recent", "none")
 MOST_WINDOWS, MOST_FOLDS, LONGEST_HORIZON = 24, 10, 3650
@@ -45,11 +49,13 @@ class SplitOptions:
     folds: int = 1
     by_rows: bool = False
     """Whether rows are split before they are merged. `divide` sets it for every split in time."""
+    placement: str = HOME
     # These always count in a stored split's id. See lmf.study.naming.
     FIRST_FIELDS: ClassVar = ("method", "seed")
 
     def __post_init__(self) -> None:
         require_choice("The split", self.method, METHODS)
+        require_choice("The placement", self.placement, PLACEMENTS)
         checked: dict[str, Any] = {
             "seed": require_seed(self.seed),
             "folds": require_whole("The number of folds", self.folds, 1, MOST_FOLDS),
@@ -73,6 +79,14 @@ class SplitOptions:
         return self.method in TIMED_METHODS
 
     @property
+    def has_cases(self) -> bool:
+        return self.placement != HOME
+
+    @property
+    def may_count_repeats(self) -> bool:
+        return self.placement == VISIT if self.has_cases else self.is_timed
+
+    @property
     def counts_repeats(self) -> bool:
         return self.repeats == "count"
 
@@ -82,7 +96,8 @@ class SplitOptions:
 
     @property
     def has_fallback(self) -> bool:
-        return self.fallback == "recent" or (self.fallback is None and self.method == BACKTEST)
+        is_usual = self.method == BACKTEST or self.has_cases
+        return self.fallback == "recent" or (self.fallback is None and is_usual)
 
     @property
     def test_parts(self) -> int:
@@ -97,7 +112,7 @@ class SplitOptions:
         usual = replace(self, repeats=None, fallback=None)
         return replace(
             self,
-            seed=0 if self.method == BACKTEST else self.seed,
+            seed=0 if self.method == BACKTEST and self.placement in (HOME, VISIT) else self.seed,
             repeats=self.repeats if self.counts_repeats else None,
             fallback=self.fallback if self.has_fallback != usual.has_fallback else None,
         )
@@ -112,7 +127,7 @@ class SplitOptions:
         given = {n: v for n, v in self.to_json().items() if n not in ("method", "by_rows")}
         if not self.seed:
             del given["seed"]
-        return given | ({"repeats": self.repeats_rule} if self.is_timed else {})
+        return given | ({"repeats": self.repeats_rule} if self.may_count_repeats else {})
 
     def described(self) -> dict[str, Any]:
         """For the JSON of a result."""
@@ -124,7 +139,19 @@ class SplitOptions:
                 "A cut date, a horizon and windows apply only to a backtest. Choose that split."
             )
             raise InputError(Message(sentence, "--split backtest"))
-        if self.counts_repeats and not self.is_timed:
+        if self.has_cases and self.method not in BASKET_METHODS:
+            sentence = (
+                f"Baskets are held out whole, and {self.method} holds out single items. Choose a "
+                "backtest, a time split or holdout."
+            )
+            raise InputError(Message(sentence, "--split"))
+        if self.counts_repeats and self.placement in (PRODUCT, CART):
+            sentence = (
+                f"Repeats cannot count for the {PLACEMENTS[self.placement]}, whose list never "
+                "holds the items that it is made from."
+            )
+            raise InputError(Message(sentence, "--repeats exclude"))
+        if self.counts_repeats and not self.may_count_repeats:
             sentence = (
                 f"Repeats can count only in a time-based split, because {self.method} keeps all "
                 "rows of a user and an item in the same part. Choose a backtest."

@@ -55,18 +55,30 @@ def periods(options: SplitOptions) -> list[Period]:
 
 def suits_backtest(data: Interactions) -> bool:
     """Whether enough users return in every default window. It ignores returns and filters."""
+    return min((back for back, _ in _returning(data)), default=0) >= FEWEST_RETURNING_USERS
+
+
+def returning_share(data: Interactions) -> float:
+    """The share of the default windows' users who have earlier rows. 1 if that is not known."""
+    back, active = np.sum([(0, 0), *_returning(data)], axis=0)
+    return float(back / active) if active else 1.0
+
+
+def _returning(data: Interactions) -> list[tuple[int, int]]:
+    """For each default window, its users who have earlier rows, and all its users."""
     if not data.has_times or data.given_test is not None:
-        return False
+        return []
     log = data.log
     try:
         windows = periods(with_calendar(log, SplitOptions(BACKTEST)))
     except InputError:
-        return False
+        return []
     user, time = log.rows.user, log.rows.known_time()
 
-    def returning(window: Period) -> int:
+    def users(window: Period) -> tuple[int, int]:
         before = np.bincount(user[time < window.start], minlength=len(log.user_ids))
         inside = user[(time >= window.start) & (time < window.end)]
-        return int(np.count_nonzero(before * np.bincount(inside, minlength=len(before))))
+        active = np.bincount(inside, minlength=len(before))
+        return int(np.count_nonzero(before * active)), int(np.count_nonzero(active))
 
-    return min(map(returning, windows)) >= FEWEST_RETURNING_USERS
+    return list(map(users, windows))

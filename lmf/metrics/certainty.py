@@ -53,6 +53,7 @@ class Difference:
 
 def interval(tally: Tally) -> tuple[float, float]:
     """The 95% interval. NaN if there are too few users for one that can be trusted."""
+    tally = tally.by_user()
     top, bottom = tally.numerator[tally.counted], tally.denominator[tally.counted]
     if len(top) < 2:
         return np.nan, np.nan
@@ -73,7 +74,7 @@ def paired_tests(
 
     `direction` is 1 where higher is better, -1 where lower is, and 0 where neither is.
     """
-    found = [_paired_test(tally, reference, direction) for tally in tallies]
+    found = [_paired_test(tally.by_user(), reference.by_user(), direction) for tally in tallies]
     rising = sorted((test.p, place, test) for place, test in enumerate(found) if test)
     corrected = 0.0
     for rank, (p, place, test) in enumerate(rising):

@@ -5,6 +5,7 @@ window) cases, and an interval or a test counts each user once, with all of thei
 """
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,20 +16,24 @@ from lmf.metrics.top_k import TopK
 
 
 def pooled_tally(folds: Sequence[Fold], tallies: Sequence[Tally | None]) -> Tally | None:
-    """One fold's tally is returned unchanged. A pooled one has a row for each user of the data."""
+    """One fold's tally keeps its rows. A pooled one has a row for each user of the data."""
     if len(folds) == 1 or not any(tallies):
-        return tallies[0]
-    numerator, denominator = np.zeros((2, folds[0].data.n_users))
+        return tallies[0] and with_owners(folds[0], tallies[0])
+    numerator, denominator = np.zeros((2, len(folds[0].owner_ids)))
     for fold, tally in zip(folds, tallies, strict=True):
         if tally:
-            numerator[fold.audience] += tally.numerator
-            denominator[fold.audience] += tally.denominator
+            np.add.at(numerator, fold.owners, tally.numerator)
+            np.add.at(denominator, fold.owners, tally.denominator)
     return Tally(numerator, denominator, any(tally.is_amount for tally in tallies if tally))
 
 
+def with_owners(fold: Fold, tally: Tally) -> Tally:
+    return replace(tally, owners=fold.owners) if fold.has_cases else tally
+
+
 def pooled_users(folds: Sequence[Fold]) -> NDArray[np.integer]:
-    """The user of each row of a pooled tally."""
-    return folds[0].audience if len(folds) == 1 else np.arange(folds[0].data.n_users)
+    """The user of each row of a pooled tally, as a code of `owner_ids`."""
+    return folds[0].owners if len(folds) == 1 else np.arange(len(folds[0].owner_ids))
 
 
 def pooled(folds: Sequence[Fold], windows: Sequence[Measured]) -> Measured:

@@ -11,9 +11,12 @@ from lmf.ranking.reactions import Reactions
 
 RESPONSE_WINDOW = 10
 NOT_MEASURED = "not measured"
+HOME_ONLY = "needs lists that are made from a user's history"
 
 
 def _reactions(top_k: TopK, key: str | None = None) -> Reactions:
+    if top_k.fold.has_cases:
+        raise Undefined(HOME_ONLY)
     top_k.require_own_order()
     if top_k.reactions is None:
         raise Undefined(NOT_MEASURED if top_k.rankings.candidates.any() else "needs a model")

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from lmf.data.interactions import Interactions
 from lmf.errors import require_choice
 from lmf.metrics import accuracy, ratings, reactions, variety, whole_ranking
-from lmf.metrics.pooling import pooled
+from lmf.metrics.pooling import pooled, with_owners
 from lmf.metrics.tally import Measured, Tally, Undefined
 from lmf.metrics.top_k import TopK
 
@@ -395,7 +395,7 @@ def measure(top_k: TopK, key: str) -> Measured:
         return Measured(found)
     if found.value is None:
         return Measured(None, reason="no user can be evaluated")
-    return Measured(found.value, found)
+    return Measured(found.value, with_owners(top_k.fold, found))
 
 
 def measure_windows(windows: Sequence[TopK], key: str) -> Measured:

@@ -1,6 +1,6 @@
 """What a metric returns."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,6 +27,8 @@ class Tally:
     denominator: NDArray[np.float64]
     is_amount: bool = False
     """True if a value has no upper limit, even where none of these is above 1."""
+    owners: NDArray[np.int32] | None = None
+    """The user of each row, where the rows are cases and a user can have several."""
 
     @classmethod
     def mean(cls, values: NDArray[np.generic], counted: NDArray[np.bool_]) -> "Tally":
@@ -48,7 +50,14 @@ class Tally:
         return self.numerator / np.where(self.counted, self.denominator, np.nan)
 
     def among(self, users: NDArray[np.bool_]) -> "Tally":
-        return Tally(self.numerator * users, self.denominator * users, self.is_amount)
+        return replace(self, numerator=self.numerator * users, denominator=self.denominator * users)
+
+    def by_user(self) -> "Tally":
+        """With each user's cases in one row, since those are not independent of each other."""
+        if self.owners is None:
+            return self
+        top, bottom = (np.bincount(self.owners, row) for row in (self.numerator, self.denominator))
+        return Tally(top.astype(float), bottom.astype(float), self.is_amount)
 
 
 @dataclass(frozen=True, eq=False)

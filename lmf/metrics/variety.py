@@ -97,11 +97,11 @@ def popularity(top_k: TopK) -> Tally:
 def serendipity(top_k: TopK) -> Tally:
     """The mean over a list of hit × (1 − the item's mean cosine to the user's history)."""
     top_k.require_training()
-    fold, data = top_k.fold, top_k.fold.data
-    vectors = item_vectors(fold, top_k.scoring.similarity)
-    pairs = (data.user[fold.is_train], data.item[fold.is_train])
-    histories = csr_matrix((np.ones(fold.train.nnz), pairs), (data.n_users, vectors.shape[0]))
+    fold, vectors = top_k.fold, item_vectors(top_k.fold, top_k.scoring.similarity)
+    own = fold.histories(np.arange(len(fold.audience)))
+    pairs = (np.ones(own.nnz), fold.catalogue[own.indices], own.indptr)
+    histories = csr_matrix(pairs, (len(fold.audience), vectors.shape[0]))
     row, item = top_k.held_out.row[top_k.is_hit], top_k.held_out.item[top_k.is_hit]
-    cosines = summed_cosines(vectors, item, fold.audience[row], histories)
+    cosines = summed_cosines(vectors, item, row, histories)
     surprise = 1 - ratio(cosines, fold.user_activity[row]).clip(0, 1)
     return top_k.mean(ratio(np.bincount(row, surprise, len(fold.audience)), top_k.list_lengths))

@@ -143,6 +143,17 @@ class Model(ABC):
         """Settings that a search tries when the split is in time."""
         return {}
 
+    def suits(self, fold: Fold) -> bool:
+        """Whether it is worth tuning as a baseline for this fold's placement."""
+        return self.folds_in or not fold.has_cases
+
+    def require_placement(self, fold: Fold) -> None:
+        if fold.has_cases and not (self.folds_in or self.offers("score_given")):
+            raise InputError(
+                f"{self.label} has no fold-in, so it cannot make a list from given items. It can "
+                "be evaluated only for the home page."
+            )
+
     def notices(self, fold: Fold) -> list[str]:
         """Notices to show beside the model's metrics on this fold."""
         return []
@@ -174,6 +185,10 @@ class Model(ABC):
     def fold_in_new_users(self, histories: csr_matrix) -> Floats:
         """`fold_in` for users who have only just come, so that each history is a small sample."""
         return self.fold_in(histories)
+
+    def score_given(self, given: csr_matrix) -> Floats:
+        """Scores for product pages, carts or visits. Each row has the given items' weights."""
+        return self.fold_in(given)
 
     def fold_in_series(self, series: Iterable[csr_matrix]) -> Iterator[Floats]:
         """`fold_in` for histories that change a little at each step. Only the order must agree."""

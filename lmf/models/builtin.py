@@ -41,7 +41,7 @@ class BuiltInModel(Model):
 
     def fit(self, user_items: csr_matrix) -> Self:
         for name in ("half_life", "trend_weight", "repeat_weight"):
-            if self._chosen.get(name) and not self.needs_times:
+            if self.chosen_params.get(name) and not self.needs_times:
                 warnings.warn(f"A matrix has no times, so {name} has no effect.", DataWarning, 2)
         for _ in self.fit_epochs(user_items):
             pass

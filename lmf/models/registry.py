@@ -13,6 +13,7 @@ from lmf.models.baselines.ease import EASE
 from lmf.models.baselines.neighbours import ItemKNN
 from lmf.models.baselines.recent import BuyAgain, RecentBestsellers
 from lmf.models.baselines.simple import Popularity, Random
+from lmf.models.baselines.together import BoughtTogether, Viewed
 from lmf.models.cloning import argument_names, class_path
 from lmf.models.logistic.model import LogisticMF
 from lmf.models.ownership import blamed, original
@@ -23,6 +24,8 @@ _ALL: tuple[type[Model], ...] = (
     Random,
     RecentBestsellers,
     BuyAgain,
+    BoughtTogether,
+    Viewed,
     ItemKNN,
     EASE,
     ALS,
@@ -114,4 +117,6 @@ SLIDER_MODEL = LogisticMF.name
 # Every comparison includes these two.
 FLOORS = (Popularity.name, Random.name)
 # They need no model, so a model has to beat the best of them.
-SIMPLE_RULES = (Popularity.name, RecentBestsellers.name, BuyAgain.name)
+SIMPLE_RULES = tuple(
+    rule.name for rule in (Popularity, RecentBestsellers, BuyAgain, BoughtTogether, Viewed)
+)

@@ -6,7 +6,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.sparse import csr_matrix, vstack
+from scipy.sparse import csr_matrix
 
 from lmf.data.events import pair_keys
 from lmf.data.fold import Fold
@@ -33,7 +33,7 @@ def fallback_order(fold: Fold, seed: int = 0) -> NDArray[np.int32]:
 def with_fallback(rankings: Rankings, depth: int, seed: int = 0, whole: bool = True) -> Rankings:
     """Fill in the cold users' empty lists. `whole` says that the run ranks the whole catalogue."""
     fold = rankings.fold
-    cold = fold.train_row < 0
+    cold = ~fold.is_warm
     if not (fold.has_fallback and cold.any()):
         return rankings
     order = fold.catalogue[_allowed_order(fold, seed)]
@@ -70,7 +70,7 @@ def within_rules(rankings: Rankings) -> tuple[Rankings, int]:
     row, place = np.nonzero(stays & (taken >= 0))
     shape = (len(items), len(fold.catalogue))
     listed = csr_matrix((np.ones(len(row)), (row, taken[row, place])), shape)
-    histories = vstack([fold.train, csr_matrix((1, shape[1]))], "csr")[fold.train_row]
+    histories = fold.histories(np.arange(len(items)))
     nothing = (np.zeros(len(items) + 1, np.int64), np.empty(0, np.int32))
     order = _allowed_order(fold) if shape[1] else nothing[1]
     scores = np.zeros(shape[1], np.float32)

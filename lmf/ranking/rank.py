@@ -41,6 +41,8 @@ class Request:
     positions: bool
     blocked: Ints = field(default_factory=NO_COLUMNS.copy)
     """The columns that no list may hold."""
+    given: csr_matrix | None = None
+    """For lists that are made from given items, their weights. `users` are then its rows."""
 
     @property
     def block_size(self) -> int:
@@ -75,8 +77,15 @@ def rank(
 def answer_by(model: Model, request: Request, size: int | None = None) -> Answer:
     if (shared := model.shared_scores()) is not None:
         return _shared_answer(shared, request)
+
+    def score(rows: NDArray[np.integer]) -> Floats:
+        if request.given is None:
+            return model.score(rows)
+        with on_this_thread():  # This is one block already.
+            return model.score_given(request.given[rows])
+
     with blamed(model), on_this_thread() if is_own(model) else nullcontext():
-        return answer(model.score, request, size or request.block_size)
+        return answer(score, request, size or request.block_size)
 
 
 def top_items(
@@ -95,14 +104,13 @@ def top_items(
 
 
 def request_for(fold: Fold, depth: int, seed: int, positions: bool) -> Request:
-    warm, columns = fold.train_row >= 0, len(fold.catalogue)
-    users = fold.train_row[warm]
-    masked = fold.hidden(fold.train[users])
+    warm, depth = fold.is_warm, _capped(depth, len(fold.catalogue))
+    histories = fold.histories(warm)
+    users = np.arange(histories.shape[0]) if fold.has_cases else fold.train_row[warm]
     starts = np.append(0, np.cumsum(fold.held_out_counts[warm]))
     wanted = fold.train_column[fold.held_out.item[warm[fold.held_out.row]]]
-    return Request(
-        users, masked, starts, wanted, _capped(depth, columns), seed, positions, fold.blocked
-    )
+    masked, given = fold.hidden(histories), histories if fold.has_cases else None
+    return Request(users, masked, starts, wanted, depth, seed, positions, fold.blocked, given)
 
 
 def lists_request(
@@ -168,7 +176,7 @@ def _shared_answer(scores: Floats, request: Request) -> Answer:
 
 
 def rankings_from(fold: Fold, request: Request, found: Answer) -> Rankings:
-    warm = fold.train_row >= 0
+    warm = fold.is_warm
     warm_pair = warm[fold.held_out.row]
 
     def spread(values: np.ndarray, where: NDArray[np.bool_], missing: float) -> np.ndarray:

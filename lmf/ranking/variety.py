@@ -57,7 +57,7 @@ def with_variety(rankings: Rankings, vectors: csr_matrix, variety: float) -> Ran
     fold, held = rankings.fold, rankings.fold.held_out
     order = varied_order(rankings.items, vectors, variety)
     if fold.has_fallback:
-        order[fold.train_row < 0] = np.arange(rankings.depth)
+        order[~fold.is_warm] = np.arange(rankings.depth)
     moved = (rankings.position > 0) & (rankings.position <= rankings.depth)
     position = rankings.position.copy()
     position[moved] = np.argsort(order, axis=1)[held.row[moved], position[moved] - 1] + 1

@@ -63,7 +63,7 @@ class Comparison:
 
     def without_reactions(self) -> list[Run]:
         study = self.study
-        able = [run for run in self.runs if run.spec.offers("fold_in")]
+        able = [run for run in self.runs if study.can_react(run.spec)]
         return [run for run in able if not study.has_reactions(run.spec, self.stage)]
 
     def finish(self) -> None:
@@ -216,11 +216,11 @@ class Comparison:
         own, other = (self.measured(one, key).tally for one in (run, reference))
         if not (own and other):
             return pd.DataFrame()
-        users, activity = pooled_users(self.folds), np.full(self.fold.data.n_users, np.nan)
+        users, activity = pooled_users(self.folds), np.full(len(self.fold.owner_ids), np.nan)
         for fold in self.folds:
-            activity[fold.audience[fold.evaluated]] = fold.user_activity[fold.evaluated]
+            activity[fold.owners[fold.evaluated]] = fold.user_activity[fold.evaluated]
         table = pd.DataFrame(
-            {"user": self.fold.data.user_ids[users], "training_items": activity[users]}
+            {"user": self.fold.owner_ids[users], "training_items": activity[users]}
         )
         return (
             table.assign(value=own.per_user - other.per_user)

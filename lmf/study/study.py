@@ -109,23 +109,25 @@ class Study:
         return [Run(self.spec(name), MODELS[name].label) for name in FLOORS]
 
     def is_simple_rule(self, spec: Spec) -> bool:
-        """Buy again counts only where repeats do."""
-        return spec.model in SIMPLE_RULES and (
-            spec.model != "repeat" or self.options.counts_repeats
-        )
+        return spec.model in self._simple_models
+
+    def can_react(self, spec: Spec) -> bool:
+        """Whether its churn and responsiveness can be measured."""
+        return not self.options.has_cases and spec.offers("fold_in")
 
     def simple_rules(self, besides: Sequence[Run] = ()) -> list[Run]:
         """Those that suit this split, at their defaults, unless they are among these runs.
 
         A tuned one stands for its default too. Popularity comes last.
         """
-        names = reversed(SIMPLE_RULES if self.options.is_timed else SIMPLE_RULES[:1])
+        names = [
+            n for n in self._simple_models if self.options.is_timed or not MODELS[n].needs_times
+        ]
         tuned, taken = {run.spec.model for run in besides if run.trials}, [r.name for r in besides]
         return [
-            Run(spec, free_name(MODELS[name].label, taken))
-            for name in names
-            if name not in tuned and self.is_simple_rule(spec := self.spec(name))
-            if all(run.spec != spec for run in besides)
+            Run(spec, free_name(MODELS[spec.model].label, taken))
+            for spec in map(self.spec, reversed(names))
+            if spec.model not in tuned and all(run.spec != spec for run in besides)
         ]
 
     def existing_specs(self) -> list[Spec]:
@@ -206,7 +208,7 @@ class Study:
             if not (result := self.result(spec, stage, window)):
                 with step("Fit", window, len(windows)) if len(windows) > 1 else nullcontext():
                     result = self._compute(spec, stage, window, validating=stage != "test")
-            if set(reactions) & set(REACTIONS) and spec.offers("fold_in"):
+            if set(reactions) & set(REACTIONS) and self.can_react(spec):
                 self._react(spec, stage, window, reactions)
             results.append(result)
         return results
@@ -269,7 +271,7 @@ class Study:
     def measure(self, spec: Spec, stage: Stage, scoring: Scoring, key: str) -> Measured:
         """Pooled over the windows."""
         if METRICS[key].needs == FOLD_IN and not self.has_reactions(spec, stage, [key]):
-            if spec.model == IMPORTED or spec.variety:
+            if spec.model == IMPORTED or spec.variety or self.options.has_cases:
                 return measure_windows(self.top_ks(spec, stage, scoring), key)
             possible = spec.is_outdated or spec.offers("fold_in")
             return Measured(None, reason=NOT_MEASURED if possible else "needs fold-in")
@@ -280,6 +282,13 @@ class Study:
 
     def save(self, spec: Spec, part: str, arrays: Arrays) -> None:
         self.store.save(spec, self._with_rules(part), arrays)
+
+    @property
+    def _simple_models(self) -> list[str]:
+        """Buy again and Viewed list a user's own items, so they count only where repeats do."""
+        own, counted = ("viewed", "together") if self.options.has_cases else ("repeat", None)
+        wanted = {"popularity", "recent", counted, own if self.options.counts_repeats else None}
+        return [name for name in SIMPLE_RULES if name in wanted]
 
     def _compute(self, spec: Spec, stage: Stage, window: int, **watching: Any) -> Result:
         if spec.variety:

@@ -47,6 +47,7 @@ def train(
 
     `bar` holds the lowest NDCG at which training continues, for each point of the curve.
     """
+    model.require_placement(fold)
     require_affordable(model, fold.train)
     can_be_watched = model.has_learning_curve or model.checkpoints
     watched = fold.live_sample() if validating and can_be_watched else None
@@ -81,7 +82,7 @@ def train(
             whole = watched is fold
             last = ndcg(TopK(result.rankings)).value if whole else _quick_ndcg(model, watched)
             curve[-1]["ndcg"] = last
-        seen = _quick_ndcg(model, _training_probe(watched))
+        seen = None if fold.has_cases else _quick_ndcg(model, _training_probe(watched))
         return replace(result, training_ndcg=seen, personal_share=model.personal_share())
     return result
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 from lmf.errors import InputError
 from lmf.metrics.scoring import Scoring
 from lmf.models.cost import Size
-from lmf.models.registry import MODELS, SLIDER_MODEL, label_of, make_model
+from lmf.models.registry import MODELS, SIMPLE_RULES, SLIDER_MODEL, label_of, make_model
 from lmf.runtime.control import active_seconds, step
 from lmf.runtime.files import StorageError
 from lmf.runtime.parallel import thread_count
@@ -24,6 +24,7 @@ def opponents(study: Study) -> list[str]:
         for name, model in MODELS.items()
         if model.is_baseline and model().offers("search_space")
         if study.data.has_times or not model.needs_times
+        if model().suits(study.fold("validation"))
     ]
 
 
@@ -36,7 +37,7 @@ def winner_name(model: str) -> str:
         return f"Tuned {label_of(model)}"[:LONGEST_NAME]
     kind = MODELS[model]
     # Shops know these by their plain names.
-    return kind.label if kind.needs_times else f"Tuned {kind.short_label or kind.label}"
+    return kind.label if model in SIMPLE_RULES else f"Tuned {kind.short_label or kind.label}"
 
 
 def keep_winner(search: Search, trials: list[Trial]) -> Run:

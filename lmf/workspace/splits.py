@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from lmf.data.item_rules import NO_RULES
-from lmf.data.parts import parts_of_pairs, parts_of_rows
+from lmf.data.parts import parts_of
 from lmf.data.split import Split, divide
 from lmf.data.split_options import SplitOptions
 from lmf.errors import Damaged
@@ -23,8 +23,9 @@ BYTES_PER_PAIR, BYTES_PER_PAIR_OF_A_FOLD, BYTES_PER_ROW = 110, 70, 50
 
 def _bytes_of(split: Split) -> int:
     pairs, options = len(split.data), split.options
-    own_pairs = options.test_parts + (1 if options.by_rows else -1)
-    rows = len(split.part) if options.by_rows else 0
+    keeps_rows = options.by_rows or options.has_cases
+    own_pairs = options.test_parts + (1 if keeps_rows else -1)
+    rows = len(split.data.log) if keeps_rows else 0
     return pairs * (BYTES_PER_PAIR + own_pairs * BYTES_PER_PAIR_OF_A_FOLD) + rows * BYTES_PER_ROW
 
 
@@ -72,10 +73,8 @@ class StoredSplit:
         if not (self._path.exists() or self._workspace.choices.of_split(self.id).checksum.get()):
             return divide(data, options)
         # Not `divide`, which fills in the options anew.
-        part = (
-            parts_of_rows(data.log, options) if options.by_rows else parts_of_pairs(data, options)
-        )
-        _save(self._workspace, self._dataset_id, divided := Split(data, options, part))
+        divided = Split(data, options, parts_of(data, options))
+        _save(self._workspace, self._dataset_id, divided)
         return divided
 
 

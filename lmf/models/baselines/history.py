@@ -71,6 +71,9 @@ class HistoryModel(BuiltInModel):
         )
         return scores
 
+    def score_given(self, given: csr_matrix) -> Floats:
+        return self._scores(checked(given, require_fitted(self._histories).shape[1]))
+
     def promising_draw(self) -> Params:
         return {"confidence": "binary"}
 

@@ -81,6 +81,9 @@ class BuyAgain(BuiltInModel):
     def training_matrix(self, fold: Fold) -> csr_matrix:
         return fold.require_times(self.label).decayed_rows(self._chosen["half_life"])
 
+    def suits(self, fold: Fold) -> bool:
+        return not fold.has_cases
+
     def fit_fold(self, fold: Fold) -> Iterator[Epoch]:
         own = self.training_matrix(fold)
         return self._learn(own, fold.timeline.decayed_rows(self._chosen["recent_half_life"]))

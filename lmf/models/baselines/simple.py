@@ -63,10 +63,16 @@ class Random(BuiltInModel):
         yield Epoch(1, None)
 
     def score(self, users: NDArray[np.integer]) -> Floats:
-        scores = np.empty((len(users), require_fitted(self._n_items)), np.float32)
-        for user, row in zip(users, scores, strict=True):
+        return self._drawn([[int(user)] for user in users])
+
+    def score_given(self, given: csr_matrix) -> Floats:
+        return self._drawn(given.tolil().rows.tolist())
+
+    def _drawn(self, keys: list[list[int]]) -> Floats:
+        scores = np.empty((len(keys), require_fitted(self._n_items)), np.float32)
+        for key, row in zip(keys, scores, strict=True):
             # A spawned stream, unlike any that the split or the tie order draws from this seed.
-            stream = np.random.SeedSequence(self._params["seed"], spawn_key=(int(user),))
+            stream = np.random.SeedSequence(self._params["seed"], spawn_key=key)
             np.random.default_rng(stream).random(out=row, dtype=np.float32)
         return scores
 

@@ -27,8 +27,9 @@ def make_groceries() -> None:
     )
     sizes = table("demographics").set_index("household_id")["household_size"].map(SIZES)
     baskets["household_size"] = baskets["household_id"].map(sizes).astype("str").fillna("Not known")
-    baskets = baskets.drop(columns="basket_id").round({"spend": 2})
-    save(baskets.sort_values(["household_id", "time", "product_id"]), "groceries.csv.gz")
+    baskets = baskets.sort_values(["household_id", "time", "basket_id", "product_id"])
+    baskets["basket_id"] = pd.factorize(baskets.pop("basket_id"))[0] + 1  # Short ids save room.
+    save(baskets.round({"spend": 2}), "groceries.csv.gz")
 
     departments = sales.groupby("product_id")["department"].agg(lambda names: names.mode()[0])
     items = {"title": types.str.capitalize(), "genres": departments.str.capitalize().to_numpy()}

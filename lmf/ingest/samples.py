@@ -37,8 +37,8 @@ SAMPLES = {
         items=_file("movies-items.csv.gz"),
     ),
     "Groceries": Sample(
-        "This sample has a year of real supermarket purchases, with times, repeat purchases, "
-        "spend and household size.",
+        "This sample has a year of real supermarket purchases, with baskets, times, repeat "
+        "purchases, spend and household size.",
         "It comes from The Complete Journey by 84.51°, under the CC0 licence.",
         synthetic=False,
         source=_file("groceries.csv.gz", value="none", revenue="spend", segment="household_size"),

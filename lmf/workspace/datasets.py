@@ -13,7 +13,7 @@ from pathlib import Path
 from lmf.data.events import EventLog
 from lmf.data.interactions import Interactions
 from lmf.errors import Damaged, InputError
-from lmf.ingest.options import ReadOptions
+from lmf.ingest.options import NO_COLUMN, ReadOptions
 from lmf.ingest.reading import Reading, as_first_read, read_source
 from lmf.ingest.samples import SAMPLES
 from lmf.ingest.source import Source, parts_in
@@ -32,6 +32,8 @@ from lmf.workspace.formats import (
     stored_log_id,
 )
 from lmf.workspace.recovery import RECORD
+
+EARLIER = " (earlier)"
 
 
 def _always_room(_: int) -> None:
@@ -105,6 +107,8 @@ class Datasets:
         elif options.to_json() or sources.get("test"):
             name = self.free_name(name, ", changed")
         files = self._write(dataset_id, data, sources)
+        if name == sample and (earlier := self.samples().get(name, dataset_id)) != dataset_id:
+            self.rename(earlier, self.free_name(name, EARLIER))  # The sample has changed since.
         texts = [json.dumps(part) for part in (options.to_json(), reading.summary, files)]
         # The row goes in last, so a data set that is listed is complete.
         with transaction(self._database) as connection:
@@ -215,6 +219,8 @@ class Datasets:
                 f"The record of the data set {row['name']} is damaged. Delete the data set, and "
                 "load its file again."
             ) from error
+        if "baskets" not in summary:  # An earlier release read it. To repeat that, guess none.
+            options["basket"] = NO_COLUMN
         options = ReadOptions.from_json(options)
         return Dataset(row["id"], row["name"], row["sample"], options, summary, files)
 

@@ -15,12 +15,11 @@ from lmf.ingest.reading import Reading, read_source
 from lmf.ingest.source import Source
 from lmf.runtime.control import progress, unstoppable
 from lmf.study.dataset import Dataset
-from lmf.workspace.datasets import is_intact
+from lmf.workspace.datasets import EARLIER, is_intact
 from lmf.workspace.lineage import Lineage
 from lmf.workspace.stored_study import StoredStudy, carry_runs, carry_sliders
 from lmf.workspace.workspace import Workspace
 
-EARLIER = " (earlier)"
 FIRST_SAMPLE = "Movies"
 
 

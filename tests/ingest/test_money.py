@@ -36,7 +36,8 @@ def test_a_price_is_never_taken_for_the_value_as_well():
     assert spend("user,item,x\nu,a,2\nu,b,3\n", price="x") == {"a": 2, "b": 3}
 
 
-def test_the_groceries_sample_has_spend_and_segments():
+def test_the_groceries_sample_has_spend_segments_and_baskets():
     data = read("sample:groceries")
     assert (data.n_users, data.n_items, len(data.log)) == (617, 2005, 322_123)
     assert data.spend.sum() > 0 and len(set(data.segments)) == 4
+    assert len(data.log.basket_ids) == 38_282  # As in the source, where 23 share a time.

@@ -138,6 +138,15 @@ def test_a_change_clears_only_the_choices_that_no_longer_apply_and_says_so(works
         assert f"no longer apply: {notice}." in words(app) if notice else "apply" not in words(app)
 
 
+def test_the_basket_column_is_shown_and_can_be_switched_off(workspace):
+    rows = pd.DataFrame(SMALLER, columns=["user", "item", "rating", "time"])
+    study_of(workspace, rows.assign(order_id=rows["user"]).to_csv(index=False).encode())
+    app = open_page("data")
+    assert labelled(app.selectbox, "Basket").value == "order_id"
+    after(labelled(app.selectbox, "Basket").set_value("none"))
+    assert on_show().data.log.basket_ids is None and len(workspace.datasets.names()) == 1
+
+
 def test_taking_the_value_column_for_another_role_frees_it(app):
     after(labelled(app.selectbox, "Event").set_value("rating"))
     assert on_show().dataset.summary["columns"]["value"] is None

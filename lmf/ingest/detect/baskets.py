@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from lmf.errors import InputError
 from lmf.ingest.clean.ids import PLACEHOLDER, Ids, read_ids
 from lmf.ingest.detect.profiles import Profile
 from lmf.ingest.detect.roles import Roles
@@ -17,6 +18,11 @@ def find_baskets(roles: Roles, users: Ids, items: Ids) -> Ids | None:
     """Those of the chosen column, or of a guessed one. It is the last role, and moves no other."""
     if "basket" in roles.columns:
         name = roles.columns["basket"]
+        if name == roles.columns["item"]:
+            raise InputError(
+                f"The column {name} cannot be both the item and the basket. Choose another column "
+                "for one of them."
+            )
         return None if name is None else _read(roles, name, users)
     user = roles.profiles["user"]
     named = [column for column in [user, *roles.free[:MOST_CHOICES]] if _is_named(column)]

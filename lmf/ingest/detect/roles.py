@@ -98,11 +98,8 @@ def _assign_given(roles: Roles, options: ReadOptions) -> None:
             continue
         name = roles.table.find(given, role)
         taken = [other for other, column in roles.columns.items() if column == name]
-        if role in ("revenue", "segment"):  # These may be the value or the genre as well.
+        if role in ("revenue", "segment", "basket"):  # These may have another role as well.
             roles.columns[role] = name
-            continue
-        if role == "basket" and set(taken) <= {"user", "segment"}:
-            roles.columns[role] = name  # It stays free, since it may yet be the user.
             continue
         if taken and role not in ("title", "genre"):
             raise InputError(

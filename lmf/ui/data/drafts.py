@@ -83,8 +83,6 @@ class Draft:
                 # Taking the other id's column swaps the two; any other role is guessed anew.
                 changes |= dict.fromkeys(DEPENDENTS.get(role, ()))
                 changes[role] = columns.get(name) if {role, name} == {"user", "item"} else None
-        if name in ROLES[1:5] and value == self.options.basket != NO_COLUMN:
-            changes["basket"] = None
         changed = self.without(one for one, new in changes.items() if new is None)
         is_reopened = self.may_lack_columns or name in _OPENING
         return replace(changed.answered(name, value, **changes), may_lack_columns=is_reopened)
@@ -182,10 +180,7 @@ def _stored(workspace: Workspace, lineage: Lineage) -> Draft:
                 "and try again."
             )
         dataset = workspace.datasets.get(lineage.latest)
-    options = dataset.options
-    if "baskets" not in dataset.summary:  # An earlier release read it. Another edit adds none.
-        options = replace(options, basket=NO_COLUMN)
-    return Draft(workspace.datasets.sources(dataset), options, lineage, dataset.summary)
+    return Draft(workspace.datasets.sources(dataset), dataset.options, lineage, dataset.summary)
 
 
 def _rebased(workspace: Workspace, draft: Draft) -> Draft:

@@ -12,7 +12,7 @@ from lmf.data.calendar import Period
 from lmf.data.events import pair_keys, places_among
 from lmf.data.interactions import Interactions
 from lmf.data.item_rules import NO_RULES, ItemRules
-from lmf.data.split_options import HOME
+from lmf.data.split_options import HOME, VISIT
 from lmf.data.timeline import Timeline
 from lmf.errors import InputError, Message
 
@@ -141,6 +141,11 @@ class Fold:
     def has_cases(self) -> bool:
         """Whether lists are made from given items, and not for users. See lmf.data.cases."""
         return self.placement != HOME
+
+    @property
+    def noun(self) -> str:
+        """What one row of the audience is."""
+        return {HOME: "user", VISIT: "click"}.get(self.placement, "basket")
 
     @cached_property
     def is_warm(self) -> NDArray[np.bool_]:

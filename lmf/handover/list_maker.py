@@ -127,7 +127,7 @@ class ListMaker:
         # A model that kept only its top lists gives every other item the lowest score there is.
         top, top_scores = np.where(found.scores > LOWEST_SCORE, found.top, NO_ITEM), found.scores
         if self.variety:
-            order = varied_order(top, self.shared_user_vectors, self.variety)[:, :k]
+            order = varied_order(top, self.shared_user_vectors, self.variety, k)
             top, top_scores = (np.take_along_axis(part, order, 1) for part in (top, top_scores))
         if known.all():
             return Lists(top, top_scores)

@@ -5,6 +5,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.sparse import csr_matrix
+from sklearn.preprocessing import normalize
 
 import lmf
 from lmf.data.item_rules import ItemRules
@@ -16,6 +18,8 @@ from lmf.models.logistic.model import LogisticMF
 from lmf.models.registry import make_model
 from lmf.ranking.imported import import_lists
 from lmf.ranking.rank import rank
+from lmf.ranking.rankings import NO_ITEM
+from lmf.ranking.variety import varied_order
 from lmf.study.runs import SAW_TRAIN
 from lmf.study.training import train, varied
 from lmf.workspace.stored_study import StoredStudy
@@ -80,9 +84,9 @@ def greedy(items, users_of, variety):
     return chosen
 
 
-@pytest.mark.parametrize("at_once", [4000, 39])
-def test_variety_is_maximal_marginal_relevance(monkeypatch, at_once):
-    monkeypatch.setattr("lmf.ranking.variety.MOST_ITEMS_AT_ONCE", at_once)
+@pytest.mark.parametrize("kept", [10**7, 400, 0])
+def test_variety_is_maximal_marginal_relevance(monkeypatch, kept):
+    monkeypatch.setattr("lmf.ranking.variety.MOST_COSINES", kept)
     fold = lmf.split(DATA, "holdout").fold("test")
     users_of = fold.data.to_frame()[fold.is_train].groupby("item")["user"].agg(set)
     result = train(LogisticMF(4), fold)
@@ -92,6 +96,18 @@ def test_variety_is_maximal_marginal_relevance(monkeypatch, at_once):
     held = fold.data.to_frame()[fold.is_held_out]
     hits = [item in expected[user] for user, item in zip(held["user"], held["item"], strict=True)]
     assert TopK(after, Scoring(k=8)).is_hit.tolist() == hits
+
+
+@pytest.mark.parametrize("k", [1, 3, 100, 130])
+def test_ordering_only_the_top_k_gives_the_start_of_the_whole_order(monkeypatch, k):
+    rng = np.random.default_rng(0)
+    vectors = csr_matrix(normalize(rng.random((300, 40)) < 0.1))
+    items = np.argsort(rng.random((1100, 300)))[:, :120].astype(np.int32)
+    items[:120][np.triu_indices(120)] = NO_ITEM
+    whole = varied_order(items, vectors, 0.5)
+    assert (np.sort(whole) == np.arange(120)).all()
+    monkeypatch.setattr("lmf.ranking.variety.MOST_COSINES", 3000)
+    assert (varied_order(items, vectors, 0.5, k) == whole[:, :k]).all()
 
 
 def test_metrics_that_a_re_ranked_list_cannot_support_say_so():

@@ -9,9 +9,14 @@ from scipy.sparse import csr_matrix
 
 from lmf.data.fold import Fold
 from lmf.metrics.tally import Undefined
+from lmf.models.matrix import row_of_each_pair
+from lmf.ranking.select import Ints
+from lmf.runtime.compiled import Doubles, kernel
 from lmf.runtime.parallel import blocks, map_blocks
 
 BLOCK_CELLS = 2_000_000
+# Looking up one pair's cosine takes as long as adding this many of a vector's values.
+ADDITIONS_PER_PAIR = 30
 
 _spaces: WeakKeyDictionary[Fold, dict[str, csr_matrix]] = WeakKeyDictionary()
 
@@ -66,3 +71,44 @@ def summed_cosines(
 
     map_blocks(fill, blocks(len(left), max(1, BLOCK_CELLS // max(1, len(right)))))
     return sums
+
+
+def cosines_within(vectors: csr_matrix, lists: csr_matrix) -> Doubles:
+    """For each row of `lists`, the sum of the cosines of its ordered pairs of different items.
+
+    Short lists look up each pair. Long ones add up their vectors, which is linear in their length.
+    """
+    lengths, sizes = np.diff(lists.indptr).astype(float), np.diff(vectors.indptr)[lists.indices]
+    pairs, additions = lengths @ lengths, int(sizes.sum()) + len(lengths) * vectors.shape[1] // 8
+    if pairs < max(BLOCK_CELLS, additions / ADDITIONS_PER_PAIR):
+        row = row_of_each_pair(lists)
+        others = summed_cosines(vectors, lists.indices, row, lists) - (sizes > 0)
+        return np.bincount(row, others, len(lengths)).astype(float)
+    sums, arrays = np.zeros(len(lengths)), (vectors.indptr, vectors.indices, vectors.data)
+
+    def fill(rows: slice) -> None:
+        starts, total = lists.indptr[rows.start : rows.stop + 1], np.empty(vectors.shape[1])
+        _add_up(starts, lists.indices, *arrays, total, sums[rows])
+
+    map_blocks(fill, blocks(len(sums), 1 + 10 * BLOCK_CELLS * len(sums) // (additions + 1)))
+    return sums
+
+
+@kernel
+def _add_up(
+    list_starts: Ints,
+    items: Ints,
+    starts: Ints,
+    features: Ints,
+    values: Doubles,
+    total: Doubles,
+    sums: Doubles,
+) -> None:
+    """An item's dot product with the total of those before it is the sum of its cosines to them."""
+    for row in range(len(sums)):
+        total[:], cosines = 0, 0.0
+        for item in items[list_starts[row] : list_starts[row + 1]]:
+            for p in range(np.uint64(starts[item]), np.uint64(starts[item + 1])):
+                cosines += values[p] * total[np.uint32(features[p])]
+                total[np.uint32(features[p])] += values[p]
+        sums[row] = 2 * cosines

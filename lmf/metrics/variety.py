@@ -1,11 +1,11 @@
 """Metrics beyond accuracy: coverage, Gini, diversity, novelty and serendipity."""
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
-from scipy.stats import rankdata
 
-from lmf.metrics.similarity import item_vectors, summed_cosines
+from lmf.metrics.similarity import cosines_within, item_vectors, summed_cosines
 from lmf.metrics.tally import Tally, Undefined
 from lmf.metrics.top_k import TopK, ratio
 from lmf.ranking.rankings import NO_ITEM
@@ -55,11 +55,7 @@ def diversity(top_k: TopK) -> Tally:
         raise Undefined("needs two items in a list")
     row, item = listed(top_k)
     lists = csr_matrix((np.ones(len(row)), (row, item)), (len(lengths), vectors.shape[0]))
-    with_itself = np.diff(vectors.indptr)[item] > 0
-    cosines = np.bincount(
-        row, summed_cosines(vectors, item, row, lists) - with_itself, len(lengths)
-    )
-    alike = ratio(cosines, lengths * (lengths - 1)).clip(0, 1)
+    alike = ratio(cosines_within(vectors, lists), lengths * (lengths - 1)).clip(0, 1)
     return Tally.mean(1 - alike, top_k.evaluated & (lengths > 1))
 
 
@@ -82,7 +78,7 @@ def item_novelty(top_k: TopK) -> NDArray[np.float64]:
     """−log2 of the share of training users who have the item, or its rank by popularity."""
     counts = _training_users(top_k)
     if top_k.scoring.novelty == "rank":
-        return rankdata(-counts, method="min").astype(float)
+        return pd.Series(-counts).rank(method="min").to_numpy(float)
     return np.log2(len(top_k.fold.users) / np.maximum(counts, 1))
 
 

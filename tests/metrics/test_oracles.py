@@ -7,8 +7,10 @@ import pandas as pd
 import pytest
 import pytrec_eval
 from pytest import approx
+from scipy.sparse import csr_matrix
 from sklearn.metrics import roc_auc_score
 from sklearn.metrics.pairwise import cosine_similarity
+from sklearn.preprocessing import normalize
 
 from lmf.metrics import similarity
 from lmf.metrics.conventions import by_convention
@@ -118,3 +120,16 @@ def test_cosine_metrics_agree_with_scikit_learn(block_cells, monkeypatch):
     ]
     assert measure(top_k, "diversity").tally.per_user[:8] == approx(diversity)
     assert measure(top_k, "serendipity").tally.per_user[:8] == approx(serendipity)
+
+
+@pytest.mark.parametrize("additions_per_pair", [1e-9, 1e9])
+def test_both_ways_to_sum_a_list_s_cosines_agree_with_the_matrix(additions_per_pair, monkeypatch):
+    monkeypatch.setattr(similarity, "BLOCK_CELLS", 30)
+    monkeypatch.setattr(similarity, "ADDITIONS_PER_PAIR", additions_per_pair)
+    rng = np.random.default_rng(0)
+    vectors = normalize(rng.random((60, 12)) < 0.15)
+    lists = (rng.random((40, 60)) < np.linspace(0, 1, 40)[:, None]).astype(float)
+    assert not vectors.any(axis=1).all()
+    cosine = cosine_similarity(vectors) * (1 - np.eye(60))
+    found = similarity.cosines_within(csr_matrix(vectors), csr_matrix(lists))
+    assert found == approx(np.diag(lists @ cosine @ lists.T))

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
-from scipy.stats import rankdata
 
 from lmf.data.calendar import day_of
 from lmf.data.fold import Fold
@@ -190,7 +189,7 @@ def what_if(
 
 def _risers(fold: Fold, scores: NDArray[np.floating], columns: NDArray[np.intp]) -> pd.DataFrame:
     """`scores` has a row for before and one for after."""
-    before, after = rankdata(-scores, method="min", axis=1)
+    before, after = pd.DataFrame(-scores).rank(method="min", axis=1).to_numpy(int)
     by_gain = np.argsort(scores[0] - scores[1], kind="stable")
     rose = by_gain[after[by_gain] < before[by_gain]][:MOST_RISERS]
     titles = fold.data.item_labels[fold.catalogue[columns[rose]]]

@@ -7,7 +7,7 @@ from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.stats import poisson
+from scipy.special import pdtr, pdtrc
 
 from lmf.data.calendar import day_of
 from lmf.data.events import pair_keys, places_among
@@ -66,7 +66,7 @@ def hit_faults(study: Study, spec: Spec, stage: Stage) -> Iterator[tuple[HitFaul
         "made that way, confirm it."
     )
     for hits, chance in _pooled_and_each([(one.hits.sum(), one.chance) for one in whole]):
-        if hits * FACTOR < chance and poisson.cdf(hits, chance) < LEVEL:
+        if hits * FACTOR < chance and pdtr(hits, chance) < LEVEL:
             sentence = (
                 f"The lists hit {hits:,.0f} items that were new to the user, where chance gives "
                 f"about {chance:,.0f}. They were probably made with the test rows, and leave out "
@@ -138,6 +138,6 @@ def _pooled_and_each(windows: list[tuple[float, float]]) -> list[tuple[float, fl
 
 def _far_above(windows: list[tuple[float, float]]) -> tuple[float, float] | None:
     for hits, expected in _pooled_and_each(windows):
-        if hits > FACTOR * expected and poisson.sf(hits - 1, max(expected, 1)) < LEVEL:
+        if hits > FACTOR * expected and pdtrc(hits - 1, max(expected, 1)) < LEVEL:
             return hits, expected
     return None

@@ -9,7 +9,6 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
-from scipy.stats import rankdata
 
 from lmf.data.fold import Fold
 from lmf.errors import require_positive, require_seed
@@ -25,7 +24,7 @@ BESTSELLER_HALF_LIFE, OWN_HALF_LIFE = 7.0, 60.0
 
 def bestseller_scores(decayed_rows: csr_matrix) -> Floats:
     totals = np.bincount(decayed_rows.indices, decayed_rows.data, decayed_rows.shape[1])
-    return rankdata(totals, method="dense").astype(np.float32)
+    return (np.unique(totals, return_inverse=True)[1] + 1).astype(np.float32)
 
 
 class RecentBestsellers(Popularity):

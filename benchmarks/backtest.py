@@ -22,8 +22,8 @@ from benchmarks.speed_table import spread
 from lmf.ingest.lists import read_lists
 from lmf.metrics.registry import measure
 from lmf.metrics.top_k import TopK
+from lmf.ranking.imported import import_lists
 from lmf.ranking.rank import warm_up
-from lmf.study.imports import rank_lists
 from tests.browser.driver import Server, chromium, new_page, visit
 
 NOVEMBER = pd.Timestamp("2011-11-01")
@@ -57,7 +57,7 @@ def widget(file: str) -> None:
     rows = [(user, *place) for user, items in lists.items() for place in enumerate(items, 1)]
     table = read_lists(pd.DataFrame(rows, columns=["user", "rank", "item"]))
     parts = lmf.split(lmf.read(file), "backtest", cut="2011-11-01", windows=1, repeats="count")
-    found = measure(TopK(rank_lists(table, parts, "test", 0).rankings), "hr").value
+    found = measure(TopK(import_lists(table, parts.fold("test"))[0]), "hr").value
     print(f"The widget's HR@10 in November: {found:.6f} imported, and {expected:.6f} by pandas")
 
 

@@ -31,7 +31,7 @@ class ListFacts:
 
 
 @dataclass(frozen=True, eq=False)
-class _Entries:
+class Entries:
     """The lists' rows, by user and then best first, each pair once."""
 
     row: NDArray[np.intp]
@@ -45,8 +45,11 @@ class _Entries:
 
 def import_lists(lists: pd.DataFrame, fold: Fold, depth: int = DEPTH) -> tuple[Rankings, list[str]]:
     """Rankings from the columns user, item, and rank or score, and notices of what was left out."""
-    entries = _entries(lists, fold)
-    notices, kept = entries.notices, ~entries.is_trained
+    return rank_entries(entries_of(lists, fold), fold, depth)
+
+
+def rank_entries(entries: Entries, fold: Fold, depth: int) -> tuple[Rankings, list[str]]:
+    notices, kept = list(entries.notices), ~entries.is_trained
     row, item = entries.row[kept], entries.item[kept]
     score, pair = entries.score[kept], entries.pair[kept]
 
@@ -85,8 +88,8 @@ def import_lists(lists: pd.DataFrame, fold: Fold, depth: int = DEPTH) -> tuple[R
     return rankings, notices
 
 
-def list_facts(lists: pd.DataFrame, fold: Fold) -> ListFacts:
-    entries, judged = _entries(lists, fold), fold.evaluated
+def list_facts(entries: Entries, fold: Fold) -> ListFacts:
+    judged = fold.evaluated
     if fold.has_fallback or fold.window:
         judged = judged & (fold.train_row >= 0)
     own = judged[entries.row]
@@ -115,7 +118,7 @@ def _pairs(fold: Fold, chosen: NDArray[np.bool_]) -> NDArray[np.int64]:
     return pair_keys(fold.data.user[chosen], fold.data.item[chosen])
 
 
-def _entries(lists: pd.DataFrame, fold: Fold) -> _Entries:
+def entries_of(lists: pd.DataFrame, fold: Fold) -> Entries:
     data, notices = fold.data, []
     lists = lists.assign(
         user=without_apostrophes(pd.Index(lists["user"]), data.user_ids),
@@ -170,4 +173,4 @@ def _entries(lists: pd.DataFrame, fold: Fold) -> _Entries:
             "They were removed, as for every model, and the rest moved up."
         )
     row, item, score, pair, trained = (a[~repeated] for a in (row, item, score, pair, trained))
-    return _Entries(row, item, score, pair, trained, tuple(foreign_ids), notices)
+    return Entries(row, item, score, pair, trained, tuple(foreign_ids), notices)

@@ -27,9 +27,6 @@ EntryFault = Literal[
 ]
 Kind = EntryFault | DateFault | HitFault
 
-_FACTS: Cache[tuple[Hashable, str, Stage], list[ListFacts]] = Cache(
-    16, lambda windows: sum(array.nbytes for facts in windows for array in vars(facts).values())
-)
 _HIT_FAULTS: Cache[tuple[Hashable, str, str, Stage], list[tuple[HitFault, Message]]] = Cache(
     1, lambda _: 1000
 )
@@ -94,10 +91,8 @@ def run_faults(study: Study, spec: Spec, stage: Stage, k: int) -> list[Fault]:
     if spec.model != IMPORTED:
         return []
     try:
-        facts = _FACTS.get_or_make(
-            (study.store.key, spec.id, stage),
-            lambda: facts_of_lists(study.lists(spec), study.split, stage),
-        )
+        key = (study.store.key, spec.with_variety(0).id)
+        facts = facts_of_lists(lambda: study.lists(spec), key, study.split, stage)
     except Damaged as damage:
         return [Fault("unchecked", 1.0, Message(f"{damage} Import them again."))]
     found = [fault for fault in _faults(facts, study.split, k) if fault.share >= NOTABLE]

@@ -1,7 +1,7 @@
 """Another system's lists, evaluated like any run."""
 
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Callable, Hashable
+from functools import cache, partial
 
 import pandas as pd
 
@@ -11,12 +11,16 @@ from lmf.data.fold import Fold
 from lmf.data.split import Split, Stage
 from lmf.data.split_options import BACKTEST
 from lmf.errors import InputError, prefixed, require_choice
-from lmf.ranking.imported import ListFacts, import_lists, list_facts
+from lmf.ranking.imported import ListFacts, entries_of, list_facts, rank_entries
 from lmf.ranking.list_windows import VALIDATION_WINDOW, lists_for
-from lmf.ranking.rankings import DEPTH
+from lmf.runtime.cache import Cache
 from lmf.study.naming import digest
 from lmf.study.results import Result
 from lmf.study.runs import IMPORTED, MADE_FROM, Spec
+
+_FACTS: Cache[tuple[Hashable, Stage, int], ListFacts] = Cache(
+    16, lambda facts: sum(array.nbytes for array in vars(facts).values())
+)
 
 
 def split_files(split: Split) -> dict[str, Callable[[], pd.DataFrame]]:
@@ -50,11 +54,16 @@ def _held_out_table(fold: Fold) -> pd.DataFrame:
 
 
 def rank_lists(
-    lists: pd.DataFrame, split: Split, stage: Stage, window: int, depth: int = DEPTH
+    lists: pd.DataFrame, key: Hashable, split: Split, stage: Stage, window: int, depth: int
 ) -> Result:
-    """On one fold of a stage. With several, each notice names its own."""
-    own = lists_for(lists, split, stage, window)
-    rankings, notices = import_lists(own, split.fold(stage, window), depth)
+    """On one fold of a stage. With several, each notice names its own.
+
+    `key` names these lists on this split. Their facts are kept under it, for `facts_of_lists`.
+    """
+    fold = split.fold(stage, window)
+    entries = entries_of(lists_for(lists, split, stage, window), fold)
+    rankings, notices = rank_entries(entries, fold, depth)
+    _FACTS.put((key, stage, window), list_facts(entries, fold))
     if len(split.folds(stage)) > 1:
         opening = f"{split.options.part_noun.capitalize()} {window + 1}: "
         notices = [prefixed(opening, notice) for notice in notices]
@@ -74,12 +83,18 @@ def require_known_items(lists: pd.DataFrame, split: Split) -> None:
         )
 
 
-def facts_of_lists(lists: pd.DataFrame, split: Split, stage: Stage) -> list[ListFacts]:
+def facts_of_lists(
+    load: Callable[[], pd.DataFrame], key: Hashable, split: Split, stage: Stage
+) -> list[ListFacts]:
     """For each window or fold of the stage."""
-    return [
-        list_facts(lists_for(lists, split, stage, window), fold)
-        for window, fold in enumerate(split.folds(stage))
-    ]
+    lists = cache(load)
+
+    def make(window: int) -> ListFacts:
+        fold = split.fold(stage, window)
+        return list_facts(entries_of(lists_for(lists(), split, stage, window), fold), fold)
+
+    windows = range(len(split.folds(stage)))
+    return [_FACTS.get_or_make((key, stage, n), partial(make, n)) for n in windows]
 
 
 def lists_spec(split_id: str, lists: pd.DataFrame, trained_on: str) -> Spec:

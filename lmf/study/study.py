@@ -223,12 +223,9 @@ class Study:
             trained_on = BY_WINDOW if has_validation_lists(lists, self.split) else BY_TEST_WINDOW
         elif "date" in lists:
             trained_on = SAW_TRAIN if has_validation_lists(lists, self.split) else SAW_VALIDATION
-        results = [
-            rank_lists(lists, self.split, "test", window, self._fits.depth)
-            for window in self._windows("test")
-        ]
-        require_known_items(lists, self.split)
         spec = lists_spec(self.id, lists, trained_on)
+        results = [self._ranked(spec, lists, "test", window) for window in self._windows("test")]
+        require_known_items(lists, self.split)
         self.store.save_lists(spec, lists)
         for window, result in enumerate(results):
             self.save(spec, self._part("test", window), result_arrays(result))
@@ -298,11 +295,15 @@ class Study:
                 stored = self._compute(plain, stage, window, **watching)
             result = varied(stored, spec.variety)
         elif spec.model == IMPORTED:
-            result = rank_lists(self.lists(spec), self.split, stage, window, self._fits.depth)
+            result = self._ranked(spec, self.lists(spec), stage, window)
         else:
             result = self._fits.result(spec, self._place(stage, window), **watching)
         self.save(spec, self._part(stage, window), result_arrays(result))
         return result
+
+    def _ranked(self, spec: Spec, lists: pd.DataFrame, stage: Stage, window: int) -> Result:
+        key = (self.store.key, spec.id)
+        return rank_lists(lists, key, self.split, stage, window, self._fits.depth)
 
     def _react(self, spec: Spec, stage: Stage, window: int, keys: Collection[str]) -> None:
         stored = self.reactions(spec, stage, window)

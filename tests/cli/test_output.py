@@ -6,12 +6,14 @@ import stat
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from unittest.mock import Mock
 
 import click
 import pandas as pd
 import pytest
 
 from lmf import cli
+from lmf.ranking.imported import entries_of
 from tests.cli.commands import lmf
 
 POPULAR = ("--model", "popularity")
@@ -41,6 +43,14 @@ def test_help_lists_the_commands_and_imports_none_of_them():
     for name in cli.COMMANDS:
         command = cli.lmf.get_command(click.Context(cli.lmf), name)
         assert f"{name} {command.get_short_help_str(200)}" in text
+
+
+def test_score_reads_the_lists_once_for_each_window(planted_file, tmp_path, monkeypatch):
+    lists = tmp_path / "lists.csv"
+    assert lmf("recommend", planted_file, *POPULAR, "--out", lists)[0] == 0
+    monkeypatch.setattr("lmf.study.imports.entries_of", counted := Mock(wraps=entries_of))
+    assert lmf("score", planted_file, "--recommendations", lists, "--split", "holdout")[0] == 0
+    assert counted.call_count == 1
 
 
 def test_out_follows_a_link_and_keeps_the_mode(planted_file, tmp_path):

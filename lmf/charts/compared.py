@@ -61,6 +61,9 @@ class CompareCharts:
     def activity(self) -> Figure:
         folds = self.comparison.folds
         parts = segments.user_segments(*folds)
+        if folds[0].has_cases:
+            note = f"{folds[0].noun.title()}s are grouped by their given items that training has."
+            return self._by_users(parts, "given items", note)
         note = "Returning users form three groups, by their number of training items."
         if parts[-1].name == segments.NEW_USERS:
             fate = "the same recent bestsellers" if folds[0].has_fallback else "no list"
@@ -110,7 +113,7 @@ class CompareCharts:
         user = str(user_id)
         top_k = self.comparison.top_ks(run)[users.window_of(self.comparison.folds, user)]
         marked = one_user.marked_list(top_k, users.row_of(top_k.fold, user))
-        return gains.user_gain(marked, look_of(run), user=user)
+        return gains.user_gain(marked, look_of(run), user=user, noun=top_k.fold.noun)
 
     def trade_off(self, key: str) -> Figure:
         shown = self._for_catalogue

@@ -33,7 +33,9 @@ def mean_gain(table: pd.DataFrame, looks: Looks, with_ideal: bool = True) -> Fig
     )
 
 
-def user_gain(table: pd.DataFrame, look: Look, in_hits: bool = False, user: str = "") -> Figure:
+def user_gain(
+    table: pd.DataFrame, look: Look, in_hits: bool = False, user: str = "", noun: str = "user"
+) -> Figure:
     """One user's list, from lmf.metrics.breakdowns.user_list. Its bars add up DCG, or else hits."""
     marks = table["hit"].map({True: "✓ ", False: ""})
     has_repeats = "repeat" in table and table["repeat"].any()
@@ -61,6 +63,6 @@ def user_gain(table: pd.DataFrame, look: Look, in_hits: bool = False, user: str 
     legend = "✓ marks a hit"
     if has_repeats:
         legend += f", and {REPEAT_MARK} an item that the user had before"
-    whose = f", for user {user}" if user else ""
+    whose = f", for {noun} {user}" if user else ""
     title = f"{'Hits' if in_hits else 'DCG and ideal DCG'} by rank{whose}"
     return Figure(title, f"{legend}. {note}", layered(wide, thin))

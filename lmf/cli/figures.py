@@ -28,10 +28,9 @@ def figure_lines(summary: dict[str, Any], split: Split, stage: Stage = "test") -
         if stage == "sample"
         else f"{stage.title()} metrics for"
     )
-    yield (
-        f"{opening} {counted(users['evaluated'], 'user')} "
-        f"({users['skipped']:,} skipped: no held-out items), with 95% confidence intervals"
-    )
+    evaluated = counted(users["evaluated"], folds[0].noun)
+    skipped = f" ({users['skipped']:,} skipped: no held-out items)" * (not folds[0].has_cases)
+    yield f"{opening} {evaluated}{skipped}, with 95% confidence intervals"
     yield f"Split: {split.words}."
     if split.rules:
         yield f"Item rules apply to every list: {split.rules.words}."
@@ -39,7 +38,7 @@ def figure_lines(summary: dict[str, Any], split: Split, stage: Stage = "test") -
         yield f"These metrics cover {period}, in {counted(len(folds), 'window')}."
         yield repeats_words(folds)
         for number, (fold, window) in enumerate(zip(folds, summary["windows"], strict=True)):
-            if shares := shares_words([window], "user", fold.has_fallback):
+            if shares := shares_words([window], "user", fold):
                 yield f"{window_words(fold, number)}: {shares}."
     if (cold := summary["cold"]) and cold["pairs"]:
         users = "" if folds[0].has_fallback else f"a user ({cold['users']:,}) or "
@@ -75,7 +74,7 @@ def _breakdown_lines(summary: dict[str, Any], folds: Sequence[Fold]) -> Iterator
     ]
     groups = {
         "window" if folds[0].window else "fold": windows if len(windows) > 1 else [],
-        "users' activity": [
+        "given items" if folds[0].has_cases else "users' activity": [
             s for s in summary["segments"] if s["by"] == "activity" and folds[0].window
         ],
         "segment": [s for s in summary["segments"] if s["by"] == "column"],
@@ -85,5 +84,5 @@ def _breakdown_lines(summary: dict[str, Any], folds: Sequence[Fold]) -> Iterator
             yield from ("", f"{metric.title(summary['k'])} by {noun}")
         for row in rows:
             figure, small = metric.format(row["metrics"].get(metric.key)), row.get("small", False)
-            users = counted(row["users"], "user") + ", a small group" * small
+            users = counted(row["users"], folds[0].noun) + ", a small group" * small
             yield f"{row['name'][:26]:<26}{figure:>7}   {users}"

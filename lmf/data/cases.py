@@ -115,6 +115,7 @@ def fold_of_baskets(
         audience=np.unique(fold.data.user[fold.is_held_out]),
         excluded_repeats=cases.excluded_repeats,
         placement=options.placement,
+        has_anonymous=log.anonymous is not None,
     )
 
 

@@ -63,6 +63,8 @@ class Fold:
     """How many relevant pairs are not held out, because the user has the item in training."""
     rules: ItemRules = NO_RULES
     placement: str = HOME
+    has_anonymous: bool = False
+    """Whether rows with no user take part."""
 
     @classmethod
     def of(

@@ -38,7 +38,7 @@ def beyond_models(fold: Fold, no_user: Mapping[str, Sequence[int]]) -> dict[str,
     return {
         "new_users": new_user_share([fold]),
         "new_items": float((fold.train_column[fold.held_out.item] < 0).mean()),
-        "no_user": float(blank / max(rows, 1)),
+        "no_user": 0.0 if fold.has_anonymous else float(blank / max(rows, 1)),
     }
 
 

@@ -65,6 +65,11 @@ def _bot_notices(data: Interactions, training: slice | NDArray[np.bool_]) -> lis
     return [Message(sentence, f"--max-per-user {most}")]
 
 
+def all_notices(split: Split) -> list[str]:
+    """Those about the data's users matter only where lists are made from users' histories."""
+    return ([] if split.options.has_cases else data_notices(split.data)) + split_notices(split)
+
+
 def split_notices(split: Split) -> list[str]:
     stages: tuple[Stage, ...] = ("validation", "test")
     notices = [notice for stage in stages for notice in _stage_notices(split, stage)]
@@ -129,4 +134,5 @@ def _stage_notices(split: Split, stage: Stage) -> Iterator[str]:
             "so no model can recommend it."
         )
     if judged < FEWEST_JUDGED_USERS:
-        yield f"Few users have {stage} items ({judged}), so the {stage} metrics are noisy."
+        few = f"Few {folds[0].noun}s have {stage} items ({judged})"
+        yield f"{few}, so the {stage} metrics are noisy."

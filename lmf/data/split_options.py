@@ -27,7 +27,17 @@ METHODS = {
 HOME, PRODUCT, CART, VISIT = "home", "product", "cart", "visit"
 # Where a list is shown. That decides what the recommender knows at that moment.
 PLACEMENTS = {HOME: "home page", PRODUCT: "product page", CART: "cart", VISIT: "visit"}
-BASKET_METHODS = (BACKTEST, "time", "holdout")
+BASKET_METHODS = {
+    "holdout": "Whole baskets are split at random: 70% train, 10% validation and 20% test.",
+    "time": (
+        "Whole baskets are split by time: the earliest 70% are train, the next 10% validation and "
+        "the last 20% test."
+    ),
+    BACKTEST: (
+        "For each window of days, models are trained on all earlier baskets and evaluated on "
+        "those that start in that window."
+    ),
+}
 TIMED_METHODS = ("leave-last-out", "time", BACKTEST)
 REPEATS, FALLBACKS = ("exclude", "count"), ("recent", "none")
 MOST_WINDOWS, MOST_FOLDS, LONGEST_HORIZON = 24, 10, 3650
@@ -81,6 +91,11 @@ class SplitOptions:
     @property
     def has_cases(self) -> bool:
         return self.placement != HOME
+
+    @property
+    def methods(self) -> dict[str, str]:
+        """Those that suit the placement, each with a sentence on what it does."""
+        return BASKET_METHODS if self.has_cases else METHODS
 
     @property
     def may_count_repeats(self) -> bool:
@@ -139,7 +154,7 @@ class SplitOptions:
                 "A cut date, a horizon and windows apply only to a backtest. Choose that split."
             )
             raise InputError(Message(sentence, "--split backtest"))
-        if self.has_cases and self.method not in BASKET_METHODS:
+        if self.method not in self.methods:
             sentence = (
                 f"Baskets are held out whole, and {self.method} holds out single items. Choose a "
                 "backtest, a time split or holdout."

@@ -8,13 +8,15 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from lmf.data.fold import Fold
+from lmf.data.split_options import HOME, PRODUCT
 from lmf.metrics.certainty import FEWEST_USERS
 from lmf.metrics.tally import Tally
 from lmf.metrics.top_k import TopK
 from lmf.metrics.variety import listed
 
 MOST_GROUPS = 8
-NEW_USERS, OTHER = "New", "Other"
+NEW_USERS, NEW_ITEMS, OTHER = "New", "New-item", "Other"
+THIRDS = {HOME: ("Light", "Medium", "Heavy"), PRODUCT: ("Known-item",)}
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +42,7 @@ def user_segments(*folds: Fold) -> list[Segment]:
     """Thirds of the returning users by their training items, and one group of new users.
 
     Users of equal activity stay together. A user stays in the third of the first window in
-    which they have a history.
+    which they have a history. Cases are grouped in the same way, by their given items.
     """
     evaluated = np.concatenate([fold.evaluated for fold in folds])
     new = evaluated & np.concatenate([fold.is_new for fold in folds])
@@ -54,10 +56,13 @@ def user_segments(*folds: Fold) -> list[Segment]:
         third = np.where(returning, np.searchsorted(cuts, activity), -1)
         found = [
             _users(folds, name, third == number, _span(activity[third == number], "items"))
-            for number, name in enumerate(("Light", "Medium", "Heavy"))
+            for number, name in enumerate(
+                THIRDS.get(folds[0].placement, ("Short", "Medium", "Long"))
+            )
             if (third == number).any()
         ]
-    return found + ([_users(folds, NEW_USERS, new, "no history")] if new.any() else [])
+    cold = (NEW_ITEMS, "no known item") if folds[0].has_cases else (NEW_USERS, "no history")
+    return found + ([_users(folds, cold[0], new, cold[1])] if new.any() else [])
 
 
 def column_segments(*folds: Fold) -> list[Segment]:
@@ -113,7 +118,7 @@ def _users(folds: Sequence[Fold], name: str, cases: NDArray[np.bool_], detail: s
     audiences = [fold.audience for fold in folds]
     users = len(np.unique(np.concatenate(audiences)[cases]))
     members = np.split(cases, np.cumsum([len(audience) for audience in audiences])[:-1])
-    return Segment(name, detail or f"{users:,} user{'s' * (users > 1)}", members, users)
+    return Segment(name, detail or f"{users:,} {folds[0].noun}{'s' * (users > 1)}", members, users)
 
 
 def hit_rate_among(top_k: TopK, items: NDArray[np.bool_]) -> Tally:

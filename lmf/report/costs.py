@@ -62,6 +62,6 @@ def _losing_segments(brief: Brief) -> str:
     )
     if unclear and brief.verdict.outcome != "worse":
         sentence += f" The result is worse for {joined(unclear)}, but that could be chance."
-    if any(name in sentence for name in brief.segment_tests[0] if not name.startswith("new")):
+    if any(f"{third} {noun}s" in sentence for third in ("light", "medium", "heavy")):
         sentence += f" Light {noun}s had chosen the fewest items before, and heavy ones the most."
     return sentence

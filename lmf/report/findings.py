@@ -63,7 +63,10 @@ def _money(brief: Brief) -> Figure | None:
         with_currency(brief.figure(run, "revenue"), brief.study.data.currency)
         for run in brief.pair.runs
     )
-    finding = f"has a matched revenue of {own} per {brief.user_noun}"
+    fold = brief.comparison.fold
+    finding = (
+        f"has a matched revenue of {own} per {fold.noun if fold.has_cases else brief.user_noun}"
+    )
     return _titled(brief, _by_window(brief, "revenue"), finding, other)
 
 

@@ -11,10 +11,11 @@ from typing import Literal
 import numpy as np
 from scipy.special import ndtri
 
+from lmf.data.baskets import Baskets
 from lmf.data.calendar import DAY, day_of, midnight
 from lmf.data.events import Values
 from lmf.data.interactions import Interactions
-from lmf.data.split_options import BACKTEST, SplitOptions
+from lmf.data.split_options import BACKTEST, VISIT, SplitOptions
 from lmf.data.windows import with_calendar
 from lmf.errors import InputError
 from lmf.metrics.certainty import FEWEST_USERS, LEVEL
@@ -27,7 +28,14 @@ EARLIER_WINDOWS = 3
 # Relative to the mean. A smaller standard deviation is only rounding.
 NO_SPREAD = 1e-9
 
-Outcome = Literal["spend", "active"]
+LONGEST_DAYS = 30
+
+Outcome = Literal["spend", "active", "clicks"]
+_OUTCOMES = {
+    "spend": "spend per {}",
+    "active": "the share of active {}s",
+    "clicks": "clicks per {}",
+}
 
 
 @dataclass(frozen=True)
@@ -83,6 +91,14 @@ def history_of(data: Interactions) -> History | None:
     return History(outcome, days, values[:-1, recent].sum(axis=0), values[-1, recent])
 
 
+def history_of_visits(visits: Baskets) -> History:
+    """Each recent visit's clicks. A visit is assigned by itself, so it has no past."""
+    start = visits.start
+    days = max(1, min(LONGEST_DAYS, round(np.ptp(start) / DAY)))
+    clicks = np.bincount(visits.of_row)[start > start.max() - days * DAY].astype(float)
+    return History("clicks", days, np.zeros(len(clicks)), clicks)
+
+
 def unpredicted(last: Values, earlier: Values) -> Values:
     """The outcome without the part that the earlier one predicts (CUPED; Deng et al., 2013)."""
     centred = earlier - earlier.mean()
@@ -105,9 +121,15 @@ def plan_for(history: History) -> LiveTest | None:
 
 
 def live_test_of(brief: Brief) -> LiveTest | None:
-    """It depends on the data alone, and not on the split or the runs."""
-    history = history_of(brief.study.data)
+    """It depends on the data and the placement, and not on the split or the runs."""
+    history = _history(brief)
     return plan_for(history) if history else None
+
+
+def _history(brief: Brief) -> History | None:
+    study = brief.study
+    is_visit = study.options.placement == VISIT
+    return history_of_visits(study.split.baskets) if is_visit else history_of(study.data)
 
 
 def live_test_words(brief: Brief, plan: LiveTest | None) -> list[str]:
@@ -116,7 +138,8 @@ def live_test_words(brief: Brief, plan: LiveTest | None) -> list[str]:
     advice = "No live test is advised. " * (brief.decision.action == "keep")
     if plan is None:
         return [f"{advice}A live test cannot be sized, because {_why_not(brief)}."]
-    outcome = f"spend per {noun}" if plan.outcome == "spend" else f"the share of active {noun}s"
+    noun = "visit" if plan.outcome == "clicks" else noun
+    outcome = _OUTCOMES[plan.outcome].format(noun)
     lift = format(plan.smallest_lift, ".0%" if plan.smallest_lift >= 0.1 else ".1%")
     size = (
         f"{advice}In {counted(plan.days, 'day')}, an A/B test on this data's {plan.users:,} recent "
@@ -124,11 +147,12 @@ def live_test_words(brief: Brief, plan: LiveTest | None) -> list[str]:
         f"needs {counted(plan.users_per_arm, noun)} in each of two groups"
     )
     if plan.smallest_lift > WANTED_LIFT:
-        whole = "shop" if noun == "customer" else "audience"
+        whole = "shop" if noun in ("customer", "shopper") else "audience"
         size += f", so this {whole} is too small to measure it"
         size += "" if advice else ". You can still test clicks on the lists"
+    past = "no adjustment" if plan.outcome == "clicks" else "an adjustment"
     assumptions = (
-        f"This assumes {POWER:.0%} power, a {LEVEL:.0%} significance level, and an adjustment for "
+        f"This assumes {POWER:.0%} power, a {LEVEL:.0%} significance level, and {past} for "
         f"each {noun}'s past (CUPED). An offline gain does not predict the lift."
     )
     return [f"{size}.", assumptions]
@@ -136,12 +160,12 @@ def live_test_words(brief: Brief, plan: LiveTest | None) -> list[str]:
 
 def _why_not(brief: Brief) -> str:
     data, noun = brief.study.data, brief.user_noun
-    history = history_of(data)
+    history = _history(brief)
     if history is None:
         return "the data covers too few days" if data.has_times else "the data has no dates"
     period = f"in the last {counted(history.days, 'day')}"
     if np.count_nonzero(history.last) < FEWEST_USERS:
-        action = "bought again" if history.outcome == "spend" else "came back"
+        action = {"spend": "bought again", "active": "came back", "clicks": "came"}[history.outcome]
         return f"fewer than {FEWEST_USERS} recent {noun}s {action} {period}"
     if history.last.mean() <= 0:
         return f"refunds were as large as sales {period}"

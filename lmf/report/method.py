@@ -7,8 +7,8 @@ from importlib.metadata import version
 
 from lmf.charts.style import look_of
 from lmf.data.fold_facts import judged_users, period_words, window_words
-from lmf.data.notices import data_notices, split_notices
-from lmf.data.split_options import BACKTEST, METHODS
+from lmf.data.notices import all_notices
+from lmf.data.split_options import BACKTEST
 from lmf.errors import without_flag
 from lmf.handover import reproduce
 from lmf.ingest.samples import SAMPLES
@@ -66,6 +66,9 @@ def method_of(brief: Brief) -> Method:
     tested = len(brief.comparison.differences(brief.key, brief.reference))
     corrected = f" Holm's correction adjusts for testing {tested} runs." * (tested > 1)
     among = "all items" if study.options.counts_repeats else "all items that are new to the user"
+    units = "users" + ", each with all their baskets" * study.options.has_cases
+    if study.options.has_cases and not study.options.counts_repeats:
+        among = "all items but the given ones"
     facts = {
         "Data": _data(study),
         "Rows dropped": _dropped(study),
@@ -73,7 +76,7 @@ def method_of(brief: Brief) -> Method:
         "What no model can change": _beyond_models(study),
         "Scoring": f"Lists hold {counted(brief.k, 'item')}, ranked among {among}. "
         f"{_options(brief)}",
-        "Statistics": "The 95% confidence intervals come from the variation between users. They "
+        "Statistics": f"The 95% confidence intervals come from the variation between {units}. They "
         "are Wilson intervals for values from 0 to 1, and otherwise t intervals that allow for "
         f"skew. Each run is tested against {named(brief.reference)} on the same users, with "
         f"{SWAPS:,} random permutations.{corrected}",
@@ -112,7 +115,7 @@ def _limits(brief: Brief) -> list[str]:
         limits.append("No tuned baseline is in this report, and a simpler model may do as well.")
     for run in brief.comparison.runs:
         limits += [f"{run.name}: {text}" for text in brief.comparison.notices(run)]
-    return [*limits, *data_notices(study.data), *map(without_flag, split_notices(study.split))]
+    return [*limits, *map(without_flag, all_notices(study.split))]
 
 
 def _departures(brief: Brief) -> list[str]:
@@ -155,13 +158,13 @@ def _dropped(study: Study) -> str:
 def _split(study: Study) -> str:
     folds, options = study.folds("test"), study.options
     given = "The test set is a separate file. The validation set is taken from the main file."
-    how = METHODS[study.method] if study.data.given_test is None else given
+    how = options.methods[study.method] if study.data.given_test is None else given
     sizes = joined([f"{size:,} for {part}" for part, size in study.split.sizes.items()])
     fitting = "Models are tuned on validation, then fitted again on train and validation."
     if len(folds) > 1:
         fitting = (
             f"Models are tuned on validation, then fitted again for each {options.part_noun}. A "
-            f"figure is the mean over all users and {options.part_noun}s."
+            f"figure is the mean over all {folds[0].noun}s and {options.part_noun}s."
         )
     if period := period_words(folds):
         how += (
@@ -170,12 +173,13 @@ def _split(study: Study) -> str:
         )
     else:
         how += f" The random seed is {study.seed}."
-    if options.by_rows:
+    cold = sum(fold.cold_pairs for fold in folds)
+    if options.by_rows or options.has_cases:
         how += f" {repeats_words(folds)} {new_users_words(folds)}"
     return (
         f"{how} The numbers of user-item pairs are {sizes}. {fitting} The evaluation covers "
-        f"{counted(judged_users(folds), 'user')}. Test pairs that no run can recommend (cold "
-        f"start) count as misses, and there are {sum(fold.cold_pairs for fold in folds):,} of them."
+        f"{counted(judged_users(folds), folds[0].noun)}. Test pairs that no run can recommend "
+        f"(cold start) count as misses, and there are {cold:,} of them."
     )
 
 

@@ -6,7 +6,7 @@ import pandas as pd
 
 from lmf.charts.style import look_of
 from lmf.data.notices import no_history
-from lmf.errors import Message
+from lmf.errors import Message, without_flag
 from lmf.metrics import breakdowns
 from lmf.models.base import Model
 from lmf.models.registry import MODELS
@@ -16,7 +16,7 @@ from lmf.report.deciding import Naming, naming
 from lmf.report.doubts import doubts_of
 from lmf.report.live_test import LiveTest, live_test_of, live_test_words
 from lmf.report.reason import Reason, reason_of
-from lmf.report.words import beyond_models_words, counted, joined, shortened
+from lmf.report.words import beyond_models_words, counted, joined, placement_words, shortened
 from lmf.study.decision import NEGLIGIBLE, SMALLEST_GAP, Action, practical_outcome
 from lmf.study.runs import IMPORTED, Run
 from lmf.study.verdict import named, outcome_words
@@ -60,7 +60,7 @@ _NEGLIGIBLE = (
 )
 _NO_HISTORY = (
     "Do not choose a model from this test",
-    "Nearly every {noun} is new, so it cannot show whether {candidate} or {reference} is better.",
+    "Nearly every {new} is new, so it cannot show whether {candidate} or {reference} is better.",
 )
 
 
@@ -77,6 +77,7 @@ class Opening:
     decision: Action
     action: str
     advice: str
+    placement: str
     outcome: str
     headline: str
     """The verdict on the deciding metric."""
@@ -110,6 +111,7 @@ class Opening:
         return [
             f"{self.action}.",
             self.advice,
+            self.placement,
             *(f"Warning: {doubt}" for doubt in self.doubts),
             *(f"{one.name}, {one.role}: {one.description}" for one in self.contenders),
             *filter(None, [self.against_rule]),
@@ -136,6 +138,7 @@ def opening_of(brief: Brief) -> Opening:
     return Opening(
         decision,
         *_advice(brief),
+        placement_words(brief.study),
         verdict.outcome,
         verdict.headline,
         doubts_of(brief, named_in_time),
@@ -165,7 +168,8 @@ def _advice(brief: Brief) -> tuple[str, str]:
             action, advice = _RULE_ACTIONS[decision.action]
         elif decision.action == "test":
             advice += " Test {rule} beside it: that needs no model, and {candidate} {result} it."
-    return action.format(**words), advice.format(**words, noun=brief.user_noun)
+    new = "given item" if brief.study.options.has_cases else brief.user_noun
+    return action.format(**words), advice.format(**words, new=new)
 
 
 def most_listed(brief: Brief, count: int = MOST_LISTED) -> pd.DataFrame:
@@ -183,7 +187,9 @@ def _scope(brief: Brief) -> list[str]:
         f"{named(brief.proposed)} most often starts with {joined(items)}. If one should never be "
         "recommended, block it."
     )
+    baskets = brief.study.split.baskets.notices if brief.study.options.has_cases else []
     return [
+        *[" ".join(map(without_flag, baskets))] * bool(baskets),
         *[f"No model can change this: {shares}."] * bool(shares),
         *[Message(listed, "--exclude-items FILE")] * bool(items),
     ]

@@ -66,27 +66,28 @@ def people_of(brief: Brief) -> People | None:
     latest = replace(brief, comparison=comparison.in_window())
     own, other = (latest.comparison.measured(run, brief.key).tally for run in brief.pair.runs)
     gains = (own.per_user - other.per_user) * metric.direction if own and other else np.empty(0)
-    chosen = [] if np.isnan(gains).all() else choose_users(gains)
+    chosen = [] if np.isnan(gains).all() else choose_users(gains, comparison.fold.noun)
     examples = [_example(latest, *user) for user in chosen]
     cut = f" The first {LONGEST_LIST} of {brief.k} items are shown." * (brief.k > LONGEST_LIST)
-    key = f"✓ marks an item that the user later chose.{cut}"
+    later = "also" if comparison.fold.noun == "basket" else "later"
+    key = f"✓ marks an item that the user {later} chose.{cut}"
     if len(comparison.folds) > 1:
         key += f" These lists are from the last {comparison.study.options.part_noun}."
     return People(outcomes, _by_segment(brief), examples, key)
 
 
-def choose_users(gains: NDArray[np.float64]) -> list[tuple[str, str, int]]:
+def choose_users(gains: NDArray[np.float64], noun: str = "user") -> list[tuple[str, str, int]]:
     """A heading, a rule and a row for each. Medians are used, because extremes would mislead."""
-    rule = "This user's change is the nearest to the mean change."
-    chosen = [("A typical user", rule, users.typical(gains))]
+    rule = f"This {noun}'s change is the nearest to the mean change."
+    chosen = [(f"A typical {noun}", rule, users.typical(gains))]
     for heading, word, side in (
-        ("A user with a better list", "gain", 1),
-        ("A user with a worse list", "loss", -1),
+        (f"A {noun} with a better list", "gain", 1),
+        (f"A {noun} with a worse list", "loss", -1),
     ):
         rows = np.flatnonzero(gains * side > ROUNDING)
         if len(rows):
             rising = rows[np.argsort(gains[rows] * side, kind="stable")]
-            rule = f"Among the users with a {word}, this user has the median {word}."
+            rule = f"Among the {noun}s with a {word}, this {noun} has the median {word}."
             chosen.append((heading, rule, int(rising[(len(rows) - 1) // 2])))
     return chosen
 
@@ -98,7 +99,9 @@ def _by_segment(brief: Brief) -> list[Figure]:
         f"{noun.capitalize()}s with a history are divided into thirds (light, medium and heavy) by "
         "their number of past items."
     )
-    if len(folds) > 1 and folds[0].window:
+    if folds[0].has_cases:
+        thirds = "Lists are grouped by the number of known items that they were made from."
+    elif len(folds) > 1 and folds[0].window:
         thirds += f" A new {noun} who returns in a later window joins a third from then on."
     figures = [_segments(brief, segments.user_segments(*folds), by_activity, thirds)]
     if by_column:
@@ -130,14 +133,19 @@ def _segments(
 
 def _example(brief: Brief, heading: str, rule: str, row: int) -> Example:
     fold = brief.comparison.fold
-    pairs = np.flatnonzero(fold.is_train & (fold.data.user == fold.audience[row]))
-    strongest = pairs[np.argsort(-fold.data.r[pairs], kind="stable")[:HISTORY_SHOWN]]
-    titles = "; ".join(map(shortened, fold.data.item_labels[fold.data.item[strongest]]))
-    history = f"Their history has {counted(len(pairs), 'item')}, such as {titles}."
+    own = fold.histories(np.array([row]))
+    strongest = own.indices[np.argsort(-own.data, kind="stable")[:HISTORY_SHOWN]]
+    titles = "; ".join(map(shortened, fold.data.item_labels[fold.catalogue[strongest]]))
+    history = f"Their history has {counted(own.nnz, 'item')}, such as {titles}."
+    nothing = "They have no history to learn from."
+    if fold.has_cases:
+        some = ", such as" if own.nnz > HISTORY_SHOWN else ":"
+        history = f"The lists were made from {counted(own.nnz, 'item')}{some} {titles}."
+        nothing = "None of the given items is in the training data."
     return Example(
         f"{heading}: {users.id_of(fold, row)}" if brief.user_ids else heading,
         rule,
-        history if len(pairs) else "They have no history to learn from.",
+        history if own.nnz else nothing,
         [_listing(brief, run, row) for run in brief.pair.runs],
     )
 

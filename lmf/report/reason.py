@@ -132,8 +132,11 @@ def _money(brief: Brief) -> str:
     days = brief.study.options.horizon
     span = f"In {counted(days, 'day')}" if days else "In the test data"
     chance = " That gap could be chance." * (verdict.outcome == "too close to call")
+    spender = f"{span}, the average active {brief.user_noun}"
+    if brief.study.options.has_cases:
+        spender = f"In the average {brief.comparison.fold.noun}, the {brief.user_noun}"
     return (
-        f"{span}, the average active {brief.user_noun} spent {own} on items that "
+        f"{spender} spent {own} on items that "
         f"{named(brief.candidate)} listed, and {other} on items that {named(brief.reference)} "
         f"listed.{chance} This is not extra revenue: most of it would have been spent anyway."
     )

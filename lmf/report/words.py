@@ -6,6 +6,7 @@ from math import isnan
 
 from lmf.data.fold import Fold
 from lmf.data.fold_facts import beyond_models, new_user_share, repeat_share
+from lmf.data.split_options import CART, HOME, PRODUCT, VISIT
 from lmf.metrics.certainty import Difference
 from lmf.metrics.registry import METRICS, Metric
 from lmf.metrics.scoring import Scoring
@@ -29,12 +30,26 @@ _PLAIN_NAMES = {
     "diversity": "variety within a list",
     "novelty": "the exposure of little-known items",
 }
+_SHOWN = {
+    HOME: "on the home page, and are made from each {user}'s history",
+    PRODUCT: "on a product's page, and are made from that one product",
+    CART: "in the cart, and are made from the items in it",
+    VISIT: "during a visit, and are made from the clicks so far",
+}
+_WANTED = {
+    HOME: "the items that a {user} later chose are near the top of their list",
+    PRODUCT: "the other items of the same order are near the top of the list",
+    CART: "the rest of an order is near the top of the list",
+    VISIT: "the next click is near the top of the list",
+}
 _CUSTOMERS = re.compile("cust|client|household|shopper|buyer", re.I)
 _QUANTITIES = re.compile("quant|qty|units", re.I)
 
 
 def user_noun(study: Study) -> str:
-    """Customers where the data is a shop's."""
+    """Customers where the data is a shop's. A basket with no user is a shopper of its own."""
+    if study.options.has_cases:
+        return "visitor" if study.options.placement == VISIT else "shopper"
     is_shop = study.data.spend is not None or value_noun(study) == "quantity"
     return "customer" if is_shop or _CUSTOMERS.search(_column(study, "user")) else "user"
 
@@ -59,10 +74,8 @@ def meaning_of(study: Study, key: str, scoring: Scoring) -> str:
     """What a metric measures, in the words of this data."""
     value = value_noun(study)
     if key == "ndcg":
-        return (
-            "List quality (NDCG) runs from 0 to 1. It is higher when the items that a "
-            f"{user_noun(study)} later chose are near the top of their list of {scoring.k}."
-        )
+        wanted = _WANTED[study.options.placement].format(user=user_noun(study))
+        return f"List quality (NDCG) runs from 0 to 1. It is higher when {wanted} of {scoring.k}."
     if key == "chr":
         return (
             f"Cumulative hit rate: of the held-out items whose {value} is {scoring.threshold:g} or "
@@ -73,6 +86,11 @@ def meaning_of(study: Study, key: str, scoring: Scoring) -> str:
     if key == "arhr_preference" and value != "rating":
         return f"Each hit counts 1 over its rank among the user's own items, by {value}."
     return METRICS[key].meaning
+
+
+def placement_words(study: Study) -> str:
+    shown = _SHOWN[study.options.placement].format(user=user_noun(study))
+    return f"The lists are shown {shown}."
 
 
 def counted(count: int, noun: str) -> str:
@@ -100,27 +118,35 @@ def described(study: Study, noun: str = "user") -> str:
 
 
 def repeats_words(folds: Sequence[Fold]) -> str:
+    if folds[0].placement in (PRODUCT, CART):
+        return "The given items are never listed."
     fate = "they count" if folds[0].counts_repeats else "they are excluded"
+    if folds[0].has_cases:
+        return f"{repeat_share(folds):.0%} of the clicks repeat one of the same visit, and {fate}."
     return f"Repeats are {repeat_share(folds):.0%} of the pairs in this period, and {fate}."
 
 
 def new_users_words(folds: Sequence[Fold]) -> str:
     fate = "get the recent bestsellers" if folds[0].has_fallback else "score 0"
-    return f"New users are {new_user_share(folds):.0%} of the evaluated users, and they {fate}."
+    share = f"{new_user_share(folds):.0%}"
+    if folds[0].has_cases:
+        return f"{share} of the {folds[0].noun}s are given only new items, and they {fate}."
+    return f"New users are {share} of the evaluated users, and they {fate}."
 
 
 def beyond_models_words(study: Study, folds: Sequence[Fold], least: float = 0.0) -> str:
     """The shares that no model can change, where they reach `least` in one of these windows."""
     windows = [beyond_models(fold, study.dataset.rows_without_user) for fold in folds]
-    return shares_words(windows, user_noun(study), folds[0].has_fallback, least)
+    return shares_words(windows, user_noun(study), folds[0], least)
 
 
 def shares_words(
-    windows: Sequence[Mapping[str, float]], noun: str, has_fallback: bool, least: float = 0.0
+    windows: Sequence[Mapping[str, float]], noun: str, fold: Fold, least: float = 0.0
 ) -> str:
-    fate = "get the bestsellers" if has_fallback else "score 0"
+    fate = "get the bestsellers" if fold.has_fallback else "score 0"
+    cold = f"{fold.noun}s are given only new items" if fold.has_cases else f"{noun}s are new"
     facts = {
-        "new_users": f"of the {noun}s are new and {fate}",
+        "new_users": f"of the {cold} and {fate}",
         "new_items": "of their choices are new items that no run can list",
         "no_user": f"of the rows have no {noun} and are left out",
     }

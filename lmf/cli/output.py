@@ -10,7 +10,7 @@ import click
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
-from lmf.runtime.control import Control
+from lmf.runtime.control import Control, active_seconds
 from lmf.runtime.time_left import TimeLeft
 
 LOG_EVERY_SECONDS = 2
@@ -48,6 +48,11 @@ def showing_progress() -> Iterator[None]:
     finally:
         end_progress()
         _bars.pop()
+
+
+def command_began() -> float:
+    """A time of `active_seconds`, from before the command's own code was imported."""
+    return active_seconds() - ((_bars[-1].tasks[0].elapsed or 0) if _bars else 0)
 
 
 def end_progress() -> None:

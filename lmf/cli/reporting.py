@@ -11,7 +11,7 @@ from lmf.cli import flags
 from lmf.cli.config import is_given
 from lmf.cli.help_sections import SectionedCommand
 from lmf.cli.inputs import read_data, writable
-from lmf.cli.output import print_notices, print_result
+from lmf.cli.output import command_began, print_notices, print_result
 from lmf.cli.reading import reading_options
 from lmf.errors import InputError
 from lmf.handover.reproduce import NAMED_SETTINGS
@@ -38,11 +38,15 @@ from lmf.tuning.search import SearchPlan
 )
 @click.option(
     "--trials",
-    default=baselines.TRIALS,
-    show_default=True,
-    help="The number of trials for each model.",
+    type=int,
+    help=f"The number of trials for each model. Default: {baselines.TRIALS}, and on large data "
+    "fewer for the slow models.",
 )
-@click.option("--seconds", type=float, help="A time limit for all the searches together.")
+@click.option(
+    "--seconds",
+    type=float,
+    help="A time limit for the whole command. Searches are cut short to keep to it.",
+)
 @click.option(
     "--candidate",
     metavar="MODEL",
@@ -71,7 +75,7 @@ def report(
     file: str,
     out: str,
     goal: str,
-    trials: int,
+    trials: int | None,
     seconds: float | None,
     candidate: str | None,
     recommendations: str | None,
@@ -106,6 +110,7 @@ def report(
         SearchPlan("lmf", goal, scoring, paper_only=paper_only),
         trials,
         seconds,
+        command_began(),
         model if has_settings or is_given("model") else None,
         has_settings,
         candidate,

@@ -7,7 +7,7 @@ from lmf.metrics.pooling import tally_over
 from lmf.metrics.tally import Tally, Undefined
 from lmf.metrics.top_k import TopK
 from lmf.ranking.rankings import NO_ITEM
-from lmf.ranking.reactions import Reactions
+from lmf.ranking.reactions import RESEEDING, Reactions
 
 RESPONSE_WINDOW = 10
 NOT_MEASURED = "not measured"
@@ -91,9 +91,10 @@ def reaction_details(*windows: TopK) -> dict[str, float | None]:
     times = np.concatenate([_reactions(top_k).response_ms for top_k in windows])
     typical = np.quantile(needed, 0.5, method="inverted_cdf") if len(needed) else np.inf
     has_churn = all(_reactions(top_k).skipped != "churn" for top_k in windows)
+    has_reseeding = has_churn and all(_reactions(one).skipped != RESEEDING for one in windows)
     return {
         "churn_changed": tally_over(windows, lists_changed).value if has_churn else None,
-        "churn_reseeded": tally_over(windows, seed_churn).value if has_churn else None,
+        "churn_reseeded": tally_over(windows, seed_churn).value if has_reseeding else None,
         "response_events": float(typical) if np.isfinite(typical) else None,
         "response_ms": float(np.median(times)) if len(times) else None,
     }

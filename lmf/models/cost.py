@@ -17,6 +17,10 @@ SECONDS_PER_SPARSE_PRODUCT = 3e-9
 class Cost:
     seconds: float
     bytes: int
+    scoring_seconds: float = 0.0
+    """To score every user, for a model that needs more than a product of factors."""
+    is_serial: bool = False
+    """Whether the fit uses one core, however many there are."""
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 REACTIONS = ("churn", "responsiveness")
+# The churn from another seed needs a second fit, so a report, which does not show it, skips it.
+RESEEDING = "churn_reseeded"
+ALL_REACTIONS = (*REACTIONS, RESEEDING)
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,4 +28,4 @@ class Reactions:
     response_ms: NDArray[np.float64]
     """Times to fold one user in and rank again."""
     skipped: str = ""
-    """The one of REACTIONS that was not asked for, whose arrays are empty."""
+    """The first of ALL_REACTIONS that was not asked for, whose arrays are empty."""

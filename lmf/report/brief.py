@@ -1,7 +1,7 @@
 """The choices behind a report: the candidate, the run to beat and the deciding metric."""
 
-from collections.abc import Collection
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from lmf.errors import InputError, require_choice
@@ -38,6 +38,10 @@ class Brief:
     user_ids: bool = False
     command: str = ""
     """The command that made the whole report, if one did."""
+    cuts: Mapping[str, int] = field(default_factory=dict)
+    """The trials of each model whose search was cut short to save time. With 0 it was left out."""
+    refusals: Mapping[str, str] = field(default_factory=dict)
+    """A sentence for each model that could not run on this data."""
 
     def __post_init__(self) -> None:
         require_choice("The deciding metric", self.key, DECIDERS)
@@ -126,12 +130,11 @@ class Brief:
         found = (self.comparison.measured(run, key) for run in self.pair.runs)
         return next((one.reason for one in found if one.value is None), "")
 
-    def is_ready(self) -> bool:
-        waiting = self.shows_reactions and self.pair.without_reactions()
-        return not (waiting or self.comparison.unfinished())
+    @property
+    def reacting(self) -> list[Run]:
+        """The runs whose churn and responsiveness the report shows."""
+        return [self.candidate, self.reference] if self.shows_reactions else []
 
     def finish(self) -> None:
         """Compute what the report needs. That is one look at test."""
-        self.comparison.finish()
-        if self.shows_reactions:
-            self.pair.finish_reactions()
+        self.comparison.finish(self.reacting)

@@ -68,6 +68,8 @@ class Report:
             "runs": {
                 run.name: comparison.measured(run, brief.key).value for run in comparison.runs
             },
+            "cut_short": {model: trials for model, trials in brief.cuts.items() if trials},
+            "left_out": [*brief.refusals, *(name for name, n in brief.cuts.items() if not n)],
             "warnings": [str(doubt) for doubt in verdict.doubts],
             "live_test": verdict.live_test and asdict(verdict.live_test),
         }

@@ -1,16 +1,19 @@
 """Warnings that make a result less reliable. Page one shows them before the reason."""
 
+from collections.abc import Mapping
+
 from lmf.data.calendar import day_of
 from lmf.data.notices import data_notices, split_notices
 from lmf.data.split_options import BACKTEST
 from lmf.data.windows import periods, suits_backtest
 from lmf.errors import Message
-from lmf.models.registry import FLOORS, SIMPLE_RULES
+from lmf.models.registry import FLOORS, SIMPLE_RULES, label_of
 from lmf.report.brief import Brief
 from lmf.report.deciding import Naming
-from lmf.report.words import TEST_BIAS, looks_words
+from lmf.report.words import TEST_BIAS, counted, joined, looks_words
 from lmf.study.runs import IMPORTED
 from lmf.study.verdict import named, warnings_of
+from lmf.tuning.baselines import TRIALS
 
 
 def doubts_of(brief: Brief, naming: Naming) -> list[str]:
@@ -21,7 +24,11 @@ def doubts_of(brief: Brief, naming: Naming) -> list[str]:
         doubts.append(naming.sentence)
     if study.looks_at_test > 1:
         doubts.append(f"{looks_words(study)} {TEST_BIAS}")
-    doubts += [*_about_windows(brief), *_about_runs(brief)]
+    doubts += [*_about_windows(brief), *brief.refusals.values()]
+    if brief.cuts:
+        sentence = f"{cut_words(brief.cuts)} A full search may find a better run."
+        doubts.append(Message(sentence, f"--trials {TRIALS}, and no --seconds"))
+    doubts += _about_runs(brief)
     if study.dataset.is_synthetic:
         doubts.append("This data is synthetic. It describes no real people or products.")
     data = study.data
@@ -38,6 +45,15 @@ def doubts_of(brief: Brief, naming: Naming) -> list[str]:
         )
         doubts.append(Message(sentence, f"--split {BACKTEST}"))
     return list(dict.fromkeys([*doubts, *data_notices(study.data), *split_notices(study.split)]))
+
+
+def cut_words(cuts: Mapping[str, int]) -> str:
+    """From the trials of each model whose search is cut short. Empty if there is none."""
+    absent = [label_of(model) for model, count in cuts.items() if not count]
+    short = [f"{label_of(model)} ({counted(n, 'trial')})" for model, n in cuts.items() if n]
+    clauses = [f"{joined(absent)} {'are' if len(absent) > 1 else 'is'} left out"] * bool(absent)
+    clauses += [f"tuning is cut short for {joined(short)}"] * bool(short)
+    return f"To save time, {', and '.join(clauses)}." if cuts else ""
 
 
 def _about_windows(brief: Brief) -> list[str]:

@@ -1,6 +1,6 @@
 """Several runs on one stage of one split. Compare and the report both read their figures here."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Collection, Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import TypeVar
@@ -21,9 +21,10 @@ from lmf.metrics.scoring import Scoring
 from lmf.metrics.segments import Segment
 from lmf.metrics.tally import Measured, Tally
 from lmf.metrics.top_k import TopK
-from lmf.ranking.reactions import REACTIONS
+from lmf.models.budget import SECONDS_PER_RUN
+from lmf.ranking.reactions import ALL_REACTIONS, REACTIONS
 from lmf.runtime.cache import Cache
-from lmf.runtime.control import progress
+from lmf.runtime.control import progress, step
 from lmf.study.fairness import Fault, run_faults, split_faults
 from lmf.study.runs import Run, Spec
 from lmf.study.study import Study
@@ -58,29 +59,37 @@ class Comparison:
         for run in self.runs:
             self.study.require_own(run.spec)
 
-    def unfinished(self) -> list[Run]:
-        return [run for run in self.runs if not self.study.has(run.spec, self.stage)]
+    def unfinished(self, reacting: Sequence[Run] = ()) -> list[Run]:
+        """The `reacting` runs need their churn and responsiveness too."""
+        waiting = replace(self, runs=reacting).without_reactions(REACTIONS)
+        return [r for r in self.runs if r in waiting or not self.study.has(r.spec, self.stage)]
 
-    def without_reactions(self) -> list[Run]:
+    def without_reactions(self, keys: Collection[str] = ALL_REACTIONS) -> list[Run]:
         study = self.study
         able = [run for run in self.runs if study.can_react(run.spec)]
-        return [run for run in able if not study.has_reactions(run.spec, self.stage)]
+        return [run for run in able if not study.has_reactions(run.spec, self.stage, keys)]
 
-    def finish(self) -> None:
+    def seconds_left(self) -> float:
+        """The estimated time of `finish`, at the usual rates."""
+        return sum(self.study.seconds_left(run.spec, self.stage) for run in self.runs)
+
+    def finish(self, reacting: Sequence[Run] = ()) -> None:
         """Fit whatever is missing. On test, that is one look for all the runs together."""
         if self.stage == "test":
             self.study.fold("test")
             self.study.store.look_at_test(run.spec.id for run in self.runs)
-        todo = self.unfinished()
+        todo = self.unfinished(reacting)
+        sizes = [self.study.seconds_left(run.spec, self.stage) + SECONDS_PER_RUN for run in todo]
         for done, run in enumerate(todo):
-            progress(f"Fitting {run.name}", done / len(todo))
-            self.study.compute(run.spec, self.stage)
+            with step("Run", done, len(todo), sizes):
+                progress(f"Fitting {run.name}")
+                self.study.results(run.spec, self.stage, REACTIONS if run in reacting else ())
 
     def finish_reactions(self) -> None:
         todo = self.without_reactions()
         for done, run in enumerate(todo):
             progress(f"Measuring churn and responsiveness of {run.name}", done / len(todo))
-            self.study.results(run.spec, self.stage, REACTIONS, is_seen=False)
+            self.study.results(run.spec, self.stage, ALL_REACTIONS, is_seen=False)
 
     def notices(self, run: Run) -> list[str]:
         """The notices to show beside this run's results."""

@@ -18,6 +18,7 @@ from lmf.metrics.registry import METRICS, measure_windows
 from lmf.metrics.scoring import Scoring
 from lmf.metrics.segments import column_segments, user_segments
 from lmf.metrics.tally import Measured
+from lmf.ranking.reactions import RESEEDING
 from lmf.runtime.control import progress
 from lmf.study.runs import IMPORTED, Spec
 from lmf.study.study import Study
@@ -35,7 +36,7 @@ def summary(
 ) -> dict[str, Any]:
     """Pooled over the windows. An undefined figure is None, with its reason under `undefined`."""
     progress(f"Fitting {spec.model_label}")
-    results = study.results(spec, stage, keys)
+    results = study.results(spec, stage, [*keys, RESEEDING])
     progress("Computing the metrics")
     folds, windows = study.folds(stage), study.top_ks(spec, stage, scoring)
     measured = {key: study.measure(spec, stage, scoring, key) for key in keys}

@@ -14,7 +14,7 @@ from lmf.models.base import Model, fit_to
 from lmf.models.ownership import blamed
 from lmf.ranking.rank import rank, top_items
 from lmf.ranking.rankings import DEPTH, NO_ITEM
-from lmf.ranking.reactions import REACTIONS, Reactions
+from lmf.ranking.reactions import ALL_REACTIONS, RESEEDING, Reactions
 from lmf.runtime.blas import single_threaded_blas
 from lmf.runtime.compiled import Doubles, Floats
 from lmf.runtime.control import checkpoint
@@ -45,21 +45,22 @@ DESCRIPTION = (
 
 @single_threaded_blas()
 def measure_reactions(
-    model: Model, fold: Fold, depth: int = DEPTH, keys: Collection[str] = REACTIONS
+    model: Model, fold: Fold, depth: int = DEPTH, keys: Collection[str] = ALL_REACTIONS
 ) -> Reactions:
     """For a fitted model, and the metrics among `keys`. The users depend on the fold alone."""
     rng = np.random.default_rng(0)
     churn_rows, events = _one_event_each(fold, rng)
     warm = np.flatnonzero(fold.train_row >= 0)
     sampled = np.sort(rng.permutation(warm)[:RESPONSE_USERS]).astype(np.int32)
-    skipped = next((key for key in REACTIONS if key not in keys), "")
+    skipped = next((key for key in ALL_REACTIONS if key not in keys), "")
     no_rows, no_lists = np.empty(0, np.int32), np.empty((0, 0), np.int32)
     churn: tuple[Ints, Ints, Ints, Ints] = (no_rows, no_lists, no_lists, no_lists)
     response: tuple[Ints, Ints, Doubles] = (no_rows, np.empty((0, 1, 0), np.int32), np.empty(0))
     with blamed(model):
         matrix = model.training_matrix(fold)
         if skipped != "churn":
-            churn = (churn_rows, *_churn(model, fold, matrix, churn_rows, events, depth))
+            again = no_lists if skipped == RESEEDING else _reseeded(model, fold, churn_rows, depth)
+            churn = (churn_rows, *_churn(model, fold, matrix, churn_rows, events, depth), again)
         if skipped != "responsiveness":
             response = _response(model, fold, matrix, sampled, depth)
     return Reactions(*churn, *response, skipped)
@@ -72,19 +73,23 @@ def _groups(users: int, fold: Fold) -> list[slice]:
 
 def _churn(
     model: Model, fold: Fold, matrix: csr_matrix, rows: Ints, events: csr_matrix, depth: int
-) -> tuple[Ints, Ints, Ints]:
-    """The lists before and after the events, and those of a fit with another seed."""
+) -> tuple[Ints, Ints]:
+    """The lists before and after the events."""
     histories = matrix[fold.train_row[rows]]
     around = [
         lists_around(model, histories[part], events[part], _lists_of(fold, histories[part], depth))
         for part in _groups(len(rows), fold)
     ]
     before, after = map(np.concatenate, zip(*around, strict=True))
+    return before, after
+
+
+def _reseeded(model: Model, fold: Fold, rows: Ints, depth: int) -> Ints:
+    """The lists of a fit with another seed."""
     seed = model.params.get("seed")
     another_seed = {"seed": (seed + 1) % 2**32} if isinstance(seed, int) else {}
     reseeded = fit_to(model.with_params(**another_seed), fold)
-    again = rank(reseeded, fold.for_users(fold.audience[rows]), depth, positions=False)
-    return before, after, again.items
+    return rank(reseeded, fold.for_users(fold.audience[rows]), depth, positions=False).items
 
 
 def _response(

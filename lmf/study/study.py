@@ -20,11 +20,12 @@ from lmf.metrics.scoring import Scoring
 from lmf.metrics.tally import Measured
 from lmf.metrics.top_k import TopK
 from lmf.models.base import Arrays, Model, Params
+from lmf.models.budget import run_seconds
 from lmf.models.registry import FLOORS, MODELS, SIMPLE_RULES, SLIDER_MODEL, make_model, stored_name
 from lmf.ranking.list_windows import checked_lists, has_validation_lists
-from lmf.ranking.reactions import REACTIONS, Reactions
+from lmf.ranking.reactions import ALL_REACTIONS, REACTIONS, Reactions
 from lmf.runtime.cache import Cache
-from lmf.runtime.control import step
+from lmf.runtime.control import progress, step
 from lmf.study.dataset import Dataset
 from lmf.study.fits import Fits, Place
 from lmf.study.imports import lists_spec, rank_lists, require_known_items
@@ -156,6 +157,14 @@ class Study:
     def has(self, spec: Spec, stage: Stage) -> bool:
         return all(self.result(spec, stage, window) for window in self._windows(stage))
 
+    def seconds_left(self, spec: Spec, stage: Stage) -> float:
+        """The estimated time of the fits whose results are not stored, at the usual rates."""
+        missing = [n for n in self._windows(stage) if not self.result(spec, stage, n)]
+        if not missing or spec.model == IMPORTED or spec.is_outdated or spec.variety:
+            return 0.0
+        folds = [self.fold(stage, window) for window in missing]
+        return run_seconds(spec.make_model(), folds, validating=stage != "test")
+
     def result(self, spec: Spec, stage: Stage, window: int = -1) -> Result | None:
         """The stored result, if there is an undamaged one."""
         return self._stored(
@@ -167,7 +176,9 @@ class Study:
     def reactions(self, spec: Spec, stage: Stage, window: int = -1) -> Reactions | None:
         return self._stored(spec, f"{self._part(stage, window)}-reactions", reactions_from)
 
-    def has_reactions(self, spec: Spec, stage: Stage, keys: Collection[str] = REACTIONS) -> bool:
+    def has_reactions(
+        self, spec: Spec, stage: Stage, keys: Collection[str] = ALL_REACTIONS
+    ) -> bool:
         found = (self.reactions(spec, stage, window) for window in self._windows(stage))
         return all(one and one.skipped not in keys for one in found)
 
@@ -207,6 +218,8 @@ class Study:
         for window in windows:
             if not (result := self.result(spec, stage, window)):
                 with step("Fit", window, len(windows)) if len(windows) > 1 else nullcontext():
+                    if len(windows) > 1:
+                        progress(f"Fitting {spec.model_label}")
                     result = self._compute(spec, stage, window, validating=stage != "test")
             if set(reactions) & set(REACTIONS) and self.can_react(spec):
                 self._react(spec, stage, window, reactions)
@@ -309,7 +322,7 @@ class Study:
         stored = self.reactions(spec, stage, window)
         if not stored or stored.skipped in keys:
             fitted = (self.model(spec, stage, window), self.fold(stage, window))
-            found = measure_reactions(*fitted, self._fits.depth, REACTIONS if stored else keys)
+            found = measure_reactions(*fitted, self._fits.depth, ALL_REACTIONS if stored else keys)
             self.save(spec, f"{self._part(stage, window)}-reactions", vars(found))
 
     def _windows(self, stage: Stage) -> range:

@@ -1,10 +1,15 @@
 """Computing a comparison's results. Test results need a click, and each such look is counted."""
 
+from collections.abc import Sequence
+from functools import partial
+
 import streamlit as st
 
 from lmf.data.fold_facts import judged_users
+from lmf.models.budget import machine_pace
 from lmf.report import deciding
 from lmf.report.words import TEST_BIAS, joined, looks_words, new_users_words, repeats_words
+from lmf.runtime.time_left import duration_words
 from lmf.study.comparison import Comparison
 from lmf.study.runs import Run
 from lmf.study.study import Study
@@ -19,6 +24,7 @@ KEYS = (
     *("ndcg", "precision", "recall", "recall_repeat", "recall_new", "hr", "revenue", "mpr"),
     *("item_coverage", "diversity", "novelty"),
 )
+LONG_SECONDS = 10
 
 
 def may_see_test(comparison: Comparison, metric_on_show: str = "") -> bool:
@@ -36,6 +42,8 @@ def may_see_test(comparison: Comparison, metric_on_show: str = "") -> bool:
     if seen:
         names = joined([run.name for run in unseen])
         st.caption(literal(f"You have not yet seen the test results of {names}."))
+    if (seconds := comparison.seconds_left()) > LONG_SECONDS:
+        st.caption(f"Fitting for test takes about {duration_words(machine_pace() * seconds)}.")
     key = session.deciding_metric(study, metric_on_show)
     subject = " ".join([key, *(run.spec.id for run in unseen)])
     look = action("look at test", subject, lambda: deciding.look_at_test(comparison, key))
@@ -43,16 +51,15 @@ def may_see_test(comparison: Comparison, metric_on_show: str = "") -> bool:
     return False
 
 
-def finished(comparison: Comparison) -> bool:
+def finished(comparison: Comparison, reacting: Sequence[Run] = ()) -> bool:
     """Fit whatever the comparison lacks, with progress and Stop."""
     place = st.container()  # Always drawn, or the widgets below would move and lose their text.
-    if not comparison.unfinished():
+    if not comparison.unfinished(reacting):
         return True
-    key = f"finish {comparison.stage} {[run.spec.id for run in comparison.runs]}"
+    key = f"finish {comparison.stage} {[run.spec.id for run in (*comparison.runs, *reacting)]}"
+    finish = partial(Comparison.finish, reacting=reacting)
     with place:
-        job = jobs.wait_for(
-            key, "Fitting", lambda _: sparing_the_others(comparison, Comparison.finish)
-        )
+        job = jobs.wait_for(key, "Fitting", lambda _: sparing_the_others(comparison, finish))
     if any(failure_of(comparison.study, run.spec) for run in comparison.runs):
         st.rerun()  # Pages do not offer a run that has failed.
     return job is not None

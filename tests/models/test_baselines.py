@@ -7,7 +7,7 @@ import pytest
 from scipy.sparse import csr_matrix, eye
 
 from lmf.errors import InputError
-from lmf.models.baselines import neighbour_search
+from lmf.models.baselines import ease, neighbour_search
 from lmf.models.budget import estimate_cost, require_affordable
 from lmf.models.cost import Size
 from lmf.models.logistic.model import LogisticMF
@@ -28,8 +28,11 @@ def test_random_gives_each_user_their_own_uniform_order():
     np.testing.assert_allclose(np.bincount(best) / 2000, 0.25, atol=0.04)
 
 
+@pytest.mark.parametrize("large", [100, 4000], ids=["large", "small"])
 @pytest.mark.parametrize("shape", [(150, 300), (300, 150)], ids=["dual", "primal"])
-def test_ease_is_a_ridge_regression_of_each_item_on_the_others(shape):
+def test_ease_is_a_ridge_regression_of_each_item_on_the_others(shape, large, monkeypatch):
+    monkeypatch.setattr(ease, "BLOCK", 64)
+    monkeypatch.setattr(ease, "LARGE", large)
     matrix = counts(*shape)
     x = matrix.toarray() / matrix.data.mean()
     scores = scores_of("ease", matrix, regularization=7, confidence="linear")
@@ -38,6 +41,13 @@ def test_ease_is_a_ridge_regression_of_each_item_on_the_others(shape):
         normal = others.T @ others + 7 * np.eye(others.shape[1])
         expected = others @ np.linalg.solve(normal, others.T @ x[:, item])
         np.testing.assert_allclose(scores[:, item], expected, atol=1e-5)
+
+
+@pytest.mark.parametrize(("regularization", "kind"), [(7, np.float32), (1e-4, np.float64)])
+def test_a_large_ease_uses_float32_only_where_that_is_accurate(regularization, kind, monkeypatch):
+    monkeypatch.setattr(ease, "LARGE", 100)
+    model = make_model("ease", regularization=regularization).fit(counts(300, 150))
+    assert model.to_arrays()["inverse"].dtype == kind
 
 
 def test_ease_states_its_limit():

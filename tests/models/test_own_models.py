@@ -9,8 +9,9 @@ from lmf.metrics.registry import METRICS, Metric
 from lmf.metrics.scoring import Scoring
 from lmf.models.base import Model
 from lmf.models.registry import MODELS
-from lmf.tuning.baselines import tune_all
+from lmf.tuning.baselines import keep_winner
 from lmf.tuning.runner import Runner
+from lmf.tuning.search import Search, SearchPlan
 from tests.tables import interactions, planted_rows
 
 PARTS = lmf.split(interactions(planted_rows()))
@@ -77,7 +78,8 @@ def test_one_class_and_one_registry_line_make_a_model_that_is_tuned_and_kept(stu
             return {"sign": (-1, 1)}
 
     monkeypatch.setitem(MODELS, "signed", Signed)
-    (winner,), _ = tune_all(Runner(study), Scoring(), models=["signed"], trials=5)
+    search = Search(study, SearchPlan("signed"))
+    winner = keep_winner(search, search.run(Runner(study), 5))
     assert (winner.name, winner.spec.params) == ("Tuned Signed", {"sign": 1})
     assert study.runs.kept() == [winner]
 

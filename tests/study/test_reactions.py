@@ -6,6 +6,7 @@ import lmf
 from lmf.metrics.scoring import Scoring
 from lmf.ranking.rank import top_items
 from lmf.study import reactions
+from lmf.study.comparison import Comparison
 from lmf.study.reactions import lists_around
 from tests.tables import interactions, planted_rows
 
@@ -56,6 +57,19 @@ def test_one_alone_and_in_small_groups_gives_the_same_figure(parts, key, other, 
     monkeypatch.delattr(reactions, other)
     monkeypatch.setattr(reactions, "SCORES_AT_ONCE", 240 * 70)
     assert lmf.evaluate("ease", parts, metrics=[key])["metrics"] == {key: both[key]}
+
+
+def test_a_report_fits_a_run_once_and_compare_adds_the_churn_from_another_seed(study, monkeypatch):
+    run = study.runs.keep(study.spec(), "LMF")
+    comparison = Comparison(study, [run], "test", Scoring())
+    with monkeypatch.context() as patch:
+        patch.delattr(reactions, "fit_to")
+        comparison.finish(reacting=[run])
+    churn = comparison.measured(run, "churn").value
+    assert not comparison.unfinished([run]) and comparison.without_reactions() == [run]
+    comparison.finish_reactions()
+    (row,) = comparison.reactions()[0].to_dict("records")
+    assert row["churn"] == churn > 0 and row["churn_reseeded"] > 0
 
 
 def test_a_study_adds_the_other_when_it_is_asked_for(study):

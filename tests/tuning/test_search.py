@@ -14,8 +14,8 @@ from lmf.models.registry import make_model
 from lmf.runtime.cache import clear_caches
 from lmf.runtime.control import Control, Stopped
 from lmf.study.training import Pruned, train
-from lmf.tuning.baselines import tune_all
 from lmf.tuning.grids import Axis, Grid
+from lmf.tuning.plan import Plan
 from lmf.tuning.runner import Runner
 from lmf.tuning.search import Search, SearchPlan, Trial
 from lmf.tuning.sliders import presets
@@ -162,10 +162,10 @@ def test_a_search_that_cannot_run_says_why(study, plan, budget, cause):
 
 def test_an_opponent_past_its_limit_is_left_out_and_the_rest_are_kept(study, monkeypatch):
     monkeypatch.setattr(ease, "MOST_ITEMS", 10)
-    winners, refusals = tune_all(Runner(study), Scoring(), models=("ease", "itemknn"))
-    assert [(run.name, run.trials) for run in winners] == [("Tuned Item-KNN", 12)]
-    assert len(refusals) == 1 and refusals[0].startswith("EASE was left out")
-    assert study.runs.kept() == winners
+    tuned = Plan(study, SearchPlan(), trials=2).tune(Runner(study))
+    assert [run.trials for run in tuned.winners] == [2] * 6 and not tuned.cuts
+    assert list(tuned.refusals) == ["ease"] and "EASE was left out" in tuned.refusals["ease"]
+    assert study.runs.kept() == tuned.winners
 
 
 def test_a_cluster_maps_the_same_grid_and_survives_a_killed_worker(study, tmp_path):
@@ -209,11 +209,6 @@ def test_a_search_survives_the_death_of_the_worker_with_the_last_copy_of_the_dat
         with Control(on_progress=kill_the_holder).active():
             trials = search.run(runner, 9)
     assert len(killed) == 1 and [trial.state for trial in trials] == ["finished"] * 9
-
-
-def test_a_spent_budget_of_time_still_gives_every_model_one_trial(study):
-    winners, _ = tune_all(Runner(study), Scoring(), seconds=1e-9)
-    assert [run.trials for run in winners] == [1] * 7
 
 
 def test_trials_that_were_refused_for_memory_are_run_again(study, monkeypatch):

@@ -19,7 +19,6 @@ from lmf.models.settings import (
     require_epochs,
     require_factors,
 )
-from lmf.runtime.parallel import thread_count
 
 
 class BPR(FactorModel):
@@ -88,8 +87,8 @@ class BPR(FactorModel):
 
     def fit_cost(self, size: Size) -> Cost:
         factors = self._params["factors"]
-        epoch = 8 * size.visit_seconds(factors) * thread_count()  # It runs on one thread.
-        return Cost(self._params["epochs"] * epoch, 3 * size.factor_bytes(factors))
+        seconds = self._params["epochs"] * 8 * size.visit_seconds(factors)
+        return Cost(seconds, 3 * size.factor_bytes(factors), is_serial=True)
 
 
 def _thinned(matrix: csr_matrix, rng: np.random.Generator) -> csr_matrix:

@@ -7,14 +7,16 @@ from lmf.errors import InputError
 from lmf.models.base import Arrays, Params
 from lmf.models.baselines.history import HistoryModel
 from lmf.models.confidence import confidences_to_try
-from lmf.models.cost import SECONDS_PER_FLOP, SECONDS_PER_SPARSE_PRODUCT, Cost, Size
+from lmf.models.cost import SECONDS_PER_FLOP, Cost, Size
 from lmf.models.matrix import trainable
 from lmf.models.settings import Range, SearchSpace, rounded
-from lmf.runtime.compiled import Doubles, Floats
+from lmf.runtime.compiled import Floats
 from lmf.runtime.parallel import blocks, map_blocks
 
 MOST_ITEMS = 20_000
-BLOCK = 128
+BLOCK = 256
+# Above this many items the inverse is float32, if its condition number is surely below the second.
+LARGE, WELL_CONDITIONED = 4000, 1e5
 
 
 class EASE(HistoryModel):
@@ -36,9 +38,10 @@ class EASE(HistoryModel):
 
     def fit_cost(self, size: Size) -> Cost:
         side = min(size.users, size.items)
-        inverting = size.co_occurrence_seconds + 6 * side**3 * SECONDS_PER_FLOP
-        scoring = size.pairs * side * SECONDS_PER_SPARSE_PRODUCT / 3 + size.cells * 8e-9
-        return Cost(inverting + scoring, 8 * side**2)
+        share = 0.5 if size.users >= size.items > LARGE else 1  # Of the time, in float32.
+        inverting = size.co_occurrence_seconds + 1.2 * share * side**3 * SECONDS_PER_FLOP
+        scoring = share * (size.pairs * side * 0.6e-9 + size.cells * 4e-9)
+        return Cost(inverting, 8 * side**2, scoring)
 
     def check_size(self, size: Size) -> None:
         if size.items > MOST_ITEMS:
@@ -65,18 +68,22 @@ class EASE(HistoryModel):
         self.check_size(Size.of(histories))
         by_item = histories.T.tocsr()
         if n_users >= n_items:
-            inverse = _ridge_inverse(by_item, histories, params["regularization"])
+            # No eigenvalue of XᵀX is above its largest row sum.
+            condition = (by_item @ (histories @ np.ones(n_items))).max() / params["regularization"]
+            kind = np.float32 if n_items > LARGE and condition < WELL_CONDITIONED else np.float64
+            inverse = _ridge_inverse(by_item, histories, params["regularization"], kind)
             self._by_item, self._inverse, self._diagonal = None, inverse, inverse.diagonal()
             return
-        inverse = _ridge_inverse(histories, by_item, params["regularization"])
+        inverse = _ridge_inverse(histories, by_item, params["regularization"], np.float64)
         explained = map_blocks(
             lambda items: by_item[items].multiply(by_item[items] @ inverse) @ np.ones(n_users),
-            blocks(n_items, 4 * BLOCK),
+            blocks(n_items, 2 * BLOCK),
         )
         self._by_item, self._inverse = by_item, inverse
         self._diagonal = 1 - np.concatenate(explained)
 
     def _scores(self, histories: csr_matrix) -> Floats:
+        histories = histories.astype(self._inverse.dtype)
         own = histories.toarray()
         if self._by_item is None:
             product = histories @ self._inverse
@@ -86,23 +93,37 @@ class EASE(HistoryModel):
         return (own - product / self._diagonal).astype(np.float32, order="C")
 
 
-def _ridge_inverse(rows: csr_matrix, transposed: csr_matrix, regularization: float) -> Doubles:
-    """(AAᵀ + λI)⁻¹ by block Gauss-Jordan. One LAPACK call could be neither shared nor stopped."""
+def _ridge_inverse(
+    rows: csr_matrix, transposed: csr_matrix, regularization: float, kind: type
+) -> np.ndarray:
+    """(AAᵀ + λI)⁻¹, block by block. One LAPACK call could be neither shared nor stopped."""
     parts = blocks(rows.shape[0], BLOCK)
-    matrix = np.empty((rows.shape[0], rows.shape[0]))
-    map_blocks(lambda part: (rows[part] @ transposed).toarray(out=matrix[part]), parts)
+    matrix: np.ndarray = np.empty((rows.shape[0], rows.shape[0]), kind)
+    map_blocks(lambda part: np.copyto(matrix[part], (rows[part] @ transposed).toarray()), parts)
     # Any less would vanish in rounding and leave the matrix singular.
     matrix[np.diag_indices_from(matrix)] += max(regularization, 1e-9 * matrix.diagonal().max())
-
-    def eliminate(job: tuple[slice, slice]) -> None:
-        part, pivot = job
-        multipliers = matrix[part, pivot].copy()
-        matrix[part, pivot] = 0
-        matrix[part] -= multipliers @ matrix[pivot]
-
     for pivot in parts:
-        corner = np.linalg.inv(matrix[pivot, pivot])
-        matrix[pivot] = corner @ matrix[pivot]
-        matrix[pivot, pivot] = corner
-        map_blocks(eliminate, [(part, pivot) for part in parts if part != pivot])
+        _sweep(matrix, pivot, parts)
+
+    def mirror(part: slice) -> None:
+        matrix[part, : part.stop] *= -1
+        matrix[: part.start, part] = matrix[part, : part.start].T
+
+    map_blocks(mirror, parts)
     return matrix
+
+
+def _sweep(matrix: np.ndarray, pivot: slice, parts: list[slice]) -> None:
+    """The sweep operator, on the lower triangle. After all pivots, it is minus the inverse."""
+    column = np.vstack([matrix[pivot, : pivot.start].T, matrix[pivot.start :, pivot]])
+    root = np.linalg.inv(np.linalg.cholesky(column[pivot]))
+    half = column @ root.T
+
+    def eliminate(part: slice) -> None:
+        matrix[part, : part.stop] -= half[part] @ half[: part.stop].T
+
+    map_blocks(eliminate, parts[::-1])  # The longest rows go first, so the threads end together.
+    swept = half @ root
+    swept[pivot] = -root.T @ root
+    matrix[pivot, : pivot.start] = swept[: pivot.start].T
+    matrix[pivot.start :, pivot] = swept[pivot.start :]

@@ -51,7 +51,7 @@ class ItemKNN(HistoryModel):
     def fit_cost(self, size: Size) -> Cost:
         kept = min(self._params["neighbours"], size.items)
         scoring = size.pairs * kept * SECONDS_PER_SPARSE_PRODUCT
-        return Cost(3 * size.co_occurrence_seconds + scoring, 16 * size.items * kept)
+        return Cost(3 * size.co_occurrence_seconds, 16 * size.items * kept, scoring)
 
     def to_arrays(self) -> Arrays:
         return super().to_arrays() | {"similarity": self._similarity}

@@ -4,9 +4,12 @@ import streamlit as st
 
 from lmf.cluster.runner import runner_for
 from lmf.models.registry import MODELS
+from lmf.report.doubts import cut_words
 from lmf.report.words import joined
 from lmf.runtime.jobs import Job
 from lmf.tuning import baselines
+from lmf.tuning.plan import Plan
+from lmf.tuning.search import SearchPlan
 from lmf.ui import jobs, session
 from lmf.ui.compare.importing import NEWS, import_dialog
 from lmf.ui.text import literal, show_notice
@@ -22,8 +25,10 @@ def show_buttons(study: StoredStudy) -> None:
         scoring, scheduler = session.scoring(), session.scheduler()
 
         def work(_: Job) -> list[str]:
-            with runner_for(study, scheduler) as runner:
-                return baselines.tune_all(runner, scoring)[1]
+            plan = Plan(study, SearchPlan(scoring=scoring))
+            with runner_for(study, scheduler) as runner, plan.schedule.shown():
+                tuned = plan.tune(runner)
+            return [*tuned.refusals.values(), *filter(None, [cut_words(tuned.cuts)])]
 
         study.workspace.jobs.start(_key(study), "Tuning the baselines", work)
 
@@ -36,7 +41,8 @@ def show_buttons(study: StoredStudy) -> None:
         on_click=start,
         disabled=jobs.is_running(_key(study)),
         help=f"Tunes {joined(names)}, and also LMF, so that the comparison is fair. Each model "
-        f"gets {baselines.TRIALS} trials, judged by NDCG on validation. You can stop and resume.",
+        f"gets {baselines.TRIALS} trials, judged by NDCG on validation. On large data the slow "
+        "models get fewer. You can stop and resume.",
     )
     if st.button("Import lists", icon=":material/upload:", width="stretch"):
         jobs.hold_redraws()

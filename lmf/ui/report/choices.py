@@ -11,6 +11,7 @@ from lmf.study.comparison import Comparison
 from lmf.study.decision import best_simple_rule, choose_pair
 from lmf.study.runs import IMPORTED, Run
 from lmf.study.study import Study
+from lmf.tuning.plan import stored_cuts
 from lmf.ui import session
 from lmf.workspace.stored_study import StoredStudy
 
@@ -78,6 +79,7 @@ def brief_of(study: StoredStudy, runs: list[Run]) -> Brief:
         candidate,
         reference,
         key if key in deciding_keys(study, [candidate, reference]) else deciding.USUAL,
+        cuts=stored_cuts(study),
         **presentation(study),
     )
 

@@ -14,7 +14,7 @@ from lmf.report.document import Report, compose, to_html, to_slides
 from lmf.report.opening import most_listed
 from lmf.report.words import shortened
 from lmf.study.verdict import named
-from lmf.ui import banners, figures, jobs, stages
+from lmf.ui import banners, figures, stages
 from lmf.ui.downloads import download, show_downloads
 from lmf.ui.handover import show_hand_over
 from lmf.ui.metric_table import show_metric_table
@@ -45,10 +45,7 @@ def report_of(brief: Brief) -> Report | None:
             f"{literal(named(brief.reference))} on **{brief.metric.title(brief.k)}**, using the "
             "test set. If another metric matters more to you, choose it now on the left."
         )
-    if not (stages.may_see_test(comparison, brief.key) and stages.finished(comparison)):
-        return None
-    key = f"report {[run.spec.id for run in comparison.runs]} {'scorecard' in brief.sections}"
-    if brief.is_ready() or jobs.wait_for(key, "Fitting", lambda _: brief.finish()):
+    if stages.may_see_test(comparison, brief.key) and stages.finished(comparison, brief.reacting):
         with st.spinner("Testing the differences"):
             return compose(brief)
     return None

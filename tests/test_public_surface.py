@@ -303,5 +303,5 @@ def test_json_keys(planted_file, tmp_path):
     has(found["warnings"][0], "kind share text")
     found = lmf_json("report", planted_file, "--out", out, "--trials", 1)
     has(found, "decision verdict goal k candidate reference runs warnings live_test")
-    has(found, "split simple_rule advised")
+    has(found, "split simple_rule advised cut_short left_out")
     has(found["live_test"], "outcome users days smallest_lift users_per_arm")

@@ -40,9 +40,12 @@ def read_ids(cells: Cells) -> Ids:
     # A column of whole numbers with gaps comes out of pandas as 17850.0.
     if pc.any(pc.ends_with(texts, ".0")).as_py() and matches(texts, r"^(-?\d+(\.0)?)?$").all():
         texts = pc.replace_substring_regex(texts, r"\.0$", "")
-    ordered = pc.unique(texts.filter(pc.not_equal(texts, ""))).sort()
-    places = pc.index_in(texts, ordered).fill_null(-1).to_numpy()
-    return Ids(places[codes], ordered)
+    order = pc.array_sort_indices(texts).to_numpy()
+    ordered, places = texts.take(order), np.empty(len(texts), np.int32)
+    # Empty text comes first and is not new, so its place is -1.
+    is_new = pc.not_equal(ordered, pa.concat_arrays([pa.array([""], texts.type), ordered])[:-1])
+    places[order] = np.cumsum(is_new.to_numpy(zero_copy_only=False)) - 1
+    return Ids(places[codes], ordered.filter(is_new))
 
 
 def id_notices(ids: Ids, role: str) -> list[Notice]:

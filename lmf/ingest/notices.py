@@ -82,6 +82,8 @@ SENTENCES = {
     "but did not rate it, keep them as seen.",
     "blank_money": "Rows with a blank {role} count as a revenue of 0: {count:,}, the first on "
     "{place}.",
+    "only_in_baskets": "Rows with no user are dropped for the home page: {count:,} of {rows:,}, "
+    "the first on {place}. They still count in their baskets.",
     "dropped": "Rows dropped because {cause}: {count:,} of {rows:,}, the first on {place}.",
 }
 

@@ -129,11 +129,13 @@ def quiet_drops(summary: Summary) -> Iterator[str]:
 
 
 def _drop_notices(summary: Summary) -> Iterator[dict[str, Any]]:
-    rows = summary["funnel"]["rows"]
+    rows, baskets = summary["funnel"]["rows"], summary.get("baskets") or {}
     for step in steps_of(summary):
         reason, count, place = step["reason"], step["rows"], place_words(step["examples"][0])
         if cause := (UNREADABLE | BLANK if count > 0.05 * rows else UNREADABLE).get(reason):
-            yield notice("dropped", reason=reason, cause=cause, count=count, rows=rows, place=place)
+            is_used = reason == Reason.NO_USER and baskets.get("rows_without_user")
+            code = "only_in_baskets" if is_used else "dropped"
+            yield notice(code, reason=reason, cause=cause, count=count, rows=rows, place=place)
         elif reason == Reason.IN_TRAINING:
             yield notice("in_both_files", count=count)
 

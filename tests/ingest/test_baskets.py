@@ -72,7 +72,11 @@ def test_baskets_come_from_a_query(tmp_path):
 
 def test_the_guess_changes_nothing_else():
     guessed, off = reading(ORDERS), reading(ORDERS, basket="none")
-    assert guessed.data.fingerprint == off.data.fingerprint and guessed.notices == off.notices
+    assert guessed.data.fingerprint == off.data.fingerprint
+    assert set(guessed.notices) - set(off.notices) == {
+        "Rows with no user are dropped for the home page: 5 of 9, the first on line 6. They still "
+        "count in their baskets."
+    }
     assert dropped_rows(guessed.summary) == dropped_rows(off.summary) == {"no user": 5}
     assert off.data.log.basket_ids is off.data.log.rows.basket is off.data.log.anonymous is None
 

@@ -21,7 +21,7 @@ _SCORING = threading.RLock()
 
 
 class Adapter(Model):
-    """Wraps a user's model, with its `fold_in`, `item_embeddings` and `search_space` if any."""
+    """Wraps a user's model, with those of Model's optional methods below that it has."""
 
     def __init__(self, inner: Any) -> None:
         self.inner = inner
@@ -58,6 +58,11 @@ class Adapter(Model):
         if not self.folds_in:
             return super().fold_in(histories)
         return self._array_from("fold_in", histories.copy())
+
+    def score_given(self, given: csr_matrix) -> Floats:
+        if not self.offers("score_given"):
+            return self.fold_in(given)
+        return self._array_from("score_given", given.copy())
 
     def item_embeddings(self) -> Floats | None:
         return self._array_from("item_embeddings") if self.offers("item_embeddings") else None

@@ -43,7 +43,7 @@ def slider_ranges(study: Study, confidence: str, half_life: float | None = None)
     def make() -> SliderRanges:
         model = make_model(SLIDER_MODEL, {"half_life": half_life})
         train = model.training_matrix(study.fold("validation"))
-        usual = defaults.lmf_defaults(train, confidence=confidence)
+        usual = defaults.lmf_defaults(train, study.options.has_cases, confidence=confidence)
         alpha, regularization = usual["alpha"], usual["regularization"]
         alphas = log_steps(alpha / ALPHA_REACH, alpha * ALPHA_REACH)
         top = defaults.max_regularization(train, confidence, alphas[-1])

@@ -103,6 +103,10 @@ class ALS(FactorModel):
         map_blocks(work, blocks(len(scores), 64))
         return scores
 
+    def score_given(self, given: csr_matrix) -> Floats:
+        """A few factors cannot single out a visit's own items, so their weights are added."""
+        return self.fold_in(given) + given.astype(np.float32).toarray()
+
     def search_space(self, user_items: csr_matrix) -> SearchSpace:
         matrix = trainable(user_items)
         confidence = default_confidence(matrix)

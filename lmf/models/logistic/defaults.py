@@ -27,6 +27,9 @@ FACTORS = 32
 EXACT_EPOCHS, SAMPLED_EPOCHS, ADAGRAD_EPOCHS = 6, 10, 30
 # The pair that did best on average over the validation parts of nine data sets.
 MEAN_CONFIDENCE, SHARE_OF_NOISE = 6, 0.58
+# Baskets are short, so the usual lambda leaves them almost no factors. They are also many, and
+# these epochs of the sampled fit come within about 1% of the usual number.
+BASKET_LAMBDA_SHARE, BASKET_EPOCHS = 0.25, 4
 MOST_EXACT_CELLS = 10**7
 SMALLEST_REGULARIZATION = 1e-3
 
@@ -35,14 +38,17 @@ def default_alpha(matrix: csr_matrix, confidence: str) -> float:
     return rounded(MEAN_CONFIDENCE * unit_alpha(trainable(matrix), confidence))
 
 
-def default_regularization(matrix: csr_matrix, confidence: str, alpha: float) -> float:
+def default_regularization(
+    matrix: csr_matrix, confidence: str, alpha: float, baskets: bool
+) -> float:
     """A share of the largest singular value that noise alone would give the gradient."""
     c = confidence_matrix(trainable(matrix), confidence, alpha).data
     users, items = matrix.shape
     mean = c.sum() / (users * items)
     deviation = math.sqrt(max(np.square(c).sum() / (users * items) - mean**2, 0))
     noise = deviation / (1 + mean) * (math.sqrt(users) + math.sqrt(items))
-    return rounded(max(SHARE_OF_NOISE * noise, SMALLEST_REGULARIZATION))
+    share = SHARE_OF_NOISE * (BASKET_LAMBDA_SHARE if baskets else 1)
+    return rounded(max(share * noise, SMALLEST_REGULARIZATION))
 
 
 def max_regularization(matrix: csr_matrix, confidence: str, alpha: float) -> float:
@@ -55,10 +61,12 @@ def default_dense(n_users: int, n_items: int) -> str:
     return "sampled" if n_users * n_items > MOST_EXACT_CELLS else "exact"
 
 
-def default_epochs(solver: str, dense: str) -> int:
+def default_epochs(solver: str, dense: str, baskets: bool = False) -> int:
     if solver == "adagrad":
         return ADAGRAD_EPOCHS
-    return EXACT_EPOCHS if dense == "exact" else SAMPLED_EPOCHS
+    if dense == "exact":
+        return EXACT_EPOCHS
+    return BASKET_EPOCHS if baskets else SAMPLED_EPOCHS
 
 
 def paper_settings(matrix: csr_matrix) -> Params:
@@ -101,14 +109,16 @@ def lmf_settings(**chosen: Any) -> Params:
     }
 
 
-def lmf_defaults(matrix: csr_matrix, **chosen: Any) -> Params:
+def lmf_defaults(matrix: csr_matrix, baskets: bool = False, **chosen: Any) -> Params:
     """The complete constructor arguments, with whatever is not chosen taken from the data."""
     params = lmf_settings(**chosen)
     confidence = params["confidence"] or default_confidence(matrix)
     boost = alpha_boost(matrix, confidence, params["activity_exponent"])
     alpha = params["alpha"] or rounded(boost * default_alpha(matrix, confidence))
     if params["regularization"] is None:
-        params["regularization"] = default_regularization(matrix, confidence, alpha / boost)
+        params["regularization"] = default_regularization(
+            matrix, confidence, alpha / boost, baskets
+        )
     dense = params["dense"] or default_dense(*matrix.shape)
-    epochs = params["epochs"] or default_epochs(params["solver"], dense)
+    epochs = params["epochs"] or default_epochs(params["solver"], dense, baskets)
     return params | {"confidence": confidence, "alpha": alpha, "dense": dense, "epochs": epochs}

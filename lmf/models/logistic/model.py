@@ -26,6 +26,7 @@ from lmf.models.logistic.departures import (
     trend_of,
 )
 from lmf.models.logistic.foldin import FoldIn
+from lmf.models.logistic.given import item_queries, log_shares
 from lmf.models.logistic.objective import ITEMS, USERS, Objective, Placement, Point, on_this_machine
 from lmf.models.logistic.penalty import Penalty
 from lmf.models.logistic.sampling import SAMPLED_COLUMNS
@@ -34,9 +35,6 @@ from lmf.models.logistic.solvers import SOLVERS
 from lmf.models.matrix import checked, row_of_each_pair, trainable
 from lmf.models.settings import SearchSpace
 from lmf.runtime.compiled import Doubles, Floats
-
-# The weight of an item's bias, trend and repeat terms beside a cosine, which is at most 1.
-OFFSET_BESIDE_COSINE = 0.1
 
 
 class LogisticMF(BuiltInModel):
@@ -95,7 +93,8 @@ class LogisticMF(BuiltInModel):
         )
         self._point: Point | None = None
         self._item_columns: Floats | None = None
-        self._unit_items: Floats | None = None
+        self._shape_of_baskets: tuple[int, int] | None = None
+        self._queries: Floats | None = None
         self._trend: Floats | None = None
         self._repeats: csr_matrix | None = None
 
@@ -128,7 +127,8 @@ class LogisticMF(BuiltInModel):
         return super().fit_fold(fold)
 
     def read_times(self, fold: Fold) -> None:
-        """Take the trend and repeat terms from the fold, since a matrix has no times."""
+        """Take from the fold what a matrix lacks: times, and whether its rows are baskets."""
+        self._shape_of_baskets = fold.train.shape if fold.has_cases else None
         self._trend = self._repeats = self._item_columns = None
         if self._chosen["trend_weight"]:
             self._trend = trend_of(fold.require_times("The trend weight"))
@@ -155,7 +155,8 @@ class LogisticMF(BuiltInModel):
 
     def _optimize(self, user_items: csr_matrix, place: Placement) -> Iterator[Epoch]:
         matrix = trainable(user_items)
-        params = self._completed(matrix)
+        baskets = matrix if matrix.shape == self._shape_of_baskets else None
+        params = defaults.lmf_defaults(matrix, baskets is not None, **self._chosen)
         objective = Objective(
             _confidence(matrix, params, matrix.nnz / matrix.shape[0]),
             params["factors"],
@@ -167,8 +168,8 @@ class LogisticMF(BuiltInModel):
         del matrix
         steps = SOLVERS[params["solver"]](objective, params["factors"], params["epochs"])
         for number, (point, value) in enumerate(steps, 1):
-            self._params, self._point = params, point
-            self._item_columns = self._unit_items = None
+            self._params, self._point, self._item_columns = params, point, None
+            self._queries = None if baskets is None else item_queries(baskets, self.user_factors)
             self._user_penalty = objective.penalties[USERS]
             yield Epoch(number, value, objective.estimated)
 
@@ -198,16 +199,13 @@ class LogisticMF(BuiltInModel):
         return scores
 
     def score_given(self, given: csr_matrix) -> Floats:
-        """Each item's cosine to the sum of the given items' unit vectors, plus its popularity.
-
-        This is as accurate as solving for each basket's factors, and far quicker.
-        """
+        """After a fit to baskets, this is more accurate than fold-in, and needs no solve."""
+        if self._queries is None or type(self).fold_in is not LogisticMF.fold_in:
+            return self.fold_in(given)
         given = checked(given, len(self.item_bias))
-        if self._unit_items is None:
-            self._unit_items = _unit_rows(self.item_factors)
-        scores = _unit_rows(given @ self._unit_items) @ self._unit_items.T
-        scores += np.float32(OFFSET_BESIDE_COSINE) * self.item_offset
-        return self._with_repeats(scores, OFFSET_BESIDE_COSINE * given)
+        scores = log_shares(given, self._queries, require_fitted(self._point)[ITEMS])
+        scores += self.item_offset - self.item_bias
+        return self._with_repeats(scores, given)
 
     def fold_in_factors(
         self, histories: csr_matrix, start: tuple[ArrayLike, ArrayLike] | None = None
@@ -270,6 +268,7 @@ class LogisticMF(BuiltInModel):
         )
 
     def to_arrays(self) -> Arrays:
+        optional = {"trend": self._trend, "repeats": self._repeats, "item_queries": self._queries}
         return {
             "user_factors": self.user_factors,
             "user_bias": self.user_bias,
@@ -277,17 +276,14 @@ class LogisticMF(BuiltInModel):
             "item_bias": self.item_bias,
             "item_offset": self.item_offset,
             "mean_user_pairs": np.array(self._user_penalty.mean_pairs),
-        } | {
-            name: term
-            for name, term in (("trend", self._trend), ("repeats", self._repeats))
-            if term is not None
-        }
+        } | {name: array for name, array in optional.items() if array is not None}
 
     def load_arrays(self, arrays: Arrays) -> None:
         users = Side(arrays["user_factors"], arrays["user_bias"])
         items = Side(arrays["item_factors"], arrays["item_bias"])
         strength = (self._params["regularization"], self._params["regularization_exponent"])
-        self._point, self._item_columns, self._unit_items = (users, items), None, None
+        self._point, self._item_columns = (users, items), None
+        self._queries = arrays.get("item_queries")
         self._trend, self._repeats = arrays.get("trend"), arrays.get("repeats")
         self._user_penalty = Penalty(*strength, float(arrays["mean_user_pairs"]))
 
@@ -314,6 +310,13 @@ class LogisticMF(BuiltInModel):
             + f", {others} more setting{'s' * (others > 1)}" * bool(others)
         )
 
+    def defaults_for(self, fold: Fold) -> Params:
+        params = self._without_later_defaults(self._chosen)
+        if None in params.values():
+            matrix = trainable(self.training_matrix(fold))
+            params = defaults.lmf_defaults(matrix, fold.has_cases, **self._chosen)
+        return self._without_later_defaults(params)
+
     def search_space(self, user_items: csr_matrix) -> SearchSpace:
         return search.space(user_items)
 
@@ -336,7 +339,10 @@ class LogisticMF(BuiltInModel):
     def params_of_draw(self, draw: Params, fold: Fold) -> Params:
         params = super().params_of_draw(draw, fold)
         matrix = self.with_params(**params).training_matrix(fold)
-        return params | search.alpha_and_lambda(draw, params["confidence"], matrix)
+        # The default for baskets is fewer, but only to keep the sliders quick.
+        usual = defaults.default_epochs(params["solver"], params["dense"])
+        params["epochs"] = self._chosen["epochs"] or usual
+        return params | search.alpha_and_lambda(draw, params["confidence"], matrix, fold.has_cases)
 
     def fit_cost(self, size: Size) -> Cost:
         factors, cells = self._params["factors"], 2 * size.cells
@@ -348,9 +354,6 @@ class LogisticMF(BuiltInModel):
         turning = 8 * size.rows * factors**2 * SECONDS_PER_FLOP
         epoch = dense + turning + 10 * size.visit_seconds(factors)
         return Cost((epochs + 0.5) * epoch, 7 * size.factor_bytes(factors))
-
-    def _completed(self, matrix: csr_matrix) -> Params:
-        return defaults.lmf_defaults(matrix, **self._chosen)
 
     def _scores(self, factors: np.ndarray, bias: np.ndarray) -> Floats:
         # With the biases as two more columns, one matrix product writes the scores once.
@@ -379,11 +382,6 @@ class LogisticMF(BuiltInModel):
 def _confidence(matrix: csr_matrix, params: Params, mean_pairs: float) -> csr_matrix:
     confidence = confidence_matrix(matrix, params["confidence"], params["alpha"])
     return by_activity(confidence, params["activity_exponent"], mean_pairs)
-
-
-def _unit_rows(vectors: np.ndarray) -> Floats:
-    lengths = np.linalg.norm(vectors.astype(float), axis=1, keepdims=True)
-    return (vectors / np.maximum(lengths, 1e-300)).astype(np.float32)
 
 
 def _penalties(params: Params, matrix: csr_matrix) -> list[Penalty]:

@@ -47,9 +47,11 @@ def beyond_the_paper(fold: Fold, in_time: bool) -> SearchSpace:
     return ranges
 
 
-def alpha_and_lambda(draw: Params, confidence: str, user_items: csr_matrix) -> Params:
+def alpha_and_lambda(
+    draw: Params, confidence: str, user_items: csr_matrix, baskets: bool
+) -> Params:
     alpha = rounded(draw["alpha"] * default_alpha(user_items, confidence))
-    usual_lambda = default_regularization(user_items, confidence, alpha)
+    usual_lambda = default_regularization(user_items, confidence, alpha, baskets)
     # A growing lambda penalises the most active rows more, so its base value must be lower.
     eased = draw["regularization"] * (1 - draw.get("regularization_exponent", 0) / 2)
     boost = alpha_boost(user_items, confidence, draw.get("activity_exponent", 0))

@@ -8,13 +8,17 @@ from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import csr_matrix
 
 from lmf.data.calendar import DAY, checked_day, day_of, midnight
+from lmf.data.cases import CaseFold
+from lmf.data.fold import Fold
 from lmf.data.split import Split, Stage
-from lmf.data.split_options import BACKTEST
+from lmf.data.split_options import BACKTEST, HOME, PLACEMENTS
 from lmf.data.windows import USUAL_WINDOWS
 from lmf.errors import InputError, ModelError, prefixed
 from lmf.handover.ids import UNKNOWN
+from lmf.handover.list_maker import ListMaker
 from lmf.handover.recommender import Recommender
 from lmf.ingest.lists import read_lists
 from lmf.ingest.source import is_table
@@ -82,18 +86,57 @@ def _day_made(recommender: Recommender) -> str | None:
 
 def _lists_of(recommender: Recommender, study: Study, stage: Stage) -> pd.DataFrame:
     """A backtest goes by its date. In any other split, its own history shows what it has seen."""
-    maker = recommender.maker
+    maker, placement = recommender.maker, study.options.placement
+    if maker.placement != placement:
+        raise InputError(
+            f"It was fitted for the {PLACEMENTS[maker.placement]}, and this split evaluates the "
+            f"{PLACEMENTS[placement]}. Give lmf.fit and lmf.split the same placement."
+        )
     for fold in study.folds(stage) if study.method != BACKTEST else ():
-        held = fold.data.to_frame()[fold.is_held_out][~fold.is_repeat]
-        row, column = maker.users.find(held["user"])[1], maker.items.find(held["item"])[1]
-        known = (row != UNKNOWN) & (column != UNKNOWN)
-        if known.any() and (seen := np.count_nonzero(maker.history[row[known], column[known]])):
+        seen = _seen_baskets(maker, fold, study) if fold.has_cases else _seen_pairs(maker, fold)
+        if seen:
             raise InputError(
-                f"It was trained on {seen:,} of the pairs that this split holds out, so it cannot "
-                "be evaluated on them. Use a backtest on data that goes on after its last day."
+                f"It {seen} that this split holds out, so it cannot be evaluated on them. Use a "
+                "backtest on data that goes on after its last day."
             )
-    lists = recommender.recommend(study.fold(stage).user_ids, min(DEPTH, maker.longest_list))
-    return dated(lists[["user", "item", "rank"]], _day_made(recommender))
+    depth, fold = min(DEPTH, maker.longest_list), study.fold(stage)
+    if maker.has_table:
+        lists = recommender.recommend(fold.user_ids if placement == HOME else fold.item_ids, depth)
+    else:
+        folds = (*study.folds("validation"), *study.folds("test"))
+        lists = pd.concat([_lists_of_cases(maker, one, depth) for one in folds], ignore_index=True)
+    return dated(lists.iloc[:, :3], _day_made(recommender))
+
+
+def _seen_pairs(maker: ListMaker, fold: Fold) -> str | None:
+    held = fold.data.to_frame()[fold.is_held_out][~fold.is_repeat]
+    row, column = maker.users.find(held["user"])[1], maker.items.find(held["item"])[1]
+    known = (row != UNKNOWN) & (column != UNKNOWN)
+    seen = known.any() and np.count_nonzero(maker.history[row[known], column[known]])
+    return f"was trained on {seen:,} of the pairs" if seen else None
+
+
+def _seen_baskets(maker: ListMaker, fold: Fold, study: Study) -> str | None:
+    """It has no basket ids. So it must be older than the cases, or come from this very split."""
+    made, times = maker.last_day, fold.data.time
+    if made and times is not None and made < day_of(times[fold.is_held_out].min()):
+        return None
+    ours = maker.history.sign()
+    for fair in (fold.train, study.fold("validation").train):
+        if ours.shape == fair.shape and not (ours != fair.sign()).nnz:
+            return None
+    return "may have been trained on the baskets"
+
+
+def _lists_of_cases(maker: ListMaker, fold: Fold, depth: int) -> pd.DataFrame:
+    assert isinstance(fold, CaseFold)
+    given = fold.given[fold.audience].tocoo()
+    column = maker.items.find(fold.data.item_ids)[1][given.col]
+    known, shape = column != UNKNOWN, (len(fold.audience), len(maker.items))
+    histories = csr_matrix((given.data[known], (given.row[known], column[known])), shape)
+    rows = np.where(histories.getnnz(axis=1) > 0, np.arange(shape[0]), UNKNOWN)
+    lists = maker.lists(rows, depth, histories=histories)
+    return maker.table(lists, {"case": fold.data.user_ids[fold.audience].tolist()})
 
 
 class RunCollector:

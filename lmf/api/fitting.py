@@ -11,8 +11,12 @@ from lmf.api.feedback import progress_bar, warn
 from lmf.cluster.client import connect
 from lmf.cluster.fitting import fit_fold_sharded, require_shardable
 from lmf.cluster.ranking import answer_sharded
+from lmf.data.baskets import baskets_of
+from lmf.data.default_split import default_placement
+from lmf.data.fold import Fold
 from lmf.data.interactions import Interactions
 from lmf.data.split import Split
+from lmf.data.split_options import VISIT
 from lmf.errors import InputError, Message, require_choice
 from lmf.handover import saving
 from lmf.handover.list_maker import ListMaker, whole_fold
@@ -29,12 +33,18 @@ _REPEATS_COUNT = Message(
     "has. You can leave those out.",
     "--repeats exclude",
 )
+_FOR_VISITS = Message(
+    "Almost no user of this data returns, so the model is fitted for visits, and makes a list from "
+    "the clicks so far. You can fit it for users instead.",
+    "--placement home",
+)
 
 
 def fit(
     model: Any,
     data: Interactions | Split,
     *,
+    placement: str | None = None,
     repeats: Literal["exclude", "count"] | None = None,
     stage: Literal["validation", "test"] = "validation",
     variety: float = 0.0,
@@ -44,23 +54,25 @@ def fit(
 ) -> Recommender:
     """Fit a copy of the model to all the data, and return a recommender that knows the ids.
 
+    `placement` is home, product, cart or visit, with the same default as in `lmf.split`.
     With `repeats="count"`, a list may hold items that its user already has. That is the
     default if a backtest would count repeats. `only_items` and `exclude_items` are the allow list
     and the block list: ids, titles, or a file of them.
 
-    Given a split, the fit is the one that `evaluate` makes for `stage`, and `repeats` follows the
-    split. For "validation" the model is trained on train, and for "test" on everything before the
-    last test window.
+    Given a split, the fit is the one that `evaluate` makes for `stage`, with the split's placement
+    and rule for repeats. For "validation" the model is trained on train, and for "test" on
+    everything before the last test window.
     """
     model, variety = model_of(model), require_variety(variety)
     require_choice("The stage", stage, ("validation", "test"))
     if isinstance(data, Split):
         if repeats not in (None, data.options.repeats_rule):
             raise InputError("A split has its own rule for repeats. Give it to lmf.split.")
+        if placement not in (None, data.options.placement):
+            raise InputError("A split has its own placement. Give it to lmf.split.")
         fold, settings = data.fold(stage), defaults_on(data, model)
     else:
-        fold, settings = whole_fold(require_data(data), repeats), {}
-        warn([_REPEATS_COUNT] if fold.counts_repeats and not repeats else [])
+        fold, settings = _everything(require_data(data), repeats, placement), {}
     rules = rules_for(fold.data, only_items, exclude_items)
     warn(model.notices(fold))
     with blamed(model):
@@ -75,13 +87,23 @@ def fit(
         return Recommender(ListMaker.of(copy, fold).adjusted(rules, variety))
 
 
+def _everything(data: Interactions, repeats: str | None, placement: str | None) -> Fold:
+    """With a notice of each choice that was made for the user."""
+    fold = whole_fold(data, repeats, placement or default_placement(data))
+    if fold.has_cases:
+        warn([_FOR_VISITS] * (not placement))
+        warn(baskets_of(data.log, fold.placement == VISIT).notices)
+    warn([_REPEATS_COUNT] if fold.counts_repeats and not repeats else [])
+    return fold
+
+
 def load(path: File) -> Recommender:
     """Read a model file from `lmf fit` or `Recommender.save`. It runs no code from the file."""
     return Recommender(saving.read(Path(path)))
 
 
 def export(recommender: Recommender, k: int, scheduler: str | None = None) -> pd.DataFrame:
-    """Every user's list, as it is written to a file."""
+    """Every user's or product's list, as it is written to a file."""
     maker = recommender.maker
     if scheduler is None:
         return maker.exported(k)

@@ -10,8 +10,11 @@ from lmf.cli.help_sections import SectionedCommand
 from lmf.cli.inputs import read_data, writable
 from lmf.cli.output import print_result
 from lmf.cli.reading import reading_options
+from lmf.data.default_split import default_placement
+from lmf.data.split_options import HOME, PLACEMENTS, VISIT
 from lmf.errors import InputError
 from lmf.handover.exports import write_lists
+from lmf.handover.list_maker import require_table
 from lmf.handover.recommender import Recommender
 from lmf.ingest.options import ReadOptions
 from lmf.ingest.source import Source
@@ -21,8 +24,8 @@ from lmf.report.words import counted
 from lmf.runtime.files import atomic_write
 
 _REPEATS = {
-    "count": "Repeats count: a list may hold items that its user already has.",
-    "exclude": "Repeats are excluded: a list holds only items that are new to its user.",
+    "count": "Repeats count: a list may hold items that its {0} already has.",
+    "exclude": "Repeats are excluded: a list holds only items that are new to its {0}.",
 }
 
 
@@ -30,6 +33,7 @@ _REPEATS = {
 @click.argument("file")
 @click.option("--out", required=True, metavar="MODEL", help="The model file to write.")
 @flags.model_flags
+@flags.placement_flag
 @flags.repeats_flag
 @flags.variety_flag
 @flags.rule_flags
@@ -51,7 +55,8 @@ def fit(
     fitted = fitting.fit(model, read_data(file, options, items), variety=variety or 0, **choices)
     fitted.save(path)
     users, n_items = len(fitted.user_ids), len(fitted.item_ids)
-    line = f"Saved {model.label} for {users:,} users and {n_items:,} items to {out}."
+    whom = f"{users:,} users" if users else f"the {PLACEMENTS[fitted.placement]}"
+    line = f"Saved {model.label} for {whom} and {n_items:,} items to {out}."
     _print(fitted, {"users": users, "items": n_items}, line, as_json)
 
 
@@ -64,11 +69,12 @@ def fit(
     "--out",
     required=True,
     metavar="FILE",
-    help="The file to write, with the columns user, item, rank and score. It is CSV, or Parquet if "
-    "its name ends in .parquet.",
+    help="The file to write, with the columns user (query for the product page), item, rank and "
+    "score. It is CSV, or Parquet if its name ends in .parquet.",
 )
 @flags.k_flag
 @flags.model_flags
+@flags.placement_flag
 @flags.repeats_flag
 @flags.variety_flag
 @flags.rule_flags
@@ -87,38 +93,44 @@ def recommend(
     items: Source | None,
     **choices: Any,
 ) -> None:
-    """Write the top K items for every user to a file.
+    """Write the top K items for every user, or for every product's page, to a file.
 
     The model is trained on all of FILE, or it is a saved model that you give with --from.
     """
     depth, path = Scoring(k=k).k, writable(out)
     if saved:
-        if others := flags.typed_flags(
-            "saved", "out", "k", "as_json", "config", "variety", "only_items", "exclude_items"
-        ):
+        usable = ("saved", "out", "k", "as_json", "config", "variety", "placement")
+        if others := flags.typed_flags(*usable, "only_items", "exclude_items"):
             raise InputError(
                 f"A saved model is fitted already, so --from cannot be used with "
                 f"{'FILE' if file else others[0]}."
             )
         rules = (choices["only_items"], choices["exclude_items"])
         fitted = fitting.adjusted(fitting.load(saved), variety, *rules)
+        if (wanted := choices["placement"]) not in (None, fitted.placement):
+            raise InputError(
+                f"{saved} was fitted for the {PLACEMENTS[fitted.placement]}, and not for the "
+                f"{PLACEMENTS[wanted]}. Fit it again with --placement {wanted}."
+            )
     elif file:
-        fitted = fitting.fit(
-            model, read_data(file, options, items), variety=variety or 0, **choices
-        )
+        data = read_data(file, options, items)
+        require_table(choices["placement"] or default_placement(data))
+        fitted = fitting.fit(model, data, variety=variety or 0, **choices)
     else:
         raise InputError("Give a FILE to fit a model to, or a saved model with --from.")
     table = fitting.export(fitted, depth, None if saved else choices["scheduler"])
     with atomic_write(path) as written:
         write_lists(table, out, written)
-    users = table["user"].nunique()
-    line = f"Wrote {len(table):,} rows for {users:,} users to {out}."
-    _print(fitted, {"k": k, "users": users, "rows": len(table)}, line, as_json)
+    count, noun = table.iloc[:, 0].nunique(), "users" if fitted.placement == HOME else "products"
+    line = f"Wrote {len(table):,} rows for {count:,} {noun} to {out}."
+    _print(fitted, {"k": k, noun: count, "rows": len(table)}, line, as_json)
 
 
 def _print(fitted: Recommender, facts: dict[str, Any], line: str, as_json: bool) -> None:
-    maker, lines = fitted.maker, [line, _REPEATS[fitted.repeats]]
+    maker, lines = fitted.maker, [line]
+    if whose := {HOME: "user", VISIT: "visit"}.get(fitted.placement):
+        lines.append(_REPEATS[fitted.repeats].format(whose))
     if len(maker.blocked):
         lines.append(f"Item rules keep {counted(len(maker.blocked), 'item')} out of every list.")
-    about = {"model": maker.model.name, "params": maker.model.params}
+    about = {"model": maker.model.name, "params": maker.model.params, "placement": maker.placement}
     print_result(about | {"repeats": fitted.repeats} | facts, lines, as_json)

@@ -24,9 +24,8 @@ def write_lists(lists: pd.DataFrame, name: str, file: BinaryIO) -> None:
 
 
 def fitted_on_everything(study: Study, spec: Spec) -> ListMaker:
-    return ListMaker.fitted(
-        spec.make_model(), whole_fold(study.data, study.options.repeats)
-    ).adjusted(study.rules, spec.variety)
+    fold = whole_fold(study.data, study.options.repeats_rule, study.options.placement)
+    return ListMaker.fitted(spec.make_model(), fold).adjusted(study.rules, spec.variety)
 
 
 def model_bytes(maker: ListMaker) -> bytes:

@@ -8,14 +8,16 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
-from scipy.sparse import csr_matrix
+from scipy.sparse import csr_matrix, identity
 
+from lmf.data.baskets import baskets_of
 from lmf.data.calendar import day_of
-from lmf.data.default_split import repeats_count_by_default
+from lmf.data.cases import fold_of_baskets
+from lmf.data.default_split import default_split, repeats_count_by_default
 from lmf.data.fold import Fold
 from lmf.data.interactions import Interactions
 from lmf.data.item_rules import NO_RULES, ItemRules
-from lmf.data.split_options import REPEATS
+from lmf.data.split_options import HOME, PRODUCT, REPEATS, VISIT, SplitOptions
 from lmf.errors import InputError, require_choice, require_whole
 from lmf.handover.frames import frame_of, texts
 from lmf.handover.ids import UNKNOWN, Ids
@@ -32,7 +34,8 @@ from lmf.runtime.control import progress
 
 Answering = Callable[[Request], Answer]
 LOWEST_SCORE = np.finfo(np.float32).min
-EXPORTED_COLUMNS = ["user", "item", "rank", "score"]
+# The placements whose lists can all be made in advance, with the first column of their table.
+KEY_COLUMNS = {HOME: "user", PRODUCT: "query"}
 
 
 @dataclass(frozen=True)
@@ -42,10 +45,25 @@ class Lists:
     scores: NDArray[np.float32]
 
 
-def whole_fold(data: Interactions, repeats: str | None) -> Fold:
-    require_choice("Repeats", repeats or REPEATS[0], REPEATS)
-    counts_repeats = repeats == "count" if repeats else repeats_count_by_default(data)
-    return replace(Fold.whole(data), counts_repeats=counts_repeats)
+def whole_fold(data: Interactions, repeats: str | None, placement: str) -> Fold:
+    if placement == HOME:
+        require_choice("Repeats", repeats or REPEATS[0], REPEATS)
+        counts_repeats = repeats == "count" if repeats else repeats_count_by_default(data)
+        return replace(Fold.whole(data), counts_repeats=counts_repeats)
+    if placement == VISIT and not repeats:
+        repeats = default_split(data, placement=VISIT).options.repeats
+    options = SplitOptions(repeats=repeats, placement=placement)
+    known = np.ones(len(baskets_of(data.log, placement == VISIT)), bool)
+    return fold_of_baskets(data.log, options, known, ~known)
+
+
+def require_table(placement: str) -> None:
+    if placement not in KEY_COLUMNS:
+        raise InputError(
+            f"The list for a {placement} depends on the items in it, so there is no table of "
+            "lists. Save the model with lmf fit, and call its recommend_for for each list. For a "
+            "table, fit a model with the placement product or home."
+        )
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -55,6 +73,7 @@ class ListMaker:
     items: Ids
     titles: pa.Array | None
     history: csr_matrix
+    """Each user's items. For a placement other than the home page, each basket's."""
     fallback: NDArray[np.int32]
     """Every column, best first."""
     repeats: str
@@ -64,10 +83,12 @@ class ListMaker:
     variety: float = 0.0
     last_day: str | None = None
     """The day of the latest row that training could see, if the data has times."""
+    placement: str = HOME
 
     @classmethod
     def fitted(cls, model: Model, fold: Fold) -> "ListMaker":
         """Fit the model itself, and not a copy, to the fold's training rows."""
+        model.require_placement(fold)
         require_affordable(model, fold.train)
         progress(f"Fitting {model.label}")
         with blamed(model):
@@ -80,7 +101,7 @@ class ListMaker:
         data = fold.data
         return cls(
             model,
-            Ids(fold.user_ids.tolist()),
+            Ids([] if fold.has_cases else fold.user_ids.tolist()),
             Ids(fold.item_ids.tolist()),
             None if data.titles is None else texts(data.item_labels[fold.catalogue]),
             fold.train,
@@ -88,6 +109,7 @@ class ListMaker:
             "count" if fold.counts_repeats else "exclude",
             blocked=fold.blocked,
             last_day=_last_day(fold) if data.has_times else None,
+            placement=fold.placement,
         )
 
     def adjusted(self, rules: ItemRules = NO_RULES, variety: float | None = None) -> "ListMaker":
@@ -97,6 +119,16 @@ class ListMaker:
             blocked=rules.blocked_among(self.items.index) if rules else self.blocked,
             variety=self.variety if variety is None else require_variety(variety),
         )
+
+    @property
+    def has_table(self) -> bool:
+        return self.placement in KEY_COLUMNS
+
+    @property
+    def keys(self) -> tuple[str, Ids]:
+        """The first column of its table, and the ids that have a list."""
+        require_table(self.placement)
+        return KEY_COLUMNS[self.placement], self.users if self.placement == HOME else self.items
 
     @cached_property
     def shared_user_vectors(self) -> csr_matrix:
@@ -110,19 +142,23 @@ class ListMaker:
         k: int,
         answering: Answering | None = None,
         histories: csr_matrix | None = None,
+        include_own: bool | None = None,
     ) -> Lists:
-        """The top `k` for these rows of the histories. An UNKNOWN row gets the fallback list.
+        """The top `k` for these `keys`, or rows of `histories`. An UNKNOWN row gets the fallback.
 
-        `answering` ranks in the model's place: on a cluster, or for other `histories`.
+        `answering` ranks in the model's place: on a cluster, or for the histories of new users.
         """
         if require_whole("K", k, 1, LARGEST_K) > self.longest_list:
             raise InputError(f"This model file holds lists of {self.longest_list} items, not {k}.")
         known = rows != UNKNOWN
-        histories = self.history if histories is None else histories
+        is_home = self.placement == HOME
+        if histories is None:
+            histories = self.history if is_home else identity(len(self.items), format="csr")
+        include_own = self.repeats == "count" if include_own is None else include_own
         depth = max(k, DEPTH) if self.variety else k
-        request = lists_request(rows[known], histories, self.repeats == "count", depth)
+        request = lists_request(rows[known], histories, include_own, depth)
         found = (answering or partial(answer_by, self.model))(
-            replace(request, blocked=self.blocked)
+            replace(request, blocked=self.blocked, given=None if is_home else histories)
         )
         # A model that kept only its top lists gives every other item the lowest score there is.
         top, top_scores = np.where(found.scores > LOWEST_SCORE, found.top, NO_ITEM), found.scores
@@ -157,10 +193,11 @@ class ListMaker:
         return frame_of(columns)
 
     def exported(self, k: int, answering: Answering | None = None) -> pd.DataFrame:
-        """Every user's list, as it is written to a file."""
+        """Every user's or product's list, as it is written to a file."""
         progress("Ranking")
-        lists = self.lists(np.arange(len(self.users)), k, answering)
-        return self.table(lists, {"user": self.users.texts})[EXPORTED_COLUMNS]
+        column, keys = self.keys
+        lists = self.lists(np.arange(len(keys)), k, answering)
+        return self.table(lists, {column: keys.texts})[[column, "item", "rank", "score"]]
 
 
 def _last_day(fold: Fold) -> str | None:

@@ -17,14 +17,16 @@ from scipy.sparse import csr_matrix, issparse
 from lmf.errors import InputError, abridged
 from lmf.models.base import Arrays
 
-KIND, FORMAT = "lmf-lab model", 1
+# Format 2 has a placement. A file for the home page needs only format 1, so it keeps that number.
+KIND, FORMAT, HOME_FORMAT = "lmf-lab model", 2, 1
 ABOUT = "about.json"
 SPARSE_PARTS = ("data", "indices", "indptr")
 # We compress nothing, but someone may have packed the file again.
 MOST_GROWTH, ALWAYS_ALLOWED_BYTES = 10, 16_000_000
 # Every array that loading may read, with the meaning of its axes.
 SPARSE = dict.fromkeys(("history", "histories", "own_rows", "repeats"), ("users", "items")) | {
-    "similarity": ("items", "items")
+    "similarity": ("items", "items"),
+    "baskets": ("baskets", "items"),
 }
 SHAPES: dict[str, tuple[str, ...]] = {
     **SPARSE,
@@ -35,7 +37,7 @@ SHAPES: dict[str, tuple[str, ...]] = {
     "blocked": ("blocked items",),
     "user_bias": ("users",),
     "user_factors": ("users", "factors"),
-    "item_factors": ("items", "factors"),
+    **dict.fromkeys(("item_factors", "item_queries"), ("items", "factors")),
     "inverse": ("fewer", "fewer"),
 }
 # The endings of the arrays that hold positions or counts.
@@ -51,7 +53,8 @@ def write_model_file(file: BinaryIO, about: dict[str, Any], arrays: Arrays) -> N
     for name, matrix in sparse.items():
         plain |= {f"{name}_{part}": getattr(matrix, part) for part in SPARSE_PARTS}
     shapes = {name: list(map(int, matrix.shape)) for name, matrix in sparse.items()}
-    document = {"kind": KIND, "format": FORMAT, "sparse": shapes, **about}
+    number = FORMAT if "placement" in about else HOME_FORMAT
+    document = {"kind": KIND, "format": number, "sparse": shapes, **about}
     with zipfile.ZipFile(file, "w") as archive:
         archive.writestr(zipfile.ZipInfo(ABOUT), json.dumps(document))
         for name, values in plain.items():
@@ -84,7 +87,9 @@ class Members(Mapping[str, Any]):
         self.about = json.loads(self._read(ABOUT))
         users, items = len(self.about["user_ids"]), len(self.about["item_ids"])
         # Any other length is set by the first array that has it.
-        self.lengths = {"users": users, "items": items, "fewer": min(users, items)}
+        self.lengths = {"items": items}
+        if "placement" not in self.about:
+            self.lengths |= {"users": users, "fewer": min(users, items)}
 
     def __iter__(self) -> Iterator[str]:
         stored = {name.removesuffix(".npy") for name in self._archive.namelist()}

@@ -59,8 +59,9 @@ def _settings(spec: Spec) -> dict[str, Any] | list[str]:
 
 
 def _split(study: Study) -> dict[str, Any]:
-    # `fit` has no split to take the rule for repeats from.
-    chosen = split_flags(study) | {"repeats": study.options.repeats_rule}
+    # `fit` has no split to take the placement and the rule for repeats from.
+    chosen = split_flags(study)
+    chosen |= {"placement": study.options.placement, "repeats": study.options.repeats_rule}
     if study.method == BACKTEST and _ends_with_the_data(study):
         del chosen["cut"]  # On newer data the windows should be the latest ones again.
     return chosen

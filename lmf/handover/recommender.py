@@ -9,8 +9,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
 
+from lmf.data.cases import click_weights
+from lmf.data.split_options import HOME, VISIT
 from lmf.errors import DataWarning, InputError, require_whole
 from lmf.handover import saving
 from lmf.handover.ids import UNKNOWN, Id
@@ -33,7 +36,9 @@ class Recommender:
         self.maker = maker
 
     def __repr__(self) -> str:
-        sizes = f"{len(self.user_ids):,} users, {len(self.item_ids):,} items"
+        users = f"{len(self.user_ids):,} users"
+        whom = users if self.placement == HOME else f"placement={self.placement!r}"
+        sizes = f"{whom}, {len(self.item_ids):,} items"
         return f"Recommender({self.maker.model.label}, {sizes}, repeats={self.repeats!r})"
 
     @property
@@ -42,7 +47,12 @@ class Recommender:
         return original(self.maker.model)
 
     @property
+    def placement(self) -> str:
+        return self.maker.placement
+
+    @property
     def user_ids(self) -> pd.Index:
+        """Only a model for the home page has users."""
         return self.maker.users.index
 
     @property
@@ -63,33 +73,38 @@ class Recommender:
         """The top `k` for these users, or for everyone.
 
         The columns are user, item, rank, score, title if there are titles, and fallback. An unknown
-        user gets the fallback list, with no scores and with `fallback` True.
+        user gets the fallback list, with no scores and with `fallback` True. A model for the
+        product page takes items in place of users, and its first column is `query`.
         """
-        maker = self.maker
-        names, rows = maker.users.find(self.user_ids if users is None else users)
-        return maker.table(maker.lists(rows, k), {"user": names}, rows == UNKNOWN)
+        maker, (column, keys) = self.maker, self.maker.keys
+        names, rows = keys.find(keys.index if users is None else users)
+        return maker.table(maker.lists(rows, k), {column: names}, rows == UNKNOWN)
 
-    def recommend_for(self, items: Id | Iterable[Id], k: int = 10) -> pd.DataFrame:
-        """The top `k` for a new user who has these items, by fold-in.
+    def recommend_for(
+        self, items: Id | Iterable[Id], k: int = 10, *, include_given: bool | None = None
+    ) -> pd.DataFrame:
+        """The top `k` for a product, a cart, a visit's clicks in order, or a new user's items.
 
-        Each item counts as one interaction of the median strength. If the model knows none of
-        them, the list is the fallback list.
+        The list holds these items only with `include_given`. That is the default only for a visit
+        with repeats counted. If the model knows none of them, the list is the fallback list.
         """
         maker = self.maker
         names, columns = maker.items.find(items)
         if unknown := [name for name, at in zip(names, columns, strict=True) if at == UNKNOWN]:
             sentence = f"Items that the model does not know are left out: {listed(unknown)}."
             warnings.warn(sentence, DataWarning, stacklevel=2)
-        columns = np.unique(columns[columns != UNKNOWN])
-        r = np.full(len(columns), self._median_r)
-        history = csr_matrix((r, columns, [0, len(columns)]), (1, len(maker.items)))
+        history = self._weighted(columns)
 
         def folded_in(request: Request) -> Answer:
             with blamed(maker.model):
                 return answer(lambda _: maker.model.fold_in_new_users(history), request, 1)
 
-        rows = np.array([0 if len(columns) else UNKNOWN])
-        return maker.table(maker.lists(rows, k, folded_in, history), {}, rows == UNKNOWN)
+        if include_given is None:
+            include_given = self.placement == VISIT and self.repeats == "count"
+        rows = np.array([0 if history.nnz else UNKNOWN])
+        answering = folded_in if self.placement == HOME else None
+        lists = maker.lists(rows, k, answering, history, include_given)
+        return maker.table(lists, {}, rows == UNKNOWN)
 
     def similar_items(self, items: Id | Iterable[Id], k: int = 10) -> pd.DataFrame:
         """The `k` most similar items to each of these items, which are in the column `query`.
@@ -113,10 +128,20 @@ class Recommender:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model file, which `lmf.load` reads."""
-        for notice in saving.file_notices(self.maker.model):
+        for notice in saving.file_notices(self.maker):
             warnings.warn(notice, DataWarning, stacklevel=2)
         with atomic_write(Path(path)) as file:
             saving.write(self.maker, file)
+
+    def _weighted(self, columns: NDArray[np.intp]) -> csr_matrix:
+        """One row. A click on an unknown item still makes the clicks before it older."""
+        places = np.flatnonzero(columns != UNKNOWN)
+        distinct, item = np.unique(columns[places], return_inverse=True)
+        if self.placement == VISIT:
+            weights = np.bincount(item, click_weights(len(columns) - 1 - places)).astype(float)
+        else:
+            weights = np.full(len(distinct), self._median_r if self.placement == HOME else 1.0)
+        return csr_matrix((weights, distinct, [0, len(distinct)]), (1, len(self.maker.items)))
 
     @cached_property
     def _median_r(self) -> float:

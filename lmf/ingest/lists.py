@@ -1,4 +1,4 @@
-"""Another system's recommendations: user, item, and a rank or a score."""
+"""Another system's recommendations: a user or a query item, an item, and a rank or a score."""
 
 from dataclasses import replace
 from typing import Any
@@ -18,7 +18,7 @@ from lmf.ingest.detect.profiles import profile
 from lmf.ingest.detect.roles import find_roles
 from lmf.ingest.formats.containers import open_table
 from lmf.ingest.formats.list_shapes import PLACE, one_row_an_item
-from lmf.ingest.names import words
+from lmf.ingest.names import WEAK_DOUBT, meaning, words
 from lmf.ingest.notices import worded
 from lmf.ingest.options import NO_COLUMN, AmbiguousInput, ReadOptions, naming
 from lmf.ingest.source import Readable
@@ -32,6 +32,10 @@ ORDER_WORDS = {
     "distance": {"distance", "distances", "dist", "dissimilarity", "loss", "거리"},
 }  # fmt: skip
 SYSTEM_WORDS = {"algorithm", "algo", "model", "system", "method", "recommender", "variant", "run"}
+# In a table for product pages, these mark the listed item, and the item whose page it is.
+LISTED_WORDS = {"recommended", "recommendation", "rec", "related", "similar", "suggested",
+                "neighbor", "neighbour", "consequent", "target", "to"}  # fmt: skip
+QUERY_WORDS = {"query", "source", "anchor", "seed", "antecedent", "from"}
 MOST_COLUMNS = 30
 WITHOUT_OPTIONS = {"not_unicode": "not_unicode_fixed"}
 Order = tuple[str, str | None]
@@ -44,7 +48,8 @@ DATE_WORDS = {"date", "day", "time", "timestamp", "made", "generated", "created"
 def read_lists(source: Readable) -> pd.DataFrame:
     """Columns user, item, rank (lower is better) or score, and perhaps window and date.
 
-    The rows are in the file's order. Its attrs hold the notices about how it was read.
+    The rows are in the file's order. Its attrs hold the notices about how it was read, and as
+    `keys` what the header says that the first column holds: "user", "item", "query" or None.
     """
     try:
         with naming("the recommendations"):
@@ -68,6 +73,8 @@ def _read(table: Table) -> pd.DataFrame:
     window = next((n for n in table.names if table.has_header and words(n) in WINDOW_NAMES), None)
     made = next((n for n in table.names if table.has_header and _is_date_made(table, n)), None)
     user, item, orders = _columns(_without(_without(table, window), made))
+    keys = _kind_of_key(user) if table.has_header else None
+    is_query = keys in ("item", "query")
     ids = {"user": read_ids(table[user]), "item": read_ids(table[item])}
     filled = (ids["user"].codes >= 0) | (ids["item"].codes >= 0)
     if not filled.all():
@@ -80,8 +87,8 @@ def _read(table: Table) -> pd.DataFrame:
         codes = found.codes[rows]
         if (codes < 0).any():
             raise InputError(
-                f"The {role} is blank on {table.where(rows[codes.argmin()])}. Fill it in, or "
-                "remove the row."
+                f"The {'query' if role == 'user' and is_query else role} is blank on "
+                f"{table.where(rows[codes.argmin()])}. Fill it in, or remove the row."
             )
         frame[role] = pd.Series(found.texts.take(codes), dtype="str")
 
@@ -121,6 +128,7 @@ def _read(table: Table) -> pd.DataFrame:
     opening = [
         told | {"code": WITHOUT_OPTIONS.get(told["code"], told["code"])} for told in table.notices
     ]
+    frame.attrs["keys"] = keys
     frame.attrs["notices"] = [worded(told).sentence for told in opening] + notices
     return frame
 
@@ -259,7 +267,10 @@ def _columns(table: Table) -> tuple[str, str, list[Order]]:
             table, *dict(orders if len(table.names) > len(orders) + 1 else orders[:1])
         )
         item = "item_id" if PLACE in table.names else None
-        roles = find_roles(others, ReadOptions(item=item, value=NO_COLUMN, event=NO_COLUMN))
+        query, item = _two_items(others) or (None, item)
+        roles = find_roles(
+            others, ReadOptions(user=query, item=item, value=NO_COLUMN, event=NO_COLUMN)
+        )
         unnamed: list[Order] = [(c.name, None) for c in roles.unnamed() if c.is_numeric]
         if orders := orders or unnamed * (len(unnamed) == 1):
             return str(roles.columns["user"]), str(roles.columns["item"]), orders
@@ -268,6 +279,29 @@ def _columns(table: Table) -> tuple[str, str, list[Order]]:
         f"A column is missing: {'the user or the item' if has_order else 'a rank or a score'}. "
         f"The columns are {listed(table.names)}."
     )
+
+
+def _kind_of_key(column: str) -> str | None:
+    """A query may be a user, as in a search engine's run, or the item of a product page."""
+    if (named := meaning(column)).role in ("user", "item") and named.doubt < WEAK_DOUBT:
+        return named.role
+    return "query" if QUERY_WORDS & set(words(column)) else None
+
+
+def _two_items(table: Table) -> tuple[str, str] | None:
+    """The query and the listed item, in a table that names two items and no user."""
+    lean = {}
+    for column in profile(table):
+        named, role = set(words(column.name)), column.named.role
+        if role == "user" and "query" not in named:
+            return None
+        sides = (bool(named & LISTED_WORDS), bool(named & QUERY_WORDS))
+        if role == "item" or (any(sides) and role in (None, "user")):
+            lean[column] = sides[0] - sides[1]
+    if len(lean) != 2:
+        return None
+    query, item = sorted(lean, key=lean.__getitem__)
+    return None if query.mirrors(item) else (query.name, item.name)
 
 
 def _are_ranks(lists: pd.Series, values: NDArray[np.float64]) -> bool:

@@ -73,6 +73,8 @@ class Model(ABC):
     """Without a learning curve, the epochs after which a search may prune a poor trial."""
     score_weights: ClassVar[Params] = {}
     """Settings that need no new fit, with the values at which they change nothing."""
+    needs_training_rows = False
+    """Whether `score_given` reads arrays with a row for each basket, so a file must keep them."""
     costly_setting = ""
     """The setting to lower when memory is short."""
 

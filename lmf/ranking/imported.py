@@ -11,6 +11,7 @@ from lmf.data.events import pair_keys
 from lmf.data.fold import Fold
 from lmf.errors import InputError
 from lmf.ranking.fallback import with_fallback, within_rules
+from lmf.ranking.list_windows import key_of
 from lmf.ranking.rankings import DEPTH, NO_ITEM, Rankings
 
 
@@ -82,7 +83,10 @@ def rank_entries(entries: Entries, fold: Fold, depth: int) -> tuple[Rankings, li
     rankings = with_fallback(rankings, depth, whole=False)
     if unserved := int(((rankings.items[:, 0] == NO_ITEM) & fold.evaluated).sum()):
         notices.append(
-            "Users who have held-out items but no list get a score of 0. "
+            f"{fold.noun.capitalize()}s whose given item has no list get a score of 0: "
+            f"{unserved:,} of {fold.evaluated.sum():,}."
+            if fold.has_cases
+            else "Users who have held-out items but no list get a score of 0. "
             f"Users with no list: {unserved:,}."
         )
     return rankings, notices
@@ -91,7 +95,7 @@ def rank_entries(entries: Entries, fold: Fold, depth: int) -> tuple[Rankings, li
 def list_facts(entries: Entries, fold: Fold) -> ListFacts:
     judged = fold.evaluated
     if fold.has_fallback or fold.window:
-        judged = judged & (fold.train_row >= 0)
+        judged = judged & fold.is_warm
     own = judged[entries.row]
     row, item, is_trained = entries.row[own], entries.item[own], entries.is_trained[own]
     given, kept = (np.bincount(rows, minlength=len(judged)) for rows in (row, row[~is_trained]))
@@ -100,7 +104,7 @@ def list_facts(entries: Entries, fold: Fold) -> ListFacts:
     is_unknown = (item[~is_trained] >= fold.data.n_items) & bool(catalogue)
     room = float(catalogue or np.inf) - fold.user_activity * (not fold.counts_repeats)
     # No model gives a cold user a list either.
-    judged = judged & ((fold.train_row >= 0) | (given > 0) | (not catalogue))
+    judged = judged & (fold.is_warm | (given > 0) | (not catalogue))
     return ListFacts(
         given[judged],
         kept[judged],
@@ -108,6 +112,14 @@ def list_facts(entries: Entries, fold: Fold) -> ListFacts:
         np.bincount(_places(row)[is_trained]),
         np.bincount(_places(row[~is_trained])[is_unknown]),
     )
+
+
+def given_pairs(fold: Fold) -> NDArray[np.int64]:
+    """The sorted pairs that lists are made from: the users' training items, or the given ones."""
+    if not fold.has_cases:
+        return _pairs(fold, fold.is_train)
+    given = fold.histories(np.arange(len(fold.audience))).tocoo()
+    return np.sort(pair_keys(fold.audience[given.row], fold.catalogue[given.col]))
 
 
 def _places(row: NDArray[np.intp]) -> NDArray[np.intp]:
@@ -118,28 +130,55 @@ def _pairs(fold: Fold, chosen: NDArray[np.bool_]) -> NDArray[np.int64]:
     return pair_keys(fold.data.user[chosen], fold.data.item[chosen])
 
 
-def entries_of(lists: pd.DataFrame, fold: Fold) -> Entries:
+def _rows_of_users(users: pd.Index, fold: Fold) -> tuple[NDArray[np.intp], list[str]]:
+    """Each one's row of the audience, or -1 if their list is not used. Also gives notices."""
     data, notices = fold.data, []
-    lists = lists.assign(
-        user=without_apostrophes(pd.Index(lists["user"]), data.user_ids),
-        item=without_apostrophes(pd.Index(lists["item"]), data.item_ids),
-    )
-    row = data.user_ids[fold.audience].get_indexer(pd.Index(lists["user"]))
+    users = without_apostrophes(users, data.user_ids)
+    row = data.user_ids[fold.audience].get_indexer(users)
     if (row < 0).all():
         raise InputError("None of the users in the lists is in the data. Check the user column.")
-    if unknown := lists["user"][~lists["user"].isin(data.user_ids)].nunique():
+    if unknown := users[~users.isin(data.user_ids)].nunique():
         notices.append(f"Some users in the lists are not in the data. Users skipped: {unknown:,}.")
-    kept = row >= 0
     if fold.has_fallback or fold.window:
-        cold = kept & (fold.train_row[row] < 0)
-        if cold.any():
+        cold = (row >= 0) & ~fold.is_warm[row]
+        if cold.any() and not fold.has_cases:
             fate = "get the fallback list" if fold.has_fallback else "score 0"
             notices.append(
                 f"Users with no history {fate}, as in every run. The lists of "
-                f"{lists['user'][cold].nunique():,} of them were not used."
+                f"{users[cold].nunique():,} of them were not used."
             )
-        kept &= ~cold
-    lists, row = lists[kept], row[kept]
+        row[cold] = -1
+    return row, notices
+
+
+def _columns_of_queries(queries: pd.Index, fold: Fold) -> tuple[NDArray[np.intp], list[str]]:
+    """The same for the items of product pages, as columns of `train`."""
+    queries = without_apostrophes(queries, fold.data.item_ids)
+    column = fold.item_ids.get_indexer(queries)
+    if (column < 0).all():
+        raise InputError(
+            "None of the queries in the table is an item of the training data. Check the first "
+            "column."
+        )
+    unused = queries[column < 0].nunique()
+    notice = f"The lists of queries that are not in the training data were not used: {unused:,}."
+    return column, [notice] * bool(unused)
+
+
+def _of_each_case(column: NDArray[np.intp], fold: Fold) -> tuple[NDArray[np.intp], ...]:
+    """Copies each query's entries to its cases. Gives each copy's case, and the entry it is of."""
+    given = fold.histories(np.arange(len(fold.audience))).tocoo()
+    first, end = (np.searchsorted(column, given.col + step) for step in (0, 1))
+    row = np.repeat(given.row.astype(np.intp), end - first)
+    return row, np.repeat(first, end - first) + _places(row)
+
+
+def entries_of(lists: pd.DataFrame, fold: Fold) -> Entries:
+    data, key = fold.data, key_of(lists)
+    find = _columns_of_queries if key == "query" else _rows_of_users
+    row, notices = find(pd.Index(lists[key]), fold)
+    lists, row = lists[row >= 0], row[row >= 0]
+    lists = lists.assign(item=without_apostrophes(pd.Index(lists["item"]), data.item_ids))
 
     item = data.item_ids.get_indexer(pd.Index(lists["item"]))
     if len(item) and (item < 0).all():
@@ -159,18 +198,22 @@ def entries_of(lists: pd.DataFrame, fold: Fold) -> Entries:
     order = np.lexsort((tie_break, sort_key, row))
     row, item, score = row[order], item[order], score[order]
 
+    repeated = pd.Index(pair_keys(row, item)).duplicated()
+    row, item, score = row[~repeated], item[~repeated], score[~repeated]
+    if key == "query":
+        row, entry = _of_each_case(row, fold)
+        item, score = item[entry], score[entry]
     pair = pair_keys(fold.audience[row], item)
-    repeated = pd.Index(pair).duplicated()
-    trained = np.isin(pair, _pairs(fold, fold.is_train)) & ~repeated & (not fold.counts_repeats)
+    trained = np.isin(pair, given_pairs(fold)) & (not fold.counts_repeats)
     if repeated.any():
         notices.append(
             "An item that is repeated in a list counts once, at its best rank. "
             f"Repeated rows: {repeated.sum():,}."
         )
     if trained.any():
+        counted = f"training items ({trained.sum():,} of {len(lists):,} rows)"
         notices.append(
-            f"The lists contain training items ({trained.sum():,} of {len(pair):,} rows). "
+            f"The lists contain {'the items that they were given' if fold.has_cases else counted}. "
             "They were removed, as for every model, and the rest moved up."
         )
-    row, item, score, pair, trained = (a[~repeated] for a in (row, item, score, pair, trained))
     return Entries(row, item, score, pair, trained, tuple(foreign_ids), notices)

@@ -6,11 +6,26 @@ from numpy.typing import NDArray
 
 from lmf.data.calendar import checked_day, day_of
 from lmf.data.split import Split, Stage
-from lmf.data.split_options import BACKTEST
+from lmf.data.split_options import BACKTEST, HOME, PRODUCT
 from lmf.data.windows import periods
 from lmf.errors import InputError, Message
 
 VALIDATION_WINDOW = "validation"
+
+
+def key_of(lists: pd.DataFrame) -> str:
+    """The column that says whose list a row is in. Only a recommender's lists name cases."""
+    return next(name for name in ("query", "case", "user") if name in lists)
+
+
+def why_no_import(placement: str) -> str | None:
+    if placement in (HOME, PRODUCT):
+        return None
+    return (
+        f"The list for a {placement} depends on all the items in it, so it cannot come from a "
+        "table. Wrap your system as a model with fold_in, or evaluate the table for the product "
+        "page or the home page."
+    )
 
 
 def lists_for(lists: pd.DataFrame, split: Split, stage: Stage, window: int = 0) -> pd.DataFrame:
@@ -55,8 +70,8 @@ def split_for(lists: pd.DataFrame, split: Split) -> Split:
 
 
 def checked_lists(lists: pd.DataFrame, split: Split) -> pd.DataFrame:
-    """Raises InputError unless the lists cover every test part."""
-    lists = _with_dates(lists, split)
+    """Raises InputError unless the lists suit the placement, and cover every test part."""
+    lists = _with_dates(_for_placement(lists, split), split)
     count, noun = split.options.test_parts, split.options.part_noun
     if "window" in lists and count == 1 and split.method != BACKTEST:
         labels = set(lists["window"])
@@ -81,6 +96,33 @@ def has_validation_lists(lists: pd.DataFrame, split: Split) -> bool:
     return lists["date"].min() <= day_of(periods(split.options)[0].start)
 
 
+def _for_placement(lists: pd.DataFrame, split: Split) -> pd.DataFrame:
+    """For the product page, the first column is renamed to query."""
+    if key_of(lists) != "user":
+        return lists
+    if cause := why_no_import(split.options.placement):
+        raise InputError(Message(cause, "--placement"))
+    is_product, named = split.options.placement == PRODUCT, lists.attrs.get("keys")
+    are_items = named == "item"
+    if named == "query" or (is_product and not named):
+        keys, log = lists["user"].drop_duplicates(), split.data.log
+        lead = keys.isin(log.item_ids).sum() - keys.isin(log.user_ids).sum()
+        are_items = lead > 0 if lead else is_product
+    if are_items and not is_product:
+        sentence = (
+            "The table has a list for each item, and the home page needs one for each user. "
+            "Evaluate it for the product page."
+        )
+        raise InputError(Message(sentence, "--placement product"))
+    if is_product and not are_items:
+        sentence = (
+            "The table has a list for each user, and the product page needs one for each item, in "
+            "the columns query, item and rank. Evaluate this table for the home page."
+        )
+        raise InputError(Message(sentence, "--placement home"))
+    return lists.rename(columns={"user": "query"}) if is_product else lists
+
+
 def _with_dates(lists: pd.DataFrame, split: Split) -> pd.DataFrame:
     """A column `date` is left only in a backtest, and only where it says which lists to use."""
     if "date" in lists and ("window" in lists or split.method != BACKTEST):
@@ -94,9 +136,9 @@ def _with_dates(lists: pd.DataFrame, split: Split) -> pd.DataFrame:
 
 
 def _latest(lists: pd.DataFrame) -> pd.DataFrame:
-    """Each user's."""
+    """Each user's or query's."""
     order = pd.Series(pd.factorize(lists["date"], sort=True)[0], lists.index)
-    return lists[order == order.groupby(lists["user"]).transform("max")]
+    return lists[order == order.groupby(lists[key_of(lists)]).transform("max")]
 
 
 def _numbers(lists: pd.DataFrame, split: Split) -> NDArray[np.int64]:

@@ -114,8 +114,9 @@ def _faults(windows: Sequence[ListFacts], split: Split, k: int) -> Iterator[Faul
     if not wanted.sum():
         return
     share = float((given == 0).mean())
+    whose = "baskets start from a product that has" if split.options.has_cases else "users have"
     sentence = (
-        f"{share:.0%} of the evaluated users have no list, so they score 0. Import a list for each "
+        f"{share:.0%} of the evaluated {whose} no list, so they score 0. Import a list for each "
         "of them, such as the default list that your system shows."
     )
     yield Fault("missing users", share, Message(sentence))
@@ -154,12 +155,10 @@ def _short_lists(share: float, lengths: np.ndarray, k: int) -> Fault:
 
 def _training_items(share: float, emptied: float, split: Split, k: int) -> Fault:
     """If nobody chooses an item twice, the only harm of the removal is the empty positions."""
-    removed = (
-        f"{share:.0%} of the recommendations in the top {k} were removed, because the user already "
-        "had the item."
-    )
-    data = split.data
-    if not (data.has_times and data.log.has_repeats):
+    data, has_cases = split.data, split.options.has_cases
+    cause = "the list was made from that item" if has_cases else "the user already had the item"
+    removed = f"{share:.0%} of the recommendations in the top {k} were removed, because {cause}."
+    if has_cases or not (data.has_times and data.log.has_repeats):
         sentence = (
             f"{removed} That leaves {emptied:.0%} of the positions empty. Import longer lists, or "
             "lists without such items."

@@ -3,9 +3,12 @@
 from collections.abc import Callable, Hashable
 from functools import cache, partial
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from lmf.data.calendar import day_of
+from lmf.data.cases import CaseFold
 from lmf.data.csv_text import without_apostrophes
 from lmf.data.fold import Fold
 from lmf.data.split import Split, Stage
@@ -44,13 +47,25 @@ def split_files(split: Split) -> dict[str, Callable[[], pd.DataFrame]]:
 
 def _training_table(fold: Fold) -> pd.DataFrame:
     """Where rows were split, the rows themselves, so that a system can use their times."""
+    if fold.has_cases:
+        return _with_baskets(fold, fold.is_train)
     if fold.known_rows is not None:
         return fold.data.log.to_frame(fold.known_rows)
     return fold.data.to_frame()[fold.is_train]
 
 
 def _held_out_table(fold: Fold) -> pd.DataFrame:
+    if fold.has_cases:
+        return _with_baskets(fold, fold.is_held_out)
     return fold.data.to_frame()[fold.is_held_out]
+
+
+def _with_baskets(fold: Fold, chosen: NDArray[np.bool_]) -> pd.DataFrame:
+    """A row for each basket and item. A basket with no user stands for its user."""
+    assert isinstance(fold, CaseFold)
+    table = fold.data.to_frame()[chosen].rename(columns={"user": "basket"}).drop(columns="r")
+    table.insert(1, "user", fold.owner_ids[fold.owner[fold.data.user[chosen]]])
+    return table
 
 
 def rank_lists(

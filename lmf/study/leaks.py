@@ -7,14 +7,17 @@ from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_matrix
 from scipy.special import pdtr, pdtrc
 
 from lmf.data.calendar import day_of
+from lmf.data.cases import CaseFold
 from lmf.data.events import pair_keys, places_among
 from lmf.data.split import Stage
-from lmf.data.split_options import BACKTEST
+from lmf.data.split_options import BACKTEST, PRODUCT
 from lmf.errors import InputError, Message
 from lmf.models.baselines.neighbours import ItemKNN
+from lmf.ranking.imported import given_pairs
 from lmf.ranking.rankings import DEPTH, NO_ITEM, Rankings
 from lmf.study.runs import TRAINED_ON, Spec
 from lmf.study.study import Study
@@ -25,6 +28,8 @@ HitFault = Literal["too few hits", "too many hits"]
 # Lists are suspect if their hits differ from the expected number by this factor, and not by chance.
 FACTOR, LEVEL = 3, 0.01
 TOP = 10
+# A fair table's ratio is below 1. See `_unexplained_pairs`.
+SUSPECT_ODDS = 1.5
 
 _FROM_TRAINING_ROWS = "For a fair comparison, make the lists from each window's training rows"
 _WAIT = "or save today's lists, and compare when one window of new data has arrived."
@@ -65,8 +70,15 @@ def hit_faults(study: Study, spec: Spec, stage: Stage) -> Iterator[tuple[HitFaul
         "For a fair comparison, make the lists from the training rows of this split. If they were "
         "made that way, confirm it."
     )
+    has_cases = study.options.has_cases
+    # In a backtest the date is the evidence, and a shop may well know next month's pairs.
+    may_know_pairs = study.options.placement == PRODUCT and study.method != BACKTEST
+    if may_know_pairs and (signs := _unexplained_pairs(windows)):
+        yield "too many hits", Message(f"{signs} {remedy}", "--trust-lists")
+        return
     for hits, chance in _pooled_and_each([(one.hits.sum(), one.chance) for one in whole]):
-        if hits * FACTOR < chance and pdtr(hits, chance) < LEVEL:
+        # Only a user's list leaves out the items that the system has seen them choose.
+        if not has_cases and hits * FACTOR < chance and pdtr(hits, chance) < LEVEL:
             sentence = (
                 f"The lists hit {hits:,.0f} items that were new to the user, where chance gives "
                 f"about {chance:,.0f}. They were probably made with the test rows, and leave out "
@@ -84,12 +96,52 @@ def hit_faults(study: Study, spec: Spec, stage: Stage) -> Iterator[tuple[HitFaul
             max(one.chance, float(one.count @ rate)) for one, rate in zip(top, rates, strict=True)
         ]
     if found := _far_above(list(zip((one.hits.sum() for one in top), expected, strict=True))):
+        items = "items" if has_cases else "items that were new to the user"
         sentence = (
-            f"The lists' first {TOP} places hit {found[0]:,.0f} items that were new to the user, "
+            f"The lists' first {TOP} places hit {found[0]:,.0f} {items}, "
             f"where a model of the training rows hits about {found[1]:,.0f}. They were probably "
             f"made with the test rows. {remedy}"
         )
         yield "too many hits", Message(sentence, "--trust-lists")
+
+
+def _unexplained_pairs(windows: list[Rankings]) -> str | None:
+    """Whether a table for product pages lists pairs that only the held-out baskets support.
+
+    In a fair table, pairs that no training basket holds are held out less often than pairs that one
+    or two hold. If the table counted all the baskets, such a pair is listed because it is held out.
+    """
+    from scipy.stats import fisher_exact  # It is slow to import.
+
+    trained, held = np.hstack([_baskets_of_pairs(one) for one in windows])
+    groups = (trained == 0, np.isin(trained, (1, 2)))
+    counts = [np.bincount(held[group] > 0, minlength=2)[::-1] for group in groups]
+    odds, chance = fisher_exact(counts, alternative="greater")
+    if not (odds > SUSPECT_ODDS and chance < LEVEL):
+        return None
+    never, rarely = (found[0] / found.sum() for found in counts)
+    return (
+        f"The table lists {counts[0].sum():,} pairs of items that no training basket holds, and "
+        f"{never:.0%} of them are in a held-out basket. For pairs in one or two training baskets, "
+        f"it is only {rarely:.0%}. So the table was probably made with the test rows."
+    )
+
+
+def _baskets_of_pairs(rankings: Rankings) -> NDArray[np.int64]:
+    """For each pair of a query and one of its top items: its training and held-out baskets."""
+    fold, data = rankings.fold, rankings.fold.data
+    assert isinstance(fold, CaseFold)
+    listed = rankings.items[fold.is_warm, :TOP]
+    queries = fold.given[fold.audience[fold.is_warm]].indices[:, None]
+    pairs = pair_keys(np.minimum(queries, listed), np.maximum(queries, listed))
+    one, other = np.divmod(np.unique(pairs[(listed != NO_ITEM) & (listed < data.n_items)]), 2**32)
+
+    def by_item(chosen: NDArray[np.bool_]) -> csr_matrix:
+        cells = (data.item[chosen], data.user[chosen])
+        return csr_matrix((data.r[chosen], cells), (data.n_items, data.n_users))
+
+    parts = (by_item(fold.is_train), by_item(fold.is_held_out) + fold.given.T)
+    return np.array([rows[one].multiply(rows[other]).getnnz(axis=1) for rows in parts])
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,10 +162,10 @@ class _Listed:
         """The first `most` such items within `depth` places. Users with no history have none."""
         fold, items = rankings.fold, rankings.items[:, :depth]
         data, held, users = fold.data, fold.held_out, len(fold.audience)
-        is_judged = fold.evaluated & (fold.train_row >= 0)
+        is_judged = fold.evaluated & fold.is_warm
         row, place = np.nonzero((items != NO_ITEM) & (items < data.n_items) & is_judged[:, None])
         item, pairs = items[row, place], pair_keys(data.user, data.item)
-        is_new = places_among(pair_keys(fold.audience[row], item), pairs[fold.is_train]) < 0
+        is_new = places_among(pair_keys(fold.audience[row], item), given_pairs(fold)) < 0
         row, item = row[is_new], item[is_new]
         is_first = np.arange(len(row)) - np.searchsorted(row, row) < most
         row, item = row[is_first], item[is_first]

@@ -8,8 +8,9 @@ import pandas as pd
 import streamlit as st
 
 from lmf.data.split import Stage
+from lmf.data.split_options import CART, HOME, PRODUCT, VISIT
 from lmf.handover import exports, reproduce, saving
-from lmf.handover.list_maker import ListMaker
+from lmf.handover.list_maker import KEY_COLUMNS, ListMaker
 from lmf.handover.recipe import recipe
 from lmf.models.budget import estimate_cost
 from lmf.models.cost import Size
@@ -24,6 +25,17 @@ from lmf.ui.downloads import download
 from lmf.ui.tab import Latest
 from lmf.ui.text import literal, show_hint
 
+# What the files hold, by placement.
+_CONTENTS = {
+    HOME: "The lists have {k} items for every user, and {own} items that the user already has.",
+    PRODUCT: "The lists have {k} items for the page of every product, which is in the column "
+    "`query`.",
+    CART: "A list depends on what is in the cart, so there is no table of lists. The model file "
+    'makes each list: `lmf.load("model.lmf").recommend_for(items)`.',
+    VISIT: "A list depends on the clicks so far, so there is no table of lists. The model file "
+    'makes each list: `lmf.load("model.lmf").recommend_for(clicks)`. Its lists {own} items that '
+    "the visit already had.",
+}
 _IS_WANTED = Latest("wants to export", False)
 _FITTED: Cache[tuple[Hashable, str, str], ListMaker] = Cache(
     256, lambda maker: estimate_cost(maker.model, Size.of(maker.history)).bytes
@@ -51,15 +63,19 @@ def _show_export(study: Study, spec: Spec) -> None:
         return
     is_imported = spec.model == IMPORTED
     maker = None if is_imported else _fitted(study, spec)
+    has_table = study.options.placement in KEY_COLUMNS
     with st.container(horizontal=True):
         if maker:
-            _list_downloads(study, spec, lambda: maker.exported(scoring.k))
-            _download(study, spec, "Model file", "model.lmf", lambda: exports.model_bytes(maker))
+            if has_table:
+                _list_downloads(study, spec, lambda: maker.exported(scoring.k))
+            if saving.can_be_saved(maker):
+                content = partial(exports.model_bytes, maker)
+                _download(study, spec, "Model file", "model.lmf", content)
         elif is_imported:
             _list_downloads(study, spec, lambda: study.lists(spec))
         else:
             st.button(
-                "Make the lists and the model file",
+                f"Make {'the lists and ' * has_table}the model file",
                 key=f"export {spec.id}",
                 icon=":material/play_arrow:",
                 size="small",
@@ -78,15 +94,16 @@ def _show_export(study: Study, spec: Spec) -> None:
         return
     own_items = "may include" if study.options.counts_repeats else "leave out"
     st.caption(
-        "- The lists and the model file come from a new fit on all the data.\n"
-        f"- The lists have {scoring.k} items for every user, and {own_items} items that the user "
-        "already has.\n"
-        "- In the CSV file, an apostrophe is put before any id that a spreadsheet would run as a "
+        f"- {'The lists and the model file come' if has_table else 'The model file comes'} from a "
+        "new fit on all the data.\n"
+        f"- {_CONTENTS[study.options.placement].format(k=scoring.k, own=own_items)}\n"
+        + has_table
+        * "- In the CSV file, an apostrophe is put before any id that a spreadsheet would run as a "
         "formula. The Parquet file keeps every id exactly.\n"
-        "- The recipe is a file of settings that repeats this study on new data: "
+        + "- The recipe is a file of settings that repeats this study on new data: "
         "`lmf report new.csv --config recipe.toml`."
     )
-    for notice in saving.file_notices(maker.model) if maker else ():
+    for notice in saving.file_notices(maker) if maker else ():
         st.caption(literal(notice))
 
 

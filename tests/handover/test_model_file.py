@@ -116,7 +116,7 @@ def test_a_damaged_file_is_refused_or_still_right(saved):
 @pytest.mark.parametrize(
     ("changes", "cause"),
     [
-        ({"format": 2}, "newer LMF Lab"),
+        ({"format": 3}, "newer LMF Lab"),
         ({"model": "transformer"}, "newer LMF Lab"),
         ({"model_version": 99}, "newer LMF Lab"),
         ({"params": {"depth": 3}}, "newer LMF Lab"),

@@ -75,7 +75,8 @@ def test_with_times_the_fallback_is_the_recent_bestsellers():
 def test_repeats_let_a_list_hold_the_user_s_own_items():
     counted = lmf.fit("popularity", lmf.read(FRAME), repeats="count")
     assert counted.recommend(4, k=2)["item"].tolist() == ["30", "20"]
-    assert counted.recommend_for([30], k=2)["item"].tolist() == ["30", "20"]
+    assert counted.recommend_for([30], k=2)["item"].tolist() == ["20", "40"]
+    assert counted.recommend_for([30], k=2, include_given=True)["item"].tolist() == ["30", "20"]
 
 
 def test_someone_new_gets_a_list_from_their_items(popular):

@@ -137,6 +137,8 @@ def _long(table: Table, cells: dict[str, Cells], items: pa.Array, order: np.ndar
     """Positions restart on each line of the file, so that a user's second list is detected."""
     lines = table.lines_of(np.arange(len(items)))
     places = order - order[np.searchsorted(lines, lines)] + 1
+    # In a table for product pages, that name may be taken by the page's own item.
+    cells = {"query_item" if name == "item_id" else name: one for name, one in cells.items()}
     return _with_columns(table, cells | {"item_id": items, PLACE: pa.array(places)})
 
 

@@ -55,9 +55,9 @@ class EASE(HistoryModel):
 
     def load_arrays(self, arrays: Arrays) -> None:
         super().load_arrays(arrays)
-        n_users, n_items = arrays["histories"].shape
-        self._by_item = None if n_users >= n_items else arrays["histories"].T.tocsr()
         self._inverse, self._diagonal = arrays["inverse"], arrays["diagonal"]
+        self.needs_training_rows = len(self._inverse) < len(self._diagonal)
+        self._by_item = arrays["histories"].T.tocsr() if self.needs_training_rows else None
 
     @staticmethod
     def _usual_regularization(histories: csr_matrix) -> float:
@@ -67,6 +67,7 @@ class EASE(HistoryModel):
         n_users, n_items = histories.shape
         self.check_size(Size.of(histories))
         by_item = histories.T.tocsr()
+        self.needs_training_rows = n_users < n_items
         if n_users >= n_items:
             # No eigenvalue of XᵀX is above its largest row sum.
             condition = (by_item @ (histories @ np.ones(n_items))).max() / params["regularization"]

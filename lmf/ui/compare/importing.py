@@ -11,7 +11,7 @@ from lmf.data.split_options import BACKTEST
 from lmf.errors import InputError
 from lmf.ingest.lists import read_lists
 from lmf.ingest.source import Source
-from lmf.ranking.list_windows import dated
+from lmf.ranking.list_windows import dated, why_no_import
 from lmf.report.spreadsheet import for_spreadsheet
 from lmf.report.words import counted
 from lmf.study.imports import split_files
@@ -20,7 +20,7 @@ from lmf.study.runs import SAW_VALIDATION, TRAINED_ON
 from lmf.ui import leftovers
 from lmf.ui.data.settings import FIRST_DAY, LAST_DAY
 from lmf.ui.downloads import download
-from lmf.ui.text import show_error
+from lmf.ui.text import show_error, show_hint
 from lmf.workspace.split_choices import keep_lists
 from lmf.workspace.stored_study import StoredStudy
 
@@ -29,9 +29,14 @@ NEWS = "just imported"
 
 @st.dialog("Import another system's lists", width="medium", on_dismiss="rerun")
 def import_dialog(study: StoredStudy) -> None:
+    if cause := why_no_import(study.options.placement):
+        show_hint(cause)
+        return
     in_windows = study.method == BACKTEST or study.options.folds > 1
     _offer_rows(study, in_windows)
-    st.markdown("**2. Upload its lists:** user, item, and a rank or a score.")
+    is_product = study.options.has_cases
+    key = "query (the product whose page it is)" if is_product else "user"
+    st.markdown(f"**2. Upload its lists:** {key}, item, and a rank or a score.")
     if in_windows:
         st.caption(_window_column_words(study))
     upload = st.file_uploader("Lists", label_visibility="collapsed")
@@ -64,7 +69,7 @@ def import_dialog(study: StoredStudy) -> None:
             show_error(error)
         else:
             leftovers.forget_upload(upload)
-            users = counted(lists["user"].nunique(), "user")
+            users = counted(lists["user"].nunique(), "product" if is_product else "user")
             moved = " The test window has moved to their date." * (run.spec.split != study.id)
             st.session_state[NEWS] = f"Imported {run.name}: lists for {users}.{moved}"
             st.rerun()

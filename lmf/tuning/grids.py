@@ -97,12 +97,16 @@ class Edge:
 
 
 class Grid:
-    def __init__(self, study: Study, params: Params, axes: tuple[Axis, ...]) -> None:
+    def __init__(
+        self, study: Study, params: Params, axes: tuple[Axis, ...], follows: bool = False
+    ) -> None:
+        """If lambda `follows` alpha, then a sweep of alpha lies along the ridge."""
         if len(axes) == 1:
             ranges = slider_ranges(study, params["confidence"], params.get("half_life"))
             axes = (replace(axes[0], stops=tuple(ranges.steps(axes[0].setting))),)
         self.study, self.params, self.axes = study, params, axes
         self.settings = [axis.setting for axis in axes]
+        self.follows = follows and self.settings == ["alpha"]
         places = sorted(product(*(range(len(axis.values)) for axis in axes)), key=self._fineness)
         values = [axis.values for axis in axes]
         cells = [
@@ -116,7 +120,7 @@ class Grid:
     def spec_at(self, cell: Params) -> Spec:
         """The run for a value on each axis."""
         params = self.params | cell
-        if ratio := params.pop(RIDGE, None):
+        if ratio := params.pop(RIDGE, int(self.follows)):
             params["regularization"] = rounded(ratio * usual_lambda(self.study, params))
         return self.study.spec("lmf", params)
 

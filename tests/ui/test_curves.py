@@ -10,7 +10,7 @@ from lmf.metrics.scoring import Scoring
 from lmf.study import fits
 from lmf.tuning import curves
 from lmf.tuning.grids import Axis, Grid
-from tests.ui.app import click, labelled, open_page, run, words
+from tests.ui.app import click, labelled, open_page, open_tune, run, settled, words
 
 
 def sent(app):
@@ -42,6 +42,21 @@ def test_a_sweep_s_runs_are_stops_of_the_slider(study, name):
     own = study.spec()
     swept = Grid(study, own.params, (Axis.around(name, own.params[name], 4),)).specs
     assert len(swept) == 7 and set(swept) < set(curves.setting_line(study, own, name).values())
+
+
+def test_a_sweep_of_alpha_follows_the_ridge_if_train_does_and_can_be_found_again(study):
+    study.choices.lambda_follows.set(True)
+    study.choices.swept.set("alpha")
+    study.choices.ranges("sweep alpha", "linear").set([["alpha", 1, 4, 2]])
+    app = settled(click(open_tune("sweep"), "Run the sweep"))
+    assert "lambda following alpha" in words(app)
+    line = curves.setting_line(study, study.spec(), "alpha", follows=True)
+    for alpha in (1, 4):
+        assert line[alpha] == study.spec("lmf", {"alpha": alpha})
+        assert study.has(line[alpha], "validation")
+    study.choices.lambda_follows.set(False)
+    assert "This takes 2 fits" in words(run(app))
+    assert "All 2 fits are done" in words(click(app, "Open"))
 
 
 def test_stops_are_real_runs_that_are_not_listed_or_fitted_again(study, monkeypatch):

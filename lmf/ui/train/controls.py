@@ -20,7 +20,7 @@ from lmf.tuning.weights import WEIGHTS, weight_of, weights_for, with_weight
 from lmf.ui import shell
 from lmf.ui.tab import Latest
 from lmf.ui.text import literal
-from lmf.ui.tune.grids import MAPPED
+from lmf.ui.tune.grids import MAPPED, lambda_follows
 from lmf.ui.widgets import bound, keep_form, metric_box
 from lmf.workspace.stored_study import StoredStudy
 
@@ -67,11 +67,6 @@ def _change(study: StoredStudy, edit: Callable[[Params], Params]) -> None:
     _move(study, lambda old: study.spec(old.model, edit(old.params)).with_variety(old.variety))
 
 
-def _follows(study: StoredStudy, params: Params) -> bool:
-    """Lambda stops following alpha for as long as it is set to another value."""
-    return study.choices.lambda_follows.get() and on_ridge(study, params) == params
-
-
 def _show_curve(name: str) -> None:
     """Its place. drag.js draws it."""
     st.html(f'<div class="lmf-curve" data-slider="{name}"></div>')
@@ -79,11 +74,11 @@ def _show_curve(name: str) -> None:
 
 def show_controls(study: StoredStudy, spec: Spec) -> tuple[dict[str, Line], str]:
     """Returns the runs along each slider that has a curve, and the metric of the curves."""
-    params, follows = spec.params, _follows(study, spec.params)
+    params, follows = spec.params, lambda_follows(study, spec.params)
 
     def with_alpha(alpha: float, old: Params) -> Params:
         moved = old | {"alpha": alpha}
-        return on_ridge(study, moved) if _follows(study, old) else moved
+        return on_ridge(study, moved) if lambda_follows(study, old) else moved
 
     def follow(is_on: bool) -> None:
         study.choices.lambda_follows.set(is_on)

@@ -16,6 +16,7 @@ from lmf.models.base import Params
 from lmf.runtime.jobs import Job
 from lmf.study.runs import SETTING_LABELS
 from lmf.study.training import CURVE_K
+from lmf.tuning.curves import on_ridge
 from lmf.tuning.grids import MOST_STEPS, RIDGE, Axis, Grid
 from lmf.ui import figures, jobs, session, shell
 from lmf.ui.findings import show_finding
@@ -31,6 +32,11 @@ REACH = {"alpha": 8, "regularization": 8, "factors": 4}
 RIDGE_REACH, COARSE_STEPS = 2, 5
 # A coarse landscape starts by itself if it is expected to take no longer.
 AUTOMATIC_SECONDS = 15
+
+
+def lambda_follows(study: StoredStudy, params: Params) -> bool:
+    """Lambda stops following alpha for as long as it is set to another value."""
+    return study.choices.lambda_follows.get() and on_ridge(study, params) == params
 
 
 def _usual_range(study: StoredStudy, setting: str, steps: int) -> list[Any]:
@@ -109,6 +115,8 @@ def _start(study: StoredStudy, grid: Grid, name: str) -> None:
     ranges = ", ".join(f"{axis.label} {axis.low:.3g} to {axis.high:.3g}" for axis in grid.axes)
     words = f"{ranges.capitalize()}, {len(grid.specs)} fits, with the sliders at {_rest(grid)}."
     entries = _chosen_ranges(study, name, grid.params).entry([a.stored for a in grid.axes])
+    if grid.settings == ["alpha"]:
+        entries |= study.choices.lambda_follows.entry(grid.follows)
     past.note(study, name, grid.id, words, entries | study.choices.sliders.entry(grid.params))
 
 
@@ -128,9 +136,10 @@ def _rest(grid: Grid) -> str:
     """The settings that the grid holds fixed: the main ones, and any that is not at its default."""
     main, usual = (*REACH, "epochs", "confidence"), grid.study.spec().params
     varied = ["regularization" if name == RIDGE else name for name in grid.settings]
+    params = grid.params | ({"regularization": "following alpha"} if grid.follows else {})
     return ", ".join(
         f"{SETTING_LABELS.get(name, name)} {value}"
-        for name, value in grid.params.items()
+        for name, value in params.items()
         if name not in varied and (name in main or value != usual.get(name))
     )
 
@@ -146,7 +155,7 @@ def _grid_controls(
     params, is_wanted = study.sliders.params, take_request(name, study)
     if axes is None:
         return None
-    grid = Grid(study, params, axes)
+    grid = Grid(study, params, axes, lambda_follows(study, params))
     if is_wanted or _should_start_by_itself(study, grid, name):
         _start(study, grid, name)
     job = study.workspace.jobs.get(_job_key(grid, name))
@@ -171,7 +180,7 @@ def _show_edge(study: StoredStudy, grid: Grid, name: str, table: pd.DataFrame) -
 
         def move() -> None:
             _chosen_ranges(study, name).set([axis.stored for axis in edge.axes])
-            _start(study, Grid(study, grid.params, edge.axes), name)
+            _start(study, Grid(study, grid.params, edge.axes, grid.follows), name)
 
         show_finding(
             "The best result is at the end of the range",

@@ -57,9 +57,6 @@ def test_import_constrain_and_open_the_report_offline(study, server, browser, pa
     expect(page.get_by_text("lists for 120 users")).to_be_visible()
     open_tab(page, "All metrics")
     expect(page.get_by_role("columnheader", name=NAME)).to_be_visible()
-    # The table changes when churn is measured, which would move the button under the click.
-    expect(page.get_by_text("Measuring churn")).to_have_count(0)
-    settle(page)
     assert NAME in set(pd.read_csv(downloaded(page, "Metrics (CSV)", tmp_path))["run"])
 
     study.choices.tune_view.set("trade-offs")  # No landscape adds runs.

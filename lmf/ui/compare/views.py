@@ -48,6 +48,7 @@ def show_overview(choices: Choices) -> None:
 
 
 def show_table(choices: Choices) -> None:
+    show_downloads(choices.comparison)  # Above the table, which grows when churn is measured.
     show_metric_table(_pair_first(choices))
     folds = choices.comparison.folds
     cold, held_out = sum(f.cold_pairs for f in folds), sum(len(f.held_out) for f in folds)
@@ -58,7 +59,6 @@ def show_table(choices: Choices) -> None:
         f"{lacking} that is not in the training data (cold start). They count as misses, and MPR "
         "and AUC leave them out."
     )
-    show_downloads(choices.comparison)
 
 
 def show_ranking(choices: Choices) -> None:

@@ -50,7 +50,7 @@ class ItemRules:
             )
         notices = []
         for name, ids in (("allow", self.only or ()), ("block", self.exclude)):
-            if unknown := pd.Index(ids, dtype="str").difference(item_ids).tolist():
+            if ids and (unknown := pd.Index(ids, dtype="str").difference(item_ids).tolist()):
                 notices.append(
                     f"Ids in the {name} list that are not in the data: {len(unknown):,} of "
                     f"{len(ids):,}, such as {unknown[0][:40]}."

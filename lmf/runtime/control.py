@@ -1,21 +1,25 @@
 """Cancellation, progress and priority for long computations, held in a context variable."""
 
+import math
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
+from itertools import takewhile
 
 # Background work waits this long for urgent work, then takes a turn, so that it never starves.
 LONGEST_WAIT_SECONDS = 3.0
 TURN_SECONDS = 1.0
+# Urgent work that has run for this long no longer holds up the queue behind it.
+HEAD_START_SECONDS = 2.0
 # Spare work starts again after this pause, in which the browser draws what it was just sent.
 QUIET_SECONDS, IDLE_POLL_SECONDS = 0.4, 0.05
 
 _busy: set[object] = set()
 _last_busy = 0.0
-_urgent: set["Control"] = set()
+_urgent: dict["Control", None] = {}  # In order of arrival.
 _urgent_changed = threading.Condition()
 
 
@@ -46,8 +50,27 @@ class Control:
         """Set `stop`. This computation waits for no other from now on, and none waits for it."""
         self.stop.set()
         _busy.discard(self)
+        self._leave()
+
+    def queue(self, at_once: int) -> None:
+        """Wait until fewer than `at_once` of the urgent computations that queued earlier are left.
+
+        If they all shared the cores and the GIL, each would end about as late as the last.
+        """
+        started, self._turn_ends = time.monotonic(), math.inf
         with _urgent_changed:
-            _urgent.discard(self)
+            while not self.stop.is_set():
+                now, earlier = time.monotonic(), takewhile(lambda one: one is not self, _urgent)
+                ahead = [one._turn_ends - now for one in earlier if one._turn_ends > now]
+                if len(ahead) < at_once:
+                    break
+                _urgent_changed.wait(min(HEAD_START_SECONDS, *ahead))
+            self._turn_ends = time.monotonic() + HEAD_START_SECONDS
+        self.paused_seconds += time.monotonic() - started
+
+    def _leave(self) -> None:
+        with _urgent_changed:
+            _urgent.pop(self, None)
             _urgent_changed.notify_all()
 
     def checkpoint(self) -> None:
@@ -79,15 +102,13 @@ class Control:
         token = _current.set(self)
         if self.urgent:
             with _urgent_changed:
-                _urgent.add(self)
+                _urgent[self] = None
         try:
             with nullcontext() if self.is_spare else busy(self):
                 yield self
         finally:
             _current.reset(token)
-            with _urgent_changed:
-                _urgent.discard(self)
-                _urgent_changed.notify_all()
+            self._leave()
 
 
 _current: ContextVar[Control | None] = ContextVar("control", default=None)

@@ -11,7 +11,7 @@ import joblib
 
 from lmf.errors import InputError
 from lmf.runtime.blas import single_threaded_blas
-from lmf.runtime.control import current_control, inside_a_block
+from lmf.runtime.control import current_control, inside_a_block, urgent_count
 
 Block = TypeVar("Block")
 Output = TypeVar("Output")
@@ -71,7 +71,8 @@ def map_blocks(work: Callable[[Block], Output], todo: Sequence[Block]) -> list[O
     try:
         while pending:
             control.checkpoint()
-            if control.one_core or len(todo) == 1:
+            # With work for every core, the pool would only add hand-overs of the GIL.
+            if control.one_core or len(todo) == 1 or urgent_count() >= max(threads, 2):
                 drain()
                 continue
             workers = [_pool(threads).submit(drain) for _ in range(min(threads, len(pending)))]

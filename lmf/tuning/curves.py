@@ -57,9 +57,14 @@ def weight_line(study: Study, spec: Spec, name: str) -> Line:
     return {value: with_weight(study, spec, name, value) for value in sorted({*steps, own})}
 
 
+def usual_run(study: Study) -> Spec:
+    """The run at the defaults, which take a pass over the data to compute."""
+    return _USUAL_RUNS.get_or_make(study.id, study.spec)
+
+
 def reseeded(study: Study) -> list[Spec]:
     """The default run, with several seeds."""
-    usual = _USUAL_RUNS.get_or_make(study.id, study.spec)
+    usual = usual_run(study)
     return [replace(usual, params=usual.params | {"seed": seed}) for seed in range(SEEDS)]
 
 
@@ -71,11 +76,12 @@ def seed_noise(figures: list[float | None]) -> float | None:
 
 def coarse_to_fine(study: Study, own: Spec, lines: dict[str, Line]) -> dict[Spec, float]:
     """The runs that the time budget allows, in order, each with its level of detail."""
-    size, model, stops = Size.of(study.fold("validation").train), own.make_model(), []
+    size, stops = Size.of(study.fold("validation").train), []
 
     @cache
     def seconds(factors: int) -> float:
-        return estimate_cost(model.with_params(factors=factors), size).seconds * thread_count()
+        model = replace(own, params=own.params | {"factors": factors}).make_model()
+        return estimate_cost(model, size).seconds * thread_count()
 
     for name, line in lines.items():
         share = RERANKING_SHARE if name in WEIGHTS else TRACED_SHARE

@@ -8,7 +8,7 @@ from typing import Any
 import streamlit as st
 
 from lmf.ranking.rank import warm_up
-from lmf.runtime.control import urgent_count
+from lmf.runtime.control import progress, urgent_count
 from lmf.runtime.jobs import Job
 from lmf.runtime.parallel import thread_count
 from lmf.ui import session
@@ -75,17 +75,24 @@ def wait_for(
 
     The page stays live meanwhile: any widget ends this wait, and the next run rejoins the job.
     """
+
+    def in_turn(job: Job) -> Any:
+        progress("Waiting for its turn")
+        job.control.queue(thread_count())
+        progress("Starting")
+        return work(job)
+
     jobs, job = session.workspace().jobs, _on_show(key)
     if job is None or job.status == "finished":
-        job = jobs.start(key, title, work, urgent=True)
+        job = jobs.start(key, title, in_turn, urgent=True)
     slot = st.empty()
     if not job.wait(0 if on_tick else PATIENCE_SECONDS):
         with slot.container():
             bar = _progress_row(job, key)
         _draw(bar, job)
-        while not job.wait(REDRAW_SECONDS):
+        # Drawing holds the GIL, so the more people wait, the less is drawn for each.
+        while not job.wait(min(REDRAW_SECONDS * max(urgent_count(), 1), POLL_SECONDS)):
             _draw(bar, job)
-            # With more people waiting than cores, live charts would only lengthen the queue.
             if on_tick and urgent_count() <= thread_count():
                 on_tick(job)
         slot.empty()

@@ -8,6 +8,7 @@ from lmf.errors import InputError
 from lmf.explain import one_user, users
 from lmf.study.comparison import Comparison
 from lmf.study.runs import Run
+from lmf.tuning.curves import usual_run
 from lmf.ui import figures, shell
 from lmf.ui.text import show_hint
 from lmf.ui.widgets import stage_words
@@ -62,5 +63,5 @@ def show_user_gain(comparison: Comparison, run: Run, typical_of: Run | None = No
 def _fixed_run(comparison: Comparison) -> Run:
     """A run that the sliders do not change, so that the same user stays in view as they move."""
     study = comparison.study
-    defaults = Run(study.spec(), "Defaults")
+    defaults = Run(usual_run(study), "Defaults")
     return defaults if study.has(defaults.spec, comparison.stage) else study.floors()[0]

@@ -1,4 +1,5 @@
 import threading
+from queue import Queue
 
 from lmf.errors import InputError
 from lmf.runtime import control
@@ -64,6 +65,54 @@ def test_a_job_that_is_stopped_while_it_waits_ends_without_its_turn():
     second.stop()
     assert second.wait(PATIENCE) and second.status == "stopped" and first.running
     first.stop()
+
+
+def queued(at_once, began, name):
+    """An urgent job that is in the queue, and then runs until it is stopped."""
+    arrived = threading.Event()
+
+    def work(job):
+        arrived.set()
+        job.control.queue(at_once)
+        checkpoint()
+        began.put(name)
+        job.control.stop.wait(PATIENCE)
+
+    job = Jobs().start(name, name, work, urgent=True)
+    assert arrived.wait(PATIENCE)
+    assert job.wait(0.05) is False
+    return job
+
+
+def test_urgent_jobs_start_in_order_as_places_come_free(monkeypatch):
+    monkeypatch.setattr(control, "HEAD_START_SECONDS", 2 * PATIENCE)
+    began = Queue()
+    a, b, c, d, e = (queued(2, began, name) for name in "abcde")
+    assert {began.get(timeout=PATIENCE) for _ in range(2)} == {"a", "b"}
+    c.stop()
+    assert c.wait(PATIENCE) and c.status == "stopped" and began.empty()
+    b.stop()
+    assert began.get(timeout=PATIENCE) == "d"
+    assert not e.wait(0.05) and began.empty()
+    a.stop()
+    assert began.get(timeout=PATIENCE) == "e"
+    d.stop(), e.stop()
+
+
+def test_a_long_job_holds_up_the_queue_only_at_its_start(monkeypatch):
+    monkeypatch.setattr(control, "HEAD_START_SECONDS", 0.2)
+    began = Queue()
+    jobs = [queued(1, began, name) for name in "abc"]
+    assert [began.get(timeout=PATIENCE / 2) for _ in jobs] == ["a", "b", "c"]
+    for job in jobs:
+        assert job.running
+        job.stop()
+
+
+def test_with_a_job_for_every_core_each_stays_on_its_own_thread(monkeypatch):
+    monkeypatch.setenv("LMF_THREADS", "2")
+    with Control(urgent=True).active(), Control(urgent=True).active():
+        assert set(map_blocks(lambda _: threading.get_ident(), range(9))) == {threading.get_ident()}
 
 
 def test_a_step_s_progress_is_told_as_part_of_the_whole():

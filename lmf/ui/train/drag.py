@@ -69,12 +69,21 @@ class Stops:
         self.kind = (study.store.shared_key, study.rules_id, scoring, *cards, key)
         self._planned = curves.coarse_to_fine(study, spec, lines)
         self._reseeded = curves.reseeded(study)
+        self._text, self._counts = "", (0, -1)
 
     def fill(self, tab: str) -> int:
         """Keep the missing stops coming, and say how many are left."""
         return idle.request(tab, (self.kind, *self._planned), self._chores)
 
-    def to_json(self) -> dict[str, Any]:
+    def to_text(self, left: int) -> str:
+        """As text, since Streamlit would search every part of it for tables."""
+        known = sum(bool(self._known(s)) for line in self.lines.values() for s in line.values())
+        if self._counts != (left, known):  # A busy server is asked often, and has nothing new.
+            self._text = json.dumps(self._to_json() | {"left": left}, separators=(",", ":"))
+            self._counts = (left, known)
+        return self._text
+
+    def _to_json(self) -> dict[str, Any]:
         own, metric = self.computed(self.spec), METRICS[self.key]
         sliders = {}
         for name, line in self.lines.items():
@@ -154,6 +163,4 @@ def show_stops(stops: Stops) -> None:
     """The browser asks again while stops are left, but never during a drag."""
     left = stops.fill(st.session_state.setdefault("tab", secrets.token_hex(8)))
     sender = st.components.v2.component("slider_stops", js=_JS)
-    # As text, since Streamlit would search every part of it for tables.
-    text = json.dumps(stops.to_json() | {"left": left}, separators=(",", ":"))
-    sender(key="stops", data=text, on_ask_change=lambda: None)
+    sender(key="stops", data=stops.to_text(left), on_ask_change=lambda: None)

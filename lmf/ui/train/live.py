@@ -18,7 +18,7 @@ from lmf.models.budget import estimate_cost
 from lmf.models.cost import Size
 from lmf.report.words import value_noun
 from lmf.runtime.cache import Cache
-from lmf.runtime.control import progress
+from lmf.runtime.control import progress, urgent_count
 from lmf.runtime.jobs import Job
 from lmf.study.comparison import Comparison
 from lmf.study.runs import Run, Spec
@@ -63,7 +63,7 @@ def show_fit(study: StoredStudy, run: Run, lines: dict[str, Line], curve_metric:
 
     def draw(job: Job) -> None:
         nonlocal drawn
-        is_slow = job.seconds > LIVE_AFTER_SECONDS
+        is_slow = job.seconds - job.control.paused_seconds > LIVE_AFTER_SECONDS * urgent_count()
         if slots and job.value and job.value is not drawn and (is_slow or not job.running):
             drawn = job.value
             _show_curves(slots, study, run, job.value, last, final=False)

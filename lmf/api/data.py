@@ -94,7 +94,8 @@ def split(
     with progress_bar():
         divided = choose_split(require_data(data), method, seed, placement, **calendar, **options)
         if data.given_test is None or not data.given_test.all():
-            warn(split_notices(divided))
+            baskets = divided.baskets.notices if divided.options.has_cases else []
+            warn([*baskets, *split_notices(divided)])
     return divided.with_rules(rules_for(data, only_items, exclude_items))
 
 

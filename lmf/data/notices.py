@@ -73,8 +73,6 @@ def all_notices(split: Split) -> list[str]:
 def split_notices(split: Split) -> list[str]:
     stages: tuple[Stage, ...] = ("validation", "test")
     notices = [notice for stage in stages for notice in _stage_notices(split, stage)]
-    if split.options.has_cases:
-        notices = split.baskets.notices + notices
     if last := split.unchecked_folds("test")[-1].window:
         latest = split.data.log.span[1]
         if last.end > latest + DAY:

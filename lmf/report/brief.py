@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from lmf.data.split_options import VISIT
 from lmf.errors import InputError, require_choice
 from lmf.metrics.certainty import Difference
 from lmf.metrics.registry import METRICS, Metric
@@ -75,7 +76,7 @@ class Brief:
     def shows_reactions(self) -> bool:
         """A list that is the same for everyone never reacts, so beating it would mean nothing."""
         is_constant = any(run.spec.offers("shared_scores") for run in self.pair.runs)
-        return "scorecard" in self.sections and not is_constant
+        return "scorecard" in self.sections and not (is_constant or self.study.options.has_cases)
 
     @property
     def user_noun(self) -> str:
@@ -85,6 +86,8 @@ class Brief:
     def segment_tests(self) -> tuple[dict[str, Difference], dict[str, Difference]]:
         """The deciding metric's test for each named group: by activity, then by a column."""
         folds, noun = self.comparison.folds, self.user_noun
+        if folds[0].has_cases:
+            noun = "visit" if folds[0].placement == VISIT else "basket"
         by_activity = {f"{part.name.lower()} {noun}s": part for part in user_segments(*folds)}
         by_column = {
             f"{self.segment_column} “{part.name}”": part for part in column_segments(*folds)

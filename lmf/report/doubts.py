@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from lmf.data.calendar import day_of
-from lmf.data.notices import data_notices, split_notices
+from lmf.data.notices import all_notices
 from lmf.data.split_options import BACKTEST
 from lmf.data.windows import periods, suits_backtest
 from lmf.errors import Message
@@ -44,7 +44,7 @@ def doubts_of(brief: Brief, naming: Naming) -> list[str]:
             "result."
         )
         doubts.append(Message(sentence, f"--split {BACKTEST}"))
-    return list(dict.fromkeys([*doubts, *data_notices(study.data), *split_notices(study.split)]))
+    return list(dict.fromkeys([*doubts, *all_notices(study.split)]))
 
 
 def cut_words(cuts: Mapping[str, int]) -> str:

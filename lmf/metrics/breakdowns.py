@@ -29,7 +29,7 @@ def most_listed(top_k: TopK, count: int) -> pd.DataFrame:
 
     Users who get the fallback list do not count.
     """
-    rankings, top = top_k.rankings, top_k.top[top_k.fold.train_row >= 0]
+    rankings, top = top_k.rankings, top_k.top[top_k.fold.is_warm]
     _, place = np.nonzero(top != NO_ITEM)
     item = top[top != NO_ITEM]
     lists, first = np.bincount(item), np.bincount(item, place == 0)

@@ -24,6 +24,7 @@ def test_page_one_names_the_cart_and_its_own_simple_rule(tmp_path):
     assert "The lists are shown in the cart" in text and "A typical basket" in text
     assert "Each basket is one value of the column order." in text
     assert not [warning for warning in found["warnings"] if "basket" in warning]
+    assert "most often starts with" in text
     assert "short baskets" in text and "history" not in text
 
 

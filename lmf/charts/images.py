@@ -20,8 +20,8 @@ def to_svg(figure: Figure, width: int = WIDTH) -> str:
     return _svg(_titled(figure, width))
 
 
-def to_png(figure: Figure, width: int = WIDTH) -> bytes:
-    return _rendered("svg_to_png", to_svg(figure, width), scale=3)
+def to_png(figure: Figure) -> bytes:
+    return _rendered("svg_to_png", to_svg(figure), scale=3)
 
 
 def to_bare_svg(figure: Figure, width: int) -> str:

@@ -1,6 +1,6 @@
 """One file, parsed into rows that have ids, values, times and event weights."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -42,11 +42,11 @@ class Parsed:
     funnel: Funnel
     read: dict[str, int]
     chosen: dict[str, Any]
-    events: list[dict[str, Any]]
     notices: list[Notice]
     baskets: Ids | None
     anonymous: Rows
     """Those with a basket and no user. They are dropped rows, so they cause no notice or error."""
+    events: list[dict[str, Any]] = field(default_factory=list)
     segment_names: tuple[str, ...] = ()
     is_sale: NDArray[np.bool_] | None = None
     """For each row of the table, where there are event types."""
@@ -100,18 +100,7 @@ def _parse(opened: Table, options: ReadOptions) -> Parsed:
     userless = userless[:0] if baskets is None else userless[baskets.codes[userless] >= 0]
     anonymous = Rows(userless, users.codes[userless], items.codes[userless])
     parsed = Parsed(
-        table,
-        roles.columns,
-        users,
-        items,
-        rows,
-        funnel,
-        read,
-        chosen,
-        [],
-        notices,
-        baskets,
-        anonymous,
+        table, roles.columns, users, items, rows, funnel, read, chosen, notices, baskets, anonymous
     )
     progress("Reading values and times", 0.7)
     _keep_one_currency(parsed, roles, options)

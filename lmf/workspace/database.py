@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
+from typing import Any
 from weakref import WeakValueDictionary
 
 from lmf.runtime.files import (
@@ -74,6 +75,12 @@ def transaction(
                 file.write(connection.serialize())
             del _UNSAVED[path]
             _back_up(connection, path, routine)
+
+
+def execute(path: Path, query: str, *values: object, routine: bool = False) -> list[Any]:
+    """The rows that one statement gives, in a transaction of its own."""
+    with transaction(path, routine=routine) as connection:
+        return connection.execute(query, values).fetchall()
 
 
 def ensure_backup(path: Path) -> None:

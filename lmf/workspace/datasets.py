@@ -4,6 +4,7 @@ import hashlib
 import json
 import re
 import shutil
+import sqlite3
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -22,22 +23,11 @@ from lmf.runtime.cache import clear_caches
 from lmf.runtime.files import atomic_write, explained
 from lmf.study.dataset import Dataset
 from lmf.study.naming import checked_name, digest, free_name
-from lmf.workspace.database import transaction
-from lmf.workspace.formats import (
-    PAIRS,
-    load_interactions,
-    load_log,
-    save_interactions,
-    save_log,
-    stored_log_id,
-)
+from lmf.workspace import formats
+from lmf.workspace.database import execute, transaction
 from lmf.workspace.recovery import RECORD
 
 EARLIER = " (earlier)"
-
-
-def _always_room(_: int) -> None:
-    return None
 
 
 class Datasets:
@@ -45,7 +35,7 @@ class Datasets:
         self,
         database: Path,
         commons: "Datasets | None" = None,
-        require_room: Callable[[int], None] = _always_room,
+        require_room: Callable[[int], None] = lambda size: None,
     ) -> None:
         """`commons` has the files of the samples, on a shared server."""
         self._database, self._root = database, database.parent
@@ -55,7 +45,7 @@ class Datasets:
         return self._root / "datasets" / dataset_id
 
     def has_files(self, dataset_id: str) -> bool:
-        return (self.folder(dataset_id) / PAIRS).exists()
+        return (self.folder(dataset_id) / formats.PAIRS).exists()
 
     def is_common(self, dataset_id: str) -> bool:
         """Whether it is a sample whose files all visitors share."""
@@ -70,9 +60,8 @@ class Datasets:
     def refer_to(self, sample: Dataset) -> Dataset:
         """List a sample of the commons here. Nothing is copied."""
         texts = map(json.dumps, (sample.options.to_json(), sample.summary, sample.files))
-        with transaction(self._database, routine=True) as connection:
-            query = "INSERT OR IGNORE INTO datasets VALUES (?, ?, ?, ?, ?, ?)"
-            connection.execute(query, (sample.id, sample.name, sample.sample, *texts))
+        query = "INSERT OR IGNORE INTO datasets VALUES (?, ?, ?, ?, ?, ?)"
+        execute(self._database, query, sample.id, sample.name, sample.sample, *texts, routine=True)
         return self.get(sample.id)
 
     def add(
@@ -142,9 +131,9 @@ class Datasets:
             with explained(folder):
                 (folder / "sources").mkdir(parents=True, exist_ok=True)
             files = {role: self._store(folder, source) for role, source in given.items()}
-            save_interactions(folder, data)
+            formats.save_interactions(folder, data)
             if data.has_times or data.log.basket_ids is not None:  # Else nothing needs the rows.
-                save_log(folder, data.log)
+                formats.save_log(folder, data.log)
             self._require_room(0)
         except InputError:
             for path in set(folder.rglob("*")) - before:
@@ -155,13 +144,13 @@ class Datasets:
 
     def _copy_record(self, dataset_id: str) -> None:
         """Beside its files, for when the database and its backup are both lost."""
-        with transaction(self._database) as connection:
-            row = connection.execute(
-                "SELECT * FROM datasets WHERE id = ?", (dataset_id,)
-            ).fetchone()
-        if row and self.has_files(dataset_id):
+        if (row := self._row(dataset_id)) and self.has_files(dataset_id):
             with suppress(InputError), atomic_write(self.folder(dataset_id) / RECORD) as file:
                 file.write(json.dumps(dict(row)).encode())
+
+    def _row(self, dataset_id: str) -> sqlite3.Row | None:
+        rows = execute(self._database, "SELECT * FROM datasets WHERE id = ?", dataset_id)
+        return rows[0] if rows else None
 
     def _remove_superseded(self, dataset_id: str) -> None:
         """Copies of earlier uploads that gave the same data."""
@@ -188,7 +177,7 @@ class Datasets:
 
     def _has_rows_of(self, dataset_id: str, data: Interactions) -> bool:
         """Other rows can add up to the same pairs."""
-        stored = stored_log_id(self._files_folder(dataset_id))
+        stored = formats.stored_log_id(self._files_folder(dataset_id))
         return stored is None or stored == data.log.fingerprint
 
     def free_name(self, name: str, ending: str = "") -> str:
@@ -196,21 +185,14 @@ class Datasets:
 
     def samples(self) -> dict[str, str]:
         """The ids, by name, of the bundled samples that are stored."""
-        with transaction(self._database) as connection:
-            rows = connection.execute("SELECT name, id FROM datasets WHERE name = sample")
-            return dict(map(tuple, rows))
+        return dict(execute(self._database, "SELECT name, id FROM datasets WHERE name = sample"))
 
     def names(self) -> dict[str, str]:
         """By id, oldest first."""
-        with transaction(self._database) as connection:
-            rows = connection.execute("SELECT id, name FROM datasets ORDER BY rowid").fetchall()
-        return dict(map(tuple, rows))
+        return dict(execute(self._database, "SELECT id, name FROM datasets ORDER BY rowid"))
 
     def get(self, dataset_id: str) -> Dataset:
-        with transaction(self._database) as connection:
-            query = "SELECT * FROM datasets WHERE id = ?"
-            row = connection.execute(query, (dataset_id,)).fetchone()
-        if row is None:
+        if (row := self._row(dataset_id)) is None:
             raise InputError("This data set was deleted.")
         try:
             options, summary, files = (json.loads(row[c]) for c in ("options", "summary", "files"))
@@ -238,7 +220,7 @@ class Datasets:
             return self._commons.load(dataset_id)
         folder = self.folder(dataset_id)
         try:
-            data = load_interactions(folder)
+            data = formats.load_interactions(folder)
         except Damaged:
             dataset, reading = self.get(dataset_id), self._read_again(dataset_id)
             # The fingerprint differs from the id if the titles were changed later.
@@ -247,8 +229,8 @@ class Datasets:
             ]
             if reading.data.fingerprint != dataset_id and counts[0] != counts[1]:
                 raise _beyond_repair(dataset, "its file now gives different data") from None
-            save_interactions(folder, reading.data)
-            data = load_interactions(folder)
+            formats.save_interactions(folder, reading.data)
+            data = formats.load_interactions(folder)
         # The data is cached and sent to clusters, so it must not hold on to a whole workspace.
         events = partial(Datasets(self._database)._log, dataset_id)
         has_log = data.has_times or self.get(dataset_id).summary.get("baskets")
@@ -258,14 +240,14 @@ class Datasets:
         """A log that is damaged, or that format 1 never stored, is read from the files again."""
         folder = self.folder(dataset_id)
         with suppress(Damaged):
-            return load_log(folder)
+            return formats.load_log(folder)
         again = self._read_again(dataset_id).data
         # Stored runs rest on a log that was stored, so one that is now read differently won't do.
         if any(folder.glob("event*")):
             stored = replace(self.load(dataset_id), titles=again.titles, genres=again.genres)
             if stored.fingerprint != again.fingerprint:
                 raise _beyond_repair(self.get(dataset_id), "its file now gives different data")
-        save_log(folder, again.log)
+        formats.save_log(folder, again.log)
         return again.log
 
     def _read_again(self, dataset_id: str) -> Reading:
@@ -283,8 +265,7 @@ class Datasets:
         if name in others or (name in SAMPLES and name != dataset.sample):
             whose = "Another data set" if name in others else "A bundled sample"
             raise InputError(f"{whose} is named {name}. Choose a different name.")
-        with transaction(self._database) as connection:
-            connection.execute("UPDATE datasets SET name = ? WHERE id = ?", (name, dataset_id))
+        execute(self._database, "UPDATE datasets SET name = ? WHERE id = ?", name, dataset_id)
         self._copy_record(dataset_id)
 
     def holds_work(self, dataset_id: str) -> bool:
@@ -293,8 +274,7 @@ class Datasets:
             "SELECT 1 FROM splits WHERE dataset = ? AND id IN (SELECT split FROM runs WHERE name "
             "IS NOT NULL UNION SELECT split FROM trials UNION SELECT split FROM test_looks)"
         )
-        with transaction(self._database) as connection:
-            return connection.execute(query, (dataset_id,)).fetchone() is not None
+        return bool(execute(self._database, query, dataset_id))
 
     def delete(self, dataset_id: str) -> None:
         """Delete it permanently, with its splits, runs and searches. `Trash` offers an undo."""
@@ -312,10 +292,8 @@ class Datasets:
             with atomic_write(folder / "sources" / stored) as copy:
                 copy.write(whole)
             return [source.name, stored]
-        parts, checksum = (
-            parts_in(content) if content.is_dir() else [content],
-            hashlib.sha256(),
-        )
+        parts = parts_in(content) if content.is_dir() else [content]
+        checksum = hashlib.sha256()
         with explained(folder / "sources"):
             for part in parts:
                 checksum.update(bytes(part.relative_to(content)) if content.is_dir() else b"")

@@ -14,7 +14,7 @@ from lmf.errors import Damaged
 from lmf.runtime.cache import Cache
 from lmf.study.naming import digest, identity
 from lmf.workspace import formats
-from lmf.workspace.database import transaction
+from lmf.workspace.database import execute
 from lmf.workspace.workspace import Workspace
 
 # The pairs, their three folds and the item vectors. Each fold of rows has pairs of its own.
@@ -50,9 +50,8 @@ class StoredSplit:
     @cached_property
     def leaks(self) -> bool:
         """The mark that the migration to format 3 gave it."""
-        with transaction(self._workspace.database) as connection:
-            query = "SELECT 1 FROM splits WHERE id = ? AND leaks"
-            return connection.execute(query, (self.id,)).fetchone() is not None
+        query = "SELECT 1 FROM splits WHERE id = ? AND leaks"
+        return bool(execute(self._workspace.database, query, self.id))
 
     def store(self) -> None:
         if not self._is_stored:
@@ -88,10 +87,9 @@ def store_split(workspace: Workspace, dataset_id: str, divided: Split) -> None:
 
 def _record(workspace: Workspace, dataset_id: str, options: SplitOptions) -> None:
     row = (_split_id(dataset_id, options), dataset_id, options.method, options.seed)
-    with transaction(workspace.database, routine=True) as connection:
-        if not connection.execute("SELECT 1 FROM splits WHERE id = ?", row[:1]).fetchone():
-            query = "INSERT OR IGNORE INTO splits VALUES (?, ?, ?, ?, ?, FALSE)"
-            connection.execute(query, (*row, json.dumps(options.to_json())))
+    if not execute(workspace.database, "SELECT 1 FROM splits WHERE id = ?", row[0]):
+        query = "INSERT OR IGNORE INTO splits VALUES (?, ?, ?, ?, ?, FALSE)"
+        execute(workspace.database, query, *row, json.dumps(options.to_json()), routine=True)
 
 
 def _save(workspace: Workspace, dataset_id: str, divided: Split) -> None:
@@ -99,9 +97,8 @@ def _save(workspace: Workspace, dataset_id: str, divided: Split) -> None:
     split_id, checksum = _split_id(dataset_id, divided.options), zlib.crc32(divided.part.tobytes())
     stored = workspace.choices.of_split(split_id).checksum
     if stored.get() not in (None, checksum):
-        with transaction(workspace.database) as connection:
-            rows = connection.execute("SELECT id FROM runs WHERE split != ?", (split_id,))
-            others = {row["id"] for row in rows}  # A result with no record may be this split's.
+        rows = execute(workspace.database, "SELECT id FROM runs WHERE split != ?", split_id)
+        others = {row["id"] for row in rows}  # A result with no record may be this split's.
         for place in {workspace, workspace.holder_of(dataset_id)}:
             for path in place.datasets.folder(dataset_id).glob("results/*.npz"):
                 if path.name.split("-")[0] not in others:
@@ -124,11 +121,9 @@ def splits_with_kept_runs(workspace: Workspace, dataset_id: str) -> list[SplitOp
         "SELECT method, seed, options FROM splits WHERE dataset = ? "
         "AND id IN (SELECT split FROM runs WHERE name IS NOT NULL) ORDER BY rowid"
     )
-    with transaction(workspace.database) as connection:
-        rows = connection.execute(query, (dataset_id,)).fetchall()
     return [
         SplitOptions(**json.loads(options) | {"method": method, "seed": seed})
-        for method, seed, options in rows
+        for method, seed, options in execute(workspace.database, query, dataset_id)
     ]
 
 

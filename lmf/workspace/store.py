@@ -20,10 +20,11 @@ from lmf.runtime.cache import Cache
 from lmf.study.runs import IMPORTED, Spec
 from lmf.study.store import Built, Json, RecordChange, RunRecord, Store
 from lmf.workspace import formats
-from lmf.workspace.database import transaction
+from lmf.workspace.database import execute, transaction
 from lmf.workspace.splits import StoredSplit
 from lmf.workspace.workspace import Workspace
 
+_RUNS = "SELECT * FROM runs WHERE split = ? ORDER BY rowid"
 _RESULTS: Cache[Path, tuple[Any, int]] = Cache(128, lambda found: found[1])
 
 
@@ -98,20 +99,19 @@ class DiskStore(Store):
                 path.unlink(missing_ok=True)
 
     def records(self) -> list[RunRecord]:
-        with transaction(self._database) as connection:
-            return self._records(connection)
+        return self._records(execute(self._database, _RUNS, self.split_id))
 
     def damaged_runs(self) -> dict[str, str]:
         """The names, by id, of kept runs whose settings can no longer be read."""
-        with transaction(self._database) as connection:
-            rows = self._rows(connection)
+        rows = execute(self._database, _RUNS, self.split_id)
         return {row["id"]: row["name"] for row in rows if row["name"] and not self._spec(row)}
 
     def update(self, spec: Spec, change: RecordChange) -> None:
         self._split.store()
         with transaction(self._database) as connection:
             self._add(connection, spec)  # Takes the write lock before the others are read.
-            others = {one.spec: one for one in self._records(connection)}
+            rows = connection.execute(_RUNS, (self.split_id,))
+            others = {one.spec: one for one in self._records(rows)}
             new = change(others.pop(spec, RunRecord(spec)), list(others.values()))
             connection.execute(
                 "UPDATE runs SET params = ?, name = ?, note = ?, slot = ?, trials = ? WHERE id = ?",
@@ -120,8 +120,7 @@ class DiskStore(Store):
 
     def trials(self, search_id: str) -> list[Json]:
         query = "SELECT record FROM trials WHERE split = ? AND search = ? ORDER BY number"
-        with transaction(self._database) as connection:
-            rows = connection.execute(query, (self.split_id, search_id)).fetchall()
+        rows = execute(self._database, query, self.split_id, search_id)
         return [json.loads(row["record"]) for row in rows]
 
     def add_trial(self, search_id: str, number: int, trial: Json) -> None:
@@ -135,9 +134,8 @@ class DiskStore(Store):
             )
 
     def test_looks(self) -> dict[str, int]:
-        with transaction(self._database) as connection:
-            query = "SELECT run, look FROM test_looks WHERE split = ?"
-            return dict(map(tuple, connection.execute(query, (self.split_id,))))
+        query = "SELECT run, look FROM test_looks WHERE split = ?"
+        return dict(execute(self._database, query, self.split_id))
 
     def look_at_test(self, run_ids: Iterable[str], *, is_new_look: bool = True) -> None:
         self._split.store()
@@ -161,14 +159,10 @@ class DiskStore(Store):
             (spec.id, spec.split, spec.model, json.dumps(spec.params), spec.version, spec.variety),
         )
 
-    def _rows(self, connection: sqlite3.Connection) -> list[sqlite3.Row]:
-        query = "SELECT * FROM runs WHERE split = ? ORDER BY rowid"
-        return connection.execute(query, (self.split_id,)).fetchall()
-
-    def _records(self, connection: sqlite3.Connection) -> list[RunRecord]:
+    def _records(self, rows: Iterable[sqlite3.Row]) -> list[RunRecord]:
         return [
             RunRecord(spec, row["name"], row["note"], row["slot"], row["trials"])
-            for row in self._rows(connection)
+            for row in rows
             if (spec := self._spec(row))
         ]
 

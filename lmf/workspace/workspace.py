@@ -17,7 +17,7 @@ from lmf.runtime.jobs import Jobs
 from lmf.study.dataset import Dataset
 from lmf.workspace import schema
 from lmf.workspace.choices import Choices
-from lmf.workspace.database import ensure_backup, hold_in_memory, is_in_memory, transaction
+from lmf.workspace.database import ensure_backup, execute, hold_in_memory, is_in_memory
 from lmf.workspace.datasets import Datasets
 from lmf.workspace.lineage import Lineages
 from lmf.workspace.recovery import recover, was_used
@@ -145,8 +145,7 @@ class Workspace:
     def _kept_runs(self) -> set[str]:
         if self._is_commons:
             return set()
-        with transaction(self.database) as connection:
-            rows = connection.execute("SELECT id FROM runs WHERE name IS NOT NULL").fetchall()
+        rows = execute(self.database, "SELECT id FROM runs WHERE name IS NOT NULL")
         return {row["id"] for row in rows}
 
     def note_cached(self, size: int) -> None:

@@ -72,9 +72,9 @@ def test_the_splits_of_earlier_releases_are_drawn_again_alike(stored, workspace_
 
 
 def test_results_are_dropped_if_a_split_is_drawn_differently(study, monkeypatch):
-    run, draw = kept_run(study), splits.parts_of_pairs
+    run, draw = kept_run(study), splits.parts_of
     cut(*study.store.folder.glob("splits/*"))
-    monkeypatch.setattr(splits, "parts_of_pairs", lambda data, _: draw(data, SplitOptions(seed=1)))
+    monkeypatch.setattr(splits, "parts_of", lambda data, _: draw(data, SplitOptions(seed=1)))
     again = reopened(study)
     assert again.split and not list(study.store.folder.glob("results/*"))
     assert again.runs.kept() == [run] and "different rows" in again.workspace.notices()[0]

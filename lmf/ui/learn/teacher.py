@@ -90,11 +90,7 @@ def _show_link(assignment: Assignment) -> None:
     elif not session.is_shared():
         st.caption("Start the app with `--shared`, so that each student has their own workspace.")
     with st.container(horizontal=True):
-        st.link_button(
-            "Open it as a student",
-            link,
-            icon=":material/open_in_new:",
-        )
+        st.link_button("Open it as a student", link, icon=":material/open_in_new:")
         if st.button("Print sheets and answer key", icon=":material/print:"):
             jobs.hold_redraws()
             _offer_sheets(assignment)

@@ -18,7 +18,10 @@ COMMANDS = {
     "evaluate": ("evaluating", "Train a model on FILE, and print its test metrics."),
     "score": ("evaluating", "Evaluate the recommendations of another system."),
     "fit": ("recommending", "Train a model on all of FILE, and save it."),
-    "recommend": ("recommending", "Write the top K items for every user to a file."),
+    "recommend": (
+        "recommending",
+        "Write the top K items for every user or product page to a file.",
+    ),
     "tune": ("tuning", "Tune a model on FILE, and print the best trial's test metrics."),
     "report": ("reporting", "Tune LMF and the baselines on FILE, and write an HTML report."),
 }

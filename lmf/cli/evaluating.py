@@ -10,13 +10,10 @@ from lmf.api.data import read_held_out, split
 from lmf.cli import flags
 from lmf.cli.figures import figure_lines
 from lmf.cli.help_sections import SectionedCommand
-from lmf.cli.inputs import read_data
 from lmf.cli.output import print_result
-from lmf.cli.reading import reading_options
+from lmf.cli.reading import Reader, reading_options
 from lmf.data.split import Stage
 from lmf.errors import InputError
-from lmf.ingest.options import ReadOptions
-from lmf.ingest.source import Source
 from lmf.metrics.scoring import Scoring
 from lmf.models.base import Model
 
@@ -50,12 +47,11 @@ def evaluate(
     keys: list[str],
     scheduler: str | None,
     as_json: bool,
-    options: ReadOptions,
-    items: Source | None,
+    reader: Reader,
 ) -> None:
     """Train a model on FILE, and print its test metrics."""
     stage: Stage = "sample" if validation_sample else "validation" if validation else "test"
-    parts = split(read_data(file, options, items, test), **splitting)
+    parts = split(reader.read(file, test), **splitting)
     choices = {"stage": stage, "metrics": keys, "variety": variety or 0, **asdict(scoring)}
     figures = evaluating.evaluate(model, parts, scheduler=scheduler, **choices)
     print_result(figures, figure_lines(figures, parts, stage), as_json)
@@ -94,8 +90,7 @@ def score(
     scoring: Scoring,
     keys: list[str],
     as_json: bool,
-    options: ReadOptions,
-    items: Source | None,
+    reader: Reader,
 ) -> None:
     """Evaluate the recommendations of another system.
 
@@ -107,11 +102,11 @@ def score(
     if file and train:
         raise InputError("FILE and --train name the same thing. Give just one.")
     if history := file or train:
-        data = read_data(history, options, items, test)
-    elif options.query is not None:
+        data = reader.read(history, test)
+    elif reader.options.query is not None:
         raise InputError("--query needs a database's address as FILE.")
     elif test:
-        data = read_held_out(test, options)
+        data = read_held_out(test, reader.options)
     else:
         raise InputError("There is no test data. Give a FILE to split, or a test file with --test.")
     parts = lists.split_of(data, **splitting)

@@ -7,13 +7,11 @@ import click
 from lmf.api.studies import origin_of
 from lmf.cli import flags
 from lmf.cli.help_sections import SectionedCommand
-from lmf.cli.inputs import read_data
 from lmf.cli.output import print_result
-from lmf.cli.reading import reading_options
+from lmf.cli.reading import Reader, reading_options
 from lmf.data.calendar import day_of
-from lmf.ingest.options import MONEY_AND_SEGMENT, ReadOptions
+from lmf.ingest.options import MONEY_AND_SEGMENT
 from lmf.ingest.reading import Reading
-from lmf.ingest.source import Source
 from lmf.ingest.summary import Summary, dropped_rows, steps_of, understood
 from lmf.ingest.table import place_words
 
@@ -23,11 +21,9 @@ from lmf.ingest.table import place_words
 @click.option("--test", metavar="FILE", help="A separate test file.")
 @flags.json_flag
 @reading_options
-def inspect(
-    file: str, test: str | None, as_json: bool, options: ReadOptions, items: Source | None
-) -> None:
+def inspect(file: str, test: str | None, as_json: bool, reader: Reader) -> None:
     """Show how FILE is read, and which rows are dropped."""
-    data = read_data(file, options, items, test)
+    data = reader.read(file, test)
     reading = Reading(data, origin_of(data).summary)
     print_result(_public(reading), _lines(reading.summary), as_json)
 

@@ -2,12 +2,14 @@
 
 import functools
 from collections.abc import Callable
-from dataclasses import fields
+from dataclasses import dataclass, fields
 from typing import Any
 
 import click
 
+from lmf.api.data import read
 from lmf.cli.config import from_recipe
+from lmf.data.interactions import Interactions
 from lmf.errors import InputError
 from lmf.ingest.options import CHOICES, ReadOptions, flag_of
 from lmf.ingest.source import Source
@@ -77,8 +79,17 @@ FLAGS: dict[str, tuple[str | None, type, str]] = {
 }
 
 
+@dataclass(frozen=True)
+class Reader:
+    options: ReadOptions
+    items: Source | None
+
+    def read(self, file: str, test: str | None = None) -> Interactions:
+        return read(file, items=self.items, test=test, **self.options.to_json())
+
+
 def reading_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    """Add every reading flag. The command receives them as `options` and `items`."""
+    """Add every reading flag. The command receives them as a `reader`."""
 
     @functools.wraps(command)
     def gathered(*arguments: Any, items: str | None, **given: Any) -> Any:
@@ -86,7 +97,7 @@ def reading_options(command: Callable[..., Any]) -> Callable[..., Any]:
         weights = (*from_recipe("event_weights"), *chosen["event_weights"])
         chosen["event_weights"] = dict(map(_event_weight, weights)) or None
         source = None if items is None else Source.of(items)
-        return command(*arguments, options=ReadOptions(**chosen), items=source, **given)
+        return command(*arguments, reader=Reader(ReadOptions(**chosen), source), **given)
 
     flags = [
         click.option(

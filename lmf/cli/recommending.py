@@ -7,17 +7,14 @@ import click
 from lmf.api import fitting
 from lmf.cli import flags
 from lmf.cli.help_sections import SectionedCommand
-from lmf.cli.inputs import read_data, writable
-from lmf.cli.output import print_result
-from lmf.cli.reading import reading_options
+from lmf.cli.output import print_result, writable
+from lmf.cli.reading import Reader, reading_options
 from lmf.data.default_split import default_placement
 from lmf.data.split_options import HOME, PLACEMENTS, VISIT
 from lmf.errors import InputError
 from lmf.handover.exports import write_lists
 from lmf.handover.list_maker import require_table
 from lmf.handover.recommender import Recommender
-from lmf.ingest.options import ReadOptions
-from lmf.ingest.source import Source
 from lmf.metrics.scoring import Scoring
 from lmf.models.base import Model
 from lmf.report.words import counted
@@ -46,13 +43,12 @@ def fit(
     model: Model,
     variety: float | None,
     as_json: bool,
-    options: ReadOptions,
-    items: Source | None,
+    reader: Reader,
     **choices: Any,
 ) -> None:
     """Train a model on all of FILE, and save it."""
     path = writable(out)
-    fitted = fitting.fit(model, read_data(file, options, items), variety=variety or 0, **choices)
+    fitted = fitting.fit(model, reader.read(file), variety=variety or 0, **choices)
     fitted.save(path)
     users, n_items = len(fitted.user_ids), len(fitted.item_ids)
     whom = f"{users:,} users" if users else f"the {PLACEMENTS[fitted.placement]}"
@@ -89,11 +85,10 @@ def recommend(
     model: Model,
     variety: float | None,
     as_json: bool,
-    options: ReadOptions,
-    items: Source | None,
+    reader: Reader,
     **choices: Any,
 ) -> None:
-    """Write the top K items for every user, or for every product's page, to a file.
+    """Write the top K items for every user or product page to a file.
 
     The model is trained on all of FILE, or it is a saved model that you give with --from.
     """
@@ -113,7 +108,7 @@ def recommend(
                 f"{PLACEMENTS[wanted]}. Fit it again with --placement {wanted}."
             )
     elif file:
-        data = read_data(file, options, items)
+        data = reader.read(file)
         require_table(choices["placement"] or default_placement(data))
         fitted = fitting.fit(model, data, variety=variety or 0, **choices)
     else:

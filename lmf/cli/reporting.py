@@ -10,13 +10,10 @@ from lmf.api.reporting import Order, make_report
 from lmf.cli import flags
 from lmf.cli.config import is_given
 from lmf.cli.help_sections import SectionedCommand
-from lmf.cli.inputs import read_data, writable
-from lmf.cli.output import command_began, print_notices, print_result
-from lmf.cli.reading import reading_options
+from lmf.cli.output import command_began, print_notices, print_result, writable
+from lmf.cli.reading import Reader, reading_options
 from lmf.errors import InputError
 from lmf.handover.reproduce import NAMED_SETTINGS
-from lmf.ingest.options import ReadOptions
-from lmf.ingest.source import Source
 from lmf.metrics.scoring import Scoring
 from lmf.models.base import Model
 from lmf.report import deciding, document
@@ -92,8 +89,7 @@ def report(
     workspace: str | None,
     scheduler: str | None,
     as_json: bool,
-    options: ReadOptions,
-    items: Source | None,
+    reader: Reader,
 ) -> None:
     """Tune LMF and the baselines on FILE, and write an HTML report.
 
@@ -119,7 +115,7 @@ def report(
         heading,
         notes,
     )
-    parts = (lists.split_of if lists else split)(read_data(file, options, items, test), **splitting)
+    parts = (lists.split_of if lists else split)(reader.read(file, test), **splitting)
     made, failure = make_report(order, parts, workspace or True, scheduler)
     document.save(made, path)
     if as_json:

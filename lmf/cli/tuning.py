@@ -11,12 +11,9 @@ from lmf.api.tuning import tune_and_test
 from lmf.cli import flags
 from lmf.cli.figures import figure_lines
 from lmf.cli.help_sections import SectionedCommand
-from lmf.cli.inputs import read_data
 from lmf.cli.output import print_result
-from lmf.cli.reading import reading_options
+from lmf.cli.reading import Reader, reading_options
 from lmf.data.split import Split
-from lmf.ingest.options import ReadOptions
-from lmf.ingest.source import Source
 from lmf.metrics.registry import METRICS
 from lmf.metrics.scoring import Scoring
 from lmf.models.importing import named_model
@@ -59,8 +56,7 @@ def tune(
     workspace: str | None,
     scheduler: str | None,
     as_json: bool,
-    options: ReadOptions,
-    items: Source | None,
+    reader: Reader,
 ) -> None:
     """Tune a model on FILE, and print the best trial's test metrics.
 
@@ -70,7 +66,7 @@ def tune(
     """
     plan = SearchPlan(named_model(model).name, goal, scoring, seed, paper_only=paper_only)
     require_budget(USUAL_TRIALS if trials is None else trials, seconds)
-    parts = split(read_data(file, options, items, test), **splitting)
+    parts = split(reader.read(file, test), **splitting)
     search = Search(stored_study(parts, workspace or True), plan)
     figures = tune_and_test(search, trials, seconds, keys, scheduler)
     print_result(figures, [*_search_lines(figures, parts), *figure_lines(figures, parts)], as_json)

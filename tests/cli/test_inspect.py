@@ -92,7 +92,7 @@ def test_every_option_survives_json_and_flags():
     assert len(options.to_json()) == len(fields(ReadOptions))
     assert ReadOptions.from_json(json.loads(json.dumps(options.to_json()))) == options
 
-    command = click.command()(reading_options(lambda options, items: options))
+    command = click.command()(reading_options(lambda reader: reader.options))
     assert command.main(options.flags(), standalone_mode=False) == options
     assert command.main([], standalone_mode=False) == ReadOptions()
     assert ReadOptions().flags() == []

@@ -66,6 +66,7 @@ def test_import_constrain_and_open_the_report_offline(study, server, browser, pa
     expect(page.get_by_text("that meet the constraint")).to_contain_text(
         f"NDCG@10 {ndcg:.3f} with Item coverage {coverage:.1%}"
     )
+    settle(page)  # The earlier choice keeps its form until the redraw ends.
     page.get_by_label("Name this run").fill("Wide, and good")
     press(page, "Keep this run")
 

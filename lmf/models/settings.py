@@ -33,6 +33,13 @@ SearchSpace = dict[str, Range | tuple[Any, ...]]
 """For each setting, its range or its choices."""
 
 
+def clipped(value: Any, span: Range | tuple[Any, ...]) -> Any:
+    if not isinstance(span, Range):
+        return value if value in span else span[0]
+    inside = min(max(value or 0, span.low), span.high)
+    return int(inside) if span.whole else float(inside)
+
+
 def rounded(value: float) -> float:
     """Round to three significant digits, so that it can be shown and typed back."""
     return float(f"{value:.3g}")

@@ -21,7 +21,7 @@ from lmf.tuning.sliders import best_guess, with_confidence
 
 LEAST_PERSONAL_SHARE = 0.03
 OVERFIT_RATIO, FALL_FROM_PEAK, LOOSE_LAMBDA = 2.0, 0.05, 1 / 3
-CONVERGED_GAIN = 0.005
+CONVERGED_GAIN, SETTLED_NDCG = 0.005, 0.02
 HEAVIEST_PAIRS, HEAVY_SHARE = 0.05, 0.5
 MOST_EPOCHS = 100
 
@@ -47,7 +47,8 @@ def diagnose(study: Study, spec: Spec) -> list[Finding]:
     usual = study.spec("lmf", spec.params | {"regularization": None}).params
     flat = _plain_popularity(result, usual)
     overfit = _overfitting(result, spec.params, usual)
-    unfinished = None if flat or overfit else _not_converged(result, spec.params)
+    is_settled = study.options.has_cases and _is_level(result)
+    unfinished = None if flat or overfit or is_settled else _not_converged(result, spec.params)
     causes = [found for found in (_heavy(study, spec.params), flat, overfit, unfinished) if found]
     weak = None if flat else _no_better_than_popularity(study, spec)
     if varied.variety and not (flat or weak):
@@ -105,6 +106,12 @@ def _overfitting(result: Result, params: Params, usual: Params) -> Finding | Non
         f"Raise lambda to {stronger:g}",
         params | {"regularization": stronger},
     )
+
+
+def _is_level(result: Result) -> bool:
+    """On baskets, the objective goes on rising long after the lists have stopped improving."""
+    curve = [epoch["ndcg"] or 0.0 for epoch in result.curve]
+    return len(curve) > 1 and curve[-1] <= (1 + SETTLED_NDCG) * curve[-2]
 
 
 def _not_converged(result: Result, params: Params) -> Finding | None:

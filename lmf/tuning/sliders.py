@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from lmf.models.base import Params
 from lmf.models.logistic import defaults
 from lmf.models.registry import SLIDER_MODEL, make_model
-from lmf.models.settings import rounded
+from lmf.models.settings import clipped, rounded
 from lmf.runtime.cache import Cache
 from lmf.study.naming import digest
 from lmf.study.study import Study
@@ -66,7 +66,9 @@ def best_guess(study: Study) -> Params:
     """A search's second trial, with each setting beyond the paper that applies to this split."""
     model, fold = make_model(SLIDER_MODEL), study.fold("validation")
     space = model.search_space(fold.train) | model.departures_space(fold, study.options.is_timed)
-    guess = {name: value for name, value in model.promising_draw().items() if name in space}
+    guess = {
+        n: clipped(value, space[n]) for n, value in model.promising_draw().items() if n in space
+    }
     params = model.params_of_draw(model.default_draw(fold) | guess, fold)
     return study.spec(SLIDER_MODEL, params).params
 

@@ -16,7 +16,7 @@ from lmf.data.fold import Fold
 from lmf.errors import InputError
 from lmf.models.base import Model, Params
 from lmf.models.cloning import is_plain
-from lmf.models.settings import Range, SearchSpace, rounded
+from lmf.models.settings import Range, SearchSpace, clipped, rounded
 
 Draw = dict[str, Any]
 
@@ -43,7 +43,7 @@ class Space:
         Those are the defaults, except that the number of factors is moved into its range.
         """
         usual = self._model.default_draw(self._fold)
-        draw = {name: _clipped(usual.get(name), span) for name, span in self.ranges.items()}
+        draw = {name: clipped(usual.get(name), span) for name, span in self.ranges.items()}
         factors = {"factors": draw["factors"]} if "factors" in draw else {}
         return draw, self._model.defaults_for(self._fold) | factors
 
@@ -53,7 +53,7 @@ class Space:
         guess = self._model.promising_draw()
         first = self.first[0]
         draw = first | {
-            name: _clipped(guess[name], self.ranges[name]) for name in guess if name in first
+            name: clipped(guess[name], self.ranges[name]) for name in guess if name in first
         }
         return None if draw == first else draw
 
@@ -71,7 +71,7 @@ class GivenSpace(Space):
     @cached_property
     def first(self) -> tuple[Draw, Params]:
         usual = self._model.defaults_for(self._fold)
-        draw = {name: _clipped(usual.get(name), span) for name, span in self.ranges.items()}
+        draw = {name: clipped(usual.get(name), span) for name, span in self.ranges.items()}
         return draw, self.params(draw)
 
     def params(self, draw: Draw) -> Params:
@@ -98,10 +98,3 @@ def _distribution(span: Range | tuple[Any, ...]) -> BaseDistribution:
     if span.whole:
         return IntDistribution(int(span.low), int(span.high), log=span.low > 0)
     return FloatDistribution(span.low, span.high, log=span.low > 0)
-
-
-def _clipped(value: Any, span: Range | tuple[Any, ...]) -> Any:
-    if not isinstance(span, Range):
-        return value if value in span else span[0]
-    inside = min(max(value or 0, span.low), span.high)
-    return int(inside) if span.whole else float(inside)

@@ -6,10 +6,16 @@ from scipy.sparse import csr_matrix
 from scipy.special import softmax
 
 import lmf
+from lmf.api.studies import in_memory
 from lmf.models.adapter import as_model
 from lmf.models.base import fit_to
 from lmf.models.logistic import given as voting
 from lmf.models.registry import make_model
+from lmf.study.store import MemoryStore
+from lmf.tuning.diagnosis import diagnose
+from lmf.tuning.runner import Runner
+from lmf.tuning.search import Search, SearchPlan
+from lmf.tuning.sliders import presets
 from tests.data.test_placements import split_of
 from tests.tables import clicked_baskets
 
@@ -55,7 +61,7 @@ def test_only_baskets_get_a_quarter_of_lambda_and_fewer_epochs(visits):
     assert (model.score_given(other) == model.fold_in(other)).all()
 
 
-@pytest.mark.parametrize("name", ["als"])
+@pytest.mark.parametrize("name", ["als", "ease", "itemknn"])
 def test_the_item_just_clicked_comes_first(visits, name):
     fold = visits.fold("test")
     clicked = np.eye(fold.train.shape[1])
@@ -75,3 +81,21 @@ def test_an_own_model_may_score_given_items_in_its_own_way(visits):
     model = as_model(Echo())
     model.require_placement(visits.fold("test"))
     assert model.score_given(csr_matrix([[0, 0.5]])).tolist() == [[0, 1]]
+
+
+def test_the_best_guess_for_baskets_is_the_second_trial(visits):
+    study = in_memory(visits, MemoryStore())
+    usual, second = Search(study, SearchPlan()).run(Runner(study), 2)
+    guess = presets(study)["Best guess"]
+    assert usual.params == study.spec().params
+    assert study.spec("lmf", second.params).params == guess
+    assert "popularity_weight" not in guess and guess["trend_weight"] == 0.4
+
+
+def test_more_epochs_are_advised_only_while_the_lists_improve(visits):
+    study = in_memory(visits, MemoryStore())
+
+    def keys(**params):
+        return [finding.key for finding in diagnose(study, study.spec("lmf", params))]
+
+    assert keys() == [] and "unconverged" in keys(epochs=1)

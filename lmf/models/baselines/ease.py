@@ -3,6 +3,7 @@
 import numpy as np
 from scipy.sparse import csr_matrix
 
+from lmf.data.fold import Fold
 from lmf.errors import InputError
 from lmf.models.base import Arrays, Params
 from lmf.models.baselines.history import HistoryModel
@@ -35,6 +36,11 @@ class EASE(HistoryModel):
     def search_space(self, user_items: csr_matrix) -> SearchSpace:
         usual = self._usual_regularization(trainable(user_items))
         return {"regularization": Range(usual / 8, usual * 8), **confidences_to_try(user_items)}
+
+    def departures_space(self, fold: Fold, in_time: bool) -> SearchSpace:
+        """A product page does best with far more regularization, which favours popular items."""
+        usual = self._usual_regularization(fold.train)
+        return {"regularization": Range(usual / 4, usual * 64)} if fold.has_cases else {}
 
     def fit_cost(self, size: Size) -> Cost:
         side = min(size.users, size.items)

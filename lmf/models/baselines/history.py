@@ -72,7 +72,9 @@ class HistoryModel(BuiltInModel):
         return scores
 
     def score_given(self, given: csr_matrix) -> Floats:
-        return self._scores(checked(given, require_fitted(self._histories).shape[1]))
+        """The weights are added, because regularization holds back a visit's own items."""
+        given = checked(given, require_fitted(self._histories).shape[1])
+        return self._scores(given) + given.astype(np.float32).toarray()
 
     def promising_draw(self) -> Params:
         return {"confidence": "binary"}

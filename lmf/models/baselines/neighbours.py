@@ -3,6 +3,7 @@
 import numpy as np
 from scipy.sparse import csr_matrix
 
+from lmf.data.fold import Fold
 from lmf.errors import require_whole
 from lmf.models.base import Arrays, Params
 from lmf.models.baselines.history import HistoryModel
@@ -47,6 +48,10 @@ class ItemKNN(HistoryModel):
             "regularization": Range(1, 100),
             **confidences_to_try(user_items),
         }
+
+    def departures_space(self, fold: Fold, in_time: bool) -> SearchSpace:
+        """A product page does best with far more regularization, which favours popular items."""
+        return {"regularization": Range(3, 3000)} if fold.has_cases else {}
 
     def fit_cost(self, size: Size) -> Cost:
         kept = min(self._params["neighbours"], size.items)

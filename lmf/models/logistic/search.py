@@ -14,7 +14,7 @@ from lmf.models.settings import Range, SearchSpace, rounded
 
 DEFAULT_DRAW = {"alpha": 1.0, "regularization": 1.0, **NEUTRAL}
 # Near the best on the validation parts of MovieLens, Last.fm and Online Retail.
-# It is also the preset "Best guess".
+# It is also the preset "Best guess". A value outside its range moves to the nearest end.
 PROMISING_DRAW = {
     "alpha": 0.8,
     "factors": 128,
@@ -35,13 +35,13 @@ def space(user_items: csr_matrix) -> SearchSpace:
 
 
 def beyond_the_paper(fold: Fold, in_time: bool) -> SearchSpace:
-    ranges: SearchSpace = {
-        "regularization_exponent": Range(0, 0.8),
-        "activity_exponent": Range(0, 0.5),
-        "popularity_weight": Range(0.6, 1.1),
-    }
+    ranges: SearchSpace = {"regularization_exponent": Range(0, 0.8)}
+    if fold.has_cases:
+        ranges["popularity_weight"] = Range(1, 1.4)
+    else:
+        ranges |= {"activity_exponent": Range(0, 0.5), "popularity_weight": Range(0.6, 1.1)}
     if in_time:
-        ranges["trend_weight"] = Range(0, 2.5)
+        ranges["trend_weight"] = Range(0, 0.4 if fold.has_cases else 2.5)
     if fold.counts_repeats:
         ranges["repeat_weight"] = Range(0, 10)
     return ranges
@@ -53,6 +53,8 @@ def alpha_and_lambda(
     alpha = rounded(draw["alpha"] * default_alpha(user_items, confidence))
     usual_lambda = default_regularization(user_items, confidence, alpha, baskets)
     # A growing lambda penalises the most active rows more, so its base value must be lower.
-    eased = draw["regularization"] * (1 - draw.get("regularization_exponent", 0) / 2)
+    # For baskets it eases the short rows, in place of a part of their low default.
+    growth = draw.get("regularization_exponent", 0)
+    eased = draw["regularization"] * (1 + growth if baskets else 1 - growth / 2)
     boost = alpha_boost(user_items, confidence, draw.get("activity_exponent", 0))
     return {"alpha": rounded(boost * alpha), "regularization": rounded(eased * usual_lambda)}

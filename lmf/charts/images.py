@@ -16,8 +16,8 @@ RENDERER = Renderer()
 _DRAWN: Cache[bytes, str] = Cache(12, len)
 
 
-def to_svg(figure: Figure, width: int = WIDTH) -> str:
-    return _svg(_titled(figure, width))
+def to_svg(figure: Figure) -> str:
+    return _svg(_titled(figure))
 
 
 def to_png(figure: Figure) -> bytes:
@@ -51,12 +51,12 @@ def _svg(spec: dict[str, Any]) -> str:
     return _DRAWN.get_or_make(hashlib.sha256(text.encode()).digest(), draw)
 
 
-def _titled(figure: Figure, width: int) -> dict[str, Any]:
+def _titled(figure: Figure) -> dict[str, Any]:
     title = {
-        "text": lines_of(figure.title, width // 10),
-        "subtitle": lines_of(figure.note, width // 7),
+        "text": lines_of(figure.title, WIDTH // 10),
+        "subtitle": lines_of(figure.note, WIDTH // 7),
     }
-    return _spec(figure, width, "#374151") | {
+    return _spec(figure, WIDTH, "#374151") | {
         "background": "white",
         "padding": _padding(14),
         "title": title,

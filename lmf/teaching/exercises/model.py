@@ -10,8 +10,8 @@ def _sigmoid(score: float) -> float:
     return 1 / (1 + exp(-score))
 
 
-def _tenths(rng: Random, count: int, most: int = 15) -> list[float]:
-    return [rng.choice([-1, 1]) * rng.randint(2, most) / 10 for _ in range(count)]
+def _tenths(rng: Random, count: int) -> list[float]:
+    return [rng.choice([-1, 1]) * rng.randint(2, 15) / 10 for _ in range(count)]
 
 
 def factors(rng: Random) -> Exercise:

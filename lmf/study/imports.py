@@ -63,7 +63,7 @@ def _held_out_table(fold: Fold) -> pd.DataFrame:
 def _with_baskets(fold: Fold, chosen: NDArray[np.bool_]) -> pd.DataFrame:
     """A row for each basket and item. A basket with no user stands for its user."""
     assert isinstance(fold, CaseFold)
-    table = fold.data.to_frame()[chosen].rename(columns={"user": "basket"}).drop(columns="r")
+    table = fold.data.to_frame()[chosen].rename(columns={"user": "basket", "r": "value"})
     table.insert(1, "user", fold.owner_ids[fold.owner[fold.data.user[chosen]]])
     return table
 

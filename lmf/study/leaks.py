@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
-from scipy.special import pdtr, pdtrc
+from scipy.special import ndtr, pdtr, pdtrc
 
 from lmf.data.calendar import day_of
 from lmf.data.cases import CaseFold
@@ -111,24 +111,29 @@ def _unexplained_pairs(windows: list[Rankings]) -> str | None:
     In a fair table, pairs that no training basket holds are held out less often than pairs that one
     or two hold. If the table counted all the baskets, such a pair is listed because it is held out.
     """
-    from scipy.stats import fisher_exact  # It is slow to import.
-
-    trained, held = np.hstack([_baskets_of_pairs(one) for one in windows])
-    groups = (trained == 0, np.isin(trained, (1, 2)))
-    counts = [np.bincount(held[group] > 0, minlength=2)[::-1] for group in groups]
-    odds, chance = fisher_exact(counts, alternative="greater")
-    if not (odds > SUSPECT_ODDS and chance < LEVEL):
+    pairs = np.hstack([_baskets_of_pairs(one) for one in windows])
+    trained, held, popularity = pairs[:, pairs[0] <= 2]
+    # Only pairs of equally popular items are compared, by the test of Mantel and Haenszel.
+    counts = np.zeros((2, 2, 64))
+    np.add.at(counts, (np.sign(trained), np.sign(held), np.frexp(popularity)[1]), 1)
+    (misses, hits), (rare_misses, rare_hits) = counts
+    total, sizes = counts.sum(axis=(0, 1)).clip(min=2), counts.sum(axis=1)
+    ahead, behind = (hits * rare_misses / total).sum(), (misses * rare_hits / total).sum()
+    variance = (sizes.prod(0) * counts.sum(axis=0).prod(0) / total**2 / (total - 1)).sum()
+    if ahead <= SUSPECT_ODDS * behind or ndtr((behind - ahead) / np.sqrt(variance)) >= LEVEL:
         return None
-    never, rarely = (found[0] / found.sum() for found in counts)
     return (
-        f"The table lists {counts[0].sum():,} pairs of items that no training basket holds, and "
-        f"{never:.0%} of them are in a held-out basket. For pairs in one or two training baskets, "
-        f"it is only {rarely:.0%}. So the table was probably made with the test rows."
+        f"The table lists {sizes[0].sum():,.0f} pairs of items that no training basket holds, and "
+        f"{hits.sum():,.0f} of them are in a held-out basket. Similar pairs that training does "
+        "hold are found less often. So the table was probably made with the test rows."
     )
 
 
 def _baskets_of_pairs(rankings: Rankings) -> NDArray[np.int64]:
-    """For each pair of a query and one of its top items: its training and held-out baskets."""
+    """For each pair of a query and one of its top items: its training and held-out baskets.
+
+    A third row has the product of the two items' own numbers of held-out baskets.
+    """
     fold, data = rankings.fold, rankings.fold.data
     assert isinstance(fold, CaseFold)
     listed = rankings.items[fold.is_warm, :TOP]
@@ -141,7 +146,9 @@ def _baskets_of_pairs(rankings: Rankings) -> NDArray[np.int64]:
         return csr_matrix((data.r[chosen], cells), (data.n_items, data.n_users))
 
     parts = (by_item(fold.is_train), by_item(fold.is_held_out) + fold.given.T)
-    return np.array([rows[one].multiply(rows[other]).getnnz(axis=1) for rows in parts])
+    shared = [rows[one].multiply(rows[other]).getnnz(axis=1) for rows in parts]
+    later = parts[1].getnnz(axis=1).astype(np.int64)
+    return np.array([*shared, later[one] * later[other]])
 
 
 @dataclass(frozen=True, eq=False)

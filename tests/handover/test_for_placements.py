@@ -192,7 +192,7 @@ def test_a_table_is_judged_as_on_paper(tmp_path):
 def test_a_table_from_the_training_rows_is_fair_and_one_from_all_rows_is_not(method):
     parts = lmf.split(DATA, method, placement="product")
     rows = split_files(parts)["train-and-validation"]()
-    assert list(rows) == ["basket", "user", "item", "time"]
+    assert list(rows) == ["basket", "user", "item", "value", "time"]
     fair, leaky = (
         lmf.fit("together", data, placement="product").recommend()[["query", "item", "rank"]]
         for data in (lmf.read(rows), DATA)
@@ -203,6 +203,21 @@ def test_a_table_from_the_training_rows_is_fair_and_one_from_all_rows_is_not(met
         assert ("probably made with the test rows" not in result.verdict) == is_fair
     trusted = lmf.compare(["together", leaky], parts, stage="test", trust_lists=True)
     assert trusted.decision != "withheld"
+
+
+def test_bestsellers_on_the_pages_of_new_products_are_no_sign_of_a_leak():
+    """No training basket has those pairs, but all are bought later, since both items sell well."""
+    old = [[f"{kind}{n}", f"with {kind}{n}"] for kind in ("new", "rare") for n in range(40)]
+    late = [[f"new{n}", "top"] for n in range(40)] * 3 + [[f"rare{n}", "x"] for n in range(40)]
+    baskets = old + [["top", "x"]] * 560 + late
+    rows = [(n, f"u{n % 50}", item, n) for n, items in enumerate(baskets) for item in items]
+    frame = pd.DataFrame(rows, columns=["order", "user", "item", "time"])
+    data = lmf.read(frame.assign(time=pd.to_datetime(frame["time"] + 480_000, unit="h")))
+    listed = [(f"new{n}", "top") for n in range(40)] + [tuple(pair) for pair in old[40:]]
+    table = pd.DataFrame(listed, columns=["query", "item"]).assign(rank=1)
+    parts = lmf.split(data, "time", placement="product")
+    result = lmf.compare(["together", table], parts, stage="test", k=1)
+    assert result.table["hr"]["Lists"] > 0.25 and "with the test rows" not in result.verdict
 
 
 def test_a_table_needs_a_date_before_the_window_that_judges_it():

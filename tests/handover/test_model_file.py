@@ -15,9 +15,11 @@ import pytest
 import lmf
 from lmf.models.registry import MODELS
 from tests.own_models import Counting
-from tests.tables import interactions, planted_rows
+from tests.tables import clicked_baskets, interactions, planted_rows
 
 DATA = interactions(planted_rows(items=130))
+WEIGHTS = [{}, {"popularity_weight": 0.5, "trend_weight": 1, "repeat_weight": 0.3}]
+GIVEN = [["i1"], ["i9", "i20", "i9", "unknown", "i33"], ["i33", "i20", "i20"], ["unknown"]]
 
 
 @pytest.fixture
@@ -65,23 +67,49 @@ def test_a_user_s_model_is_saved_as_its_lists(tmp_path):
         loaded.recommend(k=101)
 
 
-@pytest.mark.parametrize("repeats", ["exclude", "count"])
-@pytest.mark.parametrize(
-    "weights", [{}, {"popularity_weight": 0.5, "trend_weight": 1, "repeat_weight": 0.3}]
-)
-def test_the_manual_s_lines_of_numpy_serve_the_same_lists(tmp_path, repeats, weights):
+def lines_of_numpy(path):
+    """The manual's functions, for this model file."""
     page = (Path(__file__).parents[2] / "docs" / "hand-over.md").read_text("utf-8")
     (source,) = re.findall(r"^```py\n(.*?)^```", page, re.DOTALL | re.MULTILINE)
     assert "import lmf" not in source
+    exec(source.replace('"shop.lmf"', repr(str(path))), names := {})
+    return names
+
+
+@pytest.mark.parametrize("repeats", ["exclude", "count"])
+@pytest.mark.parametrize("weights", WEIGHTS)
+def test_the_manual_s_lines_of_numpy_serve_the_same_lists(tmp_path, repeats, weights):
     rows = DATA.to_frame()[["user", "item"]]
     data = lmf.read(rows.assign(time=pd.date_range("2024-01-01", periods=len(rows), freq="h")))
     model, blocked = lmf.LogisticMF(factors=3, **weights), data.item_ids[::3] if weights else None
     recommender = lmf.fit(model, data, repeats=repeats, exclude_items=blocked)
     recommender.save(tmp_path / "shop.lmf")
-    names = {}
-    exec(source.replace('"shop.lmf"', repr(str(tmp_path / "shop.lmf"))), names)
+    names = lines_of_numpy(tmp_path / "shop.lmf")
     for user in [*DATA.user_ids[:20], "new"]:
         assert names["recommend"](user) == recommender.recommend(user)["item"].tolist()
+
+
+@pytest.mark.filterwarnings("ignore::lmf.DataWarning")
+@pytest.mark.parametrize("weights", WEIGHTS)
+@pytest.mark.parametrize(
+    ("placement", "repeats"), [("cart", None), ("visit", "count"), ("visit", "exclude")]
+)
+def test_they_serve_a_cart_and_a_visit_too(tmp_path, placement, repeats, weights):
+    options = {"placement": placement, "repeats": repeats, "exclude_items": ["i2", "i10"]}
+    recommender = lmf.fit(lmf.LogisticMF(6, **weights), lmf.read(clicked_baskets()), **options)
+    recommender.save(tmp_path / "shop.lmf")
+    served = lines_of_numpy(tmp_path / "shop.lmf")["recommend_for"]
+    for items in GIVEN:
+        assert served(items) == recommender.recommend_for(items)["item"].tolist()
+
+
+@pytest.mark.filterwarnings("ignore::lmf.DataWarning")
+def test_a_stored_file_of_format_2_still_serves_its_visits():
+    path = Path(__file__).with_name("model-v2.lmf")
+    loaded, served = lmf.load(path), lines_of_numpy(path)["recommend_for"]
+    assert (loaded.placement, loaded.repeats) == ("visit", "count")
+    for items in GIVEN:
+        assert served(items) == loaded.recommend_for(items)["item"].tolist()
 
 
 def test_a_stored_file_of_format_1_still_gives_its_lists():
@@ -117,6 +145,8 @@ def test_a_damaged_file_is_refused_or_still_right(saved):
     ("changes", "cause"),
     [
         ({"format": 3}, "newer LMF Lab"),
+        ({"placement": "search"}, "newer LMF Lab"),
+        ({"placement": "cart"}, "damaged"),
         ({"model": "transformer"}, "newer LMF Lab"),
         ({"model_version": 99}, "newer LMF Lab"),
         ({"params": {"depth": 3}}, "newer LMF Lab"),

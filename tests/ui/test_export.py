@@ -7,11 +7,13 @@ import pandas as pd
 import pytest
 
 import lmf
+from lmf.api.studies import study_of
 from lmf.data import fold
 from lmf.data.item_rules import ItemRules
 from lmf.ui import handover, session
 from tests.cli.commands import lmf_json
-from tests.ui.app import click, open_page, settled, view
+from tests.tables import clicked_baskets
+from tests.ui.app import click, open_page, settled, view, words
 
 
 @pytest.fixture
@@ -39,6 +41,22 @@ def test_the_three_files_agree_with_the_commands(study, planted_file, downloads,
     pd.testing.assert_frame_equal(lmf.load(model).recommend()[list(lists)], lists)
     lmf_json("recommend", planted_file, "--config", recipe, "--out", out)
     pd.testing.assert_frame_equal(pd.read_parquet(out), lists)
+
+
+@pytest.mark.filterwarnings("ignore::lmf.DataWarning")
+@pytest.mark.parametrize("placement", ["product", "cart"])
+def test_only_the_product_page_has_a_table(workspace_root, downloads, tmp_path, placement):
+    parts = lmf.split(lmf.read(clicked_baskets()), "holdout", placement=placement)
+    study_of(parts, workspace_root)
+    is_product = placement == "product"
+    app = click(open_page("train"), f"Make {'the lists and ' * is_product}the model file")
+    (path := tmp_path / "model.lmf").write_bytes(downloads["model.lmf"]())
+    assert lmf.load(path).placement == placement
+    if is_product:
+        lists = pd.read_parquet(io.BytesIO(downloads["lists.parquet"]()))
+        assert lists.equals(lmf.load(path).recommend()[["query", "item", "rank", "score"]])
+    else:
+        assert "lists.csv" not in downloads and "there is no table" in words(app)
 
 
 def test_the_block_list_that_a_recipe_names_is_exported_with_it(study, downloads):

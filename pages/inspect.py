@@ -13,10 +13,10 @@ from lmf.ui.inspect.what_if import show_what_if
 from lmf.ui.inspect.why import show_why
 from lmf.ui.text import literal, show_hint, show_notice
 
-TITLES = {"user": "One user", "why": "Why this item", "what-if": "What if", "item": "One item"}
+TITLES = {"why": "Why this item", "what-if": "What if", "item": "One item"}
 USER_VIEWS = {"user": show_user, "why": show_why, "what-if": show_what_if}
 
-study = shell.open_study("Inspect: examine one user or one item")
+study = shell.open_study("Inspect: examine one list or one item")
 jobs.require_kernels()
 
 left, right = shell.controls_and_results()
@@ -38,16 +38,17 @@ with right:
                 show_notice(f"{run.name}: {run.spec.outdated_words}")
     with picker:
         user_id = controls.pick_user(choices)
-    usual = "what-if" if METRICS[choices.key].needs == FOLD_IN else "user"
-    view, place = controls.open_view(TITLES, usual)
+    fold = comparison.fold
+    usual = "what-if" if METRICS[choices.key].needs == FOLD_IN and not fold.has_cases else "user"
+    view, place = controls.open_view({"user": f"One {fold.noun}"} | TITLES, usual)
     with place:
         if view in USER_VIEWS:
             try:
-                row = users.row_of(comparison.fold, user_id)
+                row = users.row_of(fold, user_id)
             except InputError as unknown:
                 show_hint(str(unknown))
             else:
-                st.markdown(f"**User {literal(user_id)}**")
+                st.markdown(f"**{literal(users.title_of(fold, row))}**")
                 USER_VIEWS[view](choices, row)
         else:
             show_item(choices)

@@ -146,13 +146,14 @@ def by_segment(table: pd.DataFrame, metric: Metric, title: str, note: str, looks
     return Figure(title, note, _dots(chart, metric_axis(metric), looks, legend=True))
 
 
-def user_differences(table: pd.DataFrame, metric: Metric, k: int, look: Look) -> Figure:
+def user_differences(
+    table: pd.DataFrame, metric: Metric, k: int, look: Look, noun: str = "user"
+) -> Figure:
     """Columns user, training_items and value, the user's difference. A click picks a user."""
     shown = table.sample(min(len(table), MOST_USERS_SHOWN), random_state=0)
-    sampled = f" A sample of {len(shown):,} users is shown." if len(shown) < len(table) else ""
-    axis = alt.Axis(
-        title="Items in training", values=[0, 3, *(m * 10**n for n in range(1, 6) for m in (1, 3))]
-    )
+    sampled = f" A sample of {len(shown):,} {noun}s is shown." if len(shown) < len(table) else ""
+    known = "Items in training" if noun == "user" else "Given items"
+    axis = alt.Axis(title=known, values=[0, 3, *(m * 10**n for n in range(1, 6) for m in (1, 3))])
     # The margins give the axis a length even when all users have the same number of items.
     counts = table["training_items"].tolist()
     ends = [0.9 * min(counts), 1.1 * max(counts) + 1]
@@ -163,14 +164,14 @@ def user_differences(table: pd.DataFrame, metric: Metric, k: int, look: Look) ->
         color=alt.ColorValue(look.colour),
         shape=alt.ShapeValue(look.shape),
         tooltip=[
-            tip("user:N", "User"),
-            tip("training_items:Q", "Items in training"),
+            tip("user:N", noun.title()),
+            tip("training_items:Q", known),
             metric_tip("value", metric, "Difference"),
         ],
     )
     return Figure(
-        f"Difference in {metric.title(k)} for each user",
-        "Each point is one user. Above 0, the user's value is higher than in the run to beat. "
-        f"Click a point to inspect that user.{sampled}",
+        f"Difference in {metric.title(k)} for each {noun}",
+        f"Each point is one {noun}. Above 0, the {noun}'s value is higher than in the run to beat. "
+        f"Click a point to inspect that {noun}.{sampled}",
         clickable(chart, PICKED_USER, ["user"]),
     )

@@ -56,7 +56,8 @@ class CompareCharts:
         table = self.comparison.user_differences(self.key, run, self.reference)
         if table.empty:
             raise NotDrawn(f"No user has a {self._metric.label} from both runs.")
-        return certainty.user_differences(table, self._metric, self._k, look_of(run))
+        noun = self.comparison.fold.noun
+        return certainty.user_differences(table, self._metric, self._k, look_of(run), noun)
 
     def activity(self) -> Figure:
         folds = self.comparison.folds

@@ -14,7 +14,7 @@ HEIGHT = 240
 _PART_COLOURS = {"train": MUTED, "validation": PALETTE[1], "test": ACCENT, "unused": f"{MUTED}55"}
 
 
-def timeline(bars: pd.DataFrame, windows: pd.DataFrame, facts: str) -> Figure:
+def timeline(bars: pd.DataFrame, windows: pd.DataFrame, facts: str, noun: str = "user") -> Figure:
     """From lmf.explain.dataset.rows_over_time and window_bands. `facts` describe test."""
     step, span = bars["step"].iloc[0], bars["end"].max() - bars["start"].min()
     top = bars.groupby("start")["rows"].cumsum()
@@ -49,7 +49,7 @@ def timeline(bars: pd.DataFrame, windows: pd.DataFrame, facts: str) -> Figure:
         tooltip=[
             tip("name:N", "Window"),
             tip("period:N", "Days"),
-            tip("users:Q", "Users evaluated", ",d"),
+            tip("users:Q", f"{noun.capitalize()}s evaluated", ",d"),
         ]
     )
     shade = bands.mark_rect(fill=MUTED, fillOpacity=0.1, stroke=MUTED, strokeWidth=0.7)
@@ -93,20 +93,21 @@ def funnel(table: pd.DataFrame, by_rows: bool = False) -> Figure:
     )
 
 
-def long_tail(table: pd.DataFrame, head_share: float) -> Figure:
+def long_tail(table: pd.DataFrame, head_share: float, noun: str = "user") -> Figure:
     """The columns of lmf.explain.dataset.long_tail."""
+    users = f"{noun.capitalize()}s"
     chart = base(table, HEIGHT).encode(
         x=alt.X("rank:Q", **_logarithmic(table["rank"], "Item's rank by popularity (log)")),
-        y=alt.Y("users:Q", **_logarithmic(table["users"], "Users (log)")),
+        y=alt.Y("users:Q", **_logarithmic(table["users"], f"{users} (log)")),
         tooltip=[
             tip("item:N", "Item"),
             tip("rank:Q", "Rank", ",d"),
-            tip("users:Q", "Users", ",d"),
+            tip("users:Q", users, ",d"),
             tip("share:Q", "Cumulative share of pairs", ".1%"),
         ],
     )
     return Figure(
-        "Item popularity: users per item",
+        f"Item popularity: {noun}s per item",
         f"The most popular 20% of the items account for {head_share:.0%} of all pairs.",
         layered(
             chart.mark_line(color=ACCENT, strokeWidth=2), chart.mark_point(size=120, opacity=0)
@@ -120,10 +121,11 @@ def _logarithmic(column: pd.Series, title: str) -> dict[str, Any]:
     return {"scale": scale, "axis": alt.Axis(title=title, values=ticks)}
 
 
-def activity(table: pd.DataFrame, median: float) -> Figure:
+def activity(table: pd.DataFrame, median: float, noun: str = "user") -> Figure:
     """Columns band and count."""
     note = f"The median is {median:,g}. Each bar covers twice the range of the one before."
-    return Figure("User activity: items per user", note, _bars(table, "Items per user", "Users"))
+    title = f"{noun.capitalize()} {'activity' if noun == 'user' else 'size'}: items per {noun}"
+    return Figure(title, note, _bars(table, f"Items per {noun}", f"{noun.capitalize()}s"))
 
 
 def values(table: pd.DataFrame, kind: str) -> Figure:

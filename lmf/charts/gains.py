@@ -62,7 +62,7 @@ def user_gain(
     thin = chart.mark_bar(color=look.colour, size=9).encode(x=alt.X("dcg:Q"))
     legend = "✓ marks a hit"
     if has_repeats:
-        legend += f", and {REPEAT_MARK} an item that the user had before"
+        legend += f", and {REPEAT_MARK} an item that was chosen before"
     whose = f", for {noun} {user}" if user else ""
     title = f"{'Hits' if in_hits else 'DCG and ideal DCG'} by rank{whose}"
     return Figure(title, f"{legend}. {note}", layered(wide, thin))

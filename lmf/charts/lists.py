@@ -20,10 +20,10 @@ from lmf.metrics.registry import METRICS
 
 _AS_K_GROWS = {
     "precision": "The share of the top K that are hits. It usually falls as the list gets longer.",
-    "recall": "The share of a user's held-out items that are in the top K. It can only rise.",
-    "hr": "The share of users with at least one hit in the top K.",
+    "recall": "The share of the held-out items that are in the top K. It can only rise.",
+    "hr": "The share of lists with at least one hit in the top K.",
     "ndcg": "A perfect list of that length has an NDCG of 1.",
-    "item_coverage": "The share of all items that are in at least one user's top K.",
+    "item_coverage": "The share of all items that are in the top K of at least one list.",
 }
 
 

@@ -10,8 +10,11 @@ from lmf.explain.one_item import OTHER_GENRE
 
 BRUSH = "brushed"
 _SHAPES = ("circle", "square", "diamond", "triangle-up", "triangle-down")
-_TIPS = [tip("title:N", "Item"), tip("users:Q", "Users", ",d")]
 _ROUND_COUNTS = [0, *(m * 10**n for n in range(7) for m in (1, 3))]
+
+
+def _tips(noun: str) -> list[alt.Tooltip]:
+    return [tip("title:N", "Item"), tip("users:Q", f"{noun.title()}s", ",d")]
 
 
 def _sample_words(shown: int, items: int, which: str) -> str:
@@ -23,35 +26,35 @@ def _ring(chart: alt.Chart) -> alt.Chart:
     return chosen.mark_point(size=260, color=INK, strokeWidth=2.5, opacity=1)
 
 
-def exposure(table: pd.DataFrame, k: int, items: int, look: Look) -> Figure:
+def exposure(table: pd.DataFrame, k: int, items: int, look: Look, noun: str = "user") -> Figure:
     """From lmf.explain.one_item.popularity_and_exposure."""
     users, lists = table.loc[table["chosen"], ["users", "lists"]].iloc[0]
     scale = alt.Scale(type="symlog", nice=False, padding=10)
     across, up = (
         alt.Axis(title=title, values=_ROUND_COUNTS, format="~s")
-        for title in ("Users in training", f"Top-{k} lists with the item")
+        for title in (f"{noun.title()}s in training", f"Top-{k} lists with the item")
     )
     chart = base(table, 290).encode(
         x=alt.X("users:Q", axis=across, scale=scale),
         y=alt.Y("lists:Q", axis=up, scale=scale),
-        tooltip=[*_TIPS, tip("lists:Q", "Lists", ",d")],
+        tooltip=[*_tips(noun), tip("lists:Q", "Lists", ",d")],
     )
     return Figure(
         f"Exposure in the top {k} by item popularity",
         f"Each point is an item. The ring marks this one, which has {users:,} "
-        f"user{'s' * int(users != 1)} and is in {lists:,} list{'s' * int(lists != 1)}."
+        f"{noun}{'s' * int(users != 1)} and is in {lists:,} list{'s' * int(lists != 1)}."
         + _sample_words(len(table), items, "from all levels of popularity"),
         layered(chart.mark_circle(color=look.colour, size=28, opacity=0.45), _ring(chart)),
     )
 
 
-def item_map(points: pd.DataFrame, by_genre: bool, items: int) -> Figure:
+def item_map(points: pd.DataFrame, by_genre: bool, items: int, noun: str = "user") -> Figure:
     """From lmf.explain.one_item.map_points. A drag selects a range of x and of y."""
     scale = alt.Scale(zero=False, nice=False, padding=14)
     chart = base(points.round(3), 420).encode(
         x=alt.X("x:Q", axis=None, scale=scale),
         y=alt.Y("y:Q", axis=None, scale=scale),
-        tooltip=_TIPS,
+        tooltip=_tips(noun),
     )
     marks = chart.mark_point(filled=True, size=42).encode(
         opacity=alt.OpacityValue(0.12, condition={"test": "datum.found", "value": 0.85})
@@ -66,7 +69,7 @@ def item_map(points: pd.DataFrame, by_genre: bool, items: int) -> Figure:
             shape=alt.Shape("genre:N", scale=mapped(shapes), legend=legend),
         )
     else:
-        legend = alt.Legend(title="Users", type="symbol", symbolOpacity=1, format=",d")
+        legend = alt.Legend(title=f"{noun.title()}s", type="symbol", symbolOpacity=1, format=",d")
         shades = alt.Scale(type="sqrt", zero=False, range=[PALETTE[5], PALETTE[4]])
         sizes = alt.Scale(type="sqrt", zero=False, range=[15, 220])
         marks = marks.encode(

@@ -83,6 +83,11 @@ def baskets_of(log: EventLog, as_visits: bool) -> Baskets:
 
 
 def _grouped(log: EventLog, as_visits: bool) -> Baskets:
+    if log.given_test is not None:
+        raise InputError(
+            "Baskets are held out whole, so they cannot use a separate test file. Put all the rows "
+            "in one file."
+        )
     rows = _chosen_rows(log)
     has_times = rows.time is not None and not np.isnan(rows.time).all()
     if as_visits and not has_times:

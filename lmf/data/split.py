@@ -215,11 +215,6 @@ class Split:
 def divide(data: Interactions, options: SplitOptions) -> Split:
     asked = options = options.canonical()
     if options.has_cases:
-        if data.given_test is not None:
-            raise InputError(
-                f"The {PLACEMENTS[options.placement]} is evaluated on whole baskets, so it cannot "
-                "use a separate test file. Put all the rows in one file."
-            )
         baskets_of(data.log, options.placement == VISIT)  # Its errors say more than those below.
     if (options.is_timed or options.fallback == "recent") and not data.has_times:
         what = f"The {options.method} split" if options.is_timed else "The recent fallback"

@@ -8,11 +8,13 @@ import numpy as np
 import pandas as pd
 
 from lmf.data.calendar import DAY, Period, day_of, midnight
+from lmf.data.events import pair_keys
 from lmf.data.fold import Fold
 from lmf.data.fold_facts import period_words
 from lmf.data.interactions import Interactions
-from lmf.data.parts import TEST
+from lmf.data.parts import TEST, Parts
 from lmf.data.split import PARTS, Split
+from lmf.data.split_options import HOME, VISIT
 from lmf.ingest.summary import steps_of
 
 CURVE_POINTS, MOST_BARS = 200, 21
@@ -20,6 +22,24 @@ HEAD_SHARE = 0.2
 # The widths that a bar of the timeline may have, in seconds.
 TIME_STEPS = {"hour": DAY / 24, "day": DAY, "week": 7 * DAY, "30 days": 30 * DAY, "year": 365 * DAY}
 MOST_TIME_BARS = 400
+_NAMES = (*PARTS, "unused")
+
+
+def train_noun(placement: str) -> str:
+    """What one row of the training matrix is."""
+    return {HOME: "user", VISIT: "visit"}.get(placement, "basket")
+
+
+def pairs_of(split: Split) -> Interactions:
+    """What models learn from: users × items, or for a placement baskets × items."""
+    if not split.options.has_cases:
+        return split.data
+    baskets, log = split.baskets, split.data.log
+    keys = np.sort(pd.unique(pair_keys(baskets.of_row, baskets.rows.item)))
+    item, items = pd.factorize(keys & 0xFFFFFFFF, sort=True)
+    pairs = ((keys >> 32).astype(np.int32), item.astype(np.int32), np.ones(len(keys)))
+    titles = None if log.titles is None else log.titles[items]
+    return Interactions(baskets.ids, log.item_ids[items], *pairs, titles=titles)
 
 
 def sparsity(data: Interactions) -> float:
@@ -85,20 +105,27 @@ def rows_over_time(split: Split) -> pd.DataFrame:
     The part is one of PARTS, or "unused" after a backtest's last window.
     """
     times = split.data.log.rows.time if split.options.by_rows else split.data.time
+    part = split.part
+    if split.options.has_cases:  # A basket's rows all count where it starts.
+        times, part = split.baskets.start[split.baskets.of_row], part[split.baskets.of_row]
     assert times is not None
     known = np.isfinite(times)
-    times, part = times[known], split.part[known]
+    times, part = times[known], part[known]
     origin = midnight(split.options.cut or day_of(times.min()))
     fitting = (n for n, width in TIME_STEPS.items() if np.ptp(times) / width <= MOST_TIME_BARS)
     step = next(fitting, "year")
-    names = np.array([*PARTS, "unused"])
-    part = np.where(part >= TEST + split.options.test_parts, len(PARTS), np.minimum(part, TEST))
+    names, part = np.array(_NAMES), _named(part, split)
     bar = ((times - origin) // TIME_STEPS[step]).astype(np.int64)
     rows = np.bincount((bar - bar.min()) * len(names) + part)
     bars, parts = np.divmod(np.flatnonzero(rows), len(names))
     start = origin + (bars + bar.min()) * TIME_STEPS[step]
     ends = {"start": start, "end": start + TIME_STEPS[step]}
     return pd.DataFrame(ends | {"step": step, "part": names[parts], "rows": rows[rows > 0]})
+
+
+def _named(part: Parts, split: Split) -> np.ndarray:
+    """As places in _NAMES."""
+    return np.where(part >= TEST + split.options.test_parts, len(PARTS), np.minimum(part, TEST))
 
 
 def held_out_period(split: Split, folds: Sequence[Fold]) -> str:
@@ -121,6 +148,16 @@ def window_bands(split: Split) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["number", "start", "end", "period", "users"])
 
 
+def basket_waterfall(summary: dict[str, Any], split: Split) -> pd.DataFrame:
+    """`waterfall` for a placement. The summary's own steps are the home page's."""
+    read, kept = summary["funnel"]["rows"], len(split.baskets.rows)
+    steps = [("Rows in the file", "read", read, 0, read)]
+    if kept < read:
+        steps.append(("Dropped, or in no basket", "removed", kept - read, kept, read))
+    rows = np.bincount(_named(split.part[split.baskets.of_row], split))
+    return _with_parts(steps, {name: n for name, n in zip(_NAMES, rows, strict=False) if n})
+
+
 def waterfall(summary: dict[str, Any], sizes: dict[str, int]) -> pd.DataFrame:
     """Every row from the files to the split: step, kind, rows, and the span start to end."""
     steps, left = [], 0
@@ -136,6 +173,10 @@ def waterfall(summary: dict[str, Any], sizes: dict[str, int]) -> pd.DataFrame:
                 left -= step["rows"]
     if len(steps) > 1:
         steps.append(("Pairs kept", "read", left, 0, left))
+    return _with_parts(steps, sizes)
+
+
+def _with_parts(steps: list[tuple[str, str, int, int, int]], sizes: dict[str, int]) -> pd.DataFrame:
     start = 0
     for part, rows in sizes.items():
         steps.append((part.capitalize(), "split", rows, start, start + rows))

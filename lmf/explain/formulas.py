@@ -141,7 +141,7 @@ class _User:
     def serendipity(self) -> str:
         fold = self.top_k.fold
         vectors = item_vectors(fold, self.top_k.scoring.similarity)
-        history = fold.data.item[fold.is_train & (fold.data.user == fold.audience[self.row])]
+        history = fold.catalogue[fold.histories(np.array([self.row])).indices]
         cosines = (vectors[self.top_k.held_out.item[self.hits]] @ vectors[history].T).toarray()
         means = cosines.sum(axis=1) / max(len(history), 1)
         surprise = total((f"(1 - {mean:.3f})" for mean in means), 1 - means)
@@ -172,7 +172,7 @@ _STEPS: dict[str, Callable[[_User], str]] = {
     "mpr": _User.percentile_rank,
     "auc": _User.area_under_curve,
     "item_coverage": _User.coverage,
-    "user_coverage": lambda u: r"[\text{this user gets a list}]",
+    "user_coverage": lambda u: rf"[\text{{this {u.top_k.fold.noun} gets a list}}]",
     "diversity": _User.diversity,
     "novelty": lambda u: u.mean_over_list(variety.item_novelty(u.top_k), 2),
     "popularity": lambda u: u.mean_over_list(np.append(u.top_k.fold.item_popularity, 0), 0),

@@ -9,7 +9,10 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
 
 from lmf.data.calendar import day_of
+from lmf.data.cases import click_weights
 from lmf.data.fold import Fold
+from lmf.data.split import Split
+from lmf.data.split_options import VISIT
 from lmf.explain.formulas import own_figure
 from lmf.explain.moves import moves
 from lmf.metrics.breakdowns import user_list
@@ -38,19 +41,34 @@ def history(fold: Fold, row: int, matrix: csr_matrix | None = None) -> pd.DataFr
     are also held out as repeats. Pass `matrix` if the model changes r, as a half-life does.
     """
     trained = fold.train_row[row]
-    pairs = (
-        (fold.train if matrix is None else matrix)[trained] if trained >= 0 else csr_matrix((1, 1))
-    )
+    pairs = fold.histories(np.array([row])) if matrix is None or trained < 0 else matrix[trained]
     items = fold.catalogue[pairs.indices]
     table = pd.DataFrame({"title": fold.data.item_labels[items], "r": pairs.data}, items)
     if fold.data.genres is not None:
         table["genres"] = [genres.replace("|", ", ") for genres in fold.data.genres[items]]
     own = fold.data.user == fold.audience[row]
-    if fold.data.time is not None:
+    if fold.data.time is not None and not fold.has_cases:
         table["date"] = _dates(fold.data.time[own & fold.is_train])
     if fold.counts_repeats:
         table["again"] = np.isin(items, fold.data.item[own & fold.is_held_out])
     return table.sort_values("r", ascending=False, kind="stable")
+
+
+def given(split: Split, fold: Fold, row: int) -> pd.DataFrame:
+    """A case's given items: title and known. A visit's are in order, with click, time, weight."""
+    case, baskets = fold.audience[row], split.baskets
+    if fold.placement == VISIT:
+        before = np.arange(case - baskets.place[case], case)
+        items, times = baskets.rows.item[before], baskets.rows.known_time()[before]
+    else:
+        wanted = fold.held_out.item[fold.held_out.row == row]
+        items = np.setdiff1d(baskets.rows.item[baskets.of_row == case], wanted)
+    table = pd.DataFrame({"title": fold.data.item_labels[items]})
+    if fold.placement == VISIT:
+        table.insert(0, "click", table.index + 1)
+        table["time"] = pd.to_datetime(times, unit="s").strftime("%Y-%m-%d %H:%M:%S")
+        table["weight"] = click_weights(case - 1 - before)
+    return table.assign(known=fold.train_column[items] >= 0)
 
 
 def held_out(top_k: TopK, row: int) -> pd.DataFrame:
@@ -77,12 +95,15 @@ def held_out(top_k: TopK, row: int) -> pd.DataFrame:
 def marked_list(top_k: TopK, row: int) -> pd.DataFrame:
     """The user's list with its gains, and whether each place is a `repeat` of a training item."""
     table, fold = user_list(top_k, row), top_k.fold
-    had = fold.data.item[fold.is_train & (fold.data.user == fold.audience[row])]
+    had = fold.catalogue[fold.histories(np.array([row])).indices]
     places = np.flatnonzero(np.isin(top_k.top[row], had)) + 1
     return table.assign(repeat=table["position"].isin(places))
 
 
 def no_history_words(fold: Fold) -> str:
+    if fold.has_cases:
+        fate = "every run lists the bestsellers" if fold.has_fallback else "there is no list"
+        return f"None of the given items is in the training data, so {fate}."
     if fold.has_fallback:
         return (
             "This user has no training items, so no model knows them. Every run gives them the "
@@ -105,7 +126,8 @@ def figure_table(comparison: Comparison, row: int, keys: Sequence[str]) -> pd.Da
             own = own_figure(found, row) if found.tally else None
             cells += [found.reason or metric.format(own), metric.format(found.value)]
         rows.append([f"{metric.title(comparison.scoring.k)} {metric.arrow}", *cells])
-    names = [name for run in comparison.runs for name in (run.name, f"{run.name}, all users")]
+    everyone = f"all {comparison.fold.noun}s"
+    names = [name for run in comparison.runs for name in (run.name, f"{run.name}, {everyone}")]
     return pd.DataFrame(rows, columns=["Metric", *names])
 
 
@@ -169,13 +191,19 @@ def what_if(
     histories = np.zeros((2, len(fold.catalogue)))
     columns = fold.train_column[past.index.to_numpy(int)]
     histories[:, columns] = past["r"]
-    histories[1, fold.train_column[list(added)]] = usual_r(fold, past)
-    histories[1, fold.train_column[list(removed)]] = 0
-    edited = histories[0] != histories[1]
+    new, gone = fold.train_column[list(added)], fold.train_column[list(removed)]
+    if fold.placement == VISIT:  # The added items are the next clicks.
+        histories[1] *= click_weights(np.array(len(new)))
+        histories[1, new] = click_weights(np.arange(len(new))[::-1])
+    else:
+        histories[1, new] = 1 if fold.has_cases else usual_r(fold, past)
+    histories[1, gone] = 0
+    edited = np.isin(np.arange(len(fold.catalogue)), [*new, *gone])
     hidden = np.array(edited if fold.counts_repeats else histories.any(axis=0))
     hidden[fold.blocked] = True
     fold_in = model.fold_in_new_users if past.empty else model.fold_in
-    scores = fold_in(csr_matrix(np.vstack([histories, np.zeros(len(hidden))])))
+    score = model.score_given if fold.has_cases else fold_in
+    scores = score(csr_matrix(np.vstack([histories, np.zeros(len(hidden))])))
     lists = top_items(scores, csr_matrix(np.tile(hidden, (3, 1))), k)
     before, after, impersonal = (fold.catalogue[row[row != NO_ITEM]] for row in lists)
     popular = int(np.isin(after, impersonal).sum())

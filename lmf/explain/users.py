@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from lmf.data.fold import Fold
 from lmf.errors import InputError
+from lmf.explain.dataset import train_noun
 from lmf.metrics.top_k import TopK
 
 
@@ -16,12 +17,16 @@ def row_of(fold: Fold, user_id: str) -> int:
     for spelling in (user_id, user_id.strip()):
         if spelling in ids:
             return int(ids.get_indexer([spelling])[0])
-    if user_id.strip() in fold.data.user_ids and fold.window:
+    if fold.has_cases:
+        if (clicks := np.flatnonzero(ids.str.startswith(f"{user_id.strip()}, click "))).size:
+            return int(clicks[-1])  # A visit's own id stands for its last click.
+    elif user_id.strip() in fold.data.user_ids and fold.window:
         raise InputError(
             f"User {user_id} has nothing in training or in the window {fold.window.words}. "
             "Choose a later window."
         )
-    raise InputError(f"No user here has the id {user_id}. Ids look like {ids[0]}.")
+    noun = f"evaluated {fold.noun}" if fold.has_cases else fold.noun
+    raise InputError(f"No {noun} here has the id {user_id}. Ids look like {ids[0]}.")
 
 
 def window_of(folds: Sequence[Fold], user_id: str) -> int:
@@ -35,11 +40,15 @@ def window_of(folds: Sequence[Fold], user_id: str) -> int:
 
 def usual_user(top_k: TopK, per_user: NDArray[np.float64]) -> str:
     """The default user's id. New users are avoided, because every run gives them the same list."""
-    return id_of(top_k.fold, typical_with_hit(per_user, top_k.hits * (top_k.fold.train_row >= 0)))
+    return id_of(top_k.fold, typical_with_hit(per_user, top_k.hits * top_k.fold.is_warm))
 
 
 def id_of(fold: Fold, row: int) -> str:
     return str(fold.data.user_ids[fold.audience[row]])
+
+
+def title_of(fold: Fold, row: int) -> str:
+    return f"{train_noun(fold.placement).capitalize()} {id_of(fold, row)}"
 
 
 def typical(per_user: NDArray[np.float64]) -> int:

@@ -221,15 +221,21 @@ class Comparison:
         """Columns user, training_items and value: the run's figure minus the reference's.
 
         A user's figure is their mean over the windows, and their training items are the latest.
+        For a placement, a row is one case, with its given items.
         """
+        if self.fold.has_cases and len(self.folds) > 1:
+            windows = (replace(self, window=number) for number in range(len(self.folds)))
+            tables = [one.user_differences(key, run, reference) for one in windows]
+            return pd.concat(tables, ignore_index=True)
         own, other = (self.measured(one, key).tally for one in (run, reference))
         if not (own and other):
             return pd.DataFrame()
-        users, activity = pooled_users(self.folds), np.full(len(self.fold.owner_ids), np.nan)
+        users = self.fold.audience if self.fold.has_cases else pooled_users(self.folds)
+        activity = np.full(self.fold.data.n_users, np.nan)
         for fold in self.folds:
-            activity[fold.owners[fold.evaluated]] = fold.user_activity[fold.evaluated]
+            activity[fold.audience[fold.evaluated]] = fold.user_activity[fold.evaluated]
         table = pd.DataFrame(
-            {"user": self.fold.owner_ids[users], "training_items": activity[users]}
+            {"user": self.fold.data.user_ids[users], "training_items": activity[users]}
         )
         return (
             table.assign(value=own.per_user - other.per_user)

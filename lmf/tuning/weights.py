@@ -38,13 +38,13 @@ WEIGHTS = {
     ),
     "repeat_weight": Weight(
         "Repeats",
-        "Raises the score of items that the user has chosen before, most of all if that was "
+        "Raises the score of items that were chosen before, most of all if that was "
         "often and recently. The LMF paper uses 0.",
         0.0, 12.0, 0.5, (0, 1, 2, 4, 8, 12),
     ),
     VARIETY: Weight(
         "Variety",
-        "Re-ranks each user's top 100 items, so that the first items are less similar to each "
+        "Re-ranks each list's top 100 items, so that the first items are less similar to each "
         "other. At 0, the order does not change.",
         0.0, 1.0, 0.05, (0, 0.2, 0.4, 0.6, 0.8, 1),
     ),

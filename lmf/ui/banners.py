@@ -6,6 +6,7 @@ from typing import get_args
 import streamlit as st
 
 from lmf.data.notices import no_history
+from lmf.data.split_options import PLACEMENTS
 from lmf.report.words import counted, joined
 from lmf.study.comparison import Comparison
 from lmf.study.fairness import LEAK
@@ -70,7 +71,7 @@ def offer_remedies(study: StoredStudy, *comparisons: Comparison) -> None:
             "Count repeats",
             "The imported lists are evaluated again, including the items that users already had.",
         )
-        if not study.options.by_rows:
+        if not (study.options.by_rows or study.options.has_cases):
             label = "Count repeats in a backtest"
             tip = (
                 "You must then make the lists from the backtest's training rows, and import them "
@@ -111,14 +112,18 @@ def _ask_about_repeats(study: StoredStudy, share: float) -> None:
 
     now = "count" if study.options.counts_repeats else "are excluded"
     kept = " If you change that, your kept runs stay with this split." * bool(study.runs.kept())
+    before, chosen = (
+        ("was already clicked in this visit", "clicks")
+        if study.options.has_cases
+        else ("the user has bought before", "items that users chose")
+    )
     with st.container(
         border=True, horizontal=True, vertical_alignment="center", wrap=False, key="banner"
     ):
         st.markdown(
-            "**Does it count as a success to recommend something that the user has bought "
-            f"before?**  \n{share:.0%} of the items that users chose in the validation period were "
-            f"such repeats, so your answer can change which run is best. Until you answer, repeats "
-            f"{now}.{kept}",
+            f"**Does it count as a success to recommend something that {before}?**  \n{share:.0%} "
+            f"of the {chosen} in the validation period were such repeats, so your answer can "
+            f"change which run is best. Until you answer, repeats {now}.{kept}",
             width="stretch",
         )
         for repeats, label in ANSWERS.items():
@@ -181,7 +186,10 @@ def _in_words(study: StoredStudy) -> str:
         f"{options.windows} × {options.horizon} days from {options.cut}": options.cut,
         f"{options.folds} folds": options.folds > 1,
         f"seed {options.seed}": options.seed,
-        "repeats count" if options.counts_repeats else "repeats excluded": options.by_rows,
+        "repeats count" if options.counts_repeats else "repeats excluded": (
+            options.may_count_repeats if options.has_cases else options.by_rows
+        ),
         "with a fallback" if options.has_fallback else "no fallback": options.fallback,
     }
-    return ", ".join([SPLITS[options.method], *(words for words, on in details.items() if on)])
+    split = ", ".join([SPLITS[options.method], *(words for words, on in details.items() if on)])
+    return f"{PLACEMENTS[options.placement].capitalize()} · {split}"

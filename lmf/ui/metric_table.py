@@ -12,6 +12,7 @@ from lmf.charts.style import look_of
 from lmf.metrics.registry import METRICS, Metric
 from lmf.report.scorecard import cell_of
 from lmf.study.comparison import Comparison, Estimate
+from lmf.ui.widgets import tooltip
 
 _TABLE = jinja2.Environment(autoescape=True).from_string(
     (Path(__file__).parent / "assets/metric_table.html").read_text("utf-8")
@@ -36,7 +37,7 @@ def _row(comparison: Comparison, metric: Metric) -> dict[str, Any]:
     ceiling = comparison.ceiling(metric.key) if signed else None
     return {
         "title": metric.title(comparison.scoring.k),
-        "tip": metric.tooltip,
+        "tip": tooltip(comparison.study, metric.key),
         "arrow": metric.arrow,
         "cells": [_cell(metric, one, best) for one in found],
         "ceiling": "" if ceiling is None else metric.format(ceiling),

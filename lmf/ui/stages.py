@@ -100,13 +100,13 @@ def audience_words(comparison: Comparison) -> str:
     # Where rows are split, each window has other users, so there is no one total.
     skipped = 0 if comparison.study.options.by_rows else len(comparison.fold.audience) - judged
     rest = f", and {skipped:,} are skipped because they have no held-out items" if skipped else ""
-    return f"{judged:,} users are evaluated{rest}."
+    return f"{judged:,} {comparison.fold.noun}s are evaluated{rest}."
 
 
 def period_and_rules(comparison: Comparison) -> str:
     """What the figures cover, and what a split in time does with repeats and new users."""
     study, folds = comparison.study, comparison.folds
     words = f"{stage_words(study, comparison.stage, comparison.window)}."
-    if not study.options.by_rows:
+    if not (study.options.by_rows or study.options.has_cases):
         return words
     return f"{words} {repeats_words(folds)} {new_users_words(folds)}"

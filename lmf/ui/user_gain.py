@@ -31,15 +31,20 @@ def show_user_gain(comparison: Comparison, run: Run, typical_of: Run | None = No
     if tally is None:
         return
     usual = users.usual_user(last.top_k(typical_of), tally.per_user)
+    noun = last.fold.noun
     with st.container(horizontal=True, vertical_alignment="bottom"):
         key = f"user {comparison.study.id}"
         typed = st.text_input(
-            "User", key=key, placeholder=f"{usual} (typical)", persist_state="session", width=220
+            noun.title(),
+            key=key,
+            placeholder=f"{usual} (typical)",
+            persist_state="session",
+            width=220,
         )
         window = users.window_of(comparison.folds, typed or usual)
         st.page_link(
             shell.page_file("inspect"),
-            label="Inspect this user",
+            label=f"Inspect this {noun}",
             icon=":material/person_search:",
             query_params=inspect_address(comparison, run, typed or usual),
         )
@@ -53,10 +58,11 @@ def show_user_gain(comparison: Comparison, run: Run, typical_of: Run | None = No
         return
     if not top_k.evaluated[row]:
         show_hint("This user has no held-out items, so their list cannot have a hit.")
-    elif top_k.fold.train_row[row] < 0:
+    elif not top_k.fold.is_warm[row]:
         show_hint(one_user.no_history_words(top_k.fold))
+    marked = one_user.marked_list(top_k, row)
     figures.show(
-        gains.user_gain(one_user.marked_list(top_k, row), look_of(run), user=typed or usual)
+        gains.user_gain(marked, look_of(run), user=users.id_of(top_k.fold, row), noun=noun)
     )
 
 

@@ -11,7 +11,7 @@ from lmf.data.split import Stage
 from lmf.errors import InputError, without_flag
 from lmf.explain.dataset import held_out_period
 from lmf.ingest.source import Source
-from lmf.metrics.registry import COUNTED_REPEATS, METRICS, PRICES
+from lmf.metrics.registry import COUNTED_REPEATS, FOLD_IN, METRICS, PRICES
 from lmf.study.naming import LONGEST_NAME
 from lmf.study.study import Study
 from lmf.ui import leftovers, session
@@ -190,18 +190,25 @@ def k_slider() -> None:
 
 
 def applicable(study: Study, keys: Iterable[str], chosen: str | None = None) -> list[str]:
-    """Without the metrics of money and of repeats where those are lacking.
+    """Without the metrics of money, of repeats and of changed histories where those are lacking.
 
     One that a link has `chosen` stays, so that the page can say why it has no figure.
     """
     lacking = {PRICES: study.data.spend is None, COUNTED_REPEATS: not study.options.counts_repeats}
+    lacking[FOLD_IN] = study.options.has_cases
     return [key for key in keys if key == chosen or not lacking.get(METRICS[key].needs)]
+
+
+def tooltip(study: Study, key: str) -> str:
+    """The metrics are defined for users."""
+    noun = study.fold("validation").noun if study.options.has_cases else ""
+    return METRICS[key].tooltip + f" Here, each {noun} takes the place of a user." * bool(noun)
 
 
 def metric_box(study: Study, label: str, stored: Stored[str], keys: Iterable[str]) -> str:
     labels = {key: METRICS[key].label for key in applicable(study, keys, stored.get())}
     choice = remembered(stored, labels)
-    return str(st.selectbox(label, help=METRICS[st.session_state[choice["key"]]].tooltip, **choice))
+    return str(st.selectbox(label, help=tooltip(study, st.session_state[choice["key"]]), **choice))
 
 
 def stage_words(study: Study, stage: Stage, window: int | None = None) -> str:
@@ -211,7 +218,7 @@ def stage_words(study: Study, stage: Stage, window: int | None = None) -> str:
     period = held_out_period(study.split, folds if window is None else [folds[window]])
     words += f" for {period}" * bool(period)
     if stage == "sample":
-        return f"{words} from a fixed sample of {len(folds[0].audience):,} users"
+        return f"{words} from a fixed sample of {len(folds[0].audience):,} {folds[0].noun}s"
     if len(folds) == 1:
         return words
     if window is None:

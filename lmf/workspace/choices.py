@@ -11,13 +11,14 @@ from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 from lmf.data.item_rules import NO_RULES, ItemRules
-from lmf.data.split_options import SplitOptions
+from lmf.data.split_options import HOME, SplitOptions
 from lmf.metrics.scoring import Scoring
 from lmf.models.base import Params
 from lmf.study.store import Json
 from lmf.workspace.database import transaction
 
 T = TypeVar("T")
+ANY_METHOD = "any"
 _SWAP = (
     "INSERT INTO state VALUES (?, ?) ON CONFLICT (key) DO UPDATE SET value = excluded.value "
     "WHERE value = ?"
@@ -103,9 +104,16 @@ class DatasetChoices(_Scope):
     earlier = Choice[str | None]("earlier", None)
     answered_earlier = Choice[str | None]("answered about earlier runs", None)
 
-    def last_split(self, method: str) -> Stored[SplitOptions | None]:
-        """The split of this method that was last left for another."""
-        return self.stored(replace(_SPLIT, key=f"last {method} split"))
+    def repeats_for(self, placement: str) -> Stored[str | None]:
+        """To click an item again in one visit is not the same as to buy it again."""
+        if placement == HOME:
+            return self.repeats
+        return self.stored(Choice(f"{placement} repeats", None))
+
+    def last_split(self, method: str, placement: str = HOME) -> Stored[SplitOptions | None]:
+        """The split of this method, or of ANY_METHOD, that was last left for another."""
+        kind = method if placement == HOME else f"{placement} {method}"
+        return self.stored(replace(_SPLIT, key=f"last {kind} split"))
 
     def rules_undo(self, name: str) -> Stored[dict[str, bool]]:
         """The changes that take back the last upload to a list of rules, or its clearing."""

@@ -8,13 +8,14 @@ from lmf.data.default_split import default_split, with_default_repeats
 from lmf.data.interactions import Interactions
 from lmf.data.item_rules import ItemRules
 from lmf.data.split import Split, divide
-from lmf.data.split_options import METHODS, SplitOptions
+from lmf.data.split_options import METHODS, PLACEMENTS, SplitOptions
 from lmf.errors import InputError
 from lmf.ingest.options import ReadOptions
 from lmf.ingest.reading import Reading, read_source
 from lmf.ingest.source import Source
 from lmf.runtime.control import progress, unstoppable
 from lmf.study.dataset import Dataset
+from lmf.workspace.choices import ANY_METHOD
 from lmf.workspace.datasets import EARLIER, is_intact
 from lmf.workspace.lineage import Lineage
 from lmf.workspace.stored_study import StoredStudy, carry_runs, carry_sliders
@@ -57,7 +58,12 @@ def load_dataset(
         with unstoppable():
             study = _store(workspace, reading, sources, options, divided, old)
         workspace.lineages.extend(lineage, study.dataset.id)
-        if wanted and (wanted.method, wanted.cut) != (study.method, study.options.cut):
+        if wanted and wanted.placement != study.options.placement:
+            lineage.notice = (
+                f"The changed data cannot be evaluated for the {PLACEMENTS[wanted.placement]}, so "
+                f"the {PLACEMENTS[study.options.placement]} is now shown."
+            )
+        elif wanted and (wanted.method, wanted.cut) != (study.method, study.options.cut):
             lineage.notice = (
                 f"The {wanted.method} split does not fit the changed data, so a new "
                 f"{study.method} split was made."
@@ -105,10 +111,12 @@ def _take_over(study: StoredStudy, old: Dataset, is_new: bool) -> None:
     """
     workspace, datasets, new = study.workspace, study.workspace.datasets, study.dataset
     chosen = workspace.choices.of_dataset(old.id)
-    study.dataset_choices.repeats.change(lambda own: chosen.repeats.get() or own)
-    for method in METHODS:
-        if last := chosen.last_split(method).get():
-            study.dataset_choices.last_split(method).set(last)
+    for placement in PLACEMENTS:
+        if answer := chosen.repeats_for(placement).get():
+            study.dataset_choices.repeats_for(placement).set(answer)
+        for method in (*METHODS, ANY_METHOD):
+            if last := chosen.last_split(method, placement).get():
+                study.dataset_choices.last_split(method, placement).set(last)
     with suppress(InputError):  # The old data may be damaged, and its rules may fit no item now.
         before = open_dataset(workspace, old.id)
         carry_sliders(before, study)
@@ -134,7 +142,8 @@ def put_on_show(study: StoredStudy) -> None:
     """Select its data set for every page, and its split for that data set."""
     chosen = study.dataset_choices
     if (left := chosen.split.get()) and left != study.options:
-        chosen.last_split(left.method).set(left)
+        for method in (left.method, ANY_METHOD):
+            chosen.last_split(method, left.placement).set(left)
     chosen.split.set(study.options)
     study.workspace.choices.dataset.set(study.dataset.id)
 
@@ -180,9 +189,20 @@ def open_latest(workspace: Workspace, lineage: Lineage) -> Iterator[StoredStudy]
 
 def with_split(study: StoredStudy, options: SplitOptions) -> StoredStudy:
     """The same data under another split. One that holds nothing out is refused."""
-    divided = with_default_repeats(study.data, options)
-    divided.require_held_out()
+    divided = _usable(with_default_repeats(study.data, options))
     return StoredStudy.of(study.workspace, study.dataset.id, divided)
+
+
+def with_placement(study: StoredStudy, placement: str) -> StoredStudy:
+    """On the split that this placement last had, or else on its default one."""
+    chosen = study.dataset_choices
+    if placement == study.options.placement:
+        return study
+    if last := chosen.last_split(ANY_METHOD, placement).get():
+        with suppress(InputError):
+            return with_split(study, replace(last, repeats=last.repeats_rule))
+    divided = default_split(study.data, chosen.repeats_for(placement).get(), placement=placement)
+    return StoredStudy.of(study.workspace, study.dataset.id, _usable(divided))
 
 
 def on_corrected_split(study: StoredStudy) -> StoredStudy:
@@ -194,12 +214,16 @@ def on_corrected_split(study: StoredStudy) -> StoredStudy:
 
 
 def _first_that_works(data: Interactions, wanted: SplitOptions | None = None) -> Split:
-    """The wanted split, or else the default one, which keeps the rule for repeats."""
+    """The wanted split, or else the default one for its placement and its rule for repeats."""
     if wanted:
         with suppress(InputError):
-            divided = divide(data, wanted)
-            divided.require_held_out()
-            return divided
-    divided = default_split(data, wanted.repeats_rule if wanted and wanted.is_timed else None)
+            return _usable(divide(data, wanted))
+        with suppress(InputError):
+            repeats = wanted.repeats_rule if wanted.may_count_repeats else None
+            return _usable(default_split(data, repeats, placement=wanted.placement))
+    return _usable(default_split(data))
+
+
+def _usable(divided: Split) -> Split:
     divided.require_held_out()
     return divided

@@ -7,24 +7,44 @@ from typing import Any
 import pandas as pd
 
 from lmf.data.calendar import DAY, day_of, midnight
-from lmf.data.default_split import MANY_REPEATS
+from lmf.data.default_split import MANY_REPEATS, why_unsupported
 from lmf.data.fold_facts import repeat_share
-from lmf.data.split_options import BACKTEST, TIMED_METHODS, SplitOptions
+from lmf.data.split_options import BACKTEST, SplitOptions
 from lmf.data.windows import periods, with_calendar
-from lmf.errors import InputError
+from lmf.errors import InputError, without_flag
 from lmf.metrics.scoring import Scoring
 from lmf.ranking.list_windows import split_for
+from lmf.runtime.cache import Cache
 from lmf.study.fairness import run_faults
 from lmf.study.naming import checked_name
 from lmf.study.runs import IMPORTED, Run
-from lmf.workspace.loading import put_on_show, with_split
+from lmf.workspace.loading import put_on_show, with_placement, with_split
 from lmf.workspace.stored_study import StoredStudy, carry_runs, carry_sliders
+
+# In a longer log, finding the baskets takes seconds. That waits until a placement is chosen.
+MOST_ROWS_TO_CHECK = 10**6
+_UNSUPPORTED: Cache[str, dict[str, str]] = Cache(1, lambda _: 2000)
+
+
+def unsupported_placements(study: StoredStudy) -> dict[str, str]:
+    """Each with its cause."""
+
+    def find() -> dict[str, str]:
+        is_quick = (
+            max(len(study.data), study.dataset.summary["funnel"]["rows"]) <= MOST_ROWS_TO_CHECK
+        )
+        causes = why_unsupported(study.data) if is_quick else {}
+        return {placement: without_flag(cause.message) for placement, cause in causes.items()}
+
+    return _UNSUPPORTED.get_or_make(study.dataset.id, find)
 
 
 def change_split(study: StoredStudy, name: str, value: Any) -> None:
     """Select the split that has this one option changed. If it is refused, nothing changes."""
     if name == "repeats":
         set_repeats(study, value)
+    elif name == "placement":
+        put_on_show(with_placement(study, value))
     elif name == "method":
         put_on_show(_with_method(study, value))
     else:
@@ -33,12 +53,13 @@ def change_split(study: StoredStudy, name: str, value: Any) -> None:
 
 def set_repeats(study: StoredStudy, rule: str) -> None:
     """Imported lists come along if the training rows stay the same."""
-    options = study.options if study.options.by_rows else SplitOptions(BACKTEST)
+    stays = study.options.by_rows or study.options.has_cases
+    options = study.options if stays else SplitOptions(BACKTEST)
     changed = with_split(study, replace(options, repeats=rule))
-    if study.options.by_rows:
+    if stays:
         _carry_lists(study, changed, study.runs.kept())
     put_on_show(changed)
-    study.dataset_choices.repeats.set(rule)
+    study.dataset_choices.repeats_for(options.placement).set(rule)
 
 
 def keep_lists(study: StoredStudy, lists: pd.DataFrame, trained_on: str, name: str) -> Run:
@@ -81,7 +102,9 @@ def _carry_lists(old: StoredStudy, new: StoredStudy, runs: list[Run]) -> None:
 
 def repeats_to_ask_about(study: StoredStudy) -> float | None:
     """The share of repeats, if it is large and nobody has said whether they count."""
-    if not study.options.by_rows or study.dataset_choices.repeats.get():
+    options = study.options
+    is_open = options.may_count_repeats and (options.by_rows or options.has_cases)
+    if not is_open or study.dataset_choices.repeats_for(options.placement).get():
         return None
     share = repeat_share(study.split.unchecked_folds("validation"))
     return share if share > MANY_REPEATS else None
@@ -89,12 +112,13 @@ def repeats_to_ask_about(study: StoredStudy) -> float | None:
 
 def _with_method(study: StoredStudy, method: str) -> StoredStudy:
     """The split that this method last had, if there is one and it still fits the data."""
-    chosen = study.dataset_choices
-    answer = chosen.repeats.get() if method in TIMED_METHODS else None
-    if last := chosen.last_split(method).get():
+    chosen, placement = study.dataset_choices, study.options.placement
+    usual = SplitOptions(method, study.seed, placement=placement)
+    answer = chosen.repeats_for(placement).get() if usual.may_count_repeats else None
+    if last := chosen.last_split(method, placement).get():
         with suppress(InputError):
             return with_split(study, replace(last, repeats=answer or last.repeats_rule))
-    return with_split(study, SplitOptions(method, study.seed, repeats=answer))
+    return with_split(study, replace(usual, repeats=answer))
 
 
 def _changed(study: StoredStudy, name: str, value: Any) -> SplitOptions:

@@ -38,7 +38,7 @@ from tests.browser.driver import (
 from tests.browser.hurry import Link, double_click, second_tab
 from tests.conftest import csv_of, study_of
 from tests.shop import shop_log
-from tests.tables import planted_rows
+from tests.tables import clicked_baskets, planted_rows
 
 # Longer than a double click, and shorter than a reply on the slow link.
 IMPATIENT = 0.6
@@ -479,6 +479,25 @@ def test_the_answer_about_repeats_is_for_the_data_on_screen(workspace, link, pag
         enter(page, "Windows", "2")
     options = on_show(workspace).options
     assert (options.horizon, options.windows, options.repeats) == (14, 2, "count")
+
+
+def test_the_placement_is_for_the_data_on_screen_and_outlasts_a_filter(workspace, link, page):
+    other = new_study(workspace, "Other")
+    study_of(workspace, clicked_baskets().to_csv(index=False).encode(), "orders", basket="order")
+    visit(page, f"{link.url}/data")
+    page.get_by_text("Filters", exact=True).click()
+    settle(page)
+    put_on_show(other)
+    with link.delayed(page):
+        double_click(page.get_by_text("Visit", exact=True), IMPATIENT)
+        enter(page, "Minimum users per item", "9")
+        page.get_by_text("Cart", exact=True).click()
+    finish_jobs(page)
+    chosen = on_show(workspace)
+    assert (chosen.dataset.name, chosen.options.placement) == ("orders", "cart")
+    assert chosen.dataset.options.min_per_item == 9
+    with second_tab(page) as tab:
+        expect(tab.get_by_role("radio", name="Cart").first).to_be_checked()
 
 
 def test_on_a_phone_a_question_can_be_read_and_a_refusal_is_in_view(workspace, link, page):

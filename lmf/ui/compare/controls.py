@@ -64,7 +64,7 @@ def show_controls(study: StoredStudy) -> Choices:
     key = metric_box(study, "Metric", study.choices.metric, METRICS)
     candidate, reference = _show_pair(study, runs, key if key in GOALS else deciding.USUAL)
     k_slider()
-    if study.data.rating is not None:
+    if _has_ratings(study):
         meaning = f"cHR counts only held-out items whose {value_noun(study)} is at least this."
         st.number_input(
             "cHR threshold", step=0.5, format="%g", help=meaning, **scoring_choice("threshold")
@@ -76,6 +76,10 @@ def show_controls(study: StoredStudy) -> Choices:
     return Choices(
         study, comparison, key, candidate, reference, [run for run in offered if run not in usable]
     )
+
+
+def _has_ratings(study: StoredStudy) -> bool:
+    return study.data.rating is not None and not study.options.has_cases
 
 
 def _show_pair(study: StoredStudy, runs: list[Run], goal: str) -> tuple[Run, Run]:
@@ -123,7 +127,7 @@ def _show_scoring_options(study: StoredStudy) -> None:
     st.number_input(
         "Lowest score", value=None, placeholder="None", help=floor, **scoring_choice("min_score")
     )
-    if study.data.rating is not None:
+    if _has_ratings(study):
         st.toggle(
             "cHR counts items under the threshold as misses",
             **scoring_choice("low_rated_as_misses"),

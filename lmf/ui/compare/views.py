@@ -52,7 +52,7 @@ def show_table(choices: Choices) -> None:
     show_metric_table(_pair_first(choices))
     folds = choices.comparison.folds
     cold, held_out = sum(f.cold_pairs for f in folds), sum(len(f.held_out) for f in folds)
-    lacking = "an item" if folds[0].has_fallback else "a user or an item"
+    lacking = "an item" if folds[0].has_fallback else f"a {folds[0].noun} or an item"
     st.caption(
         "The small figures are 95% confidence intervals over the users. The best "
         f"figure in each row is shaded. {NO_INTERVAL} {cold:,} of {held_out:,} held-out pairs have "
@@ -84,7 +84,12 @@ def show_gains(choices: Choices) -> None:
 def show_ratings(choices: Choices) -> None:
     comparison = choices.comparison
     if comparison.measured(choices.reference, "rhr").value is None:
-        show_hint("cHR and rHR need ratings. Choose a value column on the Data page.")
+        remedy = (
+            "Baskets have none."
+            if comparison.fold.has_cases
+            else "Choose a value column on the Data page."
+        )
+        show_hint(f"cHR and rHR need ratings. {remedy}")
         return
     figures.show(choices.charts.by_rating(value_noun(comparison.study)))
     show_metric_table(_pair_first(choices), ("chr", "rhr", "arhr", "arhr_preference"))
@@ -98,6 +103,9 @@ def show_catalogue(choices: Choices) -> None:
 
 
 def show_reactions(choices: Choices) -> None:
+    if choices.comparison.fold.has_cases:
+        show_hint("List churn and responsiveness edit a history, so they are for the home page.")
+        return
     table, _ = choices.comparison.reactions()
     if table.empty:
         show_hint("List churn and responsiveness appear here once they are measured.")

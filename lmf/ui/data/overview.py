@@ -14,22 +14,22 @@ from lmf.ui.text import literal
 from lmf.workspace.stored_study import StoredStudy
 
 MOST_LINES = 8
-SPARSITY_HELP = "The share of all possible user–item pairs that have no interaction."
 
 
 def show_size(study: StoredStudy) -> None:
-    data = study.data
+    data, noun = dataset.pairs_of(study.split), dataset.train_noun(study.options.placement)
     users, items, pairs, sparsity = st.container(key="headlines").columns(4, border=True)
-    users.metric("Users", f"{data.n_users:,}")
+    users.metric(f"{noun.capitalize()}s", f"{data.n_users:,}")
     items.metric("Items", f"{data.n_items:,}")
     pairs.metric(
         "Pairs",
         f"{len(data):,}",
-        help="The number of different user–item pairs. All rows with the same user and item are "
-        "merged into one pair.",
+        help=f"The number of different {noun}–item pairs. All rows with the same {noun} and item "
+        "are merged into one pair.",
     )
     share = dataset.sparsity(data)
-    sparsity.metric("Sparsity", f"{share:.{2 if share < 0.9999 else 4}%}", help=SPARSITY_HELP)
+    meaning = f"The share of all possible {noun}–item pairs that have no interaction."
+    sparsity.metric("Sparsity", f"{share:.{2 if share < 0.9999 else 4}%}", help=meaning)
     _show_understood(understood(study.dataset.summary))
 
 
@@ -43,8 +43,14 @@ def _show_understood(facts: dict[str, list[str]]) -> None:
 
 
 def show_notices(study: StoredStudy) -> None:
-    notices = notices_of(study.dataset.summary) + data_notices(study.data)
-    notices += split_notices(study.split)
+    notices, beside_the_split = notices_of(study.dataset.summary), []
+    if not study.options.has_cases:
+        notices += data_notices(study.data)
+    else:
+        beside_the_split = study.split.baskets.notices
+        if rows := (study.split.baskets.rows.user < 0).sum():
+            notices.append(f"Rows with no user still form baskets, so {rows:,} are used here.")
+    notices += [one for one in split_notices(study.split) if one not in beside_the_split]
     lines = [literal(without_flag(notice)) for notice in notices]
     if lines:
         body = lines[0] if len(lines) == 1 else "\n".join(f"- {line}" for line in lines)
@@ -56,24 +62,29 @@ def show_timeline(study: StoredStudy) -> None:
         split, folds = study.split, study.split.unchecked_folds("test")
         facts = [repeats_words(folds)] * study.options.by_rows + [new_users_words(folds)]
         tables = (dataset.rows_over_time(split), dataset.window_bands(split))
-        figures.show(charts.timeline(*tables, " ".join(facts)))
+        figures.show(charts.timeline(*tables, " ".join(facts), folds[0].noun))
 
 
 def show_charts(study: StoredStudy) -> None:
-    data, summary = study.data, study.dataset.summary
+    split, summary, has_cases = study.split, study.dataset.summary, study.options.has_cases
+    data, noun = dataset.pairs_of(split), dataset.train_noun(study.options.placement)
     figures.show(
-        charts.funnel(dataset.waterfall(summary, study.split.sizes), study.options.by_rows)
+        charts.funnel(dataset.basket_waterfall(summary, split))
+        if has_cases
+        else charts.funnel(dataset.waterfall(summary, split.sizes), study.options.by_rows)
     )
     for account, label in ((summary, "rows"), (summary["test"], "test rows")):
         if account and account["funnel"]["steps"]:
-            with st.expander(f"Examples of {label} that were dropped or merged"):
+            where = " for the home page" * has_cases
+            with st.expander(f"Examples of {label} that were dropped or merged{where}"):
                 st.dataframe(dataset.dropped_examples(account), hide_index=True)
     figures.show_pairs(
         [
-            charts.long_tail(dataset.long_tail(data), dataset.head_share(data)),
-            charts.activity(dataset.activity(data), dataset.median_activity(data)),
+            charts.long_tail(dataset.long_tail(data), dataset.head_share(data), noun),
+            charts.activity(dataset.activity(data), dataset.median_activity(data), noun),
         ]
     )
-    figures.show(charts.values(dataset.value_counts(data), data.kind))
+    if not has_cases:  # In a basket, every item counts once.
+        figures.show(charts.values(dataset.value_counts(data), data.kind))
     if sample := SAMPLES.get(study.dataset.sample or ""):
         st.caption(f"{sample.description} {sample.credit}")

@@ -16,7 +16,7 @@ from lmf.study.comparison import Comparison
 from lmf.study.runs import Run, names_by_id
 from lmf.ui import session, tab
 from lmf.ui.tab import Latest
-from lmf.ui.widgets import applicable, bound, k_slider
+from lmf.ui.widgets import applicable, bound, k_slider, tooltip
 from lmf.workspace.stored_study import StoredStudy
 
 NO_RUN = "none"
@@ -105,7 +105,7 @@ def show_controls(study: StoredStudy) -> Choices:
     second = st.selectbox("Run to beat", **addressed("versus", NO_RUN, others))
     keys = applicable(study, METRICS, tab.address().get("metric"))
     choice = addressed("metric", "ndcg", {key: METRICS[key].label for key in keys})
-    key = st.selectbox("Metric", help=METRICS[st.session_state[choice["key"]]].tooltip, **choice)
+    key = st.selectbox("Metric", help=tooltip(study, st.session_state[choice["key"]]), **choice)
     k_slider()
     shown = [runs[run_id] for run_id in (first, second) if run_id in runs]
     return Choices(Comparison(study, shown, stage, session.scoring(), window), key, unknown)
@@ -118,16 +118,16 @@ def pick_user(choices: Choices) -> str:
     tallies = [comparison.measured(one, key).tally for one in comparison.runs]
     own, *others = (tally.per_user for tally in tallies if tally)
     top_k, metric = comparison.top_k(run), METRICS[key]
-    usual = users.usual_user(top_k, own)
+    usual, noun = users.usual_user(top_k, own), top_k.fold.noun
 
     def choose(user_id: str) -> None:
         _USER_ON_SHOW.take(comparison.study.id)
         tab.change_address(user=user_id, why="")
 
     typed = st.text_input(
-        "User",
+        noun.capitalize(),
         placeholder=usual,
-        help="Type a user's id, or press a button below. The default is a typical user with a hit.",
+        help=f"Type an id, or press a button below. The default is a typical {noun} with a hit.",
         **bound("inspect user", tab.address().get("user", ""), choose),
     )
     rules = {
@@ -147,6 +147,6 @@ def pick_user(choices: Choices) -> str:
         for rule, row in rules.items():
             user_id = users.id_of(top_k.fold, row)
             st.button(rule, size="small", on_click=pick, args=(user_id,))
-    st.caption(f"These buttons pick a user by {metric.title(top_k.k)}.")
+    st.caption(f"These buttons pick a {noun} by {metric.title(top_k.k)}.")
     _USER_ON_SHOW.set(typed or usual, comparison.study.id)
     return typed or usual

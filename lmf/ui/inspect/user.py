@@ -24,6 +24,8 @@ from lmf.ui.widgets import applicable
 KEYS: tuple[str, ...] = ("ndcg", "precision", "recall", "recall_repeat", "recall_new", "revenue")
 KEYS += ("map", "mrr", "arhr", "mpr", "novelty")
 MOST_HISTORY = 1000
+# A longer table of given items scrolls, so that the list stays in view.
+MOST_GIVEN, GIVEN_HEIGHT = 6, 225
 _COLUMNS: dict[str, Any] = {
     "item": None,
     "title": "Item",
@@ -33,7 +35,13 @@ _COLUMNS: dict[str, Any] = {
     "date": "Latest date",
     "position": st.column_config.NumberColumn("Position", format="localized"),
     "spend": st.column_config.NumberColumn("Spend", format="%.2f"),
-    "repeat": st.column_config.CheckboxColumn("Repeat", help="The user had this item before."),
+    "repeat": st.column_config.CheckboxColumn("Repeat", help="This item was chosen before."),
+    "click": st.column_config.NumberColumn("Click", width=20),
+    "time": "Time",
+    "weight": st.column_config.NumberColumn("Weight", format="%.2g"),
+    "known": st.column_config.CheckboxColumn(
+        "In training", help="If not, it tells a model nothing."
+    ),
     "again": st.column_config.CheckboxColumn(
         "Chosen again", help="The user chose this item again in the held-out data."
     ),
@@ -43,26 +51,43 @@ _COLUMNS: dict[str, Any] = {
 def show_user(choices: Choices, row: int) -> None:
     comparison, metric = choices.comparison, METRICS[choices.key]
     top_k = comparison.top_k(choices.run)
+    fold, noun = top_k.fold, top_k.fold.noun
+    is_edited = metric.needs == FOLD_IN and not fold.has_cases
+    if fold.has_cases:
+        _show_given(comparison, row)
     if not top_k.evaluated[row]:
         show_hint("This user has nothing held out, so their list cannot be evaluated.")
-    elif metric.needs == FOLD_IN:
+    elif is_edited:
         show_hint(f"{metric.label} needs a change to the history. Make one in the What if tab.")
-    if top_k.fold.train_row[row] < 0:
-        show_hint(one_user.no_history_words(top_k.fold))
-    if top_k.evaluated[row] and metric.needs != FOLD_IN:
+    if not fold.is_warm[row]:
+        show_hint(one_user.no_history_words(fold))
+    if top_k.evaluated[row] and not is_edited:
         _side_by_side(comparison, lambda run: _show_formulas(comparison, run, row, choices.key))
     _side_by_side(
         comparison, lambda run: _show_list(comparison, run, row, metric.group == ACCURATE)
     )
     if top_k.evaluated[row]:
         _show_held_out(comparison, row)
-        st.markdown("**Metrics of this user and of all users**")
+        st.markdown(f"**Metrics of this {noun} and of all {noun}s**")
         usual = applicable(comparison.study, KEYS)
         keys = list(dict.fromkeys([choices.key, *usual] if metric.needs != FOLD_IN else usual))
         st.dataframe(
             one_user.figure_table(comparison, row, keys), hide_index=True, height="content"
         )
-    _show_history(one_user.history(top_k.fold, row))
+    if not fold.has_cases:
+        _show_history(one_user.history(fold, row))
+
+
+def _show_given(comparison: Comparison, row: int) -> None:
+    table = one_user.given(comparison.study.split, comparison.fold, row)
+    how = (
+        "The list is made from these clicks, and the latest has the most weight."
+        if "click" in table
+        else "This part of the basket was drawn at random, and the list is made from it."
+    )
+    st.markdown(f"**Given ({len(table):,}).** {how}")
+    height: Any = GIVEN_HEIGHT if len(table) > MOST_GIVEN else "content"
+    st.dataframe(table, hide_index=True, column_config=_COLUMNS, row_height=29, height=height)
 
 
 def _side_by_side(comparison: Comparison, show: Callable[[Run], None]) -> None:
@@ -73,6 +98,7 @@ def _side_by_side(comparison: Comparison, show: Callable[[Run], None]) -> None:
 
 def _show_formulas(comparison: Comparison, run: Run, row: int, key: str) -> None:
     top_k, found, label = comparison.top_k(run), comparison.measured(run, key), METRICS[key].label
+    noun = top_k.fold.noun
     if len(comparison.runs) > 1:
         st.caption(literal(run.name))
     if found.value is None:
@@ -82,9 +108,9 @@ def _show_formulas(comparison: Comparison, run: Run, row: int, key: str) -> None
     lines = [worked_formula(top_k, row, one, comparison.measured(run, one)) for one in keys]
     show_formulas([line for line in lines if line], "stretch")
     if not all(lines):
-        show_hint(f"This user has no item that counts for {label}, so the metric skips them.")
+        show_hint(f"This {noun} has no item that counts for {label}, so it is skipped.")
     elif found.tally is None:
-        st.caption(f"{label} describes all users' lists together. This list is one of them.")
+        st.caption(f"{label} describes all {noun}s' lists together. This list is one of them.")
 
 
 def _show_list(comparison: Comparison, run: Run, row: int, in_hits: bool) -> None:

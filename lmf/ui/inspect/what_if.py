@@ -7,6 +7,7 @@ import streamlit as st
 
 from lmf.charts.one_user import list_moves
 from lmf.charts.reactions import interest_in_list
+from lmf.data.split_options import CART, HOME, PRODUCT, VISIT
 from lmf.explain import one_item, one_user, response
 from lmf.explain.moves import churn_formula
 from lmf.models.base import Model
@@ -14,6 +15,14 @@ from lmf.ui import figures
 from lmf.ui.inspect.controls import Choices
 from lmf.ui.inspect.models import fitted_model
 from lmf.ui.text import literal, show_formulas, show_hint
+
+# For each placement, what a list is made from, and the switch that empties it.
+EDITED = {
+    HOME: ("the history", "Start as a new user"),
+    PRODUCT: ("the given item", "Start with no item"),
+    CART: ("the cart", "Start with an empty cart"),
+    VISIT: ("the visit", "Start a new visit"),
+}
 
 
 def show_what_if(choices: Choices, row: int) -> None:
@@ -23,20 +32,19 @@ def show_what_if(choices: Choices, row: int) -> None:
         show_hint(f"{run.name} is re-ranked for variety. Choose a run with no variety.")
         return
     if not run.spec.offers("fold_in"):
-        show_hint(
-            f"{run.name} cannot score an edited history (fold-in). Choose a run of Logistic MF."
-        )
+        show_hint(f"{run.name} cannot score edited items (fold-in). Choose a run of Logistic MF.")
         return
     above_the_controls = st.container()
-    st.caption("Add items to the history, or remove some, to see how the list changes.")
-    is_new = st.toggle("Start as a new user", key="new user", persist_state="session")
+    edited, start = EDITED[fold.placement]
+    st.caption(f"Add items to {edited}, or remove some, to see how the list changes.")
+    is_new = st.toggle(start, key="new user", persist_state="session")
     past = one_user.history(fold, row, run.spec.make_model().training_matrix(fold)).head(
         0 if is_new else None
     )
     whose = f"{study.id} {comparison.stage} {choices.window} {'new' if is_new else row}"
     if fold.has_fallback and past.empty:
         st.caption(
-            "When metrics are calculated, a user with no history gets the recent bestsellers. "
+            f"When metrics are calculated, a {fold.noun} with no known item gets the bestsellers. "
             "Here, both lists come from the model."
         )
     finding, adding, removing = st.columns([2, 3, 3], gap="xsmall")
@@ -50,14 +58,14 @@ def show_what_if(choices: Choices, row: int) -> None:
         removing, "Remove", whose, choices, past.index[: one_item.MOST_MATCHES].to_numpy()
     )
     if text and not len(offered):
-        show_hint(f"No training item outside this history matches {text}.")
+        show_hint(f"No other training item matches {text}.")
     if (model := fitted_model(choices)) is None:
         return
-    if choices.key == "responsiveness":
+    if choices.key == "responsiveness" and not fold.has_cases:
         with above_the_controls:
             _show_response(choices, model, row)
     found = one_user.what_if(model, fold, past, added, removed, k)
-    if found.is_mostly_popular:
+    if found.is_mostly_popular and not fold.has_cases:
         advice = " A higher activity exponent on Train gives a short history more weight."
         show_hint(
             f"Popularity outweighs this history: a user with no history also gets {found.popular} "
@@ -68,6 +76,10 @@ def show_what_if(choices: Choices, row: int) -> None:
         st.markdown("**The items whose scores rose most**")
         names = {"title": "Item", "before": "Position before", "after": "Position after"}
         st.dataframe(found.risers.rename(columns=names), hide_index=True)
+    if fold.has_cases:
+        clicks = " Added items are the next clicks, in order." * (fold.placement == VISIT)
+        st.caption(f"Both lists leave out the items that you added or removed.{clicks}")
+        return
     show_formulas([churn_formula(found.moves, k)])
     st.caption(
         "Both lists come from fold-in: the user is fitted again while the items stay fixed. They "

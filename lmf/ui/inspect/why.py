@@ -19,6 +19,12 @@ FORMULA = (
 def show_why(choices: Choices, row: int) -> None:
     top_k = choices.comparison.top_k(choices.run)
     fold = top_k.fold
+    if fold.has_cases:
+        show_hint(
+            "This view splits up the score of a user whom the model was trained on, so it is only "
+            "for the home page. To see what a given item does to this list, remove it in What if."
+        )
+        return
     if fold.train_row[row] < 0:
         show_hint(f"{one_user.no_history_words(fold)} There is no score to explain.")
         return

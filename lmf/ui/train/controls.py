@@ -36,7 +36,10 @@ SLIDERS = {
         "the model overfits. With too much, it ranks by popularity alone. The scale is "
         "logarithmic.",
     ),
-    "factors": ("Factors", "The number of latent factors that describe each user and each item."),
+    "factors": (
+        "Factors",
+        "The number of latent factors that describe each user or basket, and each item.",
+    ),
 }
 _ON_SCREEN = Latest[Spec | None]("sliders on screen", None)
 _WEIGHT_MOVED = Latest[tuple[str, Spec | None]]("weight moved", ("", None))

@@ -31,7 +31,7 @@ from lmf.ui.text import literal, show_hint, show_notice
 from lmf.ui.train.controls import last_moved
 from lmf.ui.train.drag import Stops, change_of, figure_words, show_stops
 from lmf.ui.train.rules import show_cost
-from lmf.ui.widgets import applicable, remembered, stage_words
+from lmf.ui.widgets import applicable, remembered, stage_words, tooltip
 from lmf.workspace.stored_study import StoredStudy
 
 HEADLINES = ("ndcg", "precision", "recall", "hr", "mpr", "item_coverage", "diversity", "novelty")
@@ -175,14 +175,15 @@ def _show_cards(
         if metric.needs == PRICES and found.tally:
             low, high = interval(found.tally)
             ends = f"a 95% confidence interval of {metric.format(low)} to {metric.format(high)}"
-            beside.insert(0, f"Per user, with {TOO_FEW_FOR_INTERVAL if isnan(low) else ends}")
+            noun = study.fold(stage).noun
+            beside.insert(0, f"Per {noun}, with {TOO_FEW_FOR_INTERVAL if isnan(low) else ends}")
         with column.container(gap=None):
             st.metric(
                 f"{metric.title(scoring.k)} {metric.arrow}",
                 figure_words(study, metric, found.value),
                 words,
                 **_direction(sign, metric.direction),
-                help=metric.tooltip,
+                help=tooltip(study, key),
             )
             st.caption(found.reason or separator.join(beside))
 

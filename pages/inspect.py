@@ -12,6 +12,7 @@ from lmf.ui.inspect.user import show_user
 from lmf.ui.inspect.what_if import show_what_if
 from lmf.ui.inspect.why import show_why
 from lmf.ui.text import literal, show_hint, show_notice
+from lmf.ui.user_gain import show_given
 
 TITLES = {"why": "Why this item", "what-if": "What if", "item": "One item"}
 USER_VIEWS = {"user": show_user, "why": show_why, "what-if": show_what_if}
@@ -49,6 +50,7 @@ with right:
                 show_hint(str(unknown))
             else:
                 st.markdown(f"**{literal(users.title_of(fold, row))}**")
+                show_given(comparison, fold, row)
                 USER_VIEWS[view](choices, row)
         else:
             show_item(choices)

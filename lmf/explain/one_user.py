@@ -23,7 +23,7 @@ from lmf.ranking.rank import top_items
 from lmf.ranking.rankings import NO_ITEM
 from lmf.study.comparison import Comparison
 
-NAMED_CAUSES, MOST_RISERS = 8, 5
+NAMED_CAUSES, MOST_RISERS, MOST_GIVEN = 8, 5, 100
 # For each score weight, the name of its term and the term in LaTeX.
 WEIGHTED_TERMS = {
     "popularity_weight": ("Popularity weight", r"(\gamma - 1) \beta_i"),
@@ -54,21 +54,21 @@ def history(fold: Fold, row: int, matrix: csr_matrix | None = None) -> pd.DataFr
     return table.sort_values("r", ascending=False, kind="stable")
 
 
-def given(split: Split, fold: Fold, row: int) -> pd.DataFrame:
-    """A case's given items: title and known. A visit's are in order, with click, time, weight."""
+def given_words(split: Split, fold: Fold, row: int) -> str:
+    """What a case's list is made from. A visit's clicks are in order."""
     case, baskets = fold.audience[row], split.baskets
     if fold.placement == VISIT:
-        before = np.arange(case - baskets.place[case], case)
-        items, times = baskets.rows.item[before], baskets.rows.known_time()[before]
+        items, between = baskets.rows.item[case - baskets.place[case] : case], " → "
+        how = "the clicks so far, in order"
     else:
         wanted = fold.held_out.item[fold.held_out.row == row]
-        items = np.setdiff1d(baskets.rows.item[baskets.of_row == case], wanted)
-    table = pd.DataFrame({"title": fold.data.item_labels[items]})
-    if fold.placement == VISIT:
-        table.insert(0, "click", table.index + 1)
-        table["time"] = pd.to_datetime(times, unit="s").strftime("%Y-%m-%d %H:%M:%S")
-        table["weight"] = click_weights(case - 1 - before)
-    return table.assign(known=fold.train_column[items] >= 0)
+        items, between = np.setdiff1d(baskets.rows.item[baskets.of_row == case], wanted), " · "
+        how = f"{len(items):,} of the basket's {len(items) + len(wanted):,} items, drawn at random"
+    names = [
+        fold.data.item_labels[item] + " (not in training)" * bool(fold.train_column[item] < 0)
+        for item in items[:MOST_GIVEN]
+    ]
+    return f"{between.join(names + ['…'] * (len(items) > MOST_GIVEN))} ({how})"
 
 
 def held_out(top_k: TopK, row: int) -> pd.DataFrame:

@@ -110,6 +110,7 @@ def _first_cases(folds: Sequence[Fold], cases: NDArray[np.bool_]) -> NDArray[np.
 
 def _span(counts: NDArray[np.int64], unit: str) -> str:
     low, high = counts.min(), counts.max()
+    unit = unit.removesuffix("s") if high == 1 else unit
     return f"{low:,} {unit}" if low == high else f"{low:,}–{high:,} {unit}"
 
 

@@ -133,7 +133,8 @@ def open_study(title: str) -> StoredStudy:
     guard()
     with st.spinner("Opening the data"):
         study = session.study()
-        context = described(study)
+        # The words of any other placement's split name it.
+        context = described(study) + " · home page" * (not study.options.has_cases)
     heading(title, context)
     if banners.has_runs_to_fit():
         st.switch_page(page_file("compare"))  # It fits the runs again.

@@ -4,13 +4,14 @@ import streamlit as st
 
 from lmf.charts import gains
 from lmf.charts.style import look_of
+from lmf.data.fold import Fold
 from lmf.errors import InputError
 from lmf.explain import one_user, users
 from lmf.study.comparison import Comparison
 from lmf.study.runs import Run
 from lmf.tuning.curves import usual_run
 from lmf.ui import figures, shell
-from lmf.ui.text import show_hint
+from lmf.ui.text import literal, show_hint
 from lmf.ui.widgets import stage_words
 
 
@@ -22,6 +23,13 @@ def inspect_address(comparison: Comparison, run: Run, user_id: str) -> dict[str,
     if len(comparison.folds) > 1:
         address["window"] = str(users.window_of(comparison.folds, user_id) + 1)
     return address
+
+
+def show_given(comparison: Comparison, fold: Fold, row: int) -> None:
+    if fold.has_cases:
+        st.markdown(
+            f"**Given:** {literal(one_user.given_words(comparison.study.split, fold, row))}"
+        )
 
 
 def show_user_gain(comparison: Comparison, run: Run, typical_of: Run | None = None) -> None:
@@ -56,6 +64,7 @@ def show_user_gain(comparison: Comparison, run: Run, typical_of: Run | None = No
     except InputError as unknown:
         show_hint(str(unknown))
         return
+    show_given(comparison, top_k.fold, row)
     if not top_k.evaluated[row]:
         show_hint("This user has no held-out items, so their list cannot have a hit.")
     elif not top_k.fold.is_warm[row]:

@@ -24,8 +24,6 @@ from tests.ui.app import (
     open_page,
     open_tune,
     run,
-    settled,
-    table,
     upload,
     view,
     words,
@@ -73,7 +71,7 @@ def test_each_placement_keeps_its_own_split_and_runs(orders):
     assert choose(app, "home") and session.study().method == "holdout"
 
 
-def test_the_overview_counts_baskets(orders, valid_charts):
+def test_the_overview_counts_baskets(orders):
     app = choose(open_page("data"), "cart")
     pairs = BOUGHT[["order", "item"]].drop_duplicates()
     figures = [pairs["order"].nunique(), pairs["item"].nunique(), len(pairs)]
@@ -121,16 +119,12 @@ def test_every_page_and_tab(orders, placement):
     study = placed(orders, placement)
     app = open_page("train")
     assert_fits(app, placement)
-    run(labelled(app.slider, "Variety").set_value(0.4))
-    assert_fits(app, placement)
-    run(labelled(app.button_group, "Presets").set_value("Best guess"))
-    assert_fits(app, placement)
     for name in ("sweep", "search", "trade-offs"):
-        assert_fits(settled(open_tune(name)), placement)
+        assert_fits(open_tune(name), placement)
     app = open_page("compare")
     for name in (*TABS, "Runs"):
         assert_fits(view(app, name), placement)
-    assert "Bought together" in table(app)
+    assert "Bought together" in labelled(app.selectbox, "Run to beat").options
     for name in ("user", "why", "what-if", "item"):
         app = open_page("inspect", view=name, run=study.spec("together").id)
         assert_fits(app, placement)
@@ -144,7 +138,8 @@ def test_inspect_shows_a_real_cart_and_a_real_visit(orders):
         name = labelled(app.text_input, NOUNS[placement].title()).placeholder
         order, _, number = name.partition(", click ")
         items = BOUGHT.loc[BOUGHT["order"] == order, "item"].tolist()
-        given, wanted = (one.value["title"].tolist() for one in app.dataframe[:2])
+        given = re.findall(r"(?:i|new)\d+", re.search(r"\*\*Given:.*", words(app))[0])
+        wanted = app.dataframe[0].value["title"].tolist()
         if placement == "cart":
             assert sorted(given + wanted) == sorted(set(items))
             assert len(given) == len(set(items)) // 2

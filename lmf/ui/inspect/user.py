@@ -24,8 +24,6 @@ from lmf.ui.widgets import applicable
 KEYS: tuple[str, ...] = ("ndcg", "precision", "recall", "recall_repeat", "recall_new", "revenue")
 KEYS += ("map", "mrr", "arhr", "mpr", "novelty")
 MOST_HISTORY = 1000
-# A longer table of given items scrolls, so that the list stays in view.
-MOST_GIVEN, GIVEN_HEIGHT = 6, 225
 _COLUMNS: dict[str, Any] = {
     "item": None,
     "title": "Item",
@@ -36,12 +34,6 @@ _COLUMNS: dict[str, Any] = {
     "position": st.column_config.NumberColumn("Position", format="localized"),
     "spend": st.column_config.NumberColumn("Spend", format="%.2f"),
     "repeat": st.column_config.CheckboxColumn("Repeat", help="This item was chosen before."),
-    "click": st.column_config.NumberColumn("Click", width=20),
-    "time": "Time",
-    "weight": st.column_config.NumberColumn("Weight", format="%.2g"),
-    "known": st.column_config.CheckboxColumn(
-        "In training", help="If not, it tells a model nothing."
-    ),
     "again": st.column_config.CheckboxColumn(
         "Chosen again", help="The user chose this item again in the held-out data."
     ),
@@ -53,8 +45,6 @@ def show_user(choices: Choices, row: int) -> None:
     top_k = comparison.top_k(choices.run)
     fold, noun = top_k.fold, top_k.fold.noun
     is_edited = metric.needs == FOLD_IN and not fold.has_cases
-    if fold.has_cases:
-        _show_given(comparison, row)
     if not top_k.evaluated[row]:
         show_hint("This user has nothing held out, so their list cannot be evaluated.")
     elif is_edited:
@@ -76,18 +66,6 @@ def show_user(choices: Choices, row: int) -> None:
         )
     if not fold.has_cases:
         _show_history(one_user.history(fold, row))
-
-
-def _show_given(comparison: Comparison, row: int) -> None:
-    table = one_user.given(comparison.study.split, comparison.fold, row)
-    how = (
-        "The list is made from these clicks, and the latest has the most weight."
-        if "click" in table
-        else "This part of the basket was drawn at random, and the list is made from it."
-    )
-    st.markdown(f"**Given ({len(table):,}).** {how}")
-    height: Any = GIVEN_HEIGHT if len(table) > MOST_GIVEN else "content"
-    st.dataframe(table, hide_index=True, column_config=_COLUMNS, row_height=29, height=height)
 
 
 def _side_by_side(comparison: Comparison, show: Callable[[Run], None]) -> None:

@@ -32,7 +32,10 @@ def show_what_if(choices: Choices, row: int) -> None:
         show_hint(f"{run.name} is re-ranked for variety. Choose a run with no variety.")
         return
     if not run.spec.offers("fold_in"):
-        show_hint(f"{run.name} cannot score edited items (fold-in). Choose a run of Logistic MF.")
+        show_hint(
+            f"{run.name} cannot score an edited history or basket (fold-in). Choose a run of "
+            "Logistic MF."
+        )
         return
     above_the_controls = st.container()
     edited, start = EDITED[fold.placement]

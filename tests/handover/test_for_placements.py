@@ -208,7 +208,7 @@ def test_a_table_from_the_training_rows_is_fair_and_one_from_all_rows_is_not(met
 def test_bestsellers_on_the_pages_of_new_products_are_no_sign_of_a_leak():
     """No training basket has those pairs, but all are bought later, since both items sell well."""
     old = [[f"{kind}{n}", f"with {kind}{n}"] for kind in ("new", "rare") for n in range(40)]
-    late = [[f"new{n}", "top"] for n in range(40)] * 3 + [[f"rare{n}", "x"] for n in range(40)]
+    late = [[f"new{n}", "top"] for n in range(40)] * 3 + [[f"rare{n}", "top"] for n in range(40)]
     baskets = old + [["top", "x"]] * 560 + late
     rows = [(n, f"u{n % 50}", item, n) for n, items in enumerate(baskets) for item in items]
     frame = pd.DataFrame(rows, columns=["order", "user", "item", "time"])

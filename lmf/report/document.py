@@ -18,7 +18,7 @@ from lmf.report.findings import findings_of
 from lmf.report.method import OFFLINE, Method, credit_of, method_of
 from lmf.report.opening import Opening, opening_of
 from lmf.report.people import People, people_of
-from lmf.report.scorecard import Question, scorecard_of
+from lmf.report.scorecard import KEYS, WHERE_THEY_APPLY, Question, scorecard_of
 from lmf.report.words import described
 from lmf.runtime.control import progress
 from lmf.runtime.files import atomic_write
@@ -81,8 +81,13 @@ def usual_title(study: Study) -> str:
 
 def compose(brief: Brief) -> Report:
     brief.finish()
-    progress("Writing the report")
-    with debug_mode(False):  # Altair would check each part of a chart against its schema.
+    comparison, keys = brief.comparison, [*KEYS, *WHERE_THEY_APPLY, brief.key]
+    specs = [run.spec for run in comparison.without_random.runs]
+    with (
+        brief.study.holding_figures(specs, "test", comparison.scoring, keys),
+        debug_mode(False),  # Altair would check each part of a chart against its schema.
+    ):
+        progress("Writing the report")
         return Report(
             brief,
             opening_of(brief),

@@ -1,7 +1,9 @@
 """What the process keeps in memory. Each cache has one bound for all workspaces together."""
 
 import threading
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Generic, TypeVar
 from weakref import WeakSet
 
@@ -21,7 +23,17 @@ class Cache(Generic[Key, Value]):
             bound, getsizeof=lambda value: min(bytes_of(value), bound)
         )
         self._lock = threading.Lock()
+        self._held: ContextVar[dict[Key, Value]] = ContextVar("held")
         _CACHES.add(self)
+
+    @contextmanager
+    def holding(self) -> Iterator[None]:
+        """Inside, this thread keeps all that `get_or_make` returns, even beyond the bound."""
+        token = self._held.set({})
+        try:
+            yield
+        finally:
+            self._held.reset(token)
 
     def put(self, key: Key, value: Value) -> None:
         with self._lock:
@@ -32,10 +44,12 @@ class Cache(Generic[Key, Value]):
             return self._values.get(key)
 
     def get_or_make(self, key: Key, make: Callable[[], Value]) -> Value:
-        value = self.get(key)
+        held = self._held.get({})
+        value = held[key] if key in held else self.get(key)
         if value is None:
             value = make()
             self.put(key, value)
+        held[key] = value
         return value
 
     def forget(self, key: Key) -> None:

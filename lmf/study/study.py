@@ -1,7 +1,8 @@
 """One split of one data set, and every run on it."""
 
-from collections.abc import Callable, Collection, Hashable, Sequence
-from contextlib import nullcontext
+from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from functools import cache, partial
 from operator import itemgetter
 from typing import Any
 
@@ -285,10 +286,24 @@ class Study:
                 return measure_windows(self.top_ks(spec, stage, scoring), key)
             possible = spec.is_outdated or spec.offers("fold_in")
             return Measured(None, reason=NOT_MEASURED if possible else "needs fold-in")
-        return _FIGURES.get_or_make(
-            (self.store.key, spec.id, self.rules_id, stage, scoring, key),
-            lambda: measure_windows(self.top_ks(spec, stage, scoring), key),
-        )
+        return self._figure(spec, stage, scoring, key, partial(self.top_ks, spec, stage, scoring))
+
+    @contextmanager
+    def holding_figures(
+        self, specs: Sequence[Spec], stage: Stage, scoring: Scoring, keys: Sequence[str]
+    ) -> Iterator[None]:
+        """Inside, no figure is computed twice, and these come from one reading of each run.
+
+        On large data, a report's figures and rankings do not fit in the caches.
+        """
+        with _FIGURES.holding():
+            for done, spec in enumerate(specs):
+                progress("Computing the metrics", done / len(specs))
+                windows = cache(partial(self.top_ks, spec, stage, scoring))
+                for key in keys:
+                    if METRICS[key].needs != FOLD_IN:
+                        self._figure(spec, stage, scoring, key, windows)
+            yield
 
     def save(self, spec: Spec, part: str, arrays: Arrays) -> None:
         self.store.save(spec, self._with_rules(part), arrays)
@@ -299,6 +314,14 @@ class Study:
         own, counted = ("viewed", "together") if self.options.has_cases else ("repeat", None)
         wanted = {"popularity", "recent", counted, own if self.options.counts_repeats else None}
         return [name for name in SIMPLE_RULES if name in wanted]
+
+    def _figure(
+        self, spec: Spec, stage: Stage, scoring: Scoring, key: str, top_ks: Callable[[], list[TopK]]
+    ) -> Measured:
+        return _FIGURES.get_or_make(
+            (self.store.key, spec.id, self.rules_id, stage, scoring, key),
+            lambda: measure_windows(top_ks(), key),
+        )
 
     def _compute(self, spec: Spec, stage: Stage, window: int, **watching: Any) -> Result:
         if spec.variety:

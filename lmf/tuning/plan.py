@@ -31,7 +31,7 @@ LAST_TO_JOIN = ("als", "bpr")
 # The second trial is a model's own guess at better settings, which often gains the most.
 FIRST_TRIALS = 2
 # The work of a report's metrics, tests and charts: a fixed part, and a part for each test list.
-WRITING, WRITING_PER_LIST = 2.0, 4e-5
+WRITING, WRITING_PER_LIST = 2.0, 6e-5
 # A budget of seconds is planned up to this share, since the estimates are rough.
 PLANNED_SHARE = 0.9
 
@@ -133,7 +133,7 @@ class Plan:
             for name in models
         }
         self._works = {model: self._work_left(model) for model in models}
-        self._required = _required(models, chosen)
+        self._required, self._waiting = _required(models, chosen), models
         self.writing = WRITING + WRITING_PER_LIST * sum(
             len(fold.audience) for fold in study.folds("test")
         )
@@ -142,7 +142,7 @@ class Plan:
         self.counts = (
             usual_trials(study, chosen) if is_usual else dict.fromkeys(models, self._limit)
         )
-        self._share_out(models, pace := machine_pace())
+        self._share_out(pace := machine_pace())
         self.schedule = Schedule(pace, trust=0.1 * self.work_left() + 1)
 
     def work_left(self, counts: Mapping[str, int] | None = None) -> float:
@@ -165,25 +165,26 @@ class Plan:
 
     def tune(self, runner: Runner) -> Tuned:
         """Keep each model's winner."""
-        tuned, models = Tuned(), list(self._searches)
-        for done, (model, search) in enumerate(self._searches.items()):
-            try:
-                if self._deadline is not None:  # The first trial corrects the pace for the rest.
-                    self._search(runner, models[done:], 1)
-                if trials := self._search(runner, models[done:], self._limit):
-                    tuned.winners.append(keep_winner(search, trials))
-            except StorageError:
-                raise
-            except InputError as error:
-                trials, tuned.errors[model] = [], error
-            self.counts[model] = len(trials)
+        tuned = Tuned()
+        # With a deadline, the first trials show the real pace before the other trials are planned.
+        for is_last in (True,) if self._deadline is None else (False, True):
+            for model in list(self._waiting):
+                try:
+                    trials = self._search(runner, model, self._limit if is_last else 1)
+                    if is_last and trials:
+                        tuned.winners.append(keep_winner(self._searches[model], trials))
+                except StorageError:
+                    raise
+                except InputError as error:
+                    trials, tuned.errors[model] = [], error
+                if is_last or model in tuned.errors:
+                    self.counts[model] = len(trials)
+                    self._waiting.remove(model)
         tuned.cuts = {model: n for model, n in self.cuts.items() if model not in tuned.errors}
         return tuned
 
-    def _search(self, runner: Runner, waiting: Sequence[str], most: int) -> list[Trial]:
-        """Plan again for the waiting models, and run the trials of the first."""
-        self._share_out(waiting, self.schedule.pace)
-        model = waiting[0]
+    def _search(self, runner: Runner, model: str, most: int) -> list[Trial]:
+        self._share_out(self.schedule.pace)
         work, count, trials = self._works[model], min(self.counts[model], most), []
         later = self.work_left() - work.searching(count)
         self.schedule.begin(work.searching(count), later)
@@ -195,11 +196,14 @@ class Plan:
         self._works[model] = self._work_left(model)
         return trials
 
-    def _share_out(self, waiting: Sequence[str], pace: float) -> None:
+    def _share_out(self, pace: float) -> None:
+        """With a deadline, plan again for the models whose searches have not ended."""
         if self._deadline is not None:
-            self.counts |= dict.fromkeys(waiting, 0)
+            self.counts |= dict.fromkeys(self._waiting, 0)
             allowed = PLANNED_SHARE * (self._deadline - active_seconds()) / pace - self.work_left()
-            self.counts |= allot({m: self._works[m] for m in waiting}, self._required, allowed)
+            self.counts |= allot(
+                {m: self._works[m] for m in self._waiting}, self._required, allowed
+            )
 
     def _seconds_before(self, later: float) -> float | None:
         if self._deadline is None:

@@ -272,7 +272,7 @@ def test_a_lesson_s_link_opens_the_same_example():
         "coverage": "blend=20&k=3",
         "churn": "events=JJJ&model=lmf",
         "lmf": "r=430000-343000-254010-000453-100340&alpha=1&lambda=1&epoch=40&score=all",
-        "pitfalls": "experiment=tuning&tries=1&negatives=20&drift=0&users=10",
+        "pitfalls": "experiment=tuning&tries=1&negatives=20&drift=0&users=10&given=1",
     }
 
 

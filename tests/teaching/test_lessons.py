@@ -264,6 +264,9 @@ def test_each_experiment_shows_its_pitfall_and_its_control():
     assert (sampled["first"] > sampled["second"]).iloc[[0, -1]].tolist() == [False, True]
     right = experiments.too_few_users()["first"]
     assert right.is_monotonic_increasing and right.iloc[0] < 0.7 < 0.99 < right.iloc[-1]
+    placed = experiments.by_given_items()
+    lead = placed["first"] / placed["second"]
+    assert lead.is_monotonic_decreasing and lead.iloc[0] > 1.1 and lead.iloc[-1] < 0.9
 
 
 def test_sampling_negatives_hits_as_often_as_counting_says():

@@ -117,6 +117,8 @@ LESSON: Lesson = Lesson(
         "items are left out of both the list and the relevant items.",
         "Cold start": "A user or an item has no purchase before the cut. A new user can only get a "
         "fallback list, such as the bestsellers. A new item cannot be listed, so it is a miss.",
+        "Placement": "Where the list is shown. This lesson evaluates the home page. Another model "
+        "may be best for a product page or a cart, as the next lesson's last experiment shows.",
         "The two models": "Bestsellers ranks the items by their purchases, with ties in "
         "alphabetical order. Buy again puts the user's own items first, the most bought on top.",
     },

@@ -1,4 +1,4 @@
-"""Four small experiments on made-up users. Each gives two figures at each step of one setting."""
+"""Five small experiments on made-up users. Each gives two figures at each step of one setting."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -12,7 +12,9 @@ from lmf.data.fold import Fold
 from lmf.metrics import accuracy
 from lmf.metrics.top_k import TopK
 from lmf.models.base import Model
+from lmf.models.baselines.ease import EASE
 from lmf.models.baselines.neighbours import ItemKNN
+from lmf.models.baselines.together import BoughtTogether
 from lmf.models.logistic.model import LogisticMF
 from lmf.ranking.rank import rank
 from lmf.teaching import examples
@@ -20,6 +22,7 @@ from lmf.teaching import examples
 USERS, ITEMS, EACH, TASTES, ROUNDS, TEST_USERS = 800, 300, 12, 6, 1000, 50
 TRIES, NEGATIVES = (1, 2, 4, 8, 16), (20, 30, 50, 100, 200, 280)
 DRIFTS, AUDIENCES = (0, 2, 4, 6, 8), (10, 20, 50, 100, 200, 500, 1000)
+GIVEN, RECIPES, INGREDIENTS, BASKETS = (1, 2, 3, 5, 8), 100, 15, 2000
 
 
 @cache
@@ -107,3 +110,19 @@ def too_few_users() -> pd.DataFrame:
     rng = np.random.default_rng(4)
     right = [(rng.choice(gap, (ROUNDS, users)).mean(axis=1) > 0).mean() for users in AUDIENCES]
     return _table([(n, share, 1 - share) for n, share in zip(AUDIENCES, right, strict=True)])
+
+
+@cache
+def by_given_items() -> pd.DataFrame:
+    """The recall of Bought together and of EASE, for the rest of new baskets."""
+    rng = np.random.default_rng(5)
+    recipes = examples.draw(examples.tastes(RECIPES, ITEMS, 1, 1, 1), INGREDIENTS, rng)
+    weights = np.where(examples.cells(recipes, ITEMS), 100, 1)
+    baskets = examples.draw(weights[np.arange(2 * BASKETS) % RECIPES], EACH, rng)
+    whole, rows = examples.cells(baskets, ITEMS), []
+    for given in GIVEN:
+        known = np.vstack([whole[:BASKETS], examples.cells(baskets[BASKETS:, :given], ITEMS)])
+        fold = examples.fold_from(known, whole & ~known)
+        rule, model = (accuracy.recall(_top_k(one, fold)) for one in (BoughtTogether(), EASE()))
+        rows.append((given, rule.value, model.value))
+    return _table(rows)

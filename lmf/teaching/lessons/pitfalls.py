@@ -1,4 +1,4 @@
-"""The lesson on four ways in which an evaluation can mislead."""
+"""The lesson on five ways in which an evaluation can mislead."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -102,6 +102,24 @@ EXPERIMENTS = {
         "A small difference can only be detected with many users. Check the confidence interval "
         "before you trust a mean.",
     ),
+    "placement": Experiment(
+        "The wrong placement",
+        "Recall of two models, from a product page to a full cart",
+        "A placement is where a list is shown. A product page gives the model one item, and a cart "
+        f"gives it several. Here each basket has {experiments.EACH} items, mostly from one recipe, "
+        "and the list should find those that are not given.",
+        "given",
+        "Items given",
+        experiments.GIVEN,
+        experiments.by_given_items,
+        "recall",
+        METRICS["recall"].title(10),
+        ("Bought together", "EASE"),
+        "Bought together wins on the product page. Find the smallest cart in which EASE wins.",
+        lambda rule, model: model > rule,
+        "For one item, counting its baskets is hard to beat. For several, EASE does better, since it "
+        "allows for their overlap. The best model depends on the placement, so evaluate each one.",
+    ),
 }
 
 
@@ -136,11 +154,11 @@ LESSON: Lesson = Lesson(
     address="pitfalls",
     title="Pitfalls",
     question="How can an evaluation mislead you?",
-    idea="A figure can be wrong even when its formula is right. Here are four common causes. Each "
-    f"is a real experiment on {experiments.USERS} made-up users and {experiments.ITEMS} items.",
+    idea="A figure can be wrong even when its formula is right. Here are five common causes. Each "
+    f"is a real experiment on made-up users and {experiments.ITEMS} items.",
     misleads="The figure itself shows none of these problems. The Compare page guards against "
     "them: it counts how often the test part was used, ranks all items and gives confidence "
-    "intervals. The Data page can split by time.",
+    "intervals. The Data page can split by time, and asks where the list will be shown.",
     metrics=("ndcg",),
     fields={
         "experiment": Field("tuning", tuple(EXPERIMENTS)),

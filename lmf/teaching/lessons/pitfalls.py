@@ -117,7 +117,7 @@ EXPERIMENTS = {
         ("Bought together", "EASE"),
         "Bought together wins on the product page. Find the smallest cart in which EASE wins.",
         lambda rule, model: model > rule,
-        "For one item, counting its baskets is hard to beat. For several, EASE does better, since it "
+        "For one item, counting its baskets is hard to beat. For several, EASE wins, because it "
         "allows for their overlap. The best model depends on the placement, so evaluate each one.",
     ),
 }

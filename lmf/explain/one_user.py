@@ -68,7 +68,7 @@ def given_words(split: Split, fold: Fold, row: int) -> str:
         fold.data.item_labels[item] + " (not in training)" * bool(fold.train_column[item] < 0)
         for item in items[:MOST_GIVEN]
     ]
-    return f"{between.join(names + ['…'] * (len(items) > MOST_GIVEN))} ({how})"
+    return f"Given ({how}): " + between.join(names + ["…"] * (len(items) > MOST_GIVEN))
 
 
 def held_out(top_k: TopK, row: int) -> pd.DataFrame:

@@ -11,7 +11,7 @@ from lmf.study.comparison import Comparison
 from lmf.study.runs import Run
 from lmf.tuning.curves import usual_run
 from lmf.ui import figures, shell
-from lmf.ui.text import literal, show_hint
+from lmf.ui.text import show_hint
 from lmf.ui.widgets import stage_words
 
 
@@ -27,9 +27,7 @@ def inspect_address(comparison: Comparison, run: Run, user_id: str) -> dict[str,
 
 def show_given(comparison: Comparison, fold: Fold, row: int) -> None:
     if fold.has_cases:
-        st.markdown(
-            f"**Given:** {literal(one_user.given_words(comparison.study.split, fold, row))}"
-        )
+        st.text(one_user.given_words(comparison.study.split, fold, row))
 
 
 def show_user_gain(comparison: Comparison, run: Run, typical_of: Run | None = None) -> None:

@@ -138,7 +138,7 @@ def test_inspect_shows_a_real_cart_and_a_real_visit(orders):
         name = labelled(app.text_input, NOUNS[placement].title()).placeholder
         order, _, number = name.partition(", click ")
         items = BOUGHT.loc[BOUGHT["order"] == order, "item"].tolist()
-        given = re.findall(r"(?:i|new)\d+", re.search(r"\*\*Given:.*", words(app))[0])
+        given = re.findall(r"(?:i|new)\d+", app.text[0].value)
         wanted = app.dataframe[0].value["title"].tolist()
         if placement == "cart":
             assert sorted(given + wanted) == sorted(set(items))

@@ -70,10 +70,6 @@ def drawn(ids: pd.Index, seed: int) -> NDArray[np.uint64]:
     return pd.util.hash_array(ids.to_numpy(object), hash_key=f"{seed:016}"[-16:], categorize=False)
 
 
-def joined(first: Rows, second: Rows) -> Rows:
-    return Rows(**{name: np.append(a, second.columns[name]) for name, a in first.columns.items()})
-
-
 def baskets_of(log: EventLog, as_visits: bool) -> Baskets:
     """Raises InputError, with the cause, if the log has none that can be evaluated."""
     found = _FOUND.setdefault(log, {})
@@ -108,7 +104,7 @@ def _grouped(log: EventLog, as_visits: bool) -> Baskets:
 
 
 def _chosen_rows(log: EventLog) -> Rows:
-    rows = log.rows if log.anonymous is None else joined(log.rows, log.anonymous)
+    rows = log.rows if log.anonymous is None else log.rows.followed_by(log.anonymous)
     chosen = replace(log, rows=rows, given_test=None).is_positive
     if log.rules.min_rating is not None and rows.value is not None:
         chosen = chosen & (rows.value >= log.rules.min_rating)

@@ -12,7 +12,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
 
-from lmf.data.baskets import Baskets, baskets_of, drawn, joined
+from lmf.data.baskets import Baskets, baskets_of, drawn
 from lmf.data.calendar import Period
 from lmf.data.events import EventLog, MergeRules, Rows, Values, pair_keys
 from lmf.data.fold import Fold
@@ -97,7 +97,7 @@ def fold_of_baskets(
     )
     ids = baskets.click_ids if is_visit else baskets.ids
     past = _distinct(rows.take(is_known))
-    both = joined(past, cases.wanted)
+    both = past.followed_by(cases.wanted)
     order = np.argsort(both.user, kind="stable")
     rules = MergeRules(half_life=log.rules.half_life, min_per_item=log.rules.min_per_item)
     about = (rules, log.segment_names, log.titles, log.genres)

@@ -29,7 +29,7 @@ class EASE(HistoryModel):
     name = "ease"
     label = "EASE"
     description = (
-        "It learns which items go together, and lists those that go with a user's past choices."
+        "It learns which items go together, and lists those that go with a user's own choices."
     )
     is_baseline = True
 

@@ -26,7 +26,7 @@ class ItemKNN(HistoryModel):
     name = "itemknn"
     label = "Item-KNN"
     description = (
-        "It lists the items that are most often chosen together with a user's past choices."
+        "It lists the items that are most often chosen together with a user's own choices."
     )
     is_baseline = True
     costly_setting = "neighbours"

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from lmf.charts import dataset as charts
-from lmf.data.notices import data_notices, split_notices
+from lmf.data.notices import all_notices
 from lmf.errors import without_flag
 from lmf.explain import dataset
 from lmf.ingest.samples import SAMPLES
@@ -43,14 +43,10 @@ def _show_understood(facts: dict[str, list[str]]) -> None:
 
 
 def show_notices(study: StoredStudy) -> None:
-    notices, beside_the_split = notices_of(study.dataset.summary), []
-    if not study.options.has_cases:
-        notices += data_notices(study.data)
-    else:
-        beside_the_split = study.split.baskets.notices
-        if rows := (study.split.baskets.rows.user < 0).sum():
-            notices.append(f"Rows with no user still form baskets, so {rows:,} are used here.")
-    notices += [one for one in split_notices(study.split) if one not in beside_the_split]
+    notices = notices_of(study.dataset.summary)
+    if study.options.has_cases and (rows := (study.split.baskets.rows.user < 0).sum()):
+        notices.append(f"Rows with no user still form baskets, so {rows:,} are used here.")
+    notices += all_notices(study.split)
     lines = [literal(without_flag(notice)) for notice in notices]
     if lines:
         body = lines[0] if len(lines) == 1 else "\n".join(f"- {line}" for line in lines)

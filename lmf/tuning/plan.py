@@ -180,6 +180,9 @@ class Plan:
                 if is_last or model in tuned.errors:
                     self.counts[model] = len(trials)
                     self._waiting.remove(model)
+            # The models that still fit keep their places, or later trials could crowd them out.
+            self._share_out(self.schedule.pace)
+            self._required = [model for model in self._waiting if self.counts[model]]
         tuned.cuts = {model: n for model, n in self.cuts.items() if model not in tuned.errors}
         return tuned
 

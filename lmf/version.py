@@ -1,3 +1,3 @@
 """Written here, so that a checkout that pip did not install knows its version too."""
 
-VERSION = "1.1.0"
+VERSION = "1.2.0"

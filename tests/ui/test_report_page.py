@@ -180,6 +180,13 @@ def test_popularity_and_random_never_cost_a_further_look(study):
     assert study.looks_at_test == 1
 
 
+def test_a_report_that_needs_no_further_look_does_not_ask_for_one(study):
+    study.store.look_at_test([study.sliders.id])
+    app = open_page("report")
+    assert "will compare" not in words(app)
+    assert "is better than Popularity" in preview(settled(app)).text
+
+
 def test_the_default_candidate_is_the_best_on_validation_and_compare_features_the_chosen(study):
     study.set_sliders({"regularization": 1e4})
     study.runs.keep(study.spec("ease"), "EASE")

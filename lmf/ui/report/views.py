@@ -36,16 +36,16 @@ def is_presenting() -> bool:
 
 def report_of(brief: Brief) -> Report | None:
     """None until the look at test has been asked for, and the runs are fitted."""
-    comparison, study = brief.comparison, brief.comparison.study
-    deciding.name_metric(study, brief.key, comparison.scoring)
-    if not {run.spec.id for run in comparison.runs} <= set(study.store.test_looks()):
-        st.subheader("Choose the deciding metric before you see test results", anchor=False)
-        st.markdown(
+    comparison, above = brief.comparison, st.container()
+    deciding.name_metric(comparison.study, brief.key, comparison.scoring)
+    if not stages.may_see_test(comparison, brief.key):
+        above.subheader("Choose the deciding metric before you see test results", anchor=False)
+        above.markdown(
             f"The report will compare {literal(named(brief.candidate))} with "
             f"{literal(named(brief.reference))} on **{brief.metric.title(brief.k)}**, using the "
             "test set. If another metric matters more to you, choose it now on the left."
         )
-    if stages.may_see_test(comparison, brief.key) and stages.finished(comparison, brief.reacting):
+    elif stages.finished(comparison, brief.reacting):
         with st.spinner("Testing the differences"):
             return compose(brief)
     return None

@@ -110,8 +110,7 @@ class Opening:
         """Page one as plain text."""
         return [
             f"{self.action}.",
-            self.advice,
-            self.placement,
+            f"{self.advice} {self.placement}",
             *(f"Warning: {doubt}" for doubt in self.doubts),
             *(f"{one.name}, {one.role}: {one.description}" for one in self.contenders),
             *filter(None, [self.against_rule]),

@@ -34,7 +34,8 @@ def click(app, label):
 
 
 def labelled(widgets, label):
-    return next(widget for widget in widgets if widget.label == label)
+    """By the whole label, or by the name before its explanation."""
+    return next(one for one in widgets if label in (one.label, one.label.partition(":")[0]))
 
 
 def words(app):

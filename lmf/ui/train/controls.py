@@ -26,18 +26,18 @@ from lmf.workspace.stored_study import StoredStudy
 
 SLIDERS = {
     "alpha": (
-        "Alpha (α)",
+        "Alpha (α): weight of an interaction",
         "The confidence weight: how much more an interaction counts than an empty cell. The scale "
         "is logarithmic.",
     ),
     "regularization": (
-        "Lambda (λ)",
+        "Lambda (λ): limit on overfitting",
         "The regularization: how strongly the factors are pulled towards zero. With too little, "
         "the model overfits. With too much, it ranks by popularity alone. The scale is "
         "logarithmic.",
     ),
     "factors": (
-        "Factors",
+        "Factors: size of the model",
         "The number of latent factors that describe each user or basket, and each item.",
     ),
 }

@@ -1,6 +1,6 @@
 """Makes train.gif, from screenshots of one drag of lambda on Movies. It takes a few minutes.
 
-    python -m docs.train_picture
+python -m docs.train_picture
 """
 
 import io
@@ -10,11 +10,11 @@ from pathlib import Path
 from PIL import Image
 from playwright.sync_api import Page, expect
 
-from tests.browser.driver import Server, chromium, grab, new_page, slider, visit
+from tests.browser.driver import Server, chromium, grab, new_page, settle, slider, visit
 
 PICTURE = Path(__file__).with_name("train.gif")
 SLIDER = "Lambda (λ)"
-FRAME_MILLISECONDS = 160
+FRAME_MILLISECONDS = 120
 
 
 def drag_frames(page: Page) -> list[Image.Image]:
@@ -34,12 +34,12 @@ def drag_frames(page: Page) -> list[Image.Image]:
 
 def save(frames: list[Image.Image]) -> None:
     """With one palette, the file holds only the pixels that change."""
-    samples, (width, height) = frames[::8], frames[0].size
-    sheet = Image.new("RGB", (width, height * len(samples)))
-    for place, frame in enumerate(samples):
-        sheet.paste(frame, (0, place * height))
-    palette = sheet.quantize(255, Image.Quantize.MAXCOVERAGE)
-    first, *rest = (frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames)
+    width, height = frames[0].size
+    boxes = [(0, top, width, top + height) for top in range(0, height * len(frames), height)]
+    sheet = Image.new("RGB", (width, height * len(frames)))
+    for frame, box in zip(frames, boxes, strict=True):
+        sheet.paste(frame, box)
+    first, *rest = map(sheet.quantize(255).crop, boxes)
     first.save(PICTURE, save_all=True, append_images=rest, duration=FRAME_MILLISECONDS, loop=0)
 
 
@@ -49,6 +49,9 @@ if __name__ == "__main__":
         Server(Path(scratch) / "workspace") as server,
         chromium() as browser,
     ):
-        page = new_page(browser)
+        page = new_page(browser, height=910)
         visit(page, server.url)
+        for preset in ("Underfit", "Defaults"):  # Only a second run shows changes and grey marks.
+            page.get_by_text(preset, exact=True).click()
+            settle(page)
         save(drag_frames(page))

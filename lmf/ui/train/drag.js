@@ -49,7 +49,7 @@ function legend() {
   return [
     `The curves show ${data.metric}.`,
     data.direction ? "★ is the best stop." : "",
-    data.direction && data.noise ? "The band is the seed's noise." : "",
+    data.direction && data.noise ? "A gap within the band can be chance." : "",
     data.budget ? `To stay within about ${data.budget} s of computing, they skip some stops.` : "",
     data.left ? `${data.left} stops to go.` : "",
   ].join(" ");

@@ -39,7 +39,7 @@ def save(frames: list[Image.Image]) -> None:
     sheet = Image.new("RGB", (width, height * len(frames)))
     for frame, box in zip(frames, boxes, strict=True):
         sheet.paste(frame, box)
-    first, *rest = map(sheet.quantize(255).crop, boxes)
+    first, *rest = map(sheet.quantize(255, Image.Quantize.MAXCOVERAGE).crop, boxes)
     first.save(PICTURE, save_all=True, append_images=rest, duration=FRAME_MILLISECONDS, loop=0)
 
 

@@ -25,8 +25,9 @@ with left:
 comparison = choices.comparison
 with right:
     with st.container(key="verdict"):
-        adding_runs.show_progress(study)
-        own_models.show_failures(study)
+        with st.container():  # Always drawn, or the verdict would show twice while it moves.
+            adding_runs.show_progress(study)
+            own_models.show_failures(study)
         allowed = comparison.stage != "test" or stages.may_see_test(comparison, choices.key)
         ready = allowed and stages.finished(comparison)
         if ready:

@@ -85,9 +85,7 @@ def understood(summary: Summary) -> dict[str, list[str]]:
     if summary["events"]:
         facts["Events"] = [_treatment(event, money is not None) for event in summary["events"]]
     if baskets := summary.get("baskets"):
-        facts["Baskets"] = [f"{baskets['count']:,}, from {summary['chosen']['basket']}"]
-        if rows := baskets["rows_without_user"]:
-            facts["Baskets"] += [f"Rows with no user that count only in baskets: {rows:,}"]
+        facts["Basket ids"] = [f"{baskets['count']:,} in the column {summary['chosen']['basket']}"]
     if user := summary["largest_user"]:
         facts["Largest user"] = [f"{shorten(user['id'])}, with {user['share']:.1%} of the rows"]
     return facts

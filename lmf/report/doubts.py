@@ -8,6 +8,7 @@ from lmf.data.split_options import BACKTEST
 from lmf.data.windows import periods, suits_backtest
 from lmf.errors import Message
 from lmf.models.registry import FLOORS, SIMPLE_RULES, label_of
+from lmf.ranking.list_windows import why_no_import
 from lmf.report.brief import Brief
 from lmf.report.deciding import Naming
 from lmf.report.words import TEST_BIAS, counted, joined, looks_words
@@ -80,7 +81,8 @@ def _about_runs(brief: Brief) -> list[str]:
                 "trained again for each window. Updated lists may do better."
             )
     has_imports = any(run.spec.model == IMPORTED for run in brief.comparison.runs)
-    if brief.reference.spec.model in (*FLOORS, *SIMPLE_RULES) and not has_imports:
+    is_rule = brief.reference.spec.model in (*FLOORS, *SIMPLE_RULES)
+    if is_rule and not (has_imports or why_no_import(options.placement)):
         sentence = "If you already use a recommender, import its lists and compare with those."
         doubts.append(Message(sentence, "--recommendations"))
     return doubts

@@ -9,7 +9,7 @@ from lmf.data.notices import no_history
 from lmf.errors import Message, without_flag
 from lmf.metrics import breakdowns
 from lmf.models.base import Model
-from lmf.models.registry import MODELS
+from lmf.models.registry import FLOORS, MODELS, SIMPLE_RULES
 from lmf.report.brief import Brief
 from lmf.report.costs import costs_of
 from lmf.report.deciding import Naming, naming
@@ -195,9 +195,10 @@ def _scope(brief: Brief) -> list[str]:
 
 
 def _contender(brief: Brief, run: Run, role: str) -> Contender:
-    description = (
-        "It is a separate system, whose lists were imported from a file."
-        if run.spec.model == IMPORTED
-        else MODELS.get(run.spec.model, Model).description.replace("user", brief.user_noun)
-    )
+    model = run.spec.model
+    description = MODELS.get(model, Model).description.replace("user", brief.user_noun)
+    if model == IMPORTED:
+        description = "It is a separate system, whose lists were imported from a file."
+    elif brief.study.options.has_cases and model in MODELS.keys() - {*FLOORS, *SIMPLE_RULES}:
+        description = "It learns which items go together, and knows nothing about who is looking."
     return Contender(run.name, look_of(run).colour, role, description)

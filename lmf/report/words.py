@@ -107,13 +107,12 @@ def looks_words(study: Study) -> str:
 
 def described(study: Study, noun: str = "user") -> str:
     """The data and its split, as every page and the report name them."""
-    data = study.data
-    parts = [
-        study.dataset.name + " (synthetic)" * study.dataset.is_synthetic,
-        counted(data.n_users, noun),
-        counted(data.n_items, "item"),
-        study.split.words,
-    ]
+    sizes = [counted(study.data.n_users, noun), counted(study.data.n_items, "item")]
+    if study.options.has_cases:  # Baskets also hold the rows that have no user.
+        noun = "visit" if study.options.placement == VISIT else "basket"
+        sizes = [counted(len(study.split.baskets.ids), noun)]
+    name = study.dataset.name + " (synthetic)" * study.dataset.is_synthetic
+    parts = [name, *sizes, study.split.words]
     return " · ".join(parts + [f"item rules: {study.rules.words}"] * bool(study.rules))
 
 

@@ -26,6 +26,8 @@ def test_page_one_names_the_cart_and_its_own_simple_rule(tmp_path):
     assert not [warning for warning in found["warnings"] if "basket" in warning]
     assert "most often starts with" in text
     assert "short baskets" in text and "history" not in text
+    # A cart's lists cannot be imported, and they are the same for everyone.
+    assert "import its lists" not in text and "own choices" not in text
 
 
 def test_clicks_get_a_report_on_visits_with_no_flags(tmp_path):

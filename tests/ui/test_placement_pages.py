@@ -79,6 +79,7 @@ def test_the_overview_counts_baskets(orders):
         (label, f"{figure:,}")
         for label, figure in zip(("Baskets", "Items", "Pairs"), figures, strict=True)
     ]
+    assert f"· {figures[0]:,} baskets · cart" in words(app)
     steps = chart_rows(app, "Row counts").set_index("step")["rows"]
     assert steps[["Train", "Validation", "Test"]].sum() == len(BOUGHT)
     assert chart_rows(app, "Rows over time")["rows"].sum() == len(BOUGHT)

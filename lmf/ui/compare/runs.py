@@ -8,7 +8,7 @@ import streamlit as st
 from lmf.data.split import Stage
 from lmf.study.kept_runs import varied_name
 from lmf.study.naming import LONGEST_NAME
-from lmf.study.runs import BY_TEST_WINDOW, BY_WINDOW, SAW_VALIDATION, Run
+from lmf.study.runs import BY_TEST_WINDOW, BY_WINDOW, Run
 from lmf.tuning.weights import VARIETY, WEIGHTS
 from lmf.ui import session, shell
 from lmf.ui.compare.controls import Choices
@@ -45,15 +45,7 @@ def show_problems(choices: Choices) -> None:
         if run.spec.is_outdated:
             show_hint(f"{run.name} has no {comparison.stage} figures. {run.spec.outdated_words}")
         else:
-            saw_them = run.spec.params["trained_on"] == SAW_VALIDATION
-            cause = (
-                "was trained with the validation rows"
-                if saw_them
-                else "has no lists for validation"
-            )
-            show_hint(
-                f"{run.name} {cause}, so it has only test figures. Choose Test, or open Report."
-            )
+            show_hint(f"{run.name} has only test figures. Choose Test, or open Report.")
 
 
 def show_runs(study: StoredStudy, stage: Stage) -> None:

@@ -43,10 +43,7 @@ def _show_understood(facts: dict[str, list[str]]) -> None:
 
 
 def show_notices(study: StoredStudy) -> None:
-    notices = notices_of(study.dataset.summary)
-    if study.options.has_cases and (rows := (study.split.baskets.rows.user < 0).sum()):
-        notices.append(f"Rows with no user still form baskets, so {rows:,} are used here.")
-    notices += all_notices(study.split)
+    notices = [*notices_of(study.dataset.summary), *all_notices(study.split)]
     lines = [literal(without_flag(notice)) for notice in notices]
     if lines:
         body = lines[0] if len(lines) == 1 else "\n".join(f"- {line}" for line in lines)

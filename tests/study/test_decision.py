@@ -99,7 +99,8 @@ def test_suspect_lists_get_a_verdict_once_the_user_confirms_them(files):
 def test_a_saved_model_is_judged_only_after_its_last_day(tmp_path):
     def shipped(day):
         lmf.fit("itemknn", lmf.read(ORDERS[ORDERS["time"] < day])).save(tmp_path / "shop.lmf")
-        return {"Shipped": lmf.load(tmp_path / "shop.lmf"), "Refitted": "itemknn"}
+        saved = lmf.load(tmp_path / "shop.lmf")
+        return {"Shipped": saved, "Refitted": saved.model}
 
     data, old = lmf.read(ORDERS), shipped("2024-02-01")
     assert old["Shipped"].last_day == "2024-01-31"

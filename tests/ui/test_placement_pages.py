@@ -24,6 +24,7 @@ from tests.ui.app import (
     open_page,
     open_tune,
     run,
+    settled,
     upload,
     view,
     words,
@@ -131,6 +132,16 @@ def test_every_page_and_tab(orders, placement):
         assert_fits(app, placement)
     assert app.tabs[0].label == f"One {NOUNS[placement]}"
     assert "List churn does not apply" in words(open_page("inspect", metric="churn"))
+
+
+def test_a_sweep_charts_the_training_rows_only_where_they_have_lists(orders):
+    for placement, is_drawn in (("home", True), ("cart", False)):
+        study = placed(orders, placement)
+        study.choices.ranges("sweep alpha", "linear").set([["alpha", 1, 4, 2]])
+        study.choices.swept.set("alpha")
+        titles = " ".join(chart_titles(settled(click(open_tune("sweep"), "Run the sweep"))))
+        assert "NDCG@10 by alpha" in titles
+        assert ("Training and validation" in titles) == is_drawn
 
 
 def test_inspect_shows_a_real_cart_and_a_real_visit(orders):

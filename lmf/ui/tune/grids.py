@@ -284,8 +284,9 @@ def show_sweep(study: StoredStudy, controls: Any) -> None:
             charts.sweep(grid.estimates(one, scoring), axis, now, METRICS[one], scoring.k)
             for one in keys
         )
-        overfitting = charts.overfitting(fits, axis, now, METRICS["ndcg"], CURVE_K)
-        figures.show_pairs([first, overfitting, *rest, charts.fit_time(fits, axis, now)])
+        if fits["training"].notna().any():  # Only the home page has lists for training rows.
+            rest.insert(0, charts.overfitting(fits, axis, now, METRICS["ndcg"], CURVE_K))
+        figures.show_pairs([first, *rest, charts.fit_time(fits, axis, now)])
         st.caption("The orange line marks the current value on Train.")
 
     _follow(study, grid, f"sweep {setting}", key, controls, draw)

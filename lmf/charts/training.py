@@ -16,7 +16,8 @@ HEIGHT = 175
 
 
 def _epochs(curve: Curve, key: str) -> pd.DataFrame:
-    return pd.DataFrame({"epoch": range(1, len(curve) + 1), "value": [at[key] for at in curve]})
+    values = pd.Series([at[key] for at in curve], dtype=float)
+    return pd.DataFrame({"epoch": range(1, len(curve) + 1), "value": values})
 
 
 def _epoch_axis(epochs: int) -> alt.X:

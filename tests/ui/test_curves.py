@@ -26,6 +26,21 @@ def filled(app):
     raise TimeoutError
 
 
+def test_a_busy_server_evaluates_only_the_last_epoch_until_it_is_calm(study, monkeypatch):
+    def curve():
+        return [at["ndcg"] for at in study.result(study.spec(), "validation").curve]
+
+    with monkeypatch.context() as busy:
+        busy.setattr("lmf.ui.train.live.urgent_count", lambda: 1000)
+        app = open_page("train")
+        assert "only the last epoch was evaluated" in words(app)
+    *skipped, last = curve()
+    assert set(skipped) == {None}
+    run(app)
+    assert "only the last epoch" not in words(app)
+    assert None not in curve() and curve()[-1] == pytest.approx(last)
+
+
 def test_a_small_budget_goes_to_the_middle_and_the_ends_first(study, monkeypatch):
     monkeypatch.setenv("LMF_CURVE_SECONDS", "5")
     monkeypatch.setenv("LMF_THREADS", "1")

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
+from functools import partial
 from math import isnan
 from typing import Any
 
@@ -20,6 +21,7 @@ from lmf.report.words import value_noun
 from lmf.runtime.cache import Cache
 from lmf.runtime.control import progress, urgent_count
 from lmf.runtime.jobs import Job
+from lmf.runtime.parallel import thread_count
 from lmf.study.comparison import Comparison
 from lmf.study.runs import Run, Spec
 from lmf.study.training import CURVE_K
@@ -69,12 +71,14 @@ def show_fit(study: StoredStudy, run: Run, lines: dict[str, Line], curve_metric:
             _show_curves(slots, study, run, job.value, last, final=False)
 
     needed = [*(floor.spec for floor in study.floors()), spec]
-    is_ready = all((stored := study.result(one, stage)) and stored.is_traced for one in needed)
+    # The NDCG of every epoch is a fifth of a fit's work, which a queue of visitors cannot spare.
+    traced = urgent_count() < max(thread_count(), 2)
+    stored = [study.result(one, stage) for one in needed]
+    is_ready = all(result and (result.is_traced or not traced) for result in stored)
     if not is_ready or (study.rules and not study.without_rules().has(spec, stage)):
         with status:
-            if not jobs.wait_for(
-                key, "Training", lambda job: _fit(job, study, needed), draw if slots else None
-            ):
+            fit = partial(_fit, study, needed, traced)
+            if not jobs.wait_for(key, "Training", fit, draw if slots else None):
                 if stopped := study.workspace.jobs.get(key):
                     draw(stopped)
                 return False
@@ -113,10 +117,12 @@ def show_fit(study: StoredStudy, run: Run, lines: dict[str, Line], curve_metric:
         _show_curves(slots, study, run, result.curve, last, final=True)
         if result.is_reweighted or spec.variety:
             curves.caption("These two curves are from the fit, before the lists were re-ranked.")
+        if not result.is_traced:
+            curves.caption("The server was busy, so only the last epoch was evaluated.")
     return True
 
 
-def _fit(job: Job, study: StoredStudy, specs: list[Spec]) -> None:
+def _fit(study: StoredStudy, specs: list[Spec], traced: bool, job: Job) -> None:
     *floors, spec = specs
     train, epochs = study.fold("validation").train, spec.params["epochs"]
     cost = estimate_cost(spec.make_model(), Size.of(train))
@@ -125,13 +131,13 @@ def _fit(job: Job, study: StoredStudy, specs: list[Spec]) -> None:
 
     def share(curve: training.Curve) -> None:
         job.value = curve
-        so_far = f"{ndcg.title(CURVE_K)} is {ndcg.format(curve[-1]['ndcg'])}"
-        progress(f"Epoch {len(curve)} of {epochs}{estimate}. {so_far}", len(curve) / epochs)
+        so_far = f". {ndcg.title(CURVE_K)} is {ndcg.format(curve[-1]['ndcg'])}" * traced
+        progress(f"Epoch {len(curve)} of {epochs}{estimate}{so_far}", len(curve) / epochs)
 
     progress(f"Starting{estimate}", 0)
     for floor in floors:
         study.compute(floor, study.live_stage)
-    study.compute(spec, study.live_stage, share)
+    study.compute(spec, study.live_stage, share, traced=traced)
     if study.rules:
         study.without_rules().compute(spec, study.live_stage)
 

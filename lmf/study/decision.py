@@ -84,14 +84,25 @@ def practical_outcome(verdict: Verdict) -> str:
 
 @dataclass(frozen=True)
 class Decision:
-    """A model is advised only if it is clearly better than the best simple rule."""
+    """A model is advised only if it is clearly better than every simple rule."""
 
     verdict: Verdict
 
     @cached_property
-    def simple_rule(self) -> Run | None:
+    def validated_rule(self) -> Run | None:
+        """The best simple rule on validation. It needs no look at test."""
         comparison, key = self.verdict.comparison, self.verdict.key
         return best_simple_rule(comparison.study, comparison.runs, comparison.scoring, key)
+
+    @cached_property
+    def simple_rule(self) -> Run | None:
+        """That rule, unless the candidate is clearly better than it but not than another."""
+        verdict, study, best = self.verdict, self.verdict.comparison.study, self.validated_rule
+        rules = [run for run in verdict.comparison.runs if study.is_simple_rule(run.spec)]
+        if not best or verdict.candidate in rules:
+            return best
+        tests = (replace(verdict, reference=rule) for rule in (best, *rules))
+        return next((test.reference for test in tests if test.outcome in _NOT_BETTER), best)
 
     @cached_property
     def against_rule(self) -> Verdict | None:

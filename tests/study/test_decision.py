@@ -47,6 +47,18 @@ def test_the_planted_truth_is_found(case):
     assert (found.decision, found.advised) in case.right
 
 
+def test_a_model_must_also_beat_a_rule_that_validation_did_not_choose(monkeypatch):
+    def unlucky(study, runs, *_):
+        return next(run for run in runs if run.spec.model == "popularity")
+
+    monkeypatch.setattr("lmf.study.decision.best_simple_rule", unlucky)
+    parts = lmf.split(lmf.read(orders(0, taste=1, again=0.7)))
+    models = {"LMF": lmf.LogisticMF(repeat_weight=6), "Popular": "popularity"}
+    found = lmf.compare(models, parts, stage="test", reference="Popular", **QUICK)
+    assert found.verdict.startswith("LMF is better than Popular")
+    assert (found.decision, found.advised) == ("test", "Buy again")
+
+
 def test_lists_with_no_date_are_measured_but_get_no_verdict(files):
     flags = files(lists := lists_on("2024-05-01"))
     figures = lmf_json("score", *flags, "--metrics", "ndcg")

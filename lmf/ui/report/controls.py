@@ -35,7 +35,7 @@ def show_controls(study: StoredStudy, brief: Brief, runs: list[Run], missing: li
         _show_others(
             chosen.report_others,
             brief,
-            [run for run in runs if run not in (*brief.pair.runs, brief.decision.simple_rule)],
+            [run for run in runs if run not in (*brief.pair.runs, brief.decision.validated_rule)],
         )
         keys = choices.deciding_keys(study, list(brief.pair.runs))
         titles = {key: METRICS[key].title(brief.k) for key in keys}

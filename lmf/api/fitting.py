@@ -26,7 +26,7 @@ from lmf.models.ownership import blamed
 from lmf.models.registry import model_of
 from lmf.ranking.variety import require_variety
 from lmf.runtime.control import progress
-from lmf.study.study import defaults_on
+from lmf.study.study import defaults_on, leaking_into
 
 _REPEATS_COUNT = Message(
     "Users of this data often choose an item again, so a list may hold items that its user already "
@@ -71,6 +71,9 @@ def fit(
         if placement not in (None, data.options.placement):
             raise InputError("A split has its own placement. Give it to lmf.split.")
         fold, settings = data.fold(stage), defaults_on(data, model)
+        if leaking := leaking_into(data, fold):
+            with model.fixed_at(settings):
+                settings = settings | model.unset_defaults(leaking)
     else:
         fold, settings = _everything(require_data(data), repeats, placement), {}
     rules = rules_for(fold.data, only_items, exclude_items)

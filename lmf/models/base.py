@@ -125,8 +125,12 @@ class Model(ABC):
         """`params`, with the settings that a fit would take from the data filled in."""
         return self.params
 
+    def unset_defaults(self, fold: Fold) -> Params:
+        """None for each setting that has the value which it would take from this fold's data."""
+        return {}
+
     def fixed_at(self, params: Params) -> AbstractContextManager[None]:
-        """Inside, a fit uses these results of `defaults_for`, whatever data it is given."""
+        """Inside, a fit uses these results of `defaults_for` or of `unset_defaults`."""
         return nullcontext()
 
     def search_space(self, user_items: csr_matrix) -> SearchSpace:

@@ -71,6 +71,18 @@ class BuiltInModel(Model):
             return self._without_later_defaults(self._chosen)
         return self._without_later_defaults(self._completed(trainable(self.training_matrix(fold))))
 
+    def unset_defaults(self, fold: Fold) -> Params:
+        usual, chosen = self._plain_class()()._chosen, self._without_later_defaults(self._chosen)
+        unset: Params = {
+            name: None
+            for name, value in chosen.items()
+            if usual[name] is None
+            if self.with_params(**{name: None}).defaults_for(fold)[name] == value
+        }
+        if "alpha" in chosen and "alpha" not in unset:
+            unset.pop("confidence", None)  # An alpha suits only one form of confidence.
+        return unset
+
     @contextmanager
     def fixed_at(self, params: Params) -> Iterator[None]:
         chosen, self._chosen = self._chosen, self._chosen | params

@@ -61,6 +61,10 @@ class LiveTest:
     users_per_arm: int
     """What a lift of 5% needs."""
 
+    @property
+    def is_too_small(self) -> bool:
+        return self.smallest_lift > WANTED_LIFT
+
 
 def history_of(data: Interactions) -> History | None:
     """None if the data has no times, or too few days. The windows are a default backtest's."""
@@ -135,7 +139,7 @@ def _history(brief: Brief) -> History | None:
 def live_test_words(brief: Brief, plan: LiveTest | None) -> list[str]:
     """The size, and then its assumptions."""
     noun = brief.user_noun
-    advice = "No live test is advised. " * (brief.decision.action == "keep")
+    advice = "No live test is advised. " * (brief.decision.action != "test")
     if plan is None:
         return [f"{advice}A live test cannot be sized, because {_why_not(brief)}."]
     noun = "visit" if plan.outcome == "clicks" else noun
@@ -146,10 +150,11 @@ def live_test_words(brief: Brief, plan: LiveTest | None) -> list[str]:
         f"{noun}s could detect a lift of {lift} or more in {outcome}. A lift of {WANTED_LIFT:.0%} "
         f"needs {counted(plan.users_per_arm, noun)} in each of two groups"
     )
-    if plan.smallest_lift > WANTED_LIFT:
+    if plan.is_too_small:
         whole = "shop" if noun in ("customer", "shopper") else "audience"
         size += f", so this {whole} is too small to measure it"
-        size += "" if advice else ". You can still test clicks on the lists"
+        if not advice:
+            size += ". That is why the test counts clicks on the lists, which this data cannot size"
     past = "no adjustment" if plan.outcome == "clicks" else "an adjustment"
     assumptions = (
         f"This assumes {POWER:.0%} power, a {LEVEL:.0%} significance level, and {past} for "

@@ -102,8 +102,9 @@ def _limits(brief: Brief) -> list[str]:
         )
     if study.options.folds > 1:
         limits.append(
-            "Settings were scored on validation rows alone, but those fits also trained on other "
-            "folds' test rows."
+            "Each fold takes the default settings from its own training rows. Tuned settings were "
+            "scored on validation rows alone, but those fits also trained on other folds' test "
+            "rows."
         )
     limits += _departures(brief)
     if study.rules:

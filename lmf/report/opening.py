@@ -28,9 +28,8 @@ MOST_LISTED = 3
 
 _ACTIONS: dict[Action, tuple[str, str]] = {
     "test": (
-        "Run a live test of {candidate}",
-        "It did better than {reference} on past data. Do not switch until a live test confirms "
-        "the gain.",
+        "Run a live test of {candidate}{on}",
+        "It did better than {reference} on past data. Do not switch until {proof}.",
     ),
     "keep": ("Keep {reference}", "{candidate} did worse on past data, so do not switch to it."),
     "undecided": (
@@ -48,11 +47,14 @@ _ACTIONS: dict[Action, tuple[str, str]] = {
 _RULE_ACTIONS: dict[Action, tuple[str, str]] = {
     "keep": ("Use {rule}", "This simple rule needs no model, and {candidate} {result} it."),
     "test": (
-        "Run a live test of {rule}",
+        "Run a live test of {rule}{on}",
         "This simple rule did better than {reference} on past data. It needs no model, and "
-        "{candidate} {result} it.",
+        "{candidate} {result} it. Do not switch until {proof}.",
     ),
 }
+_USUAL_TEST = {"on": "", "proof": "a live test confirms the gain"}
+# Where there are too few users to measure a change in spend or activity.
+_CLICK_TEST = {"on": ", and count clicks", "proof": "its lists get more clicks in that test"}
 _NEGLIGIBLE = (
     "Change nothing",
     f"{{candidate}} is within {SMALLEST_GAP:.0%} of {{reference}}. Training the same model again "
@@ -136,7 +138,7 @@ def opening_of(brief: Brief) -> Opening:
     is_fair, live_test = decision != "withheld", live_test_of(brief)
     return Opening(
         decision,
-        *_advice(brief),
+        *_advice(brief, live_test),
         placement_words(brief.study),
         verdict.outcome,
         verdict.headline,
@@ -152,10 +154,11 @@ def opening_of(brief: Brief) -> Opening:
     )
 
 
-def _advice(brief: Brief) -> tuple[str, str]:
+def _advice(brief: Brief, live_test: LiveTest | None) -> tuple[str, str]:
     """The action, and the reason for it."""
     decision, rule = brief.decision, brief.decision.against_rule
     words = {"candidate": f"“{brief.candidate.name}”", "reference": f"“{brief.reference.name}”"}
+    words |= _CLICK_TEST if live_test and live_test.is_too_small else _USUAL_TEST
     is_negligible = practical_outcome(brief.verdict) == NEGLIGIBLE
     action, advice = _NEGLIGIBLE if is_negligible else _ACTIONS[decision.action]
     if no_history(brief.comparison.folds):

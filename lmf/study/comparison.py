@@ -11,6 +11,7 @@ import pandas as pd
 from lmf.data.fold import Fold
 from lmf.data.fold_facts import window_words
 from lmf.data.split import Stage
+from lmf.errors import Message
 from lmf.metrics import segments
 from lmf.metrics.ceilings import ceiling
 from lmf.metrics.certainty import Difference, interval, paired_tests
@@ -26,7 +27,7 @@ from lmf.ranking.reactions import ALL_REACTIONS, REACTIONS
 from lmf.runtime.cache import Cache
 from lmf.runtime.control import progress, step
 from lmf.study.fairness import Fault, run_faults, split_faults
-from lmf.study.runs import Run, Spec
+from lmf.study.runs import TUNED_ELSEWHERE, Run, Spec
 from lmf.study.study import Study
 
 Window = TypeVar("Window")
@@ -166,6 +167,8 @@ class Comparison:
 
     def faults(self, run: Run) -> list[Fault]:
         """What is unfair about the evaluation of this run."""
+        if run.is_tuned_elsewhere and self.stage == "test":
+            return [Fault("tuned elsewhere", 1.0, Message(TUNED_ELSEWHERE))]
         return run_faults(self.study, run.spec, self.stage, self.scoring.k)
 
     def is_unfair(self, key: str, run: Run, reference: Run, test: Difference | None = None) -> bool:

@@ -26,19 +26,23 @@ _NOT_BETTER = ("worse", "too close to call")
 
 def best_on_validation(study: Study, runs: Sequence[Run], scoring: Scoring, key: str) -> Run | None:
     """Of the models that have validation figures. Test plays no part in the choice."""
-    stage = study.live_stage
-    validated = [run for run in runs if run.spec.model != IMPORTED and study.has(run.spec, stage)]
+    stage, fair = study.live_stage, [run for run in runs if not run.is_tuned_elsewhere]
+    validated = [run for run in fair if run.spec.model != IMPORTED and study.has(run.spec, stage)]
     scoring = replace(scoring, k=min(scoring.k, DEPTH))
     return Comparison(study, validated, stage, scoring).best(key)
 
 
 def best_simple_rule(study: Study, runs: Sequence[Run], scoring: Scoring, key: str) -> Run | None:
     """On validation. Simple rules are cheap, so those with no figures are evaluated now."""
-    rules = [run for run in runs if study.is_simple_rule(run.spec)]
+    rules = _rules_among(study, runs)
     if len(rules) < 2:
         return next(iter(rules), None)
     Comparison(study, rules, study.live_stage, scoring).finish()
     return best_on_validation(study, rules, scoring, key) or rules[0]
+
+
+def _rules_among(study: Study, runs: Sequence[Run]) -> list[Run]:
+    return [run for run in runs if study.is_simple_rule(run.spec) and not run.is_tuned_elsewhere]
 
 
 def choose_pair(
@@ -56,7 +60,8 @@ def choose_pair(
     """
 
     def best(among: Sequence[Run]) -> Run | None:
-        return best_on_validation(study, among, scoring, key) or next(iter(among), None)
+        first = min(among, key=lambda run: run.is_tuned_elsewhere, default=None)
+        return best_on_validation(study, among, scoring, key) or first
 
     rest = [run for run in runs if not reference or run.spec != reference.spec]
     models = [run for run in rest if run.spec.model not in (IMPORTED, *SIMPLE_RULES, *FLOORS)]
@@ -98,7 +103,7 @@ class Decision:
     def simple_rule(self) -> Run | None:
         """That rule, unless the candidate is clearly better than it but not than another."""
         verdict, study, best = self.verdict, self.verdict.comparison.study, self.validated_rule
-        rules = [run for run in verdict.comparison.runs if study.is_simple_rule(run.spec)]
+        rules = _rules_among(study, verdict.comparison.runs)
         if not best or verdict.candidate in rules:
             return best
         tests = (replace(verdict, reference=rule) for rule in (best, *rules))

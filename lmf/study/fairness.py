@@ -25,7 +25,7 @@ NOTABLE, SERIOUS = 0.01, 0.1
 EntryFault = Literal[
     "short lists", "training items", "repeats", "unknown items", "missing users", "unchecked"
 ]
-Kind = EntryFault | DateFault | HitFault
+Kind = EntryFault | DateFault | HitFault | Literal["tuned elsewhere"]
 
 _HIT_FAULTS: Cache[tuple[Hashable, str, str, Stage], list[tuple[HitFault, Message]]] = Cache(
     1, lambda _: 1000

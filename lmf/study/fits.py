@@ -1,6 +1,7 @@
 """The fitted models in memory. Models are not stored on disk: a spec fits the same one again."""
 
 from collections.abc import Callable, Hashable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -23,6 +24,12 @@ class Place:
 
     fold: Fold
     key: Hashable
+    leaking: Fold | None = None
+    """The fold that the defaults came from, if it trains on rows that this one is judged on."""
+
+    def own_defaults(self, model: Model) -> AbstractContextManager[None]:
+        """Inside, a fit to this fold takes such defaults again, from its own training rows."""
+        return model.fixed_at(model.unset_defaults(self.leaking) if self.leaking else {})
 
 
 @dataclass(frozen=True)
@@ -56,8 +63,11 @@ class Fits:
         return fit.model.reweighted(place.fold, **weights)
 
     def model(self, spec: Spec, place: Place) -> Model:
-        found = self.in_memory(spec, place)
-        return found or _keep(spec, place, fit_to(spec.make_model(), place.fold), None)
+        if found := self.in_memory(spec, place):
+            return found
+        with place.own_defaults(model := spec.make_model()):
+            fit_to(model, place.fold)
+        return _keep(spec, place, model, None)
 
     def result(self, spec: Spec, place: Place, **watching: Any) -> Result:
         """From a fit in memory if there is one with a whole curve, and otherwise from a new fit."""
@@ -67,8 +77,8 @@ class Fits:
             return Result(
                 rank(model, fold, self.depth), **fit.facts, notices=notices, is_reweighted=True
             )
-        model = spec.make_model()
-        result = train(model, fold, depth=self.depth, **watching)
+        with place.own_defaults(model := spec.make_model()):
+            result = train(model, fold, depth=self.depth, **watching)
         names = ("fit_seconds", "curve", "estimated", "training_ndcg", "personal_share")
         facts = {name: getattr(result, name) for name in names} if result.is_traced else None
         if self._keeps_new:
@@ -90,7 +100,8 @@ class FitsInPlace(Fits):
     def result(self, spec: Spec, place: Place, **watching: Any) -> Result:
         model = spec.template if spec.template and place.fold is self._last else spec.make_model()
         self._latest = {place.fold: model}
-        return self._train(model, place.fold, depth=self.depth)
+        with place.own_defaults(model):
+            return self._train(model, place.fold, depth=self.depth)
 
 
 def _keep(spec: Spec, place: Place, model: Model, facts: dict[str, Any] | None) -> Model:

@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from lmf.errors import InputError
 from lmf.models.registry import FLOORS, MODELS
-from lmf.study.naming import LONGEST_NAME, checked_name, free_name
-from lmf.study.runs import IMPORTED, Run, Spec
+from lmf.study.naming import checked_name, free_name
+from lmf.study.runs import IMPORTED, TUNED_ELSEWHERE, Run, Spec
 from lmf.study.store import RunRecord, Store
 
 CURRENT, NO_RUN = "Current sliders", "None"
@@ -45,20 +45,26 @@ class KeptRuns:
         trials: int = 0,
         *,
         on_sliders: bool = False,
+        tuned_elsewhere: bool | None = None,
     ) -> Run:
         """Keep or rename a run. A name that is taken gets a number.
 
-        The first free slot is that of the sliders' run, so no other run takes it.
+        The first free slot is that of the sliders' run, so no other run takes it. The note says
+        whether the run was `tuned_elsewhere`, and a new note does not change that.
         """
         name = checked_name(name)
 
         def named(stored: RunRecord, others: list[RunRecord]) -> RunRecord:
             taken = {*(other.name for other in others), *_RESERVED}
             slot = _free_slot(spec, (other.slot for other in others), skip=0 if on_sliders else 1)
+            text = stored.note if note is None else note
+            marked = TUNED_ELSEWHERE in stored.note if tuned_elsewhere is None else tuned_elsewhere
+            if marked != (TUNED_ELSEWHERE in text):
+                text = f"{text.replace(TUNED_ELSEWHERE, '')} {TUNED_ELSEWHERE * marked}".strip()
             return replace(
                 stored,
                 name=free_name(name, taken),
-                note=stored.note if note is None else note,
+                note=text,
                 slot=slot if stored.slot is None else stored.slot,
                 trials=max(stored.trials, trials),
             )
@@ -94,5 +100,4 @@ def _free_slot(spec: Spec, taken: Iterable[int | None], skip: int = 0) -> int:
 
 
 def varied_name(run: Run, variety: float) -> str:
-    ending = f", variety {variety:g}"
-    return run.name[: LONGEST_NAME - len(ending)] + ending
+    return free_name(run.name, (), f", variety {variety:g}")

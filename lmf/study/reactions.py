@@ -88,7 +88,7 @@ def _reseeded(model: Model, fold: Fold, rows: Ints, depth: int) -> Ints:
     """The lists of a fit with another seed."""
     seed = model.params.get("seed")
     another_seed = {"seed": (seed + 1) % 2**32} if isinstance(seed, int) else {}
-    reseeded = fit_to(model.with_params(**another_seed), fold)
+    reseeded = fit_to(model.with_params(**model.params | another_seed), fold)
     return rank(reseeded, fold.for_users(fold.audience[rows]), depth, positions=False).items
 
 

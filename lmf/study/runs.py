@@ -20,6 +20,11 @@ MADE_FROM = TRAINED_ON | {
     BY_WINDOW: "each window's training rows",
     BY_TEST_WINDOW: "each test window's training rows",
 }
+# It marks a run in its stored note, so it cannot be reworded.
+TUNED_ELSEWHERE = (
+    "Its settings were tuned on another split, whose validation rows may be test rows here. "
+    "Tune it again to get a fair test result."
+)
 SETTING_LABELS = {
     **{
         name: name.replace("_", " ")
@@ -149,6 +154,11 @@ class Run:
     note: str = ""
     trials: int = 0
     """How many settings were tried on validation to find it."""
+
+    @property
+    def is_tuned_elsewhere(self) -> bool:
+        """Whether its settings were chosen on rows that may be test rows here."""
+        return TUNED_ELSEWHERE in self.note
 
 
 def _short(value: object) -> str:

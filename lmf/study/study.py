@@ -125,7 +125,8 @@ class Study:
         names = [
             n for n in self._simple_models if self.options.is_timed or not MODELS[n].needs_times
         ]
-        tuned, taken = {run.spec.model for run in besides if run.trials}, [r.name for r in besides]
+        tuned = {run.spec.model for run in besides if run.trials and not run.is_tuned_elsewhere}
+        taken = [run.name for run in besides]
         return [
             Run(spec, free_name(MODELS[spec.model].label, taken))
             for spec in map(self.spec, reversed(names))
@@ -358,7 +359,8 @@ class Study:
 
     def _place(self, stage: Stage, window: int) -> Place:
         part = self._part("validation" if stage == "sample" else stage, window)
-        return Place(self.fold(stage, window), (self.store.key, part))
+        fold = self.fold(stage, window)
+        return Place(fold, (self.store.key, part), leaking_into(self.split, fold))
 
     def _with_rules(self, part: str) -> str:
         return f"{part}-{self.rules_id}" if self.rules else part
@@ -369,6 +371,16 @@ class Study:
 
 
 def defaults_on(split: Split, model: Model) -> Params:
-    """A model's settings in every fold. Defaults come from the data that validation trains on."""
+    """A model's settings. Defaults come from the data that validation trains on."""
+    return model.defaults_for(_source_of_defaults(split))
+
+
+def leaking_into(split: Split, fold: Fold) -> Fold | None:
+    """In cross-validation, the defaults have seen the test rows of every fold but the first."""
+    is_later = split.options.folds > 1 and fold in split.unchecked_folds("test")[1:]
+    return _source_of_defaults(split) if is_later else None
+
+
+def _source_of_defaults(split: Split) -> Fold:
     (fold,) = split.unchecked_folds("validation")
-    return model.defaults_for(fold if fold.train.nnz else split.fold("test", 0))
+    return fold if fold.train.nnz else split.fold("test", 0)

@@ -36,4 +36,4 @@ def keep_winner(search: Search, trials: list[Trial]) -> Run:
     if best is None:
         raise InputError("No trial of this search has finished yet.")
     name = runs.run_for(search.spec(best), winner_name(search.plan.model)).name
-    return runs.keep(search.spec(best), name, trials=len(trials))
+    return runs.keep(search.spec(best), name, trials=len(trials), tuned_elsewhere=False)

@@ -3,11 +3,12 @@
 from collections.abc import Callable
 from contextlib import suppress
 from copy import copy
+from functools import cache, partial
 from typing import Any
 
 from lmf.data.item_rules import NO_RULES, ItemRules
 from lmf.data.split import Split
-from lmf.data.split_options import SplitOptions
+from lmf.data.split_options import BACKTEST, SplitOptions
 from lmf.errors import InputError
 from lmf.models.base import Params
 from lmf.models.registry import SLIDER_MODEL
@@ -17,11 +18,6 @@ from lmf.study.study import Study
 from lmf.workspace.splits import StoredSplit, splits_with_kept_runs, store_split
 from lmf.workspace.store import DiskStore
 from lmf.workspace.workspace import Workspace
-
-TUNED_ELSEWHERE = (
-    "Its settings were tuned on another split, whose validation rows may be test rows here. "
-    "Tune it again to get a fair test result."
-)
 
 
 class StoredStudy(Study):
@@ -117,10 +113,23 @@ def runs_to_carry(old: StoredStudy, new: StoredStudy) -> dict[Spec, Run]:
 
 def carry_runs(old: StoredStudy, new: StoredStudy) -> None:
     """They are fitted again when a page needs their figures."""
+    is_unseen = cache(partial(_is_test_unseen, old, new))
     for spec, run in runs_to_carry(old, new).items():
-        needs_caveat = run.trials and TUNED_ELSEWHERE not in run.note
-        note = f"{run.note} {TUNED_ELSEWHERE}".strip() if needs_caveat else run.note
-        new.runs.keep(spec, run.name, note, run.trials)
+        is_tuned = run.trials > 0 and spec.with_variety(0) != new.spec(spec.model)
+        saw_test = is_tuned and (run.is_tuned_elsewhere or not is_unseen())
+        new.runs.keep(spec, run.name, run.note, run.trials, tuned_elsewhere=saw_test)
+
+
+def _is_test_unseen(old: StoredStudy, new: StoredStudy) -> bool:
+    """Whether it is certain that no search of the old study used a test row of the new one."""
+    if old.leaks:
+        return False
+    if old.method == new.method == BACKTEST:
+        return str(new.options.cut) >= str(old.options.cut)
+    if old.options != new.options:
+        return False
+    before, now = (one.split.to_frame("test").set_index(["user", "item"]) for one in (old, new))
+    return bool(now.index.isin(before.index).all())
 
 
 def kept_elsewhere(study: StoredStudy) -> list[StoredStudy]:

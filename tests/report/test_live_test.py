@@ -5,9 +5,10 @@ import pytest
 from pytest import approx
 from scipy import stats
 
+from lmf.report.document import compose
 from lmf.report.live_test import History, live_test_of, live_test_words, plan_for, unpredicted
 from tests.conftest import csv_of, study_of
-from tests.report.cases import brief_for
+from tests.report.cases import brief_for, hitting, one_item_each
 
 COLUMNS = ("customer", "item", "date", "total")
 
@@ -85,3 +86,31 @@ def test_the_planned_test_has_80_percent_power():
     halves = rng.permuted(np.tile(unpredicted(last, earlier), (2000, 1)), axis=1)
     found = stats.ttest_ind(halves[:, :300] + lift, halves[:, 300:], axis=1).pvalue < 0.05
     assert 0.75 <= found.mean() <= 0.85
+
+
+@pytest.mark.parametrize(
+    ("spread", "action", "proof"),
+    [
+        (5, "Run a live test of “New”, and count clicks", "its lists get more clicks in that test"),
+        (1, "Run a live test of “New”", "a live test confirms the gain"),
+    ],
+)
+def test_page_one_advises_only_a_test_that_the_shop_can_run(
+    workspace, monkeypatch, spread, action, proof
+):
+    last = 20.0 + spread * np.tile([-1, 1], 20)  # The smallest lift is 22% or 4.5%, as above.
+    history = History("spend", 30, np.zeros(40), last)
+    monkeypatch.setattr("lmf.report.live_test.history_of", lambda _: history)
+    shop = one_item_each(workspace, 60)
+    new, old = hitting(shop, "New", range(50)), hitting(shop, "Old", range(10))
+    near = hitting(shop, "Near", range(1, 51))
+
+    found = compose(brief_for(shop, new, old, sections=())).verdict
+    assert found.action == action and found.advice.endswith(f"Do not switch until {proof}.")
+    size = found.live_test_words[0]
+    assert ("too small" in size) == ("counts clicks on the lists" in size) == (spread == 5)
+
+    undecided = compose(brief_for(shop, new, near, sections=())).verdict
+    size = undecided.live_test_words[0]
+    assert undecided.decision == "undecided"
+    assert size.startswith("No live test is advised.") and "clicks" not in size

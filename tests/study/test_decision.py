@@ -13,10 +13,17 @@ from lmf.study.comparison import Comparison
 from lmf.study.decision import Decision, choose_pair
 from lmf.study.runs import SAW_VALIDATION
 from lmf.study.verdict import Verdict
+from lmf.tuning.baselines import keep_winner
+from lmf.tuning.runner import Runner
+from lmf.tuning.search import Search, SearchPlan
+from lmf.workspace.loading import with_split
+from lmf.workspace.stored_study import carry_runs
 from tests.cli.commands import lmf as command
 from tests.cli.commands import lmf_json
+from tests.conftest import csv_of, study_of
 from tests.report.cases import brief_for, hitting, one_item_each, regulars, staples
 from tests.simulated_shops import LARGE_GAIN, LISTS_DATE, NO_GAIN, lists_from, orders
+from tests.tables import planted_rows
 
 pytestmark = pytest.mark.filterwarnings("ignore::lmf.DataWarning")
 ORDERS = orders(0)  # From 1 January to 27 August. The default cut is 30 May.
@@ -212,3 +219,43 @@ def test_lists_stay_dated_when_they_are_stored(workspace):
     lists = shop.lists(staples(shop).spec).query("window == '1'").drop(columns="window")
     spec, _ = shop.import_lists(lists.assign(date="2024-08-01"), SAW_VALIDATION)
     assert spec.settings == "made on 2024-08-01" and shop.can_judge(spec, "validation")
+
+
+def test_a_run_that_was_tuned_on_the_test_rows_is_never_advised(study):
+    tuned = study.runs.keep(study.spec("ease", {"regularization": 50.0}), "Tuned", trials=12)
+    assert not tuned.is_tuned_elsewhere
+    carry_runs(study, reshuffled := with_split(study, replace(study.options, seed=1)))
+    (carried,), rules = reshuffled.runs.kept(), reshuffled.simple_rules()
+    reshuffled.runs.edit(carried.spec, note="Another note.")
+    (carried,) = reshuffled.runs.kept()
+
+    found = compose(brief_for(reshuffled, carried, *rules, sections=())).verdict
+    assert found.decision == "withheld" and "Tune it again" in found.doubts[0]
+    unmarked = compose(brief_for(reshuffled, replace(carried, note=""), *rules, sections=()))
+    assert unmarked.verdict.decision == "test"
+
+    weak = reshuffled.runs.keep(reshuffled.spec("itemknn", {"neighbours": 1}), "Weak")
+    runs = [carried, weak, *rules]
+    Comparison(reshuffled, runs, "validation", Scoring()).finish()
+    assert choose_pair(reshuffled, runs, Scoring(), "ndcg")[0] == weak
+
+
+def test_a_search_that_finds_the_same_settings_makes_the_run_fair(study):
+    study.runs.keep(study.spec("ease"), "Tuned", "Mine.", 12, tuned_elsewhere=True)
+    search = Search(study, SearchPlan("ease"))
+    assert keep_winner(search, search.run(Runner(study), 1)).note == "Mine."
+
+
+def test_a_tuned_run_stays_fair_where_its_tuning_rows_are_not_tested(workspace, study):
+    def is_marked(old, new):
+        old.runs.keep(old.spec("ease", {"regularization": 50.0}), "Tuned", trials=12)
+        carry_runs(old, new)
+        return new.runs.kept()[0].is_tuned_elsewhere
+
+    titled = [(*row, f"Title of {row[1]}") for row in planted_rows()]
+    columns = ("user", "item", "rating", "timestamp", "title")
+    assert not is_marked(study, study_of(workspace, csv_of(titled, columns), "titled.csv"))
+    shop = regulars(workspace)
+    for cut, marked in (("2024-10-01", False), ("2024-08-01", True)):
+        moved = with_split(shop, replace(shop.options, cut=cut, windows=1))
+        assert is_marked(shop, moved) == marked

@@ -1,20 +1,27 @@
 """Runs, imported lists and searches in a workspace whose test has several windows."""
 
 import re
+from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 import pytest
 
+import lmf
+from lmf.api.studies import in_memory
 from lmf.data.split_options import SplitOptions
 from lmf.errors import InputError
 from lmf.handover import reproduce
 from lmf.ingest.lists import read_lists
 from lmf.metrics.scoring import Scoring
+from lmf.models.registry import make_model
 from lmf.runtime.cache import clear_caches
 from lmf.study.comparison import Comparison
 from lmf.study.fairness import run_faults
+from lmf.study.fits import Fits
 from lmf.study.imports import split_files
 from lmf.study.runs import SAW_VALIDATION, Run
+from lmf.study.store import MemoryStore
 from lmf.study.verdict import Verdict
 from lmf.tuning.baselines import opponents
 from lmf.tuning.runner import Runner
@@ -125,3 +132,26 @@ def test_the_same_pairs_from_other_rows_are_another_data_set(workspace):
         return study_of(workspace, f"user,item,time\n{rows}".encode()).dataset.id
 
     assert stored(1, 9) == stored(9, 1) != stored(5, 9)
+
+
+@pytest.mark.parametrize(
+    ("model", "given"), [("lmf", {}), ("lmf", {"alpha": 2.0}), ("als", {"epochs": 2}), ("ease", {})]
+)
+@pytest.mark.filterwarnings("ignore::lmf.DataWarning")
+def test_no_fold_depends_on_its_own_test_rows(model, given):
+    data = lmf.read(LOG)
+    held = lmf.split(data, folds=2).fold("test").is_held_out
+    # Huge values change the default confidence. With a given alpha, only lambda may follow.
+    changed = replace(data, r=np.where(held, data.r * (3 if "alpha" in given else 1000), data.r))
+    specs, fits = [], []
+    for one in (data, changed):
+        study = in_memory(parts := lmf.split(one, folds=2), MemoryStore(), Fits())
+        specs.append(spec := study.spec(model, given))
+        lmf.evaluate(evaluated := make_model(model, given), parts, metrics=["ndcg"])
+        study.results(spec, "test")
+        fits += [study.model(spec, "test"), evaluated]
+        fits.append(lmf.fit(make_model(model, given), parts, stage="test").model)
+    assert specs[0].params != specs[1].params
+    for fit in fits:
+        assert fit.params == fits[0].params and given.items() <= fit.params.items()
+        np.testing.assert_array_equal(fit.score(np.arange(5)), fits[0].score(np.arange(5)))

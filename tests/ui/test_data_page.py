@@ -165,7 +165,7 @@ def test_a_change_leaves_kept_runs_with_their_own_data(app, workspace, study):
 
 
 def test_a_tuned_run_that_is_rerun_on_changed_data_says_where_it_was_tuned(app, study):
-    study.runs.keep(study.spec("als"), "Tuned", "Mine.", trials=12)
+    study.runs.keep(study.spec("als", {"factors": 8}), "Tuned", "Mine.", trials=12)
     study.runs.keep(study.spec("ease"), "By hand", "Mine.")
     click(after(labelled(app.number_input, "Minimum rating").set_value(4.0)), "Rerun the kept runs")
     notes = {run.name: run.note for run in on_show().runs.kept()}

@@ -104,7 +104,7 @@ def _show_variety(study: StoredStudy, run: Run) -> None:
     def keep() -> None:
         spec = run.spec.with_variety(round(st.session_state[key], 3))
         name = study.runs.run_for(spec, varied_name(run, spec.variety)).name
-        study.runs.keep(spec, name, trials=run.trials)
+        study.runs.keep(spec, name, trials=run.trials, tuned_elsewhere=run.is_tuned_elsewhere)
 
     with st.popover("Add variety", icon=":material/shuffle:", key=f"vary {run.spec.id}"):
         st.slider(weight.label, weight.step, 1.0, 0.3, weight.step, "%g", key, weight.meaning)

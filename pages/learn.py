@@ -5,7 +5,7 @@ import streamlit as st
 from lmf.teaching.lessons import LESSONS
 from lmf.ui import jobs, shell
 from lmf.ui.learn import address, frame
-from lmf.ui.learn.controls import CONTROLS
+from lmf.ui.learn.controls import show_controls
 from lmf.ui.learn.glossary import show_glossary
 from lmf.ui.learn.student import show_exercises
 from lmf.ui.learn.teacher import show_teacher
@@ -33,7 +33,7 @@ else:
     intro, controls, results = frame.lesson_layout()
     intro.markdown(lesson.idea)
     with controls:
-        CONTROLS[view](shown)
+        show_controls(shown)
         frame.show_reset_and_link(shown)
     if lesson.fits_models:
         with results:

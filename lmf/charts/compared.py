@@ -96,7 +96,8 @@ class CompareCharts:
 
     def as_k_grows(self, key: str) -> Figure:
         self._require(key)
-        shown = self._for_catalogue if key == "item_coverage" else self.comparison
+        # Random's coverage and novelty would squeeze the other runs into a corner.
+        shown = self.comparison.without_random if key == "item_coverage" else self.comparison
         table = shown.cached_breakdown(breakdowns.as_k_grows, key=key)
         return lists.as_k_grows(table, key, self._k, self._looks_of(shown))
 
@@ -117,16 +118,16 @@ class CompareCharts:
         return gains.user_gain(marked, look_of(run), user=user, noun=top_k.fold.noun)
 
     def trade_off(self, key: str) -> Figure:
-        shown = self._for_catalogue
+        shown = self.comparison.without_random
         points = shown.points(key, "ndcg")
         return lists.trade_off(points, key, "ndcg", self._k, self._looks_of(shown))
 
     def exposure(self) -> Figure:
-        shown = self._for_catalogue
+        shown = self.comparison.without_random
         return lists.exposure(shown.breakdown(breakdowns.exposure_curve), self._looks_of(shown))
 
     def novelty(self) -> Figure:
-        shown = self._for_catalogue
+        shown = self.comparison.without_random
         table = shown.cached_breakdown(breakdowns.novelty_distribution)
         return lists.novelty_distribution(
             table, shown.scoring.novelty, self._k, self._looks_of(shown)
@@ -153,11 +154,6 @@ class CompareCharts:
     def _looks_of(self, shown: Comparison) -> Looks:
         faint = {self.reference.name: FAINT} if self.has_faint_reference else {}
         return looks_of(shown.runs) | faint
-
-    @property
-    def _for_catalogue(self) -> Comparison:
-        """Random's coverage and novelty would squeeze the other runs into a corner."""
-        return self.comparison.without_random
 
     def _reacting_looks(self) -> Looks:
         study, stage = self.comparison.study, self.comparison.stage

@@ -19,13 +19,6 @@ from lmf.workspace.split_choices import repeats_to_ask_about, set_repeats, start
 from lmf.workspace.stored_study import StoredStudy, carry_runs, kept_elsewhere, runs_to_carry
 
 ANSWERS = {"count": "Yes, repeats count", "exclude": "No, only new items count"}
-SPLITS = {
-    "holdout": "Holdout",
-    "leave-one-out": "Leave-one-out",
-    "leave-last-out": "Leave-last-out",
-    "time": "Time",
-    "backtest": "Backtest",
-}
 _CARRIED = "runs carried over"
 
 
@@ -191,5 +184,7 @@ def _in_words(study: StoredStudy) -> str:
         ),
         "with a fallback" if options.has_fallback else "no fallback": options.fallback,
     }
-    split = ", ".join([SPLITS[options.method], *(words for words, on in details.items() if on)])
+    split = ", ".join(
+        [options.method.capitalize(), *(words for words, on in details.items() if on)]
+    )
     return f"{PLACEMENTS[options.placement].capitalize()} · {split}"

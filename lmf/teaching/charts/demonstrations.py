@@ -63,12 +63,12 @@ def two_curves(curves: pd.DataFrame, experiment: Experiment, step: int) -> Figur
     """Columns step, run and value."""
     metric = METRICS[experiment.metric]
     axis = metric_axis(metric)
-    axis.title = experiment.axis
+    axis.title = title = experiment.axis or metric.title(10)
     x = alt.X("step:O", axis=alt.Axis(title=experiment.setting, labelAngle=0))
     chart = base(curves).encode(
         x=x,
         y=alt.Y("value:Q", axis=axis, scale=alt.Scale(zero=False)),
-        tooltip=[tip("step:O", experiment.setting), metric_tip("value", metric, experiment.axis)],
+        tooltip=[tip("step:O", experiment.setting), metric_tip("value", metric, title)],
     )
     now = base(pd.DataFrame({"step": [step]})).mark_rule(color=INK, strokeDash=[4, 3], opacity=0.6)
     looks = dict(zip(experiment.series, PAIR, strict=True))

@@ -1,6 +1,5 @@
 """The lesson on LMF itself: a small matrix, fitted with two factors."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -75,11 +74,6 @@ def _work(example: Example) -> Worked:
     return Worked(formulas, {item: float(p[0, ITEMS.index(item)]) for item in "CD"}, tables)
 
 
-def _challenges(start: Example, was: Figures) -> Iterator[Challenge]:
-    for high, low in ("CD", "DC"):
-        yield _telling_apart(high, low)
-
-
 def _telling_apart(high: str, low: str) -> Challenge:
     def is_met(example: Example, p: Figures) -> bool:
         is_whole_fit = example["epoch"] == EPOCHS and example["score"] == "all"
@@ -118,6 +112,6 @@ LESSON: Lesson = Lesson(
         "score": Field("all", PARTS),
     },
     work=_work,
-    challenges=_challenges,
+    challenges=lambda *_: (_telling_apart("C", "D"), _telling_apart("D", "C")),
     fits_models=True,
 )

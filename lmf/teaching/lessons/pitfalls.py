@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import pandas as pd
 
 from lmf.explain.formulas import figure
-from lmf.metrics.registry import METRICS
 from lmf.teaching.fields import Field
 from lmf.teaching.lessons import experiments
 from lmf.teaching.lessons.lesson import Challenge, Example, Figures, Lesson, Worked
@@ -23,12 +22,13 @@ class Experiment:
     run: Callable[[], pd.DataFrame]
     metric: str
     """The key whose number format the two figures take."""
-    axis: str
     series: tuple[str, str]
     challenge: str
     meets: Callable[[pd.Series, pd.Series], pd.Series]
     """The answer is the first step whose two figures meet this."""
     explanation: str
+    axis: str = ""
+    """Its title, if that is not the metric's."""
 
 
 EXPERIMENTS = {
@@ -43,7 +43,6 @@ EXPERIMENTS = {
         experiments.TRIES,
         experiments.tuning_on_test,
         "ndcg",
-        METRICS["ndcg"].title(10),
         ("Reported", "On other users"),
         "Find the smallest number of fits at which the reported figure is over 5% too high.",
         lambda reported, fresh: reported > 1.05 * fresh,
@@ -60,7 +59,6 @@ EXPERIMENTS = {
         experiments.NEGATIVES,
         experiments.sampled_negatives,
         "hr",
-        METRICS["hr"].title(10),
         ("Item-KNN", "LMF, 1 factor"),
         "Find the fewest negatives at which Item-KNN, which is really the better model, wins.",
         lambda sharp, broad: sharp > broad,
@@ -78,7 +76,6 @@ EXPERIMENTS = {
         experiments.DRIFTS,
         experiments.seeing_the_future,
         "ndcg",
-        METRICS["ndcg"].title(10),
         ("Random split", "Split by time"),
         "Find the slowest change at which the random split's figure is over 50% too high.",
         lambda mixed, cut: mixed > 1.5 * cut,
@@ -95,12 +92,12 @@ EXPERIMENTS = {
         experiments.AUDIENCES,
         experiments.too_few_users,
         "hr",
-        "Share of studies",
         ("Better model ahead", "Not ahead"),
         "Find the fewest users with which the better model is ahead in 95% of studies.",
         lambda right, wrong: right >= 0.95,
         "A small difference can only be detected with many users. Check the confidence interval "
         "before you trust a mean.",
+        axis="Share of studies",
     ),
     "placement": Experiment(
         "The wrong placement",
@@ -113,7 +110,6 @@ EXPERIMENTS = {
         experiments.GIVEN,
         experiments.by_given_items,
         "recall",
-        METRICS["recall"].title(10),
         ("Bought together", "EASE"),
         "Bought together wins on the product page. Find the smallest cart in which EASE wins.",
         lambda rule, model: model > rule,

@@ -11,7 +11,6 @@ from lmf.data.split_options import BACKTEST, BASKET_METHODS, METHODS, PLACEMENTS
 from lmf.errors import InputError, without_flag
 from lmf.report.words import joined
 from lmf.ui import session
-from lmf.ui.banners import SPLITS
 from lmf.ui.data.settings import FIRST_DAY, LAST_DAY
 from lmf.ui.tab import Latest
 from lmf.ui.text import literal, scroll_to, show_error
@@ -21,7 +20,6 @@ from lmf.workspace.loading import open_latest
 from lmf.workspace.split_choices import change_split, unsupported_placements
 from lmf.workspace.stored_study import StoredStudy
 
-REPEATS = {"count": "Count", "exclude": "Exclude"}
 FALLBACKS = {"recent": "Recent bestsellers", "none": "No list"}
 MADE_FROM = {
     split_options.HOME: "From the user's history",
@@ -55,7 +53,7 @@ def show_split(study: StoredStudy, lineage: Lineage) -> None:
     _show_placement(study, lineage)
     options, timed = study.options, study.data.has_times
     methods = {
-        method: SPLITS[method]
+        method: method.capitalize()
         for method in METHODS
         if (timed or method not in TIMED_METHODS)
         and (method in BASKET_METHODS or not options.has_cases)
@@ -153,8 +151,8 @@ def _show_rules(study: StoredStudy, lineage: Lineage) -> None:
     if options.may_count_repeats:
         st.segmented_control(
             "Repeats",
-            list(REPEATS),
-            format_func=REPEATS.__getitem__,
+            ("count", "exclude"),
+            format_func=str.capitalize,
             required=True,
             width="stretch",
             help=f"A repeat is an item that {had}. With Count, it can be recommended again and can "

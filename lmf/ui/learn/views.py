@@ -1,9 +1,9 @@
 """The formulas and charts of each lesson."""
 
 import time
-from collections.abc import Callable
 from typing import Any
 
+import pandas as pd
 import streamlit as st
 
 from lmf.charts.one_user import list_moves
@@ -27,49 +27,8 @@ def _row(charts: list[Figure]) -> None:
             figures.show(figure, downloads=len(charts) <= 2)
 
 
-def _precision(example: Example, worked: Worked) -> None:
-    _row([lists.precision_and_recall(worked.tables["by_k"], example["k"])])
-
-
-def _ndcg(example: Example, worked: Worked) -> None:
-    _row([lists.gain_by_place(worked.tables["places"], key) for key in ("dcg", "idcg")])
-
-
-def _leave_one_out(example: Example, worked: Worked) -> None:
-    _row([lists.left_out(worked.tables["users"], example["k"], hits.PLACES)])
-
-
-def _ratings(example: Example, worked: Worked) -> None:
-    counted = lists.counted_hits(worked.tables["items"], example["threshold"], STARS)
-    _row([counted, lists.rates_by_rating(worked.tables["rates"], STARS)])
-
-
-def _mpr(example: Example, worked: Worked) -> None:
-    _row([lists.percentiles(worked.tables["places"], example["k"], worked.figures["mpr"])])
-
-
-def _variety(example: Example, worked: Worked) -> None:
-    curves, blend, k = worked.tables["curves"], example["blend"], example["k"]
-    _row([demonstrations.along_blend(curves, key, blend, k) for key in variety.KEYS])
-    _row([demonstrations.lists_by_item(worked.tables["items"])])
-
-
-def _reactions(example: Example, worked: Worked) -> None:
-    story = demonstrations.story(worked.tables["story"], list(reactions.GENRES.values()))
-    _row([list_moves(worked.tables["moves"], "The list before and after the last play", 42), story])
-
-
-def _start(example: Example, worked: Worked) -> None:
-    ranking = splits.popularity_list(worked.tables["ranked"], example["k"])
-    _row([splits.split_cells(worked.tables["cells"]), ranking])
-
-
-def _factors(example: Example, worked: Worked) -> None:
-    _row([model.score_parts(worked.tables["parts"]), model.sigmoid(worked.tables["curve"])])
-
-
-def _objective(example: Example, worked: Worked) -> None:
-    tables, side = worked.tables, worked.tables["update"]["side"].iloc[0]
+def _objective(tables: dict[str, pd.DataFrame]) -> None:
+    side = tables["update"]["side"].iloc[0]
     first, other = {"users": ("user 1", "items"), "items": ("item A", "users")}[side]
     st.markdown(f"**The next update moves the {side},** while the {other} stay fixed. For {first}:")
     show_formulas(tables["update"]["formula"].tolist())
@@ -91,50 +50,54 @@ def _cell(number: float) -> str:
     return f"{number:z.2f}".replace("-", "−")
 
 
-def _fitting(example: Example, worked: Worked) -> None:
-    if tables := worked.tables:
-        paths = model.factor_paths(tables["paths"], tables["reach"].squeeze())
-        _row([*(model.matrix(tables["cells"], name) for name in ("target", "p")), paths])
-
-
-def _map(example: Example, worked: Worked) -> None:
+def _show_charts(lesson: Lesson, example: Example, worked: Worked) -> None:
     tables = worked.tables
-    pairs = [lists.ordered_pairs(tables["pairs"])] if len(tables["pairs"]) else []
-    _row([lists.precision_at_hits(tables["places"]), *pairs])
-
-
-def _backtest(example: Example, worked: Worked) -> None:
-    _row([splits.timeline(worked.tables["purchases"], example["cut"])])
-    users = worked.tables["users"].set_index("user").map(", ".join).rename("User {}".format)
-    users = users.replace({"history": {"": "New user"}, "relevant": {"": "Skipped"}}).replace(
-        "", "None"
-    )
-    with st.container(border=True):
-        show_table(users.rename(columns=str.capitalize))
-
-
-def _pitfalls(example: Example, worked: Worked) -> None:
-    experiment = EXPERIMENTS[example["experiment"]]
-    step = example[experiment.field]
-    _row([demonstrations.two_curves(worked.tables["curves"], experiment, step)])
-
-
-_VIEWS: dict[str, Callable[[Example, Worked], None]] = {
-    "start": _start,
-    "factors": _factors,
-    "objective": _objective,
-    "lmf": _fitting,
-    "precision": _precision,
-    "ndcg": _ndcg,
-    "map": _map,
-    "hr": _leave_one_out,
-    "chr": _ratings,
-    "mpr": _mpr,
-    "coverage": _variety,
-    "churn": _reactions,
-    "backtest": _backtest,
-    "pitfalls": _pitfalls,
-}
+    match lesson.address:
+        case "start":
+            ranking = splits.popularity_list(tables["ranked"], example["k"])
+            _row([splits.split_cells(tables["cells"]), ranking])
+        case "factors":
+            _row([model.score_parts(tables["parts"]), model.sigmoid(tables["curve"])])
+        case "objective":
+            _objective(tables)
+        case "lmf" if tables:
+            paths = model.factor_paths(tables["paths"], tables["reach"].squeeze())
+            _row([*(model.matrix(tables["cells"], name) for name in ("target", "p")), paths])
+        case "precision":
+            _row([lists.precision_and_recall(tables["by_k"], example["k"])])
+        case "ndcg":
+            _row([lists.gain_by_place(tables["places"], key) for key in ("dcg", "idcg")])
+        case "map":
+            pairs = [lists.ordered_pairs(tables["pairs"])] if len(tables["pairs"]) else []
+            _row([lists.precision_at_hits(tables["places"]), *pairs])
+        case "hr":
+            _row([lists.left_out(tables["users"], example["k"], hits.PLACES)])
+        case "chr":
+            counted = lists.counted_hits(tables["items"], example["threshold"], STARS)
+            _row([counted, lists.rates_by_rating(tables["rates"], STARS)])
+        case "mpr":
+            _row([lists.percentiles(tables["places"], example["k"], worked.figures["mpr"])])
+        case "coverage":
+            curves, blend, k = tables["curves"], example["blend"], example["k"]
+            _row([demonstrations.along_blend(curves, key, blend, k) for key in variety.KEYS])
+            _row([demonstrations.lists_by_item(tables["items"])])
+        case "churn":
+            story = demonstrations.story(tables["story"], list(reactions.GENRES.values()))
+            _row(
+                [list_moves(tables["moves"], "The list before and after the last play", 42), story]
+            )
+        case "backtest":
+            _row([splits.timeline(tables["purchases"], example["cut"])])
+            users = tables["users"].set_index("user").map(", ".join).rename("User {}".format)
+            users = users.replace(
+                {"history": {"": "New user"}, "relevant": {"": "Skipped"}}
+            ).replace("", "None")
+            with st.container(border=True):
+                show_table(users.rename(columns=str.capitalize))
+        case "pitfalls":
+            experiment = EXPERIMENTS[example["experiment"]]
+            step = example[experiment.field]
+            _row([demonstrations.two_curves(tables["curves"], experiment, step)])
 
 
 def show_worked_example(shown: OnShow, worked: Worked) -> None:
@@ -155,4 +118,4 @@ def _show(place: Any, lesson: Lesson, example: Example, worked: Worked) -> None:
             show_formulas(worked.formulas)
             if worked.remark:
                 show_hint(worked.remark)
-        _VIEWS[lesson.address](example, worked)
+        _show_charts(lesson, example, worked)

@@ -16,7 +16,7 @@ brief = choices.brief_of(study, runs)
 gone = missing.check_runs(study, brief, runs)
 
 if views.is_presenting() and not gone:
-    views.show_slides(brief)
+    views.show_slides(study, brief)
 else:
     left, right = shell.controls_and_results()
     with left:
@@ -28,5 +28,5 @@ else:
             missing.offer_latest_import(study, brief, [] if gone else runs)
         if gone:
             missing.show_missing(study, brief, gone)
-        elif report := views.report_of(brief):
+        elif report := views.report_of(study, brief):
             views.show_report(study, report)

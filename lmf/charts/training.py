@@ -42,9 +42,9 @@ def objective_curve(curve: Curve, epochs: int, look: Look, estimated: bool = Fal
 
 
 def validation_curve(
-    curve: Curve, epochs: int, look: Look, last: Curve, popularity: float | None
+    curve: Curve, epochs: int, look: Look, last: Curve, rule: str, rule_ndcg: float | None
 ) -> Figure:
-    """`last` is the run before, and `popularity` that baseline's NDCG."""
+    """`last` is the run before, and `rule` the name of the best simple rule."""
     ndcg = METRICS["ndcg"]
     channels: dict[str, Any] = {
         "x": _epoch_axis(max(epochs, len(last))),
@@ -54,10 +54,10 @@ def validation_curve(
     before = base(_epochs(last, "ndcg"), HEIGHT).mark_line(
         color=MUTED, strokeWidth=1.5, opacity=0.7
     )
-    floor = base(pd.DataFrame({"value": [popularity]}), HEIGHT).encode(y=channels["y"])
+    floor = base(pd.DataFrame({"value": [rule_ndcg]}), HEIGHT).encode(y=channels["y"])
     chart = layered(
         floor.mark_rule(color=MUTED, strokeDash=[6, 3]),
-        floor.mark_text(text="Popularity", color=MUTED, align="right", x="width", dy=9),
+        floor.mark_text(text=rule, color=MUTED, align="right", x="width", dy=9),
         before.encode(**channels),
         _line(_epochs(curve, "ndcg"), look).encode(**channels),
     )

@@ -11,11 +11,11 @@ from lmf.data.calendar import DAY, Period, day_of, midnight
 from lmf.data.events import pair_keys
 from lmf.data.fold import Fold
 from lmf.data.fold_facts import period_words
-from lmf.data.interactions import Interactions
+from lmf.data.interactions import Interactions, with_currency
 from lmf.data.parts import TEST, Parts
 from lmf.data.split import PARTS, Split
 from lmf.data.split_options import HOME, VISIT
-from lmf.ingest.summary import steps_of
+from lmf.ingest.summary import steps_of, understood
 
 CURVE_POINTS, MOST_BARS = 200, 21
 HEAD_SHARE = 0.2
@@ -40,6 +40,17 @@ def pairs_of(split: Split) -> Interactions:
     pairs = ((keys >> 32).astype(np.int32), item.astype(np.int32), np.ones(len(keys)))
     titles = None if log.titles is None else log.titles[items]
     return Interactions(baskets.ids, log.item_ids[items], *pairs, titles=titles)
+
+
+def facts_of(summary: dict[str, Any], split: Split) -> dict[str, list[str]]:
+    """What was understood. Baskets have the rows with no user, but no refunds and no weights."""
+    facts = understood(summary)
+    if not split.options.has_cases:
+        return facts
+    if (spend := split.baskets.rows.spend) is not None:
+        total = with_currency(f"{spend.sum():,.2f}", split.data.currency)
+        facts["Money"] = [f"{total} in the baskets, before refunds"]
+    return {label + ", for the home page" * (label == "Events"): facts[label] for label in facts}
 
 
 def sparsity(data: Interactions) -> float:

@@ -26,7 +26,7 @@ def per_user_csv(comparison: Comparison) -> bytes:
     table = comparison.per_user(list(METRICS))
     if "chr" in table:
         table["chr_threshold"] = comparison.scoring.threshold
-    return for_spreadsheet(table)
+    return _of_lists(comparison, table)
 
 
 def recommendations_csv(comparison: Comparison) -> bytes:
@@ -38,7 +38,13 @@ def recommendations_csv(comparison: Comparison) -> bytes:
     table.insert(0, "run", table.pop("run"))
     if data.titles is not None:
         table["title"] = table["item"].map(pd.Series(data.titles, data.item_ids))
-    return for_spreadsheet(table)
+    return _of_lists(comparison, table)
+
+
+def _of_lists(comparison: Comparison, table: pd.DataFrame) -> bytes:
+    """Away from the home page, a list is for a basket or a click."""
+    names = {"user": comparison.fold.noun, "training_items": "given_items"}
+    return for_spreadsheet(table.rename(columns=names) if comparison.fold.has_cases else table)
 
 
 def metrics_markdown(comparison: Comparison) -> str:

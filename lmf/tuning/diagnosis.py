@@ -14,7 +14,7 @@ from lmf.models.logistic import defaults
 from lmf.models.registry import SLIDER_MODEL
 from lmf.models.settings import rounded
 from lmf.study.results import Result
-from lmf.study.runs import Spec
+from lmf.study.runs import Run, Spec
 from lmf.study.study import Study
 from lmf.study.training import CURVE_K
 from lmf.tuning.sliders import best_guess, with_confidence
@@ -40,6 +40,12 @@ class Finding:
     """The variety that it leads to, if it changes that."""
 
 
+def ranked_rules(study: Study, rules: list[Run]) -> list[Run]:
+    """The best on validation first."""
+    scoring, stage = Scoring(k=CURVE_K), study.live_stage
+    return sorted(rules, key=lambda r: -(study.measure(r.spec, stage, scoring, "ndcg").value or 0))
+
+
 def diagnose(study: Study, spec: Spec) -> list[Finding]:
     """The likeliest cause first, and variety's last. A healthy run gives none."""
     varied, spec = spec, spec.with_variety(0)
@@ -50,25 +56,26 @@ def diagnose(study: Study, spec: Spec) -> list[Finding]:
     is_settled = study.options.has_cases and _is_level(result)
     unfinished = None if flat or overfit or is_settled else _not_converged(result, spec.params)
     causes = [found for found in (_heavy(study, spec.params), flat, overfit, unfinished) if found]
-    weak = None if flat else _no_better_than_popularity(study, spec)
+    rule = ranked_rules(study, study.simple_rules())[0]
+    weak = None if flat else _no_better_than(rule, study, spec)
     if varied.variety and not (flat or weak):
-        weak = _lost_to_variety(study, varied)
+        weak = _lost_to_variety(rule, study, varied)
     return causes + ([weak] if weak else [])
 
 
-def _lost_to_variety(study: Study, spec: Spec) -> Finding | None:
+def _lost_to_variety(rule: Run, study: Study, spec: Spec) -> Finding | None:
     varied, plain, floor = (
         study.measure(run, study.live_stage, Scoring(k=CURVE_K), "ndcg").value
-        for run in (spec, spec.with_variety(0), study.spec("popularity"))
+        for run in (spec, spec.with_variety(0), rule.spec)
     )
     if varied is None or floor is None or varied >= floor:
         return None
     half = math.floor(10 * spec.variety) / 20  # A stop of the slider.
     return Finding(
         "variety",
-        "Variety takes this run below the popularity baseline",
+        f"Variety takes this run below {rule.name}",
         f"NDCG is {_NDCG.format(varied)} with variety {spec.variety:g}, and {_NDCG.format(plain)} "
-        f"without it. A list of the most popular items has {_NDCG.format(floor)}.",
+        f"without it. {rule.name}, which needs no model, has {_NDCG.format(floor)}.",
         f"Lower variety to {half:g}",
         spec.params,
         half,
@@ -153,10 +160,10 @@ def _heavy(study: Study, params: Params) -> Finding | None:
     )
 
 
-def _no_better_than_popularity(study: Study, spec: Spec) -> Finding | None:
+def _no_better_than(rule: Run, study: Study, spec: Spec) -> Finding | None:
     own, floor = (
         study.measure(run, study.live_stage, Scoring(k=CURVE_K), "ndcg")
-        for run in (spec, study.spec("popularity"))
+        for run in (spec, rule.spec)
     )
     if own.tally is None or floor.tally is None:
         return None
@@ -175,9 +182,9 @@ def _no_better_than_popularity(study: Study, spec: Spec) -> Finding | None:
     }.get(test.verdict, "The difference could be due to chance.")
     return Finding(
         "weak",
-        "The model is no better than the popularity baseline",
-        f"NDCG is {_NDCG.format(own.value)} for the model, and {_NDCG.format(floor.value)} for a "
-        f"list of the most popular items. {conclusion}",
+        f"The model is no better than {rule.name}",
+        f"NDCG is {_NDCG.format(own.value)} for the model, and {_NDCG.format(floor.value)} for "
+        f"{rule.name}, which needs no model. {conclusion}",
         "Use the best guess" if untried else "Search for better settings",
         guess if untried else None,
     )

@@ -12,9 +12,10 @@ from lmf.charts.compared import CompareCharts, NotDrawn
 from lmf.charts.dragged import Template, follow_drags
 from lmf.charts.lettering import font_warning
 from lmf.charts.style import Figure
-from lmf.ui.text import literal, show_hint
+from lmf.ui.text import literal
 
 MAIN_HEIGHT = 135
+_FORMATS = (("png", "image/png", images.to_png), ("svg", "image/svg+xml", images.to_svg))
 # A chart's height is that of its plot, as in the saved images: a long legend squeezes nothing.
 _LAYOUT = {
     "autosize": {"type": "fit-x", "contains": "padding"},
@@ -65,28 +66,26 @@ def show(
     return selection
 
 
-def show_pairs(figures: list[Figure]) -> None:
-    """Two to a row."""
+def show_pairs(figures: list[Figure], height: int | None = None) -> None:
+    """Two to a row. A last one that is left over gets the whole row."""
     for start in range(0, len(figures), 2):
-        for column, figure in zip(st.columns(2), figures[start : start + 2], strict=False):
+        row = figures[start : start + 2]
+        for column, figure in zip(st.columns(len(row)), row, strict=True):
             with column:
-                show(figure)
+                show(figure, height=height)
 
 
 def _downloads(figure: Figure, name: str, warning: str | None) -> None:
-    def image(kind: str) -> str | bytes:
-        return images.to_png(figure) if kind == "png" else images.to_svg(figure)
-
     stem = re.sub(r"\W+", "-", figure.title.lower()).strip("-")
     with st.popover("Save", type="tertiary", size="small", key=f"save {name}"):
         if warning:
             st.warning(literal(warning), width=320)
         if images.RENDERER.has_failed:  # A download that fails cannot give its own reason.
             st.error(literal(renderer.ENDED), width=320)
-        for kind, mime in (("png", "image/png"), ("svg", "image/svg+xml")):
+        for kind, mime, draw in _FORMATS:
             st.download_button(
                 kind.upper(),
-                lambda kind=kind: image(kind),  # type: ignore[misc]
+                partial(draw, figure),
                 f"{stem}.{kind}",
                 mime,
                 key=f"{kind} {name}",
@@ -114,9 +113,6 @@ def main_charts(charts: CompareCharts, value_noun: str) -> tuple[list[Figure], l
 
 
 def show_main_charts(drawn: list[Figure], reasons: list[str]) -> None:
-    for cell, one in zip([*st.columns(2), *st.columns(2)], [*drawn, *reasons], strict=True):
-        with cell:
-            if isinstance(one, Figure):
-                show(one, height=MAIN_HEIGHT)
-            else:
-                show_hint(str(one))
+    show_pairs(drawn, MAIN_HEIGHT)
+    if reasons:
+        st.caption(literal(" ".join(reasons)))

@@ -74,7 +74,8 @@ def simple_rules_finished(study: StoredStudy) -> bool:
 
 
 def show_test_figures(study: Study, run: Run) -> None:
-    comparison = Comparison(study, [run, *study.floors()], "test", session.scoring())
+    runs = [run, *study.simple_rules(), study.floors()[-1]]
+    comparison = Comparison(study, runs, "test", session.scoring())
     if may_see_test(comparison) and finished(comparison):
         refit = "The model was fitted again on train and validation together."
         if len(comparison.folds) > 1:

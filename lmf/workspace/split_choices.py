@@ -16,8 +16,9 @@ from lmf.metrics.scoring import Scoring
 from lmf.ranking.list_windows import split_for
 from lmf.runtime.cache import Cache
 from lmf.study.fairness import run_faults
-from lmf.study.naming import checked_name
+from lmf.study.naming import checked_name, free_name
 from lmf.study.runs import IMPORTED, Run
+from lmf.workspace.choices import with_changes
 from lmf.workspace.loading import put_on_show, with_placement, with_split
 from lmf.workspace.stored_study import StoredStudy, carry_runs, carry_sliders
 
@@ -63,19 +64,44 @@ def set_repeats(study: StoredStudy, rule: str) -> None:
 
 
 def keep_lists(study: StoredStudy, lists: pd.DataFrame, trained_on: str, name: str) -> Run:
-    """As Compare's run to beat. Default windows move to fit their date."""
+    """As Compare's run to beat. Default windows move to fit their date.
+
+    Unfair lists of the same name give it up, and are left out.
+    """
     usual = replace(study.options, cut=None, horizon=None, windows=None)
     is_default = study.method == BACKTEST and with_calendar(study.data.log, usual) == study.options
     moved = split_for(lists, replace(study.split, asked=usual)) if is_default else study.split
     target = StoredStudy.of(study.workspace, study.dataset.id, moved)
     name = checked_name(name)
+    unfair = unfair_namesake(study, name)
     run = target.runs.keep_new(target.import_lists(lists, trained_on)[0], name)
+    if unfair and unfair.spec != run.spec:
+        study.runs.keep(unfair.spec, free_name(name, (), " (unfair)"))
+        leave_out(study, unfair)
+        run = target.runs.keep(run.spec, name)
     target.choices.reference.set(run.spec.id)
     if target.id != study.id:
         _move(study, target)
     # The check may fit a model, and the next page should not wait for that.
     run_faults(target, run.spec, "test", Scoring().k)
     return run
+
+
+def unfair_namesake(study: StoredStudy, name: str) -> Run | None:
+    k = study.workspace.choices.scoring.get().k
+    run = next((run for run in study.runs.kept() if run.name == checked_name(name)), None)
+    faults = run_faults(study, run.spec, "test", k) if run else []
+    return run if any(fault.is_serious for fault in faults) else None
+
+
+def leave_out(study: StoredStudy, run: Run) -> None:
+    """Of Compare and of the report. The run stays kept."""
+    chosen, run_id = study.choices, run.spec.id
+    chosen.hidden.change(lambda ids: with_changes(ids, {run_id: True}))
+    chosen.report_others.change(lambda old: {one: old[one] for one in old if one != run_id})
+    chosen.report_runs.change(lambda old: {one: old[one] for one in old if one != run_id})
+    for role in ("candidate", "reference"):
+        chosen.report_role(role).change(lambda old: None if old == run_id else old)
 
 
 def start_test_on(study: StoredStudy, day: str) -> None:
@@ -88,7 +114,8 @@ def _move(old: StoredStudy, new: StoredStudy) -> None:
     if str(new.options.cut) >= str(old.options.cut):  # Otherwise they were tuned on test rows.
         carry_runs(old, new)
         carry_sliders(old, new)
-    _carry_lists(old, new, [run for run in old.runs.kept() if "made_on" in run.spec.params])
+    shown = [run for run in old.runs.kept() if run.spec.id not in old.choices.hidden.get()]
+    _carry_lists(old, new, [run for run in shown if "made_on" in run.spec.params])
     put_on_show(new)
 
 

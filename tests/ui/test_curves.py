@@ -115,6 +115,6 @@ def test_variety_that_takes_a_run_below_popularity_is_warned_about(study, monkey
     monkeypatch.setattr("lmf.study.training.with_variety", worst_first)
     study.set_sliders({}, variety=0.7)
     app = open_page("train")
-    assert "Variety takes this run below the popularity baseline" in words(app)
-    assert "below the popularity" not in words(click(app, "Lower variety to 0.35"))
+    assert "Variety takes this run below Popularity" in words(app)
+    assert "below Popularity" not in words(click(app, "Lower variety to 0.35"))
     assert study.sliders.variety == 0.35

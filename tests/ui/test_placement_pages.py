@@ -7,6 +7,7 @@ import pytest
 
 from lmf.explain import one_user
 from lmf.metrics.scoring import Scoring
+from lmf.report import tables
 from lmf.study.comparison import Comparison
 from lmf.study.runs import Run
 from lmf.ui import session
@@ -189,3 +190,22 @@ def test_each_point_of_the_differences_is_one_basket(orders):
     wanted = baskets[(baskets["start"] >= study.options.cut) & (baskets["size"] > 1)]
     assert len(comparison.folds) > 1 and sorted(points.index) == list(wanted.index)
     assert (points["training_items"] <= wanted["size"] // 2).all()
+
+
+def test_train_sets_the_model_against_the_best_simple_rule(orders):
+    study = placed(orders, "cart")
+    study.set_sliders({"factors": 1, "regularization": 1})
+    said = words(open_page("train"))
+    ndcg = study.measure(study.spec("together"), "validation", Scoring(), "ndcg").value
+    assert f"\nBought together {ndcg:.3f}  \n" in said
+    assert "The model is no better than Bought together" in said
+
+
+def test_the_money_and_the_downloads_are_those_of_the_baskets(workspace):
+    shop = study_of(workspace, csv(LOG.assign(price=2)), basket="order", price="price")
+    study = placed(shop, "cart")
+    texts = [one.value for one in open_page("data").text]
+    assert f"{2 * len(BOUGHT):,}.00 in the baskets, before refunds" in texts
+    comparison = Comparison(study, study.floors()[:1], "validation", Scoring())
+    assert b"run,basket,given_items," in tables.per_user_csv(comparison)
+    assert b"run,basket,item,rank," in tables.recommendations_csv(comparison)

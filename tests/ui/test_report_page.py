@@ -297,3 +297,36 @@ def test_dated_lists_move_the_default_windows_and_suspect_ones_need_a_confirmati
     click(settled(open_page("compare")), "Start the test on 2024-08-14")
     assert session.study().options.cut == "2024-08-14"
     assert len(session.study().runs.kept()) == 3
+
+
+def import_lists(study, depth):
+    rows = [(user_id(u), item_id(u + 5 + n), n) for u in range(100) for n in range(depth)]
+    lists = pd.DataFrame([*rows, *((user_id(u), item_id(u), -1) for u in range(30))])
+    return keep_lists(
+        study, lists.set_axis(["user", "item", "rank"], axis=1), SAW_VALIDATION, "Old"
+    )
+
+
+def test_the_look_at_test_waits_until_unfair_lists_are_left_out(workspace):
+    study = regulars(workspace)
+    put_on_show(study)
+    lists = pd.DataFrame({"user": map(user_id, range(60)), "item": "staple0", "rank": 1})
+    keep_lists(study, lists, SAW_VALIDATION, "Today")
+    app = open_page("report")
+    assert "Today: The lists have no date" in words(app)
+    assert "Show test figures" not in [button.label for button in app.button]
+    said = words(click(app, "Leave out Today"))
+    assert "with Buy again on" in said and "Today" not in said
+    assert study.looks_at_test == 0 and len(study.runs.kept()) == 1
+
+
+def test_corrected_lists_take_the_name_and_the_place_of_unfair_ones(workspace):
+    shop = one_item_each(workspace)
+    shop.choices.report_role("reference").set(import_lists(shop, depth=5).spec.id)
+    assert "Leave out Old" in [button.label for button in open_page("report").button]
+    corrected = import_lists(shop, depth=10)
+    app = open_page("report")
+    assert labelled(app.selectbox, "Run to beat").value == corrected.spec.id
+    assert "with Old on" in words(app) and not labelled(app.multiselect, "Other runs").value
+    import_lists(shop, depth=11)  # Fair lists are never replaced.
+    assert [run.name for run in shop.runs.kept()] == ["Old (unfair)", "Old", "Old (2)"]

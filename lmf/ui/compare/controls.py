@@ -58,7 +58,7 @@ def show_controls(study: StoredStudy) -> Choices:
     offered = session.runs(study)
     usable = [run for run in offered if study.can_judge(run.spec, stage)]
     hidden = study.choices.hidden.get()
-    hideable = [run for run in usable if run.spec.model not in (*SIMPLE_RULES, *FLOORS)]
+    hideable = [run for run in offered if run.spec.model not in (*SIMPLE_RULES, *FLOORS)]
     runs = [run for run in usable if run not in hideable or run.spec.id not in hidden]
 
     key = metric_box(study, "Metric", study.choices.metric, METRICS)
@@ -73,9 +73,8 @@ def show_controls(study: StoredStudy) -> Choices:
         _show_hiding(study, hideable, hidden)
         _show_scoring_options(study)
     comparison = Comparison(study, runs, stage, session.scoring())
-    return Choices(
-        study, comparison, key, candidate, reference, [run for run in offered if run not in usable]
-    )
+    left_out = [run for run in offered if run not in usable and run.spec.id not in hidden]
+    return Choices(study, comparison, key, candidate, reference, left_out)
 
 
 def _has_ratings(study: StoredStudy) -> bool:

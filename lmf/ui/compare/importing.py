@@ -21,7 +21,7 @@ from lmf.ui import leftovers
 from lmf.ui.data.settings import FIRST_DAY, LAST_DAY
 from lmf.ui.downloads import download
 from lmf.ui.text import show_error, show_hint
-from lmf.workspace.split_choices import keep_lists
+from lmf.workspace.split_choices import keep_lists, unfair_namesake
 from lmf.workspace.stored_study import StoredStudy
 
 NEWS = "just imported"
@@ -64,6 +64,7 @@ def import_dialog(study: StoredStudy) -> None:
         try:
             with st.spinner("Reading the lists"):
                 lists = dated(read_lists(Source(upload.name, upload.getvalue())), day)
+                unfair = unfair_namesake(study, name)
                 run = keep_lists(study, lists, trained_on, name)
         except InputError as error:
             show_error(error)
@@ -71,7 +72,10 @@ def import_dialog(study: StoredStudy) -> None:
             leftovers.forget_upload(upload)
             users = counted(lists["user"].nunique(), "product" if is_product else "user")
             moved = " The test window has moved to their date." * (run.spec.split != study.id)
-            st.session_state[NEWS] = f"Imported {run.name}: lists for {users}.{moved}"
+            hidden = " The unfair lists of that name are now hidden." * bool(
+                unfair and unfair.spec != run.spec
+            )
+            st.session_state[NEWS] = f"Imported {run.name}: lists for {users}.{hidden}{moved}"
             st.rerun()
 
 

@@ -7,7 +7,7 @@ from lmf.data.notices import all_notices
 from lmf.errors import without_flag
 from lmf.explain import dataset
 from lmf.ingest.samples import SAMPLES
-from lmf.ingest.summary import notices_of, understood
+from lmf.ingest.summary import notices_of
 from lmf.report.words import new_users_words, repeats_words
 from lmf.ui import figures
 from lmf.ui.text import literal
@@ -30,7 +30,7 @@ def show_size(study: StoredStudy) -> None:
     share = dataset.sparsity(data)
     meaning = f"The share of all possible {noun}–item pairs that have no interaction."
     sparsity.metric("Sparsity", f"{share:.{2 if share < 0.9999 else 4}%}", help=meaning)
-    _show_understood(understood(study.dataset.summary))
+    _show_understood(dataset.facts_of(study.dataset.summary, study.split))
 
 
 def _show_understood(facts: dict[str, list[str]]) -> None:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from lmf.metrics.registry import COUNTED_REPEATS, FULL_RANKING, METRICS, PRICES, RATINGS
+from lmf.metrics.registry import FULL_RANKING, METRICS, RATINGS
 from lmf.models.registry import FLOORS
 from lmf.report import deciding
 from lmf.report.brief import SECTIONS, Brief
@@ -13,6 +13,7 @@ from lmf.study.runs import IMPORTED, Run
 from lmf.study.study import Study
 from lmf.tuning.plan import stored_cuts
 from lmf.ui import session
+from lmf.ui.widgets import applicable
 from lmf.workspace.stored_study import StoredStudy
 
 
@@ -35,10 +36,10 @@ def candidates(runs: list[Run]) -> list[Run]:
 def deciding_keys(study: Study, pair: list[Run]) -> list[str]:
     """Those that can decide between these runs, as far as is known without a look at test."""
     lacking = {RATINGS} if study.data.rating is None else set()
-    lacking |= {PRICES} if study.data.spend is None else set()
-    lacking |= set() if study.options.counts_repeats else {COUNTED_REPEATS}
     lacking |= {FULL_RANKING for run in pair if run.spec.model == IMPORTED}
-    return [key for key in deciding.DECIDERS if METRICS[key].needs not in lacking]
+    return [
+        key for key in applicable(study, deciding.DECIDERS) if METRICS[key].needs not in lacking
+    ]
 
 
 def on_validation(study: StoredStudy, runs: list[Run]) -> Comparison:
@@ -58,9 +59,10 @@ def brief_of(study: StoredStudy, runs: list[Run]) -> Brief:
         _chosen(study, candidates(runs), "candidate"),
         _chosen(study, runs, "reference"),
     )
+    wanted, hidden = study.choices.report_others.get(), study.choices.hidden.get()
     candidate, reference = choose_pair(
         study,
-        runs,
+        [run for run in runs if run.spec.model != IMPORTED or run.spec.id not in hidden],
         session.scoring(),
         key,
         candidate,
@@ -68,7 +70,6 @@ def brief_of(study: StoredStudy, runs: list[Run]) -> Brief:
     )
     rest, popularity = [run for run in runs if run != candidate], study.floors()[0]
     rule = best_simple_rule(study, runs, session.scoring(), key)
-    wanted, hidden = study.choices.report_others.get(), study.choices.hidden.get()
 
     def is_wanted(run: Run) -> bool:
         usually = run == popularity or (run.kept and run.spec.id not in hidden)

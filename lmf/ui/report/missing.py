@@ -69,7 +69,8 @@ def show_missing(study: StoredStudy, brief: Brief, roles: list[str]) -> None:
 
 
 def offer_latest_import(study: StoredStudy, brief: Brief, offered: list[Run]) -> None:
-    imports = [run for run in offered if run.spec.model == IMPORTED]
+    hidden = study.choices.hidden.get()
+    imports = [run for run in offered if run.spec.model == IMPORTED and run.spec.id not in hidden]
     if imports and not set(imports) & set(brief.pair.runs):
         run = imports[-1]
         show_hint(

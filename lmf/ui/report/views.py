@@ -13,8 +13,9 @@ from lmf.report.brief import Brief
 from lmf.report.document import Report, compose, to_html, to_slides
 from lmf.report.opening import most_listed
 from lmf.report.words import shortened
+from lmf.study.comparison import Comparison
 from lmf.study.verdict import named
-from lmf.ui import banners, figures, stages
+from lmf.ui import banners, figures, shell, stages
 from lmf.ui.downloads import download, show_downloads
 from lmf.ui.handover import show_hand_over
 from lmf.ui.metric_table import show_metric_table
@@ -22,6 +23,7 @@ from lmf.ui.report import choices
 from lmf.ui.text import literal, show_hint
 from lmf.ui.widgets import action
 from lmf.workspace.loading import change_rules
+from lmf.workspace.split_choices import leave_out
 from lmf.workspace.stored_study import StoredStudy
 
 STYLE = Path(__file__).with_name("style.css")
@@ -34,10 +36,12 @@ def is_presenting() -> bool:
     return st.query_params.get("view") == "present"
 
 
-def report_of(brief: Brief) -> Report | None:
+def report_of(study: StoredStudy, brief: Brief) -> Report | None:
     """None until the look at test has been asked for, and the runs are fitted."""
     comparison, above = brief.comparison, st.container()
-    deciding.name_metric(comparison.study, brief.key, comparison.scoring)
+    deciding.name_metric(study, brief.key, comparison.scoring)
+    if _waits_for_fair_lists(study, comparison):
+        return None
     if not stages.may_see_test(comparison, brief.key):
         above.subheader("Choose the deciding metric before you see test results", anchor=False)
         above.markdown(
@@ -49,6 +53,34 @@ def report_of(brief: Brief) -> Report | None:
         with st.spinner("Testing the differences"):
             return compose(brief)
     return None
+
+
+def _waits_for_fair_lists(study: StoredStudy, comparison: Comparison) -> bool:
+    """A look at test cannot be taken back, so it is not spent on lists that spoil the verdict."""
+    seen = study.store.test_looks()
+    if all(run.spec.id in seen for run in comparison.runs):
+        return False
+    faults = {run: [f for f in comparison.faults(run) if f.is_serious] for run in comparison.runs}
+    if not (unfair := [run for run in faults if faults[run]]):
+        return False
+    st.subheader("Correct the imported lists before you see test results", anchor=False)
+    st.markdown(
+        "These lists cannot be compared fairly, and the test set should be used only once. "
+        "Correct them and import them under the same name, or leave them out."
+    )
+    banners.show_unfair(study, replace(comparison, runs=unfair))
+    with st.container(horizontal=True, vertical_alignment="center"):
+        for run in unfair:
+            leave = action("leave out", run.spec.id, partial(leave_out, study, run))
+            st.button(literal(f"Leave out {run.name}"), **leave)
+        st.page_link(
+            shell.page_file("compare"), label="Import lists on Compare", icon=":material/upload:"
+        )
+    if not any(fault.is_leak for run in unfair for fault in faults[run]):
+        with st.expander("If the lists cannot be corrected", type="compact"):
+            st.caption("You get a verdict only if they win in spite of this.")
+            stages.may_see_test(comparison)
+    return True
 
 
 def show_report(study: StoredStudy, report: Report) -> None:
@@ -121,9 +153,9 @@ def _show_present_and_download(study: StoredStudy, report: Report) -> None:
     )
 
 
-def show_slides(brief: Brief) -> None:
+def show_slides(study: StoredStudy, brief: Brief) -> None:
     st.button("Leave", key="leave", icon=":material/close:", on_click=st.query_params.clear)
-    if report := report_of(brief):
+    if report := report_of(study, brief):
         with st.spinner("Drawing the charts"):
             html = to_slides(report)
         with st.container(key="report-slides"):

@@ -26,6 +26,7 @@ from lmf.study.comparison import Comparison
 from lmf.study.runs import Run, Spec
 from lmf.study.training import CURVE_K
 from lmf.tuning.curves import Line
+from lmf.tuning.diagnosis import ranked_rules
 from lmf.tuning.weights import VARIETY, WEIGHTS, WeightCurve
 from lmf.ui import figures, jobs, session
 from lmf.ui.tab import Latest
@@ -59,8 +60,8 @@ def show_fit(study: StoredStudy, run: Run, lines: dict[str, Line], curve_metric:
     if _FIT.get() != key:
         study.workspace.jobs.forget(_FIT.get())
     _FIT.set(key)
-    last = _last_run(study, spec)
-
+    last, rules = _last_run(study, spec), study.simple_rules()
+    baselines = rules if len(rules) > 1 else study.floors()
     drawn: training.Curve | None = None
 
     def draw(job: Job) -> None:
@@ -68,9 +69,9 @@ def show_fit(study: StoredStudy, run: Run, lines: dict[str, Line], curve_metric:
         is_slow = job.seconds - job.control.paused_seconds > LIVE_AFTER_SECONDS * urgent_count()
         if slots and job.value and job.value is not drawn and (is_slow or not job.running):
             drawn = job.value
-            _show_curves(slots, study, run, job.value, last, final=False)
+            _show_curves(slots, study, run, job.value, last, baselines, final=False)
 
-    needed = [*(floor.spec for floor in study.floors()), spec]
+    needed = [*(baseline.spec for baseline in baselines), spec]
     # The NDCG of every epoch is a fifth of a fit's work, which a queue of visitors cannot spare.
     traced = urgent_count() < max(thread_count(), 2)
     stored = [study.result(one, stage) for one in needed]
@@ -85,12 +86,12 @@ def show_fit(study: StoredStudy, run: Run, lines: dict[str, Line], curve_metric:
     result = study.compute(spec, stage)
     study.store.list_run(spec)
     _LAST_TWO.set((last, spec), study.id)
-    shop = applicable(study, SHOP_HEADLINES)
+    shop, best_two = applicable(study, SHOP_HEADLINES), ranked_rules(study, baselines)[:2]
     with cards:
-        _show_cards(study, spec, last, HEADLINES, "  \n")
+        _show_cards(study, spec, last, best_two, HEADLINES, "  \n")
         if shop:
             with st.container(key="wide-headlines"):
-                _show_cards(study, spec, last, shop, " · ")
+                _show_cards(study, spec, last, best_two, shop, " · ")
         if study.rules:
             show_cost(study, spec)
         for notice in result.notices:
@@ -114,7 +115,7 @@ def show_fit(study: StoredStudy, run: Run, lines: dict[str, Line], curve_metric:
         with trade_off:
             _show_trade_off(study, run, weight)
     else:
-        _show_curves(slots, study, run, result.curve, last, final=True)
+        _show_curves(slots, study, run, result.curve, last, baselines, final=True)
         if result.is_reweighted or spec.variety:
             curves.caption("These two curves are from the fit, before the lists were re-ranked.")
         if not result.is_traced:
@@ -123,7 +124,7 @@ def show_fit(study: StoredStudy, run: Run, lines: dict[str, Line], curve_metric:
 
 
 def _fit(study: StoredStudy, specs: list[Spec], traced: bool, job: Job) -> None:
-    *floors, spec = specs
+    *baselines, spec = specs
     train, epochs = study.fold("validation").train, spec.params["epochs"]
     cost = estimate_cost(spec.make_model(), Size.of(train))
     long, ndcg = cost.seconds > LONG_SECONDS, METRICS["ndcg"]
@@ -135,8 +136,8 @@ def _fit(study: StoredStudy, specs: list[Spec], traced: bool, job: Job) -> None:
         progress(f"Epoch {len(curve)} of {epochs}{estimate}{so_far}", len(curve) / epochs)
 
     progress(f"Starting{estimate}", 0)
-    for floor in floors:
-        study.compute(floor, study.live_stage)
+    for baseline in baselines:
+        study.compute(baseline, study.live_stage)
     study.compute(spec, study.live_stage, share, traced=traced)
     if study.rules:
         study.without_rules().compute(spec, study.live_stage)
@@ -166,17 +167,22 @@ def _show_against_previous(study: StoredStudy, run: Run, last: Spec | None, stop
 
 
 def _show_cards(
-    study: StoredStudy, spec: Spec, last: Spec | None, keys: Sequence[str], separator: str
+    study: StoredStudy,
+    spec: Spec,
+    last: Spec | None,
+    baselines: list[Run],
+    keys: Sequence[str],
+    separator: str,
 ) -> None:
     """One row. Under each figure are those of the baselines, with `separator` between them."""
-    scoring, stage, floors = session.scoring(), study.live_stage, study.floors()
+    scoring, stage = session.scoring(), study.live_stage
     for column, key in zip(st.columns(len(keys), gap="xsmall", border=True), keys, strict=True):
         metric, found = METRICS[key], study.measure(spec, stage, scoring, key)
         before = study.measure(last, stage, scoring, key).value if last else None
         words, sign = change_of(metric, found.value, before)
         beside = [
-            f"{floor.name} " + metric.format(study.measure(floor.spec, stage, scoring, key).value)
-            for floor in floors
+            f"{one.name} " + metric.format(study.measure(one.spec, stage, scoring, key).value)
+            for one in baselines
         ]
         if metric.needs == PRICES and found.tally:
             low, high = interval(found.tally)
@@ -208,14 +214,16 @@ def _show_curves(
     run: Run,
     curve: training.Curve,
     last: Spec | None,
+    baselines: list[Run],
     final: bool,
 ) -> None:
     stage, epochs, look = study.live_stage, run.spec.params["epochs"], look_of(run)
-    popularity = study.measure(study.spec("popularity"), stage, Scoring(k=CURVE_K), "ndcg").value
+    rule = ranked_rules(study, baselines)[0]
+    ndcg = study.measure(rule.spec, stage, Scoring(k=CURVE_K), "ndcg").value
     before = study.compute(last, stage).curve if last else []
     charts = (
         training.objective_curve(curve, epochs, look, run.spec.params["dense"] == "sampled"),
-        training.validation_curve(curve, epochs, look, before, popularity),
+        training.validation_curve(curve, epochs, look, before, rule.name, ndcg),
     )
     for slot, figure in zip(slots, charts, strict=True):
         with slot:

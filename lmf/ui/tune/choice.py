@@ -41,7 +41,7 @@ def show_choice(study: StoredStudy, spec: Spec, controls: Any, name: str, trials
         show_test_figures(study, run)
     show_hand_over(study, spec, study.live_stage)
     with controls:
-        needed = [spec, study.spec("popularity")]
+        needed = [spec, *(rule.spec for rule in study.simple_rules())]
         if all(study.has(one, study.live_stage) for one in needed) or jobs.wait_for(
             f"diagnose {spec.id}", "Checking the run", lambda _: diagnose(study, spec)
         ):

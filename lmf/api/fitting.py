@@ -120,4 +120,7 @@ def adjusted(
     """With other item rules or another variety. What is not given stays as it is."""
     maker = recommender.maker
     rules = rules_for(KnownItems(maker.items.index, maker.titles), only, exclude)
-    return Recommender(maker.adjusted(rules, variety))
+    changed = maker.adjusted(rules, variety)
+    if freed := len(set(maker.blocked) - set(changed.blocked)):
+        warn([f"Your rules replace the model file's. Items that are no longer blocked: {freed:,}."])
+    return Recommender(changed)

@@ -158,6 +158,20 @@ def test_exports_follow_the_rules_and_the_variety(tmp_path, monkeypatch):
         assert pd.read_csv("l.csv")["item"].tolist() == expected["item"].tolist()
 
 
+def test_new_rules_say_how_many_items_of_a_model_file_they_unblock(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    first, second, third = DATA.item_ids[:3]
+    lmf.fit("popularity", DATA, exclude_items=[first, second]).save("m.lmf")
+
+    def notices(*blocked):
+        pd.DataFrame({"item": blocked}).to_csv("items.csv", index=False)
+        flags = ("--exclude-items", "items.csv", "--out", "l.csv")
+        return command("recommend", "--from", "m.lmf", *flags)[2]
+
+    assert "no longer blocked: 1." in notices(second, third)
+    assert "no longer blocked" not in notices(first, second, third)
+
+
 @pytest.mark.parametrize(
     ("flags", "content", "cause"),
     [

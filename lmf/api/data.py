@@ -1,6 +1,7 @@
 """`lmf.read` and `lmf.split`."""
 
 import os
+from dataclasses import replace
 from datetime import date
 from typing import Any, Unpack
 
@@ -16,7 +17,7 @@ from lmf.errors import InputError
 from lmf.ingest.formats.containers import to_pandas
 from lmf.ingest.item_lists import ItemList, KnownItems, read_rules
 from lmf.ingest.options import ReadOptions
-from lmf.ingest.reading import Readable, read_source, read_test_only
+from lmf.ingest.reading import Readable, read_source
 from lmf.ingest.samples import file_and_items, sample_name
 from lmf.ingest.source import Frame, Source
 from lmf.ingest.summary import quiet_drops
@@ -62,7 +63,9 @@ def read(
 
 def read_held_out(file: File, options: ReadOptions) -> Interactions:
     """A test file with no training data beside it."""
-    reading = read_test_only(source := Source.of(file), options)
+    reading = read_source(source := Source.of(file), options)
+    held_out = replace(reading.data, given_test=reading.data.r > 0, events=None)
+    reading = replace(reading, data=held_out)
     remember_origin(reading, options, {"data": source}, None)
     warn([*reading.notices, *quiet_drops(reading.summary)])
     return reading.data

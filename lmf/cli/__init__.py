@@ -7,7 +7,6 @@ from importlib import import_module
 
 import click
 
-from lmf.cli.config import with_config
 from lmf.errors import InputError, ModelError, without_password
 from lmf.version import VERSION
 
@@ -35,8 +34,7 @@ class Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        command = getattr(import_module(f"lmf.cli.{COMMANDS[cmd_name][0]}"), cmd_name)
-        return command if cmd_name == "app" else with_config(command)
+        return getattr(import_module(f"lmf.cli.{COMMANDS[cmd_name][0]}"), cmd_name)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):

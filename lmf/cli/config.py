@@ -27,18 +27,15 @@ TYPED_ONLY = ("out", "workspace", "scheduler", "query")
 ON_A_NETWORK = re.compile(r"[/\\]{2}|[/\\]\?\?|\S*://")
 
 
-def with_config(command: click.Command) -> click.Command:
-    if all(option.name != CONFIG for option in command.params):
-        option = click.Option(
-            ["--config"],
-            metavar="FILE",
-            is_eager=True,
-            expose_value=False,
-            callback=_apply,
-            help="Read options from this TOML file (a recipe). Options that you type override it.",
-        )
-        command.params.append(option)
-    return command
+def config_option() -> click.Option:
+    return click.Option(
+        ["--config"],
+        metavar="FILE",
+        is_eager=True,
+        expose_value=False,
+        callback=_apply,
+        help="Read options from this TOML file (a recipe). Options that you type override it.",
+    )
 
 
 def is_typed(name: str) -> bool:

@@ -8,17 +8,17 @@ import click
 from lmf.api import evaluating
 from lmf.api.data import read_held_out, split
 from lmf.cli import flags
+from lmf.cli.command import data_command
 from lmf.cli.figures import figure_lines
-from lmf.cli.help_sections import SectionedCommand
 from lmf.cli.output import print_result
-from lmf.cli.reading import Reader, reading_options
+from lmf.cli.reading import Reader
 from lmf.data.split import Stage
 from lmf.errors import InputError
 from lmf.metrics.scoring import Scoring
 from lmf.models.base import Model
 
 
-@click.command(cls=SectionedCommand)
+@data_command
 @click.argument("file")
 @flags.split_flags
 @flags.validation_flag
@@ -33,8 +33,6 @@ from lmf.models.base import Model
 @flags.scoring_flags
 @flags.metrics_flag
 @flags.scheduler_flag
-@flags.json_flag
-@reading_options
 def evaluate(
     file: str,
     test: str | None,
@@ -57,7 +55,7 @@ def evaluate(
     print_result(figures, figure_lines(figures, parts, stage), as_json)
 
 
-@click.command(cls=SectionedCommand)
+@data_command
 @click.argument("file", required=False)
 @click.option(
     "--recommendations",
@@ -75,8 +73,6 @@ def evaluate(
 @flags.variety_flag
 @flags.scoring_flags
 @flags.metrics_flag
-@flags.json_flag
-@reading_options
 def score(
     file: str | None,
     recommendations: str,

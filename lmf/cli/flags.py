@@ -22,15 +22,12 @@ from lmf.study.evaluation import metric_keys
 Command = Callable[..., Any]
 
 
-def _all_of(*flags: Callable[[Command], Command]) -> Callable[[Command], Command]:
+def all_of(*flags: Callable[[Command], Command]) -> Callable[[Command], Command]:
     return lambda command: functools.reduce(
         lambda inner, flag: flag(inner), reversed(flags), command
     )
 
 
-json_flag = click.option(
-    "--json", "as_json", is_flag=True, help="Print the result as one JSON object."
-)
 k_flag = click.option(
     "-k", type=int, default=10, show_default=True, help="The length of each user's list."
 )
@@ -75,7 +72,7 @@ variety_flag = click.option(
     help="Re-rank each user's top 100, so that the first items are less similar to each other. X "
     "is from 0 (off) to 1.",
 )
-rule_flags = _all_of(
+rule_flags = all_of(
     click.option(
         "--only-items",
         metavar="FILE",
@@ -87,7 +84,7 @@ rule_flags = _all_of(
         help="Never recommend the items in this file of ids or titles.",
     ),
 )
-lists_flags = _all_of(
+lists_flags = all_of(
     click.option(
         "--lists-date",
         metavar="DATE",
@@ -125,7 +122,7 @@ def split_flags(command: Command) -> Command:
         splitting = {name: given.pop(name) for name in (*names, "only_items", "exclude_items")}
         return command(*arguments, splitting=splitting | {"seed": split_seed}, **given)
 
-    return _all_of(
+    return all_of(
         click.option(
             "--test",
             metavar="FILE",
@@ -188,7 +185,7 @@ def scoring_flags(command: Command) -> Command:
             flag, type=click.Choice(choices), default=choices[0], show_default=True, help=text
         )
 
-    return _all_of(
+    return all_of(
         k_flag,
         click.option(
             "--threshold",
@@ -235,7 +232,7 @@ def model_flags(command: Command) -> Command:
         }
         return command(*arguments, model=named_model(model, settings | typed), **given)
 
-    return _all_of(
+    return all_of(
         model_flag,
         click.option(
             "--alpha",

@@ -5,10 +5,9 @@ from typing import Any
 import click
 
 from lmf.api.studies import origin_of
-from lmf.cli import flags
-from lmf.cli.help_sections import SectionedCommand
+from lmf.cli.command import data_command
 from lmf.cli.output import print_result
-from lmf.cli.reading import Reader, reading_options
+from lmf.cli.reading import Reader
 from lmf.data.calendar import day_of
 from lmf.ingest.options import MONEY_AND_SEGMENT
 from lmf.ingest.reading import Reading
@@ -16,11 +15,9 @@ from lmf.ingest.summary import Summary, dropped_rows, steps_of, understood
 from lmf.ingest.table import place_words
 
 
-@click.command(cls=SectionedCommand)
+@data_command
 @click.argument("file")
 @click.option("--test", metavar="FILE", help="A separate test file.")
-@flags.json_flag
-@reading_options
 def inspect(file: str, test: str | None, as_json: bool, reader: Reader) -> None:
     """Show how FILE is read, and which rows are dropped."""
     data = reader.read(file, test)

@@ -1,7 +1,7 @@
 """The flags that say how to read a file."""
 
 import functools
-from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, fields
 from typing import Any
 
@@ -9,6 +9,7 @@ import click
 
 from lmf.api.data import read
 from lmf.cli.config import from_recipe
+from lmf.cli.flags import Command, all_of
 from lmf.data.interactions import Interactions
 from lmf.errors import InputError
 from lmf.ingest.options import CHOICES, ReadOptions, flag_of
@@ -88,7 +89,7 @@ class Reader:
         return read(file, items=self.items, test=test, **self.options.to_json())
 
 
-def reading_options(command: Callable[..., Any]) -> Callable[..., Any]:
+def reading_options(command: Command) -> Command:
     """Add every reading flag. The command receives them as a `reader`."""
 
     @functools.wraps(command)
@@ -122,14 +123,12 @@ def reading_options(command: Callable[..., Any]) -> Callable[..., Any]:
         ),
         click.option("--items", metavar="FILE", help="A file of item titles and genres."),
     ]
-    return functools.reduce(lambda inner, flag: flag(inner), reversed(flags), gathered)
+    return all_of(*flags)(gathered)
 
 
 def _event_weight(given: str) -> tuple[str, float]:
     event, _, weight = given.rpartition("=")
-    try:
+    with suppress(ValueError):
         if event:
             return event, float(weight)
-    except ValueError:
-        pass
     raise InputError(f"--event-weight takes an event and a number, such as cart=3, not {given}.")

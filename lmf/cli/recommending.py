@@ -6,12 +6,13 @@ import click
 
 from lmf.api import fitting
 from lmf.cli import flags
-from lmf.cli.help_sections import SectionedCommand
-from lmf.cli.output import print_result, writable
-from lmf.cli.reading import Reader, reading_options
+from lmf.cli.command import data_command
+from lmf.cli.output import print_notices, print_result, writable
+from lmf.cli.reading import Reader
 from lmf.data.default_split import default_placement
 from lmf.data.split_options import HOME, PLACEMENTS, VISIT
 from lmf.errors import InputError
+from lmf.handover import saving
 from lmf.handover.exports import write_lists
 from lmf.handover.list_maker import require_table
 from lmf.handover.recommender import Recommender
@@ -26,7 +27,7 @@ _REPEATS = {
 }
 
 
-@click.command(cls=SectionedCommand)
+@data_command
 @click.argument("file")
 @click.option("--out", required=True, metavar="MODEL", help="The model file to write.")
 @flags.model_flags
@@ -35,8 +36,6 @@ _REPEATS = {
 @flags.variety_flag
 @flags.rule_flags
 @flags.scheduler_flag
-@flags.json_flag
-@reading_options
 def fit(
     file: str,
     out: str,
@@ -49,14 +48,16 @@ def fit(
     """Train a model on all of FILE, and save it."""
     path = writable(out)
     fitted = fitting.fit(model, reader.read(file), variety=variety or 0, **choices)
-    fitted.save(path)
+    with atomic_write(path) as written:
+        saving.write(fitted.maker, written)
+    print_notices(saving.file_notices(fitted.maker))
     users, n_items = len(fitted.user_ids), len(fitted.item_ids)
     whom = f"{users:,} users" if users else f"the {PLACEMENTS[fitted.placement]}"
     line = f"Saved {model.label} for {whom} and {n_items:,} items to {out}."
     _print(fitted, {"users": users, "items": n_items}, line, as_json)
 
 
-@click.command(cls=SectionedCommand)
+@data_command
 @click.argument("file", required=False)
 @click.option(
     "--from", "saved", metavar="MODEL", help="Use this saved model instead of training on FILE."
@@ -75,8 +76,6 @@ def fit(
 @flags.variety_flag
 @flags.rule_flags
 @flags.scheduler_flag
-@flags.json_flag
-@reading_options
 def recommend(
     file: str | None,
     saved: str | None,

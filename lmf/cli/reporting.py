@@ -8,10 +8,10 @@ from lmf.api.data import split
 from lmf.api.evaluating import GivenLists
 from lmf.api.reporting import Order, make_report
 from lmf.cli import flags
+from lmf.cli.command import data_command
 from lmf.cli.config import is_given
-from lmf.cli.help_sections import SectionedCommand
 from lmf.cli.output import command_began, print_notices, print_result, writable
-from lmf.cli.reading import Reader, reading_options
+from lmf.cli.reading import Reader
 from lmf.errors import InputError
 from lmf.handover.reproduce import NAMED_SETTINGS
 from lmf.metrics.scoring import Scoring
@@ -21,7 +21,7 @@ from lmf.tuning import baselines
 from lmf.tuning.search import SearchPlan
 
 
-@click.command(cls=SectionedCommand)
+@data_command
 @click.argument("file")
 @click.option(
     "--out", default="report.html", show_default=True, metavar="FILE", help="The file to write."
@@ -66,20 +66,13 @@ from lmf.tuning.search import SearchPlan
 @flags.scoring_flags
 @flags.workspace_flag
 @flags.scheduler_flag
-@flags.json_flag
-@reading_options
 def report(
     file: str,
     out: str,
     goal: str,
-    trials: int | None,
-    seconds: float | None,
-    candidate: str | None,
     recommendations: str | None,
     lists_date: str | None,
     trust_lists: bool,
-    heading: str,
-    notes: str,
     model: Model,
     test: str | None,
     splitting: dict[str, Any],
@@ -90,6 +83,7 @@ def report(
     scheduler: str | None,
     as_json: bool,
     reader: Reader,
+    **asked: Any,
 ) -> None:
     """Tune LMF and the baselines on FILE, and write an HTML report.
 
@@ -104,16 +98,12 @@ def report(
         raise InputError("--lists-date and --trust-lists describe lists. Add --recommendations.")
     order = Order(
         SearchPlan("lmf", goal, scoring, paper_only=paper_only),
-        trials,
-        seconds,
-        command_began(),
-        model if has_settings or is_given("model") else None,
-        has_settings,
-        candidate,
-        variety or 0,
-        lists,
-        heading,
-        notes,
+        began=command_began(),
+        model=model if has_settings or is_given("model") else None,
+        has_settings=has_settings,
+        variety=variety or 0,
+        lists=lists,
+        **asked,
     )
     parts = (lists.split_of if lists else split)(reader.read(file, test), **splitting)
     made, failure = make_report(order, parts, workspace or True, scheduler)

@@ -9,10 +9,10 @@ from lmf.api.data import split
 from lmf.api.studies import stored_study
 from lmf.api.tuning import tune_and_test
 from lmf.cli import flags
+from lmf.cli.command import data_command
 from lmf.cli.figures import figure_lines
-from lmf.cli.help_sections import SectionedCommand
 from lmf.cli.output import print_result
-from lmf.cli.reading import Reader, reading_options
+from lmf.cli.reading import Reader
 from lmf.data.split import Split
 from lmf.metrics.registry import METRICS
 from lmf.metrics.scoring import Scoring
@@ -20,7 +20,7 @@ from lmf.models.importing import named_model
 from lmf.tuning.search import USUAL_TRIALS, Search, SearchPlan, require_budget
 
 
-@click.command(cls=SectionedCommand)
+@data_command
 @click.argument("file")
 @click.option("--trials", type=int, help=f"The number of trials. Default: {USUAL_TRIALS}.")
 @click.option(
@@ -39,8 +39,6 @@ from lmf.tuning.search import USUAL_TRIALS, Search, SearchPlan, require_budget
 @flags.metrics_flag
 @flags.workspace_flag
 @flags.scheduler_flag
-@flags.json_flag
-@reading_options
 def tune(
     file: str,
     trials: int | None,

@@ -41,7 +41,9 @@ def fit_epochs_sharded(model: Model, user_items: csr_matrix, client: "Client") -
 
 def fit_fold_sharded(model: Model, fold: Fold, client: "Client") -> Model:
     require_shardable(model).read_times(fold)
-    return fit_sharded(model, model.training_matrix(fold), client)
+    for _ in fit_epochs_sharded(model, model.training_matrix(fold), client):
+        pass
+    return model
 
 
 def train_sharded(model: Model, fold: Fold, depth: int, scheduler: str) -> Result:
@@ -51,12 +53,6 @@ def train_sharded(model: Model, fold: Fold, depth: int, scheduler: str) -> Resul
         fit_fold_sharded(model, fold, client)
         seconds = active_seconds() - started
         return Result(rank_sharded(model, fold, client, depth), seconds)
-
-
-def fit_sharded(model: Model, user_items: csr_matrix, client: "Client") -> Model:
-    for _ in fit_epochs_sharded(model, user_items, client):
-        pass
-    return model
 
 
 def _on_workers(whole: Shard, client: "Client") -> PassRunner:

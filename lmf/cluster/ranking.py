@@ -9,18 +9,16 @@ from lmf.cluster.client import collect, run_on, send, workers_of
 from lmf.data.fold import Fold
 from lmf.models.base import Model
 from lmf.ranking.rank import Answer, Request, answer_by, rankings_from, request_for
-from lmf.ranking.rankings import DEPTH, Rankings
+from lmf.ranking.rankings import Rankings
 from lmf.runtime.parallel import shares
 
 if TYPE_CHECKING:
     from distributed import Client
 
 
-def rank_sharded(
-    model: Model, fold: Fold, client: "Client", depth: int = DEPTH, seed: int = 0
-) -> Rankings:
+def rank_sharded(model: Model, fold: Fold, client: "Client", depth: int) -> Rankings:
     """The same result as `rank`, for any fitted model. Every worker gets a copy of the model."""
-    request = request_for(fold, depth, seed, positions=True)
+    request = request_for(fold, depth, seed=0, positions=True)
     return rankings_from(fold, request, answer_sharded(model, client, request))
 
 

@@ -91,12 +91,12 @@ class Fold:
         is_held_out = self.is_held_out & np.isin(self.data.user, chosen)
         return replace(self, is_held_out=is_held_out, audience=chosen)
 
-    def sample(self, size: int, seed: int = 0) -> "Fold":
+    def sample(self, size: int) -> "Fold":
         """A fixed sample of the users who have something held out, or this fold if it is small."""
         judged = self.audience[self.evaluated]
         if len(judged) <= size:
             return self
-        return self.for_users(np.random.default_rng(seed).choice(judged, size, replace=False))
+        return self.for_users(np.random.default_rng(0).choice(judged, size, replace=False))
 
     def live_sample(self) -> "Fold":
         """The fold for sliders and searches: this one, or a sample if it is large."""
@@ -217,11 +217,8 @@ class Fold:
 
     def require_times(self, what: str) -> Timeline:
         if not self.data.has_times:
-            raise InputError(
-                Message(
-                    f"{what} needs times, and this data has none. Choose a time column.", "--time"
-                )
-            )
+            sentence = f"{what} needs times, and this data has none. Choose a time column."
+            raise InputError(Message(sentence, "--time"))
         return self.timeline
 
     def hidden(self, histories: csr_matrix) -> csr_matrix:

@@ -12,8 +12,6 @@ from lmf.data.fold import Fold
 from lmf.data.interactions import Interactions
 from lmf.data.merging import active_enough, positive_pairs
 
-_UNRECORDED = Ledger()
-
 
 def fold_of_rows(
     log: EventLog,
@@ -24,11 +22,9 @@ def fold_of_rows(
 ) -> Fold:
     """Trains on the `known` rows, and holds out what users did in the `later` ones."""
     past = log.rows.take(known)
-    unfiltered = positive_pairs(past, log.rules, _UNRECORDED, now=window.start if window else None)
-    train = active_enough(unfiltered, log.rules, _UNRECORDED)
-    held = positive_pairs(
-        log.rows.take(later), replace(log.rules, half_life=None), _UNRECORDED, past
-    )
+    unfiltered = positive_pairs(past, log.rules, Ledger(), now=window.start if window else None)
+    train = active_enough(unfiltered, log.rules, Ledger())
+    held = positive_pairs(log.rows.take(later), replace(log.rules, half_life=None), Ledger(), past)
     if window is None and train is not unfiltered:
         # A backtest evaluates every user, as in production. Other splits apply the filters.
         cut_users = np.setdiff1d(unfiltered.user, train.user)

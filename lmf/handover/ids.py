@@ -5,15 +5,19 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from lmf.errors import InputError
-from lmf.handover.frames import texts
 from lmf.ingest.source import is_table
 from lmf.ingest.table import cell_text
 
 Id = str | int | float
 UNKNOWN = -1
+
+
+def texts(values: object) -> pa.Array:
+    return pa.array(values, pa.large_string())
 
 
 class Ids:

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
+from pandas.api.internals import create_dataframe_from_blocks
 from scipy.sparse import csr_matrix, identity
 
 from lmf.data.baskets import baskets_of
@@ -19,8 +21,7 @@ from lmf.data.interactions import Interactions
 from lmf.data.item_rules import NO_RULES, ItemRules
 from lmf.data.split_options import HOME, PRODUCT, REPEATS, VISIT, SplitOptions
 from lmf.errors import InputError, require_choice, require_whole
-from lmf.handover.frames import frame_of, texts
-from lmf.handover.ids import UNKNOWN, Ids
+from lmf.handover.ids import UNKNOWN, Ids, texts
 from lmf.metrics.scoring import LARGEST_K
 from lmf.models.base import Model, fit_to
 from lmf.models.budget import require_affordable
@@ -36,6 +37,7 @@ Answering = Callable[[Request], Answer]
 LOWEST_SCORE = np.finfo(np.float32).min
 # The placements whose lists can all be made in advance, with the first column of their table.
 KEY_COLUMNS = {HOME: "user", PRODUCT: "query"}
+_TEXT = pd.StringDtype("pyarrow", np.nan)
 
 
 @dataclass(frozen=True)
@@ -190,7 +192,7 @@ class ListMaker:
             columns["title"] = self.titles.take(chosen)
         if is_fallback is not None:
             columns["fallback"] = is_fallback[row]
-        return frame_of(columns)
+        return _frame_of(columns)
 
     def exported(self, k: int, answering: Answering | None = None) -> pd.DataFrame:
         """Every user's or product's list, as it is written to a file."""
@@ -201,8 +203,22 @@ class ListMaker:
 
 
 def _last_day(fold: Fold) -> str | None:
-    log = fold.data.log
-    latest = log.rows.known_time()[
-        slice(None) if fold.known_rows is None else fold.known_rows
-    ].max()
+    times = fold.data.log.rows.known_time()
+    latest = (times if fold.known_rows is None else times[fold.known_rows]).max()
     return day_of(latest) if np.isfinite(latest) else None
+
+
+def _frame_of(columns: dict[str, Any]) -> pd.DataFrame:
+    """From arrays and `texts`. pandas' constructor takes longer than ranking for one user."""
+    blocks = []
+    for place, cells in enumerate(columns.values()):
+        is_text = not isinstance(cells, np.ndarray)
+        block = pd.arrays.ArrowStringArray(cells, dtype=_TEXT) if is_text else cells[None]
+        blocks.append((block, np.array([place])))
+    rows = pd.RangeIndex(len(columns["item"]))
+    return create_dataframe_from_blocks(blocks, rows, _names(*columns).view())
+
+
+@cache
+def _names(*names: str) -> pd.Index:
+    return pd.Index(names)

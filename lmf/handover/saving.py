@@ -10,8 +10,7 @@ from scipy.sparse import csr_matrix, identity
 from lmf.data.calendar import checked_day
 from lmf.data.split_options import HOME, PLACEMENTS, REPEATS
 from lmf.errors import InputError, abridged, require_whole
-from lmf.handover.frames import texts
-from lmf.handover.ids import Ids
+from lmf.handover.ids import Ids, texts
 from lmf.handover.list_maker import LOWEST_SCORE, ListMaker
 from lmf.handover.model_file import SHAPES, newer, open_model_file, write_model_file
 from lmf.metrics.scoring import LARGEST_K

@@ -4,8 +4,6 @@ from dataclasses import replace
 from typing import cast
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from lmf.data.calendar import DAY, midnight
@@ -23,7 +21,7 @@ from lmf.ingest.names import WEAK_DOUBT, Meaning, meaning
 from lmf.ingest.notices import Notice, notice
 from lmf.ingest.options import NO_COLUMN, AmbiguousInput, ReadOptions
 from lmf.ingest.parsing import Parsed
-from lmf.ingest.table import listed, shorten
+from lmf.ingest.table import is_among, listed, shorten
 
 MOST_UNDATED = 0.05
 
@@ -105,8 +103,7 @@ def held_out_part(parsed: Parsed, train: Parsed, rules: MergeRules, options: Rea
 def _drop_guests(parsed: Parsed, guests: list[str]) -> None:
     parsed.chosen["guests"] = guests
     if guests:
-        is_guest = pc.is_in(parsed.users.texts, pa.array(guests)).to_numpy(zero_copy_only=False)
-        rows = is_guest[parsed.rows.user]
+        rows = is_among(parsed.users.texts, guests)[parsed.rows.user]
         if parsed.rows.basket is not None and parsed.columns["basket"] != parsed.columns["user"]:
             own = parsed.rows.take(rows & (parsed.rows.basket >= 0))
             both = parsed.anonymous.followed_by(own)

@@ -77,13 +77,6 @@ def read_source(
     return Reading(data, summary)
 
 
-def read_test_only(source: Readable, options: ReadOptions = GUESS_ALL) -> Reading:
-    """Held-out pairs with no training rows beside them."""
-    reading = read_source(source, options)
-    data = replace(reading.data, given_test=reading.data.r > 0, events=None)
-    return replace(reading, data=data)
-
-
 def as_first_read(options: ReadOptions, summary: Summary) -> ReadOptions:
     """Options that repeat the guesses in a stored summary, which another release may have made."""
     weights = {event["event"]: event["weight"] for event in summary["events"]}

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from lmf.errors import InputError
+from lmf.errors import InputError, abridged
 from lmf.ingest.notices import Notice
 
 Cells: TypeAlias = pa.ChunkedArray
@@ -199,9 +199,9 @@ def cell_text(cell: object) -> str:
 
 def distinct(cells: Cells) -> tuple[NDArray[np.int32], pa.Array]:
     """Each row's code, and each code's text. Each distinct value is then cleaned only once."""
-    if pa.types.is_nested(cells.type) or isinstance(cells.type, pa.BaseExtensionType):
-        cells = pa.chunked_array([as_text(cells)])
-    if pa.types.is_null(cells.type) or pa.types.is_float16(cells.type) or len(cells) == 0:
+    kind = cells.type
+    is_opaque = pa.types.is_nested(kind) or isinstance(kind, pa.BaseExtensionType)
+    if is_opaque or kind in (pa.null(), pa.float16()) or len(cells) == 0:
         cells = pa.chunked_array([as_text(cells)])
     if pa.types.is_decimal(cells.type) and cells.type.bit_width < 128:
         cells = cells.cast(pa.decimal128(38, cells.type.scale))
@@ -217,8 +217,12 @@ def matches(texts: pa.Array, pattern: str) -> NDArray[np.bool_]:
     return pc.match_substring_regex(texts, pattern).to_numpy(zero_copy_only=False)
 
 
+def is_among(texts: pa.Array, wanted: Iterable[str]) -> NDArray[np.bool_]:
+    return pc.is_in(texts, pa.array(wanted, pa.large_string())).to_numpy(zero_copy_only=False)
+
+
 def shorten(text: str) -> str:
-    return text if len(text) <= PREVIEW_CHARACTERS else text[: PREVIEW_CHARACTERS - 1] + "…"
+    return abridged(text, PREVIEW_CHARACTERS)
 
 
 def listed(names: Sequence[str], most: int = 12) -> str:

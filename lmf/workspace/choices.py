@@ -15,7 +15,7 @@ from lmf.data.split_options import HOME, SplitOptions
 from lmf.metrics.scoring import Scoring
 from lmf.models.base import Params
 from lmf.study.store import Json
-from lmf.workspace.database import transaction
+from lmf.workspace.database import execute, transaction
 
 T = TypeVar("T")
 ANY_METHOD = "any"
@@ -69,10 +69,8 @@ class Stored(Generic[T]):
         return {self.key: self.choice.to_json(value)}
 
     def _text(self) -> str | None:
-        with transaction(self.database) as connection:
-            query = "SELECT value FROM state WHERE key = ?"
-            row = connection.execute(query, (self.key,)).fetchone()
-        return row["value"] if row else None
+        rows = execute(self.database, "SELECT value FROM state WHERE key = ?", self.key)
+        return rows[0]["value"] if rows else None
 
     def _value(self, text: str | None) -> T:
         with suppress(ValueError, TypeError):  # A damaged choice falls back to its default.

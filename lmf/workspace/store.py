@@ -125,13 +125,11 @@ class DiskStore(Store):
 
     def add_trial(self, search_id: str, number: int, trial: Json) -> None:
         self._split.store()
-        with transaction(self._database) as connection:
-            connection.execute(
-                "INSERT INTO trials VALUES (?, ?, ?, ?) ON CONFLICT (split, search, number) DO "
-                "UPDATE SET record = excluded.record "
-                "WHERE json_extract(record, '$.state') = 'failed'",
-                (self.split_id, search_id, number, json.dumps(trial)),
-            )
+        query = (
+            "INSERT INTO trials VALUES (?, ?, ?, ?) ON CONFLICT (split, search, number) DO "
+            "UPDATE SET record = excluded.record WHERE json_extract(record, '$.state') = 'failed'"
+        )
+        execute(self._database, query, self.split_id, search_id, number, json.dumps(trial))
 
     def test_looks(self) -> dict[str, int]:
         query = "SELECT run, look FROM test_looks WHERE split = ?"

@@ -8,11 +8,12 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+from lmf.data.calendar import DAY
 from lmf.errors import InputError
 from lmf.workspace.workspace import Workspace
 
 QUOTA_MEGABYTES = 1000
-DAY_SECONDS, SWEEP_SECONDS = 24 * 3600, 3600
+SWEEP_SECONDS = 3600
 _LEAVING = ".leaving"
 
 
@@ -49,7 +50,7 @@ class Visitors:
         for folder in list(self.root.glob("visitors/*")):
             with suppress(OSError):
                 last = max(path.stat().st_mtime for path in (folder, *folder.iterdir()))
-                if folder.suffix == _LEAVING or time.time() - last > self.idle_days * DAY_SECONDS:
+                if folder.suffix == _LEAVING or time.time() - last > self.idle_days * DAY:
                     # Renamed first, so that a visitor who returns now finds all of it or nothing.
                     shutil.rmtree(folder.replace(folder.with_suffix(_LEAVING)))
 

@@ -41,6 +41,12 @@ def test_a_saved_model_writes_the_lists_of_a_direct_fit(planted_file, model):
     assert direct.merge(pd.read_csv(planted_file)).empty != ("count" in model)
 
 
+@pytest.mark.filterwarnings("error::lmf.DataWarning")
+def test_what_a_model_file_cannot_hold_is_a_notice_and_not_a_python_warning(planted_file):
+    code, _, error = lmf("fit", planted_file, "--model", OWN + "Counting", "--out", "model.lmf")
+    assert code == 0 and "Notice: A model file holds no code" in error
+
+
 @pytest.mark.parametrize(
     ("words", "cause"),
     [

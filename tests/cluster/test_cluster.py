@@ -11,7 +11,7 @@ from distributed import LocalCluster
 from lmf import split
 from lmf.cluster import fitting
 from lmf.cluster.client import connect
-from lmf.cluster.fitting import fit_epochs_sharded, fit_sharded
+from lmf.cluster.fitting import fit_epochs_sharded, fit_fold_sharded
 from lmf.cluster.ranking import rank_sharded
 from lmf.errors import InputError
 from lmf.models.logistic.model import LogisticMF
@@ -59,16 +59,16 @@ def test_the_sharded_fit_equals_the_local_one(client, fold, settings):
 @pytest.mark.parametrize("name", ["lmf", "popularity", "ease"])
 def test_the_sharded_ranking_equals_the_local_one(client, fold, name):
     model = make_model(name, {}).fit(fold.train)
-    sharded, local = rank_sharded(model, fold, client, 20, seed=5), rank(model, fold, 20, seed=5)
+    sharded, local = rank_sharded(model, fold, client, 20), rank(model, fold, 20)
     for part in ("items", "scores", "candidates", "position", "midrank"):
         np.testing.assert_array_equal(getattr(sharded, part), getattr(local, part))
 
 
 def test_data_smaller_than_the_cluster(client):
     fold = fold_of([("u", "a"), ("v", "b")], [("u", "b"), ("cold", "a")])
-    model = fit_sharded(LogisticMF(), fold.train, client)
-    assert rank_sharded(model, fold, client).position.tolist() == [0, 1]
-    assert rank_sharded(model, fold.for_users([0]), client).position.tolist() == [0]
+    model = fit_fold_sharded(LogisticMF(), fold, client)
+    assert rank_sharded(model, fold, client, 10).position.tolist() == [0, 1]
+    assert rank_sharded(model, fold.for_users([0]), client, 10).position.tolist() == [0]
 
 
 def test_stop_ends_a_sharded_fit(client, fold):
@@ -79,7 +79,7 @@ def test_stop_ends_a_sharded_fit(client, fold):
 
 def test_only_lmf_is_fitted_in_shards(client, fold):
     with pytest.raises(InputError, match="ALS cannot be sharded"):
-        fit_sharded(make_model("als", {}), fold.train, client)
+        fit_fold_sharded(make_model("als", {}), fold, client)
 
 
 def test_a_lost_worker_is_an_error_and_not_a_hang(fold):

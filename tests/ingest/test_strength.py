@@ -4,13 +4,14 @@ import numpy as np
 import pytest
 
 from lmf import split
+from lmf.api.data import read_held_out
 from lmf.data.notices import split_notices
 from lmf.errors import InputError
 from lmf.ingest.options import ReadOptions
-from lmf.ingest.reading import read_source, read_test_only
+from lmf.ingest.reading import read_source
 from lmf.ingest.samples import SAMPLES
 from lmf.ingest.summary import dropped_rows
-from tests.ingest.files import pairs, reading, source, text
+from tests.ingest.files import pairs, reading, text
 
 
 def test_counts_add_up_and_returns_net_off():
@@ -144,8 +145,10 @@ def test_a_test_file_may_lack_the_value_or_the_header():
         reading(train, test="")
 
 
-def test_test_rows_alone():
-    data = read_test_only(source("user,item,relevance\n1,a,1\n1,b,0\n")).data
+@pytest.mark.filterwarnings("ignore::lmf.DataWarning")
+def test_test_rows_alone(tmp_path):
+    (path := tmp_path / "test.csv").write_text("user,item,relevance\n1,a,1\n1,b,0\n")
+    data = read_held_out(path, ReadOptions())
     assert (data.item_ids.tolist(), data.given_test.tolist()) == (["a"], [True])
 
 

@@ -3,14 +3,13 @@
 import re
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from lmf.errors import InputError, Message
 from lmf.ingest.clean.cells import CODES, CURRENCY, SIGNS
 from lmf.ingest.options import AmbiguousInput
-from lmf.ingest.table import Table, distinct, listed, matches
+from lmf.ingest.table import Table, distinct, is_among, listed, matches
 
 
 def one_currency(
@@ -42,14 +41,10 @@ def one_currency(
         raise InputError(Message(sentence, "--currency"))
     currency = (asked and _code(asked)) or next(iter(found.values()), None)
     if len(found) < 2:
-        return (
-            None if str(currency).isdecimal() else currency,
-            list(found),
-            np.zeros(len(rows), bool),
-        )
-    is_own = pc.is_in(marks, pa.array([mark for mark in written if _code(mark) == currency]))
+        currency = None if str(currency).isdecimal() else currency
+        return currency, list(found), np.zeros(len(rows), bool)
+    is_other = ~is_among(marks, [mark for mark in written if _code(mark) == currency])[codes]
     # A row with no amount, such as a view, needs no currency.
-    is_other = ~is_own.to_numpy(zero_copy_only=False)[codes]
     amounts, spellings = distinct(table[str(money or stated)])
     has_amount = matches(spellings, "[1-9]")[amounts[rows]]
     return currency, list(found), is_other & (matches(marks, ".")[codes] | has_amount)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from lmf.data.events import Ledger, Reason, Rows
 from lmf.ingest.clean.ids import Ids
 from lmf.ingest.clean.reshape import TOTALS
-from lmf.ingest.table import Table, as_text, place_words, shorten
+from lmf.ingest.table import Table, as_text, is_among, place_words, shorten
 
 EXAMPLES = 5
 
@@ -93,9 +93,7 @@ def _by_pair(
 def _empty_among(table: Table, rows: NDArray[np.int64]) -> NDArray[np.int64]:
     for name in table.names:
         if len(rows):
-            rows = rows[
-                pc.equal(as_text(table[name].take(rows)), "").to_numpy(zero_copy_only=False)
-            ]
+            rows = rows[is_among(as_text(table[name].take(rows)), [""])]
     return rows
 
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from lmf.ingest.clean.cells import CURRENCY, MARKS, MISSING
 from lmf.ingest.options import AmbiguousInput
-from lmf.ingest.table import Table, as_text, distinct, is_text, matches
+from lmf.ingest.table import Table, as_text, distinct, is_among, is_text, matches
 
 LARGEST = 1e30
 MARK = {"point": r"\.", "comma": ","}
@@ -32,7 +32,7 @@ def read_numbers(table: Table, name: str, decimal: str | None) -> Numbers:
         values = cells.cast(pa.float64(), safe=False).to_numpy()
         return Numbers(np.where(np.abs(values) < LARGEST, values, np.nan), np.isnan(values), None)
     codes, texts = distinct(cells)
-    blank = pc.is_in(pc.utf8_lower(texts), pa.array(MISSING)).to_numpy(zero_copy_only=False)
+    blank = is_among(pc.utf8_lower(texts), MISSING)
     texts = _plain(texts)
     decimal = decimal or _decimal_mark(texts, codes, table, name)
     return Numbers(_parse(texts, decimal or "point")[codes], blank[codes], decimal)

@@ -21,6 +21,7 @@ from lmf.ingest.table import (
     Table,
     as_text,
     distinct,
+    is_among,
     is_list,
     listed,
     matches,
@@ -156,7 +157,7 @@ def _melt(table: Table, options: ReadOptions) -> tuple[Table, list[Notice]]:
     # Where blanks mark what a user has not touched, 0 is a value. Otherwise 0 is the blank.
     blanks = sum(int((~present)[codes].sum()) for codes, present, _ in filled)
     zeros = sum(int(zero[codes].sum()) for codes, _, zero in filled)
-    real = ~pc.is_in(pc.utf8_lower(as_text(keys)), pa.array(TOTALS)).to_numpy(zero_copy_only=False)
+    real = ~is_among(pc.utf8_lower(as_text(keys)), TOTALS)
     kept = [
         np.flatnonzero((present & ~(zero & (zeros > blanks)))[codes] & real)
         for codes, present, zero in filled

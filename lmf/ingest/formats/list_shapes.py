@@ -17,7 +17,7 @@ from lmf.ingest.detect.profiles import Profile, profile
 from lmf.ingest.formats.json_tables import read_json
 from lmf.ingest.names import WEAK_DOUBT, meaning
 from lmf.ingest.options import ReadOptions
-from lmf.ingest.table import Cells, Table, as_text, is_list, matches
+from lmf.ingest.table import Cells, Table, as_text, is_among, is_list, matches
 
 PLACE = "place in the list"
 # An id and its score, as in (11, 0.9) or 11:0.9.
@@ -123,8 +123,7 @@ def _places_in_lines(columns: list[Profile]) -> list[str]:
 def _from_columns(table: Table, ranked: list[str]) -> Table:
     limits.check_rows(len(table) * len(ranked))
     items = pa.concat_arrays([as_text(table[name]) for name in ranked])
-    is_blank = pc.is_in(pc.utf8_lower(items), pa.array(MISSING - {"na"}))
-    filled = np.flatnonzero(~is_blank.to_numpy(zero_copy_only=False))
+    filled = np.flatnonzero(~is_among(pc.utf8_lower(items), MISSING - {"na"}))
     filled = filled[np.argsort(filled % len(table), kind="stable")]
     rows = filled % len(table)
     rest = [n for n in table.names if n not in set(ranked) and not re.search(r"[1-9]", n)]

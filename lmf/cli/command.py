@@ -1,11 +1,14 @@
-"""A command that prints the library's notices, and lists its many options under headings."""
+"""What the commands that read data share: flags, notices, and help under headings."""
 
 from dataclasses import fields
 
 import click
 
 from lmf.api.feedback import notices_to
+from lmf.cli.config import config_option
+from lmf.cli.flags import Command
 from lmf.cli.output import print_notices
+from lmf.cli.reading import reading_options
 from lmf.data.split_options import SplitOptions
 from lmf.handover.reproduce import NAMED_SETTINGS
 from lmf.ingest.options import ReadOptions
@@ -21,6 +24,17 @@ SECTIONS = {
     "Reading the data (columns and format are detected unless you give them)": {"items"}
     | {field.name for field in fields(ReadOptions)},
 }
+
+
+def data_command(function: Command) -> click.Command:
+    """The function receives `reader` and `as_json`, beside its own flags."""
+    command = click.command(cls=SectionedCommand)(reading_options(function))
+    text = "Print the result as one JSON object."
+    command.params += [
+        click.Option(["--json", "as_json"], is_flag=True, help=text),
+        config_option(),
+    ]
+    return command
 
 
 class SectionedCommand(click.Command):

@@ -2,13 +2,15 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from inspect import getfile
+from os.path import getmtime
 from typing import Any
 
 import numpy as np
 from llvmlite import ir
 from numba import njit, types
 from numba.core.caching import FunctionCache
-from numba.extending import intrinsic
+from numba.extending import intrinsic, is_jitted
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float32]
@@ -19,6 +21,12 @@ _OPTIONS: dict[str, Any] = {"fastmath": True, "error_model": "numpy", "no_cfunc_
 
 class _ExpendableCache(FunctionCache):
     """A cache that is damaged, or cannot be written, costs a compilation and nothing more."""
+
+    def _index_key(self, sig: Any, codegen: Any) -> Any:
+        """numba watches only a kernel's own file, and not those of the kernels that it calls."""
+        named = map(self._py_func.__globals__.get, self._py_func.__code__.co_names)
+        files = {getfile(one.py_func) for one in named if is_jitted(one)}
+        return super()._index_key(sig, codegen), *sorted(map(getmtime, files))
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         try:
@@ -44,7 +52,7 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def helper(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Part of a kernel. Keep it in the kernel's file, the only one that numba's cache watches."""
+    """Part of a kernel. Keep it in the kernel's file, so that the cache sees a change to it."""
     options: dict[str, Any] = _OPTIONS | {"no_cpython_wrapper": True}
     return njit(function, forceinline=True, **options)
 

@@ -1,3 +1,6 @@
+import os
+from runpy import run_path
+
 import pytest
 from numba.core import caching, config
 
@@ -27,3 +30,19 @@ def test_a_damaged_cache_is_compiled_and_written_again(ending, damage, tmp_path,
 
 def doubled(number):
     return 2 * number
+
+
+def test_a_kernel_is_compiled_again_when_one_that_it_calls_has_changed(tmp_path, monkeypatch):
+    def result_with(factor):
+        inner = tmp_path / "inner.py"
+        inner.write_text(f"def scaled(number):\n    return {factor} * number\n")
+        os.utime(inner, (factor, factor))
+        monkeypatch.setitem(globals(), "doubled", kernel(run_path(str(inner))["scaled"]))
+        return kernel(calling)(1)
+
+    monkeypatch.setattr(config, "CACHE_DIR", str(tmp_path))
+    assert [result_with(2), result_with(3)] == [2, 3]
+
+
+def calling(number):
+    return doubled(number)

@@ -74,11 +74,3 @@ class Axes:
             blocks(len(side), ROWS_PER_BLOCK),
         )
         return Side(factors, side.bias)
-
-    def enter(self, moving: Side) -> Side:
-        """Rows of the opposite side, in these coordinates."""
-        return Side(moving.factors @ self.rotation, moving.bias + moving.factors @ self.centre)
-
-    def leave(self, moving: Side) -> Side:
-        factors = moving.factors @ self.rotation.T
-        return Side(factors, moving.bias - factors @ self.centre)

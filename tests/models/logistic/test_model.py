@@ -3,7 +3,6 @@ import pytest
 from scipy.sparse import csr_matrix
 
 from lmf.errors import InputError
-from lmf.models.logistic import observed
 from lmf.models.logistic.model import LogisticMF
 from lmf.models.logistic.objective import ITEMS, USERS, Objective
 from lmf.models.logistic.penalty import Penalty
@@ -97,12 +96,8 @@ def test_newton_never_worsens_the_objective(seed):
 
 
 def test_steps_that_overshoot_are_shortened(monkeypatch):
-    def overshooting(*arguments):
-        observed.newton_steps(*arguments)
-        for step in arguments[-2:]:
-            step *= 6
-
-    monkeypatch.setattr("lmf.models.logistic.passes.newton_steps", overshooting)
+    moved = Side.moved
+    monkeypatch.setattr(Side, "moved", lambda side, step, length: moved(side, step, 6 * length))
     values = [epoch.objective for epoch in LogisticMF(epochs=6).fit_epochs(planted())]
     assert (np.diff(values) > 0).all()
 

@@ -35,7 +35,7 @@ class Visitor:
         self._socket = self._open.enter_context(connection)
         self.elements: list[Any] = []
         """All that the last run of the page drew."""
-        self._stops_fragment, self._stops_left = "", 0
+        self._stops_fragment, self._stops_left, self._first_wait = "", 0, FIRST_WAIT_SECONDS
 
     def ask(self, page: str, *changes: WidgetState) -> None:
         """Request a run without waiting for it."""
@@ -59,7 +59,7 @@ class Visitor:
 
     def think(self, seconds: float) -> None:
         """Meanwhile, ask for the curves' new stops as often as lmf/ui/train/drag.js does."""
-        ends, wait = time.monotonic() + seconds, FIRST_WAIT_SECONDS
+        ends, wait = time.monotonic() + seconds, self._first_wait
         while (before := self._stops_left) and time.monotonic() + wait < ends:
             time.sleep(wait)
             request = BackMsg()
@@ -70,14 +70,15 @@ class Visitor:
                 if message.WhichOneof("type") == "script_finished":
                     break
             is_stuck = before == self._stops_left
-            wait = min(2 * wait, LONGEST_WAIT_SECONDS) if is_stuck else FIRST_WAIT_SECONDS
+            wait = min(2 * wait, LONGEST_WAIT_SECONDS) if is_stuck else self._first_wait
         time.sleep(max(0, ends - time.monotonic()))
 
     def _note_stops(self, delta: Any) -> None:
         component = delta.new_element.bidi_component
         if component.component_name == "slider_stops":
-            self._stops_fragment = delta.fragment_id
-            self._stops_left = json.loads(json.loads(component.json))["left"]
+            data = json.loads(json.loads(component.json))
+            self._stops_fragment, self._stops_left = delta.fragment_id, data["left"]
+            self._first_wait = min(data["slowdown"] * FIRST_WAIT_SECONDS, LONGEST_WAIT_SECONDS)
 
     def drawn(self, kind: str) -> list[Any]:
         return [getattr(element, kind) for element in self.elements if element.HasField(kind)]

@@ -66,15 +66,15 @@ def gain_by_position(top_k: TopK, row: int | None = None) -> pd.DataFrame:
     """DCG and IDCG down to each position: the mean over users, or one user's."""
     chosen = np.ones(len(top_k.held_out), bool) if row is None else top_k.held_out.row == row
     users = top_k.evaluated.sum() if row is None else 1
-    table = pd.DataFrame({"position": np.arange(1, top_k.k + 1)})
+    table: dict[str, np.ndarray] = {"position": np.arange(1, top_k.k + 1)}
     for name, position in (("dcg", top_k.hit_position), ("idcg", accuracy.ideal_position(top_k))):
         counted = chosen & np.isfinite(position)
         gain = np.bincount(
             position[counted].astype(int) - 1, accuracy.gains(top_k)[counted], top_k.k
         )
         table[f"{name}_gain"] = gain / users
-        table[name] = np.cumsum(gain / users * accuracy.discount(table["position"].to_numpy()))
-    return table
+        table[name] = np.cumsum(gain / users * accuracy.discount(table["position"]))
+    return pd.DataFrame(table)
 
 
 def mean_gain_by_position(*windows: TopK) -> pd.DataFrame:
@@ -87,6 +87,6 @@ def user_list(top_k: TopK, row: int) -> pd.DataFrame:
     """gain_by_position for one user, with each place's `title` and whether it is a `hit`."""
     items = top_k.top[row][top_k.top[row] != NO_ITEM]
     table = gain_by_position(top_k, row)
-    table["title"] = pd.Series(top_k.rankings.item_labels(items), dtype="str")
-    table["hit"] = table["position"].isin(top_k.hit_position[top_k.held_out.row == row])
-    return table.fillna({"title": "(empty)"})
+    table["title"] = [*top_k.rankings.item_labels(items), *["(empty)"] * (top_k.k - len(items))]
+    table["hit"] = np.isin(table["position"], top_k.hit_position[top_k.held_out.row == row])
+    return table

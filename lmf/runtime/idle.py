@@ -55,6 +55,13 @@ def request(owner: Hashable, subject: Hashable, chores: Callable[[], list[Chore]
         return len(backlog.chores)
 
 
+def owners_per_core() -> int:
+    """How many times longer than usual each owner's chores take."""
+    with _lock:
+        waiting = sum(bool(backlog.chores) for backlog in _backlogs.values())
+    return max(1, waiting // thread_count())
+
+
 def _serve(number: int) -> None:
     while True:
         with _lock:

@@ -5,6 +5,7 @@ import os
 import sqlite3
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -166,10 +167,11 @@ class DiskStore(Store):
 
     def _spec(self, row: sqlite3.Row) -> Spec | None:
         try:
-            params = json.loads(row["params"])
+            spec = _parsed(
+                self.split_id, row["model"], row["params"], row["version"], row["variety"]
+            )
         except ValueError:
             return None
-        spec = Spec(self.split_id, row["model"], params, row["version"], row["variety"])
         is_known = spec.model in (*MODELS, IMPORTED) or is_class_path(spec.model)
         return spec if spec.id == row["id"] and is_known else None
 
@@ -184,3 +186,8 @@ class DiskStore(Store):
 
     def _lists_path(self, spec: Spec) -> Path:
         return self.folder / "lists" / f"{spec.id}-lists.parquet"
+
+
+@lru_cache(4096)  # Each redraw reads every run of the split, and a spec's id is slow to compute.
+def _parsed(split: str, model: str, params: str, version: int, variety: float) -> Spec:
+    return Spec(split, model, json.loads(params), version, variety)

@@ -113,8 +113,8 @@ function update(isNew) {
 export default function ({ data: text, setTriggerValue }) {
   const before = data;
   data = JSON.parse(text);
-  // A busy server makes no progress, and is then asked less often.
-  wait = before?.left === data.left ? Math.min(2 * wait, LONGEST_WAIT) : FIRST_WAIT;
+  // A busy server makes little progress, and is then asked less often.
+  wait = Math.min(before?.left === data.left ? 2 * wait : data.slowdown * FIRST_WAIT, LONGEST_WAIT);
   const ask = () => {
     const app = document.querySelector("[data-testid=stApp]").dataset;
     const isFree = app.testScriptState === "notRunning" && !document.hidden && !isDragging();

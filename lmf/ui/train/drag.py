@@ -79,7 +79,8 @@ class Stops:
         """As text, since Streamlit would search every part of it for tables."""
         known = sum(bool(self._known(s)) for line in self.lines.values() for s in line.values())
         if self._counts != (left, known):  # A busy server is asked often, and has nothing new.
-            self._text = json.dumps(self._to_json() | {"left": left}, separators=(",", ":"))
+            waiting = {"left": left, "slowdown": idle.owners_per_core()}
+            self._text = json.dumps(self._to_json() | waiting, separators=(",", ":"))
             self._counts = (left, known)
         return self._text
 

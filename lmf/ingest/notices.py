@@ -72,8 +72,8 @@ SENTENCES = {
     "them, choose no time column.",
     "stray_time": "Rows with a date far from all the others are dropped: {count:,} ({place} has "
     "{cell}). To keep them, set a date range that includes them.",
-    "returns": "Negative rows, such as returns: {count:,}. The home page subtracts them from the "
-    "other rows of the same user and item, and baskets leave them out.",
+    "returns": "The home page subtracts negative rows, such as returns, from the other rows of the "
+    "same user and item: {count:,}. Baskets leave out all negative rows.",
     "low_seen": "Ratings of 0 or less ({count:,}) are kept as seen but unrated, with r = {r:g}.",
     "low_shifted": "The scale is shifted so that a rating of {lowest:g} has r = 1.",
     "negative_dropped": "The rating scale goes down to {lowest:g}. Ratings of 0 or less "

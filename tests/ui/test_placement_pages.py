@@ -197,7 +197,7 @@ def test_train_sets_the_model_against_the_best_simple_rule(orders):
     study.set_sliders({"factors": 1, "regularization": 1})
     said = words(open_page("train"))
     ndcg = study.measure(study.spec("together"), "validation", Scoring(), "ndcg").value
-    assert f"\nBought together {ndcg:.3f}  \n" in said
+    assert f"\nTogether {ndcg:.3f}  \n" in said
     assert "The model is no better than Bought together" in said
 
 

@@ -17,7 +17,7 @@ from lmf.metrics.registry import METRICS, PRICES
 from lmf.metrics.scoring import Scoring
 from lmf.models.budget import estimate_cost
 from lmf.models.cost import Size
-from lmf.report.words import value_noun
+from lmf.report.words import joined, value_noun
 from lmf.runtime.cache import Cache
 from lmf.runtime.control import progress, urgent_count
 from lmf.runtime.jobs import Job
@@ -40,6 +40,8 @@ from lmf.workspace.stored_study import StoredStudy
 HEADLINES = ("ndcg", "precision", "recall", "hr", "mpr", "item_coverage", "diversity", "novelty")
 SHOP_HEADLINES = ("recall_repeat", "recall_new", "revenue")
 ACROSS = ("item_coverage", "novelty", "diversity")
+# With their full names, the cards would not fit in one row.
+SHORT_NAMES = {"recent": "Recent", "together": "Together"}
 LONG_SECONDS = 10
 # Drawing the curves of a shorter fit would only delay its result.
 LIVE_AFTER_SECONDS = 0.6
@@ -176,12 +178,14 @@ def _show_cards(
 ) -> None:
     """One row. Under each figure are those of the baselines, with `separator` between them."""
     scoring, stage = session.scoring(), study.live_stage
+    names = joined([one.name for one in baselines])
     for column, key in zip(st.columns(len(keys), gap="xsmall", border=True), keys, strict=True):
         metric, found = METRICS[key], study.measure(spec, stage, scoring, key)
         before = study.measure(last, stage, scoring, key).value if last else None
         words, sign = change_of(metric, found.value, before)
         beside = [
-            f"{one.name} " + metric.format(study.measure(one.spec, stage, scoring, key).value)
+            f"{SHORT_NAMES.get(one.spec.model, one.name)} "
+            + metric.format(study.measure(one.spec, stage, scoring, key).value)
             for one in baselines
         ]
         if metric.needs == PRICES and found.tally:
@@ -195,7 +199,7 @@ def _show_cards(
                 figure_words(study, metric, found.value),
                 words,
                 **_direction(sign, metric.direction),
-                help=tooltip(study, key),
+                help=f"{tooltip(study, key)} Below it are {names}, which need no model.",
             )
             st.caption(found.reason or separator.join(beside))
 

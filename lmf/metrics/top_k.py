@@ -10,6 +10,7 @@ from lmf.data.fold import Fold, HeldOut
 from lmf.errors import InputError
 from lmf.metrics.scoring import Scoring
 from lmf.metrics.tally import Tally, Undefined
+from lmf.models.matrix import places_in_rows
 from lmf.ranking.rankings import NO_ITEM, Rankings
 from lmf.ranking.reactions import Reactions
 
@@ -97,7 +98,7 @@ class TopK:
         """Each held-out pair's place from 1 among its user's pairs, by rising key."""
         row = self.held_out.row
         places = np.empty(len(row), np.int64)
-        places[np.lexsort((key, row))] = np.arange(len(row)) - np.searchsorted(row, row) + 1
+        places[np.lexsort((key, row))] = places_in_rows(row) + 1
         return places
 
     def mean(self, per_user: NDArray[np.generic]) -> Tally:

@@ -39,3 +39,14 @@ def with_values(matrix: csr_matrix, values: np.ndarray) -> csr_matrix:
 
 def row_of_each_pair(matrix: csr_matrix) -> np.ndarray:
     return np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr))
+
+
+def places_in_rows(row: np.ndarray) -> np.ndarray:
+    """For sorted row numbers, each one's place from 0 among those of the same row."""
+    return np.arange(len(row)) - np.searchsorted(row, row)
+
+
+def rising_pairs(matrix: csr_matrix, *ties: np.ndarray) -> tuple[np.ndarray, ...]:
+    """Each pair's row, column and place from 1 by rising value. `ties` have one for each pair."""
+    row = row_of_each_pair(matrix)
+    return row, matrix.indices[np.lexsort((*ties, matrix.data, row))], places_in_rows(row) + 1

@@ -10,6 +10,7 @@ from lmf.data.csv_text import without_apostrophes
 from lmf.data.events import pair_keys
 from lmf.data.fold import Fold
 from lmf.errors import InputError
+from lmf.models.matrix import places_in_rows
 from lmf.ranking.fallback import with_fallback, within_rules
 from lmf.ranking.list_windows import key_of
 from lmf.ranking.rankings import DEPTH, NO_ITEM, Rankings
@@ -54,7 +55,7 @@ def rank_entries(entries: Entries, fold: Fold, depth: int) -> tuple[Rankings, li
     row, item = entries.row[kept], entries.item[kept]
     score, pair = entries.score[kept], entries.pair[kept]
 
-    place = _places(row)
+    place = places_in_rows(row)
     shown = place < depth
     shape = (len(fold.audience), min(depth, int(place.max(initial=0)) + 1))
     items, scores = np.full(shape, NO_ITEM, np.int32), np.full(shape, np.nan, np.float32)
@@ -109,8 +110,8 @@ def list_facts(entries: Entries, fold: Fold) -> ListFacts:
         given[judged],
         kept[judged],
         room[judged],
-        np.bincount(_places(row)[is_trained]),
-        np.bincount(_places(row[~is_trained])[is_unknown]),
+        np.bincount(places_in_rows(row)[is_trained]),
+        np.bincount(places_in_rows(row[~is_trained])[is_unknown]),
     )
 
 
@@ -120,10 +121,6 @@ def given_pairs(fold: Fold) -> NDArray[np.int64]:
         return _pairs(fold, fold.is_train)
     given = fold.histories(np.arange(len(fold.audience))).tocoo()
     return np.sort(pair_keys(fold.audience[given.row], fold.catalogue[given.col]))
-
-
-def _places(row: NDArray[np.intp]) -> NDArray[np.intp]:
-    return np.arange(len(row)) - np.searchsorted(row, row)
 
 
 def _pairs(fold: Fold, chosen: NDArray[np.bool_]) -> NDArray[np.int64]:
@@ -170,7 +167,7 @@ def _of_each_case(column: NDArray[np.intp], fold: Fold) -> tuple[NDArray[np.intp
     given = fold.histories(np.arange(len(fold.audience))).tocoo()
     first, end = (np.searchsorted(column, given.col + step) for step in (0, 1))
     row = np.repeat(given.row.astype(np.intp), end - first)
-    return row, np.repeat(first, end - first) + _places(row)
+    return row, np.repeat(first, end - first) + places_in_rows(row)
 
 
 def entries_of(lists: pd.DataFrame, fold: Fold) -> Entries:

@@ -17,6 +17,7 @@ from lmf.data.split import Stage
 from lmf.data.split_options import BACKTEST, PRODUCT
 from lmf.errors import InputError, Message
 from lmf.models.baselines.neighbours import ItemKNN
+from lmf.models.matrix import places_in_rows
 from lmf.ranking.imported import given_pairs
 from lmf.ranking.rankings import DEPTH, NO_ITEM, Rankings
 from lmf.study.runs import TRAINED_ON, Spec
@@ -174,7 +175,7 @@ class _Listed:
         item, pairs = items[row, place], pair_keys(data.user, data.item)
         is_new = places_among(pair_keys(fold.audience[row], item), given_pairs(fold)) < 0
         row, item = row[is_new], item[is_new]
-        is_first = np.arange(len(row)) - np.searchsorted(row, row) < most
+        is_first = places_in_rows(row) < most
         row, item = row[is_first], item[is_first]
         is_hit = places_among(pair_keys(fold.audience[row], item), pairs[fold.is_held_out]) >= 0
         chosen = ~fold.is_repeat & is_judged[held.row]

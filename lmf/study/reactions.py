@@ -15,6 +15,7 @@ from lmf.models.ownership import blamed
 from lmf.ranking.rank import rank, top_items
 from lmf.ranking.rankings import DEPTH, NO_ITEM
 from lmf.ranking.reactions import ALL_REACTIONS, RESEEDING, Reactions
+from lmf.ranking.select import Ints
 from lmf.runtime.blas import single_threaded_blas
 from lmf.runtime.compiled import Doubles, Floats
 from lmf.runtime.control import checkpoint
@@ -26,7 +27,6 @@ EVENTS, NEIGHBOURS, POPULAR_ITEMS = 20, 100, 100
 LARGEST_SHARE = 0.25
 SCORES_AT_ONCE = 2**26
 
-Ints = NDArray[np.int32]
 ListsOf = Callable[[Floats, csr_matrix], NDArray[np.int32]]
 """From scores, and further items to leave out, to lists."""
 

@@ -28,7 +28,9 @@ def test_from_a_raw_file_to_a_report_that_its_own_command_repeats(
     assert set(result["runs"]) == {*tuned, "Recent bestsellers", "Buy again", "Popularity"}
     page, candidate = Page(html), result["candidate"]
     assert result["decision"] == "test"
-    assert {AWKWARD[0], AWKWARD[2], f"Run a live test of “{candidate}”"} <= set(page.texts)
+    assert result["live_test"]["smallest_lift"] > 0.05
+    action = f"Run a live test of “{candidate}”, and count clicks"
+    assert {AWKWARD[0], AWKWARD[2], action} <= set(page.texts)
     assert f"Recall@5 is {result['runs'][candidate]:.3f} for {candidate}" in page.text
     (dataset,) = workspace.datasets.names()
     study, scoring = StoredStudy(workspace, dataset, seed=3), Scoring(k=5)

@@ -56,9 +56,8 @@ def test_only_baskets_get_a_quarter_of_lambda_and_fewer_epochs(visits):
     plain = lmf.LogisticMF(dense="sampled").fit(fold.train).params
     assert on_baskets["regularization"] == pytest.approx(plain["regularization"] / 4, rel=0.01)
     assert (on_baskets["epochs"], plain["epochs"]) == (4, 10)
-    other = fold.train[:50, :9]
-    assert model.fit(other).params["epochs"] == 10
-    assert (model.score_given(other) == model.fold_in(other)).all()
+    assert model.fit(fold.train).params == plain
+    assert (model.score_given(fold.train[:50]) == model.fold_in(fold.train[:50])).all()
 
 
 @pytest.mark.parametrize("name", ["als", "ease", "itemknn"])
@@ -99,3 +98,9 @@ def test_more_epochs_are_advised_only_while_the_lists_improve(visits):
         return [finding.key for finding in diagnose(study, study.spec("lmf", params))]
 
     assert keys() == [] and "unconverged" in keys(epochs=1)
+
+
+def test_a_fit_to_a_matrix_keeps_nothing_of_an_earlier_fold(visits):
+    fold, model = visits.fold("test"), lmf.LogisticMF(4, trend_weight=2, repeat_weight=3)
+    refitted, plain = fit_to(model, fold).fit(fold.train), lmf.LogisticMF(4).fit(fold.train)
+    np.testing.assert_array_equal(refitted.score(np.arange(5)), plain.score(np.arange(5)))

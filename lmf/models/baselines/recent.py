@@ -15,7 +15,7 @@ from lmf.errors import require_positive, require_seed
 from lmf.models.base import Arrays, Epoch, require_fitted
 from lmf.models.baselines.simple import Popularity
 from lmf.models.builtin import BuiltInModel
-from lmf.models.matrix import checked, row_of_each_pair, trainable
+from lmf.models.matrix import checked, rising_pairs, trainable
 from lmf.models.settings import Range, SearchSpace
 from lmf.runtime.compiled import Floats
 
@@ -100,11 +100,9 @@ class BuyAgain(BuiltInModel):
     def fold_in(self, histories: csr_matrix) -> Floats:
         bestsellers = require_fitted(self._fitted)[1]
         own = checked(histories, len(bestsellers))
-        row = row_of_each_pair(own)
-        rising = np.lexsort((bestsellers[own.indices], own.data, row))
+        row, column, place = rising_pairs(own, bestsellers[own.indices])
         scores = np.tile(bestsellers, (own.shape[0], 1))
-        place = np.arange(own.nnz) - own.indptr[row]
-        scores[row, own.indices[rising]] = len(bestsellers) + 1 + place
+        scores[row, column] = len(bestsellers) + place
         return scores
 
     def to_arrays(self) -> Arrays:

@@ -11,7 +11,7 @@ from lmf.errors import InputError, require_finite, require_positive, require_see
 from lmf.models.base import Arrays, Epoch, require_fitted
 from lmf.models.builtin import BuiltInModel
 from lmf.models.cost import Cost, Size
-from lmf.models.matrix import checked, row_of_each_pair, trainable, with_values
+from lmf.models.matrix import checked, rising_pairs, row_of_each_pair, trainable, with_values
 from lmf.models.settings import Range, SearchSpace
 from lmf.runtime.compiled import Floats
 
@@ -107,9 +107,7 @@ class Viewed(BoughtTogether):
         return fold.has_cases and fold.counts_repeats
 
     def fold_in(self, histories: csr_matrix) -> Floats:
-        scores, own = super().fold_in(histories), checked(histories)
-        row = row_of_each_pair(own)
-        rising = own.indices[np.lexsort((own.data, row))]
-        place = np.arange(own.nnz) - own.indptr[row]
-        scores[row, rising] = (1 + np.abs(scores).max(axis=1)[row]) * (1 + place)
+        scores = super().fold_in(histories)
+        row, column, place = rising_pairs(checked(histories))
+        scores[row, column] = (1 + np.abs(scores).max(axis=1)[row]) * place
         return scores

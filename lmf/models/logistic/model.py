@@ -93,7 +93,7 @@ class LogisticMF(BuiltInModel):
         )
         self._point: Point | None = None
         self._item_columns: Floats | None = None
-        self._shape_of_baskets: tuple[int, int] | None = None
+        self._next_fold: Fold | None = None
         self._queries: Floats | None = None
         self._trend: Floats | None = None
         self._repeats: csr_matrix | None = None
@@ -127,19 +127,21 @@ class LogisticMF(BuiltInModel):
         return super().fit_fold(fold)
 
     def read_times(self, fold: Fold) -> None:
-        """Take from the fold what a matrix lacks: times, and whether its rows are baskets."""
-        self._shape_of_baskets = fold.train.shape if fold.has_cases else None
+        """The next fit takes from it what a matrix lacks: times, and whether rows are baskets."""
+        self._next_fold = fold
+
+    def _set_bonuses(self, fold: Fold | None) -> None:
         self._trend = self._repeats = self._item_columns = None
-        if self._chosen["trend_weight"]:
+        if fold and self._chosen["trend_weight"]:
             self._trend = trend_of(fold.require_times("The trend weight"))
-        if self._chosen["repeat_weight"]:
+        if fold and self._chosen["repeat_weight"]:
             self._repeats = repeats_of(fold.require_times("The repeat weight"))
 
     def reweighted(self, fold: Fold, **weights: float) -> Self:
         checked_weights = {name: self.with_params(**weights)._chosen[name] for name in weights}
         twin = copy.copy(self)
         twin._chosen, twin._params = self._chosen | checked_weights, self._params | checked_weights
-        twin.read_times(fold)
+        twin._set_bonuses(fold)
         return twin
 
     def notices(self, fold: Fold) -> list[str]:
@@ -154,8 +156,10 @@ class LogisticMF(BuiltInModel):
         return one_at_a_time(self._optimize(user_items, place))
 
     def _optimize(self, user_items: csr_matrix, place: Placement) -> Iterator[Epoch]:
+        fold, self._next_fold = self._next_fold, None
         matrix = trainable(user_items)
-        baskets = matrix if matrix.shape == self._shape_of_baskets else None
+        self._set_bonuses(fold)
+        baskets = matrix if fold and fold.has_cases else None
         params = defaults.lmf_defaults(matrix, baskets is not None, **self._chosen)
         objective = Objective(
             _confidence(matrix, params, matrix.nnz / matrix.shape[0]),

@@ -48,6 +48,8 @@ with controls:
     sources.show_second_files(draft)
     sources.show_housekeeping(study.dataset.id, study.dataset.name, lineage)
 
+# The charts of data that is about to be replaced would only slow the reading.
+has_charts = not (reading.running and reading.is_of_new_file)
 with results:
     with st.container():
         status.show_status(reading, lineage)
@@ -55,9 +57,11 @@ with results:
     overview.show_size(study)
     with st.container():
         overview.show_notices(study)
-        overview.show_timeline(study)
+        if has_charts:
+            overview.show_timeline(study)
     with st.container():
         if not reading.is_of_new_file:  # A new file shows its own guesses, above.
             with st.container(border=True):
                 guesses.show_guesses(draft)
-    overview.show_charts(study)
+    if has_charts:
+        overview.show_charts(study)

@@ -146,7 +146,7 @@ def _by_time(rows: Rows, log: EventLog, as_visits: bool) -> Baskets:
     user = rows.user[starts]
     number = np.arange(len(user)) - np.searchsorted(user, user) + 1
     noun = "visit" if as_visits else "order"
-    ids = log.user_ids[user] + f", {noun} " + pd.Index(number).astype("str")
+    ids = log.user_ids[user] + f", {noun} " + pd.Index(number, dtype="int64[pyarrow]").astype("str")
     rule = (
         f"a pause of {PAUSE_MINUTES} minutes ends a user's visit"
         if as_visits

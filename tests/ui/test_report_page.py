@@ -330,3 +330,16 @@ def test_corrected_lists_take_the_name_and_the_place_of_unfair_ones(workspace):
     assert "with Old on" in words(app) and not labelled(app.multiselect, "Other runs").value
     import_lists(shop, depth=11)  # Fair lists are never replaced.
     assert [run.name for run in shop.runs.kept()] == ["Old (unfair)", "Old", "Old (2)"]
+
+
+def test_a_run_that_was_tuned_on_the_test_rows_gives_way_to_a_fair_one(study):
+    spec = study.spec("ease", {"regularization": 50.0})
+    study.runs.keep(spec, "Carried", trials=12, tuned_elsewhere=True)
+    study.choices.report_role("candidate").set(spec.id)
+    app = settled(open_page("report"))
+    assert app.subheader[0].value == "Tune these runs again before you see test results"
+    assert "import" not in words(app) and not study.looks_at_test
+
+    study.choices.report_role("candidate").set(None)
+    page = preview(settled(click(settled(open_page("report")), "Show test figures")))
+    assert "Carried" not in page.text and "Run a live test of “Logistic MF”" in page.text

@@ -72,7 +72,8 @@ def brief_of(study: StoredStudy, runs: list[Run]) -> Brief:
     rule = best_simple_rule(study, runs, session.scoring(), key)
 
     def is_wanted(run: Run) -> bool:
-        usually = run == popularity or (run.kept and run.spec.id not in hidden)
+        is_shown = run.kept and run.spec.id not in hidden and not run.is_tuned_elsewhere
+        usually = run == popularity or is_shown
         return run in (reference, rule) or wanted.get(run.spec.id, usually)
 
     return Brief(

@@ -40,7 +40,7 @@ def report_of(study: StoredStudy, brief: Brief) -> Report | None:
     """None until the look at test has been asked for, and the runs are fitted."""
     comparison, above = brief.comparison, st.container()
     deciding.name_metric(study, brief.key, comparison.scoring)
-    if _waits_for_fair_lists(study, comparison):
+    if _waits_for_fair_runs(study, comparison):
         return None
     if not stages.may_see_test(comparison, brief.key):
         above.subheader("Choose the deciding metric before you see test results", anchor=False)
@@ -55,11 +55,16 @@ def report_of(study: StoredStudy, brief: Brief) -> Report | None:
     return None
 
 
-def _waits_for_fair_lists(study: StoredStudy, comparison: Comparison) -> bool:
-    """A look at test cannot be taken back, so it is not spent on lists that spoil the verdict."""
+def _waits_for_fair_runs(study: StoredStudy, comparison: Comparison) -> bool:
+    """A look at test cannot be taken back, so it is not spent on runs that spoil the verdict."""
     seen = study.store.test_looks()
     if all(run.spec.id in seen for run in comparison.runs):
         return False
+    if tuned := [run for run in comparison.runs if run.is_tuned_elsewhere]:
+        st.subheader("Tune these runs again before you see test results", anchor=False)
+        banners.show_unfair(study, replace(comparison, runs=tuned))
+        st.markdown("Press **Add tuned baselines** on Compare, or choose other runs on the left.")
+        return True
     faults = {run: [f for f in comparison.faults(run) if f.is_serious] for run in comparison.runs}
     if not (unfair := [run for run in faults if faults[run]]):
         return False

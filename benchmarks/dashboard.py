@@ -33,7 +33,7 @@ from tests.browser.driver import Server, chromium, go_to, new_page, nudge, settl
 
 MOVES = 7
 CARDS = "document.querySelector('.st-key-headlines')?.textContent"
-NEW_CARDS = f"old => /Novelty.*Random/s.test({CARDS}) && {CARDS} != old"
+NEW_CARDS = f"old => /Novelty.*(Random|Recent|Popularity)/s.test({CARDS}) && {CARDS} != old"
 MARKS = "[...document.querySelectorAll('[aria-label^=\"{}\"] .mark-symbol')].at(0)?.innerHTML"
 CURVE, LAST_MAIN_CHART = MARKS.format("Validation NDCG"), MARKS.format("DCG and ideal DCG (IDCG)")
 CELLS = "count => document.querySelectorAll('.mark-text.role-mark text').length >= count"

@@ -123,9 +123,9 @@ def kept(study):
 
 
 def lists_for(study):
-    pairs = [study.data.user_ids, study.data.item_ids[:10]]
+    pairs = [study.data.user_ids, study.data.item_ids[:30]]
     lists = pd.MultiIndex.from_product(pairs, names=["user", "item"]).to_frame(index=False)
-    return lists.assign(rank=lists.index % 10 + 1)
+    return lists.assign(rank=lists.index % 30 + 1)
 
 
 def test_deleting_a_data_set_deletes_the_one_on_screen_once(workspace, link, page):

@@ -97,7 +97,8 @@ def test_more_epochs_are_advised_only_while_the_lists_improve(visits):
     def keys(**params):
         return [finding.key for finding in diagnose(study, study.spec("lmf", params))]
 
-    assert keys() == [] and "unconverged" in keys(epochs=1)
+    assert keys() == ["weak"]  # A simple rule does as well on these visits.
+    assert "unconverged" in keys(epochs=1)
 
 
 def test_a_fit_to_a_matrix_keeps_nothing_of_an_earlier_fold(visits):

@@ -57,8 +57,10 @@ def chromium():
     )
     assert path, "The browser tests need Chromium on PATH."
     quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+    # A graphics card that is emulated would take the server's cores.
+    flags = [*quiet, "--disable-quic", "--disable-gpu"]
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=path, args=[*quiet, "--disable-quic"])
+        browser = playwright.chromium.launch(executable_path=path, args=flags)
         yield browser
         browser.close()
 

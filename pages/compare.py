@@ -4,7 +4,7 @@ import streamlit as st
 
 from lmf.report.words import looks_words
 from lmf.ui import jobs, own_models, shell, stages
-from lmf.ui.banners import show_other_splits
+from lmf.ui.banners import show_other_splits, show_unfair
 from lmf.ui.compare import adding_runs, certainty, controls, runs, tabs
 
 study = shell.open_study("Compare: see which run is better")
@@ -28,7 +28,11 @@ with right:
         with st.container():  # Always drawn, or the verdict would show twice while it moves.
             adding_runs.show_progress(study)
             own_models.show_failures(study)
+        before_look = st.container()
         allowed = comparison.stage != "test" or stages.may_see_test(comparison, choices.key)
+        if not allowed:
+            with before_look:
+                show_unfair(study, comparison)
         ready = allowed and stages.finished(comparison)
         if ready:
             certainty.show_verdict(choices)

@@ -9,6 +9,9 @@ from tests.browser.driver import Server, grab, headline, nudge, settle, visit
 
 MARKS = """() => [...document.querySelectorAll('.st-key-main-charts .vega-embed')].map(
     chart => [...chart.querySelectorAll('.role-mark [aria-label]')].map(mark => mark.ariaLabel))"""
+OPACITY = """function seen(element) {
+    return element ? getComputedStyle(element).opacity * seen(element.parentElement) : 1; }"""
+EPOCHS = "Training objective by epoch"
 
 
 @pytest.fixture
@@ -45,9 +48,8 @@ def test_the_figures_follow_a_drag_with_no_message_and_are_those_of_the_release(
         status.get_attribute("data-stop")
         == "Showing " + study.spec("lmf", {"factors": 4}).short_name
     )
-    faded = page.locator("[data-faded]")
-    expect(faded.get_by_text("Training objective by epoch")).to_be_attached()
-    expect(faded.locator(".st-key-main-charts")).to_have_count(0)
+    assert page.get_by_text(EPOCHS).evaluate(OPACITY) == 0.3
+    assert page.locator(".st-key-main-charts").evaluate(OPACITY) == 1
     page.wait_for_timeout(300)
     dragged = page.evaluate(MARKS)
     assert len(sent) == count and len(dragged) == 4
@@ -68,3 +70,11 @@ def test_the_figures_follow_a_drag_with_no_message_and_are_those_of_the_release(
     server.resume()
     expect(page.locator("[data-shown], [data-stop]")).to_have_count(0)
     assert study.sliders.params["factors"] == 2
+
+
+def test_the_curves_of_a_long_fit_are_not_faded_while_it_runs(study, server, page):
+    study.choices.sliders.set({"epochs": 1000})
+    visit(page, server.url)
+    nudge(page, "Factors", "End")
+    live = page.locator("[data-dragged] .st-key-epochs:not(:has(button[aria-haspopup]))")
+    assert live.get_by_text(EPOCHS).evaluate(OPACITY) == 1

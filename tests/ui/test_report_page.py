@@ -312,6 +312,8 @@ def test_the_look_at_test_waits_until_unfair_lists_are_left_out(workspace):
     put_on_show(study)
     lists = pd.DataFrame({"user": map(user_id, range(60)), "item": "staple0", "rank": 1})
     keep_lists(study, lists, SAW_VALIDATION, "Today")
+    compare = run(labelled(open_page("compare").segmented_control, "Figures").set_value("test"))
+    assert "Today: The lists have no date" in words(compare)
     app = open_page("report")
     assert "Today: The lists have no date" in words(app)
     assert "Show test figures" not in [button.label for button in app.button]

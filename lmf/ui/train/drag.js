@@ -3,6 +3,7 @@
 const FIRST_WAIT = 1000;
 const LONGEST_WAIT = 8000;
 const HEIGHT = 34;
+const LIVE_PARTS = ".st-key-status, .st-key-headlines, .st-key-main-charts, .st-key-epochs";
 let [data, touched, shown, timer, watcher, wait] = [];
 
 const all = (selector) => [...document.querySelectorAll(selector)];
@@ -77,8 +78,7 @@ function show(found) {
   const results = status?.parentElement.closest("[data-testid=stVerticalBlock]");
   results?.toggleAttribute("data-dragged", Boolean(found));
   for (const part of results?.children ?? []) {
-    const follows = part.querySelector(".st-key-status, .st-key-headlines, .st-key-main-charts");
-    part.toggleAttribute("data-faded", Boolean(found) && !follows);
+    part.toggleAttribute("data-faded", Boolean(found) && !part.querySelector(LIVE_PARTS));
   }
   all(".st-key-headlines [data-testid=stMetric]").forEach((card, n) => {
     const [value, change, sign] = found?.stop.cards[n] ?? [];

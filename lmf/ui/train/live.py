@@ -54,8 +54,8 @@ def show_fit(study: StoredStudy, run: Run, lines: dict[str, Line], curve_metric:
     """Fit the run if need be, in place of any fit that this tab left running. True when done."""
     spec, stage = run.spec, study.live_stage
     status, cards = st.container(key="status"), st.container(key="headlines")
-    trade_off, charts, curves = st.container(), st.container(key="main-charts"), st.container()
-    unseen = st.container(key="unseen-stops")
+    trade_off, charts = st.container(), st.container(key="main-charts")
+    curves, unseen = st.container(key="epochs"), st.container(key="unseen-stops")
     weight = last_moved(study, spec)
     slots = [] if weight else [column.empty() for column in curves.columns(2)]
     key = f"fit {spec.id} {study.rules_id}"
@@ -229,8 +229,9 @@ def _show_curves(
         training.objective_curve(curve, epochs, look, run.spec.params["dense"] == "sampled"),
         training.validation_curve(curve, epochs, look, before, rule.name, ndcg),
     )
-    for slot, figure in zip(slots, charts, strict=True):
-        with slot:
+    for n, (slot, figure) in enumerate(zip(slots, charts, strict=True)):
+        # A drag fades the curves of a finished run, and not those of the fit that it started.
+        with slot.container(key=f"finished-curve-{n}" if final else None):
             figures.show(figure, downloads=final)
 
 

@@ -34,8 +34,11 @@ from tests.browser.driver import Server, chromium, go_to, new_page, nudge, settl
 MOVES = 7
 CARDS = "document.querySelector('.st-key-headlines')?.textContent"
 NEW_CARDS = f"old => /Novelty.*(Random|Recent|Popularity)/s.test({CARDS}) && {CARDS} != old"
-MARKS = "[...document.querySelectorAll('[aria-label^=\"{}\"] .mark-symbol')].at(0)?.innerHTML"
-CURVE, LAST_MAIN_CHART = MARKS.format("Validation NDCG"), MARKS.format("DCG and ideal DCG (IDCG)")
+CURVE = "document.querySelector('[aria-label^=\"Validation NDCG\"] .mark-symbol')?.innerHTML"
+# Its values and not its shapes, which already move when the page shows the nearest computed stop.
+LAST_MAIN_CHART = """[...document.querySelectorAll(
+    '.st-key-main-charts [aria-label^="DCG"] .role-mark [aria-label*="Run: This run"]'
+)].map(mark => mark.ariaLabel).join()"""
 CELLS = "count => document.querySelectorAll('.mark-text.role-mark text').length >= count"
 
 

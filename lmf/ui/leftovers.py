@@ -50,6 +50,19 @@ def came_with_edit() -> bool:
     return is_edit and not _run_context().is_history_navigation
 
 
+def fragment_took_edit() -> bool:
+    """Whether only a fragment is running, although a widget outside it was changed.
+
+    The browser joins the changes of one moment into one message, and any fragment claims it.
+    """
+    state, fragments = _session_state(), _run_context().fragment_ids_this_run
+    return bool(fragments) and any(
+        widget.fragment_id not in fragments and state._widget_changed(widget.id)
+        for widget in state._new_widget_state.widget_metadata.values()
+        if widget.id in state._new_widget_state.states
+    )
+
+
 @cache
 def finish_callbacks() -> None:
     """Let the callbacks of one message all end before the next message is looked at.

@@ -3,6 +3,7 @@ import re
 import psutil
 import pytest
 from playwright.sync_api import expect
+from streamlit.proto.BackMsg_pb2 import BackMsg
 
 from lmf.metrics.scoring import Scoring
 from tests.browser.driver import Server, grab, headline, nudge, settle, visit
@@ -78,3 +79,27 @@ def test_the_curves_of_a_long_fit_are_not_faded_while_it_runs(study, server, pag
     nudge(page, "Factors", "End")
     live = page.locator("[data-dragged] .st-key-epochs:not(:has(button[aria-haspopup]))")
     assert live.get_by_text(EPOCHS).evaluate(OPACITY) == 1
+
+
+def test_a_move_that_is_sent_with_a_request_for_stops_redraws_the_page(study, filling, page):
+    """Streamlit joins what happens in one moment into one message, for the fragment alone."""
+    fragments = []
+
+    def join_with_request(browser):
+        server = browser.connect_to_server()
+
+        def forward(frame):
+            message = BackMsg.FromString(frame)
+            if message.HasField("rerun_script"):
+                fragments.append(message.rerun_script.fragment_id)
+                message.rerun_script.fragment_id = max(fragments)
+            server.send(message.SerializeToString())
+
+        browser.on_message(forward)
+
+    page.route_web_socket("**/stream", join_with_request)
+    visit(page, filling.url)
+    expect(page.locator("[data-slider=factors] circle").first).to_be_attached()
+    assert any(fragments)
+    nudge(page, "Factors", "Home")
+    expect(page.get_by_text("changes are from the previous run")).to_be_visible()

@@ -21,6 +21,7 @@ from lmf.study.comparison import Comparison
 from lmf.study.runs import Run, Spec
 from lmf.tuning import curves
 from lmf.tuning.weights import WEIGHTS, weight_of
+from lmf.ui import leftovers
 from lmf.workspace.stored_study import StoredStudy
 
 _JS = Path(__file__).with_suffix(".js").read_text("utf-8")
@@ -162,6 +163,8 @@ class Stops:
 @st.fragment
 def show_stops(stops: Stops) -> None:
     """The browser asks again while stops are left, but never during a drag."""
+    if leftovers.fragment_took_edit():
+        st.rerun()
     left = stops.fill(st.session_state.setdefault("tab", secrets.token_hex(8)))
     sender = st.components.v2.component("slider_stops", js=_JS)
     sender(key="stops", data=stops.to_text(left), on_ask_change=lambda: None)

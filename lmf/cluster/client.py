@@ -1,5 +1,6 @@
 """Reaching a Dask scheduler, and sending work to its workers."""
 
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from typing import TYPE_CHECKING, Any
@@ -68,14 +69,18 @@ def collect(futures: Sequence["Future"]) -> Iterator[Any]:
     try:
         for future in futures:
             checkpoint()
-            while not future.done():
-                try:
-                    future.result(timeout=POLL_SECONDS)
-                except TimeoutError:
-                    checkpoint()
+            _wait_for(future)
             yield future.result()
     except (CancelledError, KilledWorker, OSError):
         raise InputError(LOST) from None
+
+
+def _wait_for(future: "Future") -> None:
+    """Not with Dask's own timeout, which breaks the client if a task ends at that moment."""
+    ended = threading.Event()
+    future.add_done_callback(lambda _: ended.set())
+    while not (future.done() or ended.wait(POLL_SECONDS)):
+        checkpoint()
 
 
 def _malformed(address: str) -> InputError:

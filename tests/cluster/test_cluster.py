@@ -82,6 +82,12 @@ def test_only_lmf_is_fitted_in_shards(client, fold):
         fit_fold_sharded(make_model("als", {}), fold, client)
 
 
+def test_tasks_that_end_just_as_stop_is_checked_give_their_results(client, monkeypatch):
+    monkeypatch.setattr("lmf.cluster.client.POLL_SECONDS", 0.0005)
+    for number in range(300):
+        assert list(fitting.collect([client.submit(abs, -number, pure=False)])) == [number]
+
+
 def test_a_lost_worker_is_an_error_and_not_a_hang(fold):
     with local_cluster(2) as running, connect(running.scheduler_address) as client:
         epochs = fit_epochs_sharded(LogisticMF(), fold.train, client)

@@ -5,19 +5,22 @@ WRONG_PYTHON := LMF Lab needs Python 3.11 to 3.14, and this is %d.%d. Try: make 
 # would take three times as long to start.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test lint docs
+.PHONY: run test programs lint docs
 
 run: .venv/installed
 	$(BIN)/lmf
 
-test: lint
-	tests/install-programs.sh
+test:
+	$(MAKE) --no-print-directory -j 2 lint programs
 	$(BIN)/pytest -q -n 2 --dist loadfile --no-loadscope-reorder
+
+programs:
+	tests/install-programs.sh
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy
+	$(BIN)/mypy --num-workers 2
 	$(BIN)/lint-imports
 
 docs: .venv/installed

@@ -1,5 +1,8 @@
+from functools import cache
+
 import pandas as pd
 import pytest
+from streamlit.components.v2 import manifest_scanner
 
 from lmf.ingest.options import ReadOptions
 from lmf.ingest.reading import read_source
@@ -8,6 +11,9 @@ from lmf.workspace.loading import put_on_show
 from lmf.workspace.stored_study import StoredStudy
 from lmf.workspace.workspace import Workspace
 from tests.tables import planted_rows
+
+# Each AppTest would read the metadata of every installed package again.
+manifest_scanner.scan_component_manifests = cache(manifest_scanner.scan_component_manifests)
 
 
 def csv_of(rows, columns=("user", "item", "rating", "timestamp")):

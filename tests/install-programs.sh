@@ -9,7 +9,10 @@ has() {
 }
 
 browser="" database="" proxy=""
-has chromium chromium-browser google-chrome || browser=chromium
+if ! has chromium-headless-shell chromium chromium-browser google-chrome; then
+    # Debian has a build without a window, which needs a fifth less CPU time.
+    grep -qs '^ID=debian' /etc/os-release && browser=chromium-headless-shell || browser=chromium
+fi
 has initdb /usr/lib/postgresql/*/bin/initdb || database=postgresql
 has nginx || proxy=nginx
 missing=$(echo $browser $database $proxy)

@@ -1,5 +1,7 @@
 """Tiny data for tests, built without the file readers."""
 
+from functools import lru_cache
+
 import numpy as np
 import pandas as pd
 
@@ -38,6 +40,11 @@ def fold_of(train, held_out, **extra):
 
 def planted_rows(users=120, items=90, tastes=3, each=14, seed=0):
     """(user, item, rating, time) rows in which each user keeps mostly to one taste."""
+    return list(_planted_rows(users, items, tastes, each, seed))
+
+
+@lru_cache(maxsize=16)
+def _planted_rows(users, items, tastes, each, seed):
     rng = np.random.default_rng(seed)
     rows = []
     for user in range(users):

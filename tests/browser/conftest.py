@@ -6,7 +6,8 @@ from tests.browser.hurry import Link
 
 @pytest.fixture(scope="module")
 def browser():
-    with chromium() as running:
+    # A test's page is closed before the optimising compiler has repaid its work.
+    with chromium("--js-flags=--no-turbofan") as running:
         yield running
 
 

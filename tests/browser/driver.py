@@ -11,6 +11,8 @@ from pathlib import Path
 
 from playwright.sync_api import expect, sync_playwright
 
+BROWSERS = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
+
 expect.set_options(timeout=90_000)
 
 
@@ -51,14 +53,12 @@ class Server:
 
 
 @contextmanager
-def chromium():
-    path = next(
-        filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
-    )
+def chromium(*own_flags):
+    path = next(filter(None, map(shutil.which, BROWSERS)), None)
     assert path, "The browser tests need Chromium on PATH."
     quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
     # A graphics card that is emulated would take the server's cores.
-    flags = [*quiet, "--disable-quic", "--disable-gpu"]
+    flags = [*quiet, "--disable-quic", "--disable-gpu", *own_flags]
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=path, args=flags)
         yield browser

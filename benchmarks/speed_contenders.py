@@ -111,6 +111,10 @@ def _peer_lmf_space(matrix: csr_matrix) -> Space:
     }
 
 
+def _peer_als_space(matrix: csr_matrix) -> Space:
+    return {name: span for name, span in ALS().search_space(matrix).items() if name != "confidence"}
+
+
 def _peer_lmf_guess(matrix: csr_matrix) -> Params:
     return {"alpha": _unit(matrix), "regularization": 3.0, "learning_rate": 1.0, "neg_prop": 30}
 
@@ -121,6 +125,6 @@ PEER_LMF = Peer(
 PEER_ALS = Peer(
     "implicit ALS",
     _peer_fit(AlternatingLeastSquares, 1),
-    ALS().search_space,
+    _peer_als_space,
     lambda matrix: ALS(epochs=1).fit(matrix).params,
 )
